@@ -1,0 +1,52 @@
+// The one exception type of the project, and what each kind means to a caller.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace blindfetch {
+
+enum class ErrorKind : uint8_t {
+  kInput,         // bad usage, file or message
+  kNotFound,      // no such database or scheme
+  kUnavailable,   // server, network or system failure; safe to retry
+  kStale,         // the client's description of a database is out of date
+  kDevice,        // a compute device is missing, failed or gave a wrong result
+  kVerification,  // damaged data, or a peer that breaks the rules; never retried
+};
+
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class... Parts>
+[[noreturn]] void fail(ErrorKind kind, const Parts&... parts) {
+  throw Error(kind, concat(parts...));
+}
+
+// The text of an errno value.
+std::string system_message(int code);
+
+inline constexpr int kExitAbsent = 1;
+int exit_code(ErrorKind kind);
+
+// Runs a program's body, and turns an exception into one line on standard error and an exit code.
+int run_main(std::string_view program, const std::function<int()>& body) noexcept;
+
+}  // namespace blindfetch

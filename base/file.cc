@@ -1,0 +1,176 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <random>
+#include <utility>
+
+#include "base/error.h"
+
+namespace blindfetch {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_system(ErrorKind kind, const char* action, const std::string& name) {
+  const int code = errno;
+  fail(kind, "cannot ", action, " ", name, ": ", system_message(code));
+}
+
+// Repeats a read or write until `size` bytes have moved or the file ends.
+template <class Call>
+size_t transfer(size_t size, const char* action, const std::string& name, Call call) {
+  size_t done = 0;
+  while (done < size) {
+    const ssize_t moved = call(done);
+    if (moved == 0) break;
+    if (moved > 0) {
+      done += static_cast<size_t>(moved);
+    } else if (errno != EINTR) {
+      fail_system(ErrorKind::kUnavailable, action, name);
+    }
+  }
+  return done;
+}
+
+struct stat status_of(const File& file) {
+  struct stat status{};
+  if (fstat(file.descriptor(), &status) != 0) {
+    fail_system(ErrorKind::kUnavailable, "examine", file.name());
+  }
+  return status;
+}
+
+fs::path draft_name(const fs::path& folder) {
+  std::random_device random;
+  return folder / concat(".blindfetch-", std::hex, random(), random(), ".tmp");
+}
+
+// Sets `draft` only where the file system has no nameless files.
+int create_in(const fs::path& folder, mode_t mode, fs::path& draft) {
+  const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+  if (descriptor >= 0) return descriptor;
+  draft = draft_name(folder);
+  return ::open(draft.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+}
+
+}  // namespace
+
+File File::open(const fs::path& path) {
+  if (path == "-") return {dup(STDIN_FILENO), "standard input"};
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_system(ErrorKind::kInput, "open", path);
+  File file(descriptor, path);
+  if (S_ISDIR(status_of(file).st_mode)) {
+    fail(ErrorKind::kInput, file.name(), " is a folder; name a file");
+  }
+  return file;
+}
+
+File File::temporary(const fs::path& folder) {
+  const char* preferred = secure_getenv("TMPDIR");
+  const fs::path standard = preferred != nullptr && *preferred != 0 ? preferred : "/tmp";
+  const fs::path& where = folder.empty() ? standard : folder;
+  const std::string name = "a temporary file in " + where.string();
+  fs::path draft;
+  const int descriptor = create_in(where, 0600, draft);
+  if (descriptor < 0) fail_system(ErrorKind::kInput, "create", name);
+  if (!draft.empty()) unlink(draft.c_str());
+  return {descriptor, name};
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
+
+uint64_t File::size() const { return static_cast<uint64_t>(status_of(*this).st_size); }
+
+size_t File::read(ByteSpan into) {
+  return transfer(into.size(), "read", name_, [&](size_t done) {
+    return ::read(descriptor_, into.data() + done, into.size() - done);
+  });
+}
+
+void File::read_at(uint64_t offset, ByteSpan into) const {
+  const size_t got = transfer(into.size(), "read", name_, [&](size_t done) {
+    return pread(descriptor_, into.data() + done, into.size() - done,
+                 static_cast<off_t>(offset + done));
+  });
+  if (got < into.size()) {
+    fail(ErrorKind::kVerification, name_, " is truncated: nothing to read at offset ", offset + got);
+  }
+}
+
+void File::write(ByteView bytes) {
+  const size_t put = transfer(bytes.size(), "write", name_, [&](size_t done) {
+    return ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+  });
+  if (put < bytes.size()) fail(ErrorKind::kUnavailable, "cannot write all of ", name_);
+}
+
+void File::write_at(uint64_t offset, ByteView bytes) {
+  const size_t put = transfer(bytes.size(), "write", name_, [&](size_t done) {
+    return pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
+                  static_cast<off_t>(offset + done));
+  });
+  if (put < bytes.size()) fail(ErrorKind::kUnavailable, "cannot write all of ", name_);
+}
+
+OutputFile::OutputFile(const fs::path& path) : file_(-1, path) {
+  if (path.empty()) fail(ErrorKind::kInput, "the output path is empty");
+  std::error_code ignored;
+  const fs::file_status existing = fs::status(path, ignored);
+  int descriptor = -1;
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+    descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    // Through a link, the file that it points to is replaced and the link stays.
+    path_ = fs::exists(existing) ? fs::canonical(path) : fs::absolute(path);
+    descriptor = create_in(folder(), 0666, draft_);
+    if (descriptor >= 0 && fs::exists(existing)) {
+      fchmod(descriptor, static_cast<mode_t>(existing.permissions()));
+    }
+  }
+  if (descriptor < 0) fail_system(ErrorKind::kInput, "create", path);
+  file_ = File(descriptor, path);
+}
+
+OutputFile::~OutputFile() {
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+void OutputFile::publish() {
+  if (path_.empty()) return;
+  const auto check = [&](int result) {
+    if (result < 0) fail_system(ErrorKind::kUnavailable, "write", file_.name());
+    return result;
+  };
+  check(fsync(file_.descriptor()));
+  if (draft_.empty()) {
+    draft_ = draft_name(folder());
+    const std::string self = concat("/proc/self/fd/", file_.descriptor());
+    check(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW));
+  }
+  check(rename(draft_.c_str(), path_.c_str()));
+  draft_.clear();
+  // The rename survives a power cut only once its folder is on disk too.
+  const File parent(::open(folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder());
+  if (parent.descriptor() >= 0) check(fsync(parent.descriptor()));
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,60 @@
+// Files whose every failure names the path, and output that appears whole or not at all.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "base/bytes.h"
+
+namespace blindfetch {
+
+class File {
+ public:
+  // "-" is standard input.
+  static File open(const std::filesystem::path& path);
+  // A nameless file that only this process can reach. An empty folder means $TMPDIR or /tmp.
+  static File temporary(const std::filesystem::path& folder = {});
+
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  int descriptor() const { return descriptor_; }
+  bool is_regular() const;
+  uint64_t size() const;
+
+  // Reads on from the last read. Returns less than asked only at the end.
+  size_t read(ByteSpan into);
+  // Fills `into`, or fails as truncated. Safe from several threads.
+  void read_at(uint64_t offset, ByteSpan into) const;
+  void write(ByteView bytes);
+  void write_at(uint64_t offset, ByteView bytes);
+
+ private:
+  int descriptor_;
+  std::string name_;
+};
+
+// Replaces `path` on `publish`, and leaves no trace otherwise. Where `path` is a device or a pipe,
+// such as /dev/stdout, it is written in place.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  File& file() { return file_; }
+  std::filesystem::path folder() const { return path_.parent_path(); }
+  void publish();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path draft_;  // empty while the file has no name
+  File file_;
+};
+
+}  // namespace blindfetch

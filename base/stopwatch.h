@@ -1,0 +1,18 @@
+// Elapsed time.
+#pragma once
+
+#include <chrono>
+
+namespace blindfetch {
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,123 @@
+#include "base/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace blindfetch {
+namespace {
+
+struct Character {
+  char32_t code = 0;
+  size_t length = 0;  // zero where the text does not start with valid UTF-8
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  const auto length = static_cast<size_t>(std::countl_one(lead));
+  if (length == 0) return {lead, 1};
+  if (length == 1 || length > 4 || length > text.size()) return {};
+  char32_t code = lead & (0x7FU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<uint8_t>(text[i]);
+    if ((next & 0xC0U) != 0x80) return {};
+    code = (code << 6U) | (next & 0x3FU);
+  }
+  constexpr std::array<char32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};
+  if (code < kLeast[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
+  return {code, length};
+}
+
+// C0 and C1 controls, line separators, and the characters that reorder a line.
+bool steers_terminal(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string unicode_escape(char32_t code) {
+  return "\\u" + to_hex(std::array{static_cast<uint8_t>(code >> 8U), static_cast<uint8_t>(code)});
+}
+
+template <class Escape>
+std::string escape_controls(std::string_view text, Escape escape) {
+  std::string result;
+  while (!text.empty()) {
+    const auto [code, length] = first_character(text);
+    if (length == 0) {
+      result += "\\x" + to_hex(bytes_of(text).first(1));
+    } else if (steers_terminal(code)) {
+      result += escape(code);
+    } else {
+      result += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return result;
+}
+
+}  // namespace
+
+bool is_ascii(std::string_view text) {
+  uint8_t all = 0;
+  for (const char c : text) all |= static_cast<uint8_t>(c);
+  return all < 0x80;
+}
+
+bool is_utf8(std::string_view text) {
+  if (is_ascii(text)) return true;
+  while (!text.empty()) {
+    const size_t length = first_character(text).length;
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+std::string ascii_lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+std::string_view trim_ascii(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n\v\f";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string to_hex(ByteView bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : bytes) {
+    text += kDigits[byte >> 4U];
+    text += kDigits[byte & 15U];
+  }
+  return text;
+}
+
+std::string printable(std::string_view text) {
+  return escape_controls(text, [](char32_t code) -> std::string {
+    if (code == '\n') return "\\n";
+    if (code == '\r') return "\\r";
+    if (code == '\t') return "\\t";
+    return unicode_escape(code);
+  });
+}
+
+std::string quote(std::string_view text) {
+  constexpr size_t kLongest = 80;
+  if (text.size() <= kLongest) return '"' + printable(text) + '"';
+  size_t cut = kLongest;
+  while (cut > kLongest - 3 && (static_cast<uint8_t>(text[cut]) & 0xC0U) == 0x80) --cut;
+  return '"' + printable(text.substr(0, cut)) + "...\"";
+}
+
+std::string printable_json(std::string_view json) {
+  // Valid JSON has raw C0 controls only as white space, and the others only inside strings.
+  return escape_controls(
+      json, [](char32_t code) { return code < 0x20 ? std::string(" ") : unicode_escape(code); });
+}
+
+}  // namespace blindfetch

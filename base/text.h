@@ -1,0 +1,39 @@
+// Small text helpers, and the escaping that keeps users' text inert on a terminal or in a log.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace blindfetch {
+
+bool is_ascii(std::string_view text);
+bool is_utf8(std::string_view text);
+std::string ascii_lower(std::string_view text);
+std::string_view trim_ascii(std::string_view text);
+std::string to_hex(ByteView bytes);
+
+// One line of valid UTF-8: control characters, direction overrides and stray bytes are escaped.
+std::string printable(std::string_view text);
+
+// For messages: printable, in quotes, and cut short when long.
+std::string quote(std::string_view text);
+
+// The same JSON value on one line, with what `printable` would escape written as \u escapes.
+// `json` must be valid JSON.
+std::string printable_json(std::string_view json);
+
+template <class Range>
+std::string join(const Range& items, std::string_view separator = ", ") {
+  std::string text;
+  bool first = true;
+  for (const auto& item : items) {
+    if (!first) text += separator;
+    text += item;
+    first = false;
+  }
+  return text;
+}
+
+}  // namespace blindfetch

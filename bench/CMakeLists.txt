@@ -1,0 +1,5 @@
+blindfetch_library(kernel_timings SOURCES kernel_timings.cc USES blindfetch_kernels)
+if(BLINDFETCH_KERNELS_ONLY)
+  blindfetch_program(kernel-timings SOURCES kernel_timings_main.cc USES blindfetch_kernel_timings)
+  return()
+endif()

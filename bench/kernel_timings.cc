@@ -1,0 +1,97 @@
+#include "bench/kernel_timings.h"
+
+#include <iomanip>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "base/stopwatch.h"
+#include "bench/median.h"
+#include "kernels/cases.h"
+
+namespace blindfetch::bench {
+namespace {
+
+struct Timed {
+  KernelCase timed;
+  KernelCase checked;
+  size_t items;  // in one call
+  const char* item;
+  size_t bytes;  // of the operand that one item passes over
+};
+
+std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
+  const size_t columns = 16 * kKiB;
+  const size_t rows = std::max<size_t>(1, size / columns);
+  std::vector<Timed> all{{cases::read(rows * columns / 4), cases::read(4096), 1, "read", rows * columns}};
+  for (const size_t batch : {1U, 4U, 64U}) {
+    all.push_back({cases::word_product(rows, columns, batch), cases::word_product(600, 200, batch),
+                   batch, "query", rows * columns});
+  }
+  all.push_back({cases::exact_word_product(rows, columns, 16),
+                 cases::exact_word_product(600, 200, 16), 16, "query", rows * columns});
+
+  // Enough polynomials to fill a GPU; on a CPU they stay in the second-level cache.
+  const size_t count = 32 * info.parallel_transforms;
+  const auto add = [&](const std::vector<uint32_t>& primes, size_t blocks, const auto& make) {
+    all.push_back({make(RingShape{2048, primes, 1, count}), make(RingShape{2048, primes, 1, 3}),
+                   count * primes.size() * blocks, "residue", 2048 * sizeof(uint32_t)});
+  };
+  const std::vector<uint32_t> pair{33550337, 33538049};
+  add({33550337}, 1, cases::ntt);
+  add({1073643521}, 1, cases::ntt);
+  add({33550337}, 1, cases::inverse_ntt);
+  add({33550337}, 1, [](const RingShape& shape) { return cases::multiply(shape, Output::kAdd); });
+  add(pair, 16, [](const RingShape& shape) { return cases::column_product(shape, 16 * shape.degree); });
+  add(pair, 1, [](const RingShape& shape) { return cases::automorphism(shape, true); });
+  add(pair, 1, [](const RingShape& shape) { return cases::switch_modulus(shape, 32); });
+  return all;
+}
+
+double median_seconds(Device& device, const Trial& trial) {
+  const auto time = [&](size_t calls) {
+    const Stopwatch watch;
+    for (size_t i = 0; i < calls; ++i) trial.run();
+    device.wait();
+    return watch.seconds() / static_cast<double>(calls);
+  };
+  time(1);
+  const auto calls = static_cast<size_t>(0.02 / time(1)) + 1;
+  std::vector<double> samples(7);
+  for (double& sample : samples) sample = time(calls);
+  return median(samples);
+}
+
+}  // namespace
+
+void time_kernels(Device& device, size_t size, bool json, std::ostream& out) {
+  const DeviceInfo info = device.info();
+  if (json) {
+    out << R"({"device":)" << std::quoted(info.kind) << R"(,"isa":)" << std::quoted(info.isa)
+        << R"(,"model":)" << std::quoted(info.model) << R"(,"kernels":[)";
+  } else {
+    out << info.kind << ", " << info.isa << ", " << info.model << '\n';
+  }
+  const char* separator = "";
+  for (const Timed& one : timed_cases(info, size)) {
+    if (!agrees_with_reference(device, one.checked)) {
+      fail(ErrorKind::kVerification, one.checked.kernel, " differs from the reference");
+    }
+    const double seconds =
+        median_seconds(device, one.timed.set_up(device)) / static_cast<double>(one.items);
+    const double rate = static_cast<double>(one.bytes) / seconds / 1e9;
+    if (json) {
+      out << separator << R"({"kernel":)" << std::quoted(one.timed.kernel) << R"(,"shape":)"
+          << std::quoted(one.timed.shape) << R"(,"item":)" << std::quoted(one.item)
+          << R"(,"us_per_item":)" << seconds * 1e6 << R"(,"gb_per_s":)" << rate << '}';
+      separator = ",";
+    } else {
+      out << std::left << std::setw(20) << one.timed.kernel << std::setw(48) << one.timed.shape
+          << std::right << std::fixed << std::setprecision(2) << std::setw(11) << seconds * 1e6
+          << " us a " << std::left << std::setw(8) << one.item << std::right << std::setw(9) << rate
+          << " GB/s\n" << std::flush;
+    }
+  }
+  if (json) out << "]}\n";
+}
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,30 @@
+# Compiler options, and the one way that a library is declared.
+add_library(blindfetch_options INTERFACE)
+target_include_directories(blindfetch_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(blindfetch_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+if(BLINDFETCH_WERROR)
+  target_compile_options(blindfetch_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 raises these inside its own <string> and <immintrin.h>.
+  target_compile_options(blindfetch_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-maybe-uninitialized>")
+endif()
+
+# USES is all that the library may depend on: linking enforces it for code, and the `layering`
+# test for headers.
+function(blindfetch_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_library(blindfetch_${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(blindfetch_${name} PUBLIC ${ARG_USES} PRIVATE blindfetch_options)
+endfunction()
+
+function(blindfetch_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_USES} blindfetch_options)
+endfunction()

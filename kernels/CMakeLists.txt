@@ -1,0 +1,30 @@
+# What a client may use: the interface, the rings and the CPU.
+blindfetch_library(kernels_cpu
+  SOURCES ring.cc cpu/cpu_device.cc cpu/dispatch.cc cpu/panel_matrix.cc cpu/portable.cc
+  USES blindfetch_base)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_library(blindfetch_kernels_x86 OBJECT cpu/avx2.cc cpu/avx512.cc)
+  target_link_libraries(blindfetch_kernels_x86 PRIVATE blindfetch_options)
+  set_source_files_properties(cpu/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(cpu/avx512.cc PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
+  target_sources(blindfetch_kernels_cpu PRIVATE $<TARGET_OBJECTS:blindfetch_kernels_x86>)
+endif()
+
+blindfetch_library(kernels_check
+  SOURCES cases.cc reference/reference_device.cc self_test.cc
+  USES blindfetch_kernels_cpu)
+
+# The tests compile these same files against their emulation of CUDA.
+set(cuda_sources cuda/cuda_device.cc cuda/elementwise.cu cuda/movement.cu cuda/resources.cc
+                 cuda/ring_product.cu cuda/word_product.cu)
+list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+
+blindfetch_library(kernels SOURCES open_device.cc USES blindfetch_kernels_check)
+if(BLINDFETCH_HAS_CUDA)
+  target_sources(blindfetch_kernels PRIVATE ${cuda_sources} cuda/cublas.cc)
+  target_link_libraries(blindfetch_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  target_sources(blindfetch_kernels PRIVATE cuda/no_cuda.cc)
+endif()

@@ -1,0 +1,67 @@
+// Typed, owning handles to a device's memory.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/device.h"
+
+namespace blindfetch {
+
+template <class Item>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Device& device, size_t count) { reserve(device, count); }
+  Buffer(Device& device, const std::vector<Item>& items) : Buffer(device, items.size()) {
+    device.upload(data(), bytes_of(items));
+    device.wait();
+  }
+
+  Item* data() const { return static_cast<Item*>(memory_.get()); }
+  size_t size() const { return size_; }
+
+  // For scratch space: growing loses the contents. It grows by a quarter or more, so that slowly
+  // rising batches seldom allocate.
+  Item* reserve(Device& device, size_t count) {
+    if (count > size_) {
+      const size_t least = size_ + (size_ / 4);
+      const size_t wanted = count > least ? count : least;
+      memory_.reset();
+      size_ = 0;
+      memory_ = device.allocate(wanted * sizeof(Item));
+      size_ = wanted;
+    }
+    return data();
+  }
+
+  std::vector<Item> to_host(Device& device) const {
+    std::vector<Item> items(size_);
+    device.download(writable_bytes_of(items), data());
+    device.wait();
+    return items;
+  }
+
+ private:
+  std::shared_ptr<void> memory_;
+  size_t size_ = 0;
+};
+
+// A ring whose tables have been copied to a device.
+class DeviceRing {
+ public:
+  DeviceRing(Device& device, const Ring& ring)
+      : primes_(device, ring.primes()), tables_(device, ring.tables()), view_(ring.view()) {
+    view_.primes = primes_.data();
+    view_.tables = tables_.data();
+  }
+
+  const RingView& view() const { return view_; }
+
+ private:
+  Buffer<Prime> primes_;
+  Buffer<uint32_t> tables_;
+  RingView view_;
+};
+
+}  // namespace blindfetch

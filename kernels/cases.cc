@@ -1,0 +1,300 @@
+#include "kernels/cases.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "kernels/buffer.h"
+#include "kernels/reference/reference_device.h"
+
+namespace blindfetch {
+namespace {
+
+// Makes a case's inputs on a device, keeps them alive, and reads them all back.
+class Bench {
+ public:
+  Bench(Device& device, Fill fill) : device_(device), fill_(fill) {}
+
+  Device& device() { return device_; }
+
+  // In [0, most].
+  uint64_t draw(uint64_t most) {
+    if (fill_ != Fill::kRandom) return fill_ == Fill::kMost ? most : 0;
+    return multiply_high(random_(), most + 1);
+  }
+
+  template <class Item>
+  Item* place(const std::vector<Item>& items) {
+    Bytes guarded((2 * kGuardBytes) + bytes_of(items).size(), 0xA5);
+    std::ranges::copy(bytes_of(items), guarded.begin() + kGuardBytes);
+    return reinterpret_cast<Item*>(buffers_.emplace_back(device_, guarded).data() + kGuardBytes);
+  }
+
+  // Rows with a gap after each.
+  template <class Item>
+  Rows<Item> rows(size_t count, size_t length, uint64_t most) {
+    std::vector<std::remove_const_t<Item>> items(count * (length + 3));
+    for (auto& item : items) item = static_cast<Item>(draw(most));
+    return {place(items), length + 3};
+  }
+
+  // Written in two pieces, as a database is.
+  ByteMatrix matrix(size_t rows, size_t columns) {
+    ByteMatrix matrix = device_.make_matrix(rows, columns);
+    const size_t piece = std::min(round_up(divide_up(rows, 2), 16), round_up(divide_up(kMiB, columns), 16));
+    for (size_t first = 0; first < rows; first += piece) {
+      Bytes bytes(std::min(piece, rows - first) * columns, fill_ == Fill::kMost ? 0x7F : 0x80);
+      for (size_t i = 0; fill_ == Fill::kRandom && i < bytes.size(); i += 8) {
+        const uint64_t word = random_();
+        std::memcpy(&bytes[i], &word, std::min<size_t>(8, bytes.size() - i));
+      }
+      device_.write_rows(matrix, first, bytes);
+    }
+    return matrix;
+  }
+
+  RingView ring(const RingShape& shape) {
+    return rings_.emplace_back(device_, Ring(shape.degree, shape.primes)).view();
+  }
+
+  // A grid with gaps, whose rows run backwards. Each item has room for `copies` polynomials.
+  Polys polys(const RingShape& shape, size_t copies = 1,
+              const std::function<int64_t()>& coefficient = nullptr) {
+    const size_t stride = (copies * shape.degree * shape.primes.size()) + 16;
+    const size_t row_stride = (shape.columns * stride) + 16;
+    std::vector<uint32_t> words(shape.rows * row_stride);
+    for (size_t poly = 0; poly < shape.rows * shape.columns; ++poly) {
+      uint32_t* to = &words[(poly / shape.columns * row_stride) + (poly % shape.columns * stride)];
+      for (size_t i = 0; i < shape.degree; ++i) {
+        const int64_t value = coefficient ? coefficient() : 0;
+        for (size_t p = 0; p < shape.primes.size(); ++p) {
+          const int64_t prime = shape.primes[p];
+          to[(p * shape.degree) + i] = coefficient
+                                           ? static_cast<uint32_t>(((value % prime) + prime) % prime)
+                                           : static_cast<uint32_t>(draw(shape.primes[p] - 1));
+        }
+      }
+    }
+    return {place(words) + ((shape.rows - 1) * row_stride), shape.rows, shape.columns,
+            -static_cast<ptrdiff_t>(row_stride), static_cast<ptrdiff_t>(stride)};
+  }
+
+  Polys factors(const RingView& ring, const RingShape& shape) {
+    const Polys factors = polys(shape, 2);
+    device_.make_factors(ring, factors);
+    return factors;
+  }
+
+  // For calls that return a value.
+  void note(uint32_t value) { noted_ = value; }
+
+  Bytes result() {
+    Bytes all;
+    append_le(all, noted_);
+    for (const Buffer<uint8_t>& buffer : buffers_) append(all, buffer.to_host(device_));
+    return all;
+  }
+
+ private:
+  static constexpr ptrdiff_t kGuardBytes = 256;
+
+  Device& device_;
+  Fill fill_;
+  std::mt19937_64 random_{1};  // NOLINT(cert-msc51-cpp): every device must see the same inputs
+  std::vector<Buffer<uint8_t>> buffers_;
+  std::vector<DeviceRing> rings_;
+  uint32_t noted_ = 0;
+};
+
+// `prepare` makes the inputs and returns the call.
+template <class Prepare>
+KernelCase make_case(const char* kernel, const std::string& shape, Fill fill, Prepare prepare) {
+  const char* extreme = fill == Fill::kMost ? ", greatest values" : ", least values";
+  return {kernel, shape + (fill == Fill::kRandom ? "" : extreme), [=](Device& device) {
+            const auto bench = std::make_shared<Bench>(device, fill);
+            const auto call = prepare(*bench);
+            return Trial{[bench, call] { call(bench->device()); },
+                         [bench] { return bench->result(); }};
+          }};
+}
+
+template <class Prepare>
+KernelCase ring_case(const char* kernel, const RingShape& shape, const std::string& detail,
+                     Prepare prepare) {
+  const std::string text = concat(shape.rows, " x ", shape.columns, " of degree ", shape.degree,
+                                  ", ", shape.primes.size(), " x ",
+                                  std::bit_width(shape.primes[0]), "-bit", detail);
+  return make_case(kernel, text, shape.fill,
+                   [=](Bench& bench) { return prepare(bench, bench.ring(shape)); });
+}
+
+template <class Sum>
+KernelCase product_case(const char* kernel, size_t rows, size_t columns, size_t batch, Fill fill,
+                        uint64_t most,
+                        void (Device::*product)(const ByteMatrix&, size_t, Rows<const uint32_t>,
+                                                Rows<Sum>)) {
+  return make_case(kernel, concat(rows, " x ", columns, ", batch ", batch), fill, [=](Bench& bench) {
+    const ByteMatrix matrix = bench.matrix(rows, columns);
+    Rows<const uint32_t> words = bench.rows<const uint32_t>(batch, rows, most);
+    if (fill == Fill::kLeast) {  // zero words would test nothing; these have the least limbs
+      const uint32_t word = most == UINT32_MAX ? 0x7F7F7F80 : 0x7E7F7F80;
+      words = {bench.place(std::vector<uint32_t>(rows, word)), 0};
+    }
+    const Rows<Sum> sums = bench.rows<Sum>(batch, columns, UINT32_MAX);
+    return [=](Device& device) { (device.*product)(matrix, batch, words, sums); };
+  });
+}
+
+std::string describe(const BitFields& fields) {
+  return concat(fields.rows, " x ", fields.count, " of ", fields.bits, " bits at ", fields.shift);
+}
+
+}  // namespace
+
+namespace cases {
+
+KernelCase read(size_t words) {
+  return make_case("read", format_size(4 * words), Fill::kRandom, [=](Bench& bench) {
+    const uint32_t* from = bench.rows<const uint32_t>(1, words, UINT32_MAX).data;
+    return [=, &bench](Device& device) { bench.note(device.read(from, words)); };
+  });
+}
+
+KernelCase word_product(size_t rows, size_t columns, size_t batch, Fill fill) {
+  return product_case("word_product", rows, columns, batch, fill, UINT32_MAX,
+                      &Device::word_product);
+}
+
+KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fill) {
+  return product_case("exact_word_product", rows, columns, batch, fill, kMostInSignedBytes,
+                      &Device::exact_word_product);
+}
+
+KernelCase pack(const BitFields& fields) {
+  return make_case("pack", describe(fields), Fill::kRandom, [=](Bench& bench) {
+    const auto to = bench.rows<uint8_t>(fields.rows, fields.row_bytes(), UINT8_MAX);
+    const auto from = bench.rows<const uint32_t>(fields.rows, fields.count, UINT32_MAX);
+    return [=](Device& device) { device.pack(fields, to, from); };
+  });
+}
+
+KernelCase unpack(const BitFields& fields) {
+  return make_case("unpack", describe(fields), Fill::kRandom, [=](Bench& bench) {
+    const auto to = bench.rows<uint32_t>(fields.rows, fields.count, UINT32_MAX);
+    const auto from = bench.rows<const uint8_t>(fields.rows, fields.row_bytes(), UINT8_MAX);
+    return [=](Device& device) { device.unpack(fields, to, from); };
+  });
+}
+
+KernelCase ntt(const RingShape& shape) {
+  return ring_case("ntt", shape, "", [=](Bench& bench, const RingView& ring) {
+    return [=, polys = bench.polys(shape)](Device& device) { device.ntt(ring, polys); };
+  });
+}
+
+KernelCase inverse_ntt(const RingShape& shape) {
+  return ring_case("inverse_ntt", shape, "", [=](Bench& bench, const RingView& ring) {
+    return [=, polys = bench.polys(shape)](Device& device) { device.inverse_ntt(ring, polys); };
+  });
+}
+
+KernelCase multiply(const RingShape& shape, Output output) {
+  const bool add = output == Output::kAdd;
+  return ring_case("multiply", shape, add ? ", adding" : ", in place",
+                   [=](Bench& bench, const RingView& ring) {
+                     const Polys to = bench.polys(shape);
+                     const Polys from = add ? bench.polys(shape) : to;
+                     Polys factors = bench.factors(ring, shape);
+                     factors.row_stride = 0;
+                     return [=](Device& device) { device.multiply(ring, to, from, factors, output); };
+                   });
+}
+
+KernelCase column_product(const RingShape& shape, size_t matrix_rows) {
+  return ring_case("column_product", shape, concat(", ", matrix_rows, " rows"),
+                   [=](Bench& bench, const RingView& ring) {
+                     constexpr size_t kFirst = 64;
+                     const Polys to = bench.polys(shape);
+                     const ByteMatrix matrix = bench.matrix(matrix_rows, kFirst + to.count());
+                     const Polys factors = bench.factors(
+                         ring, {shape.degree, shape.primes, 1, divide_up(matrix_rows, shape.degree)});
+                     return [=](Device& device) {
+                       device.column_product(ring, to, matrix, kFirst, factors);
+                     };
+                   });
+}
+
+KernelCase automorphism(const RingShape& shape, bool in_place) {
+  return ring_case("automorphism", shape, in_place ? ", in place" : "",
+                   [=](Bench& bench, const RingView& ring) {
+                     std::vector<uint32_t> odd(shape.columns);
+                     for (uint32_t& exponent : odd) {
+                       exponent = static_cast<uint32_t>((2 * bench.draw(shape.degree - 1)) + 1);
+                     }
+                     const uint32_t* exponents = bench.place(odd);
+                     const Polys to = bench.polys(shape);
+                     const Polys from = in_place ? to : bench.polys(shape);
+                     return [=](Device& device) { device.automorphism(ring, to, from, exponents); };
+                   });
+}
+
+KernelCase transpose(const RingShape& shape) {
+  return ring_case("transpose", shape, "", [=](Bench& bench, const RingView& ring) {
+    return [=, squares = bench.polys(shape)](Device& device) { device.transpose(ring, squares); };
+  });
+}
+
+KernelCase switch_modulus(const RingShape& shape, uint32_t bits) {
+  return ring_case("switch_modulus", shape, concat(", to ", bits, " bits"),
+                   [=](Bench& bench, const RingView& ring) {
+                     const Polys to = bench.polys(shape);
+                     const Polys from = bench.polys(shape);
+                     return [=](Device& device) { device.switch_modulus(ring, to, from, bits); };
+                   });
+}
+
+KernelCase round_to_digit(const RingShape& shape, uint64_t gadget) {
+  return ring_case("round_to_digit", shape, concat(", by ", gadget),
+                   [=](Bench& bench, const RingView& ring) {
+                     const Polys polys = bench.polys(shape);
+                     return [=](Device& device) { device.round_to_digit(ring, polys, gadget); };
+                   });
+}
+
+KernelCase write_planes(const RingShape& shape, int64_t bound) {
+  return ring_case("write_planes", shape, concat(", within ", bound),
+                   [=](Bench& bench, const RingView& ring) {
+                     constexpr size_t kFirst = 64;
+                     const Polys polys = bench.polys(shape, 1, [&] {
+                       return static_cast<int64_t>(bench.draw(2 * static_cast<uint64_t>(bound))) - bound;
+                     });
+                     // A matrix is opaque, so a product reads it back.
+                     const ByteMatrix matrix =
+                         bench.matrix(4 * shape.columns, kFirst + (shape.rows * shape.degree));
+                     std::vector<uint32_t> weights(matrix.rows);
+                     for (size_t i = 0; i < weights.size(); ++i) {
+                       weights[i] = static_cast<uint32_t>(((2 * i) + 1) * 0x9E3779B1);
+                     }
+                     const Rows<const uint32_t> words{bench.place(weights), 0};
+                     const auto sums = bench.rows<uint32_t>(1, matrix.columns, 0);
+                     return [=, &bench](Device& device) {
+                       ByteMatrix planes = matrix;
+                       bench.note(device.write_planes(ring, planes, kFirst, polys) ? 1 : 0);
+                       device.word_product(planes, 1, words, sums);
+                     };
+                   });
+}
+
+}  // namespace cases
+
+bool agrees_with_reference(Device& device, const KernelCase& kernel_case) {
+  const auto result_on = [&](Device& where) {
+    const Trial trial = kernel_case.set_up(where);
+    trial.run();
+    return trial.result();
+  };
+  return result_on(device) == result_on(*make_reference_device());
+}
+
+}  // namespace blindfetch

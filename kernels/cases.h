@@ -1,0 +1,61 @@
+// One list of cases checks and times every device: the server's test at start, the kernel suite
+// and the kernel benchmark all build theirs from these.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/device.h"
+
+namespace blindfetch {
+
+// A case's seeded inputs, resident on one device.
+struct Trial {
+  std::function<void()> run;
+  // What the call left in its buffers, guard bytes and gaps included.
+  std::function<Bytes()> result;
+};
+
+struct KernelCase {
+  std::string kernel;
+  std::string shape;
+  std::function<Trial(Device&)> set_up;
+};
+
+// Random inputs, or every word and byte at an end of its range.
+enum class Fill : uint8_t { kRandom, kLeast, kMost };
+
+struct RingShape {
+  size_t degree;
+  std::vector<uint32_t> primes;
+  size_t rows;
+  size_t columns;
+  Fill fill = Fill::kRandom;
+};
+
+namespace cases {
+
+KernelCase read(size_t words);
+KernelCase word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
+KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
+KernelCase pack(const BitFields& fields);
+KernelCase unpack(const BitFields& fields);
+KernelCase ntt(const RingShape& shape);
+KernelCase inverse_ntt(const RingShape& shape);
+KernelCase multiply(const RingShape& shape, Output output);  // covers make_factors
+KernelCase column_product(const RingShape& shape, size_t matrix_rows);
+KernelCase automorphism(const RingShape& shape, bool in_place);
+KernelCase transpose(const RingShape& shape);  // `columns` must be the degree
+KernelCase switch_modulus(const RingShape& shape, uint32_t bits);
+KernelCase round_to_digit(const RingShape& shape, uint64_t gadget);
+// Coefficients are drawn from [-bound, bound].
+KernelCase write_planes(const RingShape& shape, int64_t bound);
+
+}  // namespace cases
+
+// Whether the device gives exactly the reference's result.
+bool agrees_with_reference(Device& device, const KernelCase& kernel_case);
+
+}  // namespace blindfetch

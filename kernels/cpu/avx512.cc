@@ -1,0 +1,192 @@
+// The inner loops for AVX-512 with VNNI. The word product takes a word as four unsigned bytes.
+#include <immintrin.h>
+
+#include "kernels/cpu/isa_kernels.h"
+#include "kernels/cpu/vector_ring.h"
+
+namespace blindfetch::cpu {
+namespace {
+
+struct Avx512 {
+  using Vector = __m512i;
+  static constexpr size_t kLanes = 16;
+
+  static Vector load(const void* from) { return _mm512_loadu_si512(from); }
+  static Vector widen(const void* from) {
+    return _mm512_cvtepi8_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)));
+  }
+  static void store(void* to, Vector x) { _mm512_storeu_si512(to, x); }
+  static Vector repeat(uint32_t x) { return _mm512_set1_epi32(static_cast<int>(x)); }
+  static Vector add(Vector a, Vector b) { return _mm512_add_epi32(a, b); }
+  static Vector subtract(Vector a, Vector b) { return _mm512_sub_epi32(a, b); }
+  static Vector multiply(Vector a, Vector b) { return _mm512_mullo_epi32(a, b); }
+  static Vector reduce_once(Vector x, Vector bound) {
+    return _mm512_min_epu32(x, subtract(x, bound));
+  }
+  static Vector odd_lanes(Vector x) { return _mm512_srli_epi64(x, 32); }
+  static Vector multiply_high(Vector x, Vector y, Vector odd_y) {
+    const Vector high_words =
+        _mm512_set_epi32(31, 15, 29, 13, 27, 11, 25, 9, 23, 7, 21, 5, 19, 3, 17, 1);
+    return _mm512_permutex2var_epi32(_mm512_mul_epu32(x, y), high_words,
+                                     _mm512_mul_epu32(odd_lanes(x), odd_y));
+  }
+
+  // Every zip is the perfect shuffle, so a level's roots repeat with period Count.
+  static void permute(Vector& a, Vector& b, Vector first, uint32_t second_offset) {
+    const Vector low = _mm512_permutex2var_epi32(a, first, b);
+    b = _mm512_permutex2var_epi32(a, add(first, repeat(second_offset)), b);
+    a = low;
+  }
+  static void zip_end(Vector& a, Vector& b) {
+    permute(a, b, _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0), 8);
+  }
+  static void unzip_end(Vector& a, Vector& b) {
+    permute(a, b, _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0), 1);
+  }
+  template <size_t Count>
+  static void zip(Vector& a, Vector& b) {
+    zip_end(a, b);
+  }
+  template <size_t Count>
+  static void unzip(Vector& a, Vector& b) {
+    unzip_end(a, b);
+  }
+  template <size_t Count>
+  static Vector roots(const void* from) {
+    if constexpr (Count == 2) {
+      return _mm512_broadcastq_epi64(_mm_loadl_epi64(static_cast<const __m128i*>(from)));
+    } else if constexpr (Count == 4) {
+      return _mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from)));
+    } else if constexpr (Count == 8) {
+      return _mm512_broadcast_i64x4(_mm256_loadu_si256(static_cast<const __m256i*>(from)));
+    } else {
+      return load(from);
+    }
+  }
+};
+
+using Vector = Avx512::Vector;
+constexpr size_t kQuadVectors = kQuadBytes / sizeof(Vector);
+
+uint32_t read(const uint32_t* words, size_t count) {
+  Vector chains[4] = {};
+  for (size_t i = 0; i < count; i += 64) {
+#pragma GCC unroll 4
+    for (size_t j = 0; j < 4; ++j) chains[j] ^= Avx512::load(words + i + (16 * j));
+  }
+  uint32_t lanes[16];
+  Avx512::store(lanes, chains[0] ^ chains[1] ^ chains[2] ^ chains[3]);
+  uint32_t result = 0;
+  for (const uint32_t lane : lanes) result ^= lane;
+  return result;
+}
+
+// Word p of a quad becomes byte p of each of its four rows.
+void split_words(uint32_t* limbs, const uint32_t* words) {
+  const Vector order =
+      _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400);
+  for (size_t i = 0; i < kBandRows; i += 16) {
+    Avx512::store(limbs + i, _mm512_shuffle_epi8(Avx512::load(words + i), order));
+  }
+}
+
+// The type that the dot product has inside the compiler. Sums held as plain vectors are copied
+// twice round every instruction by GCC 12.
+using LimbSums = int32_t __attribute__((vector_size(sizeof(Vector))));
+
+Vector as_vector(LimbSums sums) { return reinterpret_cast<Vector>(sums); }
+
+// Horner's rule over the four limb sums of sixteen columns.
+void add_limb_sums(uint32_t* sums, const LimbSums (&limbs)[4]) {
+  Vector total = as_vector(limbs[3]);
+#pragma GCC unroll 3
+  for (size_t p = 3; p > 0; --p) total = Avx512::add(_mm512_slli_epi32(total, 8), as_vector(limbs[p - 1]));
+  Avx512::store(sums, Avx512::add(Avx512::load(sums), total));
+}
+
+void add_limb_sums(int64_t* sums, const LimbSums (&limbs)[4]) {
+  Vector first = {};
+  Vector second = {};
+#pragma GCC unroll 4
+  for (size_t p = 4; p > 0; --p) {
+    first = _mm512_slli_epi64(first, 8) +
+            _mm512_cvtepi32_epi64(_mm512_extracti64x4_epi64(as_vector(limbs[p - 1]), 0));
+    second = _mm512_slli_epi64(second, 8) +
+             _mm512_cvtepi32_epi64(_mm512_extracti64x4_epi64(as_vector(limbs[p - 1]), 1));
+  }
+  Avx512::store(sums, Avx512::load(sums) + first);
+  Avx512::store(sums + 8, Avx512::load(sums + 8) + second);
+}
+
+// One query over one band, in sixteen independent chains of dot products.
+template <class Sum, class Prefetch>
+void query_band(const int8_t* band, const uint32_t* limbs, Sum* sums, Prefetch prefetch) {
+  LimbSums totals[kQuadVectors][4] = {};
+  for (size_t quad = 0; quad < kBandQuads; ++quad, band += kQuadBytes, limbs += 4) {
+    prefetch(band);
+    Vector bytes[kQuadVectors];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kQuadVectors; ++i) bytes[i] = Avx512::load(band + (64 * i));
+#pragma GCC unroll 4
+    for (size_t p = 0; p < 4; ++p) {
+      const Vector limb = Avx512::repeat(limbs[p]);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kQuadVectors; ++i) {
+        totals[i][p] = reinterpret_cast<LimbSums>(_mm512_dpbusd_epi32(as_vector(totals[i][p]), limb, bytes[i]));
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kQuadVectors; ++i) add_limb_sums(sums + (16 * i), totals[i]);
+}
+
+template <class Sum>
+[[gnu::flatten]] void band_product(const BandProduct<Sum>& product) {
+  if (product.batch == 1) {
+    query_band(product.band, product.limbs, product.sums, [](const int8_t* at) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kQuadVectors; ++i) __builtin_prefetch(at + kPrefetchBytes + (64 * i));
+    });
+    return;
+  }
+  // The next band arrives at an even pace while the batch works on this one.
+  const int8_t* ahead = product.next_band;
+  const size_t pace = product.batch <= kQuadBytes ? kQuadBytes / product.batch : 0;
+  for (size_t query = 0; query < product.batch; ++query) {
+    query_band(product.band, product.limbs + (query * kBandRows),
+               product.sums + (query * kPanelColumns), [&](const int8_t* /*at*/) {
+                 __builtin_prefetch(ahead, 0, 2);
+                 if (pace > 64) __builtin_prefetch(ahead + 64, 0, 2);
+                 ahead += pace;
+               });
+  }
+}
+
+// Four rounds of the perfect shuffle exchange the row and column of every word.
+void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride) {
+  Vector v[kBlockWords];
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kBlockWords; ++i) v[i] = Avx512::load(from + (i * from_stride));
+#pragma GCC unroll 4
+  for (size_t round = 0; round < 4; ++round) {
+    const size_t gap = 8U >> round;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kBlockWords; ++i) {
+      if ((i & gap) == 0) Avx512::zip_end(v[i], v[i | gap]);
+    }
+  }
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kBlockWords; ++i) Avx512::store(to + (i * to_stride), v[i]);
+}
+
+}  // namespace
+
+const IsaKernels& avx512_kernels() {
+  using Ring = VectorRing<Avx512>;
+  static constexpr IsaKernels kKernels{
+      "avx512", read, split_words, band_product<uint32_t>, band_product<int64_t>,
+      Ring::ntt, Ring::inverse_ntt, Ring::add_byte_product, Ring::multiply, transpose_block};
+  return kKernels;
+}
+
+}  // namespace blindfetch::cpu

@@ -1,0 +1,50 @@
+#include "kernels/cpu/dispatch.h"
+
+#include <fstream>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch::cpu {
+namespace {
+
+std::vector<const IsaKernels*> supported() {
+  std::vector<const IsaKernels*> sets;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vnni")) {
+    sets.push_back(&avx512_kernels());
+  }
+  if (__builtin_cpu_supports("avx2")) sets.push_back(&avx2_kernels());
+#endif
+  sets.push_back(&portable_kernels());
+  return sets;
+}
+
+}  // namespace
+
+std::vector<std::string> supported_isas() {
+  std::vector<std::string> names;
+  for (const IsaKernels* kernels : supported()) names.emplace_back(kernels->name);
+  return names;
+}
+
+const IsaKernels& select_isa(std::string_view name) {
+  for (const IsaKernels* kernels : supported()) {
+    if (name == "auto" || name == kernels->name) return *kernels;
+  }
+  fail(ErrorKind::kInput, "this processor cannot run the instruction set ", quote(name),
+       "; choose from auto, ", join(supported_isas()));
+}
+
+std::string processor_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) {
+      return std::string(trim_ascii(std::string_view(line).substr(line.find(':') + 1)));
+    }
+  }
+  return "unknown processor";
+}
+
+}  // namespace blindfetch::cpu

@@ -1,0 +1,208 @@
+#include "kernels/cpu/panel_matrix.h"
+
+#include <array>
+#include <atomic>
+
+#include "kernels/elementwise.h"
+
+namespace blindfetch::cpu {
+namespace {
+
+// Rows are padded to whole bands, and columns to whole panels, with zeros.
+class Panels {
+ public:
+  explicit Panels(const ByteMatrix& matrix)
+      : words_(static_cast<uint32_t*>(matrix.memory.get())),
+        count_(divide_up(matrix.columns, kPanelColumns)),
+        bands_(divide_up(matrix.rows, kBandRows)) {}
+
+  size_t count() const { return count_; }
+  size_t bands() const { return bands_; }
+
+  // The word that holds `row`, a multiple of 4, and the next three rows of a column.
+  uint32_t* quad(size_t row, size_t column) const {
+    const size_t quads_before = (column / kPanelColumns * bands_ * kBandQuads) + (row / 4);
+    return words_ + (quads_before * kPanelColumns) + (column % kPanelColumns);
+  }
+
+  const int8_t* band(size_t panel, size_t band) const {
+    return reinterpret_cast<const int8_t*>(quad(band * kBandRows, panel * kPanelColumns));
+  }
+
+ private:
+  uint32_t* words_;
+  size_t count_;
+  size_t bands_;
+};
+
+void interleave(uint32_t* __restrict to, const uint8_t* __restrict from, size_t stride,
+                size_t rows, size_t columns) {
+  auto* bytes = reinterpret_cast<uint8_t*>(to);
+  const auto move = [&](size_t height, size_t width) {
+    for (size_t column = 0; column < width; ++column) {
+      for (size_t row = 0; row < height; ++row) {
+        bytes[(4 * column) + row] = from[(row * stride) + column];
+      }
+    }
+  };
+  if (rows == 4 && columns == kPanelColumns) {
+    move(4, kPanelColumns);  // with constant bounds the compiler vectorizes it
+  } else {
+    move(rows, columns);
+  }
+}
+
+// The batch's limbs, band by band, so that a band's product reads them in one run.
+const uint32_t* split_batch(Workers& workers, size_t rows, size_t batch,
+                            Rows<const uint32_t> words) {
+  const size_t bands = divide_up(rows, kBandRows);
+  auto* limbs = workers.shared_scratch().get<uint32_t>(bands * batch * kBandRows);
+  workers.for_each(bands * batch, 1024, [&](size_t index, Scratch& /*scratch*/) {
+    const size_t query = index / bands;
+    const size_t band = index % bands;
+    const size_t first = band * kBandRows;
+    uint32_t* to = limbs + (((band * batch) + query) * kBandRows);
+    if (first + kBandRows <= rows) {
+      workers.isa().split_words(to, words[query] + first);
+    } else {
+      std::array<uint32_t, kBandRows> padded{};
+      std::copy_n(words[query] + first, rows - first, padded.begin());
+      workers.isa().split_words(to, padded.data());
+    }
+  });
+  return limbs;
+}
+
+template <class Sum>
+void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
+                 Rows<const uint32_t> words, Rows<Sum> sums,
+                 void (*kernel)(const BandProduct<Sum>&)) {
+  const Panels panels(matrix);
+  const uint32_t* limbs = split_batch(workers, matrix.rows, batch, words);
+  // A small batch reads one panel from end to end. A large one's limbs outgrow the cache, so
+  // several panels use each band of them while it is there.
+  const size_t width =
+      std::clamp<size_t>(std::min(batch / 4, panels.count() / (2 * workers.threads())), 1, 8);
+  const size_t panel_sums = batch * kPanelColumns;
+  workers.for_each(divide_up(panels.count(), width), 1, [&](size_t task, Scratch& scratch) {
+    const size_t first = task * width;
+    const size_t count = std::min(width, panels.count() - first);
+    Sum* local = scratch.get<Sum>(count * panel_sums);
+    std::fill_n(local, count * panel_sums, 0);
+    const auto band_at = [&](size_t step) {
+      return panels.band(first + (step % count), step / count);
+    };
+    const size_t steps = panels.bands() * count;
+    for (size_t step = 0; step < steps; ++step) {
+      kernel({band_at(step), band_at(std::min(step + 1, steps - 1)),
+              limbs + (step / count * batch * kBandRows), batch,
+              local + (step % count * panel_sums)});
+    }
+    for (size_t panel = 0; panel < count; ++panel) {
+      const size_t start = (first + panel) * kPanelColumns;
+      const size_t columns = std::min(kPanelColumns, matrix.columns - start);
+      for (size_t query = 0; query < batch; ++query) {
+        const Sum* from = local + (panel * panel_sums) + (query * kPanelColumns);
+        for (size_t i = 0; i < columns; ++i) sums[query][start + i] += from[i];
+      }
+    }
+  });
+}
+
+// Copies `rows` rows of sixteen columns so that each column is contiguous, zeros past the end.
+void gather_columns(const IsaKernels& isa, const Panels& panels, size_t first_row, size_t rows,
+                    size_t column, Rows<uint32_t> to) {
+  const size_t stored = std::min(rows, (panels.bands() * kBandRows) - first_row);
+  for (size_t row = 0; row < stored; row += 4 * kBlockWords) {
+    isa.transpose_block(to[0] + (row / 4), to.stride, panels.quad(first_row + row, column),
+                        kPanelColumns);
+  }
+  for (size_t i = 0; i < kBlockWords; ++i) std::fill(to[i] + (stored / 4), to[i] + (rows / 4), 0);
+}
+
+}  // namespace
+
+ByteMatrix make_matrix(size_t rows, size_t columns) {
+  const size_t bytes = round_up(rows, kBandRows) * round_up(columns, kPanelColumns);
+  return {allocate_aligned(bytes + kPrefetchBytes), rows, columns};
+}
+
+void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows) {
+  const Panels panels(matrix);
+  const size_t count = rows.size() / matrix.columns;
+  // Sixteen rows of a panel at a time: few enough source rows to stay in cache across panels.
+  const size_t strips = divide_up(count, 16);
+  workers.for_each(strips * panels.count(), 512, [&](size_t index, Scratch& /*scratch*/) {
+    const size_t column = index % panels.count() * kPanelColumns;
+    const size_t start = index / panels.count() * 16;
+    for (size_t row = start; row < std::min(start + 16, count); row += 4) {
+      interleave(panels.quad(first_row + row, column), &rows[(row * matrix.columns) + column],
+                 matrix.columns, std::min<size_t>(4, count - row),
+                 std::min(kPanelColumns, matrix.columns - column));
+    }
+  });
+}
+
+bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,
+                  const Polys& polys) {
+  const Panels panels(matrix);
+  const PrimePair pair = prime_pair(ring);
+  const size_t quads = polys.columns / 4;
+  std::atomic<bool> all_fit = true;
+  workers.for_each(polys.rows * quads, 2, [&](size_t index, Scratch& /*scratch*/) {
+    const size_t group = index / quads;
+    const size_t row = index % quads * 4;
+    bool fits = true;
+    for (size_t k = 0; k < ring.degree(); ++k) {
+      const elementwise::PlaneQuad quad(pair, ring.degree(), polys.at(group, row) + k,
+                                        polys.column_stride);
+      uint32_t* to = panels.quad(row, first_column + (group * ring.degree()) + k);
+      for (size_t p = 0; p < 4; ++p) to[p * quads * kPanelColumns] = quad.planes[p];
+      fits &= quad.fits;
+    }
+    if (!fits) all_fit = false;
+  });
+  return all_fit;
+}
+
+void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
+                  Rows<const uint32_t> words, Rows<uint32_t> sums) {
+  run_product(workers, matrix, batch, words, sums, workers.isa().word_product);
+}
+
+void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
+                  Rows<const uint32_t> words, Rows<int64_t> sums) {
+  run_product(workers, matrix, batch, words, sums, workers.isa().exact_word_product);
+}
+
+void column_product(Workers& workers, const RingView& ring, const Polys& to,
+                    const ByteMatrix& matrix, size_t first_column, const Polys& factors) {
+  const Panels panels(matrix);
+  const size_t degree = ring.degree();
+  const size_t stride = (degree / 4) + kBlockWords;  // padded to spread over the cache's sets
+  workers.for_each(divide_up(to.count(), kBlockWords), 1, [&](size_t task, Scratch& scratch) {
+    const size_t first = task * kBlockWords;
+    const size_t count = std::min(kBlockWords, to.count() - first);
+    auto* work = scratch.get<uint32_t>(degree + (kBlockWords * stride));
+    const Rows<uint32_t> columns{work + degree, stride};
+    std::array<uint32_t*, kBlockWords> sums{};
+    for (size_t i = 0; i < count; ++i) {
+      sums[i] = to.at((first + i) / to.columns, (first + i) % to.columns);
+      std::fill_n(sums[i], ring.poly_words(), 0);
+    }
+    for (size_t block = 0; block * degree < matrix.rows; ++block) {
+      gather_columns(workers.isa(), panels, block * degree, degree, first_column + first, columns);
+      for (size_t p = 0; p < ring.prime_count; ++p) {
+        const uint32_t* factor = factors.at(0, block) + (p * degree);
+        for (size_t i = 0; i < count; ++i) {
+          workers.isa().add_byte_product({degree, ring.primes[p].value, ring.roots(p)},
+                                         sums[i] + (p * degree),
+                                         reinterpret_cast<const int8_t*>(columns[i]),
+                                         {factor, factor + ring.poly_words()}, work);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace blindfetch::cpu

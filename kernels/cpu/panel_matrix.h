@@ -1,0 +1,21 @@
+// Byte matrices in panel order (see isa_kernels.h): filling them, and the products that read them.
+#pragma once
+
+#include "kernels/cpu/workers.h"
+#include "kernels/device.h"
+
+namespace blindfetch::cpu {
+
+ByteMatrix make_matrix(size_t rows, size_t columns);
+void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows);
+bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,
+                  const Polys& polys);
+
+void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
+                  Rows<const uint32_t> words, Rows<uint32_t> sums);
+void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
+                  Rows<const uint32_t> words, Rows<int64_t> sums);
+void column_product(Workers& workers, const RingView& ring, const Polys& to,
+                    const ByteMatrix& matrix, size_t first_column, const Polys& factors);
+
+}  // namespace blindfetch::cpu

@@ -1,0 +1,77 @@
+// The inner loops in plain C++, for any processor.
+#include "kernels/cpu/isa_kernels.h"
+#include "kernels/cpu/vector_ring.h"
+#include "kernels/modular.h"
+
+namespace blindfetch::cpu {
+namespace {
+
+struct OneLane {
+  using Vector = uint32_t;
+  static constexpr size_t kLanes = 1;
+
+  static Vector load(const uint32_t* from) { return *from; }
+  static Vector widen(const int8_t* from) { return static_cast<uint32_t>(int32_t{*from}); }
+  static void store(uint32_t* to, Vector x) { *to = x; }
+  static Vector repeat(uint32_t x) { return x; }
+  static Vector add(Vector a, Vector b) { return a + b; }
+  static Vector subtract(Vector a, Vector b) { return a - b; }
+  static Vector multiply(Vector a, Vector b) { return a * b; }
+  static Vector reduce_once(Vector x, Vector bound) { return blindfetch::reduce_once(x, bound); }
+  static Vector odd_lanes(Vector x) { return x; }
+  static Vector multiply_high(Vector x, Vector y, Vector /*odd_y*/) {
+    return static_cast<uint32_t>((uint64_t{x} * y) >> 32U);
+  }
+};
+
+uint32_t read(const uint32_t* words, size_t count) {
+  constexpr size_t kChains = 32;
+  uint32_t chains[kChains] = {};
+  for (size_t i = 0; i < count; i += kChains) {
+    for (size_t j = 0; j < kChains; ++j) chains[j] ^= words[i + j];
+  }
+  uint32_t result = 0;
+  for (const uint32_t chain : chains) result ^= chain;
+  return result;
+}
+
+void split_words(uint32_t* limbs, const uint32_t* words) {
+  for (size_t i = 0; i < kBandRows; ++i) limbs[i] = words[i];
+}
+
+template <class Sum>
+void band_product(const BandProduct<Sum>& product) {
+  for (size_t query = 0; query < product.batch; ++query) {
+    Sum sums[kPanelColumns] = {};
+    for (size_t quad = 0; quad < kBandQuads; ++quad) {
+      const uint32_t* words = product.limbs + (query * kBandRows) + (4 * quad);
+      const int8_t* bytes = product.band + (quad * kQuadBytes);
+      for (size_t column = 0; column < kPanelColumns; ++column) {
+        for (size_t row = 0; row < 4; ++row) {
+          sums[column] += static_cast<Sum>(int64_t{words[row]} * bytes[(4 * column) + row]);
+        }
+      }
+    }
+    for (size_t column = 0; column < kPanelColumns; ++column) {
+      product.sums[(query * kPanelColumns) + column] += sums[column];
+    }
+  }
+}
+
+void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride) {
+  for (size_t i = 0; i < kBlockWords; ++i) {
+    for (size_t j = 0; j < kBlockWords; ++j) to[(j * to_stride) + i] = from[(i * from_stride) + j];
+  }
+}
+
+}  // namespace
+
+const IsaKernels& portable_kernels() {
+  using Ring = VectorRing<OneLane>;
+  static constexpr IsaKernels kKernels{
+      "portable", read, split_words, band_product<uint32_t>, band_product<int64_t>,
+      Ring::ntt, Ring::inverse_ntt, Ring::add_byte_product, Ring::multiply, transpose_block};
+  return kKernels;
+}
+
+}  // namespace blindfetch::cpu

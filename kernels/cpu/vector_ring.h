@@ -1,0 +1,270 @@
+// The NTT and the coefficient-wise product, written once over a set of vector operations.
+//
+// `Simd` supplies Vector, kLanes and the lane-wise operations used below. For levels whose
+// butterflies lie within a vector, it also supplies zip<Count>, which reorders two vectors so that
+// partners face each other when the pair holds Count blocks; roots<Count>, the roots in that order;
+// and zip_end, which restores the order after the last level. unzip and unzip_end undo them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/cpu/isa_kernels.h"
+
+namespace blindfetch::cpu {
+
+template <class Simd>
+class VectorRing {
+ public:
+  [[gnu::flatten]] static void ntt(const Transform& transform, uint32_t* x) {
+    const VectorRing ring(transform);
+    const auto one_quotient = static_cast<uint32_t>((uint64_t{1} << 32U) / transform.prime);
+    const Multiplier one = repeated(1, one_quotient);
+    const auto load = [&](size_t at) { return Simd::load(x + at); };
+    if (has_headroom(transform)) {
+      ring.forward<true>(x, load, [&](size_t at, Vector value) {
+        Simd::store(x + at, reduce(ring.times(value, one), ring.prime_));
+      });
+    } else {
+      ring.forward<false>(x, load, [&](size_t at, Vector value) {
+        Simd::store(x + at, reduce(reduce(value, ring.twice_), ring.prime_));
+      });
+    }
+  }
+
+  [[gnu::flatten]] static void add_byte_product(const Transform& transform, uint32_t* sums, const int8_t* bytes,
+                               Factor factor, uint32_t* scratch) {
+    const VectorRing ring(transform);
+    const auto load = [&](size_t at) { return Simd::add(Simd::widen(bytes + at), ring.prime_); };
+    const auto add = [&](size_t at, Vector value) { ring.add_product(sums, value, factor, at); };
+    if (has_headroom(transform)) {
+      ring.forward<true>(scratch, load, add);
+    } else {
+      ring.forward<false>(scratch, load, add);
+    }
+  }
+
+  [[gnu::flatten]] static void inverse_ntt(const Transform& transform, uint32_t* x, Factor scale) {
+    const VectorRing ring(transform);
+    const auto keep = [&](size_t at, Vector value) { Simd::store(x + at, value); };
+    ring.inverse_low_levels(x);
+    size_t gap = kRun;
+    for (; 4 * gap < ring.degree_; gap *= 4) ring.inverse_pass<2>(x, gap, keep);
+    const Multiplier by = repeated(*scale.values, *scale.quotients);
+    const auto finish = [&](size_t at, Vector value) {
+      Simd::store(x + at, reduce(ring.times(value, by), ring.prime_));
+    };
+    if (4 * gap == ring.degree_) {
+      ring.inverse_pass<2>(x, gap, finish);
+    } else {
+      ring.inverse_pass<1>(x, gap, finish);
+    }
+  }
+
+  [[gnu::flatten]] static void multiply(const Transform& transform, uint32_t* to, const uint32_t* from,
+                       Factor factor, bool add) {
+    const VectorRing ring(transform);
+    for (size_t at = 0; at < ring.degree_; at += kLanes) {
+      const Vector value = Simd::load(from + at);
+      if (add) {
+        ring.add_product(to, value, factor, at);
+      } else {
+        Simd::store(to + at, ring.product(value, factor, at));
+      }
+    }
+  }
+
+ private:
+  using Vector = typename Simd::Vector;
+  static constexpr size_t kLanes = Simd::kLanes;
+  // The lowest levels run on eight vectors at a time: four independent pairs hide the latency.
+  static constexpr size_t kRun = 8 * kLanes;
+
+  // A vector multiplies only its even lanes to full width, so the odd quotients are kept apart.
+  struct Multiplier {
+    Vector value;
+    Vector quotient;
+    Vector odd_quotient;
+  };
+
+  explicit VectorRing(const Transform& transform)
+      : prime_(Simd::repeat(transform.prime)),
+        twice_(Simd::repeat(2 * transform.prime)),
+        degree_(transform.degree),
+        roots_(transform.roots) {}
+
+  // A forward level adds at most two primes to a value. Where 14 of them cannot overflow, nothing
+  // is reduced before the end; elsewhere values are held under four primes, as Harvey does.
+  static bool has_headroom(const Transform& transform) { return transform.prime < 1U << 27U; }
+
+  static Vector reduce(Vector x, Vector bound) { return Simd::reduce_once(x, bound); }
+
+  static Multiplier repeated(uint32_t value, uint32_t quotient) {
+    return {Simd::repeat(value), Simd::repeat(quotient), Simd::repeat(quotient)};
+  }
+
+  static Multiplier varied(Vector values, Vector quotients) {
+    return {values, quotients, Simd::odd_lanes(quotients)};
+  }
+
+  Multiplier root(size_t index) const { return repeated(roots_[index], roots_[degree_ + index]); }
+
+  template <size_t Count>
+  Multiplier zipped_roots(size_t index) const {
+    return varied(Simd::template roots<Count>(roots_ + index),
+                  Simd::template roots<Count>(roots_ + degree_ + index));
+  }
+
+  // In [0, 2 * prime), for any x.
+  Vector times(Vector x, const Multiplier& by) const {
+    const Vector estimate = Simd::multiply_high(x, by.quotient, by.odd_quotient);
+    return Simd::subtract(Simd::multiply(x, by.value), Simd::multiply(estimate, prime_));
+  }
+
+  Vector product(Vector x, Factor factor, size_t at) const {
+    const Multiplier by = varied(Simd::load(factor.values + at), Simd::load(factor.quotients + at));
+    return reduce(times(x, by), prime_);
+  }
+
+  void add_product(uint32_t* sums, Vector x, Factor factor, size_t at) const {
+    Simd::store(sums + at, reduce(Simd::add(Simd::load(sums + at), product(x, factor, at)), prime_));
+  }
+
+  template <bool Lazy>
+  void butterfly(Vector& a, Vector& b, const Multiplier& by) const {
+    const Vector twisted = times(b, by);
+    const Vector kept = Lazy ? a : reduce(a, twice_);
+    a = Simd::add(kept, twisted);
+    b = Simd::subtract(Simd::add(kept, twice_), twisted);
+  }
+
+  // Values stay under two primes.
+  void inverse_butterfly(Vector& a, Vector& b, const Multiplier& by) const {
+    const Vector difference = Simd::subtract(Simd::add(a, twice_), b);
+    a = reduce(Simd::add(a, b), twice_);
+    b = times(difference, by);
+  }
+
+  // One level on Count vectors that make up block `block` of the root table's tree.
+  template <size_t Count, size_t Half, class Butterfly>
+  void level(Vector* v, size_t block, Butterfly butterfly) const {
+    constexpr size_t kBlocks = Count / (2 * Half);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < Count / 2; ++i) {
+      const size_t first = (2 * Half * (i / Half)) + (i % Half);
+      butterfly(v[first], v[first + Half], root((block * kBlocks) + (i / Half)));
+    }
+  }
+
+  template <bool Lazy, size_t Levels>
+  void forward_levels(Vector* v, size_t block) const {
+    const auto step = [&](Vector& a, Vector& b, const Multiplier& by) { butterfly<Lazy>(a, b, by); };
+    constexpr size_t kCount = size_t{1} << Levels;
+    if constexpr (Levels > 2) level<kCount, 4>(v, block, step);
+    if constexpr (Levels > 1) level<kCount, 2>(v, block, step);
+    level<kCount, 1>(v, block, step);
+  }
+
+  template <size_t Levels>
+  void inverse_levels(Vector* v, size_t block) const {
+    const auto step = [&](Vector& a, Vector& b, const Multiplier& by) {
+      inverse_butterfly(a, b, by);
+    };
+    constexpr size_t kCount = size_t{1} << Levels;
+    level<kCount, 1>(v, block, step);
+    if constexpr (Levels > 1) level<kCount, 2>(v, block, step);
+    if constexpr (Levels > 2) level<kCount, 4>(v, block, step);
+  }
+
+  // Loads every set of Count vectors that lie `gap` apart, works on it and stores it.
+  template <size_t Count, class Load, class Work, class Store>
+  void pass(size_t gap, Load load, Work work, Store store) const {
+    size_t block = degree_ / (Count * gap);
+    for (size_t start = 0; start < degree_; start += Count * gap, ++block) {
+      for (size_t at = start; at < start + gap; at += kLanes) {
+        Vector v[Count];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < Count; ++i) v[i] = load(at + (i * gap));
+        work(v, block);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < Count; ++i) store(at + (i * gap), v[i]);
+      }
+    }
+  }
+
+  template <bool Lazy, size_t Levels, class Load>
+  void forward_pass(uint32_t* x, size_t gap, Load load) const {
+    pass<size_t{1} << Levels>(
+        gap, load, [&](Vector* v, size_t block) { forward_levels<Lazy, Levels>(v, block); },
+        [&](size_t at, Vector value) { Simd::store(x + at, value); });
+  }
+
+  template <size_t Levels, class Store>
+  void inverse_pass(const uint32_t* x, size_t gap, Store store) const {
+    pass<size_t{1} << Levels>(
+        gap, [&](size_t at) { return Simd::load(x + at); },
+        [&](Vector* v, size_t block) { inverse_levels<Levels>(v, block); }, store);
+  }
+
+  template <bool Lazy, size_t Count>
+  void forward_within_pairs(Vector* v, size_t block) const {
+    if constexpr (Count <= kLanes) {
+#pragma GCC unroll 4
+      for (size_t pair = 0; pair < 4; ++pair) {
+        Vector& a = v[2 * pair];
+        Vector& b = v[(2 * pair) + 1];
+        Simd::template zip<Count>(a, b);
+        butterfly<Lazy>(a, b, zipped_roots<Count>(((4 * block) + pair) * Count));
+        if constexpr (Count == kLanes) Simd::zip_end(a, b);
+      }
+      forward_within_pairs<Lazy, 2 * Count>(v, block);
+    }
+  }
+
+  template <size_t Count>
+  void inverse_within_pairs(Vector* v, size_t block) const {
+    if constexpr (Count >= 2) {
+#pragma GCC unroll 4
+      for (size_t pair = 0; pair < 4; ++pair) {
+        Vector& a = v[2 * pair];
+        Vector& b = v[(2 * pair) + 1];
+        if constexpr (Count == kLanes) Simd::unzip_end(a, b);
+        inverse_butterfly(a, b, zipped_roots<Count>(((4 * block) + pair) * Count));
+        Simd::template unzip<Count>(a, b);
+      }
+      inverse_within_pairs<Count / 2>(v, block);
+    }
+  }
+
+  // `first` gives the coefficients, under two primes. `last` takes the results, not reduced.
+  template <bool Lazy, class First, class Last>
+  void forward(uint32_t* x, First first, Last last) const {
+    const auto load = [&](size_t at) { return Simd::load(x + at); };
+    size_t gap = degree_ / 8;
+    forward_pass<Lazy, 3>(x, gap, first);
+    for (; gap >= 4 * kRun; gap /= 4) forward_pass<Lazy, 2>(x, gap / 4, load);
+    if (gap > kRun) forward_pass<Lazy, 1>(x, kRun, load);
+    const auto low_levels = [&](Vector* v, size_t block) {
+      forward_levels<Lazy, 3>(v, block);
+      forward_within_pairs<Lazy, 2>(v, block);
+    };
+    pass<8>(kLanes, load, low_levels, last);
+  }
+
+  void inverse_low_levels(uint32_t* x) const {
+    pass<8>(
+        kLanes, [&](size_t at) { return Simd::load(x + at); },
+        [&](Vector* v, size_t block) {
+          inverse_within_pairs<kLanes>(v, block);
+          inverse_levels<3>(v, block);
+        },
+        [&](size_t at, Vector value) { Simd::store(x + at, value); });
+  }
+
+  Vector prime_;
+  Vector twice_;
+  size_t degree_;
+  const uint32_t* roots_;
+};
+
+}  // namespace blindfetch::cpu

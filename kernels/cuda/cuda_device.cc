@@ -1,0 +1,148 @@
+#include "kernels/cuda/cuda_device.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "kernels/cuda/operations.h"
+
+namespace blindfetch {
+namespace gpu {
+namespace {
+
+DeviceInfo describe_gpu() {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, 0), "describe the GPU");
+  const std::string isa = concat("sm_", properties.major, properties.minor);
+  if (properties.major < 8) {
+    fail(ErrorKind::kDevice, "the GPU is ", isa, ", and blindfetch needs sm_80 or later");
+  }
+  return {"cuda", isa, properties.name, static_cast<size_t>(properties.multiProcessorCount) * 8,
+          std::min<size_t>(properties.totalGlobalMem / 16, 2 * kGiB)};
+}
+
+class CudaDevice final : public Device {
+ public:
+  DeviceInfo info() const override { return info_; }
+
+  std::shared_ptr<void> allocate(size_t bytes) override { return gpu::allocate(bytes); }
+
+  void upload(void* to, ByteView from) override {
+    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, stream()),
+          "copy to the GPU");
+  }
+
+  void download(ByteSpan to, const void* from) override {
+    check(cudaMemcpyAsync(to.data(), from, to.size(), cudaMemcpyDeviceToHost, stream()),
+          "copy from the GPU");
+  }
+
+  void copy(void* to, const void* from, size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream()), "copy on the GPU");
+  }
+
+  void zero(void* to, size_t bytes) override {
+    check(cudaMemsetAsync(to, 0, bytes, stream()), "clear memory");
+  }
+
+  void wait() override { resources_.wait(); }
+
+  uint32_t read(const uint32_t* words, size_t count) override {
+    return gpu::read(resources_, words, count);
+  }
+
+  ByteMatrix make_matrix(size_t rows, size_t columns) override {
+    ByteMatrix matrix{nullptr, rows, columns};
+    const ColumnMatrix padded(matrix);
+    matrix.memory = allocate(padded.height * padded.width);
+    zero(matrix.memory.get(), padded.height * padded.width);
+    return matrix;
+  }
+
+  void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
+    gpu::write_rows(resources_, matrix, first_row, rows);
+  }
+
+  void word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
+                    Rows<uint32_t> sums) override {
+    gpu::word_product(resources_, matrix, batch, words, sums);
+  }
+
+  void exact_word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
+                          Rows<int64_t> sums) override {
+    gpu::word_product(resources_, matrix, batch, words, sums);
+  }
+
+  void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {
+    gpu::pack(fields, to, from, stream());
+  }
+
+  void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from) override {
+    gpu::unpack(fields, to, from, stream());
+  }
+
+  void ntt(const RingView& ring, const Polys& polys) override { gpu::ntt(ring, polys, stream()); }
+
+  void inverse_ntt(const RingView& ring, const Polys& polys) override {
+    gpu::inverse_ntt(ring, polys, stream());
+  }
+
+  void make_factors(const RingView& ring, const Polys& polys) override {
+    gpu::make_factors(ring, polys, stream());
+  }
+
+  void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
+                Output output) override {
+    gpu::multiply(ring, to, from, factors, output, stream());
+  }
+
+  void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
+                      size_t first_column, const Polys& factors) override {
+    gpu::column_product(ring, to, matrix, first_column, factors, stream());
+  }
+
+  void automorphism(const RingView& ring, const Polys& to, const Polys& from,
+                    const uint32_t* exponents) override {
+    gpu::automorphism(ring, to, from, exponents, stream());
+  }
+
+  void transpose(const RingView& ring, const Polys& squares) override {
+    gpu::transpose(ring, squares, stream());
+  }
+
+  void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
+                      uint32_t bits) override {
+    gpu::switch_modulus(ring, to, from, bits, stream());
+  }
+
+  void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
+    gpu::round_to_digit(ring, polys, gadget, stream());
+  }
+
+  bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
+                    const Polys& polys) override {
+    return gpu::write_planes(resources_, ring, matrix, first_column, polys);
+  }
+
+ private:
+  cudaStream_t stream() const { return resources_.stream(); }
+
+  DeviceInfo info_ = describe_gpu();
+  Resources resources_;
+};
+
+}  // namespace
+}  // namespace gpu
+
+bool gpu_present() {
+  int count = 0;  // left unwritten where there is no driver
+  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+}
+
+std::unique_ptr<Device> make_cuda_device() {
+  int count = 0;
+  gpu::check(cudaGetDeviceCount(&count), "find a GPU");
+  return std::make_unique<gpu::CudaDevice>();
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,60 @@
+// The GPU's side of each Device call; device.h has their meanings.
+#pragma once
+
+#include "kernels/cuda/resources.h"
+#include "kernels/device.h"
+
+namespace blindfetch::gpu {
+
+// A matrix is column-major and padded with zeros: cuBLAS reaches the int8 tensor cores only when
+// both operands are contiguous along the summed dimension.
+struct ColumnMatrix {
+  static constexpr size_t kRowPadding = 128;  // columns start on a cache line
+  static constexpr size_t kColumnPadding = 16;
+
+  explicit ColumnMatrix(const ByteMatrix& matrix)
+      : data(static_cast<int8_t*>(matrix.memory.get())),
+        height((matrix.rows + kRowPadding - 1) / kRowPadding * kRowPadding),
+        width((matrix.columns + kColumnPadding - 1) / kColumnPadding * kColumnPadding) {}
+
+  BLINDFETCH_ANYWHERE int8_t* column(size_t index) const { return data + (index * height); }
+
+  int8_t* data;
+  size_t height;
+  size_t width;
+};
+
+// word_product.cu
+void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+                  Rows<const uint32_t> words, Rows<uint32_t> sums);
+void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+                  Rows<const uint32_t> words, Rows<int64_t> sums);
+
+// ring_product.cu
+void ntt(const RingView& ring, const Polys& polys, cudaStream_t stream);
+void inverse_ntt(const RingView& ring, const Polys& polys, cudaStream_t stream);
+void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
+              Output output, cudaStream_t stream);
+void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
+                    size_t first_column, const Polys& factors, cudaStream_t stream);
+
+// movement.cu
+uint32_t read(Resources& resources, const uint32_t* words, size_t count);
+void write_rows(Resources& resources, ByteMatrix& matrix, size_t first_row, ByteView rows);
+bool write_planes(Resources& resources, const RingView& ring, ByteMatrix& matrix,
+                  size_t first_column, const Polys& polys);
+void automorphism(const RingView& ring, const Polys& to, const Polys& from,
+                  const uint32_t* exponents, cudaStream_t stream);
+void transpose(const RingView& ring, const Polys& squares, cudaStream_t stream);
+
+// elementwise.cu
+void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from,
+          cudaStream_t stream);
+void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from,
+            cudaStream_t stream);
+void make_factors(const RingView& ring, const Polys& polys, cudaStream_t stream);
+void switch_modulus(const RingView& ring, const Polys& to, const Polys& from, uint32_t bits,
+                    cudaStream_t stream);
+void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget, cudaStream_t stream);
+
+}  // namespace blindfetch::gpu

@@ -1,0 +1,120 @@
+// The arithmetic of every scheme, behind one interface. All devices give the same bits.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/bytes.h"
+#include "kernels/ring.h"
+#include "kernels/views.h"
+
+namespace blindfetch {
+
+struct DeviceInfo {
+  std::string kind;  // "reference", "cpu" or "cuda"
+  std::string isa;   // the instruction set, or the GPU's architecture
+  std::string model;
+  size_t parallel_transforms;  // how many independent NTTs keep it busy
+  size_t scratch_bytes;        // the working memory that one task should stay within
+};
+
+// A matrix of signed bytes, in the order that the device that made it reads fastest.
+struct ByteMatrix {
+  std::shared_ptr<void> memory;
+  size_t rows = 0;
+  size_t columns = 0;
+};
+
+enum class Output : uint8_t { kAssign, kAdd };
+
+inline constexpr size_t kMaxExactRows = size_t{1} << 24U;
+
+// Pointers are to the device's memory unless they are spans. Calls take effect in order, perhaps
+// after they return: a span must stay valid and untouched until `wait`. One thread uses a device at
+// a time. A failure of the device itself is an Error of kind kDevice.
+//
+// Residues are fully reduced, on the way in and on the way out.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual DeviceInfo info() const = 0;
+
+  // Memory. It starts with any contents, and may outlive the device.
+  virtual std::shared_ptr<void> allocate(size_t bytes) = 0;
+  virtual void upload(void* to, ByteView from) = 0;
+  virtual void download(ByteSpan to, const void* from) = 0;
+  virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  virtual void zero(void* to, size_t bytes) = 0;
+  virtual void wait() = 0;
+
+  // The XOR of `count` words, a multiple of 64: the plain read that speeds are measured against.
+  virtual uint32_t read(const uint32_t* words, size_t count) = 0;
+
+  // A matrix of zeros.
+  virtual ByteMatrix make_matrix(size_t rows, size_t columns) = 0;
+
+  // Stores whole rows from the host, and is done with `rows` on return. They start at a multiple
+  // of 16, and are a multiple of 16 in number unless they end the matrix.
+  virtual void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) = 0;
+
+  // The word product: sums[q][c] += the sum over r of words[q][r] * matrix[r][c], mod 2^32, for
+  // each of `batch` queries q.
+  virtual void word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
+                            Rows<uint32_t> sums) = 0;
+
+  // The same over the integers, for prime fields: each column's limb sums are combined exactly.
+  // Words are at most kMostInSignedBytes, and the matrix has at most kMaxExactRows rows.
+  virtual void exact_word_product(const ByteMatrix& matrix, size_t batch,
+                                  Rows<const uint32_t> words, Rows<int64_t> sums) = 0;
+
+  // Words to and from packed fields. Packing rounds to the nearest field, mod 2^bits.
+  virtual void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) = 0;
+  virtual void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from) = 0;
+
+  // In place, between coefficients and NTT form.
+  virtual void ntt(const RingView& ring, const Polys& polys) = 0;
+  virtual void inverse_ntt(const RingView& ring, const Polys& polys) = 0;
+
+  // Makes each polynomial a "factor" by writing its quotients in the poly_words() after it.
+  virtual void make_factors(const RingView& ring, const Polys& polys) = 0;
+
+  // The coefficient-wise FMA: to = from * factors, or to += that. `to` may be `from`.
+  virtual void multiply(const RingView& ring, const Polys& to, const Polys& from,
+                        const Polys& factors, Output output) = 0;
+
+  // Cuts a column into blocks of `degree` rows, each the coefficients of a polynomial, and sums
+  // NTT(block t) * factors.at(0, t). Columns from `first_column`, a multiple of 64, fill `to` row by
+  // row.
+  virtual void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
+                              size_t first_column, const Polys& factors) = 0;
+
+  // X -> X^exponents[c] on column c, in NTT form. Exponents are odd. This only moves words, so it
+  // serves for quotients too. `to` may be `from`.
+  virtual void automorphism(const RingView& ring, const Polys& to, const Polys& from,
+                            const uint32_t* exponents) = 0;
+
+  // Each row holds `degree` polynomials: swaps word j of polynomial i with word i of polynomial j,
+  // prime by prime.
+  virtual void transpose(const RingView& ring, const Polys& squares) = 0;
+
+  // The rest work on coefficients, in a ring of two primes with product Q.
+
+  // Each coefficient x becomes the word round(x * 2^bits / Q) << (32 - bits), mod 2^32. An item of
+  // `to` is `degree` words.
+  virtual void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
+                              uint32_t bits) = 0;
+
+  // Each centred coefficient is divided by `gadget` and rounded, halves upward. The results must
+  // be smaller in magnitude than both primes.
+  virtual void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) = 0;
+
+  // Spells each centred coefficient in four signed bytes. Byte p of coefficient k of polynomial
+  // (g, t) goes to row p * polys.columns + t and column first_column + g * degree + k. Returns
+  // whether all of them fit. `polys.columns` is a multiple of 16.
+  virtual bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
+                            const Polys& polys) = 0;
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,150 @@
+// The element-wise steps of Device, written once for the CPU's loops and for Thrust.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "kernels/modular.h"
+#include "kernels/ring.h"
+#include "kernels/views.h"
+
+namespace blindfetch::elementwise {
+
+// A step on polynomials is called with a row, a column and a coefficient's index.
+
+struct MakeFactors {
+  BLINDFETCH_ANYWHERE void operator()(size_t row, size_t column, size_t index) const {
+    uint32_t* value = polys.at(row, column) + index;
+    for (size_t prime = 0; prime < ring.prime_count; ++prime, value += ring.degree()) {
+      value[ring.poly_words()] = ring.primes[prime].quotient_of(*value);
+    }
+  }
+
+  RingView ring;
+  Polys polys;
+};
+
+class SwitchModulus {
+ public:
+  SwitchModulus(const RingView& ring, const Polys& to, const Polys& from, uint32_t bits)
+      : pair_(prime_pair(ring)),
+        degree_(ring.degree()),
+        to_(to),
+        from_(from),
+        bits_(bits),
+        headroom_(static_cast<uint32_t>(std::countl_zero(pair_.modulus()))),
+        ratio_(static_cast<uint64_t>((Uint128{1} << (64 + bits - headroom_)) / pair_.modulus())) {}
+
+  BLINDFETCH_ANYWHERE void operator()(size_t row, size_t column, size_t index) const {
+    const uint32_t* residues = from_.at(row, column) + index;
+    const uint64_t x = pair_.compose(residues[0], residues[degree_]);
+    const uint64_t modulus = pair_.modulus();
+    // The estimate is the floor or one less, so the remainder is under 2.5 * Q and fits a word.
+    const uint64_t estimate = multiply_high(x << headroom_, ratio_);
+    const uint64_t remainder = (x << bits_) + (modulus / 2) - (estimate * modulus);
+    const uint64_t rounded =
+        estimate + at_least(remainder, modulus) + at_least(remainder, 2 * modulus);
+    to_.at(row, column)[index] = static_cast<uint32_t>(rounded << (32 - bits_));
+  }
+
+ private:
+  PrimePair pair_;
+  size_t degree_;
+  Polys to_;
+  Polys from_;
+  uint32_t bits_;
+  uint32_t headroom_;
+  uint64_t ratio_;
+};
+
+class RoundToDigit {
+ public:
+  RoundToDigit(const RingView& ring, const Polys& polys, uint64_t gadget)
+      : pair_(prime_pair(ring)),
+        degree_(ring.degree()),
+        polys_(polys),
+        gadget_(Divisor::of(gadget)),
+        lift_((pair_.modulus() / gadget) + 1) {}
+
+  BLINDFETCH_ANYWHERE void operator()(size_t row, size_t column, size_t index) const {
+    uint32_t* residues = polys_.at(row, column) + index;
+    // Adding lift_ gadgets makes the dividend positive.
+    const uint64_t lifted = static_cast<uint64_t>(pair_.centred(residues[0], residues[degree_])) +
+                            (lift_ * gadget_.value) + (gadget_.value / 2);
+    const auto digit = static_cast<int32_t>(gadget_.divide(lifted) - lift_);
+    residues[0] = residue_of(digit, pair_.first);
+    residues[degree_] = residue_of(digit, pair_.second);
+  }
+
+ private:
+  PrimePair pair_;
+  size_t degree_;
+  Polys polys_;
+  Divisor gadget_;
+  uint64_t lift_;
+};
+
+// A step on bit fields is called with a row and a group of eight fields, which fill whole bytes.
+
+inline constexpr size_t kFieldsInGroup = 8;
+
+struct Pack {
+  BLINDFETCH_ANYWHERE void operator()(size_t row, size_t group) const {
+    const uint64_t half = (uint64_t{1} << fields.shift) / 2;
+    const uint64_t mask = (uint64_t{1} << fields.bits) - 1;
+    uint8_t* next = to[row] + (group * fields.bits);
+    uint64_t pending = 0;
+    uint32_t held = 0;
+    const size_t first = group * kFieldsInGroup;
+    for (size_t i = first; i < first + kFieldsInGroup && i < fields.count; ++i) {
+      pending |= (((from[row][i] + half) >> fields.shift) & mask) << held;
+      for (held += fields.bits; held >= 8; held -= 8, pending >>= 8U) {
+        *next++ = static_cast<uint8_t>(pending);
+      }
+    }
+    if (held != 0) *next = static_cast<uint8_t>(pending);
+  }
+
+  BitFields fields;
+  Rows<uint8_t> to;
+  Rows<const uint32_t> from;
+};
+
+struct Unpack {
+  BLINDFETCH_ANYWHERE void operator()(size_t row, size_t group) const {
+    const uint64_t mask = (uint64_t{1} << fields.bits) - 1;
+    const uint8_t* next = from[row] + (group * fields.bits);
+    uint64_t pending = 0;
+    uint32_t held = 0;
+    const size_t first = group * kFieldsInGroup;
+    for (size_t i = first; i < first + kFieldsInGroup && i < fields.count; ++i) {
+      for (; held < fields.bits; held += 8) pending |= uint64_t{*next++} << held;
+      to[row][i] = static_cast<uint32_t>((pending & mask) << fields.shift);
+      pending >>= fields.bits;
+      held -= fields.bits;
+    }
+  }
+
+  BitFields fields;
+  Rows<uint32_t> to;
+  Rows<const uint8_t> from;
+};
+
+// Spells one coefficient in each of four polynomials, `stride` words apart, in signed bytes.
+// Word p of the result holds their four bytes p: four consecutive rows of one plane.
+struct PlaneQuad {
+  BLINDFETCH_ANYWHERE PlaneQuad(const PrimePair& pair, size_t degree, const uint32_t* residues,
+                                ptrdiff_t stride) {
+    for (uint32_t i = 0; i < 4; ++i, residues += stride) {
+      const int64_t value = pair.centred(residues[0], residues[degree]);
+      fits &= value >= kLeastInSignedBytes && value <= kMostInSignedBytes;
+      const uint32_t bytes = signed_bytes(static_cast<uint32_t>(value));
+      for (uint32_t p = 0; p < 4; ++p) planes[p] |= ((bytes >> (8 * p)) & 0xFFU) << (8 * i);
+    }
+  }
+
+  uint32_t planes[4] = {};
+  bool fits = true;
+};
+
+}  // namespace blindfetch::elementwise

@@ -1,0 +1,24 @@
+// The memory calls of a device that computes in the host's own memory.
+#pragma once
+
+#include <algorithm>
+
+#include "base/aligned_buffer.h"
+#include "kernels/device.h"
+
+namespace blindfetch {
+
+// Its calls are done when they return, and any host pointer serves as a device pointer.
+class HostMemoryDevice : public Device {
+ public:
+  std::shared_ptr<void> allocate(size_t bytes) final { return allocate_aligned(bytes); }
+  void upload(void* to, ByteView from) final { copy(to, from.data(), from.size()); }
+  void download(ByteSpan to, const void* from) final { copy(to.data(), from, to.size()); }
+  void copy(void* to, const void* from, size_t bytes) final {
+    std::copy_n(static_cast<const uint8_t*>(from), bytes, static_cast<uint8_t*>(to));
+  }
+  void zero(void* to, size_t bytes) final { std::fill_n(static_cast<uint8_t*>(to), bytes, 0); }
+  void wait() final {}
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,28 @@
+// From a user's choice of device to one that has passed its self-test.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "kernels/device.h"
+
+namespace blindfetch {
+
+using DeviceFactory = std::function<std::unique_ptr<Device>()>;
+
+struct DeviceOptions {
+  std::string kind = "auto";  // "auto", "cpu" or "cuda"
+  std::string isa = "auto";
+  size_t threads = 0;  // zero for all that the process may use
+};
+
+struct DeviceChoice {
+  DeviceFactory first;
+  DeviceFactory fallback;  // empty where a failure of the first is fatal
+};
+
+// "auto" takes the GPU where there is one, with the CPU to fall back on.
+DeviceChoice choose_device(const DeviceOptions& options);
+
+}  // namespace blindfetch

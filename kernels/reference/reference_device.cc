@@ -1,0 +1,263 @@
+#include "kernels/reference/reference_device.h"
+
+#include <vector>
+
+#include "base/sizes.h"
+#include "kernels/host_memory_device.h"
+
+namespace blindfetch {
+namespace {
+
+// Matrices are row-major.
+int8_t& entry(const ByteMatrix& matrix, size_t row, size_t column) {
+  return static_cast<int8_t*>(matrix.memory.get())[(row * matrix.columns) + column];
+}
+
+uint32_t times(uint64_t a, uint64_t b, uint32_t prime) {
+  return static_cast<uint32_t>(a * b % prime);
+}
+
+uint32_t reduce(int64_t x, int64_t prime) {
+  return static_cast<uint32_t>(((x % prime) + prime) % prime);
+}
+
+template <class Visit>
+void for_each_poly(const Polys& polys, Visit visit) {
+  for (size_t row = 0; row < polys.rows; ++row) {
+    for (size_t column = 0; column < polys.columns; ++column) visit(row, column);
+  }
+}
+
+void transform(const RingView& ring, size_t index, uint32_t* x) {
+  const uint32_t prime = ring.primes[index].value;
+  for (size_t blocks = 1, half = ring.degree() / 2; half > 0; blocks *= 2, half /= 2) {
+    for (size_t block = 0; block < blocks; ++block) {
+      for (size_t i = 2 * block * half; i < ((2 * block) + 1) * half; ++i) {
+        const uint32_t twisted = times(x[i + half], ring.roots(index)[blocks + block], prime);
+        x[i + half] = (x[i] + prime - twisted) % prime;
+        x[i] = (x[i] + twisted) % prime;
+      }
+    }
+  }
+}
+
+void transform_back(const RingView& ring, size_t index, uint32_t* x) {
+  const uint32_t prime = ring.primes[index].value;
+  for (size_t blocks = ring.degree() / 2, half = 1; blocks > 0; blocks /= 2, half *= 2) {
+    for (size_t block = 0; block < blocks; ++block) {
+      for (size_t i = 2 * block * half; i < ((2 * block) + 1) * half; ++i) {
+        const uint32_t difference = x[i] + prime - x[i + half];
+        x[i] = (x[i] + x[i + half]) % prime;
+        x[i + half] = times(difference, ring.inverse_roots(index)[blocks + block], prime);
+      }
+    }
+  }
+  for (size_t i = 0; i < ring.degree(); ++i) {
+    x[i] = times(x[i], ring.primes[index].inverse_degree, prime);
+  }
+}
+
+// Coefficient `index` of a polynomial, in [0, Q).
+int64_t whole(const RingView& ring, const uint32_t* poly, size_t index) {
+  const PrimePair& pair = prime_pair(ring);
+  const int64_t low = poly[index];
+  const uint32_t gap = reduce(poly[ring.degree() + index] - low, pair.second);
+  return low + (int64_t{pair.first} * times(gap, pair.inverse, pair.second));
+}
+
+int64_t centred(const RingView& ring, const uint32_t* poly, size_t index) {
+  const auto modulus = static_cast<int64_t>(ring.pair.modulus());
+  const int64_t x = whole(ring, poly, index);
+  return x > modulus / 2 ? x - modulus : x;
+}
+
+template <class Sum>
+void add_products(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
+                  Rows<Sum> sums) {
+  for (size_t query = 0; query < batch; ++query) {
+    for (size_t row = 0; row < matrix.rows; ++row) {
+      const int64_t word = words[query][row];
+      for (size_t column = 0; column < matrix.columns; ++column) {
+        sums[query][column] += static_cast<Sum>(word * entry(matrix, row, column));
+      }
+    }
+  }
+}
+
+class ReferenceDevice final : public HostMemoryDevice {
+ public:
+  DeviceInfo info() const override { return {"reference", "portable", "plain loops", 1, 64 * kMiB}; }
+
+  uint32_t read(const uint32_t* words, size_t count) override {
+    uint32_t result = 0;
+    for (size_t i = 0; i < count; ++i) result ^= words[i];
+    return result;
+  }
+
+  ByteMatrix make_matrix(size_t rows, size_t columns) override {
+    return {allocate_aligned(rows * columns), rows, columns};
+  }
+
+  void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
+    upload(&entry(matrix, first_row, 0), rows);
+  }
+
+  void word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
+                    Rows<uint32_t> sums) override {
+    add_products(matrix, batch, words, sums);
+  }
+
+  void exact_word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
+                          Rows<int64_t> sums) override {
+    add_products(matrix, batch, words, sums);
+  }
+
+  void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {
+    const uint64_t unit = uint64_t{1} << fields.shift;
+    for (size_t row = 0; row < fields.rows; ++row) {
+      zero(to[row], fields.row_bytes());
+      for (size_t bit = 0; bit < fields.count * fields.bits; ++bit) {
+        const uint64_t field = (from[row][bit / fields.bits] + (unit / 2)) / unit;
+        to[row][bit / 8] |= static_cast<uint8_t>(((field >> (bit % fields.bits)) & 1U) << (bit % 8));
+      }
+    }
+  }
+
+  void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from) override {
+    for (size_t row = 0; row < fields.rows; ++row) {
+      zero(to[row], fields.count * sizeof(uint32_t));
+      for (size_t bit = 0; bit < fields.count * fields.bits; ++bit) {
+        const uint32_t value = (uint32_t{from[row][bit / 8]} >> (bit % 8)) & 1U;
+        to[row][bit / fields.bits] |= value << (fields.shift + (bit % fields.bits));
+      }
+    }
+  }
+
+  void ntt(const RingView& ring, const Polys& polys) override {
+    for_each_poly(polys, [&](size_t row, size_t column) {
+      for (size_t p = 0; p < ring.prime_count; ++p) {
+        transform(ring, p, polys.at(row, column) + (p * ring.degree()));
+      }
+    });
+  }
+
+  void inverse_ntt(const RingView& ring, const Polys& polys) override {
+    for_each_poly(polys, [&](size_t row, size_t column) {
+      for (size_t p = 0; p < ring.prime_count; ++p) {
+        transform_back(ring, p, polys.at(row, column) + (p * ring.degree()));
+      }
+    });
+  }
+
+  void make_factors(const RingView& ring, const Polys& polys) override {
+    for_each_poly(polys, [&](size_t row, size_t column) {
+      uint32_t* poly = polys.at(row, column);
+      for (size_t i = 0; i < ring.poly_words(); ++i) {
+        const uint32_t prime = ring.primes[i / ring.degree()].value;
+        poly[ring.poly_words() + i] = static_cast<uint32_t>((uint64_t{poly[i]} << 32U) / prime);
+      }
+    });
+  }
+
+  void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
+                Output output) override {
+    for_each_poly(to, [&](size_t row, size_t column) {
+      for (size_t i = 0; i < ring.poly_words(); ++i) {
+        const uint32_t prime = ring.primes[i / ring.degree()].value;
+        const uint32_t product = times(from.at(row, column)[i], factors.at(row, column)[i], prime);
+        uint32_t& result = to.at(row, column)[i];
+        result = output == Output::kAdd ? (result + product) % prime : product;
+      }
+    });
+  }
+
+  void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
+                      size_t first_column, const Polys& factors) override {
+    std::vector<uint32_t> block(ring.poly_words());
+    for_each_poly(to, [&](size_t row, size_t column) {
+      const size_t source = first_column + (row * to.columns) + column;
+      for (size_t t = 0; t * ring.degree() < matrix.rows; ++t) {
+        for (size_t i = 0; i < block.size(); ++i) {
+          const size_t r = (t * ring.degree()) + (i % ring.degree());
+          const uint32_t prime = ring.primes[i / ring.degree()].value;
+          block[i] = r < matrix.rows ? reduce(entry(matrix, r, source), prime) : 0;
+        }
+        ntt(ring, {block.data()});
+        multiply(ring, {to.at(row, column)}, {block.data()}, {factors.at(0, t)},
+                 t == 0 ? Output::kAssign : Output::kAdd);
+      }
+    });
+  }
+
+  void automorphism(const RingView& ring, const Polys& to, const Polys& from,
+                    const uint32_t* exponents) override {
+    for_each_poly(to, [&](size_t row, size_t column) {
+      const std::vector<uint32_t> source(from.at(row, column),
+                                         from.at(row, column) + ring.poly_words());
+      for (size_t i = 0; i < source.size(); ++i) {
+        const size_t position = i % ring.degree();
+        to.at(row, column)[i] =
+            source[i - position + ring.source_position(position, exponents[column])];
+      }
+    });
+  }
+
+  void transpose(const RingView& ring, const Polys& squares) override {
+    for_each_poly(squares, [&](size_t row, size_t i) {
+      for (size_t start = 0; start < ring.poly_words(); start += ring.degree()) {
+        for (size_t j = 0; j < i; ++j) {
+          std::swap(squares.at(row, i)[start + j], squares.at(row, j)[start + i]);
+        }
+      }
+    });
+  }
+
+  void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
+                      uint32_t bits) override {
+    const uint64_t modulus = prime_pair(ring).modulus();
+    for_each_poly(to, [&](size_t row, size_t column) {
+      for (size_t i = 0; i < ring.degree(); ++i) {
+        const auto x = static_cast<Uint128>(whole(ring, from.at(row, column), i));
+        const Uint128 rounded = ((x << bits) + (modulus / 2)) / modulus;
+        to.at(row, column)[i] = static_cast<uint32_t>(rounded << (32 - bits));
+      }
+    });
+  }
+
+  void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
+    const auto divisor = static_cast<int64_t>(gadget);
+    for_each_poly(polys, [&](size_t row, size_t column) {
+      uint32_t* poly = polys.at(row, column);
+      for (size_t i = 0; i < ring.degree(); ++i) {
+        const int64_t x = centred(ring, poly, i) + (divisor / 2);
+        const int64_t digit = (x / divisor) - (x % divisor < 0 ? 1 : 0);
+        poly[i] = reduce(digit, ring.pair.first);
+        poly[ring.degree() + i] = reduce(digit, ring.pair.second);
+      }
+    });
+  }
+
+  bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
+                    const Polys& polys) override {
+    bool fits = true;
+    for_each_poly(polys, [&](size_t group, size_t t) {
+      for (size_t k = 0; k < ring.degree(); ++k) {
+        int64_t rest = centred(ring, polys.at(group, t), k);
+        for (size_t plane = 0; plane < 4; ++plane) {
+          const auto byte = static_cast<int8_t>(rest);
+          entry(matrix, (plane * polys.columns) + t, first_column + (group * ring.degree()) + k) =
+              byte;
+          rest = (rest - byte) / 256;
+        }
+        fits = fits && rest == 0;
+      }
+    });
+    return fits;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_reference_device() { return std::make_unique<ReferenceDevice>(); }
+
+}  // namespace blindfetch

@@ -1,0 +1,40 @@
+#include "kernels/self_test.h"
+
+#include "base/error.h"
+#include "kernels/cases.h"
+
+namespace blindfetch {
+
+void self_test(Device& device) {
+  // Transforms take one path for primes under 2^27 and another above.
+  const RingShape narrow{2048, {33550337, 33538049}, 2, 3};
+  const RingShape wide{2048, {1073692673, 1073668097}, 1, 2};
+  const std::vector<KernelCase> all{
+      cases::read(4096),
+      cases::word_product(700, 150, 1),
+      cases::word_product(700, 150, 21),
+      cases::word_product(131500, 16, 1, Fill::kLeast),
+      cases::exact_word_product(700, 150, 3),
+      cases::pack(BitFields::top(2, 1001, 11)),
+      cases::unpack(BitFields::top(2, 1001, 26)),
+      cases::ntt(narrow),
+      cases::ntt(wide),
+      cases::inverse_ntt(narrow),
+      cases::multiply(narrow, Output::kAdd),
+      cases::multiply(narrow, Output::kAssign),
+      cases::column_product(narrow, 4200),
+      cases::automorphism(narrow, true),
+      cases::transpose({1024, {33550337}, 1, 1024}),
+      cases::switch_modulus(narrow, 32),
+      cases::round_to_digit(narrow, 134135823),
+      cases::write_planes({narrow.degree, narrow.primes, 1, 16}, kMostInSignedBytes),
+  };
+  for (const KernelCase& one : all) {
+    if (!agrees_with_reference(device, one)) {
+      fail(ErrorKind::kDevice, "the ", device.info().kind, " device failed its self-test: ",
+           one.kernel, " (", one.shape, ") differs from the reference");
+    }
+  }
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,66 @@
+// Non-owning views of device memory. They are plain data, so CUDA kernels take them by value.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define BLINDFETCH_ANYWHERE __host__ __device__
+#else
+#define BLINDFETCH_ANYWHERE
+#endif
+
+namespace blindfetch {
+
+// Rows of items, `stride` items apart.
+template <class Item>
+struct Rows {
+  Item* data;
+  size_t stride;
+
+  BLINDFETCH_ANYWHERE Item* operator[](size_t row) const { return data + (row * stride); }
+};
+
+// A grid of polynomials. Each is its residues one prime after another, `degree` words a prime,
+// 16-byte aligned. Strides are in words; they may be negative, or zero to repeat a polynomial.
+// Where an operation takes several grids, the first gives the shape.
+struct Polys {
+  uint32_t* data;
+  size_t rows = 1;
+  size_t columns = 1;
+  ptrdiff_t row_stride = 0;
+  ptrdiff_t column_stride = 0;
+
+  // One row of `count` polynomials.
+  static Polys list(uint32_t* data, size_t count, size_t stride) {
+    return {data, 1, count, 0, static_cast<ptrdiff_t>(stride)};
+  }
+  static Polys grid(uint32_t* data, size_t rows, size_t columns, size_t row_stride,
+                    size_t column_stride) {
+    return {data, rows, columns, static_cast<ptrdiff_t>(row_stride),
+            static_cast<ptrdiff_t>(column_stride)};
+  }
+
+  BLINDFETCH_ANYWHERE size_t count() const { return rows * columns; }
+  BLINDFETCH_ANYWHERE uint32_t* at(size_t row, size_t column) const {
+    return data + (static_cast<ptrdiff_t>(row) * row_stride) +
+           (static_cast<ptrdiff_t>(column) * column_stride);
+  }
+};
+
+// `count` fields of `bits` bits in each of `rows` rows, least significant bit first and with no
+// gaps. A field stands for the word `field << shift`; bits + shift is at most 32.
+struct BitFields {
+  size_t rows;
+  size_t count;
+  uint32_t bits;
+  uint32_t shift;
+
+  // Fields that hold the top bits of their words.
+  static BitFields top(size_t rows, size_t count, uint32_t bits) {
+    return {rows, count, bits, 32 - bits};
+  }
+  BLINDFETCH_ANYWHERE size_t row_bytes() const { return ((count * bits) + 7) / 8; }
+};
+
+}  // namespace blindfetch

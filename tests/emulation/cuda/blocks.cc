@@ -1,0 +1,204 @@
+// Runs a kernel's blocks one after another, with a fiber for each thread that is at a barrier.
+#include <cuda_runtime.h>
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <atomic>
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstdlib>
+#include <deque>
+#include <iostream>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <random>
+#include <span>
+#include <vector>
+
+namespace {
+constexpr size_t kMostSharedBytes = size_t{99} * 1024;  // the least among sm_80 and later
+constexpr size_t kDefaultSharedBytes = size_t{48} * 1024;
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): CUDA's names
+constinit thread_local uint3 threadIdx{}, blockIdx{}, gridDim{};
+alignas(16) thread_local uint32_t blindfetch_shared_words[kMostSharedBytes / 4];
+
+namespace blindfetch::emulation {
+namespace {
+
+namespace context = boost::context;
+constexpr unsigned kWarp = 32;
+std::atomic<Order> current_order = Order::kShuffled;
+
+[[noreturn]] void misuse(const char* what) {
+  std::cerr << "emulated GPU: " << what << '\n';
+  std::abort();
+}
+
+class Scheduler {
+ public:
+  enum class State : uint8_t { kReady, kAtBarrier, kAtShuffle, kDone };
+
+  static Scheduler& instance() {
+    static thread_local Scheduler scheduler;
+    return scheduler;
+  }
+
+  ~Scheduler() {
+    body_ = nullptr;
+    for (Fiber& fiber : fibers_) std::move(fiber.self).resume();
+  }
+
+  void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& body) {
+    body_ = &body;
+    gridDim.x = config.gridDim.x;
+    auto* shared = reinterpret_cast<uint8_t*>(blindfetch_shared_words);
+    const size_t bytes = config.dynamicSmemBytes;
+    ASAN_POISON_MEMORY_REGION(shared + bytes, kMostSharedBytes - bytes);
+    const std::vector<unsigned> threads = in_order(config.blockDim.x);
+    for (const unsigned block : in_order(config.gridDim.x)) {
+      blockIdx.x = block;
+      std::fill_n(shared, bytes, 0xCD);
+      run_block(threads);
+    }
+    ASAN_UNPOISON_MEMORY_REGION(shared, kMostSharedBytes);
+  }
+
+  void pause(State state) {
+    Thread& thread = threads_[threadIdx.x];
+    thread.state = state;
+    Fiber& fiber = *thread.fiber;
+    fiber.scheduler = std::move(fiber.scheduler).resume();
+  }
+
+  uint32_t shuffle(uint32_t value, unsigned source) {
+    threads_[threadIdx.x].offered = value;
+    pause(State::kAtShuffle);
+    const uint32_t taken = threads_[source].offered;
+    pause(State::kAtShuffle);
+    return taken;
+  }
+
+ private:
+  struct Fiber {
+    context::fiber self;
+    context::fiber scheduler;
+  };
+
+  struct Thread {
+    State state = State::kReady;
+    Fiber* fiber = nullptr;
+    uint32_t offered = 0;
+  };
+
+  std::vector<unsigned> in_order(unsigned count) {
+    std::vector<unsigned> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    if (current_order == Order::kReversed) std::ranges::reverse(order);
+    if (current_order == Order::kShuffled) std::ranges::shuffle(order, random_);
+    return order;
+  }
+
+  Fiber* idle_fiber() {
+    if (!idle_.empty()) {
+      Fiber* fiber = idle_.back();
+      idle_.pop_back();
+      return fiber;
+    }
+    Fiber& fiber = fibers_.emplace_back();
+    // Stacks of equal size would put every fiber's frames in the same cache sets.
+    const size_t skew = 64 * (fibers_.size() % 64);
+    fiber.self = context::fiber(std::allocator_arg, context::protected_fixedsize_stack(size_t{64} * 1024),
+                                [this, &fiber, skew](context::fiber&& scheduler) {
+                                  static_cast<volatile char*>(alloca(skew + 1))[0] = 0;
+                                  fiber.scheduler = std::move(scheduler);
+                                  while (body_ != nullptr) {
+                                    (*body_)();
+                                    pause(State::kDone);
+                                  }
+                                  return std::move(fiber.scheduler);
+                                });
+    return &fiber;
+  }
+
+  void run_block(const std::vector<unsigned>& order) {
+    threads_.assign(order.size(), {});
+    do {
+      for (const unsigned index : order) {
+        Thread& thread = threads_[index];
+        if (thread.state != State::kReady) continue;
+        if (thread.fiber == nullptr) thread.fiber = idle_fiber();
+        threadIdx.x = index;
+        thread.fiber->self = std::move(thread.fiber->self).resume();
+        if (thread.state == State::kDone) idle_.push_back(thread.fiber);
+      }
+    } while (release());
+  }
+
+  // Wakes the threads that can go on. False once all are done.
+  bool release() {
+    const auto wake_if_all = [&](size_t first, size_t count, State state) {
+      const std::span<Thread> group = std::span(threads_).subspan(first, count);
+      if (!std::ranges::all_of(group, [&](const Thread& t) { return t.state == state; })) return false;
+      for (Thread& thread : group) thread.state = State::kReady;
+      return true;
+    };
+    if (wake_if_all(0, threads_.size(), State::kDone)) return false;
+    bool woken = wake_if_all(0, threads_.size(), State::kAtBarrier);
+    for (size_t first = 0; first + kWarp <= threads_.size(); first += kWarp) {
+      woken |= wake_if_all(first, kWarp, State::kAtShuffle);
+    }
+    if (!woken) misuse("some threads of a block never reach a barrier or a shuffle");
+    return true;
+  }
+
+  const std::function<void()>* body_ = nullptr;
+  std::vector<Thread> threads_;
+  std::deque<Fiber> fibers_;
+  std::vector<Fiber*> idle_;
+  std::mt19937 random_{1};  // NOLINT(cert-msc51-cpp): failures must repeat
+};
+
+std::mutex allowed_mutex;
+std::map<const void*, size_t> allowed_shared_bytes;
+
+}  // namespace
+
+void set_order(Order order) { current_order = order; }
+
+cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
+  if (static_cast<size_t>(bytes) > kMostSharedBytes) return cudaErrorInvalidValue;
+  const std::scoped_lock lock(allowed_mutex);
+  allowed_shared_bytes[kernel] = static_cast<size_t>(bytes);
+  return cudaSuccess;
+}
+
+cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,
+                           std::function<void()> thread) {
+  const std::scoped_lock lock(allowed_mutex);
+  if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024 ||
+      config.dynamicSmemBytes > std::max(kDefaultSharedBytes, allowed_shared_bytes[kernel])) {
+    return cudaErrorInvalidConfiguration;
+  }
+  enqueue(config.stream, [config, thread = std::move(thread)] {
+    Scheduler::instance().run_grid(config, thread);
+  });
+  return cudaSuccess;
+}
+
+}  // namespace blindfetch::emulation
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's names
+void __syncthreads() {
+  using blindfetch::emulation::Scheduler;
+  Scheduler::instance().pause(Scheduler::State::kAtBarrier);
+}
+
+uint32_t __shfl_xor_sync(uint32_t mask, uint32_t value, int lanes) {
+  using namespace blindfetch::emulation;
+  if (mask != ~0U || lanes < 0 || lanes >= 32) misuse("only whole-warp shuffles are emulated");
+  return Scheduler::instance().shuffle(value, threadIdx.x ^ static_cast<unsigned>(lanes));
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

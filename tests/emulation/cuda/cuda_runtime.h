@@ -1,0 +1,63 @@
+// Stands in for the CUDA runtime, so that the .cu files compile as C++ and run on the CPU.
+// Types and signatures are the toolkit's own.
+//
+// It is stricter than a GPU. Copies and kernels run only when something waits for the stream,
+// fresh memory holds garbage, and the host faults if it touches device memory.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <thrust/system/cpp/execution_policy.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "tests/emulation/cuda/control.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+#undef __shared__
+#undef __launch_bounds__
+#define __shared__ thread_local
+#define __launch_bounds__(threads)
+
+extern constinit thread_local uint3 threadIdx, blockIdx, gridDim;
+
+void __syncthreads();
+uint32_t __shfl_xor_sync(uint32_t mask, uint32_t value, int lanes);
+
+template <class Item>
+Item __ldg(const Item* from) {
+  return *from;
+}
+inline void atomicXor(uint32_t* word, uint32_t value) { *word ^= value; }
+inline void atomicOr(uint32_t* word, uint32_t value) { *word |= value; }
+
+namespace blindfetch::emulation {
+
+void enqueue(cudaStream_t stream, std::function<void()> work);
+bool is_device_memory(const void* start, size_t bytes);
+cudaError_t allow_shared_bytes(const void* kernel, int bytes);
+cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,
+                           std::function<void()> thread);
+
+// `run` takes an execution policy: here, Thrust's CPP system.
+template <class Run>
+void enqueue_thrust(cudaStream_t stream, const Run& run) {
+  enqueue(stream, [run] { run(thrust::cpp::par); });
+}
+
+}  // namespace blindfetch::emulation
+
+template <class Job>
+cudaError_t cudaFuncSetAttribute(void (*kernel)(Job), cudaFuncAttribute /*attribute*/, int bytes) {
+  return blindfetch::emulation::allow_shared_bytes(reinterpret_cast<const void*>(kernel), bytes);
+}
+
+template <class Job>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Job),
+                               const Job& job) {
+  static_assert(std::is_trivially_copyable_v<Job> && sizeof(Job) <= 4096);
+  return blindfetch::emulation::enqueue_kernel(*config, reinterpret_cast<const void*>(kernel),
+                                               [kernel, job] { kernel(job); });
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

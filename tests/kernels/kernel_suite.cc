@@ -1,0 +1,116 @@
+// Every kernel on every device must give exactly the reference's bits. This program needs no test
+// framework, so that it builds on a bare GPU machine. Arguments name the devices; the default is
+// all that are present.
+#include <algorithm>
+#include <iostream>
+
+#include "base/error.h"
+#include "kernels/cases.h"
+#include "kernels/self_test.h"
+#include "tests/support/devices.h"
+
+namespace blindfetch::testing {
+namespace {
+
+constexpr std::array kFills{Fill::kRandom, Fill::kLeast, Fill::kMost};
+
+void add_word_cases(std::vector<KernelCase>& all, bool fast) {
+  for (const size_t words : {64U, 4160U, 2100032U}) all.push_back(cases::read(words));
+  // Rows, columns and batches either side of every tile, padding and piece size.
+  std::vector<std::array<size_t, 3>> shapes{
+      {1, 1, 1},     {3, 5, 2},      {255, 63, 3},   {256, 64, 4},  {257, 65, 5},   {1030, 130, 1},
+      {515, 2100, 9}, {130, 3300, 33}, {70, 17, 300}, {130944, 3, 1}, {131073, 17, 2}, {262200, 2, 1}};
+  if (fast) shapes.insert(shapes.end(), {{8192, 4096, 17}, {16, 70000, 260}});
+  for (const auto& [rows, columns, batch] : shapes) {
+    for (const Fill fill : kFills) {
+      all.push_back(cases::word_product(rows, columns, batch, fill));
+      all.push_back(cases::exact_word_product(rows, columns, batch, fill));
+    }
+  }
+  for (uint32_t bits = 1; bits <= 32; ++bits) {
+    for (const size_t count : {1U, 8U, 203U}) {
+      for (const BitFields fields : {BitFields::top(3, count, bits), BitFields{1, count, bits, 0}}) {
+        all.push_back(cases::pack(fields));
+        all.push_back(cases::unpack(fields));
+      }
+    }
+  }
+}
+
+void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
+  all.push_back(cases::ntt(shape));
+  all.push_back(cases::inverse_ntt(shape));
+  all.push_back(cases::multiply(shape, Output::kAssign));
+  all.push_back(cases::multiply(shape, Output::kAdd));
+  all.push_back(cases::automorphism(shape, false));
+  all.push_back(cases::automorphism(shape, true));
+  all.push_back(cases::column_product(shape, 5));
+  all.push_back(cases::column_product(shape, (2 * shape.degree) + 300));
+}
+
+void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {
+  for (const uint32_t bits : {1U, 11U, 18U, 26U, 32U}) {
+    all.push_back(cases::switch_modulus(shape, bits));
+  }
+  const uint64_t modulus = uint64_t{shape.primes[0]} * shape.primes[1];
+  for (const uint64_t gadget : {modulus >> 23U, (modulus >> 23U) + 1, modulus / 3}) {
+    all.push_back(cases::round_to_digit(shape, gadget));
+  }
+  for (const int64_t bound : {kMostInSignedBytes, kMostInSignedBytes + 1, -kLeastInSignedBytes,
+                              1 - kLeastInSignedBytes}) {
+    all.push_back(cases::write_planes({shape.degree, shape.primes, 2, 48, shape.fill}, bound));
+  }
+}
+
+std::vector<KernelCase> all_cases(bool fast) {
+  std::vector<KernelCase> all;
+  add_word_cases(all, fast);
+  const std::vector<uint32_t> narrow{33550337, 33538049};
+  const std::vector<uint32_t> wide{1073643521, 1073479681};
+  // Just under 2^27, where transforms leave the most unreduced; then small; then the largest.
+  const std::vector<uint32_t> mixed{133857281, 65537, 1073643521};
+  for (const Fill fill : kFills) {
+    for (size_t degree = 1024; degree <= 16384; degree *= 2) {
+      add_ring_cases(all, {degree, mixed, 1, 2, fill});
+    }
+    add_ring_cases(all, {2048, narrow, 3, 7, fill});
+    add_two_prime_cases(all, {2048, narrow, 2, 3, fill});
+    add_two_prime_cases(all, {1024, wide, 1, 2, fill});
+  }
+  all.push_back(cases::transpose({1024, wide, 2, 1024}));
+  return all;
+}
+
+int run_suite(const std::vector<std::string>& wanted) {
+  size_t passed = 0;
+  size_t failed = 0;
+  size_t matched = 0;
+  for (const TestDevice& entry : test_devices()) {
+    if (wanted.empty() ? entry.name == "reference" : std::ranges::count(wanted, entry.name) == 0) {
+      continue;
+    }
+    ++matched;
+    const auto device = entry.make();
+    std::cout << entry.name << " (" << device->info().model << ")\n";
+    for (const KernelCase& one : all_cases(entry.fast)) {
+      if (agrees_with_reference(*device, one)) {
+        ++passed;
+      } else {
+        ++failed;
+        std::cout << "  differs: " << one.kernel << " (" << one.shape << ")\n";
+      }
+    }
+    self_test(*device);
+  }
+  if (matched < wanted.size()) fail(ErrorKind::kInput, "a device that was named is not present");
+  std::cout << passed << " passed, " << failed << " failed\n";
+  return failed == 0 && passed > 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace blindfetch::testing
+
+int main(int argc, char** argv) {
+  return blindfetch::run_main("kernel-suite",
+                              [&] { return blindfetch::testing::run_suite({argv + 1, argv + argc}); });
+}

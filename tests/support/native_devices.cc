@@ -1,0 +1,18 @@
+#include "kernels/cpu/cpu_device.h"
+#include "kernels/cpu/dispatch.h"
+#include "kernels/cuda/cuda_device.h"
+#include "kernels/reference/reference_device.h"
+#include "tests/support/devices.h"
+
+namespace blindfetch::testing {
+
+std::vector<TestDevice> test_devices() {
+  std::vector<TestDevice> devices{{"reference", make_reference_device, false}};
+  for (const std::string& isa : cpu::supported_isas()) {
+    devices.push_back({"cpu_" + isa, [isa] { return make_cpu_device(3, isa); }, isa != "portable"});
+  }
+  if (gpu_present()) devices.push_back({"cuda", make_cuda_device, true});
+  return devices;
+}
+
+}  // namespace blindfetch::testing
