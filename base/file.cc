@@ -112,7 +112,8 @@ void File::read_at(uint64_t offset, ByteSpan into) const {
                  static_cast<off_t>(offset + done));
   });
   if (got < into.size()) {
-    fail(ErrorKind::kVerification, name_, " is truncated: nothing to read at offset ", offset + got);
+    fail(ErrorKind::kVerification, name_, " is truncated: nothing to read at offset ",
+         offset + got);
   }
 }
 

@@ -12,7 +12,8 @@ class Progress {
   // Nothing is drawn until a program asks for it, so a library's user never sees a line.
   static void enable_on_terminal();
 
-  // With a `total` of zero, shows the bytes done instead of a percentage.
+  // With a `total` of zero, shows the bytes done instead of a percentage. Where one piece of work
+  // is part of another, only the outer one is drawn.
   Progress(std::string label, uint64_t total);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -26,6 +27,7 @@ class Progress {
   uint64_t total_;
   uint64_t done_ = 0;
   std::chrono::steady_clock::time_point next_draw_;
+  bool outermost_;
   bool drawn_ = false;
 };
 

@@ -42,7 +42,8 @@ class Bench {
   // Written in two pieces, as a database is.
   ByteMatrix matrix(size_t rows, size_t columns) {
     ByteMatrix matrix = device_.make_matrix(rows, columns);
-    const size_t piece = std::min(round_up(divide_up(rows, 2), 16), round_up(divide_up(kMiB, columns), 16));
+    const size_t piece =
+        std::min(round_up(divide_up(rows, 2), 16), round_up(divide_up(kMiB, columns), 16));
     for (size_t first = 0; first < rows; first += piece) {
       Bytes bytes(std::min(piece, rows - first) * columns, fill_ == Fill::kMost ? 0x7F : 0x80);
       for (size_t i = 0; fill_ == Fill::kRandom && i < bytes.size(); i += 8) {
@@ -70,9 +71,9 @@ class Bench {
         const int64_t value = coefficient ? coefficient() : 0;
         for (size_t p = 0; p < shape.primes.size(); ++p) {
           const int64_t prime = shape.primes[p];
-          to[(p * shape.degree) + i] = coefficient
-                                           ? static_cast<uint32_t>(((value % prime) + prime) % prime)
-                                           : static_cast<uint32_t>(draw(shape.primes[p] - 1));
+          to[(p * shape.degree) + i] =
+              coefficient ? static_cast<uint32_t>(((value % prime) + prime) % prime)
+                          : static_cast<uint32_t>(draw(shape.primes[p] - 1));
         }
       }
     }
@@ -122,9 +123,9 @@ KernelCase make_case(const char* kernel, const std::string& shape, Fill fill, Pr
 template <class Prepare>
 KernelCase ring_case(const char* kernel, const RingShape& shape, const std::string& detail,
                      Prepare prepare) {
-  const std::string text = concat(shape.rows, " x ", shape.columns, " of degree ", shape.degree,
-                                  ", ", shape.primes.size(), " x ",
-                                  std::bit_width(shape.primes[0]), "-bit", detail);
+  const std::string text =
+      concat(shape.rows, " x ", shape.columns, " of degree ", shape.degree, ", ",
+             shape.primes.size(), " x ", std::bit_width(shape.primes[0]), "-bit", detail);
   return make_case(kernel, text, shape.fill,
                    [=](Bench& bench) { return prepare(bench, bench.ring(shape)); });
 }
@@ -134,16 +135,17 @@ KernelCase product_case(const char* kernel, size_t rows, size_t columns, size_t 
                         uint64_t most,
                         void (Device::*product)(const ByteMatrix&, size_t, Rows<const uint32_t>,
                                                 Rows<Sum>)) {
-  return make_case(kernel, concat(rows, " x ", columns, ", batch ", batch), fill, [=](Bench& bench) {
-    const ByteMatrix matrix = bench.matrix(rows, columns);
-    Rows<const uint32_t> words = bench.rows<const uint32_t>(batch, rows, most);
-    if (fill == Fill::kLeast) {  // zero words would test nothing; these have the least limbs
-      const uint32_t word = most == UINT32_MAX ? 0x7F7F7F80 : 0x7E7F7F80;
-      words = {bench.place(std::vector<uint32_t>(rows, word)), 0};
-    }
-    const Rows<Sum> sums = bench.rows<Sum>(batch, columns, UINT32_MAX);
-    return [=](Device& device) { (device.*product)(matrix, batch, words, sums); };
-  });
+  return make_case(
+      kernel, concat(rows, " x ", columns, ", batch ", batch), fill, [=](Bench& bench) {
+        const ByteMatrix matrix = bench.matrix(rows, columns);
+        Rows<const uint32_t> words = bench.rows<const uint32_t>(batch, rows, most);
+        if (fill == Fill::kLeast) {  // zero words would test nothing; these have the least limbs
+          const uint32_t word = most == UINT32_MAX ? 0x7F7F7F80 : 0x7E7F7F80;
+          words = {bench.place(std::vector<uint32_t>(rows, word)), 0};
+        }
+        const Rows<Sum> sums = bench.rows<Sum>(batch, columns, UINT32_MAX);
+        return [=](Device& device) { (device.*product)(matrix, batch, words, sums); };
+      });
 }
 
 std::string describe(const BitFields& fields) {
@@ -201,28 +203,27 @@ KernelCase inverse_ntt(const RingShape& shape) {
 
 KernelCase multiply(const RingShape& shape, Output output) {
   const bool add = output == Output::kAdd;
-  return ring_case("multiply", shape, add ? ", adding" : ", in place",
-                   [=](Bench& bench, const RingView& ring) {
-                     const Polys to = bench.polys(shape);
-                     const Polys from = add ? bench.polys(shape) : to;
-                     Polys factors = bench.factors(ring, shape);
-                     factors.row_stride = 0;
-                     return [=](Device& device) { device.multiply(ring, to, from, factors, output); };
-                   });
+  return ring_case(
+      "multiply", shape, add ? ", adding" : ", in place", [=](Bench& bench, const RingView& ring) {
+        const Polys to = bench.polys(shape);
+        const Polys from = add ? bench.polys(shape) : to;
+        Polys factors = bench.factors(ring, shape);
+        factors.row_stride = 0;
+        return [=](Device& device) { device.multiply(ring, to, from, factors, output); };
+      });
 }
 
 KernelCase column_product(const RingShape& shape, size_t matrix_rows) {
-  return ring_case("column_product", shape, concat(", ", matrix_rows, " rows"),
-                   [=](Bench& bench, const RingView& ring) {
-                     constexpr size_t kFirst = 64;
-                     const Polys to = bench.polys(shape);
-                     const ByteMatrix matrix = bench.matrix(matrix_rows, kFirst + to.count());
-                     const Polys factors = bench.factors(
-                         ring, {shape.degree, shape.primes, 1, divide_up(matrix_rows, shape.degree)});
-                     return [=](Device& device) {
-                       device.column_product(ring, to, matrix, kFirst, factors);
-                     };
-                   });
+  return ring_case(
+      "column_product", shape, concat(", ", matrix_rows, " rows"),
+      [=](Bench& bench, const RingView& ring) {
+        constexpr size_t kFirst = 64;
+        const Polys to = bench.polys(shape);
+        const ByteMatrix matrix = bench.matrix(matrix_rows, kFirst + to.count());
+        const Polys factors = bench.factors(
+            ring, {shape.degree, shape.primes, 1, divide_up(matrix_rows, shape.degree)});
+        return [=](Device& device) { device.column_product(ring, to, matrix, kFirst, factors); };
+      });
 }
 
 KernelCase automorphism(const RingShape& shape, bool in_place) {
@@ -263,27 +264,27 @@ KernelCase round_to_digit(const RingShape& shape, uint64_t gadget) {
 }
 
 KernelCase write_planes(const RingShape& shape, int64_t bound) {
-  return ring_case("write_planes", shape, concat(", within ", bound),
-                   [=](Bench& bench, const RingView& ring) {
-                     constexpr size_t kFirst = 64;
-                     const Polys polys = bench.polys(shape, 1, [&] {
-                       return static_cast<int64_t>(bench.draw(2 * static_cast<uint64_t>(bound))) - bound;
-                     });
-                     // A matrix is opaque, so a product reads it back.
-                     const ByteMatrix matrix =
-                         bench.matrix(4 * shape.columns, kFirst + (shape.rows * shape.degree));
-                     std::vector<uint32_t> weights(matrix.rows);
-                     for (size_t i = 0; i < weights.size(); ++i) {
-                       weights[i] = static_cast<uint32_t>(((2 * i) + 1) * 0x9E3779B1);
-                     }
-                     const Rows<const uint32_t> words{bench.place(weights), 0};
-                     const auto sums = bench.rows<uint32_t>(1, matrix.columns, 0);
-                     return [=, &bench](Device& device) {
-                       ByteMatrix planes = matrix;
-                       bench.note(device.write_planes(ring, planes, kFirst, polys) ? 1 : 0);
-                       device.word_product(planes, 1, words, sums);
-                     };
-                   });
+  return ring_case(
+      "write_planes", shape, concat(", within ", bound), [=](Bench& bench, const RingView& ring) {
+        constexpr size_t kFirst = 64;
+        const Polys polys = bench.polys(shape, 1, [&] {
+          return static_cast<int64_t>(bench.draw(2 * static_cast<uint64_t>(bound))) - bound;
+        });
+        // A matrix is opaque, so a product reads it back.
+        const ByteMatrix matrix =
+            bench.matrix(4 * shape.columns, kFirst + (shape.rows * shape.degree));
+        std::vector<uint32_t> weights(matrix.rows);
+        for (size_t i = 0; i < weights.size(); ++i) {
+          weights[i] = static_cast<uint32_t>(((2 * i) + 1) * 0x9E3779B1);
+        }
+        const Rows<const uint32_t> words{bench.place(weights), 0};
+        const auto sums = bench.rows<uint32_t>(1, matrix.columns, 0);
+        return [=, &bench](Device& device) {
+          ByteMatrix planes = matrix;
+          bench.note(device.write_planes(ring, planes, kFirst, polys) ? 1 : 0);
+          device.word_product(planes, 1, words, sums);
+        };
+      });
 }
 
 }  // namespace cases

@@ -85,8 +85,8 @@ class Device {
                         const Polys& factors, Output output) = 0;
 
   // Cuts a column into blocks of `degree` rows, each the coefficients of a polynomial, and sums
-  // NTT(block t) * factors.at(0, t). Columns from `first_column`, a multiple of 64, fill `to` row by
-  // row.
+  // NTT(block t) * factors.at(0, t). Columns from `first_column`, a multiple of 64, fill `to` row
+  // by row.
   virtual void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
                               size_t first_column, const Polys& factors) = 0;
 

@@ -93,7 +93,8 @@ Ring::Ring(size_t degree, std::span<const uint32_t> primes)
 }
 
 RingView Ring::view() const {
-  return {log_degree_, static_cast<uint32_t>(primes_.size()), primes_.data(), tables_.data(), pair_};
+  return {log_degree_, static_cast<uint32_t>(primes_.size()), primes_.data(), tables_.data(),
+          pair_};
 }
 
 }  // namespace blindfetch

@@ -31,8 +31,9 @@ void self_test(Device& device) {
   };
   for (const KernelCase& one : all) {
     if (!agrees_with_reference(device, one)) {
-      fail(ErrorKind::kDevice, "the ", device.info().kind, " device failed its self-test: ",
-           one.kernel, " (", one.shape, ") differs from the reference");
+      fail(ErrorKind::kDevice, "the ", device.info().kind,
+           " device failed its self-test: ", one.kernel, " (", one.shape,
+           ") differs from the reference");
     }
   }
 }

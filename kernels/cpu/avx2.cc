@@ -133,7 +133,8 @@ void stream_band(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
       const Vector bytes = Avx2::load(band + (32 * i));
       const Vector even = even_rows(bytes);
       const Vector odd = odd_rows(bytes);
-      const Vector low = Avx2::add(_mm256_madd_epi16(even, low_even), _mm256_madd_epi16(odd, low_odd));
+      const Vector low =
+          Avx2::add(_mm256_madd_epi16(even, low_even), _mm256_madd_epi16(odd, low_odd));
       const Vector high =
           Avx2::add(_mm256_madd_epi16(even, high_even), _mm256_madd_epi16(odd, high_odd));
       totals[i] = Avx2::add(totals[i], Avx2::add(low, _mm256_slli_epi32(high, 16)));
@@ -240,9 +241,16 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 
 const IsaKernels& avx2_kernels() {
   using Ring = VectorRing<Avx2>;
-  static constexpr IsaKernels kKernels{
-      "avx2", read, split_words, word_product, batch_band<int64_t>,
-      Ring::ntt, Ring::inverse_ntt, Ring::add_byte_product, Ring::multiply, transpose_block};
+  static constexpr IsaKernels kKernels{"avx2",
+                                       read,
+                                       split_words,
+                                       word_product,
+                                       batch_band<int64_t>,
+                                       Ring::ntt,
+                                       Ring::inverse_ntt,
+                                       Ring::add_byte_product,
+                                       Ring::multiply,
+                                       transpose_block};
   return kKernels;
 }
 

@@ -83,8 +83,7 @@ uint32_t read(const uint32_t* words, size_t count) {
 
 // Word p of a quad becomes byte p of each of its four rows.
 void split_words(uint32_t* limbs, const uint32_t* words) {
-  const Vector order =
-      _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400);
+  const Vector order = _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400);
   for (size_t i = 0; i < kBandRows; i += 16) {
     Avx512::store(limbs + i, _mm512_shuffle_epi8(Avx512::load(words + i), order));
   }
@@ -100,7 +99,8 @@ Vector as_vector(LimbSums sums) { return reinterpret_cast<Vector>(sums); }
 void add_limb_sums(uint32_t* sums, const LimbSums (&limbs)[4]) {
   Vector total = as_vector(limbs[3]);
 #pragma GCC unroll 3
-  for (size_t p = 3; p > 0; --p) total = Avx512::add(_mm512_slli_epi32(total, 8), as_vector(limbs[p - 1]));
+  for (size_t p = 3; p > 0; --p)
+    total = Avx512::add(_mm512_slli_epi32(total, 8), as_vector(limbs[p - 1]));
   Avx512::store(sums, Avx512::add(Avx512::load(sums), total));
 }
 
@@ -132,7 +132,8 @@ void query_band(const int8_t* band, const uint32_t* limbs, Sum* sums, Prefetch p
       const Vector limb = Avx512::repeat(limbs[p]);
 #pragma GCC unroll 4
       for (size_t i = 0; i < kQuadVectors; ++i) {
-        totals[i][p] = reinterpret_cast<LimbSums>(_mm512_dpbusd_epi32(as_vector(totals[i][p]), limb, bytes[i]));
+        totals[i][p] = reinterpret_cast<LimbSums>(
+            _mm512_dpbusd_epi32(as_vector(totals[i][p]), limb, bytes[i]));
       }
     }
   }
@@ -183,9 +184,16 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 
 const IsaKernels& avx512_kernels() {
   using Ring = VectorRing<Avx512>;
-  static constexpr IsaKernels kKernels{
-      "avx512", read, split_words, band_product<uint32_t>, band_product<int64_t>,
-      Ring::ntt, Ring::inverse_ntt, Ring::add_byte_product, Ring::multiply, transpose_block};
+  static constexpr IsaKernels kKernels{"avx512",
+                                       read,
+                                       split_words,
+                                       band_product<uint32_t>,
+                                       band_product<int64_t>,
+                                       Ring::ntt,
+                                       Ring::inverse_ntt,
+                                       Ring::add_byte_product,
+                                       Ring::multiply,
+                                       transpose_block};
   return kKernels;
 }
 

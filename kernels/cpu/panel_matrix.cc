@@ -35,8 +35,8 @@ class Panels {
   size_t bands_;
 };
 
-void interleave(uint32_t* __restrict to, const uint8_t* __restrict from, size_t stride,
-                size_t rows, size_t columns) {
+void interleave(uint32_t* __restrict to, const uint8_t* __restrict from, size_t stride, size_t rows,
+                size_t columns) {
   auto* bytes = reinterpret_cast<uint8_t*>(to);
   const auto move = [&](size_t height, size_t width) {
     for (size_t column = 0; column < width; ++column) {

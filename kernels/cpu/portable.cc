@@ -68,9 +68,16 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 
 const IsaKernels& portable_kernels() {
   using Ring = VectorRing<OneLane>;
-  static constexpr IsaKernels kKernels{
-      "portable", read, split_words, band_product<uint32_t>, band_product<int64_t>,
-      Ring::ntt, Ring::inverse_ntt, Ring::add_byte_product, Ring::multiply, transpose_block};
+  static constexpr IsaKernels kKernels{"portable",
+                                       read,
+                                       split_words,
+                                       band_product<uint32_t>,
+                                       band_product<int64_t>,
+                                       Ring::ntt,
+                                       Ring::inverse_ntt,
+                                       Ring::add_byte_product,
+                                       Ring::multiply,
+                                       transpose_block};
   return kKernels;
 }
 

@@ -32,8 +32,9 @@ class VectorRing {
     }
   }
 
-  [[gnu::flatten]] static void add_byte_product(const Transform& transform, uint32_t* sums, const int8_t* bytes,
-                               Factor factor, uint32_t* scratch) {
+  [[gnu::flatten]] static void add_byte_product(const Transform& transform, uint32_t* sums,
+                                                const int8_t* bytes, Factor factor,
+                                                uint32_t* scratch) {
     const VectorRing ring(transform);
     const auto load = [&](size_t at) { return Simd::add(Simd::widen(bytes + at), ring.prime_); };
     const auto add = [&](size_t at, Vector value) { ring.add_product(sums, value, factor, at); };
@@ -61,8 +62,8 @@ class VectorRing {
     }
   }
 
-  [[gnu::flatten]] static void multiply(const Transform& transform, uint32_t* to, const uint32_t* from,
-                       Factor factor, bool add) {
+  [[gnu::flatten]] static void multiply(const Transform& transform, uint32_t* to,
+                                        const uint32_t* from, Factor factor, bool add) {
     const VectorRing ring(transform);
     for (size_t at = 0; at < ring.degree_; at += kLanes) {
       const Vector value = Simd::load(from + at);
@@ -127,7 +128,8 @@ class VectorRing {
   }
 
   void add_product(uint32_t* sums, Vector x, Factor factor, size_t at) const {
-    Simd::store(sums + at, reduce(Simd::add(Simd::load(sums + at), product(x, factor, at)), prime_));
+    Simd::store(sums + at,
+                reduce(Simd::add(Simd::load(sums + at), product(x, factor, at)), prime_));
   }
 
   template <bool Lazy>
@@ -158,7 +160,9 @@ class VectorRing {
 
   template <bool Lazy, size_t Levels>
   void forward_levels(Vector* v, size_t block) const {
-    const auto step = [&](Vector& a, Vector& b, const Multiplier& by) { butterfly<Lazy>(a, b, by); };
+    const auto step = [&](Vector& a, Vector& b, const Multiplier& by) {
+      butterfly<Lazy>(a, b, by);
+    };
     constexpr size_t kCount = size_t{1} << Levels;
     if constexpr (Levels > 2) level<kCount, 4>(v, block, step);
     if constexpr (Levels > 1) level<kCount, 2>(v, block, step);

@@ -44,12 +44,13 @@ class BlockNtt {
   __device__ void forward(Values& v) const {
 #pragma unroll
     for (uint32_t done = 0; done < Levels; ++done) {
-      level<Low>(v, Levels - 1 - done, [&](uint32_t& a, uint32_t& b, uint32_t root, uint32_t quotient) {
-        const uint32_t kept = reduce_once(a, 2 * prime_);
-        const uint32_t twisted = multiply_lazy(b, root, quotient, prime_);
-        a = kept + twisted;
-        b = kept + (2 * prime_) - twisted;
-      });
+      level<Low>(v, Levels - 1 - done,
+                 [&](uint32_t& a, uint32_t& b, uint32_t root, uint32_t quotient) {
+                   const uint32_t kept = reduce_once(a, 2 * prime_);
+                   const uint32_t twisted = multiply_lazy(b, root, quotient, prime_);
+                   a = kept + twisted;
+                   b = kept + (2 * prime_) - twisted;
+                 });
     }
     if constexpr (Low > 0) {
       constexpr uint32_t kNext = Low > 4 ? Low - 4 : 0;

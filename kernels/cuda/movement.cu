@@ -183,12 +183,13 @@ uint32_t read(Resources& resources, const uint32_t* words, size_t count) {
 
 void write_rows(Resources& resources, ByteMatrix& matrix, size_t first_row, ByteView rows) {
   auto* staged = resources.scratch<uint8_t>(0, rows.size());
-  check(cudaMemcpyAsync(staged, rows.data(), rows.size(), cudaMemcpyHostToDevice,
-                        resources.stream()),
-        "copy to the GPU");
+  check(
+      cudaMemcpyAsync(staged, rows.data(), rows.size(), cudaMemcpyHostToDevice, resources.stream()),
+      "copy to the GPU");
   const size_t count = rows.size() / matrix.columns;
   const auto across = static_cast<uint32_t>(divide_up(matrix.columns, kTile));
-  launch(write_rows_kernel, {divide_up(count, size_t{4} * kTile) * across, kBlockThreads, kTileWords},
+  launch(write_rows_kernel,
+         {divide_up(count, size_t{4} * kTile) * across, kBlockThreads, kTileWords},
          RowsJob{ColumnMatrix(matrix), first_row, staged, count, matrix.columns, across},
          resources.stream());
   resources.wait();

@@ -73,8 +73,8 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
   const int32_t zero = 0;
   for (size_t top = 0; top < bytes.height; top += height) {
     const size_t terms = std::min(height, bytes.height - top);
-    const SplitWords split{limbs, terms / 4, {words.data + top, words.stride}, batch,
-                           matrix.rows - top};
+    const SplitWords split{
+        limbs, terms / 4, {words.data + top, words.stride}, batch, matrix.rows - top};
     for_each_index(limb_rows / 4 * split.quads, split, resources.stream());
     for (size_t left = 0; left < bytes.width; left += width) {
       const size_t padded = std::min(width, bytes.width - left);

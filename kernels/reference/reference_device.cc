@@ -86,7 +86,9 @@ void add_products(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> w
 
 class ReferenceDevice final : public HostMemoryDevice {
  public:
-  DeviceInfo info() const override { return {"reference", "portable", "plain loops", 1, 64 * kMiB}; }
+  DeviceInfo info() const override {
+    return {"reference", "portable", "plain loops", 1, 64 * kMiB};
+  }
 
   uint32_t read(const uint32_t* words, size_t count) override {
     uint32_t result = 0;
@@ -118,7 +120,8 @@ class ReferenceDevice final : public HostMemoryDevice {
       zero(to[row], fields.row_bytes());
       for (size_t bit = 0; bit < fields.count * fields.bits; ++bit) {
         const uint64_t field = (from[row][bit / fields.bits] + (unit / 2)) / unit;
-        to[row][bit / 8] |= static_cast<uint8_t>(((field >> (bit % fields.bits)) & 1U) << (bit % 8));
+        to[row][bit / 8] |=
+            static_cast<uint8_t>(((field >> (bit % fields.bits)) & 1U) << (bit % 8));
       }
     }
   }

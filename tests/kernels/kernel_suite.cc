@@ -17,9 +17,10 @@ constexpr std::array kFills{Fill::kRandom, Fill::kLeast, Fill::kMost};
 void add_word_cases(std::vector<KernelCase>& all, bool fast) {
   for (const size_t words : {64U, 4160U, 2100032U}) all.push_back(cases::read(words));
   // Rows, columns and batches either side of every tile, padding and piece size.
-  std::vector<std::array<size_t, 3>> shapes{
-      {1, 1, 1},     {3, 5, 2},      {255, 63, 3},   {256, 64, 4},  {257, 65, 5},   {1030, 130, 1},
-      {515, 2100, 9}, {130, 3300, 33}, {70, 17, 300}, {130944, 3, 1}, {131073, 17, 2}, {262200, 2, 1}};
+  std::vector<std::array<size_t, 3>> shapes{{1, 1, 1},      {3, 5, 2},       {255, 63, 3},
+                                            {256, 64, 4},   {257, 65, 5},    {1030, 130, 1},
+                                            {515, 2100, 9}, {130, 3300, 33}, {70, 17, 300},
+                                            {130944, 3, 1}, {131073, 17, 2}, {262200, 2, 1}};
   if (fast) shapes.insert(shapes.end(), {{8192, 4096, 17}, {16, 70000, 260}});
   for (const auto& [rows, columns, batch] : shapes) {
     for (const Fill fill : kFills) {
@@ -29,7 +30,8 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
   }
   for (uint32_t bits = 1; bits <= 32; ++bits) {
     for (const size_t count : {1U, 8U, 203U}) {
-      for (const BitFields fields : {BitFields::top(3, count, bits), BitFields{1, count, bits, 0}}) {
+      for (const BitFields fields :
+           {BitFields::top(3, count, bits), BitFields{1, count, bits, 0}}) {
         all.push_back(cases::pack(fields));
         all.push_back(cases::unpack(fields));
       }
@@ -111,6 +113,6 @@ int run_suite(const std::vector<std::string>& wanted) {
 }  // namespace blindfetch::testing
 
 int main(int argc, char** argv) {
-  return blindfetch::run_main("kernel-suite",
-                              [&] { return blindfetch::testing::run_suite({argv + 1, argv + argc}); });
+  return blindfetch::run_main(
+      "kernel-suite", [&] { return blindfetch::testing::run_suite({argv + 1, argv + argc}); });
 }

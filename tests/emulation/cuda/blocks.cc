@@ -110,16 +110,17 @@ class Scheduler {
     Fiber& fiber = fibers_.emplace_back();
     // Stacks of equal size would put every fiber's frames in the same cache sets.
     const size_t skew = 64 * (fibers_.size() % 64);
-    fiber.self = context::fiber(std::allocator_arg, context::protected_fixedsize_stack(size_t{64} * 1024),
-                                [this, &fiber, skew](context::fiber&& scheduler) {
-                                  static_cast<volatile char*>(alloca(skew + 1))[0] = 0;
-                                  fiber.scheduler = std::move(scheduler);
-                                  while (body_ != nullptr) {
-                                    (*body_)();
-                                    pause(State::kDone);
-                                  }
-                                  return std::move(fiber.scheduler);
-                                });
+    fiber.self =
+        context::fiber(std::allocator_arg, context::protected_fixedsize_stack(size_t{64} * 1024),
+                       [this, &fiber, skew](context::fiber&& scheduler) {
+                         static_cast<volatile char*>(alloca(skew + 1))[0] = 0;
+                         fiber.scheduler = std::move(scheduler);
+                         while (body_ != nullptr) {
+                           (*body_)();
+                           pause(State::kDone);
+                         }
+                         return std::move(fiber.scheduler);
+                       });
     return &fiber;
   }
 
@@ -141,7 +142,8 @@ class Scheduler {
   bool release() {
     const auto wake_if_all = [&](size_t first, size_t count, State state) {
       const std::span<Thread> group = std::span(threads_).subspan(first, count);
-      if (!std::ranges::all_of(group, [&](const Thread& t) { return t.state == state; })) return false;
+      if (!std::ranges::all_of(group, [&](const Thread& t) { return t.state == state; }))
+        return false;
       for (Thread& thread : group) thread.state = State::kReady;
       return true;
     };
@@ -182,9 +184,8 @@ cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,
       config.dynamicSmemBytes > std::max(kDefaultSharedBytes, allowed_shared_bytes[kernel])) {
     return cudaErrorInvalidConfiguration;
   }
-  enqueue(config.stream, [config, thread = std::move(thread)] {
-    Scheduler::instance().run_grid(config, thread);
-  });
+  enqueue(config.stream,
+          [config, thread = std::move(thread)] { Scheduler::instance().run_grid(config, thread); });
   return cudaSuccess;
 }
 

@@ -18,8 +18,8 @@ namespace {
 }
 
 bool is_operand(const void* data, int height, int width, int stride, size_t item_bytes) {
-  const size_t extent = (static_cast<size_t>(width - 1) * static_cast<size_t>(stride)) +
-                        static_cast<size_t>(height);
+  const size_t extent =
+      (static_cast<size_t>(width - 1) * static_cast<size_t>(stride)) + static_cast<size_t>(height);
   return height > 0 && width > 0 && stride >= height &&
          emulation::is_device_memory(data, extent * item_bytes);
 }
@@ -38,9 +38,10 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t a_order, cublasOper
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   if (a_order != CUBLAS_OP_T || b_order != CUBLAS_OP_N || a_type != CUDA_R_8I ||
-      b_type != CUDA_R_8I || c_type != CUDA_R_32I || compute != CUBLAS_COMPUTE_32I || m % 16 != 0 || n % 16 != 0 || k % 16 != 0 ||
-      k > 131071 || !is_aligned(a, lda) || !is_aligned(b, ldb) || !is_aligned(c, ldc) ||
-      *static_cast<const int32_t*>(alpha) != 1 || *static_cast<const int32_t*>(beta) != 0) {
+      b_type != CUDA_R_8I || c_type != CUDA_R_32I || compute != CUBLAS_COMPUTE_32I || m % 16 != 0 ||
+      n % 16 != 0 || k % 16 != 0 || k > 131071 || !is_aligned(a, lda) || !is_aligned(b, ldb) ||
+      !is_aligned(c, ldc) || *static_cast<const int32_t*>(alpha) != 1 ||
+      *static_cast<const int32_t*>(beta) != 0) {
     return CUBLAS_STATUS_NOT_SUPPORTED;
   }
   emulation::enqueue(handle->stream, [=] {
@@ -58,23 +59,23 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t a_order, cublasOper
 }  // namespace
 
 const Cublas& cublas() {
-  static constexpr Cublas kCalls{
-      [](cublasHandle_t* handle) {
-        *handle = new cublasContext;
-        return CUBLAS_STATUS_SUCCESS;
-      },
-      [](cublasHandle_t handle) {
-        delete handle;
-        return CUBLAS_STATUS_SUCCESS;
-      },
-      [](cublasHandle_t handle, cudaStream_t stream) {
-        handle->stream = stream;
-        return CUBLAS_STATUS_SUCCESS;
-      },
-      gemm,
-      [](cublasStatus_t status) {
-        return status == CUBLAS_STATUS_NOT_SUPPORTED ? "not supported" : "invalid value";
-      }};
+  static constexpr Cublas kCalls{[](cublasHandle_t* handle) {
+                                   *handle = new cublasContext;
+                                   return CUBLAS_STATUS_SUCCESS;
+                                 },
+                                 [](cublasHandle_t handle) {
+                                   delete handle;
+                                   return CUBLAS_STATUS_SUCCESS;
+                                 },
+                                 [](cublasHandle_t handle, cudaStream_t stream) {
+                                   handle->stream = stream;
+                                   return CUBLAS_STATUS_SUCCESS;
+                                 },
+                                 gemm,
+                                 [](cublasStatus_t status) {
+                                   return status == CUBLAS_STATUS_NOT_SUPPORTED ? "not supported"
+                                                                                : "invalid value";
+                                 }};
   return kCalls;
 }
 

@@ -1,0 +1,110 @@
+#include "host/database.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "proto/canonical.h"
+
+namespace blindfetch {
+namespace {
+
+using file_format::kBlockBytes;
+
+Bytes first_block(const File& file) {
+  Bytes block(file.is_regular() ? std::min<uint64_t>(file.size(), kBlockBytes) : 0);
+  file.read_at(0, block);
+  return block;
+}
+
+}  // namespace
+
+Database::Database(File file)
+    : file_(std::move(file)),
+      header_(file_format::Header::decode(first_block(file_), file_.name())) {
+  if (file_.size() != header_.file_bytes()) {
+    fail(ErrorKind::kVerification, file_.name(),
+         file_.size() < header_.file_bytes() ? " is truncated" : " is damaged", ": it has ",
+         file_.size(), " bytes, not ", header_.file_bytes(), "; copy or build it again");
+  }
+  Bytes manifest(header_.manifest_bytes);
+  file_.read_at(header_.manifest_offset(), manifest);
+  if (file_format::checksum(manifest) != header_.manifest_checksum ||
+      !parse_quietly(text_of(manifest), manifest_) || !size_fault(manifest_).empty() ||
+      database_bytes(manifest_) != header_.slot_bytes) {
+    damaged("in its manifest");
+  }
+  if (has_unknown_fields(manifest_)) {
+    fail(ErrorKind::kInput, file_.name(), " uses features of a later release; upgrade blindfetch");
+  }
+}
+
+bool Database::looks_like_one(const File& file) {
+  return file_format::starts_with_magic(first_block(file));
+}
+
+void Database::read(uint64_t offset, ByteSpan into) const {
+  if (offset > header_.slot_bytes || into.size() > header_.slot_bytes - offset) {
+    throw std::out_of_range("read past the last slot");
+  }
+  while (!into.empty()) {
+    const size_t skip = offset % kBlockBytes;
+    size_t size = into.size() / kBlockBytes * kBlockBytes;
+    if (skip == 0 && size > 0) {
+      read_blocks(offset / kBlockBytes, into.first(size));
+    } else {
+      std::array<uint8_t, kBlockBytes> block;
+      read_blocks(offset / kBlockBytes, block);
+      size = std::min(into.size(), kBlockBytes - skip);
+      std::copy_n(&block[skip], size, into.begin());
+    }
+    offset += size;
+    into = into.subspan(size);
+  }
+}
+
+void Database::read_blocks(uint64_t first, ByteSpan into) const {
+  std::vector<uint64_t> checksums(into.size() / kBlockBytes);
+  file_.read_at(header_.checksum_offset(first), writable_bytes_of(checksums));
+  file_.read_at(file_format::Header::block_offset(first), into);
+  for (size_t i = 0; i < checksums.size(); ++i) {
+    if (file_format::checksum(into.subspan(i * kBlockBytes, kBlockBytes), first + i) !=
+        checksums[i]) {
+      damaged(concat("in the block at offset ", file_format::Header::block_offset(first + i)));
+    }
+  }
+}
+
+void Database::verify() const {
+  const uint64_t slot_size = manifest_.slot_size();
+  const uint64_t at_once = divide_up(kMiB, slot_size);
+  Progress progress("verifying", header_.slot_bytes);
+  Sha256 version;
+  Bytes slots;
+  for (uint64_t first = 0; first < manifest_.slot_count(); first += at_once) {
+    slots.resize(std::min(at_once, manifest_.slot_count() - first) * slot_size);
+    read(first * slot_size, slots);
+    version.add(slots);
+    for (uint64_t i = 0; i * slot_size < slots.size(); ++i) {
+      if (!slot_is_intact(first + i, ByteView(slots).subspan(i * slot_size, slot_size))) {
+        damaged(concat("in slot ", first + i));
+      }
+    }
+    progress.advance(slots.size());
+  }
+  if (finish_version(version, manifest_) != manifest_.version()) {
+    damaged("(its contents do not match its version)");
+  }
+}
+
+void Database::damaged(const std::string& where) const {
+  fail(ErrorKind::kVerification, file_.name(), " is damaged ", where, "; copy or build it again");
+}
+
+std::string finish_version(Sha256& slots, v1::Manifest manifest) {
+  manifest.clear_version();
+  slots.add(canonical_encoding(manifest));
+  return std::string(text_of(slots.finish()));
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,39 @@
+// An open database file. No byte leaves it unchecked.
+#pragma once
+
+#include "base/file.h"
+#include "host/file_format.h"
+#include "proto/manifest.h"
+#include "proto/sha256.h"
+
+namespace blindfetch {
+
+class Database {
+ public:
+  // Checks the header, the file's length and the manifest. Slots are checked as they are read.
+  explicit Database(File file);
+
+  static bool looks_like_one(const File& file);
+
+  const v1::Manifest& manifest() const { return manifest_; }
+  uint64_t file_bytes() const { return header_.file_bytes(); }
+
+  // Reads from the slots, taken as one string of bytes. Safe from several threads.
+  void read(uint64_t offset, ByteSpan into) const;
+
+  // Reads everything, and also checks each slot's own check bytes and the version.
+  void verify() const;
+
+ private:
+  void read_blocks(uint64_t first, ByteSpan into) const;
+  [[noreturn]] void damaged(const std::string& where) const;
+
+  File file_;
+  file_format::Header header_;
+  v1::Manifest manifest_;
+};
+
+// `slots` has been given every slot.
+std::string finish_version(Sha256& slots, v1::Manifest manifest);
+
+}  // namespace blindfetch

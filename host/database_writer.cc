@@ -1,0 +1,69 @@
+#include "host/database_writer.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "host/database.h"
+
+namespace blindfetch {
+
+using file_format::Header;
+using file_format::kBlockBytes;
+
+DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_folder)
+    : file_(file), checksums_(kMiB, scratch_folder) {}
+
+void DatabaseWriter::add_slot(ByteView contents) {
+  if (slot_count_ == 0) slot_size_ = contents.size() + kSlotCheckBytes;
+  if (contents.size() + kSlotCheckBytes != slot_size_) throw std::logic_error("uneven slots");
+  put(contents);
+  put(bytes_of(std::array{slot_check(slot_count_++, contents)}));
+}
+
+void DatabaseWriter::put(ByteView bytes) {
+  while (!bytes.empty()) {
+    const size_t size = std::min(bytes.size(), kMiB - pending_.size());
+    append(pending_, bytes.first(size));
+    bytes = bytes.subspan(size);
+    if (pending_.size() == kMiB) write_pending();
+  }
+}
+
+void DatabaseWriter::write_pending() {
+  version_.add(pending_);
+  pending_.resize(round_up(pending_.size(), kBlockBytes));
+  file_.write_at(Header::block_offset(blocks_), pending_);
+  for (size_t start = 0; start < pending_.size(); start += kBlockBytes) {
+    const ByteView block = ByteView(pending_).subspan(start, kBlockBytes);
+    checksums_.append(bytes_of(std::array{file_format::checksum(block, blocks_++)}));
+  }
+  pending_.clear();
+}
+
+v1::Manifest DatabaseWriter::finish(v1::Manifest manifest) {
+  write_pending();
+  manifest.set_slot_size(slot_size_);
+  manifest.set_slot_count(slot_count_);
+  if (const std::string fault = size_fault(manifest); !fault.empty()) {
+    fail(ErrorKind::kInput, "cannot build this database: ", fault);
+  }
+  manifest.set_version(finish_version(version_, manifest));
+  const std::string encoded = manifest.SerializeAsString();
+  if (encoded.size() > file_format::kMaxManifestBytes) {
+    fail(ErrorKind::kInput, "cannot build this database: its column names pass ",
+         format_size(file_format::kMaxManifestBytes));
+  }
+  const Header header{database_bytes(manifest), encoded.size(),
+                      file_format::checksum(bytes_of(encoded))};
+  uint64_t offset = header.checksum_offset(0);
+  for (SpoolReader reader(checksums_); reader.remaining() > 0;) {
+    const ByteView piece = reader.take(std::min(reader.remaining(), kMiB));
+    file_.write_at(offset, piece);
+    offset += piece.size();
+  }
+  file_.write_at(header.manifest_offset(), bytes_of(encoded));
+  file_.write_at(0, header.encode());
+  return manifest;
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,40 @@
+// Where each part of a database file lies: the header, the slots, a checksum for each block of
+// them, and the manifest. docs/protocol.md specifies it.
+#pragma once
+
+#include <string>
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+
+namespace blindfetch::file_format {
+
+inline constexpr uint32_t kVersion = 1;
+inline constexpr size_t kBlockBytes = 4096;
+inline constexpr size_t kChecksumBytes = 8;
+inline constexpr uint64_t kMaxManifestBytes = kMiB;
+
+// XXH3, seeded so that a block in the wrong place is caught too.
+uint64_t checksum(ByteView bytes, uint64_t seed = 0);
+
+bool starts_with_magic(ByteView start);
+
+struct Header {
+  // Reads the first bytes of a file, up to one block. `name` is for errors.
+  static Header decode(ByteView block, const std::string& name);
+  Bytes encode() const;
+
+  uint64_t blocks() const { return divide_up(slot_bytes, kBlockBytes); }
+  static uint64_t block_offset(uint64_t block) { return (1 + block) * kBlockBytes; }
+  uint64_t checksum_offset(uint64_t block) const {
+    return block_offset(blocks()) + (block * kChecksumBytes);
+  }
+  uint64_t manifest_offset() const { return checksum_offset(blocks()); }
+  uint64_t file_bytes() const { return manifest_offset() + manifest_bytes; }
+
+  uint64_t slot_bytes = 0;
+  uint64_t manifest_bytes = 0;
+  uint64_t manifest_checksum = 0;
+};
+
+}  // namespace blindfetch::file_format

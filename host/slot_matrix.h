@@ -1,0 +1,31 @@
+// The slots seen as a matrix of bytes, and a stripe of that matrix made resident on a device.
+#pragma once
+
+#include "base/progress.h"
+#include "host/database.h"
+#include "kernels/device.h"
+
+namespace blindfetch {
+
+// The slots are cut into runs of `stride` bytes. Each run starts a new row and takes as many rows
+// as it needs, so a row holds several narrow slots or a piece of a wide one. The rest is zeros.
+struct SlotView {
+  uint64_t stride;
+  uint64_t rows;
+  uint64_t columns;
+};
+
+// The unit of batching and preparing: a range of columns.
+struct Stripe {
+  uint64_t first_column;
+  uint64_t columns;
+};
+
+// The most output that one stripe gives one query.
+inline constexpr uint64_t kStripeOutputBytes = 4 * kMiB;
+
+// Advances `progress` by the matrix's bytes.
+ByteMatrix load_stripe(Device& device, const Database& database, const SlotView& view,
+                       const Stripe& stripe, Progress& progress);
+
+}  // namespace blindfetch

@@ -1,0 +1,31 @@
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+set(protos lwe manifest pir)
+list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.cc" OUTPUT_VARIABLE messages)
+list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.h" OUTPUT_VARIABLE headers)
+list(TRANSFORM protos REPLACE ".+" "blindfetch/v1/\\0.proto")
+set(service ${generated}/blindfetch/v1/pir.grpc.pb)
+
+add_custom_command(
+  OUTPUT ${messages} ${headers}
+  COMMAND protobuf::protoc -I . --cpp_out=${generated} ${protos}
+  DEPENDS ${protos}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+add_custom_command(
+  OUTPUT ${service}.cc ${service}.h
+  COMMAND protobuf::protoc -I . --grpc_out=${generated}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> blindfetch/v1/pir.proto
+  DEPENDS ${protos}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+
+# Generated code is built without the project's warnings.
+add_library(blindfetch_messages STATIC ${messages})
+target_include_directories(blindfetch_messages SYSTEM PUBLIC ${generated})
+target_link_libraries(blindfetch_messages PUBLIC protobuf::libprotobuf)
+add_library(blindfetch_service STATIC ${service}.cc)
+target_link_libraries(blindfetch_service PUBLIC blindfetch_messages gRPC::grpc++)
+
+blindfetch_library(proto
+  SOURCES canonical.cc framing.cc manifest.cc sha256.cc
+  USES blindfetch_base blindfetch_messages OpenSSL::Crypto)

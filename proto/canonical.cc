@@ -1,0 +1,70 @@
+#include "proto/canonical.h"
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/stubs/logging.h>
+
+#include <stdexcept>
+
+namespace blindfetch {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+void append_sized(Bytes& to, ByteView bytes) {
+  append_le<uint64_t>(to, bytes.size());
+  append(to, bytes);
+}
+
+void append_value(Bytes& to, const Message& message, const FieldDescriptor* field, int index) {
+  const auto& reflect = *message.GetReflection();
+  const bool many = field->is_repeated();
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt32(message, field, index)
+                                          : reflect.GetUInt32(message, field));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt64(message, field, index)
+                                          : reflect.GetUInt64(message, field));
+    case FieldDescriptor::CPPTYPE_STRING:
+      return append_sized(to, bytes_of(many ? reflect.GetRepeatedString(message, field, index)
+                                            : reflect.GetString(message, field)));
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      return append_sized(
+          to, canonical_encoding(many ? reflect.GetRepeatedMessage(message, field, index)
+                                      : reflect.GetMessage(message, field)));
+    default:
+      throw std::logic_error("no canonical encoding for " + field->full_name());
+  }
+}
+
+}  // namespace
+
+Bytes canonical_encoding(const Message& message) {
+  std::vector<const FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);  // sorted by number
+  Bytes encoding;
+  for (const FieldDescriptor* field : fields) {
+    const int count = field->is_repeated() ? message.GetReflection()->FieldSize(message, field) : 1;
+    for (int index = 0; index < count; ++index) {
+      append_le(encoding, static_cast<uint32_t>(field->number()));
+      append_value(encoding, message, field, index);
+    }
+  }
+  return encoding;
+}
+
+bool has_unknown_fields(const Message& message) {
+  const std::unique_ptr<Message> known(message.New());
+  known->CopyFrom(message);
+  known->DiscardUnknownFields();
+  return known->ByteSizeLong() != message.ByteSizeLong();
+}
+
+bool parse_quietly(std::string_view bytes, Message& message) {
+  const google::protobuf::LogSilencer silence;
+  return bytes.size() <= INT_MAX &&
+         message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+}  // namespace blindfetch

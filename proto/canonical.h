@@ -1,0 +1,21 @@
+// An encoding of a message that depends only on its values, which Protobuf's own does not promise.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include "base/bytes.h"
+
+namespace blindfetch {
+
+// Each field that is set (not zero, not empty), by rising number, once for each element: the
+// number in 4 bytes, then an integer in 8, or a length in 8 and the string or nested encoding. So a
+// field added later leaves the encoding of earlier messages as it was.
+Bytes canonical_encoding(const google::protobuf::Message& message);
+
+// Whether the message, at any depth, has fields that this build does not know.
+bool has_unknown_fields(const google::protobuf::Message& message);
+
+// Reads untrusted bytes. Unlike Protobuf's own call, it writes nothing to standard error.
+bool parse_quietly(std::string_view bytes, google::protobuf::Message& message);
+
+}  // namespace blindfetch

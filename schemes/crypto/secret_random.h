@@ -1,0 +1,39 @@
+// Secrets: drawn from the operating system, sampled without branching, and wiped when dropped.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace blindfetch {
+
+void wipe(void* memory, size_t bytes);
+
+template <class Item>
+struct WipingAllocator {
+  using value_type = Item;  // NOLINT(readability-identifier-naming): the standard's name
+
+  WipingAllocator() = default;
+  template <class Other>
+  explicit WipingAllocator(const WipingAllocator<Other>& /*other*/) {}
+
+  Item* allocate(size_t count) { return std::allocator<Item>().allocate(count); }
+  void deallocate(Item* items, size_t count) {
+    wipe(items, count * sizeof(Item));
+    std::allocator<Item>().deallocate(items, count);
+  }
+  bool operator==(const WipingAllocator&) const = default;
+};
+
+template <class Item>
+using Secret = std::vector<Item, WipingAllocator<Item>>;
+
+inline constexpr double kErrorDeviation = 3.2;
+
+// Uniform in {-1, 0, 1}.
+Secret<int8_t> sample_ternary(size_t count);
+
+// The discrete Gaussian of deviation kErrorDeviation, to 63 bits of precision.
+Secret<int8_t> sample_errors(size_t count);
+
+}  // namespace blindfetch

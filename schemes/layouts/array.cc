@@ -1,0 +1,120 @@
+#include "schemes/layouts/array.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch::array {
+namespace {
+
+std::optional<uint64_t> parse_index(std::string_view key) {
+  key = trim_ascii(key);
+  uint64_t index = 0;
+  const auto [rest, status] = std::from_chars(key.data(), key.data() + key.size(), index);
+  if (rest != key.data() + key.size() || status == std::errc::invalid_argument) return std::nullopt;
+  return status == std::errc() ? index : UINT64_MAX;
+}
+
+class Array final : public Layout {
+ public:
+  explicit Array(const v1::Manifest& manifest)
+      : record_size_(manifest.array().record_size()), record_count_(manifest.record_count()) {
+    if (!manifest.key_hash().empty()) refuse_unknown("key hash", manifest.key_hash());
+    if (manifest.key_format() != "index") refuse_unknown("key format", manifest.key_format());
+    per_slot_ = record_size_ == 0 ? 0 : (manifest.slot_size() - kSlotCheckBytes) / record_size_;
+    if (per_slot_ == 0 || manifest.slots_per_lookup() != 1 ||
+        manifest.slot_count() != std::max<uint64_t>(1, divide_up(record_count_, per_slot_))) {
+      refuse_inconsistent("its records do not fill its slots");
+    }
+  }
+
+  uint64_t locate(std::string_view key) const override {
+    const uint64_t index = parse_index(key).value_or(0);
+    return index < record_count_ ? index / per_slot_ : 0;
+  }
+
+  void check_key(std::string_view key) const override { index_of(key); }
+
+  Answer resolve(std::string_view key, ByteView contents) const override {
+    const ByteView record =
+        contents.subspan(index_of(key) % per_slot_ * record_size_, record_size_);
+    return {true, {}, Bytes(record.begin(), record.end())};
+  }
+
+ private:
+  uint64_t index_of(std::string_view key) const {
+    const std::optional<uint64_t> index = parse_index(key);
+    if (!index) {
+      fail(ErrorKind::kInput, quote(key), " is not an index; an array takes whole numbers from 0");
+    }
+    if (*index >= record_count_) {
+      fail(ErrorKind::kInput, "index ", printable(trim_ascii(key)),
+           " is out of range: the array has ", record_count_, " records, counted from 0");
+    }
+    return *index;
+  }
+
+  uint64_t record_size_;
+  uint64_t record_count_;
+  uint64_t per_slot_;
+};
+
+}  // namespace
+
+std::unique_ptr<Layout> open(const v1::Manifest& manifest) {
+  return std::make_unique<Array>(manifest);
+}
+
+Builder::Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink)
+    : record_size_(record_size), sink_(std::move(sink)) {
+  if (record_size == 0 || record_size > kMaxLookupBytes - kSlotCheckBytes) {
+    fail(ErrorKind::kInput, "--record-size must be from 1 to ", kMaxLookupBytes - kSlotCheckBytes);
+  }
+  if (slot_size == 0) {
+    slot_size = (std::max<uint64_t>(1, 256 / record_size) * record_size) + kSlotCheckBytes;
+  }
+  if (slot_size < record_size + kSlotCheckBytes || slot_size > kMaxLookupBytes) {
+    fail(ErrorKind::kInput, "--slot-size must be from ", record_size + kSlotCheckBytes,
+         " (a record and ", kSlotCheckBytes, " check bytes) to ", format_size(kMaxLookupBytes));
+  }
+  slot_.resize(slot_size - kSlotCheckBytes);
+  capacity_ = slot_.size() / record_size * record_size;
+}
+
+void Builder::add(ByteView bytes) {
+  total_ += bytes.size();
+  while (!bytes.empty()) {
+    const size_t size = std::min(bytes.size(), capacity_ - used_);
+    std::copy_n(bytes.begin(), size, &slot_[used_]);
+    bytes = bytes.subspan(size);
+    used_ += size;
+    if (used_ == capacity_) write_slot();
+  }
+}
+
+void Builder::write_slot() {
+  std::ranges::fill(ByteSpan(slot_).subspan(used_), 0);
+  sink_(slot_);
+  used_ = 0;
+}
+
+v1::Manifest Builder::finish() {
+  if (total_ % record_size_ != 0) {
+    fail(ErrorKind::kInput, "the input has ", total_, " bytes, which is not a whole number of ",
+         record_size_, "-byte records; check --record-size");
+  }
+  if (used_ > 0 || total_ == 0) write_slot();
+  v1::Manifest manifest;
+  manifest.set_layout(std::string(kName));
+  manifest.set_layout_revision(kRevision);
+  manifest.set_key_format("index");
+  manifest.set_slots_per_lookup(1);
+  manifest.set_record_count(total_ / record_size_);
+  manifest.mutable_array()->set_record_size(record_size_);
+  return manifest;
+}
+
+}  // namespace blindfetch::array

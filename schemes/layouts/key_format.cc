@@ -1,0 +1,127 @@
+#include "schemes/layouts/key_format.h"
+
+#include <utf8proc.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch {
+namespace {
+
+using Key = std::optional<std::string>;
+
+// Unicode's white space, and the byte-order mark. A fixed list, so no Unicode version changes it.
+bool is_space(int32_t code) {
+  return (code >= 9 && code <= 13) || code == ' ' || code == 0x85 || code == 0xA0 ||
+         code == 0x1680 || (code >= 0x2000 && code <= 0x200A) || code == 0x2028 || code == 0x2029 ||
+         code == 0x202F || code == 0x205F || code == 0x3000 || code == 0xFEFF;
+}
+
+// Calls visit(code point, its bytes). `text` is valid UTF-8.
+template <class Visit>
+void for_each_character(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    int32_t code = 0;
+    const auto size = static_cast<size_t>(
+        utf8proc_iterate(bytes_of(text).data(), static_cast<ssize_t>(text.size()), &code));
+    visit(code, text.substr(0, size));
+    text.remove_prefix(size);
+  }
+}
+
+std::string_view trim(std::string_view text) {
+  std::string_view kept;
+  for_each_character(text, [&](int32_t code, std::string_view bytes) {
+    if (is_space(code)) return;
+    kept = {kept.empty() ? bytes.data() : kept.data(), bytes.data() + bytes.size()};
+  });
+  return kept;
+}
+
+Key map(std::string_view text, int options) {
+  uint8_t* mapped = nullptr;
+  const ssize_t size =
+      utf8proc_map(bytes_of(text).data(), static_cast<ssize_t>(text.size()), &mapped,
+                   static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE));
+  const std::unique_ptr<uint8_t, void (*)(void*)> owner(mapped, std::free);
+  if (size < 0) return std::nullopt;
+  return std::string(text_of({mapped, static_cast<size_t>(size)}));
+}
+
+Key exact(std::string_view key) { return is_utf8(key) ? Key(key) : std::nullopt; }
+
+Key text(std::string_view key) {
+  if (is_ascii(key)) return std::string(trim_ascii(key));
+  return is_utf8(key) ? map(trim(key), UTF8PROC_COMPOSE) : std::nullopt;
+}
+
+Key caseless(std::string_view key) {
+  if (is_ascii(key)) return ascii_lower(trim_ascii(key));
+  // Marks are put in order first, since folding can turn one into a letter.
+  const Key ordered = is_utf8(key) ? map(trim(key), UTF8PROC_DECOMPOSE) : std::nullopt;
+  return ordered ? map(*ordered, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD) : std::nullopt;
+}
+
+// The digits of a key that has only digits and separators after an optional prefix.
+Key digits_of(std::string_view key, std::string_view prefix, std::string_view digits,
+              std::string_view separators) {
+  if (!is_utf8(key)) return std::nullopt;
+  const std::string lower = ascii_lower(trim(key));
+  std::string kept;
+  bool fits = true;
+  const size_t skip = lower.starts_with(prefix) ? prefix.size() : 0;
+  for_each_character(
+      std::string_view(lower).substr(skip), [&](int32_t code, std::string_view bytes) {
+        const bool dash = code >= 0x2010 && code <= 0x2015;
+        if (digits.find(bytes) != std::string_view::npos) {
+          kept += bytes;
+        } else if (!is_space(code) && !dash && separators.find(bytes) == std::string_view::npos) {
+          fits = false;
+        }
+      });
+  return fits && (!kept.empty() || lower.empty()) ? Key(kept) : std::nullopt;
+}
+
+Key phone(std::string_view key) { return digits_of(key, "", "0123456789", "+-./()"); }
+Key hex(std::string_view key) { return digits_of(key, "0x", "0123456789abcdef", "-.:"); }
+
+constexpr std::array kFormats{
+    KeyFormat{"text", "UTF-8 text", text},
+    KeyFormat{"exact", "UTF-8 text", exact},
+    KeyFormat{"caseless", "UTF-8 text", caseless},
+    KeyFormat{"phone", "digits, with any of + - . / ( ) and spaces", phone},
+    KeyFormat{"hex", "hex digits, with any of - . : and spaces", hex},
+};
+
+}  // namespace
+
+std::string KeyFormat::require(std::string_view key) const {
+  Key normal = normalize(key);
+  if (!normal) refuse(key);
+  return std::move(*normal);
+}
+
+void KeyFormat::refuse(std::string_view key, std::string_view where) const {
+  fail(ErrorKind::kInput, where, quote(key), " does not fit the key format ", name,
+       "; it should be ", expects);
+}
+
+const KeyFormat* find_key_format(std::string_view name) {
+  for (const KeyFormat& format : kFormats) {
+    if (format.name == name) return &format;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> key_format_names() {
+  std::vector<std::string> names;
+  names.reserve(kFormats.size());
+  for (const KeyFormat& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,49 @@
+// A layout maps what users have, such as keys or indices, to slots and back. It knows no
+// encryption.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/manifest.h"
+
+namespace blindfetch {
+
+// A table record's cells, in the manifest's column order; or one cell that holds a JSON object.
+using Record = std::vector<std::string>;
+
+struct Answer {
+  bool found = false;
+  std::vector<Record> records;  // a table's, in the order of the input
+  Bytes bytes;                  // an array's
+};
+
+class Layout {
+ public:
+  virtual ~Layout() = default;
+
+  // The first of the manifest's `slots_per_lookup` slots. It never fails: the server chooses the
+  // manifest, so declining to ask for an unfit key would tell it something about the key.
+  virtual uint64_t locate(std::string_view key) const = 0;
+
+  // Fails with kInput if no database with this manifest could hold the key.
+  virtual void check_key(std::string_view key) const = 0;
+
+  // `contents` is the located slots, end to end, without their check bytes.
+  virtual Answer resolve(std::string_view key, ByteView contents) const = 0;
+};
+
+// Refuses a manifest with an unknown value (kInput) or one that contradicts itself (kVerification).
+std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest);
+
+// Takes each slot's contents from a builder, in order.
+using SlotSink = std::function<void(ByteView contents)>;
+
+// For layouts' own checks of a manifest.
+[[noreturn]] void refuse_unknown(std::string_view field, std::string_view value);
+[[noreturn]] void refuse_inconsistent(std::string_view fault);
+
+}  // namespace blindfetch

@@ -1,0 +1,136 @@
+#include "schemes/layouts/table.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "proto/sha256.h"
+#include "schemes/layouts/json_key.h"
+#include "schemes/layouts/key_format.h"
+
+namespace blindfetch::table {
+namespace {
+
+[[noreturn]] void malformed() {
+  fail(ErrorKind::kVerification, "the server sent a malformed record; do not trust this server");
+}
+
+// Reads the whole records in some consecutive slots.
+class RecordReader {
+ public:
+  RecordReader(ByteView contents, size_t capacity) : capacity_(capacity) {
+    for (; !contents.empty(); contents = contents.subspan(kSlotHeaderBytes + capacity)) {
+      const size_t first = load_le<uint32_t>(contents.data());
+      if (first > capacity) malformed();
+      if (next_ == stream_.size()) next_ += first;
+      append(stream_, contents.subspan(kSlotHeaderBytes, capacity));
+    }
+  }
+
+  // Fills `cells`. False at the end, or at a record that runs on past it.
+  bool next(std::span<std::string_view> cells) {
+    while (next_ < stream_.size() && stream_[next_] == 0)
+      next_ = ((next_ / capacity_) + 1) * capacity_;
+    for (std::string_view& cell : cells) {
+      const std::optional<uint64_t> length = read_length();
+      if (!length || *length > stream_.size() - next_) return false;
+      cell = text_of(stream_).substr(next_, *length);
+      next_ += *length;
+    }
+    return true;
+  }
+
+ private:
+  std::optional<uint64_t> read_length() {
+    uint64_t value = 0;
+    for (uint32_t shift = 0; next_ < stream_.size(); shift += 7) {
+      const uint8_t byte = stream_[next_++];
+      if (byte == 0 || shift > 28) malformed();
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value - 1;
+    }
+    return std::nullopt;
+  }
+
+  size_t capacity_;
+  Bytes stream_;
+  size_t next_ = 0;
+};
+
+class Table final : public Layout {
+ public:
+  explicit Table(const v1::Manifest& manifest)
+      : details_(manifest.table()),
+        format_(find_key_format(manifest.key_format())),
+        json_(details_.record_format() == kJson),
+        capacity_(manifest.slot_size() - kSlotOverhead),
+        last_start_(manifest.slot_count() - manifest.slots_per_lookup()) {
+    if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
+    if (format_ == nullptr) refuse_unknown("key format", manifest.key_format());
+    if (!json_ && details_.record_format() != kCells) {
+      refuse_unknown("record format", details_.record_format());
+    }
+    const auto key = std::ranges::find(details_.columns(), details_.key_column());
+    if (!json_ && key == details_.columns().end()) refuse_inconsistent("it has no key column");
+    key_cell_ = json_ ? 0 : static_cast<size_t>(key - details_.columns().begin());
+    if (manifest.slot_size() <= kSlotOverhead || details_.home_slots() == 0 ||
+        details_.home_slots() > manifest.slot_count()) {
+      refuse_inconsistent("its keys have no slots");
+    }
+  }
+
+  uint64_t locate(std::string_view key) const override {
+    const uint64_t hash = hash_key(format_->normalize(key).value_or(""));
+    return std::min(home_slot(hash, details_.home_slots()), last_start_);
+  }
+
+  void check_key(std::string_view key) const override { format_->require(key); }
+
+  Answer resolve(std::string_view key, ByteView contents) const override {
+    const std::string wanted = format_->require(key);
+    Answer answer;
+    std::vector<std::string_view> cells(json_ ? 1 : static_cast<size_t>(details_.columns_size()));
+    for (RecordReader reader(contents, capacity_); reader.next(cells);) {
+      if (key_of(cells[key_cell_]) != wanted) continue;
+      if (!std::ranges::all_of(cells, is_utf8)) malformed();
+      answer.records.emplace_back(cells.begin(), cells.end());
+    }
+    answer.found = !answer.records.empty();
+    return answer;
+  }
+
+ private:
+  std::optional<std::string> key_of(std::string_view cell) const {
+    if (!json_) return format_->normalize(cell);
+    const JsonKey key = find_json_key(cell, &details_.key_column());
+    if (!key.fault.empty()) malformed();
+    return format_->normalize(key.text);
+  }
+
+  v1::TableLayout details_;
+  const KeyFormat* format_;
+  bool json_;
+  size_t key_cell_;
+  uint64_t capacity_;
+  uint64_t last_start_;
+};
+
+}  // namespace
+
+uint64_t hash_key(std::string_view key) {
+  return load_le<uint64_t>(sha256({bytes_of(key)}).data());
+}
+
+void append_cell(Bytes& record, std::string_view cell) {
+  uint64_t value = cell.size() + 1;
+  for (; value >= 0x80; value >>= 7U) record.push_back(static_cast<uint8_t>(value | 0x80U));
+  record.push_back(static_cast<uint8_t>(value));
+  append(record, bytes_of(cell));
+}
+
+std::unique_ptr<Layout> open(const v1::Manifest& manifest) {
+  return std::make_unique<Table>(manifest);
+}
+
+}  // namespace blindfetch::table

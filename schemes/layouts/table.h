@@ -1,0 +1,37 @@
+// The `table` layout: a key to all its records.
+//
+// Records are sorted by their key's hash and laid end to end across the slots, each no earlier than
+// the start of its key's home slot. A look-up reads a fixed number of slots from there: the most
+// that any key needs. So a long value costs every look-up its length, but pads nothing.
+//
+// A slot's contents are 4 bytes, the offset of the first record that starts in it (its capacity if
+// none does), then its share of the records. A record is its cells, each a varint of its length
+// plus one and its bytes. A zero byte where a record would start pads to the end of the slot.
+#pragma once
+
+#include "schemes/layouts/layout.h"
+
+namespace blindfetch::table {
+
+inline constexpr std::string_view kName = "table";
+inline constexpr uint32_t kRevision = 1;
+inline constexpr std::string_view kKeyHash = "sha256";
+inline constexpr std::string_view kCells = "cells";
+inline constexpr std::string_view kJson = "json";
+
+inline constexpr size_t kSlotHeaderBytes = 4;
+inline constexpr size_t kSlotOverhead = kSlotHeaderBytes + kSlotCheckBytes;
+
+// The first 8 bytes of the SHA-256 of a normalized key, little-endian.
+uint64_t hash_key(std::string_view key);
+
+inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
+  return static_cast<uint64_t>((__extension__ static_cast<unsigned __int128>(hash) * home_slots) >>
+                               64U);
+}
+
+void append_cell(Bytes& record, std::string_view cell);
+
+std::unique_ptr<Layout> open(const v1::Manifest& manifest);
+
+}  // namespace blindfetch::table

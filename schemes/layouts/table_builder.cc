@@ -1,0 +1,189 @@
+#include "schemes/layouts/table_builder.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "schemes/layouts/table_shape.h"
+
+namespace blindfetch::table {
+namespace {
+
+// Takes sorted entries, applies the duplicate policy, and spools what is kept.
+class Grouper {
+ public:
+  explicit Grouper(const BuildOptions& options)
+      : groups(kMiB, options.scratch_folder),
+        records(kMiB, options.scratch_folder),
+        options_(options) {}
+
+  void add(const Entry& entry) {
+    if (!open_ || entry.hash != group_.hash || entry.key != key_) {
+      close();
+      open_ = true;
+      group_ = {entry.hash, 0};
+      key_ = entry.key;
+      first_line_ = entry.line;
+    } else if (options_.on_duplicate == OnDuplicate::kFirst) {
+      return;
+    } else if (options_.on_duplicate == OnDuplicate::kError) {
+      fail(ErrorKind::kInput, "line ", entry.line, " repeats the key ", quote(key_), " of line ",
+           first_line_, "; remove one, or choose --on-duplicate all, first or last");
+    } else if (options_.on_duplicate == OnDuplicate::kAll) {
+      keep_latest();
+    }
+    latest_.assign(entry.value.begin(), entry.value.end());
+  }
+
+  void close() {
+    if (!open_) return;
+    keep_latest();
+    if (group_.bytes > options_.max_value) {
+      fail(ErrorKind::kInput, "the key ", quote(key_), " (line ", first_line_, ") has ",
+           format_size(group_.bytes), " of records, past --max-value ",
+           format_size(options_.max_value),
+           "; every look-up costs as much as the largest, so trim it or raise the limit");
+    }
+    groups.append(bytes_of(std::array{group_}));
+    open_ = false;
+  }
+
+  Spool groups;
+  Spool records;  // each is its size in 4 bytes, then itself
+  uint64_t record_count = 0;
+  uint64_t record_bytes = 0;
+
+ private:
+  void keep_latest() {
+    records.append(bytes_of(std::array{static_cast<uint32_t>(latest_.size())}));
+    records.append(latest_);
+    group_.bytes += latest_.size();
+    record_bytes += latest_.size();
+    ++record_count;
+  }
+
+  const BuildOptions& options_;
+  bool open_ = false;
+  Group group_{};
+  std::string key_;
+  uint64_t first_line_ = 0;
+  Bytes latest_;
+};
+
+// Cuts the stream of records into slots.
+class SlotWriter {
+ public:
+  SlotWriter(uint64_t capacity, const SlotSink& sink) : capacity_(capacity), sink_(sink) {
+    reset();
+  }
+
+  // `position` is the end of the last record, or the start of a later slot.
+  void skip_to(uint64_t position) {
+    while (slots_ < position / capacity_) flush();
+  }
+
+  void write(ByteView record) {
+    const auto here = static_cast<uint32_t>(slot_.size() - kSlotHeaderBytes);
+    store_le(slot_.data(), std::min(here, load_le<uint32_t>(slot_.data())));
+    while (!record.empty()) {
+      const size_t size = std::min(record.size(), kSlotHeaderBytes + capacity_ - slot_.size());
+      append(slot_, record.first(size));
+      record = record.subspan(size);
+      if (slot_.size() == kSlotHeaderBytes + capacity_) flush();
+    }
+  }
+
+ private:
+  void reset() {
+    slot_.clear();
+    append_le(slot_, static_cast<uint32_t>(capacity_));
+  }
+
+  void flush() {
+    slot_.resize(kSlotHeaderBytes + capacity_);
+    sink_(slot_);
+    ++slots_;
+    reset();
+  }
+
+  uint64_t capacity_;
+  const SlotSink& sink_;
+  Bytes slot_;
+  uint64_t slots_ = 0;
+};
+
+void write_slots(const Grouper& sorted, const Shape& chosen, const SlotSink& sink) {
+  Progress progress("writing", sorted.record_bytes);
+  Shape shape(chosen.slot_size(), chosen.home_slots());
+  SlotWriter writer(shape.capacity(), sink);
+  SpoolReader records(sorted.records);
+  for (SpoolReader groups(sorted.groups); groups.remaining() > 0;) {
+    const auto group = load_le<Group>(groups.take(sizeof(Group)).data());
+    writer.skip_to(shape.place(group));
+    for (uint64_t left = group.bytes; left > 0;) {
+      const auto size = load_le<uint32_t>(records.take(sizeof(uint32_t)).data());
+      writer.write(records.take(size));
+      left -= size;
+    }
+    progress.advance(group.bytes);
+  }
+  writer.skip_to(shape.slot_count() * shape.capacity());
+}
+
+}  // namespace
+
+Builder::Builder(BuildOptions options)
+    : options_(std::move(options)),
+      format_(find_key_format(options_.key_format)),
+      sorter_(options_.sort_memory, options_.scratch_folder) {
+  if (format_ == nullptr) {
+    fail(ErrorKind::kInput, "unknown key format ", quote(options_.key_format), "; choose from ",
+         join(key_format_names()));
+  }
+  constexpr uint64_t kLeast = 16;
+  if (options_.slot_size != 0 &&
+      (options_.slot_size < kLeast || options_.slot_size > kMaxLookupBytes)) {
+    fail(ErrorKind::kInput, "--slot-size for a table must be from ", kLeast, " to ",
+         format_size(kMaxLookupBytes));
+  }
+}
+
+void Builder::add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
+  const std::optional<std::string> normal = format_->normalize(key);
+  if (!normal) format_->refuse(key, concat("line ", line, ": "));
+  record_.clear();
+  for (const std::string& cell : cells) append_cell(record_, cell);
+  sorter_.add({hash_key(*normal), line, *normal, record_});
+  ++added_;
+}
+
+v1::Manifest Builder::finish(const v1::TableLayout& schema, const SlotSink& sink) {
+  Grouper sorted(options_);
+  {
+    Progress progress("sorting", added_);
+    sorter_.drain([&](const Entry& entry) {
+      sorted.add(entry);
+      progress.advance(1);
+    });
+    sorted.close();
+  }
+  const Shape shape = choose_shape(sorted.groups, sorted.record_bytes, options_.slot_size);
+  write_slots(sorted, shape, sink);
+
+  v1::Manifest manifest;
+  manifest.set_layout(std::string(kName));
+  manifest.set_layout_revision(kRevision);
+  manifest.set_key_hash(std::string(kKeyHash));
+  manifest.set_key_format(options_.key_format);
+  manifest.set_slots_per_lookup(shape.slots_per_lookup());
+  manifest.set_record_count(sorted.record_count);
+  v1::TableLayout& details = *manifest.mutable_table();
+  details = schema;
+  details.set_home_slots(shape.home_slots());
+  details.set_key_count(sorted.groups.size() / sizeof(Group));
+  details.set_record_bytes(sorted.record_bytes);
+  return manifest;
+}
+
+}  // namespace blindfetch::table

@@ -1,0 +1,122 @@
+// The client half of `lwe`: which rows a look-up needs, and the order of its messages.
+#include <algorithm>
+#include <deque>
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "schemes/lwe/query.h"
+#include "schemes/scheme_client.h"
+
+namespace blindfetch::lwe {
+namespace {
+
+constexpr MessageId kMask{0, v1::KIND_PREAMBLE};
+
+class Client final : public SchemeClient {
+ public:
+  Client(const v1::Manifest& manifest, std::string_view parameters)
+      : params_(Params::parse(manifest, parameters)), slot_size_(manifest.slot_size()) {
+    const uint64_t each = params_.query_bytes() + reply_bytes(params_.columns());
+    if (params_.query_bytes() > kMaxMessageBytes ||
+        !product_within(each, params_.rows_per_lookup(), kMaxDownloadBytes)) {
+      fail(ErrorKind::kVerification,
+           "refusing the server's lwe parameters: ", params_.rows_per_lookup(), " queries of ",
+           format_size(params_.query_bytes()), " a look-up is past the client's limits");
+    }
+  }
+
+  Traffic traffic(size_t lookups) const override {
+    Traffic total{0, wire_bytes(kMask, mask_bytes(params_.columns()))};
+    for (uint32_t number = 0; number < lookups * messages_per_lookup(); ++number) {
+      const size_t queries = message(number).queries;
+      total += {wire_bytes({number, v1::KIND_QUERY}, queries * params_.query_bytes()),
+                wire_bytes({number, v1::KIND_REPLY}, queries * reply_bytes(params_.columns()))};
+    }
+    return total;
+  }
+
+  std::vector<uint64_t> fetch(std::span<Channel> parties, std::span<const uint64_t> first_slots,
+                              Spool& replies) const override {
+    const uint64_t runs_per_lookup = params_.rows_per_lookup() / params_.rows_per_run();
+    const uint64_t last_start = (params_.rows() / params_.rows_per_run()) - runs_per_lookup;
+    std::vector<uint64_t> first_rows;
+    std::vector<uint64_t> offsets;
+    for (const uint64_t slot : first_slots) {
+      const uint64_t run = std::min(slot * slot_size_ / params_.run_bytes(), last_start);
+      const uint64_t before = first_rows.size() * runs_per_lookup * params_.run_bytes();
+      offsets.push_back(replies.size() + before + (slot * slot_size_) -
+                        (run * params_.run_bytes()));
+      first_rows.push_back(run * params_.rows_per_run());
+    }
+    exchange(parties[0], first_rows, replies);
+    return offsets;
+  }
+
+ private:
+  // Some consecutive rows of one look-up.
+  struct Message {
+    size_t lookup;
+    uint64_t skipped_rows;
+    size_t queries;
+  };
+
+  uint64_t messages_per_lookup() const {
+    return divide_up(params_.rows_per_lookup(), params_.queries_per_message());
+  }
+
+  Message message(uint32_t number) const {
+    const uint64_t skipped = number % messages_per_lookup() * params_.queries_per_message();
+    return {number / messages_per_lookup(), skipped,
+            std::min(params_.queries_per_message(), params_.rows_per_lookup() - skipped)};
+  }
+
+  // Keeps a window of messages in flight, so that they share passes without unbounded queues.
+  void exchange(Channel& channel, std::span<const uint64_t> first_rows, Spool& replies) const {
+    QueryMaker maker(params_);
+    const uint64_t count = first_rows.size() * messages_per_lookup();
+    Progress progress("fetching", count);
+    std::deque<QuerySecret> secrets;
+    Bytes bytes;
+    for (uint32_t sent = 0, answered = 0; answered < count; ++answered) {
+      for (; sent < count && sent - answered < params_.window(); ++sent) {
+        const Message next = message(sent);
+        bytes.clear();
+        for (size_t i = 0; i < next.queries; ++i) {
+          secrets.push_back(maker.ask(first_rows[next.lookup] + next.skipped_rows + i, bytes));
+        }
+        channel.send({sent, v1::KIND_QUERY}, bytes);
+      }
+      if (answered == 0) {
+        bytes.resize(mask_bytes(params_.columns()));
+        channel.receive(kMask, bytes);
+        maker.set_mask(bytes);
+      }
+      const Message oldest = message(answered);
+      bytes.resize(reply_bytes(params_.columns()));
+      for (size_t i = 0; i < oldest.queries; ++i, secrets.pop_front()) {
+        channel.receive({answered, v1::KIND_REPLY}, bytes, i + 1 == oldest.queries);
+        // The zeros that pad a run to whole rows lie in the same place in every look-up.
+        const uint64_t start =
+            (oldest.skipped_rows + i) % params_.rows_per_run() * params_.columns();
+        const size_t used = std::min(params_.columns(), params_.run_bytes() - start);
+        replies.append(bytes_of(maker.decode(secrets.front(), bytes)).first(used));
+      }
+      progress.advance(1);
+    }
+  }
+
+  Params params_;
+  uint64_t slot_size_;
+};
+
+}  // namespace
+
+ClientScheme client_scheme() {
+  return {kName, kRevision,
+          [](const v1::Manifest& manifest,
+             std::string_view parameters) -> std::unique_ptr<SchemeClient> {
+            return std::make_unique<Client>(manifest, parameters);
+          }};
+}
+
+}  // namespace blindfetch::lwe

@@ -1,0 +1,131 @@
+#include "schemes/lwe/query.h"
+
+#include <algorithm>
+
+#include "kernels/cpu/cpu_device.h"
+
+namespace blindfetch::lwe {
+namespace {
+
+// Adds term(i, prime), which lies in (-prime, prime), to each coefficient i.
+template <class Term>
+void add_terms(uint32_t* poly, Term term) {
+  for (const uint32_t prime : kPrimes) {
+    for (uint32_t i = 0; i < kDegree; ++i, ++poly) {
+      *poly = reduce_once(*poly + residue_of(term(i, prime), prime), prime);
+    }
+  }
+}
+
+void add_small(uint32_t* poly, const Secret<int8_t>& values) {
+  add_terms(poly, [data = values.data()](uint32_t i, uint32_t /*prime*/) { return data[i]; });
+}
+
+// X -> X^exponent on coefficients. The positions depend on the exponent alone.
+Secret<int8_t> automorphism(const Secret<int8_t>& poly, uint32_t exponent) {
+  Secret<int8_t> moved(kDegree);
+  for (size_t i = 0; i < kDegree; ++i) {
+    const size_t power = i * exponent % (2 * kDegree);
+    moved[power % kDegree] = static_cast<int8_t>(power < kDegree ? poly[i] : -poly[i]);
+  }
+  return moved;
+}
+
+}  // namespace
+
+QueryMaker::QueryMaker(const Params& params)
+    : params_(params), cpu_(make_cpu_device(1)), public_(public_polynomials(params, kPolyWords)) {}
+
+QuerySecret QueryMaker::ask(uint64_t row, Bytes& message) const {
+  const Secret<int8_t> ternary = sample_ternary(kDegree);
+  QuerySecret secret{Secret<uint32_t>(2 * kPolyWords)};
+  add_small(secret.factor.data(), ternary);
+  cpu_->ntt(ring_, {secret.factor.data()});
+  cpu_->make_factors(ring_, {secret.factor.data()});
+
+  const size_t start = message.size();
+  message.resize(start + params_.query_bytes());
+  write_keys(secret, ternary, &message[start]);
+  write_selection(secret, row, &message[start + kKeyBytes]);
+  return secret;
+}
+
+Secret<uint32_t> QueryMaker::times_secret(const QuerySecret& secret, const uint32_t* polys,
+                                          size_t count) const {
+  Secret<uint32_t> products(polys, polys + (count * kPolyWords));
+  Secret<uint32_t> factor = secret.factor;
+  const Polys list = Polys::list(products.data(), count, kPolyWords);
+  cpu_->multiply(ring_, list, list, {factor.data()}, Output::kAssign);
+  cpu_->inverse_ntt(ring_, list);
+  return products;
+}
+
+// Each key is w * s + e + gadget * T(s).
+void QueryMaker::write_keys(const QuerySecret& secret, const Secret<int8_t>& ternary,
+                            uint8_t* to) const {
+  Secret<uint32_t> keys = times_secret(secret, &public_[params_.blocks() * kPolyWords], 2);
+  uint32_t* key = keys.data();
+  for (const uint32_t exponent : {kRotation, kConjugation}) {
+    const Secret<int8_t> moved = automorphism(ternary, exponent);
+    add_small(key, sample_errors(kDegree));
+    add_terms(key, [&](uint32_t i, uint32_t prime) {
+      return moved[i] * static_cast<int32_t>(kGadget % prime);
+    });
+    key += kPolyWords;
+  }
+  cpu_->pack(key_fields(1), {to, 0}, {keys.data(), 0});
+}
+
+// Each block is a * s + e, with the message's scale added at the wanted row.
+void QueryMaker::write_selection(const QuerySecret& secret, uint64_t row, uint8_t* to) const {
+  Secret<uint32_t> words(kDegree);
+  for (size_t block = 0; block < params_.blocks(); ++block) {
+    Secret<uint32_t> poly = times_secret(secret, &public_[block * kPolyWords], 1);
+    add_small(poly.data(), sample_errors(kDegree));
+    // Every coefficient gets a masked scale, so no branch or address depends on the row.
+    const auto wanted = static_cast<uint32_t>(row - (block * kDegree));
+    add_terms(poly.data(), [wanted](uint32_t i, uint32_t prime) {
+      const uint32_t difference = i ^ wanted;
+      const uint32_t here = ((difference | (0U - difference)) >> 31U) - 1;
+      return static_cast<int32_t>(here & (kMessageScale % prime));
+    });
+    cpu_->switch_modulus(ring_, {words.data()}, {poly.data()}, params_.query_bits());
+    const size_t count = std::min(kDegree, params_.rows() - (block * kDegree));
+    cpu_->pack(BitFields::top(1, count, params_.query_bits()),
+               {to + (block * kDegree / 8 * params_.query_bits()), 0}, {words.data(), 0});
+  }
+}
+
+void QueryMaker::set_mask(ByteView preamble) {
+  // The mask's coefficients are below both primes, so each residue is the field itself.
+  const size_t groups = params_.columns() / kDegree;
+  mask_.resize(groups * kPolyWords);
+  for (size_t p = 0; p < kPrimes.size(); ++p) {
+    cpu_->unpack({groups, kDegree, kMaskBits, 0}, {&mask_[p * kDegree], kPolyWords},
+                 {preamble.data(), mask_bytes(kDegree)});
+  }
+  cpu_->ntt(ring_, Polys::list(mask_.data(), groups, kPolyWords));
+}
+
+Secret<uint32_t> QueryMaker::phases(const QuerySecret& secret, ByteView reply) const {
+  Secret<uint32_t> words(params_.columns());
+  cpu_->unpack(BitFields::top(1, words.size(), kReplyBits), {words.data(), 0}, {reply.data(), 0});
+  for (size_t group = 0; group * kDegree < words.size(); ++group) {
+    // The product is under 2^29, so the ring holds it exactly.
+    const Secret<uint32_t> product = times_secret(secret, &mask_[group * kPolyWords], 1);
+    for (size_t i = 0; i < kDegree; ++i) {
+      const int64_t exact = ring_.pair.centred(product[i], product[kDegree + i]);
+      words[(group * kDegree) + i] -= static_cast<uint32_t>(exact) << (32 - kMaskBits);
+    }
+  }
+  return words;
+}
+
+Secret<uint8_t> QueryMaker::decode(const QuerySecret& secret, ByteView reply) const {
+  const Secret<uint32_t> words = phases(secret, reply);
+  Secret<uint8_t> bytes(words.size());
+  cpu_->pack(BitFields::top(1, words.size(), 8), {bytes.data(), 0}, {words.data(), 0});
+  return bytes;
+}
+
+}  // namespace blindfetch::lwe

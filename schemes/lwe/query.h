@@ -1,0 +1,45 @@
+// The client's cryptography for `lwe`: asking for one row, and reading its reply.
+#pragma once
+
+#include <memory>
+
+#include "kernels/host_memory_device.h"
+#include "schemes/crypto/secret_random.h"
+#include "schemes/lwe/params.h"
+
+namespace blindfetch::lwe {
+
+// What decodes the reply to one query. No two queries share one.
+struct QuerySecret {
+  Secret<uint32_t> factor;  // the secret polynomial in NTT form, then its quotients
+};
+
+class QueryMaker {
+ public:
+  explicit QueryMaker(const Params& params);
+
+  // Appends a query for `row` to `message`.
+  QuerySecret ask(uint64_t row, Bytes& message) const;
+
+  // Takes the stream's preamble, which every reply on it needs.
+  void set_mask(ByteView preamble);
+
+  // One word a column: its byte times 2^24, plus noise.
+  Secret<uint32_t> phases(const QuerySecret& secret, ByteView reply) const;
+  Secret<uint8_t> decode(const QuerySecret& secret, ByteView reply) const;
+
+ private:
+  // The product of the secret and each of `count` polynomials in NTT form, as coefficients.
+  Secret<uint32_t> times_secret(const QuerySecret& secret, const uint32_t* polys,
+                                size_t count) const;
+  void write_keys(const QuerySecret& secret, const Secret<int8_t>& ternary, uint8_t* to) const;
+  void write_selection(const QuerySecret& secret, uint64_t row, uint8_t* to) const;
+
+  Params params_;
+  std::unique_ptr<HostMemoryDevice> cpu_;
+  RingView ring_ = ring().view();
+  std::vector<uint32_t> public_;
+  std::vector<uint32_t> mask_;
+};
+
+}  // namespace blindfetch::lwe

@@ -1,0 +1,114 @@
+// The server half of `lwe`: its stripes, and the messages of a stream.
+#include <algorithm>
+
+#include "schemes/lwe/answer.h"
+#include "schemes/scheme_server.h"
+#include "schemes/striped_reply.h"
+
+namespace blindfetch::lwe {
+namespace {
+
+std::vector<Stripe> cut_stripes(uint64_t columns, uint64_t output_bytes) {
+  const uint64_t widest =
+      std::max<uint64_t>(1, output_bytes / sizeof(uint32_t) / kDegree) * kDegree;
+  std::vector<Stripe> stripes;
+  for (uint64_t first = 0; first < columns; first += widest) {
+    stripes.push_back({first, std::min(widest, columns - first)});
+  }
+  return stripes;
+}
+
+// What every stream of one database shares.
+struct Served {
+  Params params;
+  Batcher& batcher;
+  std::vector<size_t> stripe_bytes;
+  Bytes mask;
+  std::shared_ptr<Batcher::Lane> lane;
+};
+
+class Mask final : public Reply {
+ public:
+  explicit Mask(const Bytes& mask) : mask_(mask) {}
+
+  uint64_t size() const override { return mask_.size(); }
+  Bytes next_part() override { return mask_; }
+
+ private:
+  const Bytes& mask_;
+};
+
+class Queries final : public Session {
+ public:
+  explicit Queries(std::shared_ptr<const Served> served) : served_(std::move(served)) {}
+
+  std::unique_ptr<Reply> preamble() override { return std::make_unique<Mask>(served_->mask); }
+
+  size_t largest_message(v1::Kind kind) const override {
+    const Params& params = served_->params;
+    return kind == v1::KIND_QUERY ? params.queries_per_message() * params.query_bytes() : 0;
+  }
+
+  size_t window() const override { return served_->params.window(); }
+
+  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
+    check_queries(served_->params, message);
+    return std::make_unique<StripedReply>(served_->batcher, served_->lane, std::move(message),
+                                          served_->params.query_bytes(), served_->stripe_bytes);
+  }
+
+ private:
+  std::shared_ptr<const Served> served_;
+};
+
+class Server final : public SchemeServer {
+ public:
+  Server(const ServerContext& context, std::string_view parameters) : database_(context.database) {
+    const Params params = Params::parse(database_->manifest(), parameters);
+    const std::vector<Stripe> stripes = cut_stripes(params.columns(), context.stripe_output_bytes);
+    // Every device gives the same mask, so streams keep the first if the work moves.
+    const auto mask = std::make_shared<Bytes>();
+    auto lane = context.batcher.add([database = database_, params, stripes, mask](Device& device) {
+      auto answerer = std::make_unique<Answerer>(device, *database, params, stripes);
+      if (mask->empty()) *mask = answerer->mask();
+      return answerer;
+    });
+    std::vector<size_t> stripe_bytes;
+    stripe_bytes.reserve(stripes.size());
+    for (const Stripe& stripe : stripes) stripe_bytes.push_back(reply_bytes(stripe.columns));
+    served_ =
+        std::make_shared<const Served>(Served{params, context.batcher, stripe_bytes, *mask, lane});
+  }
+
+  std::unique_ptr<Session> open(std::string_view parameters) const override {
+    if (!serves(parameters))
+      fail(ErrorKind::kStale, "these lwe parameters are not the ones on offer");
+    return std::make_unique<Queries>(served_);
+  }
+
+ private:
+  // By value, since Protobuf has several spellings of one message.
+  bool serves(std::string_view parameters) const {
+    try {
+      return Params::parse(database_->manifest(), parameters).seed() == served_->params.seed();
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  std::shared_ptr<const Database> database_;
+  std::shared_ptr<const Served> served_;
+};
+
+}  // namespace
+
+ServerScheme server_scheme() {
+  return {kName, kRevision,
+          [](const v1::Manifest& manifest) { return Params::choose(manifest).serialize(); },
+          [](const ServerContext& context,
+             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+            return std::make_unique<Server>(context, parameters);
+          }};
+}
+
+}  // namespace blindfetch::lwe

@@ -1,0 +1,3 @@
+// The schemes, in the server's order of preference. Each names a folder beside this file.
+BLINDFETCH_SCHEME(lwe)
+BLINDFETCH_SCHEME(trivial)

@@ -1,0 +1,78 @@
+// The server half of a scheme: it turns one stream's messages into replies, against Device alone.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "host/batcher.h"
+#include "host/database.h"
+#include "proto/framing.h"
+
+namespace blindfetch {
+
+// A message from the server, made a part at a time as the network takes it.
+class Reply {
+ public:
+  virtual ~Reply() = default;
+
+  virtual uint64_t size() const = 0;
+  // Called until `size` bytes have been returned. It may wait for a pass.
+  virtual Bytes next_part() = 0;
+};
+
+// One stream's state, such as its evaluation keys. It ends with the stream, after its replies.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // What the server sends before it has heard anything, or null.
+  virtual std::unique_ptr<Reply> preamble() { return nullptr; }
+
+  // The longest message of this kind that a client may send; zero if it may send none.
+  virtual size_t largest_message(v1::Kind /*kind*/) const { return 0; }
+
+  // How many queries a client may have unanswered. The server reads no further ahead.
+  virtual size_t window() const { return 1; }
+
+  // Validates a message and queues its work without waiting for it. Null if it needs no reply.
+  virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
+};
+
+class SchemeServer {
+ public:
+  virtual ~SchemeServer() = default;
+
+  // Fails with kStale if these are not parameters that it serves. Safe from several threads.
+  virtual std::unique_ptr<Session> open(std::string_view parameters) const = 0;
+};
+
+struct ServerContext {
+  std::shared_ptr<const Database> database;
+  Batcher& batcher;
+  uint64_t stripe_output_bytes;  // at most kStripeOutputBytes
+};
+
+struct ServerScheme {
+  std::string_view name;
+  uint32_t revision;
+  // The parameters for a database. Refuses a shape that the scheme cannot serve, with the reason.
+  std::string (*propose)(const v1::Manifest& manifest);
+  std::unique_ptr<SchemeServer> (*prepare)(const ServerContext& context,
+                                           std::string_view parameters);
+
+  v1::Offer offer(const v1::Manifest& manifest) const;
+};
+
+std::span<const ServerScheme> server_schemes();
+const ServerScheme& server_scheme_named(std::string_view name);
+
+#define BLINDFETCH_SCHEME(name) \
+  namespace name {              \
+  ServerScheme server_scheme(); \
+  }
+#include "schemes/registry.inc"
+#undef BLINDFETCH_SCHEME
+
+}  // namespace blindfetch

@@ -1,0 +1,34 @@
+// A reply that the batcher computes a stripe at a time.
+#pragma once
+
+#include <deque>
+
+#include "schemes/scheme_server.h"
+
+namespace blindfetch {
+
+// The answers to a message of equal-sized queries: query by query, and within one, stripe by
+// stripe. It queues more work only as its parts are taken, so a slow reader holds up no pass and
+// at most kStripeOutputBytes of answers wait for it.
+class StripedReply final : public Reply {
+ public:
+  // `stripe_bytes` is the size of each stripe's answer.
+  StripedReply(Batcher& batcher, std::shared_ptr<Batcher::Lane> lane, Bytes message,
+               size_t query_bytes, std::vector<size_t> stripe_bytes);
+
+  uint64_t size() const override;
+  Bytes next_part() override;
+
+ private:
+  void queue_more();
+
+  Batcher& batcher_;
+  std::shared_ptr<Batcher::Lane> lane_;
+  std::shared_ptr<const Bytes> message_;
+  size_t query_bytes_;
+  std::vector<size_t> stripe_bytes_;
+  size_t queued_ = 0;
+  std::deque<Batcher::Ticket> tickets_;
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,108 @@
+#include "schemes/summary.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "schemes/layouts/table.h"
+#include "schemes/scheme_client.h"
+
+namespace blindfetch {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Cost {
+  Traffic traffic;
+  std::string refusal;  // why this client would not use the offer, or empty
+};
+
+Cost lookup_cost(const v1::Database& database, const v1::Offer& offer) {
+  try {
+    const auto client = open_offer(database.manifest(), offer);
+    return {get_traffic(*client, open_message(database, offer), 1), ""};
+  } catch (const Error& error) {
+    return {{}, error.what()};
+  }
+}
+
+std::string contents_line(const v1::Manifest& manifest) {
+  if (manifest.has_array()) {
+    return concat(manifest.record_count(), " of ", format_size(manifest.array().record_size()));
+  }
+  if (!manifest.has_table()) return concat(manifest.record_count());
+  return concat(manifest.record_count(), " under ", manifest.table().key_count(), " keys, ",
+                format_size(manifest.table().record_bytes()));
+}
+
+}  // namespace
+
+Json summary_json(const v1::Database& database) {
+  const v1::Manifest& manifest = database.manifest();
+  Json json{{"name", database.name()},
+            {"version", to_hex(bytes_of(manifest.version()))},
+            {"layout", manifest.layout()},
+            {"key_format", manifest.key_format()},
+            {"record_count", manifest.record_count()},
+            {"slot_size", manifest.slot_size()},
+            {"slot_count", manifest.slot_count()},
+            {"slots_per_lookup", manifest.slots_per_lookup()}};
+  if (manifest.has_array()) json["record_size"] = manifest.array().record_size();
+  if (manifest.has_table()) {
+    const v1::TableLayout& table = manifest.table();
+    json["key_column"] = table.key_column();
+    json["columns"] = std::vector<std::string>(table.columns().begin(), table.columns().end());
+    json["key_count"] = table.key_count();
+    json["record_bytes"] = table.record_bytes();
+  }
+  json["schemes"] = Json::array();
+  for (const v1::Offer& offer : database.offers()) {
+    const Cost cost = lookup_cost(database, offer);
+    Json& entry = json["schemes"].emplace_back(Json{{"scheme", offer.scheme()}});
+    if (cost.refusal.empty()) {
+      entry["bytes_up"] = cost.traffic.up;
+      entry["bytes_down"] = cost.traffic.down;
+    } else {
+      entry["refused"] = cost.refusal;
+    }
+  }
+  return json;
+}
+
+std::string summary_text(const v1::Database& database) {
+  const v1::Manifest& manifest = database.manifest();
+  std::string text = printable(database.name()) + '\n';
+  const auto row = [&](std::string label, const auto&... parts) {
+    label.resize(std::max<size_t>(label.size() + 1, 10), ' ');
+    text += "  " + printable(concat(label, parts...)) + '\n';
+  };
+  row("version", to_hex(bytes_of(manifest.version())));
+  row("layout", manifest.layout());
+  row("records", contents_line(manifest));
+  if (manifest.has_table()) {
+    const v1::TableLayout& table = manifest.table();
+    row("key", table.key_column(), " (", manifest.key_format(), ')');
+    if (table.record_format() == table::kCells) row("columns", join(table.columns()));
+  }
+  row("slots", manifest.slot_count(), " of ", format_size(manifest.slot_size()), ", ",
+      format_size(database_bytes(manifest)), " in all");
+  row("look-up", manifest.slots_per_lookup(),
+      manifest.slots_per_lookup() == 1 ? " slot, " : " slots, ",
+      format_size(lookup_bytes(manifest)), ", whatever the key");
+  for (const v1::Offer& offer : database.offers()) {
+    const Cost cost = lookup_cost(database, offer);
+    if (cost.refusal.empty()) {
+      row(offer.scheme(), format_size(cost.traffic.up), " up, ", format_size(cost.traffic.down),
+          " down");
+    } else {
+      row(offer.scheme(), cost.refusal);
+    }
+  }
+  return text;
+}
+
+std::string json_line(const Json& value) {
+  return printable_json(value.dump(-1, ' ', false, Json::error_handler_t::replace)) + '\n';
+}
+
+}  // namespace blindfetch
