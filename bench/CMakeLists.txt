@@ -3,3 +3,7 @@ if(BLINDFETCH_KERNELS_ONLY)
   blindfetch_program(kernel-timings SOURCES kernel_timings_main.cc USES blindfetch_kernel_timings)
   return()
 endif()
+
+blindfetch_program(blindfetch-bench
+  SOURCES main.cc round.cc scheme_bench.cc
+  USES blindfetch_kernel_timings blindfetch_server blindfetch_summary CLI11::CLI11)

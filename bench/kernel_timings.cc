@@ -22,7 +22,8 @@ struct Timed {
 std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   const size_t columns = 16 * kKiB;
   const size_t rows = std::max<size_t>(1, size / columns);
-  std::vector<Timed> all{{cases::read(rows * columns / 4), cases::read(4096), 1, "read", rows * columns}};
+  std::vector<Timed> all{
+      {cases::read(rows * columns / 4), cases::read(4096), 1, "read", rows * columns}};
   for (const size_t batch : {1U, 4U, 64U}) {
     all.push_back({cases::word_product(rows, columns, batch), cases::word_product(600, 200, batch),
                    batch, "query", rows * columns});
@@ -41,7 +42,8 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   add({1073643521}, 1, cases::ntt);
   add({33550337}, 1, cases::inverse_ntt);
   add({33550337}, 1, [](const RingShape& shape) { return cases::multiply(shape, Output::kAdd); });
-  add(pair, 16, [](const RingShape& shape) { return cases::column_product(shape, 16 * shape.degree); });
+  add(pair, 16,
+      [](const RingShape& shape) { return cases::column_product(shape, 16 * shape.degree); });
   add(pair, 1, [](const RingShape& shape) { return cases::automorphism(shape, true); });
   add(pair, 1, [](const RingShape& shape) { return cases::switch_modulus(shape, 32); });
   return all;
@@ -88,7 +90,8 @@ void time_kernels(Device& device, size_t size, bool json, std::ostream& out) {
       out << std::left << std::setw(20) << one.timed.kernel << std::setw(48) << one.timed.shape
           << std::right << std::fixed << std::setprecision(2) << std::setw(11) << seconds * 1e6
           << " us a " << std::left << std::setw(8) << one.item << std::right << std::setw(9) << rate
-          << " GB/s\n" << std::flush;
+          << " GB/s\n"
+          << std::flush;
     }
   }
   if (json) out << "]}\n";

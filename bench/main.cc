@@ -1,0 +1,60 @@
+// `blindfetch-bench`: the benchmarks' command line.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "base/command_line.h"
+#include "base/progress.h"
+#include "bench/kernel_timings.h"
+#include "bench/scheme_bench.h"
+
+namespace blindfetch::bench {
+namespace {
+
+int run(int argc, char** argv) {
+  CLI::App app("Times blindfetch, and checks every answer that it times.", "blindfetch-bench");
+  app.set_version_flag("--version", "blindfetch-bench " BLINDFETCH_VERSION);
+  app.require_subcommand(1);
+  SchemeBench options;
+  options.device.threads = 1;
+  std::string size = "1GiB";
+  std::string slot_size = "16KiB";
+  bool json = false;
+
+  CLI::App* scheme = app.add_subcommand("scheme", "One scheme over a generated database");
+  scheme->option_defaults()->always_capture_default();
+  scheme->add_option("--scheme", options.scheme);
+  scheme->add_option("--slot-size", slot_size)->type_name("SIZE");
+  scheme->add_option("--batch", options.batch, "Clients that ask at once")
+      ->check(CLI::Range(1, 4096));
+  scheme->add_option("--rounds", options.rounds, "Batches to take the median of")
+      ->check(CLI::Range(1, 1000));
+  scheme->footer("Example: blindfetch-bench scheme --scheme lwe --size 1GiB --batch 64 --json");
+  CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
+  for (CLI::App* command : {scheme, kernels}) {
+    command->option_defaults()->always_capture_default();
+    command->add_option("--size", size, "Of the database")->type_name("SIZE");
+    command->add_option("--device", options.device.kind, "auto, cpu or cuda");
+    command->add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable");
+    command->add_option("--threads", options.device.threads)->check(CLI::Range(1, 4096));
+    command->add_flag("--json", json, "Print JSON");
+  }
+  if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
+
+  Progress::enable_on_terminal();
+  options.size = parse_size(size, "--size");
+  options.slot_size = parse_size(slot_size, "--slot-size");
+  if (scheme->parsed()) {
+    run_scheme_bench(options, json, std::cout);
+  } else {
+    time_kernels(*choose_device(options.device).first(), options.size, json, std::cout);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace blindfetch::bench
+
+int main(int argc, char** argv) {
+  return blindfetch::run_main("blindfetch-bench",
+                              [&] { return blindfetch::bench::run(argc, argv); });
+}

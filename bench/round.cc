@@ -1,0 +1,152 @@
+// Each client runs on its own thread, but only one thread runs at a time. When every client waits
+// for a reply, the server takes all their queries at once.
+#include "bench/round.h"
+
+#include <ctime>
+#include <deque>
+#include <semaphore>
+#include <thread>
+
+#include "base/stopwatch.h"
+#include "bench/median.h"
+
+namespace blindfetch::bench {
+namespace {
+
+double thread_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) / 1e9);
+}
+
+v1::Frame parsed(const std::string& bytes) {
+  v1::Frame frame;
+  if (!frame.ParseFromString(bytes)) throw std::logic_error("a frame did not survive serializing");
+  return frame;
+}
+
+class Client final : public Transport {
+ public:
+  Client(const v1::Database& database, uint64_t first_slot)
+      : thread_([this, &database, first_slot] { look_up(database, first_slot); }) {}
+
+  ~Client() override {
+    abandoned_ = true;
+    resume_.release();
+  }
+
+  // Lets the client run until it needs the server. False once it has finished.
+  bool step() {
+    if (!done_) {
+      resume_.release();
+      paused_.acquire();
+    }
+    if (error_) std::rethrow_exception(error_);
+    return !done_;
+  }
+
+  void write(v1::Frame frame) override { requests.push_back(frame.SerializeAsString()); }
+  void end_writes() override {}
+
+  std::optional<v1::Frame> read() override {
+    if (responses.empty()) {
+      paused_.release();
+      resume_.acquire();
+    }
+    if (abandoned_ || responses.empty()) return std::nullopt;
+    const v1::Frame frame = parsed(responses.front());
+    responses.pop_front();
+    return frame;
+  }
+
+  std::vector<std::string> requests;
+  std::deque<std::string> responses;
+  std::unique_ptr<Exchange> exchange;
+  Bytes slots;
+  Traffic traffic;
+  double seconds = 0;
+
+ private:
+  void look_up(const v1::Database& database, uint64_t first_slot) {
+    resume_.acquire();
+    if (abandoned_) return;
+    try {
+      const double start = thread_seconds();
+      Channel channel(*this);
+      Spool replies;
+      const uint64_t offset = open_offer(database.manifest(), database.offers(0))
+                                  ->fetch({&channel, 1}, {&first_slot, 1}, replies)[0];
+      slots.resize(lookup_bytes(database.manifest()));
+      replies.read_at(offset, slots);
+      seconds = thread_seconds() - start;
+      traffic = channel.traffic();
+    } catch (const std::exception&) {
+      error_ = std::current_exception();
+    }
+    done_ = true;
+    paused_.release();
+  }
+
+  std::counting_semaphore<> resume_{0};
+  std::counting_semaphore<> paused_{0};
+  bool done_ = false;
+  bool abandoned_ = false;
+  std::exception_ptr error_;
+  std::jthread thread_;  // last, so that it ends before the rest is destroyed
+};
+
+void serve(const Library& library, Batcher& batcher, const v1::Open& open,
+           std::deque<Client>& clients) {
+  std::vector<std::pair<Client*, Outgoing>> replies;
+  {
+    const Batcher::Lease hold = batcher.lease();  // until all the queries wait for the pass
+    for (Client& client : clients) {
+      const auto keep = [&](std::optional<Outgoing> reply) {
+        if (reply) replies.emplace_back(&client, std::move(*reply));
+      };
+      if (!client.exchange) {
+        client.exchange = library.open(open);
+        keep(client.exchange->start());
+      }
+      for (std::string& request : std::exchange(client.requests, {})) {
+        keep(client.exchange->receive(parsed(std::exchange(request, {}))));
+      }
+    }
+  }
+  for (auto& [client, reply] : replies) {
+    for (bool last = false; !last;) {
+      const v1::Frame frame = reply.next_frame();
+      last = frame.last();
+      client->responses.push_back(frame.SerializeAsString());
+    }
+  }
+}
+
+}  // namespace
+
+Round run_round(const Library& library, Batcher& batcher, const v1::Database& database,
+                std::span<const uint64_t> first_slots) {
+  const v1::Open open = open_message(database, database.offers(0));
+  std::deque<Client> clients;
+  for (const uint64_t slot : first_slots) clients.emplace_back(database, slot);
+  Round round;
+  for (;;) {
+    bool waiting = false;
+    for (Client& client : clients) waiting |= client.step();
+    if (!waiting) break;
+    const Stopwatch watch;
+    serve(library, batcher, open, clients);
+    round.server_seconds += watch.seconds();
+  }
+  std::vector<double> seconds;
+  for (Client& client : clients) {
+    seconds.push_back(client.seconds);
+    round.slots.push_back(std::move(client.slots));
+  }
+  round.client_seconds = median(seconds);
+  round.traffic = clients[0].traffic;
+  round.traffic.up += wire_bytes(open);
+  return round;
+}
+
+}  // namespace blindfetch::bench

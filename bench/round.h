@@ -1,0 +1,23 @@
+// One batch of independent clients against a server in the same process, with each side timed by
+// itself.
+#pragma once
+
+#include <vector>
+
+#include "schemes/scheme_client.h"
+#include "server/library.h"
+
+namespace blindfetch::bench {
+
+struct Round {
+  double server_seconds = 0;  // for the whole batch, from serialized queries to serialized replies
+  double client_seconds = 0;  // of processor time, for one look-up: the median over the clients
+  Traffic traffic;            // of one look-up
+  std::vector<Bytes> slots;   // what each client decoded
+};
+
+// A client for each of `first_slots`, each on its own stream.
+Round run_round(const Library& library, Batcher& batcher, const v1::Database& database,
+                std::span<const uint64_t> first_slots);
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,153 @@
+#include "bench/scheme_bench.h"
+
+#include <sys/resource.h>
+
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "base/stopwatch.h"
+#include "bench/median.h"
+#include "bench/round.h"
+#include "host/database_writer.h"
+#include "kernels/buffer.h"
+#include "schemes/layouts/array.h"
+#include "schemes/summary.h"
+
+namespace blindfetch::bench {
+namespace {
+
+// Pseudo-random bytes that depend on `index` alone, so any slot can be made again to check it.
+Bytes generated(uint64_t index, size_t size) {
+  Bytes bytes(round_up(size, 8));
+  uint64_t state = (index + 1) * 0x9E3779B97F4A7C15;
+  for (size_t i = 0; i < bytes.size(); i += 8) {
+    state = (state * 6364136223846793005) + 1442695040888963407;
+    store_le(&bytes[i], state ^ (state >> 32U));
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+std::shared_ptr<const Database> generate_database(const SchemeBench& options) {
+  if (options.slot_size <= kSlotCheckBytes || options.size < options.slot_size) {
+    fail(ErrorKind::kInput, "--slot-size must be over ", kSlotCheckBytes,
+         " bytes and at most --size");
+  }
+  File file = File::temporary();
+  DatabaseWriter writer(file, {});
+  const uint64_t record_size = options.slot_size - kSlotCheckBytes;
+  array::Builder builder(record_size, options.slot_size,
+                         [&](ByteView slot) { writer.add_slot(slot); });
+  Progress progress("generating", options.size / options.slot_size);
+  for (uint64_t index = 0; index < options.size / options.slot_size; ++index) {
+    builder.add(generated(index, record_size));
+    progress.advance(1);
+  }
+  writer.finish(builder.finish());
+  return std::make_shared<const Database>(std::move(file));
+}
+
+// As many bytes as the database, on the same device. Filled, so that every page is real.
+Buffer<uint32_t> plain_copy(Device& device, uint64_t bytes) {
+  Buffer<uint32_t> words(device, round_up(bytes, 256) / 4);
+  const Bytes noise = generated(0, kMiB);
+  for (size_t done = 0; done < words.size(); done += noise.size() / 4) {
+    device.upload(words.data() + done,
+                  ByteView(noise).first(std::min(noise.size(), 4 * (words.size() - done))));
+  }
+  device.wait();
+  return words;
+}
+
+uint64_t peak_rss_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<uint64_t>(usage.ru_maxrss) * kKiB;
+}
+
+void print_text(const nlohmann::ordered_json& result, std::ostream& out) {
+  for (const auto& [name, value] : result.items()) {
+    out << std::left << std::setw(18) << name;
+    if (value.is_number_float()) {
+      out << std::setprecision(4) << value.get<double>() << '\n';
+    } else {
+      out << (value.is_string() ? value.get<std::string>() : value.dump()) << '\n';
+    }
+  }
+}
+
+}  // namespace
+
+void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
+  const ServerScheme& scheme = server_scheme_named(options.scheme);
+  // With no fallback: a figure must come from the device that it names.
+  Batcher batcher({choose_device(options.device).first, nullptr});
+  const auto database = generate_database(options);
+  const v1::Manifest& manifest = database->manifest();
+
+  Library library(batcher);
+  const Stopwatch preparing;
+  library.publish("bench", database, {&scheme, 1});
+  const double prepare_seconds = preparing.seconds();
+  const v1::Database description = library.describe().databases(0);
+
+  std::mt19937_64 random(std::random_device{}());
+  const auto checked_round = [&](bool ends_with_last) {
+    std::vector<uint64_t> wanted(options.batch);
+    for (uint64_t& slot : wanted) slot = random() % manifest.slot_count();
+    if (ends_with_last) wanted.back() = manifest.slot_count() - 1;
+    Round round = run_round(library, batcher, description, wanted);
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      Bytes expected = generated(wanted[i], manifest.slot_size() - kSlotCheckBytes);
+      append_le(expected, slot_check(wanted[i], expected));
+      if (round.slots[i] != expected)
+        fail(ErrorKind::kVerification, "slot ", wanted[i], " came back wrong");
+    }
+    return round;
+  };
+
+  // The warm-up reaches the server's peak; the plain read's own copy comes after it is noted.
+  const Traffic traffic = checked_round(true).traffic;
+  const uint64_t peak = peak_rss_bytes();
+  const Buffer<uint32_t> copy = plain_copy(batcher.lease().device, database_bytes(manifest));
+  std::vector<double> reads;
+  std::vector<double> batches;
+  std::vector<double> clients;
+  for (Progress progress("measuring", options.rounds); reads.size() < options.rounds;) {
+    const Stopwatch reading;
+    batcher.lease().device.read(copy.data(), copy.size());
+    reads.push_back(reading.seconds());
+    const Round round = checked_round(false);
+    batches.push_back(round.server_seconds);
+    clients.push_back(round.client_seconds);
+    progress.advance(1);
+  }
+
+  const DeviceInfo device = batcher.device_info();
+  const double query_seconds = median(batches) / static_cast<double>(options.batch);
+  const nlohmann::ordered_json result{{"scheme", options.scheme},
+                                      {"size", database_bytes(manifest)},
+                                      {"slot_size", manifest.slot_size()},
+                                      {"batch", options.batch},
+                                      {"device", device.kind},
+                                      {"isa", device.isa},
+                                      {"model", device.model},
+                                      {"threads", options.device.threads},
+                                      {"ms_per_query", query_seconds * 1e3},
+                                      {"plain_read_ms", median(reads) * 1e3},
+                                      {"reads_per_query", query_seconds / median(reads)},
+                                      {"prepare_s", prepare_seconds},
+                                      {"prepare_reads", prepare_seconds / median(reads)},
+                                      {"client_ms", median(clients) * 1e3},
+                                      {"bytes_up", traffic.up},
+                                      {"bytes_down", traffic.down},
+                                      {"peak_rss_bytes", peak}};
+  if (json) {
+    out << json_line(result);
+  } else {
+    print_text(result, out);
+  }
+}
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,23 @@
+// `blindfetch-bench scheme`: one scheme over a generated database, with every answer checked.
+#pragma once
+
+#include <ostream>
+#include <string>
+
+#include "base/sizes.h"
+#include "kernels/open_device.h"
+
+namespace blindfetch::bench {
+
+struct SchemeBench {
+  std::string scheme = "lwe";
+  uint64_t size = kGiB;
+  uint64_t slot_size = 16 * kKiB;
+  size_t batch = 1;
+  size_t rounds = 9;
+  DeviceOptions device;
+};
+
+void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out);
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,30 @@
+// A server, as the client reaches it.
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "base/address.h"
+#include "schemes/channel.h"
+
+namespace blindfetch {
+
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  virtual v1::DescribeResponse describe() = 0;
+  virtual std::unique_ptr<Transport> fetch(const v1::Open& open) = 0;
+};
+
+struct ConnectionOptions {
+  bool allow_plaintext = false;  // to another machine
+  // How long the server may stay silent.
+  std::chrono::milliseconds describe_timeout = std::chrono::seconds(15);
+  std::chrono::milliseconds stream_timeout = std::chrono::minutes(5);
+};
+
+// Over gRPC. Nothing is sent until the first call.
+std::unique_ptr<Connection> connect(const Address& server, const ConnectionOptions& options = {});
+
+}  // namespace blindfetch

@@ -1,0 +1,167 @@
+#include <grpcpp/create_channel.h>
+
+#include "base/error.h"
+#include "blindfetch/v1/pir.grpc.pb.h"
+#include "client/connection.h"
+
+namespace blindfetch {
+namespace {
+
+using Clock = std::chrono::system_clock;
+
+[[noreturn]] void raise(const grpc::Status& status, const std::string& server) {
+  const std::string reason = status.error_message().substr(0, 300);
+  const auto refused = [&](ErrorKind kind) { fail(kind, server, " says: ", reason); };
+  switch (status.error_code()) {
+    case grpc::StatusCode::INVALID_ARGUMENT:
+      refused(ErrorKind::kInput);
+      break;
+    case grpc::StatusCode::NOT_FOUND:
+      refused(ErrorKind::kNotFound);
+      break;
+    case grpc::StatusCode::FAILED_PRECONDITION:
+      refused(ErrorKind::kStale);
+      break;
+    case grpc::StatusCode::DATA_LOSS:
+      refused(ErrorKind::kVerification);
+      break;
+    default:
+      break;
+  }
+  if (reason.starts_with("failed to connect")) {
+    fail(ErrorKind::kUnavailable, "cannot connect to ", server, " (",
+         reason.substr(reason.rfind(": ") + 2),
+         "); start `blindfetch-server serve`, or check --server");
+  }
+  fail(ErrorKind::kUnavailable, "no answer from ", server, ": ",
+       reason.empty() ? concat("gRPC status ", status.error_code()) : reason, "; try again");
+}
+
+// Blocking calls on gRPC's asynchronous stream, which alone can time out one step at a time.
+class GrpcTransport final : public Transport {
+ public:
+  GrpcTransport(v1::Pir::Stub& stub, std::string server, std::chrono::milliseconds timeout)
+      : server_(std::move(server)),
+        timeout_(timeout),
+        stream_(stub.AsyncFetch(&context_, &queue_, this)) {}
+
+  ~GrpcTransport() override {
+    context_.TryCancel();
+    queue_.Shutdown();
+    void* tag = nullptr;
+    for (bool ok = false; queue_.Next(&tag, &ok);) {
+    }
+  }
+
+  void start(const v1::Open& open) {
+    if (!await()) refused();
+    v1::FetchRequest request;
+    *request.mutable_open() = open;
+    send(request);
+  }
+
+  void write(v1::Frame frame) override {
+    v1::FetchRequest request;
+    *request.mutable_frame() = std::move(frame);
+    send(request);
+  }
+
+  void end_writes() override {
+    stream_->WritesDone(this);
+    await();  // if the server has closed already, the next read gives its status
+  }
+
+  std::optional<v1::Frame> read() override {
+    stream_->Read(&response_, this);
+    if (await()) {
+      heard_ = true;
+      return std::move(*response_.mutable_frame());
+    }
+    stream_->Finish(&status_, this);
+    await();
+    if (status_.ok()) return std::nullopt;
+    // Asking afresh is allowed only before any reply byte.
+    const bool late = heard_ && status_.error_code() == grpc::StatusCode::FAILED_PRECONDITION;
+    raise(late ? grpc::Status(grpc::StatusCode::ABORTED, status_.error_message()) : status_,
+          server_);
+  }
+
+ private:
+  void send(const v1::FetchRequest& request) {
+    stream_->Write(request, this);
+    if (!await()) refused();
+  }
+
+  // The stream has ended, and its status comes after whatever the server had sent.
+  [[noreturn]] void refused() {
+    while (read()) {
+    }
+    fail(ErrorKind::kUnavailable, server_, " closed the stream early; try again");
+  }
+
+  bool await() {
+    void* tag = nullptr;
+    bool ok = false;
+    if (queue_.AsyncNext(&tag, &ok, Clock::now() + timeout_) != grpc::CompletionQueue::GOT_EVENT) {
+      fail(ErrorKind::kUnavailable, server_, " has been silent for ",
+           std::chrono::duration<double>(timeout_).count(), " s; try again");
+    }
+    return ok;
+  }
+
+  std::string server_;
+  std::chrono::milliseconds timeout_;
+  grpc::CompletionQueue queue_;
+  grpc::ClientContext context_;
+  v1::FetchResponse response_;
+  grpc::Status status_;
+  bool heard_ = false;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::FetchRequest, v1::FetchResponse>> stream_;
+};
+
+class GrpcConnection final : public Connection {
+ public:
+  GrpcConnection(const Address& server, const ConnectionOptions& options)
+      : server_(server.to_string()), options_(options) {
+    grpc::ChannelArguments arguments;
+    // gRPC would send even loopback traffic to the environment's proxy.
+    if (server.is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    // The explicit scheme keeps a host named, say, "unix" from being read as one.
+    stub_ = v1::Pir::NewStub(grpc::CreateCustomChannel(
+        "dns:///" + server_, grpc::InsecureChannelCredentials(), arguments));
+  }
+
+  v1::DescribeResponse describe() override {
+    grpc::ClientContext context;
+    context.set_deadline(Clock::now() + options_.describe_timeout);
+    v1::DescribeResponse response;
+    const grpc::Status status = stub_->Describe(&context, {}, &response);
+    if (!status.ok()) raise(status, server_);
+    return response;
+  }
+
+  std::unique_ptr<Transport> fetch(const v1::Open& open) override {
+    auto transport = std::make_unique<GrpcTransport>(*stub_, server_, options_.stream_timeout);
+    transport->start(open);
+    return transport;
+  }
+
+ private:
+  std::string server_;
+  ConnectionOptions options_;
+  std::unique_ptr<v1::Pir::Stub> stub_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> connect(const Address& server, const ConnectionOptions& options) {
+  if (!server.is_loopback() && !options.allow_plaintext) {
+    fail(ErrorKind::kInput, "the connection to ", server.to_string(),
+         " would be unencrypted, so the network could forge replies; pass --allow-plaintext to "
+         "accept that");
+  }
+  return std::make_unique<GrpcConnection>(server, options);
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,71 @@
+// The commands that work on one database file.
+#include "server/commands.h"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "host/database.h"
+#include "schemes/scheme_server.h"
+#include "schemes/summary.h"
+
+namespace blindfetch {
+namespace {
+
+// As a server would describe it, with every scheme that can serve it.
+v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
+  open_layout(manifest);
+  v1::Database description;
+  description.set_name(database_name(path));
+  *description.mutable_manifest() = manifest;
+  for (const ServerScheme& scheme : server_schemes()) {
+    try {
+      *description.add_offers() = scheme.offer(manifest);
+    } catch (const Error& error) {
+      std::cerr << printable(error.what()) << '\n';
+    }
+  }
+  return description;
+}
+
+}  // namespace
+
+void build_command(const std::string& input, const std::string& output,
+                   const BuildOptions& options) {
+  File source = File::open(input);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, ignored)) {
+    fail(ErrorKind::kInput, "-o names the input itself; choose another path");
+  }
+  if (output == "-" || std::filesystem::is_other(output, ignored)) {
+    fail(ErrorKind::kInput, "-o must name a regular file, not a pipe or a device");
+  }
+  OutputFile database(output);
+  const v1::Manifest manifest =
+      build_database(std::move(source), options, database.file(), database.folder());
+  database.publish();
+  std::cout << summary_text(describe(output, manifest));
+}
+
+void inspect_command(const std::string& path, bool json) {
+  const Database database(File::open(path));
+  const v1::Database description = describe(path, database.manifest());
+  if (!json) {
+    std::cout << summary_text(description);
+    return;
+  }
+  nlohmann::ordered_json summary = summary_json(description);
+  summary["format_version"] = file_format::kVersion;
+  summary["file_bytes"] = database.file_bytes();
+  std::cout << json_line(summary);
+}
+
+void verify_command(const std::string& path) {
+  const Database database(File::open(path));
+  open_layout(database.manifest());
+  database.verify();
+  std::cout << printable(path) << " is intact: version "
+            << to_hex(bytes_of(database.manifest().version())) << '\n';
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,179 @@
+// gRPC's threads take requests in and queue their work, so a window of queries shares a pass. The
+// stream's own thread waits for the answers and writes them, so a slow client holds up only itself.
+#include "server/fetch_stream.h"
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "server/status.h"
+
+namespace blindfetch {
+namespace {
+
+class FetchStream final : public FetchReactor {
+ public:
+  FetchStream(grpc::CallbackServerContext& context, const Library& library,
+              std::chrono::milliseconds patience)
+      : context_(context), library_(library), patience_(patience) {}
+
+  static FetchStream* start(const std::shared_ptr<FetchStream>& stream) {
+    const std::scoped_lock lock(stream->mutex_);
+    std::thread([stream] { stream->write_all(); }).detach();
+    stream->self_ = stream;
+    stream->read_if_room();
+    return stream.get();
+  }
+
+  void OnReadDone(bool ok) override {
+    const std::scoped_lock lock(mutex_);
+    reading_ = false;
+    ++reads_;
+    if (outcome_) return;
+    try {
+      if (ok) {
+        take_request();
+        read_if_room();
+      } else {
+        heard_all_ = true;
+        if (!exchange_)
+          fail(ErrorKind::kInput, "malformed query: the stream ended before it was opened");
+        exchange_->end();
+      }
+    } catch (const std::exception&) {
+      outcome_ = current_exception_status();
+    }
+    changed_.notify_one();
+  }
+
+  void OnWriteDone(bool ok) override {
+    const std::scoped_lock lock(mutex_);
+    writing_ = false;
+    if (!ok) end_with(grpc::Status::CANCELLED);
+    changed_.notify_one();
+  }
+
+  void OnCancel() override {
+    const std::scoped_lock lock(mutex_);
+    end_with(grpc::Status::CANCELLED);
+    changed_.notify_one();
+  }
+
+  void OnDone() override { const std::shared_ptr<FetchStream> last = std::move(self_); }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void end_with(const grpc::Status& status) {
+    if (!outcome_) outcome_ = status;
+  }
+
+  void take_request() {
+    if (exchange_ ? !request_.has_frame() : !request_.has_open()) {
+      fail(ErrorKind::kInput, "malformed query: a stream is one Open, then frames");
+    }
+    std::optional<Outgoing> message;
+    if (exchange_) {
+      message = exchange_->receive(request_.frame());
+      unanswered_ += message ? 1 : 0;
+    } else {
+      exchange_ = library_.open(request_.open());
+      message = exchange_->start();
+    }
+    if (message) outgoing_.push_back(std::move(*message));
+  }
+
+  void read_if_room() {
+    if (outcome_ || reading_ || heard_all_ || (exchange_ && unanswered_ >= exchange_->window()))
+      return;
+    reading_ = true;
+    StartRead(&request_);
+  }
+
+  void write_all() {
+    Lock lock(mutex_);
+    while (!outcome_) {
+      const uint64_t reads = reads_;
+      if (!outgoing_.empty()) {
+        write_frame(lock);
+      } else if (heard_all_) {
+        end_with(grpc::Status::OK);
+      } else if (!changed_.wait_for(lock, patience_, [&] { return outcome_ || reads_ != reads; })) {
+        end_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the stream was idle for too long"});
+      }
+    }
+    // Withdraws queries that still wait for a pass, and forgets the client, before the server
+    // can count this call as over.
+    outgoing_.clear();
+    exchange_.reset();
+    const grpc::Status status = *outcome_;
+    lock.unlock();
+    Finish(status);
+  }
+
+  void write_frame(Lock& lock) {
+    Outgoing& message = outgoing_.front();  // stays in place while others are queued
+    lock.unlock();
+    std::optional<grpc::Status> failure;
+    try {
+      *response_.mutable_frame() = message.next_frame();
+    } catch (const std::exception&) {
+      failure = current_exception_status();
+    }
+    lock.lock();
+    if (failure) end_with(*failure);
+    if (outcome_) return;
+    writing_ = true;
+    StartWrite(&response_);
+    const auto written = [&] { return !writing_; };
+    if (!changed_.wait_for(lock, patience_, written)) {
+      lock.unlock();
+      context_.TryCancel();
+      lock.lock();
+      changed_.wait(lock, written);
+    }
+    if (!response_.frame().last()) return;
+    outgoing_.pop_front();
+    unanswered_ -= response_.frame().kind() == v1::KIND_REPLY ? 1 : 0;
+    read_if_room();
+  }
+
+  grpc::CallbackServerContext& context_;
+  const Library& library_;
+  std::chrono::milliseconds patience_;
+  std::shared_ptr<FetchStream> self_;  // gRPC's share; the writing thread holds the other
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  v1::FetchRequest request_;
+  v1::FetchResponse response_;
+  std::unique_ptr<Exchange> exchange_;
+  std::deque<Outgoing> outgoing_;
+  std::optional<grpc::Status> outcome_;
+  uint64_t reads_ = 0;
+  size_t unanswered_ = 0;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool heard_all_ = false;
+};
+
+class Refusal final : public FetchReactor {
+ public:
+  explicit Refusal(const grpc::Status& status) { Finish(status); }
+  void OnDone() override { delete this; }
+};
+
+}  // namespace
+
+FetchReactor* start_fetch_stream(grpc::CallbackServerContext& context, const Library& library,
+                                 std::chrono::milliseconds patience) {
+  try {
+    return FetchStream::start(std::make_shared<FetchStream>(context, library, patience));
+  } catch (const std::exception&) {
+    return refuse_fetch_stream(current_exception_status());
+  }
+}
+
+FetchReactor* refuse_fetch_stream(const grpc::Status& status) { return new Refusal(status); }
+
+}  // namespace blindfetch

@@ -1,0 +1,31 @@
+// The bytes of a user's input: a file or standard input, unzipped where it is gzipped.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/file.h"
+#include "base/progress.h"
+
+struct gzFile_s;
+
+namespace blindfetch {
+
+class InputStream {
+ public:
+  // With `may_be_gzip`, gzip is recognized by its first bytes.
+  InputStream(File file, bool may_be_gzip);
+
+  // Returns less than asked only at the end.
+  size_t read(ByteSpan into);
+
+ private:
+  size_t unzip(ByteSpan into);
+
+  File file_;
+  std::shared_ptr<gzFile_s> gzip_;
+  std::optional<Progress> progress_;
+  uint64_t consumed_ = 0;
+};
+
+}  // namespace blindfetch

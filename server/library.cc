@@ -1,0 +1,54 @@
+#include "server/library.h"
+
+#include "base/text.h"
+#include "schemes/layouts/layout.h"
+
+namespace blindfetch {
+
+void Library::publish(const std::string& name, const std::shared_ptr<const Database>& database,
+                      std::span<const ServerScheme> schemes, uint64_t stripe_output_bytes) {
+  open_layout(database->manifest());  // refuses what no client of this release could read
+  const auto entry = std::make_shared<Entry>();
+  entry->description.set_name(name);
+  *entry->description.mutable_manifest() = database->manifest();
+  for (const ServerScheme& scheme : schemes) {
+    const v1::Offer& offer = *entry->description.add_offers() = scheme.offer(database->manifest());
+    entry->servers.push_back(
+        scheme.prepare({database, batcher_, stripe_output_bytes}, offer.parameters()));
+  }
+  const std::scoped_lock lock(mutex_);
+  entries_[name] = entry;
+}
+
+v1::DescribeResponse Library::describe() const {
+  v1::DescribeResponse response;
+  const DeviceInfo device = batcher_.device_info();
+  response.set_device(device.kind);
+  response.set_isa(device.isa);
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) *response.add_databases() = entry->description;
+  return response;
+}
+
+std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
+  std::unique_lock lock(mutex_);
+  const auto found = entries_.find(request.database());
+  if (found == entries_.end())
+    fail(ErrorKind::kNotFound, "there is no database ", quote(request.database()));
+  const std::shared_ptr<const Entry> entry = found->second;
+  lock.unlock();
+  if (request.version() != entry->description.manifest().version()) {
+    fail(ErrorKind::kStale, "the database has changed since it was described; try again");
+  }
+  const v1::Offer& wanted = request.offer();
+  for (size_t i = 0; i < entry->servers.size(); ++i) {
+    const v1::Offer& offer = entry->description.offers(static_cast<int>(i));
+    if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
+      return std::make_unique<Exchange>(entry->servers[i]->open(wanted.parameters()));
+    }
+  }
+  fail(ErrorKind::kStale, "the scheme ", quote(wanted.scheme()), " at revision ", wanted.revision(),
+       " is not on offer");
+}
+
+}  // namespace blindfetch

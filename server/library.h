@@ -1,0 +1,40 @@
+// The databases that a server has prepared, by name.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "host/slot_matrix.h"
+#include "schemes/exchange.h"
+
+namespace blindfetch {
+
+// Safe from several threads.
+class Library {
+ public:
+  explicit Library(Batcher& batcher) : batcher_(batcher) {}
+
+  // Prepares a database for each scheme and then offers it, in place of any other of that name.
+  // Streams that are open finish on the version that they have.
+  void publish(const std::string& name, const std::shared_ptr<const Database>& database,
+               std::span<const ServerScheme> schemes,
+               uint64_t stripe_output_bytes = kStripeOutputBytes);
+
+  v1::DescribeResponse describe() const;
+  std::unique_ptr<Exchange> open(const v1::Open& request) const;
+
+ private:
+  struct Entry {
+    v1::Database description;
+    std::vector<std::unique_ptr<SchemeServer>> servers;  // one for each offer
+  };
+
+  Batcher& batcher_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Entry>> entries_;
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,106 @@
+// `blindfetch-server`: the server's command line.
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "base/command_line.h"
+#include "base/progress.h"
+#include "server/commands.h"
+
+namespace blindfetch {
+namespace {
+
+void add_size(CLI::App& command, const std::string& name, std::optional<uint64_t>& size,
+              const std::string& help) {
+  const auto store = [name, &size](const std::string& text) { size = parse_size(text, name); };
+  command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
+}
+
+void add_build_options(CLI::App& command, BuildOptions& options) {
+  using table::OnDuplicate;
+  static const std::map<std::string, OnDuplicate> kPolicies{{"all", OnDuplicate::kAll},
+                                                            {"first", OnDuplicate::kFirst},
+                                                            {"last", OnDuplicate::kLast},
+                                                            {"error", OnDuplicate::kError}};
+  command.add_option("--layout", options.layout, "Default: array with --record-size, else table")
+      ->check(CLI::IsMember({"table", "array"}));
+  command.add_option("--format", options.format, "A table's input; inferred by default")
+      ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
+  command.add_option("--key", options.key, "A table's key; the first column by default")
+      ->type_name("COLUMN");
+  command
+      .add_option("--key-format", options.key_format,
+                  "Which spellings are one key; text by default")
+      ->check(CLI::IsMember(key_format_names()));
+  command
+      .add_option_function<std::string>(
+          "--on-duplicate",
+          [&](const std::string& name) { options.on_duplicate = kPolicies.at(name); },
+          "Which of a key's records to keep; all by default")
+      ->check(CLI::IsMember(kPolicies));
+  add_size(command, "--max-value", options.max_value,
+           "The most that one key may hold; 256KiB by default");
+  add_size(command, "--record-size", options.record_size, "An array's record");
+  add_size(command, "--slot-size", options.slot_size, "Includes 8 check bytes; chosen by default");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Builds and serves databases that clients read privately.", "blindfetch-server");
+  app.set_version_flag("--version", "blindfetch-server " BLINDFETCH_VERSION);
+  app.require_subcommand(1);
+  std::string path;
+  std::string output;
+  bool json = false;
+  ServeOptions options;
+
+  CLI::App* build = app.add_subcommand("build", "Make a database file");
+  build
+      ->add_option("INPUT", path,
+                   "CSV, TSV, JSON Lines, a list or flat records; - is standard input")
+      ->required();
+  build->add_option("-o,--output", output, "The database to write")->type_name("DB")->required();
+  add_build_options(*build, options.build);
+  build->footer("Example: blindfetch-server build airports.csv --key code -o airports.bfdb");
+
+  CLI::App* serve = app.add_subcommand("serve", "Answer private look-ups over gRPC");
+  serve->add_option("DB_OR_INPUT", options.paths, "Databases, or inputs to build first")
+      ->required();
+  serve->add_option("--listen", options.listen, "Port 0 picks a free one")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  serve->add_flag("--allow-plaintext", options.allow_plaintext,
+                  "Listen beyond loopback without encryption");
+  serve->add_option("--scheme", options.schemes, "The schemes to offer; all by default")
+      ->type_name("S,S")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  serve->add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
+  serve->add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")
+      ->capture_default_str();
+  serve->add_option("--threads", options.device.threads, "Default: every processor")
+      ->check(CLI::Range(1, 4096));
+  add_build_options(*serve, options.build);
+  serve->footer("Example: blindfetch-server serve airports.csv --key code");
+
+  CLI::App* inspect = app.add_subcommand("inspect", "Show a database's shape and costs");
+  inspect->add_option("DB", path)->required();
+  inspect->add_flag("--json", json, "Print JSON");
+  CLI::App* verify = app.add_subcommand("verify", "Check every byte of a database");
+  verify->add_option("DB", path)->required();
+  if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
+
+  Progress::enable_on_terminal();
+  std::ignore =
+      std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is an error with a cause
+  if (build->parsed()) build_command(path, output, options.build);
+  if (serve->parsed()) serve_command(options);
+  if (inspect->parsed()) inspect_command(path, json);
+  if (verify->parsed()) verify_command(path);
+  return 0;
+}
+
+}  // namespace
+}  // namespace blindfetch
+
+int main(int argc, char** argv) {
+  return blindfetch::run_main("blindfetch-server", [&] { return blindfetch::run(argc, argv); });
+}

@@ -1,0 +1,38 @@
+#include "server/status.h"
+
+#include <spdlog/spdlog.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch {
+
+grpc::Status current_exception_status() {
+  const auto logged = [](const std::exception& error, grpc::StatusCode code, const char* message) {
+    spdlog::error("{}", printable(error.what()));
+    return grpc::Status(code, message);
+  };
+  try {
+    throw;
+  } catch (const Error& error) {
+    switch (error.kind()) {
+      case ErrorKind::kInput:
+        return {grpc::StatusCode::INVALID_ARGUMENT, error.what()};
+      case ErrorKind::kNotFound:
+        return {grpc::StatusCode::NOT_FOUND, error.what()};
+      case ErrorKind::kStale:
+        return {grpc::StatusCode::FAILED_PRECONDITION, error.what()};
+      case ErrorKind::kVerification:
+        return logged(error, grpc::StatusCode::DATA_LOSS,
+                      "the server's copy of the database is damaged");
+      case ErrorKind::kUnavailable:
+      case ErrorKind::kDevice:
+        break;
+    }
+    return logged(error, grpc::StatusCode::UNAVAILABLE, "the server failed");
+  } catch (const std::exception& error) {
+    return logged(error, grpc::StatusCode::INTERNAL, "the server failed");
+  }
+}
+
+}  // namespace blindfetch
