@@ -3,12 +3,55 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 blindfetch_library(native_devices SOURCES support/native_devices.cc USES blindfetch_kernels)
 add_library(kernel_suite OBJECT kernels/kernel_suite.cc)
 target_link_libraries(kernel_suite PRIVATE blindfetch_options)
-
 blindfetch_program(kernel-suite USES kernel_suite blindfetch_native_devices)
 add_test(NAME kernels COMMAND kernel-suite)
-#if(BLINDFETCH_KERNELS_ONLY)
-#  return()
-#endif()
+if(BLINDFETCH_KERNELS_ONLY)
+  return()
+endif()
 
 add_subdirectory(emulation)
 blindfetch_program(emulated-kernel-suite USES kernel_suite blindfetch_emulated_devices)
+set(emulated avx512)
+if(BLINDFETCH_HAS_CUDA)
+  list(APPEND emulated cuda_forward cuda_reversed cuda_shuffled)
+endif()
+foreach(device ${emulated})
+  add_test(NAME kernels_on_emulated_${device} COMMAND emulated-kernel-suite emulated_${device})
+endforeach()
+
+set(isa_objects $<$<TARGET_EXISTS:blindfetch_kernels_x86>:$<TARGET_OBJECTS:blindfetch_kernels_x86>>)
+add_test(NAME layering COMMAND_EXPAND_LISTS
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering.sh $<TARGET_FILE:blindfetch> ${isa_objects})
+
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+add_compile_options(-O1) # tests spend their time in the product, and compile faster so
+
+blindfetch_library(test_support
+  SOURCES support/databases.cc support/files.cc support/local_server.cc support/programs.cc
+  USES blindfetch_client blindfetch_import blindfetch_server GTest::gmock)
+target_compile_definitions(blindfetch_test_support
+  PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+function(blindfetch_suite name)
+  blindfetch_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE blindfetch_test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+blindfetch_suite(unit-tests
+  SOURCES base/file_test.cc base/text_test.cc base/thread_pool_test.cc client/lookup_test.cc
+          host/batcher_test.cc host/database_test.cc kernels/device_test.cc
+          programs/client_test.cc programs/server_test.cc schemes/crypto/random_test.cc
+          schemes/layouts/array_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
+          server/grpc_test.cc server/import_test.cc
+  USES blindfetch_kernels GTest::gtest_main)
+add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
+
+add_library(conformance OBJECT schemes/conformance_test.cc schemes/samples.cc)
+target_link_libraries(conformance PRIVATE blindfetch_options blindfetch_test_support)
+blindfetch_suite(scheme-suite USES conformance blindfetch_native_devices)
+blindfetch_suite(emulated-scheme-suite USES conformance blindfetch_emulated_devices)
+if(BLINDFETCH_HAS_CUDA)
+  target_sources(emulated-scheme-suite PRIVATE schemes/failover_test.cc)
+endif()

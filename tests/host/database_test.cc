@@ -1,0 +1,128 @@
+#include "host/database.h"
+
+#include <gtest/gtest.h>
+
+#include "base/text.h"
+#include "host/database_writer.h"
+#include "tests/support/databases.h"
+#include "tests/support/errors.h"
+#include "tests/support/files.h"
+
+namespace blindfetch::testing {
+namespace {
+
+class DatabaseFile : public ::testing::Test {
+ protected:
+  DatabaseFile() {
+    OutputFile output(path_);
+    build_database(File::open(folder_.write("in", records_)), {.record_size = 1000}, output.file(),
+                   {});
+    output.publish();
+  }
+
+  void verify() const { Database(File::open(path_)).verify(); }
+
+  // Changes the header and gives it a matching checksum.
+  void rewrite_header(size_t offset, uint32_t value) const {
+    std::string bytes = read_file(path_);
+    const ByteSpan header = writable_bytes_of(bytes).first(4096);
+    store_le(&header[offset], value);
+    store_le(&header[4088], file_format::checksum(header.first(4088)));
+    folder_.write("db", bytes);
+  }
+
+  Folder folder_;
+  std::string path_ = folder_ / "db";
+  std::string records_ = random_bytes(11000);
+};
+
+TEST_F(DatabaseFile, ReadsAnyRange) {
+  const Database database(File::open(path_));
+  database.verify();
+  for (size_t slot = 0; slot < 11; ++slot) {
+    Bytes bytes(1008);
+    database.read(slot * 1008, bytes);
+    EXPECT_EQ(text_of(bytes).substr(0, 1000), records_.substr(slot * 1000, 1000));
+    EXPECT_TRUE(slot_is_intact(slot, bytes));
+    EXPECT_FALSE(slot_is_intact(slot + 1, bytes));
+  }
+}
+
+TEST_F(DatabaseFile, EveryByteIsChecked) {
+  const uint64_t size = std::filesystem::file_size(path_);
+  for (uint64_t offset = 12; offset < size; offset += offset < 48 || offset > 16300 ? 1 : 97) {
+    flip_bit(path_, offset);
+    EXPECT_THAT([&] { verify(); }, fails(ErrorKind::kVerification, path_ + " is damaged"))
+        << offset;
+    flip_bit(path_, offset);
+  }
+}
+
+TEST_F(DatabaseFile, DamageIsReportedWithItsOffset) {
+  flip_bit(path_, 9000);
+  const Database database(File::open(path_));
+  Bytes bytes(8);
+  database.read(0, bytes);
+  EXPECT_THAT([&] { database.read(4092, bytes); }, fails(ErrorKind::kVerification, "offset 8192"));
+}
+
+TEST_F(DatabaseFile, TruncationIsNamed) {
+  for (const uint64_t size : {std::filesystem::file_size(path_) - 1, 5000UL, 100UL}) {
+    std::filesystem::resize_file(path_, size);
+    EXPECT_THAT([&] { verify(); }, fails(ErrorKind::kVerification, "truncated"));
+  }
+}
+
+TEST_F(DatabaseFile, OtherFilesAndLaterFormatsAreRefused) {
+  rewrite_header(12, 99);
+  EXPECT_THAT([&] { verify(); }, fails(ErrorKind::kInput, "format version 99"));
+  for (const char* contents : {"", "key,value\n"}) {
+    folder_.write("db", contents);
+    EXPECT_THAT([&] { verify(); }, fails(ErrorKind::kInput, "not a blindfetch database"));
+  }
+}
+
+TEST(Manifest, UnknownValuesAreRefused) {
+  const v1::Manifest good = build("t.csv", numbered_csv(3))->manifest();
+  const std::vector<std::function<void(v1::Manifest&)>> changes{
+      [](v1::Manifest& m) { m.set_layout("heap"); },
+      [](v1::Manifest& m) { m.set_layout_revision(99); },
+      [](v1::Manifest& m) { m.set_key_hash("md5"); },
+      [](v1::Manifest& m) { m.set_key_format("soundex"); },
+      [](v1::Manifest& m) { m.mutable_table()->set_record_format("xml"); }};
+  for (const auto& change : changes) {
+    v1::Manifest manifest = good;
+    change(manifest);
+    EXPECT_THAT([&] { open_layout(manifest); }, fails(ErrorKind::kInput, "upgrade"));
+  }
+}
+
+TEST(Version, CoversTheSlotsAndTheManifest) {
+  const auto version = [](const char* text, const char* format) {
+    return build("t.csv", text, {.key_format = format})->manifest().version();
+  };
+  const std::string usual = version("k,v\na,1\n", "text");
+  EXPECT_EQ(version("k,v\r\n\"a\",1", "text"), usual);
+  EXPECT_NE(version("k,v\na,2\n", "text"), usual);
+  EXPECT_NE(version("k,w\na,1\n", "text"), usual);
+  EXPECT_NE(version("k,v\na,1\n", "exact"), usual);
+}
+
+// These files stand for every database that users have built. They are never written again.
+TEST(FormatVersion1, StillOpensAndIsStillWhatABuildGives) {
+  const Database table(File::open(fixture("v1-table.bfdb")));
+  table.verify();
+  for (size_t i = 0; i < 400; ++i) {
+    const Record record{concat("key", i), concat("value", i)};
+    EXPECT_EQ(read_key(table, record[0]).records, std::vector{record});
+  }
+  EXPECT_EQ(build("t.csv", numbered_csv(400))->manifest().version(), table.manifest().version());
+
+  const Database array(File::open(fixture("v1-array.bfdb")));
+  array.verify();
+  EXPECT_EQ(text_of(read_key(array, "2").bytes), "ghi");
+  EXPECT_EQ(build_array("abcdefghi", 3)->manifest().version(), array.manifest().version());
+}
+
+}  // namespace
+}  // namespace blindfetch::testing

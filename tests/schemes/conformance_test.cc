@@ -1,0 +1,214 @@
+// What every scheme must do, with every layout and on every device. A scheme joins by being in the
+// registry, a layout by having samples, and a device by being in `test_devices`.
+#include <gtest/gtest.h>
+
+#include <future>
+
+#include "schemes/scheme_client.h"
+#include "tests/schemes/samples.h"
+#include "tests/support/devices.h"
+#include "tests/support/errors.h"
+#include "tests/support/files.h"
+#include "tests/support/local_server.h"
+
+namespace blindfetch::testing {
+namespace {
+
+void expect_answers(const Sample& sample, const std::vector<Answer>& answers) {
+  ASSERT_EQ(answers.size(), sample.answers.size());
+  for (size_t i = 0; i < answers.size(); ++i) {
+    SCOPED_TRACE(sample.keys[i]);
+    EXPECT_EQ(answers[i].found, sample.answers[i].found);
+    EXPECT_EQ(answers[i].records, sample.answers[i].records);
+    EXPECT_EQ(answers[i].bytes, sample.answers[i].bytes);
+  }
+}
+
+class Conformance : public ::testing::Test {
+ public:
+  Conformance(std::string scheme, const DeviceFactory& device)
+      : scheme_(std::move(scheme)), server_({device, nullptr}) {}
+
+  void gives_right_answers(const Sample& sample) {
+    server_.publish(sample.database, {scheme_});
+    const Fetched fetched = get(server_, sample.keys);
+    expect_answers(sample, fetched.answers);
+
+    const v1::Database database = server_.describe().databases(0);
+    const v1::Offer& offer = database.offers(0);
+    const Traffic promised = get_traffic(*open_offer(database.manifest(), offer),
+                                         open_message(database, offer), sample.keys.size());
+    EXPECT_EQ(fetched.stats.traffic.up, promised.up);
+    EXPECT_EQ(fetched.stats.traffic.down, promised.down);
+  }
+
+  void works_in_the_narrowest_stripes() {
+    const Sample sample = array_sample(random_bytes(size_t{9} * 4000), 4000, {8});
+    server_.publish(sample.database, {scheme_}, 1);
+    expect_answers(sample, get(server_, sample.keys).answers);
+  }
+
+  void answers_clients_side_by_side() {
+    const std::string records = random_bytes(size_t{600} * 700);
+    server_.publish(build_array(records, 700), {scheme_});
+    std::vector<std::future<void>> clients;
+    clients.reserve(7);
+    for (size_t i = 0; i < 7; ++i) {
+      clients.push_back(std::async(std::launch::async, [&, i] {
+        const Sample sample = array_sample(records, 700, {i * 83, 599 - i});
+        expect_answers(sample, get(server_, sample.keys).answers);
+      }));
+    }
+    for (auto& client : clients) client.get();
+  }
+
+  void traffic_does_not_depend_on_the_keys() {
+    server_.publish(numbered_table(3000).database, {scheme_});
+    const auto usual = transcript_of({"key1", "key2999"});
+    EXPECT_EQ(transcript_of({"absent", "key7"}), usual);
+    EXPECT_EQ(transcript_of({"key5", "key5"}), usual);
+    EXPECT_EQ(transcript_of({"", std::string(5000, 'k')}), usual);
+    EXPECT_THAT([&] { get(server_, {"key1", "\xFF"}); }, fails(ErrorKind::kInput, "UTF-8"));
+    EXPECT_EQ(server_.take_transcript(), usual);
+  }
+
+  void an_index_out_of_range_is_still_asked_for() {
+    server_.publish(build_array(random_bytes(30000), 300), {scheme_});
+    const auto usual = transcript_of({"0"});
+    EXPECT_EQ(transcript_of({"99"}), usual);
+    for (const char* key : {"100", "99999999999999999999999", "-1", "x"}) {
+      EXPECT_THAT([&] { get(server_, {key}); }, fails(ErrorKind::kInput, key));
+      EXPECT_EQ(server_.take_transcript(), usual);
+    }
+  }
+
+  // A server that corrupts replies learns nothing from what the client does next, and the client
+  // never takes the damage for a record or an absence.
+  void corrupt_replies_change_nothing_that_is_sent() {
+    const Sample sample = numbered_table(3000);
+    server_.publish(sample.database, {scheme_});
+    const auto usual = transcript_of(sample.keys);
+    server_.on_response = [](v1::Frame& frame) {
+      frame.set_data(random_bytes(frame.data().size()));
+    };
+    EXPECT_THAT([&] { get(server_, sample.keys); }, fails(ErrorKind::kVerification, "not retry"));
+    EXPECT_EQ(server_.take_transcript(), usual);
+
+    // Damage in one place hits some keys and spares others.
+    for (size_t part = 0; part < 8; ++part) {
+      server_.on_response = [part](v1::Frame& frame) {
+        const size_t size = frame.data().size() / 8;
+        frame.mutable_data()->replace(part * size, size, random_bytes(size));
+      };
+      try {
+        expect_answers(sample, get(server_, sample.keys).answers);
+      } catch (const Error& error) {
+        EXPECT_EQ(error.kind(), ErrorKind::kVerification);
+      }
+      EXPECT_EQ(server_.take_transcript(), usual);
+    }
+  }
+
+  void misshapen_replies_are_refused() {
+    server_.publish(numbered_table(10).database, {scheme_});
+    const std::vector<std::function<void(v1::Frame&)>> faults{
+        [](v1::Frame& frame) { frame.mutable_data()->pop_back(); },
+        [](v1::Frame& frame) { frame.mutable_data()->push_back('x'); },
+        [](v1::Frame& frame) { frame.set_offset(frame.offset() + 1); },
+        [](v1::Frame& frame) { frame.set_query(frame.query() + 1); },
+        [](v1::Frame& frame) { frame.set_kind(v1::KIND_QUERY); }};
+    for (const auto& fault : faults) {
+      server_.on_response = fault;
+      EXPECT_THAT([&] { get(server_, {"key1"}); }, fails(ErrorKind::kVerification, "not trust"));
+    }
+  }
+
+  void misshapen_queries_are_refused() {
+    const Sample sample = numbered_table(10);
+    server_.publish(sample.database, {scheme_});
+    const v1::Database database = server_.describe().databases(0);
+    const v1::Open open = open_message(database, database.offers(0));
+    const auto send = [&](v1::Kind kind, size_t size) {
+      return [&, kind, size] {
+        const auto stream = server_.fetch(open);
+        Channel(*stream).send({0, kind}, Bytes(size));
+      };
+    };
+    EXPECT_THAT(send(v1::KIND_QUERY, 0), fails(ErrorKind::kInput, "malformed query"));
+    EXPECT_THAT(send(v1::KIND_QUERY, 7), fails(ErrorKind::kInput, "malformed query"));
+    EXPECT_THAT(send(v1::KIND_QUERY, kMaxMessageBytes + 1), fails(ErrorKind::kInput, " query"));
+    EXPECT_THAT(send(v1::KIND_REPLY, 7), fails(ErrorKind::kInput, "malformed query"));
+    v1::Open other = open;
+    other.mutable_offer()->mutable_parameters()->append("\xF8\x07\x01");
+    EXPECT_THAT([&] { server_.fetch(other); }, fails(ErrorKind::kStale));
+    expect_answers(sample, get(server_, sample.keys).answers);
+  }
+
+  void a_replaced_database_gives_the_new_value() {
+    server_.publish(build("t.csv", "key,value\na,old\n"), {scheme_});
+    server_.on_describe = [&, replaced = false](v1::DescribeResponse&) mutable {
+      if (std::exchange(replaced, true)) return;
+      server_.publish(build("t.csv", numbered_csv(900) + "a,new\n"), {scheme_});
+    };
+    EXPECT_EQ(get(server_, {"a"}).answers[0].records, (std::vector<Record>{{"a", "new"}}));
+  }
+
+ private:
+  std::vector<std::string> transcript_of(const std::vector<std::string>& keys) {
+    server_.take_transcript();
+    get(server_, keys);
+    return server_.take_transcript();
+  }
+
+  std::string scheme_;
+  LocalServer server_;
+};
+
+using Check = std::function<void(Conformance&)>;
+
+class Case final : public Conformance {
+ public:
+  Case(const std::string& scheme, const DeviceFactory& device, Check check)
+      : Conformance(scheme, device), check_(std::move(check)) {}
+  void TestBody() override { check_(*this); }
+
+ private:
+  Check check_;
+};
+
+void register_cases(const std::string& scheme, const TestDevice& device) {
+  const auto add = [&](const std::string& name, const Check& check) {
+    ::testing::RegisterTest(concat(scheme, "_on_", device.name).c_str(), name.c_str(), nullptr,
+                            nullptr, __FILE__, __LINE__,
+                            [=]() -> Conformance* { return new Case(scheme, device.make, check); });
+  };
+  for (const NamedSample& sample : samples()) {
+    if (!device.fast && !sample.quick) continue;
+    add(sample.name, [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
+  }
+#define ADD(check) add(#check, &Conformance::check)
+  ADD(works_in_the_narrowest_stripes);
+  if (!device.fast) return;
+  ADD(answers_clients_side_by_side);
+  ADD(traffic_does_not_depend_on_the_keys);
+  ADD(an_index_out_of_range_is_still_asked_for);
+  ADD(corrupt_replies_change_nothing_that_is_sent);
+  ADD(misshapen_replies_are_refused);
+  ADD(misshapen_queries_are_refused);
+  ADD(a_replaced_database_gives_the_new_value);
+#undef ADD
+}
+
+}  // namespace
+}  // namespace blindfetch::testing
+
+int main(int argc, char** argv) {
+  using namespace blindfetch;
+  ::testing::InitGoogleTest(&argc, argv);
+  for (const ServerScheme& scheme : server_schemes()) {
+    for (const auto& device : blindfetch::testing::test_devices()) {
+      blindfetch::testing::register_cases(std::string(scheme.name), device);
+    }
+  }
+  return RUN_ALL_TESTS();
+}

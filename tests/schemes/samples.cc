@@ -1,0 +1,128 @@
+#include "tests/schemes/samples.h"
+
+#include <map>
+#include <numeric>
+
+#include "base/error.h"
+#include "tests/support/files.h"
+
+namespace blindfetch::testing {
+namespace {
+
+// Rows of a key and a value, neither of which needs quoting.
+Sample table_sample(const std::vector<Record>& rows, const std::vector<std::string>& keys) {
+  std::string text = "key,value\n";
+  std::map<std::string, std::vector<Record>> by_key;
+  for (const Record& row : rows) {
+    text += row[0] + ',' + row[1] + '\n';
+    by_key[row[0]].push_back(row);
+  }
+  Sample sample{build("table.csv", text), keys, {}};
+  for (const std::string& key : keys) sample.answers.push_back({!by_key[key].empty(), by_key[key]});
+  return sample;
+}
+
+std::vector<Record> numbered_rows(size_t count) {
+  std::vector<Record> rows;
+  rows.reserve(count);
+  for (size_t i = 0; i < count; ++i) rows.push_back({concat("key", i), concat("value", i)});
+  return rows;
+}
+
+Sample random_array(size_t count, size_t record_size) {
+  return array_sample(random_bytes(count * record_size), record_size, {count - 1, 0, count / 2});
+}
+
+Sample every_record(size_t count, size_t record_size) {
+  std::vector<size_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return array_sample(random_bytes(count * record_size), record_size, indices);
+}
+
+Sample repeated_key() {
+  std::vector<Record> rows = numbered_rows(2000);
+  for (size_t i = 0; i < rows.size(); i += 2) rows[i][0] = "often";
+  rows[3][0] = rows[5][0] = "twice";
+  return table_sample(rows, {"often", "twice", "key1", "key0"});
+}
+
+Sample one_long_value() {
+  std::vector<Record> rows = numbered_rows(500);
+  rows[77][1] = std::string(200000, 'x');
+  return table_sample(rows, {"key77", "key78", "absent"});
+}
+
+// Past two windows, with repeats and misses.
+Sample many_keys() {
+  std::vector<std::string> keys;
+  keys.reserve(150);
+  for (size_t i = 0; i < 150; ++i) keys.push_back(concat("key", i * i % 130));
+  return table_sample(numbered_rows(100), keys);
+}
+
+Sample world_text() {
+  const Record decomposed{"Zu\u0308rich", "\u0627\u0644\u0642\u0627\u0647\u0631\u0629"};
+  const Record composed{"\u6771\u4EAC", "caf\u00E9 \U0001F5FC"};
+  const std::string text = concat("\uFEFFkey,value\n", decomposed[0], ',', decomposed[1], '\n',
+                                  composed[0], ',', composed[1], '\n');
+  return {build("table.csv", text),
+          {"Z\u00FCrich", " \u6771\u4EAC ", "Zurich"},
+          {{true, {decomposed}}, {true, {composed}}, {}}};
+}
+
+Sample json_lines() {
+  const std::string record = R"({"id": 7, "big": 12345678901234567890123, "at": [1.50]})";
+  return {
+      build("table.jsonl", record + "\n{\"id\": \"x\"}\n"), {"7", "8"}, {{true, {{record}}}, {}}};
+}
+
+}  // namespace
+
+Sample numbered_table(size_t rows) {
+  return table_sample(numbered_rows(rows), {"key0", "absent", concat("key", rows - 1)});
+}
+
+Sample array_sample(const std::string& records, size_t record_size,
+                    const std::vector<size_t>& indices) {
+  Sample sample{build_array(records, record_size), {}, {}};
+  for (const size_t index : indices) {
+    const ByteView record = bytes_of(records).subspan(index * record_size, record_size);
+    sample.keys.push_back(std::to_string(index));
+    sample.answers.push_back({true, {}, Bytes(record.begin(), record.end())});
+  }
+  return sample;
+}
+
+std::vector<NamedSample> samples() {
+  std::vector<NamedSample> all{
+      {"table_of_1000", [] { return numbered_table(1000); }, true},
+      {"table_of_200000", [] { return numbered_table(200000); }},
+      {"empty_value", [] { return table_sample({{"a", ""}, {"b", "0"}}, {"a", "b", "", "c"}); }},
+      {"repeated_key", repeated_key},
+      {"one_long_value", one_long_value},
+      {"many_keys", many_keys},
+      {"world_text", world_text},
+      {"json_lines", json_lines},
+      {"all_of_1001", [] { return every_record(1001, 9); }},
+      {"wide_slots", [] { return random_array(3, 300000); }},
+  };
+  for (const size_t rows : {0U, 1U, 2U, 100U}) {
+    all.push_back({concat("table_of_", rows), [=] { return numbered_table(rows); }});
+  }
+  for (const size_t size : {1U, 2U, 3U, 9U}) {
+    all.push_back({concat("records_of_", size), [=] { return random_array(65536, size); }});
+  }
+  // With their 8 check bytes: one under, at and over 2,048 and 4,096 bytes.
+  for (const size_t size : {2039U, 2040U, 2041U, 4087U, 4088U, 4089U}) {
+    all.push_back({concat("records_of_", size), [=] { return random_array(37, size); }});
+  }
+  for (const int byte : {0x00, 0x80, 0xFF}) {
+    all.push_back({concat("filled_with_", byte), [=] {
+                     return array_sample(std::string(size_t{5000} * 2040, static_cast<char>(byte)),
+                                         2040, {0, 4999});
+                   }});
+  }
+  return all;
+}
+
+}  // namespace blindfetch::testing

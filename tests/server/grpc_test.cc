@@ -1,0 +1,164 @@
+// The service over real gRPC on loopback, with clients that misbehave.
+#include <grpcpp/create_channel.h>
+#include <gtest/gtest.h>
+
+#include <future>
+
+#include "blindfetch/v1/pir.grpc.pb.h"
+#include "schemes/scheme_client.h"
+#include "server/grpc_server.h"
+#include "tests/support/errors.h"
+#include "tests/support/files.h"
+#include "tests/support/local_server.h"
+
+namespace blindfetch::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using grpc::StatusCode;
+
+v1::FetchRequest frame_of(size_t size, uint64_t offset = 0, bool last = true) {
+  v1::FetchRequest request;
+  request.mutable_frame()->set_kind(v1::KIND_QUERY);
+  request.mutable_frame()->set_offset(offset);
+  request.mutable_frame()->set_last(last);
+  request.mutable_frame()->set_data(std::string(size, '\0'));
+  return request;
+}
+
+class Grpc : public ::testing::Test {
+ protected:
+  void start(const SharedDatabase& database, const std::string& scheme,
+             std::chrono::milliseconds patience = 30s) {
+    local_.publish(database, {scheme});
+    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.library, patience);
+    server_->start_serving();
+    client_ = connect(server_->address());
+    grpc::ChannelArguments arguments;
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    stub_ = v1::Pir::NewStub(grpc::CreateCustomChannel(
+        server_->address().to_string(), grpc::InsecureChannelCredentials(), arguments));
+    const v1::Database described = client_->describe().databases(0);
+    *open_.mutable_open() = open_message(described, described.offers(0));
+  }
+
+  StatusCode status_after(const std::vector<v1::FetchRequest>& requests, bool end = true) {
+    grpc::ClientContext context;
+    const auto stream = stub_->Fetch(&context);
+    for (const auto& request : requests) stream->Write(request);
+    if (end) stream->WritesDone();
+    for (v1::FetchResponse response; stream->Read(&response);) {
+    }
+    return stream->Finish().error_code();
+  }
+
+  LocalServer local_;
+  std::unique_ptr<GrpcServer> server_;
+  std::unique_ptr<Connection> client_;
+  std::unique_ptr<v1::Pir::Stub> stub_;
+  v1::FetchRequest open_;
+};
+
+TEST_F(Grpc, BadStreamsGetTheirStatusAndFailNobodyElse) {
+  start(build("t.csv", numbered_csv(3000)), "lwe");
+  std::atomic<bool> done = false;
+  auto honest = std::async(std::launch::async, [&] {
+    for (size_t i = 0; i < 3 || !done; ++i) {
+      const Record record{concat("key", i % 3000), concat("value", i % 3000)};
+      EXPECT_EQ(get(*client_, {record[0]}).answers[0].records, std::vector{record});
+    }
+  });
+  for (const auto& requests :
+       std::vector<std::vector<v1::FetchRequest>>{{},
+                                                  {frame_of(9)},
+                                                  {open_, open_},
+                                                  {open_, {}},
+                                                  {open_, frame_of(9)},
+                                                  {open_, frame_of(9, 0, false)},
+                                                  {open_, frame_of(9, 5)},
+                                                  {open_, frame_of(0, 0, false)},
+                                                  {open_, frame_of(kFrameBytes, 0, false)},
+                                                  {open_, frame_of(2 * kMiB)}}) {
+    EXPECT_EQ(status_after(requests), StatusCode::INVALID_ARGUMENT);
+  }
+  EXPECT_NE(status_after({open_, frame_of(5 * kMiB)}), StatusCode::OK);
+  EXPECT_EQ(status_after({open_}), StatusCode::OK);
+  v1::FetchRequest other = open_;
+  other.mutable_open()->set_version("old");
+  EXPECT_EQ(status_after({other}), StatusCode::FAILED_PRECONDITION);
+  other.mutable_open()->set_database("none");
+  EXPECT_EQ(status_after({other}), StatusCode::NOT_FOUND);
+  done = true;
+  honest.get();
+}
+
+TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
+  const std::string records = random_bytes(12 * kMiB);
+  const auto database = build_array(records, 6 * kMiB);
+  for (const char* scheme : {"lwe", "trivial"}) {
+    start(database, scheme);
+    const Fetched fetched = get(*client_, {"1"});
+    EXPECT_TRUE(text_of(fetched.answers[0].bytes) == std::string_view(records).substr(6 * kMiB));
+    EXPECT_EQ(fetched.stats.traffic, get(local_, {"0"}).stats.traffic);
+  }
+}
+
+TEST_F(Grpc, AnIdleStreamIsEnded) {
+  start(build("t.csv", numbered_csv(3)), "lwe", 100ms);
+  EXPECT_EQ(status_after({open_}, false), StatusCode::DEADLINE_EXCEEDED);
+}
+
+TEST_F(Grpc, AClientThatDoesNotReadHoldsUpNobodyAndIsCancelled) {
+  const auto database = build_array(random_bytes(48 * kMiB), kMiB);
+  start(database, "trivial", 2s);
+  const long unused = database.use_count();
+  grpc::ClientContext context;
+  const auto stalled = stub_->Fetch(&context);
+  stalled->Write(open_);
+  while (database.use_count() == unused) std::this_thread::sleep_for(5ms);
+  EXPECT_TRUE(get(*client_, {"47"}).answers[0].found);
+  while (database.use_count() > unused) std::this_thread::sleep_for(5ms);
+  for (v1::FetchResponse response; stalled->Read(&response);) EXPECT_FALSE(response.frame().last());
+  EXPECT_EQ(stalled->Finish().error_code(), StatusCode::CANCELLED);
+}
+
+TEST_F(Grpc, ClientsMayHangUpWhileTheirQueriesWait) {
+  start(build("t.csv", numbered_csv(3000)), "lwe");
+  {
+    const auto hold = local_.batcher.lease();
+    const auto impatient = connect(server_->address(), {.stream_timeout = 200ms});
+    EXPECT_THAT([&] { get(*impatient, {"key1", "key2"}); },
+                fails(ErrorKind::kUnavailable, "silent"));
+  }
+  EXPECT_TRUE(get(*client_, {"key1"}).answers[0].found);
+}
+
+TEST_F(Grpc, AStaleClientRecovers) {
+  // The new version appears just after the first description has been sent.
+  class Replacing final : public Connection {
+   public:
+    Replacing(Connection& real, LocalServer& server) : real_(real), server_(server) {}
+    v1::DescribeResponse describe() override {
+      const v1::DescribeResponse response = real_.describe();
+      server_.publish(build("t.csv", "k,v\na,new\n"), {"lwe"});
+      return response;
+    }
+    std::unique_ptr<Transport> fetch(const v1::Open& open) override { return real_.fetch(open); }
+
+   private:
+    Connection& real_;
+    LocalServer& server_;
+  };
+  start(build("t.csv", "k,v\na,old\n"), "lwe");
+  Replacing replacing(*client_, local_);
+  EXPECT_EQ(get(replacing, {"a"}).answers[0].records[0][1], "new");
+}
+
+TEST_F(Grpc, AServerThatIsPreparingSaysSo) {
+  const GrpcServer server({"127.0.0.1", 0}, local_.library);
+  EXPECT_THAT([&] { connect(server.address())->describe(); },
+              fails(ErrorKind::kUnavailable, "preparing"));
+}
+
+}  // namespace
+}  // namespace blindfetch::testing

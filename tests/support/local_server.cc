@@ -1,0 +1,104 @@
+#include "tests/support/local_server.h"
+
+#include <deque>
+#include <utility>
+
+#include "kernels/cpu/cpu_device.h"
+
+namespace blindfetch::testing {
+
+DeviceChoice plain_cpu() {
+  return {[] { return make_cpu_device(2); }, nullptr};
+}
+
+class LocalServer::Stream final : public Transport {
+ public:
+  Stream(LocalServer& server, std::unique_ptr<Exchange> exchange)
+      : server_(server), exchange_(std::move(exchange)) {
+    if (auto preamble = exchange_->start()) outgoing_.push_back(std::move(*preamble));
+  }
+  ~Stream() override { server_.note("drop"); }
+
+  void write(v1::Frame frame) override {
+    // A real server would stop reading here, and the two could wait on each other for ever.
+    if (unanswered_ >= exchange_->window()) throw std::logic_error("the client passed its window");
+    if (server_.on_request) server_.on_request(frame);
+    note("up", frame);
+    if (auto reply = exchange_->receive(frame)) {
+      outgoing_.push_back(std::move(*reply));
+      ++unanswered_;
+    }
+  }
+
+  void end_writes() override {
+    server_.note("end");
+    exchange_->end();
+    ended_ = true;
+  }
+
+  std::optional<v1::Frame> read() override {
+    if (outgoing_.empty()) {
+      if (!ended_) throw std::logic_error("the client waits for a reply that it did not ask for");
+      return std::nullopt;
+    }
+    v1::Frame frame = outgoing_.front().next_frame();
+    if (frame.last()) outgoing_.pop_front();
+    if (frame.last() && frame.kind() == v1::KIND_REPLY) --unanswered_;
+    if (server_.on_response) server_.on_response(frame);
+    note("down", frame);
+    return frame;
+  }
+
+ private:
+  void note(const char* direction, const v1::Frame& frame) {
+    server_.note(concat(direction, ' ', frame.kind(), ' ', frame.query(), ' ', frame.offset(), '+',
+                        frame.data().size(), frame.last() ? " last" : ""));
+  }
+
+  LocalServer& server_;
+  std::unique_ptr<Exchange> exchange_;
+  std::deque<Outgoing> outgoing_;
+  size_t unanswered_ = 0;
+  bool ended_ = false;
+};
+
+void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
+                          uint64_t stripe_output_bytes) {
+  std::vector<ServerScheme> chosen;
+  chosen.reserve(schemes.size());
+  for (const std::string& name : schemes) chosen.push_back(server_scheme_named(name));
+  library.publish("test", database, chosen, stripe_output_bytes);
+}
+
+v1::DescribeResponse LocalServer::describe() {
+  note("describe");
+  v1::DescribeResponse response = library.describe();
+  if (on_describe) on_describe(response);
+  return response;
+}
+
+std::unique_ptr<Transport> LocalServer::fetch(const v1::Open& open) {
+  note(concat("open ", open.offer().scheme(), ' ', open.ByteSizeLong()));
+  return std::make_unique<Stream>(*this, library.open(open));
+}
+
+std::vector<std::string> LocalServer::take_transcript() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(transcript_, {});
+}
+
+void LocalServer::note(std::string event) {
+  const std::scoped_lock lock(mutex_);
+  transcript_.push_back(std::move(event));
+}
+
+Fetched get(Connection& server, const std::vector<std::string>& keys,
+            const LookupOptions& options) {
+  Fetched fetched;
+  fetched.stats = look_up(
+      server, options, keys,
+      [&](const auto&, const auto&, const Answer& answer) { fetched.answers.push_back(answer); });
+  return fetched;
+}
+
+}  // namespace blindfetch::testing

@@ -1,0 +1,55 @@
+// A server in the test's own process, with no network, whose traffic can be watched and altered.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "client/lookup.h"
+#include "server/library.h"
+#include "tests/support/databases.h"
+
+namespace blindfetch::testing {
+
+// The tuned CPU, without the self-test.
+DeviceChoice plain_cpu();
+
+class LocalServer final : public Connection {
+ public:
+  explicit LocalServer(DeviceChoice device = plain_cpu(), Batcher::Events events = {})
+      : batcher(std::move(device), std::move(events)), library(batcher) {}
+
+  // Under the name "test". `schemes` is as for --scheme.
+  void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
+               uint64_t stripe_output_bytes = kStripeOutputBytes);
+
+  v1::DescribeResponse describe() override;
+  std::unique_ptr<Transport> fetch(const v1::Open& open) override;
+
+  // All that an eavesdropper could tell since the last call: each call and frame, in order, with
+  // its size and without its data.
+  std::vector<std::string> take_transcript();
+
+  Batcher batcher;
+  Library library;
+  std::function<void(v1::DescribeResponse&)> on_describe;
+  std::function<void(v1::Frame&)> on_request;
+  std::function<void(v1::Frame&)> on_response;
+
+ private:
+  class Stream;
+
+  void note(std::string event);
+
+  std::mutex mutex_;
+  std::vector<std::string> transcript_;
+};
+
+struct Fetched {
+  std::vector<Answer> answers;
+  LookupStats stats;
+};
+
+Fetched get(Connection& server, const std::vector<std::string>& keys,
+            const LookupOptions& options = {});
+
+}  // namespace blindfetch::testing

@@ -1,0 +1,61 @@
+// Runs the project's programs as a user would.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "tests/support/files.h"
+
+namespace blindfetch::testing {
+
+using Command = std::vector<std::string>;
+
+struct Finished {
+  int code;  // negative for a signal
+  std::string out;
+  std::string err;
+  uint64_t peak_rss_bytes;
+};
+
+enum class ErrorStream : uint8_t { kFile, kTerminal };
+
+// The command's first word names a program in the build's bin folder. It is killed if it outlives
+// this object or the test.
+class Process {
+ public:
+  explicit Process(const Command& command, std::string_view input = "",
+                   ErrorStream errors = ErrorStream::kFile);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // Of a server: waits for its "listening on" line and returns the address.
+  std::string address();
+  void signal(int number) const;
+  Finished wait();
+
+ private:
+  Folder folder_;
+  pid_t id_ = 0;
+  int terminal_ = -1;
+};
+
+inline Finished run(const Command& command, std::string_view input = "") {
+  return Process(command, input).wait();
+}
+
+// `blindfetch-server serve` on a free port.
+class Served {
+ public:
+  explicit Served(const Command& arguments);
+
+  // Runs `blindfetch` against it.
+  Finished client(Command arguments, std::string_view input = "") const;
+
+  Process process;
+  std::string address;
+};
+
+}  // namespace blindfetch::testing
