@@ -114,7 +114,7 @@ TEST(FormatVersion1, StillOpensAndIsStillWhatABuildGives) {
   table.verify();
   for (size_t i = 0; i < 400; ++i) {
     const Record record{concat("key", i), concat("value", i)};
-    EXPECT_EQ(read_key(table, record[0]).records, std::vector{record});
+    EXPECT_EQ(read_key(table, record[0]).records, std::vector<Record>{record});
   }
   EXPECT_EQ(build("t.csv", numbered_csv(400))->manifest().version(), table.manifest().version());
 

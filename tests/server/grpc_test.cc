@@ -65,7 +65,7 @@ TEST_F(Grpc, BadStreamsGetTheirStatusAndFailNobodyElse) {
   auto honest = std::async(std::launch::async, [&] {
     for (size_t i = 0; i < 3 || !done; ++i) {
       const Record record{concat("key", i % 3000), concat("value", i % 3000)};
-      EXPECT_EQ(get(*client_, {record[0]}).answers[0].records, std::vector{record});
+      EXPECT_EQ(get(*client_, {record[0]}).answers[0].records, std::vector<Record>{record});
     }
   });
   for (const auto& requests :
