@@ -101,8 +101,9 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     for (size_t i = 0; i < wanted.size(); ++i) {
       Bytes expected = generated(wanted[i], manifest.slot_size() - kSlotCheckBytes);
       append_le(expected, slot_check(wanted[i], expected));
-      if (round.slots[i] != expected)
+      if (round.slots[i] != expected) {
         fail(ErrorKind::kVerification, "slot ", wanted[i], " came back wrong");
+      }
     }
     return round;
   };

@@ -6,7 +6,7 @@
 namespace blindfetch {
 
 void self_test(Device& device) {
-  // Transforms take one path for primes under 2^27 and another above.
+  // Transforms take one path for primes under 2^26 and another above.
   const RingShape narrow{2048, {33550337, 33538049}, 2, 3};
   const RingShape wide{2048, {1073692673, 1073668097}, 1, 2};
   const std::vector<KernelCase> all{

@@ -36,8 +36,9 @@ class FetchStream final : public FetchReactor {
         read_if_room();
       } else {
         heard_all_ = true;
-        if (!exchange_)
+        if (!exchange_) {
           fail(ErrorKind::kInput, "malformed query: the stream ended before it was opened");
+        }
         exchange_->end();
       }
     } catch (const std::exception&) {
@@ -84,8 +85,9 @@ class FetchStream final : public FetchReactor {
   }
 
   void read_if_room() {
-    if (outcome_ || reading_ || heard_all_ || (exchange_ && unanswered_ >= exchange_->window()))
+    if (outcome_ || reading_ || heard_all_ || (exchange_ && unanswered_ >= exchange_->window())) {
       return;
+    }
     reading_ = true;
     StartRead(&request_);
   }

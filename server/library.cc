@@ -33,8 +33,9 @@ v1::DescribeResponse Library::describe() const {
 std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
   std::unique_lock lock(mutex_);
   const auto found = entries_.find(request.database());
-  if (found == entries_.end())
+  if (found == entries_.end()) {
     fail(ErrorKind::kNotFound, "there is no database ", quote(request.database()));
+  }
   const std::shared_ptr<const Entry> entry = found->second;
   lock.unlock();
   if (request.version() != entry->description.manifest().version()) {

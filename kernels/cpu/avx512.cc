@@ -23,12 +23,10 @@ struct Avx512 {
   static Vector reduce_once(Vector x, Vector bound) {
     return _mm512_min_epu32(x, subtract(x, bound));
   }
-  static Vector odd_lanes(Vector x) { return _mm512_srli_epi64(x, 32); }
+  static Vector odd_lanes(Vector x) { return _mm512_shuffle_epi32(x, _MM_PERM_DDBB); }
   static Vector multiply_high(Vector x, Vector y, Vector odd_y) {
-    const Vector high_words =
-        _mm512_set_epi32(31, 15, 29, 13, 27, 11, 25, 9, 23, 7, 21, 5, 19, 3, 17, 1);
-    return _mm512_permutex2var_epi32(_mm512_mul_epu32(x, y), high_words,
-                                     _mm512_mul_epu32(odd_lanes(x), odd_y));
+    return _mm512_mask_shuffle_epi32(_mm512_mul_epu32(odd_lanes(x), odd_y), 0x5555,
+                                     _mm512_mul_epu32(x, y), _MM_PERM_DDBB);
   }
 
   // Every zip is the perfect shuffle, so a level's roots repeat with period Count.
@@ -99,8 +97,9 @@ Vector as_vector(LimbSums sums) { return reinterpret_cast<Vector>(sums); }
 void add_limb_sums(uint32_t* sums, const LimbSums (&limbs)[4]) {
   Vector total = as_vector(limbs[3]);
 #pragma GCC unroll 3
-  for (size_t p = 3; p > 0; --p)
+  for (size_t p = 3; p > 0; --p) {
     total = Avx512::add(_mm512_slli_epi32(total, 8), as_vector(limbs[p - 1]));
+  }
   Avx512::store(sums, Avx512::add(Avx512::load(sums), total));
 }
 

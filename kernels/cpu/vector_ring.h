@@ -94,9 +94,11 @@ class VectorRing {
         degree_(transform.degree),
         roots_(transform.roots) {}
 
-  // A forward level adds at most two primes to a value. Where 14 of them cannot overflow, nothing
-  // is reduced before the end; elsewhere values are held under four primes, as Harvey does.
-  static bool has_headroom(const Transform& transform) { return transform.prime < 1U << 27U; }
+  // A forward level moves a value by under two primes. Where 14 such steps up or down from kBias
+  // primes stay within a word, nothing is reduced before the end; elsewhere values are held under
+  // four primes, as Harvey does.
+  static constexpr uint32_t kBias = 28;
+  static bool has_headroom(const Transform& transform) { return transform.prime < 1U << 26U; }
 
   static Vector reduce(Vector x, Vector bound) { return Simd::reduce_once(x, bound); }
 
@@ -137,7 +139,7 @@ class VectorRing {
     const Vector twisted = times(b, by);
     const Vector kept = Lazy ? a : reduce(a, twice_);
     a = Simd::add(kept, twisted);
-    b = Simd::subtract(Simd::add(kept, twice_), twisted);
+    b = Simd::subtract(Lazy ? kept : Simd::add(kept, twice_), twisted);
   }
 
   // Values stay under two primes.
@@ -245,7 +247,8 @@ class VectorRing {
   void forward(uint32_t* x, First first, Last last) const {
     const auto load = [&](size_t at) { return Simd::load(x + at); };
     size_t gap = degree_ / 8;
-    forward_pass<Lazy, 3>(x, gap, first);
+    const Vector bias = Simd::multiply(prime_, Simd::repeat(Lazy ? kBias : 0));
+    forward_pass<Lazy, 3>(x, gap, [&](size_t at) { return Simd::add(first(at), bias); });
     for (; gap >= 4 * kRun; gap /= 4) forward_pass<Lazy, 2>(x, gap / 4, load);
     if (gap > kRun) forward_pass<Lazy, 1>(x, kRun, load);
     const auto low_levels = [&](Vector* v, size_t block) {

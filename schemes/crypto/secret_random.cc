@@ -52,8 +52,9 @@ void wipe(void* memory, size_t bytes) { OPENSSL_cleanse(memory, bytes); }
 Secret<int8_t> sample_ternary(size_t count) {
   const Secret<uint64_t> words = random_words(count);
   Secret<int8_t> values(count);
-  for (size_t i = 0; i < count; ++i)
+  for (size_t i = 0; i < count; ++i) {
     values[i] = static_cast<int8_t>(multiply_high(words[i], 3) - 1);
+  }
   return values;
 }
 

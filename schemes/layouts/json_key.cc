@@ -74,8 +74,9 @@ class KeyFinder final : public Json::json_sax_t {
     if (depth_ == 0) return stop("each line should be one JSON object");
     if (!wanted_) return true;
     wanted_ = false;
-    if (!text)
+    if (!text) {
       return stop("the key " + quote(member_.value_or("")) + " is not a string or a number");
+    }
     text_ = *text;
     return true;
   }

@@ -30,8 +30,9 @@ class RecordReader {
 
   // Fills `cells`. False at the end, or at a record that runs on past it.
   bool next(std::span<std::string_view> cells) {
-    while (next_ < stream_.size() && stream_[next_] == 0)
+    while (next_ < stream_.size() && stream_[next_] == 0) {
       next_ = ((next_ / capacity_) + 1) * capacity_;
+    }
     for (std::string_view& cell : cells) {
       const std::optional<uint64_t> length = read_length();
       if (!length || *length > stream_.size() - next_) return false;

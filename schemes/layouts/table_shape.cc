@@ -36,8 +36,9 @@ Shape choose_shape(const Spool& groups, uint64_t record_bytes, uint64_t slot_siz
   std::vector<uint64_t> sizes{slot_size};
   if (slot_size == 0) {
     sizes.clear();
-    for (uint64_t size = kSmallestSlot; size <= widest_slot(record_bytes); size *= 2)
+    for (uint64_t size = kSmallestSlot; size <= widest_slot(record_bytes); size *= 2) {
       sizes.push_back(size);
+    }
   }
   // One list of candidates for each amount of padding. Many long values queue up behind each
   // other, and then more room shortens every look-up by more than it adds to the scan.
@@ -60,8 +61,9 @@ Shape choose_shape(const Spool& groups, uint64_t record_bytes, uint64_t slot_siz
   // For each padding, the fewest slots a look-up, in the smallest slots that manage it.
   std::vector<Shape> best;
   best.reserve(candidates.size());
-  for (const auto& shapes : candidates)
+  for (const auto& shapes : candidates) {
     best.push_back(std::ranges::min(shapes, {}, &Shape::slots_per_lookup));
+  }
   return std::ranges::min(best, {}, cost);
 }
 

@@ -14,8 +14,9 @@ void check_queries(const Params& params, ByteView message) {
   std::vector<uint32_t> keys(2 * kPolyWords);
   for (size_t start = 0; start < message.size(); start += params.query_bytes()) {
     const elementwise::Unpack unpack{key_fields(1), {keys.data(), 0}, {&message[start], 0}};
-    for (size_t group = 0; group * elementwise::kFieldsInGroup < keys.size(); ++group)
+    for (size_t group = 0; group * elementwise::kFieldsInGroup < keys.size(); ++group) {
       unpack(0, group);
+    }
     for (size_t residue = 0; residue * kDegree < keys.size(); ++residue) {
       if (std::ranges::max(std::span(keys).subspan(residue * kDegree, kDegree)) >=
           kPrimes[residue % kPrimes.size()]) {

@@ -98,8 +98,9 @@ Params Params::choose(const v1::Manifest& manifest) {
 
 Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) {
   v1::LweParameters message;
-  if (!parse_quietly(parameters, message) || has_unknown_fields(message))
+  if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
     refuse("they are malformed");
+  }
   double modulus_bits = 0;
   for (const uint32_t prime : message.primes()) modulus_bits += std::log2(std::max(prime, 1U));
   if (modulus_bits > max_modulus_bits(message.degree())) {

@@ -81,8 +81,9 @@ class Server final : public SchemeServer {
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
-    if (!serves(parameters))
+    if (!serves(parameters)) {
       fail(ErrorKind::kStale, "these lwe parameters are not the ones on offer");
+    }
     return std::make_unique<Queries>(served_);
   }
 

@@ -13,8 +13,9 @@ std::optional<char> guess_delimiter(std::string_view line) {
   bool quoted = false;
   for (const char c : line) {
     quoted = quoted != (c == '"');
-    if (const size_t which = kDelimiters.find(c); !quoted && which != std::string_view::npos)
+    if (const size_t which = kDelimiters.find(c); !quoted && which != std::string_view::npos) {
       ++counts[which];
+    }
   }
   const auto most = static_cast<size_t>(std::ranges::max_element(counts) - counts.begin());
   return counts[most] == 0 ? std::nullopt : std::optional(kDelimiters[most]);

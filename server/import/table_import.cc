@@ -38,8 +38,9 @@ v1::TableLayout one_column(const std::string& name) {
 }
 
 v1::TableLayout import_list(LineReader& lines, const TableSource& source, table::Builder& builder) {
-  while (lines.next_filled())
+  while (lines.next_filled()) {
     builder.add(lines.line(), std::array{std::string(lines.line())}, lines.number());
+  }
   return one_column(source.key.value_or("key"));
 }
 

@@ -69,8 +69,8 @@ std::vector<KernelCase> all_cases(bool fast) {
   add_word_cases(all, fast);
   const std::vector<uint32_t> narrow{33550337, 33538049};
   const std::vector<uint32_t> wide{1073643521, 1073479681};
-  // Just under 2^27, where transforms leave the most unreduced; then small; then the largest.
-  const std::vector<uint32_t> mixed{133857281, 65537, 1073643521};
+  // Just under 2^26, where transforms leave the most unreduced; then small; then the largest.
+  const std::vector<uint32_t> mixed{67043329, 65537, 1073643521};
   for (const Fill fill : kFills) {
     for (size_t degree = 1024; degree <= 16384; degree *= 2) {
       add_ring_cases(all, {degree, mixed, 1, 2, fill});

@@ -207,6 +207,7 @@ int main(int argc, char** argv) {
   ::testing::InitGoogleTest(&argc, argv);
   for (const ServerScheme& scheme : server_schemes()) {
     for (const auto& device : blindfetch::testing::test_devices()) {
+      if (!device.runs_schemes) continue;
       blindfetch::testing::register_cases(std::string(scheme.name), device);
     }
   }

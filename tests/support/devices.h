@@ -12,7 +12,8 @@ namespace blindfetch::testing {
 struct TestDevice {
   std::string name;
   DeviceFactory make;
-  bool fast;  // whether large cases are affordable on it
+  bool fast;                 // whether large cases are affordable on it
+  bool runs_schemes = true;  // not where its kernels are all that sets it apart, and it is slow
 };
 
 std::vector<TestDevice> test_devices();

@@ -10,7 +10,7 @@ const IsaKernels& emulated_avx512_kernels();
 
 std::vector<testing::TestDevice> testing::test_devices() {
   std::vector<TestDevice> devices{
-      {"emulated_avx512", [] { return make_cpu_device(2, cpu::emulated_avx512_kernels()); },
+      {"emulated_avx512", [] { return make_cpu_device(2, cpu::emulated_avx512_kernels()); }, false,
        false}};
 #ifdef BLINDFETCH_EMULATED_CUDA
   const auto in_order = [](emulation::Order order) {

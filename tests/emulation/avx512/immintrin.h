@@ -1,5 +1,5 @@
 // Stands in for the compiler's intrinsics, so that the AVX-512 kernels are tested on any
-// processor. SIMDe supplies all but the two widening conversions below.
+// processor. SIMDe supplies all but the few below.
 #pragma once
 
 #define SIMDE_NO_NATIVE
@@ -17,5 +17,19 @@ static __m512i sign_extend(Vector from) {
   return _mm512_loadu_si512(wide);
 }
 
+static __m512i mask_shuffle(__m512i kept, unsigned mask, __m512i from, unsigned order) {
+  uint32_t source[16];
+  uint32_t result[16];
+  std::memcpy(source, &from, sizeof source);
+  std::memcpy(result, &kept, sizeof result);
+  for (unsigned i = 0; i < 16; ++i) {
+    if ((mask >> i) % 2 != 0) result[i] = source[(i / 4 * 4) + ((order >> (i % 4 * 2)) % 4)];
+  }
+  return _mm512_loadu_si512(result);
+}
+
+#define _MM_PERM_DDBB 0xF5
+#define _mm512_mask_shuffle_epi32 mask_shuffle
+#define _mm512_shuffle_epi32(from, order) mask_shuffle(from, 0xFFFF, from, order)
 #define _mm512_cvtepi8_epi32 sign_extend<int8_t, int32_t>
 #define _mm512_cvtepi32_epi64 sign_extend<int32_t, int64_t>

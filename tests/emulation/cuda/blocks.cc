@@ -142,8 +142,9 @@ class Scheduler {
   bool release() {
     const auto wake_if_all = [&](size_t first, size_t count, State state) {
       const std::span<Thread> group = std::span(threads_).subspan(first, count);
-      if (!std::ranges::all_of(group, [&](const Thread& t) { return t.state == state; }))
+      if (!std::ranges::all_of(group, [&](const Thread& t) { return t.state == state; })) {
         return false;
+      }
       for (Thread& thread : group) thread.state = State::kReady;
       return true;
     };

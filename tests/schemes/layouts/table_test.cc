@@ -65,7 +65,14 @@ TEST_P(UnevenTable, GivesEveryKeyItsRecords) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(SlotSize, UnevenTable, ::testing::Values(0, 16, 141, 4096, 70000));
+INSTANTIATE_TEST_SUITE_P(SlotSize, UnevenTable, ::testing::Values(0, 64, 141, 4096, 70000));
+
+TEST(Table, WorksInTheSmallestSlots) {
+  const auto database = build("t.csv", numbered_csv(300), {.slot_size = 16});
+  for (size_t i = 0; i < 300; ++i) {
+    EXPECT_EQ(read_key(*database, concat("key", i)).records.at(0)[1], concat("value", i));
+  }
+}
 
 TEST(Table, DuplicatesFollowThePolicy) {
   const auto with = [](OnDuplicate policy) {

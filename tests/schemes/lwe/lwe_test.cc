@@ -92,8 +92,9 @@ TEST(LweQuery, TwoForOneRowShareNoSecret) {
   make_cpu_device(1)->unpack(params.selection_fields(2), {words.data(), kRows},
                              {&message[kKeyBytes], params.query_bytes()});
   size_t far_apart = 0;
-  for (size_t i = 0; i < kRows; ++i)
+  for (size_t i = 0; i < kRows; ++i) {
     far_apart += (words[i] - words[kRows + i] + (1U << 30U)) >> 31U;
+  }
   EXPECT_NEAR(static_cast<double>(far_apart), kRows / 2.0, 7 * std::sqrt(kRows / 4.0));
 }
 
