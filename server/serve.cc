@@ -97,8 +97,10 @@ void serve_command(const ServeOptions& options) {
     const auto database = open_database(source, options.build);
     library.publish(source.name, database, schemes);
     const v1::Manifest& manifest = database->manifest();
-    prepared.push_back(fmt::format("{}: {} records in {}, {} a look-up, ready in {:.1f} s",
-                                   source.name, manifest.record_count(),
+    const std::string key =
+        manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
+    prepared.push_back(fmt::format("{}: {} records{} in {}, {} a look-up, ready in {:.1f} s",
+                                   source.name, manifest.record_count(), key,
                                    format_size(database_bytes(manifest)),
                                    format_size(lookup_bytes(manifest)), watch.seconds()));
   }

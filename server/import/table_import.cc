@@ -59,8 +59,9 @@ v1::TableLayout import_json(LineReader& lines, const TableSource& source, table:
   return schema;
 }
 
-// Trims the names, and gives one to each column that has none.
-void name_columns(std::vector<std::string>& header, uint64_t line) {
+// Trims the names, and gives one to each column that has none. Returns those columns, but for the
+// first, where data frames write their index.
+std::vector<size_t> name_columns(std::vector<std::string>& header, uint64_t line) {
   for (std::string& name : header) name = std::string(trim_ascii(name));
   if (header.size() > 1 &&
       std::all_of(header.begin() + 1, header.end(), std::mem_fn(&std::string::empty))) {
@@ -68,12 +69,15 @@ void name_columns(std::vector<std::string>& header, uint64_t line) {
                  " looks like a title, not a header; the first row should name the columns");
   }
   std::set<std::string> seen;
+  std::vector<size_t> unnamed;
   for (size_t i = 0; i < header.size(); ++i) {
+    if (header[i].empty() && i > 0) unnamed.push_back(i);
     if (header[i].empty()) header[i] = concat("column ", i + 1);
     if (!seen.insert(header[i]).second) {
       fail_at_line(line, "the header names the column ", quote(header[i]), " twice; rename one");
     }
   }
+  return unnamed;
 }
 
 // An exact match, or else the only one that differs in case alone.
@@ -110,13 +114,19 @@ v1::TableLayout import_delimited(LineReader& lines, const TableSource& source, b
   std::vector<std::string> header;
   if (!rows.next(header)) return one_column(source.key.value_or("key"));
   const uint64_t header_line = rows.line();
-  name_columns(header, header_line);
+  const std::vector<size_t> unnamed = name_columns(header, header_line);
   const size_t key = source.key ? find_column(header, *source.key) : 0;
   for (std::vector<std::string> cells; rows.next(cells);) {
     if (cells.size() != header.size()) {
       fail_at_line(rows.line(), "it has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
                    ", and the header on line ", header_line, " has ", header.size(),
                    "; check its delimiters and quotes, and that the first row names the columns");
+    }
+    for (const size_t i : unnamed) {
+      if (cells[i].empty()) continue;
+      fail_at_line(rows.line(), "column ", i + 1, " holds ", quote(cells[i]),
+                   " but has no name on line ", header_line,
+                   "; the header should be one row that names every column");
     }
     builder.add(cells[key], cells, rows.line());
   }

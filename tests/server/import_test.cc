@@ -75,6 +75,7 @@ TEST(Import, BadInputNamesItsCause) {
            {"t.csv", "a,b\n1,2,3\n", "line 2: it has 3 cells"},
            {"t.csv", "a,b\n1,\"2\n3,4\n", "line 2: a quote opens a cell"},
            {"t.csv", "a,b\n1,\"2\"x\n", "line 2: a quoted cell is followed"},
+           {"t.csv", "Who,,Where\na,b,c\n", "line 2: column 2 holds \"b\" but has no name"},
            {"t.csv", "a,a\n1,2\n", "twice"},
            {"t.csv", "Report,,\na,b,c\n", "title"},
            {"t.csv", "a,b\ncaf\xE9,2\n", "line 2: \"caf\\xe9,2\" is not UTF-8"},
