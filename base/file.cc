@@ -96,6 +96,11 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+FileId File::id() const {
+  const struct stat status = status_of(*this);
+  return {status.st_dev, status.st_ino};
+}
+
 bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
 uint64_t File::size() const { return static_cast<uint64_t>(status_of(*this).st_size); }

@@ -9,6 +9,14 @@
 
 namespace blindfetch {
 
+// What tells files apart, whatever their names.
+struct FileId {
+  bool operator==(const FileId&) const = default;
+
+  uint64_t device;
+  uint64_t inode;
+};
+
 class File {
  public:
   // "-" is standard input.
@@ -23,6 +31,7 @@ class File {
 
   const std::string& name() const { return name_; }
   int descriptor() const { return descriptor_; }
+  FileId id() const;
   bool is_regular() const;
   uint64_t size() const;
 

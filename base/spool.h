@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "base/bytes.h"
+#include "base/byte_source.h"
 #include "base/file.h"
 #include "base/sizes.h"
 
@@ -18,6 +18,9 @@ class Spool {
   uint64_t size() const { return spilled_ + tail_.size(); }
   void append(ByteView bytes);
   void read_at(uint64_t offset, ByteSpan into) const;
+  ByteSource source() const {
+    return {size(), [this](uint64_t offset, ByteSpan into) { read_at(offset, into); }};
+  }
 
  private:
   size_t memory_;

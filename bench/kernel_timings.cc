@@ -46,6 +46,19 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
       [](const RingShape& shape) { return cases::column_product(shape, 16 * shape.degree); });
   add(pair, 1, [](const RingShape& shape) { return cases::automorphism(shape, true); });
   add(pair, 1, [](const RingShape& shape) { return cases::switch_modulus(shape, 32); });
+  add(pair, 1, [](const RingShape& shape) { return cases::lift(shape, 1U << 18U); });
+  add({67104769}, 1, cases::uniform);
+
+  const std::vector<uint32_t> primes{67104769, 67084289};
+  const size_t poly_bytes = 2048 * primes.size() * sizeof(uint32_t);
+  const size_t height = std::clamp<size_t>(size / poly_bytes, 1, 256);
+  const size_t width = std::max<size_t>(1, size / poly_bytes / height);
+  for (const size_t batch : {1U, 16U}) {
+    all.push_back(
+        {cases::ring_product({2048, primes, 2 * batch, width}, height, 18, Output::kAssign),
+         cases::ring_product({2048, primes, 2 * batch, 5}, 3, 18, Output::kAssign), batch, "query",
+         height * width * poly_bytes});
+  }
   return all;
 }
 

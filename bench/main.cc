@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "bench/kernel_timings.h"
 #include "bench/scheme_bench.h"
+#include "server/scheme_flags.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -28,6 +29,7 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 4096));
   scheme->add_option("--rounds", options.rounds, "Batches to take the median of")
       ->check(CLI::Range(1, 1000));
+  add_scheme_flags(*scheme, options.scheme_options);
   scheme->footer("Example: blindfetch-bench scheme --scheme lwe --size 1GiB --batch 64 --json");
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
   for (CLI::App* command : {scheme, kernels}) {

@@ -15,7 +15,9 @@ namespace {
 
 double thread_seconds() {
   timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) != 0) {
+    throw std::runtime_error("no thread clock");
+  }
   return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) / 1e9);
 }
 
@@ -54,7 +56,7 @@ class Client final : public Transport {
       resume_.acquire();
     }
     if (abandoned_ || responses.empty()) return std::nullopt;
-    const v1::Frame frame = parsed(responses.front());
+    v1::Frame frame = parsed(responses.front());
     responses.pop_front();
     return frame;
   }
@@ -62,6 +64,7 @@ class Client final : public Transport {
   std::vector<std::string> requests;
   std::deque<std::string> responses;
   std::unique_ptr<Exchange> exchange;
+  std::deque<Outgoing> outgoing;
   Bytes slots;
   Traffic traffic;
   double seconds = 0;
@@ -97,12 +100,11 @@ class Client final : public Transport {
 
 void serve(const Library& library, Batcher& batcher, const v1::Open& open,
            std::deque<Client>& clients) {
-  std::vector<std::pair<Client*, Outgoing>> replies;
   {
     const Batcher::Lease hold = batcher.lease();  // until all the queries wait for the pass
     for (Client& client : clients) {
       const auto keep = [&](std::optional<Outgoing> reply) {
-        if (reply) replies.emplace_back(&client, std::move(*reply));
+        if (reply) client.outgoing.push_back(std::move(*reply));
       };
       if (!client.exchange) {
         client.exchange = library.open(open);
@@ -113,11 +115,14 @@ void serve(const Library& library, Batcher& batcher, const v1::Open& open,
       }
     }
   }
-  for (auto& [client, reply] : replies) {
-    for (bool last = false; !last;) {
-      const v1::Frame frame = reply.next_frame();
-      last = frame.last();
-      client->responses.push_back(frame.SerializeAsString());
+  // A frame of each in turn, as streams side by side would take them.
+  for (bool more = true; std::exchange(more, false);) {
+    for (Client& client : clients) {
+      if (client.outgoing.empty()) continue;
+      const v1::Frame frame = client.outgoing.front().next_frame();
+      if (frame.last()) client.outgoing.pop_front();
+      client.responses.push_back(frame.SerializeAsString());
+      more = true;
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/progress.h"
 #include "base/stopwatch.h"
 #include "bench/median.h"
 #include "bench/round.h"
@@ -38,7 +39,7 @@ std::shared_ptr<const Database> generate_database(const SchemeBench& options) {
   DatabaseWriter writer(file, {});
   const uint64_t record_size = options.slot_size - kSlotCheckBytes;
   array::Builder builder(record_size, options.slot_size,
-                         [&](ByteView slot) { writer.add_slot(slot); });
+                         std::bind_front(&DatabaseWriter::add, &writer));
   Progress progress("generating", options.size / options.slot_size);
   for (uint64_t index = 0; index < options.size / options.slot_size; ++index) {
     builder.add(generated(index, record_size));
@@ -80,7 +81,7 @@ void print_text(const nlohmann::ordered_json& result, std::ostream& out) {
 }  // namespace
 
 void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
-  const ServerScheme& scheme = server_scheme_named(options.scheme);
+  const std::vector<ServerScheme> schemes = named_schemes({options.scheme}, options.scheme_options);
   // With no fallback: a figure must come from the device that it names.
   Batcher batcher({choose_device(options.device).first, nullptr});
   const auto database = generate_database(options);
@@ -88,7 +89,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
 
   Library library(batcher);
   const Stopwatch preparing;
-  library.publish("bench", database, {&scheme, 1});
+  library.publish("bench", database, schemes, options.scheme_options);
   const double prepare_seconds = preparing.seconds();
   const v1::Database description = library.describe().databases(0);
 
@@ -100,7 +101,9 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     Round round = run_round(library, batcher, description, wanted);
     for (size_t i = 0; i < wanted.size(); ++i) {
       Bytes expected = generated(wanted[i], manifest.slot_size() - kSlotCheckBytes);
-      append_le(expected, slot_check(wanted[i], expected));
+      SlotCheck check(wanted[i]);
+      check.add(expected);
+      append_le(expected, check.finish());
       if (round.slots[i] != expected) {
         fail(ErrorKind::kVerification, "slot ", wanted[i], " came back wrong");
       }

@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "kernels/open_device.h"
+#include "schemes/offers.h"
 
 namespace blindfetch::bench {
 
@@ -15,6 +16,7 @@ struct SchemeBench {
   uint64_t slot_size = 16 * kKiB;
   size_t batch = 1;
   size_t rounds = 9;
+  SchemeOptions scheme_options;
   DeviceOptions device;
 };
 

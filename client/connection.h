@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "base/address.h"
@@ -14,6 +15,9 @@ class Connection {
   virtual ~Connection() = default;
 
   virtual v1::DescribeResponse describe() = 0;
+  // `take` has each piece as it arrives, and may throw to end the call.
+  virtual void catalog(const v1::CatalogRequest& request,
+                       const std::function<void(ByteView)>& take) = 0;
   virtual std::unique_ptr<Transport> fetch(const v1::Open& open) = 0;
 };
 

@@ -37,24 +37,53 @@ using Clock = std::chrono::system_clock;
        reason.empty() ? concat("gRPC status ", status.error_code()) : reason, "; try again");
 }
 
-// Blocking calls on gRPC's asynchronous stream, which alone can time out one step at a time.
-class GrpcTransport final : public Transport {
+// Blocking steps of one of gRPC's asynchronous calls, which alone can time out a step at a time.
+// Whatever a step uses must outlive this.
+template <class Stream>
+class Call {
  public:
-  GrpcTransport(v1::Pir::Stub& stub, std::string server, std::chrono::milliseconds timeout)
-      : server_(std::move(server)),
-        timeout_(timeout),
-        stream_(stub.AsyncFetch(&context_, &queue_, this)) {}
+  Call(std::string server, std::chrono::milliseconds timeout)
+      : server(std::move(server)), timeout_(timeout) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
 
-  ~GrpcTransport() override {
-    context_.TryCancel();
-    queue_.Shutdown();
+  ~Call() {
+    context.TryCancel();
+    queue.Shutdown();
     void* tag = nullptr;
-    for (bool ok = false; queue_.Next(&tag, &ok);) {
+    for (bool ok = false; queue.Next(&tag, &ok);) {
     }
   }
 
+  // Whether the step that was just started succeeded.
+  bool await() {
+    void* tag = nullptr;
+    bool ok = false;
+    if (queue.AsyncNext(&tag, &ok, Clock::now() + timeout_) != grpc::CompletionQueue::GOT_EVENT) {
+      fail(ErrorKind::kUnavailable, server, " has been silent for ",
+           std::chrono::duration<double>(timeout_).count(), " s; try again");
+    }
+    return ok;
+  }
+
+  std::string server;
+  grpc::CompletionQueue queue;
+  grpc::ClientContext context;
+  std::unique_ptr<Stream> stream;
+
+ private:
+  std::chrono::milliseconds timeout_;
+};
+
+class GrpcTransport final : public Transport {
+ public:
+  GrpcTransport(v1::Pir::Stub& stub, std::string server, std::chrono::milliseconds timeout)
+      : call_(std::move(server), timeout) {
+    call_.stream = stub.AsyncFetch(&call_.context, &call_.queue, this);
+  }
+
   void start(const v1::Open& open) {
-    if (!await()) refused();
+    if (!call_.await()) refused();
     v1::FetchRequest request;
     *request.mutable_open() = open;
     send(request);
@@ -67,56 +96,42 @@ class GrpcTransport final : public Transport {
   }
 
   void end_writes() override {
-    stream_->WritesDone(this);
-    await();  // if the server has closed already, the next read gives its status
+    call_.stream->WritesDone(this);
+    call_.await();  // if the server has closed already, the next read gives its status
   }
 
   std::optional<v1::Frame> read() override {
-    stream_->Read(&response_, this);
-    if (await()) {
+    call_.stream->Read(&response_, this);
+    if (call_.await()) {
       heard_ = true;
       return std::move(*response_.mutable_frame());
     }
-    stream_->Finish(&status_, this);
-    await();
+    call_.stream->Finish(&status_, this);
+    call_.await();
     if (status_.ok()) return std::nullopt;
     // Asking afresh is allowed only before any reply byte.
     const bool late = heard_ && status_.error_code() == grpc::StatusCode::FAILED_PRECONDITION;
     raise(late ? grpc::Status(grpc::StatusCode::ABORTED, status_.error_message()) : status_,
-          server_);
+          call_.server);
   }
 
  private:
   void send(const v1::FetchRequest& request) {
-    stream_->Write(request, this);
-    if (!await()) refused();
+    call_.stream->Write(request, this);
+    if (!call_.await()) refused();
   }
 
   // The stream has ended, and its status comes after whatever the server had sent.
   [[noreturn]] void refused() {
     while (read()) {
     }
-    fail(ErrorKind::kUnavailable, server_, " closed the stream early; try again");
+    fail(ErrorKind::kUnavailable, call_.server, " closed the stream early; try again");
   }
 
-  bool await() {
-    void* tag = nullptr;
-    bool ok = false;
-    if (queue_.AsyncNext(&tag, &ok, Clock::now() + timeout_) != grpc::CompletionQueue::GOT_EVENT) {
-      fail(ErrorKind::kUnavailable, server_, " has been silent for ",
-           std::chrono::duration<double>(timeout_).count(), " s; try again");
-    }
-    return ok;
-  }
-
-  std::string server_;
-  std::chrono::milliseconds timeout_;
-  grpc::CompletionQueue queue_;
-  grpc::ClientContext context_;
   v1::FetchResponse response_;
   grpc::Status status_;
   bool heard_ = false;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::FetchRequest, v1::FetchResponse>> stream_;
+  Call<grpc::ClientAsyncReaderWriter<v1::FetchRequest, v1::FetchResponse>> call_;
 };
 
 class GrpcConnection final : public Connection {
@@ -139,6 +154,22 @@ class GrpcConnection final : public Connection {
     const grpc::Status status = stub_->Describe(&context, {}, &response);
     if (!status.ok()) raise(status, server_);
     return response;
+  }
+
+  void catalog(const v1::CatalogRequest& request,
+               const std::function<void(ByteView)>& take) override {
+    v1::CatalogResponse response;
+    grpc::Status status;
+    Call<grpc::ClientAsyncReader<v1::CatalogResponse>> call(server_, options_.stream_timeout);
+    call.stream = stub_->AsyncCatalog(&call.context, request, &call.queue, this);
+    for (bool open = call.await(); open;) {
+      call.stream->Read(&response, this);
+      open = call.await();
+      if (open) take(bytes_of(response.data()));
+    }
+    call.stream->Finish(&status, this);
+    call.await();
+    if (!status.ok()) raise(status, server_);
   }
 
   std::unique_ptr<Transport> fetch(const v1::Open& open) override {

@@ -7,12 +7,11 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "client/description.h"
 #include "schemes/scheme_client.h"
 
 namespace blindfetch {
 namespace {
-
-constexpr size_t kMostDescriptions = 3;
 
 // How to fetch from one version of a database. It depends on the number of keys, not on the keys.
 struct Plan {
@@ -22,10 +21,18 @@ struct Plan {
   std::unique_ptr<SchemeClient> scheme;
 };
 
-Plan make_plan(Connection& server, const LookupOptions& options, size_t lookups) {
-  const v1::DescribeResponse description = server.describe();
-  const v1::Database& database = find_database(description, options.database);
+void require_security(const SchemeClient& scheme, const v1::Offer& offer, uint32_t least) {
+  if (const uint32_t level = scheme.security().value_or(least); level < least) {
+    fail(ErrorKind::kNotFound, "the server offers ", offer.scheme(), " with ", level,
+         "-bit security, and --security asks for ", least);
+  }
+}
+
+Plan make_plan(Described described, const LookupOptions& options, size_t lookups) {
+  const v1::Database& database = described.database;
+  if (options.check_manifest) options.check_manifest(database.manifest());
   Plan plan{database.manifest(), open_layout(database.manifest()), {}, nullptr};
+  plan.layout->set_catalog(std::move(described.catalog));
   uint64_t fewest = 0;
   std::exception_ptr first_refusal;
   std::vector<std::string> offered;
@@ -34,6 +41,7 @@ Plan make_plan(Connection& server, const LookupOptions& options, size_t lookups)
     if (!options.scheme.empty() && offer.scheme() != options.scheme) continue;
     try {
       auto scheme = open_offer(plan.manifest, offer);
+      require_security(*scheme, offer, options.security);
       const v1::Open open = open_message(database, offer);
       const uint64_t bytes = get_traffic(*scheme, open, lookups).total();
       if (plan.scheme && bytes >= fewest) continue;
@@ -62,17 +70,22 @@ struct Fetched {
 class Lookup {
  public:
   Lookup(Connection& server, const LookupOptions& options, std::span<const std::string> keys)
-      : server_(server), options_(options), keys_(keys) {}
+      : server_(server),
+        options_(options),
+        keys_(keys),
+        describer_(server, options.database),
+        replies_(8 * kMiB, options.spool_folder) {}
 
   LookupStats fetch_all() {
-    plans_.push_back(make_plan(server_, options_, keys_.size()));
+    plans_.push_back(make_plan(describer_.describe(), options_, keys_.size()));
     const bool several = keys_.size() > plans_.back().scheme->lookups_per_stream();
     std::optional<Progress> progress;
     if (several) progress.emplace("fetching", keys_.size());
     while (fetched_.size() < keys_.size()) {
       const size_t before = fetched_.size();
       if (!fetch_window(plans_.back())) {
-        plans_.push_back(make_plan(server_, options_, keys_.size() - fetched_.size()));
+        plans_.push_back(
+            make_plan(describer_.describe(), options_, keys_.size() - fetched_.size()));
       }
       if (progress) progress->advance(fetched_.size() - before);
     }
@@ -80,7 +93,7 @@ class Lookup {
   }
 
   void answer_all(const AnswerSink& sink) const {
-    for (const Fetched& one : fetched_) check_slots(one);
+    check_slots();
     for (size_t i = 0; i < keys_.size(); ++i) fetched_[i].plan->layout->check_key(keys_[i]);
     for (size_t i = 0; i < keys_.size(); ++i) {
       const Plan& plan = *fetched_[i].plan;
@@ -112,7 +125,7 @@ class Lookup {
       for (size_t i = 0; i < count; ++i) fetched_.push_back({&plan, first_slots[i], offsets[i]});
     } catch (const Error& error) {
       const bool heard = channel && channel->traffic().down > 0;
-      if (error.kind() != ErrorKind::kStale || heard || plans_.size() == kMostDescriptions) throw;
+      if (error.kind() != ErrorKind::kStale || heard || !describer_.may_ask_again()) throw;
       count_traffic();
       return false;
     }
@@ -120,12 +133,20 @@ class Lookup {
     return true;
   }
 
-  void check_slots(const Fetched& one) const {
-    const v1::Manifest& manifest = one.plan->manifest;
-    Bytes slot(manifest.slot_size());
-    for (uint64_t i = 0; i < manifest.slots_per_lookup(); ++i) {
-      replies_.read_at(one.offset + (i * slot.size()), slot);
-      if (!slot_is_intact(one.first_slot + i, slot)) {
+  void check_slots() const {
+    uint64_t total = 0;
+    for (const Fetched& one : fetched_) total += lookup_bytes(one.plan->manifest);
+    Progress progress("checking", total);
+    for (const Fetched& one : fetched_) {
+      const v1::Manifest& manifest = one.plan->manifest;
+      SlotVerifier verifier(one.first_slot, manifest.slot_size());
+      replies_.source()
+          .slice(one.offset, lookup_bytes(manifest))
+          .for_each_piece([&](ByteView piece) {
+            verifier.add(piece);
+            progress.advance(piece.size());
+          });
+      if (verifier.first_damaged()) {
         fail(ErrorKind::kVerification,
              "the reply failed its check: the server's data is damaged or was tampered with; do "
              "not retry, since asking again could show the server which key it was");
@@ -133,20 +154,16 @@ class Lookup {
     }
   }
 
-  Bytes contents(const Fetched& one) const {
+  ByteSource contents(const Fetched& one) const {
     const v1::Manifest& manifest = one.plan->manifest;
-    const size_t size = manifest.slot_size() - kSlotCheckBytes;
-    Bytes all(manifest.slots_per_lookup() * size);
-    for (uint64_t i = 0; i < manifest.slots_per_lookup(); ++i) {
-      replies_.read_at(one.offset + (i * manifest.slot_size()),
-                       ByteSpan(all).subspan(i * size, size));
-    }
-    return all;
+    return slot_contents(replies_.source().slice(one.offset, lookup_bytes(manifest)),
+                         manifest.slot_size());
   }
 
   Connection& server_;
   const LookupOptions& options_;
   std::span<const std::string> keys_;
+  Describer describer_;
   std::deque<Plan> plans_;
   std::vector<Fetched> fetched_;
   Spool replies_;
@@ -161,20 +178,6 @@ LookupStats look_up(Connection& server, const LookupOptions& options,
   LookupStats stats = lookup.fetch_all();
   lookup.answer_all(sink);
   return stats;
-}
-
-const v1::Database& find_database(const v1::DescribeResponse& description,
-                                  const std::string& name) {
-  if (name.empty() && description.databases_size() == 1) return description.databases(0);
-  std::vector<std::string> names;
-  for (const v1::Database& database : description.databases()) {
-    if (database.name() == name) return database;
-    names.push_back(database.name());
-  }
-  fail(ErrorKind::kNotFound,
-       name.empty() ? "the server has several databases"
-                    : "the server has no database " + quote(name),
-       "; choose with --db from: ", join(names));
 }
 
 }  // namespace blindfetch

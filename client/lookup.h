@@ -1,6 +1,7 @@
 // A private look-up of some keys, from the server's description to checked answers.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -13,6 +14,10 @@ namespace blindfetch {
 struct LookupOptions {
   std::string database;  // may be empty where the server has only one
   std::string scheme;    // empty for the one that moves the fewest bytes
+  uint32_t security = 128;
+  std::filesystem::path spool_folder;  // for long replies; empty for the system's
+  // May refuse a database before any query is sent. It must not look at the keys themselves.
+  std::function<void(const v1::Manifest&)> check_manifest;
 };
 
 struct LookupStats {
@@ -20,6 +25,7 @@ struct LookupStats {
   Traffic traffic;
 };
 
+// An answer's bytes can be read only during the call.
 using AnswerSink =
     std::function<void(const v1::Manifest& manifest, const std::string& key, const Answer& answer)>;
 
@@ -28,7 +34,5 @@ using AnswerSink =
 // can show the server anything.
 LookupStats look_up(Connection& server, const LookupOptions& options,
                     std::span<const std::string> keys, const AnswerSink& sink);
-
-const v1::Database& find_database(const v1::DescribeResponse& description, const std::string& name);
 
 }  // namespace blindfetch

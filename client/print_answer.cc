@@ -3,8 +3,11 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <iomanip>
 #include <nlohmann/json.hpp>
+#include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "schemes/layouts/table.h"
 
@@ -58,23 +61,50 @@ std::string record_text(const v1::Manifest& manifest, const Record& record) {
 
 }  // namespace
 
-std::string answer_json(const v1::Manifest& manifest, const std::string& key,
-                        const Answer& answer) {
+void write_json(const v1::Manifest& manifest, const std::string& key, const Answer& answer,
+                const Write& write) {
   std::string json =
       R"({"key": )" + json_string(key) + R"(, "found": )" + (answer.found ? "true" : "false");
-  if (manifest.has_array()) {
-    json += R"(, "base64": ")" + base64(answer.bytes) + R"("})";
-  } else {
+  if (manifest.has_table()) {
     std::vector<std::string> records;
     records.reserve(answer.records.size());
     for (const Record& record : answer.records) records.push_back(record_json(manifest, record));
-    json += R"(, "records": [)" + join(records) + "]}";
+    json += R"(, "records": [)" + join(records) + ']';
   }
-  return printable_json(json) + '\n';
+  write(printable_json(json));
+  if (!manifest.has_table() && answer.found) {
+    write(R"(, "base64": ")");
+    answer.bytes.for_each_piece([&](ByteView piece) { write(base64(piece)); }, 3 * 256 * kKiB);
+    write("\"");
+  }
+  write("}\n");
 }
 
-std::string answer_text(const v1::Manifest& manifest, const std::string& key,
-                        const Answer& answer) {
+void write_escaped(const ByteSource& bytes, const Write& write) {
+  std::string held;
+  bytes.for_each_piece([&](ByteView piece) {
+    std::string text;
+    for (const char c : text_of(piece)) {
+      // A long line is cut only where a character starts, or where none can go on.
+      const bool starts = (static_cast<uint8_t>(c) & 0xC0U) != 0x80;
+      const bool kept = c == '\n' || c == '\t';
+      if (kept || held.size() >= (starts ? 4096 : 4100)) text += printable(std::exchange(held, {}));
+      (kept ? text : held) += c;
+    }
+    write(text);
+  });
+  if (!held.empty()) write(printable(held) + '\n');
+}
+
+std::string catalog_line(const files::Entry& entry, bool json) {
+  if (!json) return concat(std::setw(12), entry.size, "  ", printable(entry.name), '\n');
+  return printable_json(concat(R"({"name": )", json_string(std::string(entry.name)),
+                               R"(, "size": )", entry.size, '}')) +
+         '\n';
+}
+
+std::string records_text(const v1::Manifest& manifest, const std::string& key,
+                         const Answer& answer) {
   if (!answer.found) return printable(key) + ": not found\n";
   std::vector<std::string> records;
   records.reserve(answer.records.size());

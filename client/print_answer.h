@@ -1,16 +1,26 @@
-// How `blindfetch get` writes an answer.
+// How `blindfetch` writes answers and catalogs.
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "schemes/layouts/layout.h"
+#include "schemes/layouts/files.h"
 
 namespace blindfetch {
 
+using Write = std::function<void(std::string_view)>;
+
 // One line of JSON.
-std::string answer_json(const v1::Manifest& manifest, const std::string& key, const Answer& answer);
+void write_json(const v1::Manifest& manifest, const std::string& key, const Answer& answer,
+                const Write& write);
 
 // A table's records, a cell a line, with a blank line between records.
-std::string answer_text(const v1::Manifest& manifest, const std::string& key, const Answer& answer);
+std::string records_text(const v1::Manifest& manifest, const std::string& key,
+                         const Answer& answer);
+
+// Raw bytes for a terminal: line ends and tabs stay, and all else that could steer it is escaped.
+void write_escaped(const ByteSource& bytes, const Write& write);
+
+std::string catalog_line(const files::Entry& entry, bool json);
 
 }  // namespace blindfetch

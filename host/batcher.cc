@@ -86,9 +86,9 @@ void Batcher::run_pass() {
       Workload& workload = prepared(lane);
       const size_t room = workload.max_batch() - std::min(workload.max_batch(), batch.size());
       for (auto& job : take_batch(*batch[0], room)) batch.push_back(std::move(job));
-      std::vector<ByteView> queries;
+      std::vector<Query> queries;
       queries.reserve(batch.size());
-      for (const auto& job : batch) queries.push_back(job->query.bytes);
+      for (const auto& job : batch) queries.push_back(job->query);
       answers = workload.run(batch[0]->query.stripe, queries);
     });
   } catch (...) {

@@ -18,6 +18,13 @@
 
 namespace blindfetch {
 
+struct Query {
+  size_t stripe;
+  ByteView bytes;
+  std::shared_ptr<const Bytes> message;  // holds `bytes`
+  std::shared_ptr<const Bytes> keys;     // its stream's evaluation keys, if the scheme has any
+};
+
 // What a scheme keeps on a device for one database, and the operation that it runs there.
 class Workload {
  public:
@@ -26,7 +33,7 @@ class Workload {
   // The most queries whose scratch memory the device can spare.
   virtual size_t max_batch() const = 0;
   // One answer a query. Queries were validated before they were queued, so none can fail the rest.
-  virtual std::vector<Bytes> run(size_t stripe, std::span<const ByteView> queries) = 0;
+  virtual std::vector<Bytes> run(size_t stripe, std::span<const Query> queries) = 0;
 };
 
 // Called again if the work moves to another device, where it must give the same answers.
@@ -41,12 +48,6 @@ class Batcher {
     std::function<void(const Error& cause)> moved_to_fallback;
     // The device failed and there is no fallback.
     std::function<void(const Error& cause)> failed;
-  };
-
-  struct Query {
-    size_t stripe;
-    std::shared_ptr<const Bytes> message;
-    ByteView bytes;  // within `message`
   };
 
   // Dropping a ticket before its pass withdraws the query.

@@ -31,7 +31,7 @@ Database::Database(File file)
   file_.read_at(header_.manifest_offset(), manifest);
   if (file_format::checksum(manifest) != header_.manifest_checksum ||
       !parse_quietly(text_of(manifest), manifest_) || !size_fault(manifest_).empty() ||
-      database_bytes(manifest_) != header_.slot_bytes) {
+      database_bytes(manifest_) + manifest_.catalog_bytes() != header_.data_bytes) {
     damaged("in its manifest");
   }
   if (has_unknown_fields(manifest_)) {
@@ -44,8 +44,8 @@ bool Database::looks_like_one(const File& file) {
 }
 
 void Database::read(uint64_t offset, ByteSpan into) const {
-  if (offset > header_.slot_bytes || into.size() > header_.slot_bytes - offset) {
-    throw std::out_of_range("read past the last slot");
+  if (offset > header_.data_bytes || into.size() > header_.data_bytes - offset) {
+    throw std::out_of_range("read past the end of the data");
   }
   while (!into.empty()) {
     const size_t skip = offset % kBlockBytes;
@@ -75,23 +75,25 @@ void Database::read_blocks(uint64_t first, ByteSpan into) const {
   }
 }
 
+ByteSource Database::slots() const {
+  return {database_bytes(manifest_),
+          [this](uint64_t offset, ByteSpan into) { read(offset, into); }};
+}
+
+ByteSource Database::catalog() const {
+  return slots().slice(database_bytes(manifest_), manifest_.catalog_bytes());
+}
+
 void Database::verify() const {
-  const uint64_t slot_size = manifest_.slot_size();
-  const uint64_t at_once = divide_up(kMiB, slot_size);
-  Progress progress("verifying", header_.slot_bytes);
+  Progress progress("verifying", database_bytes(manifest_));
   Sha256 version;
-  Bytes slots;
-  for (uint64_t first = 0; first < manifest_.slot_count(); first += at_once) {
-    slots.resize(std::min(at_once, manifest_.slot_count() - first) * slot_size);
-    read(first * slot_size, slots);
-    version.add(slots);
-    for (uint64_t i = 0; i * slot_size < slots.size(); ++i) {
-      if (!slot_is_intact(first + i, ByteView(slots).subspan(i * slot_size, slot_size))) {
-        damaged(concat("in slot ", first + i));
-      }
-    }
-    progress.advance(slots.size());
-  }
+  SlotVerifier verifier(0, manifest_.slot_size());
+  slots().for_each_piece([&](ByteView piece) {
+    version.add(piece);
+    verifier.add(piece);
+    if (const auto index = verifier.first_damaged()) damaged(concat("in slot ", *index));
+    progress.advance(piece.size());
+  });
   if (finish_version(version, manifest_) != manifest_.version()) {
     damaged("(its contents do not match its version)");
   }

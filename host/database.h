@@ -1,6 +1,7 @@
 // An open database file. No byte leaves it unchecked.
 #pragma once
 
+#include "base/byte_source.h"
 #include "base/file.h"
 #include "host/file_format.h"
 #include "proto/manifest.h"
@@ -18,10 +19,14 @@ class Database {
   const v1::Manifest& manifest() const { return manifest_; }
   uint64_t file_bytes() const { return header_.file_bytes(); }
 
-  // Reads from the slots, taken as one string of bytes. Safe from several threads.
+  // Reads from the slots and then the catalog, taken as one string of bytes. Safe from several
+  // threads.
   void read(uint64_t offset, ByteSpan into) const;
+  // These last as long as the database.
+  ByteSource slots() const;
+  ByteSource catalog() const;
 
-  // Reads everything, and also checks each slot's own check bytes and the version.
+  // Reads every slot, and also checks each slot's own check bytes and the version.
   void verify() const;
 
  private:

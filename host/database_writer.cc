@@ -1,6 +1,7 @@
 #include "host/database_writer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "host/database.h"
@@ -13,11 +14,18 @@ using file_format::kBlockBytes;
 DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_folder)
     : file_(file), checksums_(kMiB, scratch_folder) {}
 
-void DatabaseWriter::add_slot(ByteView contents) {
-  if (slot_count_ == 0) slot_size_ = contents.size() + kSlotCheckBytes;
-  if (contents.size() + kSlotCheckBytes != slot_size_) throw std::logic_error("uneven slots");
-  put(contents);
-  put(bytes_of(std::array{slot_check(slot_count_++, contents)}));
+void DatabaseWriter::add(ByteView piece, bool ends_slot) {
+  const auto put_slots = [&](ByteView bytes) {
+    version_.add(bytes);
+    put(bytes);
+    filled_ += bytes.size();
+  };
+  check_.add(piece);
+  put_slots(piece);
+  if (!ends_slot) return;
+  put_slots(bytes_of(std::array{check_.finish()}));
+  if (slot_size_ != 0 && filled_ != slot_size_) throw std::logic_error("uneven slots");
+  slot_size_ = std::exchange(filled_, 0);
 }
 
 void DatabaseWriter::put(ByteView bytes) {
@@ -30,7 +38,6 @@ void DatabaseWriter::put(ByteView bytes) {
 }
 
 void DatabaseWriter::write_pending() {
-  version_.add(pending_);
   pending_.resize(round_up(pending_.size(), kBlockBytes));
   file_.write_at(Header::block_offset(blocks_), pending_);
   for (size_t start = 0; start < pending_.size(); start += kBlockBytes) {
@@ -40,10 +47,13 @@ void DatabaseWriter::write_pending() {
   pending_.clear();
 }
 
-v1::Manifest DatabaseWriter::finish(v1::Manifest manifest) {
+v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
+  put(catalog);
   write_pending();
   manifest.set_slot_size(slot_size_);
-  manifest.set_slot_count(slot_count_);
+  manifest.set_slot_count(check_.index());
+  manifest.set_catalog_bytes(catalog.size());
+  if (!catalog.empty()) manifest.set_catalog_hash(std::string(text_of(sha256({catalog}))));
   if (const std::string fault = size_fault(manifest); !fault.empty()) {
     fail(ErrorKind::kInput, "cannot build this database: ", fault);
   }
@@ -53,7 +63,7 @@ v1::Manifest DatabaseWriter::finish(v1::Manifest manifest) {
     fail(ErrorKind::kInput, "cannot build this database: its column names pass ",
          format_size(file_format::kMaxManifestBytes));
   }
-  const Header header{database_bytes(manifest), encoded.size(),
+  const Header header{database_bytes(manifest) + catalog.size(), encoded.size(),
                       file_format::checksum(bytes_of(encoded))};
   uint64_t offset = header.checksum_offset(0);
   for (SpoolReader reader(checksums_); reader.remaining() > 0;) {

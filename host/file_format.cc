@@ -36,7 +36,7 @@ Header Header::decode(ByteView block, const std::string& name) {
     fail(ErrorKind::kInput, name, " has format version ", version, ", and this program reads ",
          kVersion, "; upgrade blindfetch");
   }
-  if (!intact || header.slot_bytes > kMaxDatabaseBytes ||
+  if (!intact || header.data_bytes > kMaxDatabaseBytes ||
       header.manifest_bytes > kMaxManifestBytes) {
     fail(ErrorKind::kVerification, name, " is damaged in its header; copy or build it again");
   }
@@ -46,7 +46,7 @@ Header Header::decode(ByteView block, const std::string& name) {
 Bytes Header::encode() const {
   Bytes block(kMagic.begin(), kMagic.end());
   append_le(block, kVersion);
-  append_le(block, slot_bytes);
+  append_le(block, data_bytes);
   append_le(block, manifest_bytes);
   append_le(block, manifest_checksum);
   block.resize(kChecked);

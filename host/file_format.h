@@ -1,5 +1,5 @@
-// Where each part of a database file lies: the header, the slots, a checksum for each block of
-// them, and the manifest. docs/protocol.md specifies it.
+// Where each part of a database file lies: the header, the data (the slots, then any catalog), a
+// checksum for each block of it, and the manifest. docs/protocol.md specifies it.
 #pragma once
 
 #include <string>
@@ -24,7 +24,7 @@ struct Header {
   static Header decode(ByteView block, const std::string& name);
   Bytes encode() const;
 
-  uint64_t blocks() const { return divide_up(slot_bytes, kBlockBytes); }
+  uint64_t blocks() const { return divide_up(data_bytes, kBlockBytes); }
   static uint64_t block_offset(uint64_t block) { return (1 + block) * kBlockBytes; }
   uint64_t checksum_offset(uint64_t block) const {
     return block_offset(blocks()) + (block * kChecksumBytes);
@@ -32,7 +32,7 @@ struct Header {
   uint64_t manifest_offset() const { return checksum_offset(blocks()); }
   uint64_t file_bytes() const { return manifest_offset() + manifest_bytes; }
 
-  uint64_t slot_bytes = 0;
+  uint64_t data_bytes = 0;
   uint64_t manifest_bytes = 0;
   uint64_t manifest_checksum = 0;
 };

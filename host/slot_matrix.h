@@ -7,10 +7,12 @@
 
 namespace blindfetch {
 
-// The slots are cut into runs of `stride` bytes. Each run starts a new row and takes as many rows
-// as it needs, so a row holds several narrow slots or a piece of a wide one. The rest is zeros.
+// A run of `span` bytes starts at every `stride` bytes of the slots; runs overlap where the span is
+// longer. Each starts a new row and takes as many rows as it needs, so a row holds several narrow
+// slots or a piece of a wide one. The rest is zeros.
 struct SlotView {
   uint64_t stride;
+  uint64_t span;
   uint64_t rows;
   uint64_t columns;
 };
@@ -21,8 +23,9 @@ struct Stripe {
   uint64_t columns;
 };
 
-// The most output that one stripe gives one query.
-inline constexpr uint64_t kStripeOutputBytes = 4 * kMiB;
+// Fills `rows` with consecutive rows of a stripe.
+void read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
+               uint64_t first_row, ByteSpan rows);
 
 // Advances `progress` by the matrix's bytes.
 ByteMatrix load_stripe(Device& device, const Database& database, const SlotView& view,

@@ -55,6 +55,28 @@ class Bench {
     return matrix;
   }
 
+  // Written in pieces. With the greatest values, every residue is -1.
+  RingMatrix ring_matrix(const RingView& ring, size_t rows, size_t columns, uint32_t bits) {
+    const RingMatrix matrix{
+        opaque_.emplace_back(device_, rows * columns * ring.poly_words()).data(), rows, columns};
+    const size_t size = ring.degree() / 8 * bits;
+    const size_t height = std::min<size_t>(divide_up(rows, 2), 37);
+    Bytes bytes(height * columns * size);
+    for (size_t i = 0; i < bytes.size(); i += 4) {
+      const uint64_t constant = i % size == 0 ? (uint64_t{1} << bits) - 1 : 0;
+      store_le(&bytes[i],
+               static_cast<uint32_t>(draw(fill_ == Fill::kRandom ? UINT32_MAX : constant)));
+    }
+    const uint8_t* placed = place(bytes);
+    for (size_t top = 0; top < rows; top += height) {
+      const size_t count = std::min(height, rows - top);
+      device_.write_plaintexts(ring, matrix, top, 0, {placed, columns / 2, count, 2, bits});
+      device_.write_plaintexts(ring, matrix, top, columns - 1,
+                               {placed, columns % 2, count, 1, bits});
+    }
+    return matrix;
+  }
+
   RingView ring(const RingShape& shape) {
     return rings_.emplace_back(device_, Ring(shape.degree, shape.primes)).view();
   }
@@ -104,13 +126,15 @@ class Bench {
   Fill fill_;
   std::mt19937_64 random_{1};  // NOLINT(cert-msc51-cpp): every device must see the same inputs
   std::vector<Buffer<uint8_t>> buffers_;
+  std::vector<Buffer<uint32_t>> opaque_;  // in an order of the device's own
   std::vector<DeviceRing> rings_;
   uint32_t noted_ = 0;
 };
 
 // `prepare` makes the inputs and returns the call.
 template <class Prepare>
-KernelCase make_case(const char* kernel, const std::string& shape, Fill fill, Prepare prepare) {
+KernelCase make_case(const char* kernel, const std::string& shape, Fill fill,
+                     const Prepare& prepare) {
   const char* extreme = fill == Fill::kMost ? ", greatest values" : ", least values";
   return {kernel, shape + (fill == Fill::kRandom ? "" : extreme), [=](Device& device) {
             const auto bench = std::make_shared<Bench>(device, fill);
@@ -122,7 +146,7 @@ KernelCase make_case(const char* kernel, const std::string& shape, Fill fill, Pr
 
 template <class Prepare>
 KernelCase ring_case(const char* kernel, const RingShape& shape, const std::string& detail,
-                     Prepare prepare) {
+                     const Prepare& prepare) {
   const std::string text =
       concat(shape.rows, " x ", shape.columns, " of degree ", shape.degree, ", ",
              shape.primes.size(), " x ", std::bit_width(shape.primes[0]), "-bit", detail);
@@ -149,7 +173,8 @@ KernelCase product_case(const char* kernel, size_t rows, size_t columns, size_t 
 }
 
 std::string describe(const BitFields& fields) {
-  return concat(fields.rows, " x ", fields.count, " of ", fields.bits, " bits at ", fields.shift);
+  return concat(fields.rows, " x ", fields.count, " of ", fields.bits, " bits at ", fields.shift,
+                " mod ", fields.modulus);
 }
 
 }  // namespace
@@ -198,6 +223,38 @@ KernelCase ntt(const RingShape& shape) {
 KernelCase inverse_ntt(const RingShape& shape) {
   return ring_case("inverse_ntt", shape, "", [=](Bench& bench, const RingView& ring) {
     return [=, polys = bench.polys(shape)](Device& device) { device.inverse_ntt(ring, polys); };
+  });
+}
+
+KernelCase lift(const RingShape& shape, uint32_t modulus) {
+  return ring_case(
+      "lift", shape, concat(", from ", modulus), [=](Bench& bench, const RingView& ring) {
+        const Polys to = bench.polys(shape);
+        std::vector<uint32_t> words(shape.columns * shape.degree);
+        for (uint32_t& word : words) {  // the ends of the range are those of the centred values
+          word = static_cast<uint32_t>((bench.draw(modulus - 1) + ((modulus + 1) / 2)) % modulus);
+        }
+        const Polys from = Polys::list(bench.place(words), shape.columns, shape.degree);
+        return [=](Device& device) { device.lift(ring, to, from, modulus); };
+      });
+}
+
+KernelCase uniform(const RingShape& shape) {
+  return ring_case("uniform", shape, "", [=](Bench& bench, const RingView& ring) {
+    const Polys to = bench.polys(shape);
+    const Polys seeds = bench.polys(shape);
+    return [=](Device& device) { device.uniform(ring, to, seeds); };
+  });
+}
+
+KernelCase ring_product(const RingShape& shape, size_t matrix_rows, uint32_t bits, Output output) {
+  const std::string detail =
+      concat(", ", matrix_rows, " rows", output == Output::kAdd ? ", adding" : "");
+  return ring_case("ring_product", shape, detail, [=](Bench& bench, const RingView& ring) {
+    const Polys to = bench.polys(shape);
+    const Polys vectors = bench.polys({shape.degree, shape.primes, shape.rows, matrix_rows});
+    const RingMatrix matrix = bench.ring_matrix(ring, matrix_rows, shape.columns, bits);
+    return [=](Device& device) { device.ring_product(ring, to, vectors, matrix, output); };
   });
 }
 

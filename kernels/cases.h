@@ -44,6 +44,10 @@ KernelCase pack(const BitFields& fields);
 KernelCase unpack(const BitFields& fields);
 KernelCase ntt(const RingShape& shape);
 KernelCase inverse_ntt(const RingShape& shape);
+KernelCase lift(const RingShape& shape, uint32_t modulus);
+KernelCase uniform(const RingShape& shape);
+// `shape` is the result's. Covers write_plaintexts.
+KernelCase ring_product(const RingShape& shape, size_t matrix_rows, uint32_t bits, Output output);
 KernelCase multiply(const RingShape& shape, Output output);  // covers make_factors
 KernelCase column_product(const RingShape& shape, size_t matrix_rows);
 KernelCase automorphism(const RingShape& shape, bool in_place);

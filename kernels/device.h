@@ -77,6 +77,22 @@ class Device {
   virtual void ntt(const RingView& ring, const Polys& polys) = 0;
   virtual void inverse_ntt(const RingView& ring, const Polys& polys) = 0;
 
+  // Takes `degree` words below `modulus` as centred coefficients, and writes their NTT form.
+  // `modulus` is at most twice the least prime.
+  virtual void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) = 0;
+
+  // The polynomial that each seed of eight words stands for; see chacha.h.
+  virtual void uniform(const RingView& ring, const Polys& to, const Polys& seeds) = 0;
+
+  // Lifts plaintexts into a matrix, from the given corner.
+  virtual void write_plaintexts(const RingView& ring, const RingMatrix& matrix, size_t first_row,
+                                size_t first_column, const Plaintexts& plaintexts) = 0;
+
+  // The ring product: to.at(v, c) = the sum over r of vectors.at(v, r) * matrix(r, c), or += that.
+  // The vectors are even in number, as the halves of ciphertexts are.
+  virtual void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
+                            const RingMatrix& matrix, Output output) = 0;
+
   // Makes each polynomial a "factor" by writing its quotients in the poly_words() after it.
   virtual void make_factors(const RingView& ring, const Polys& polys) = 0;
 
@@ -99,12 +115,13 @@ class Device {
   // prime by prime.
   virtual void transpose(const RingView& ring, const Polys& squares) = 0;
 
-  // The rest work on coefficients, in a ring of two primes with product Q.
-
-  // Each coefficient x becomes the word round(x * 2^bits / Q) << (32 - bits), mod 2^32. An item of
-  // `to` is `degree` words.
+  // Each coefficient x becomes x / Q, rounded to the top `bits` bits of a word. Before rounding it
+  // is within 2^-35 for each prime; see Prime::fraction. An item of `to` is `degree` words, and
+  // `to` may be `from`.
   virtual void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
                               uint32_t bits) = 0;
+
+  // The rest work on coefficients, in a ring of two primes.
 
   // Each centred coefficient is divided by `gadget` and rounded, halves upward. The results must
   // be smaller in magnitude than both primes.

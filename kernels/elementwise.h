@@ -1,7 +1,6 @@
 // The element-wise steps of Device, written once for the CPU's loops and for Thrust.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include "kernels/modular.h"
@@ -24,37 +23,19 @@ struct MakeFactors {
   Polys polys;
 };
 
-class SwitchModulus {
- public:
-  SwitchModulus(const RingView& ring, const Polys& to, const Polys& from, uint32_t bits)
-      : pair_(prime_pair(ring)),
-        degree_(ring.degree()),
-        to_(to),
-        from_(from),
-        bits_(bits),
-        headroom_(static_cast<uint32_t>(std::countl_zero(pair_.modulus()))),
-        ratio_(static_cast<uint64_t>((Uint128{1} << (64 + bits - headroom_)) / pair_.modulus())) {}
-
+struct SwitchModulus {
   BLINDFETCH_ANYWHERE void operator()(size_t row, size_t column, size_t index) const {
-    const uint32_t* residues = from_.at(row, column) + index;
-    const uint64_t x = pair_.compose(residues[0], residues[degree_]);
-    const uint64_t modulus = pair_.modulus();
-    // The estimate is the floor or one less, so the remainder is under 2.5 * Q and fits a word.
-    const uint64_t estimate = multiply_high(x << headroom_, ratio_);
-    const uint64_t remainder = (x << bits_) + (modulus / 2) - (estimate * modulus);
-    const uint64_t rounded =
-        estimate + at_least(remainder, modulus) + at_least(remainder, 2 * modulus);
-    to_.at(row, column)[index] = static_cast<uint32_t>(rounded << (32 - bits_));
+    uint64_t sum = uint64_t{1} << (63 - bits);
+    for (size_t p = 0; p < ring.prime_count; ++p) {
+      sum += from.at(row, column)[(p * ring.degree()) + index] * ring.primes[p].fraction;
+    }
+    to.at(row, column)[index] = static_cast<uint32_t>(sum >> (64 - bits) << (32 - bits));
   }
 
- private:
-  PrimePair pair_;
-  size_t degree_;
-  Polys to_;
-  Polys from_;
-  uint32_t bits_;
-  uint32_t headroom_;
-  uint64_t ratio_;
+  RingView ring;
+  Polys to;
+  Polys from;
+  uint32_t bits;
 };
 
 class RoundToDigit {
@@ -119,7 +100,8 @@ struct Unpack {
     const size_t first = group * kFieldsInGroup;
     for (size_t i = first; i < first + kFieldsInGroup && i < fields.count; ++i) {
       for (; held < fields.bits; held += 8) pending |= uint64_t{*next++} << held;
-      to[row][i] = static_cast<uint32_t>((pending & mask) << fields.shift);
+      const auto word = static_cast<uint32_t>((pending & mask) << fields.shift);
+      to[row][i] = word >= fields.modulus ? word - fields.modulus : word;
       pending >>= fields.bits;
       held -= fields.bits;
     }

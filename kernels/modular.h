@@ -45,6 +45,16 @@ BLINDFETCH_ANYWHERE inline uint32_t multiply_mod(uint32_t x, uint32_t factor, ui
   return reduce_once(multiply_lazy(x, factor, quotient, prime), prime);
 }
 
+// The residue, in [0, 2 * prime), of x taken as centred mod `modulus`, which is at most 2 * prime.
+BLINDFETCH_ANYWHERE inline uint32_t lift_lazy(uint32_t x, uint32_t modulus, uint32_t prime) {
+  return reduce_once(x + (modulus / 2), modulus) + prime - (modulus / 2);
+}
+
+// A smaller sum with the same residue. `multiple` is the greatest of the prime's that fits a word.
+BLINDFETCH_ANYWHERE inline uint64_t fold_sum(uint64_t sum, uint32_t multiple) {
+  return sum - (uint64_t{static_cast<uint32_t>(sum >> 32U)} * multiple);
+}
+
 // Exact division by a constant in [2, 2^62).
 struct Divisor {
   static Divisor of(uint64_t value) {
@@ -54,6 +64,8 @@ struct Divisor {
     const uint64_t estimate = multiply_high(x, reciprocal);  // short by at most 1
     return estimate + at_least(x - (estimate * value), value);
   }
+
+  BLINDFETCH_ANYWHERE uint64_t remainder(uint64_t x) const { return x - (divide(x) * value); }
 
   uint64_t value;
   uint64_t reciprocal;

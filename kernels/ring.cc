@@ -43,6 +43,19 @@ void append_powers(std::vector<uint32_t>& tables, const Prime& prime, uint32_t r
   }
 }
 
+uint64_t fraction_of(uint32_t prime, std::span<const uint32_t> all) {
+  uint64_t others = 1;
+  for (const uint32_t other : all) others = other == prime ? others : others * other % prime;
+  return static_cast<uint64_t>(((Uint128{inverse_mod(others, prime)} << 64U) + (prime / 2)) /
+                               prime);
+}
+
+uint32_t lazy_terms_of(uint64_t prime) {
+  const uint64_t folded = uint64_t{UINT32_MAX} * (((uint64_t{1} << 32U) % prime) + 1);
+  return static_cast<uint32_t>(
+      std::min<uint64_t>((UINT64_MAX - folded) / ((prime - 1) * (prime - 1)), 1U << 20U));
+}
+
 }  // namespace
 
 uint32_t power_mod(uint64_t base, uint64_t exponent, uint32_t modulus) {
@@ -77,7 +90,12 @@ Ring::Ring(size_t degree, std::span<const uint32_t> primes)
       fail(ErrorKind::kInput, "modulus ", value, " is not a distinct prime below 2^30 and 1 mod ",
            2 * degree);
     }
-    Prime prime{value, inverse_mod(degree, value), 0, Divisor::of(value)};
+    Prime prime{value,
+                inverse_mod(degree, value),
+                0,
+                Divisor::of(value),
+                fraction_of(value, primes),
+                lazy_terms_of(value)};
     prime.inverse_degree_quotient = prime.quotient_of(prime.inverse_degree);
     primes_.push_back(prime);
     const uint32_t root = least_primitive_root(value, degree);

@@ -20,6 +20,10 @@ struct Prime {
   uint32_t inverse_degree;
   uint32_t inverse_degree_quotient;
   Divisor divisor;
+  // x / Q is the sum, mod 1, of each residue of x times this over 2^64.
+  uint64_t fraction;
+  // The products of residues that a 64-bit sum can take after `fold_sum`.
+  uint32_t lazy_terms;
 
   // The precomputed quotient that `multiply_lazy` needs.
   BLINDFETCH_ANYWHERE uint32_t quotient_of(uint32_t factor) const {

@@ -9,6 +9,7 @@ void self_test(Device& device) {
   // Transforms take one path for primes under 2^26 and another above.
   const RingShape narrow{2048, {33550337, 33538049}, 2, 3};
   const RingShape wide{2048, {1073692673, 1073668097}, 1, 2};
+  const RingShape large{4096, {1073692673, 1073668097, 1073651713}, 1, 2};
   const std::vector<KernelCase> all{
       cases::read(4096),
       cases::word_product(700, 150, 1),
@@ -20,6 +21,10 @@ void self_test(Device& device) {
       cases::ntt(narrow),
       cases::ntt(wide),
       cases::inverse_ntt(narrow),
+      cases::inverse_ntt(large),
+      cases::lift(large, large.primes[2]),
+      cases::uniform(large),
+      cases::ring_product({1024, {67104769, 1073692673}, 2, 5}, 70, 18, Output::kAdd),
       cases::multiply(narrow, Output::kAdd),
       cases::multiply(narrow, Output::kAssign),
       cases::column_product(narrow, 4200),

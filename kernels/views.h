@@ -41,6 +41,10 @@ struct Polys {
             static_cast<ptrdiff_t>(column_stride)};
   }
 
+  Polys some_columns(size_t first, size_t count) const {
+    return {at(0, first), rows, count, row_stride, column_stride};
+  }
+
   BLINDFETCH_ANYWHERE size_t count() const { return rows * columns; }
   BLINDFETCH_ANYWHERE uint32_t* at(size_t row, size_t column) const {
     return data + (static_cast<ptrdiff_t>(row) * row_stride) +
@@ -49,18 +53,44 @@ struct Polys {
 };
 
 // `count` fields of `bits` bits in each of `rows` rows, least significant bit first and with no
-// gaps. A field stands for the word `field << shift`; bits + shift is at most 32.
+// gaps. A field stands for the word `field << shift`; bits + shift is at most 32. Unpacking takes
+// `modulus` from any word that reaches it, so that any bytes give reduced residues.
 struct BitFields {
   size_t rows;
   size_t count;
   uint32_t bits;
   uint32_t shift;
+  uint32_t modulus = 0;
 
   // Fields that hold the top bits of their words.
   static BitFields top(size_t rows, size_t count, uint32_t bits) {
     return {rows, count, bits, 32 - bits};
   }
   BLINDFETCH_ANYWHERE size_t row_bytes() const { return ((count * bits) + 7) / 8; }
+};
+
+// Polynomials in NTT form, in the order that the device that wrote them reads fastest. They take
+// rows * columns * poly_words() words, 64-byte aligned.
+struct RingMatrix {
+  uint32_t* data;
+  size_t rows;
+  size_t columns;
+};
+
+// Polynomials end to end, 4-byte aligned, whose coefficients are packed signed fields of `bits`
+// bits: `groups` of `rows` of `width`. In a matrix, the groups stand side by side.
+struct Plaintexts {
+  const uint8_t* data;
+  size_t groups;
+  size_t rows;
+  size_t width;
+  uint32_t bits;
+
+  BLINDFETCH_ANYWHERE size_t columns() const { return groups * width; }
+  BLINDFETCH_ANYWHERE const uint8_t* at(size_t row, size_t column, size_t degree) const {
+    const size_t before = (((column / width * rows) + row) * width) + (column % width);
+    return data + (before * (degree / 8 * bits));
+  }
 };
 
 }  // namespace blindfetch

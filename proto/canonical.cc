@@ -21,18 +21,21 @@ void append_value(Bytes& to, const Message& message, const FieldDescriptor* fiel
   const bool many = field->is_repeated();
   switch (field->cpp_type()) {
     case FieldDescriptor::CPPTYPE_UINT32:
-      return append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt32(message, field, index)
-                                          : reflect.GetUInt32(message, field));
+      append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt32(message, field, index)
+                                   : reflect.GetUInt32(message, field));
+      break;
     case FieldDescriptor::CPPTYPE_UINT64:
-      return append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt64(message, field, index)
-                                          : reflect.GetUInt64(message, field));
+      append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt64(message, field, index)
+                                   : reflect.GetUInt64(message, field));
+      break;
     case FieldDescriptor::CPPTYPE_STRING:
-      return append_sized(to, bytes_of(many ? reflect.GetRepeatedString(message, field, index)
-                                            : reflect.GetString(message, field)));
+      append_sized(to, bytes_of(many ? reflect.GetRepeatedString(message, field, index)
+                                     : reflect.GetString(message, field)));
+      break;
     case FieldDescriptor::CPPTYPE_MESSAGE:
-      return append_sized(
-          to, canonical_encoding(many ? reflect.GetRepeatedMessage(message, field, index)
-                                      : reflect.GetMessage(message, field)));
+      append_sized(to, canonical_encoding(many ? reflect.GetRepeatedMessage(message, field, index)
+                                               : reflect.GetMessage(message, field)));
+      break;
     default:
       throw std::logic_error("no canonical encoding for " + field->full_name());
   }

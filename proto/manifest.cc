@@ -1,17 +1,52 @@
 #include "proto/manifest.h"
 
+#include <algorithm>
+
 #include "base/error.h"
-#include "proto/sha256.h"
 
 namespace blindfetch {
 
-uint64_t slot_check(uint64_t index, ByteView contents) {
-  return load_le<uint64_t>(sha256({bytes_of(std::array{index}), contents}).data());
+SlotCheck::SlotCheck(uint64_t first_index) : index_(first_index) {
+  hash_.add(bytes_of(std::array{index_}));
 }
 
-bool slot_is_intact(uint64_t index, ByteView slot) {
-  const ByteView contents = slot.first(slot.size() - kSlotCheckBytes);
-  return slot_check(index, contents) == load_le<uint64_t>(&slot[contents.size()]);
+uint64_t SlotCheck::finish() {
+  const auto check = load_le<uint64_t>(hash_.finish().data());
+  hash_.add(bytes_of(std::array{++index_}));
+  return check;
+}
+
+void SlotVerifier::add(ByteView bytes) {
+  const auto take = [&](uint64_t most) {
+    const ByteView taken = bytes.first(std::min<uint64_t>(most, bytes.size()));
+    bytes = bytes.subspan(taken.size());
+    return taken;
+  };
+  while (!bytes.empty()) {
+    const ByteView contents = take(contents_size_ - seen_);
+    check_.add(contents);
+    seen_ += contents.size();
+    append(claimed_, take(kSlotCheckBytes - claimed_.size()));
+    if (claimed_.size() < kSlotCheckBytes) return;
+    const uint64_t index = check_.index();
+    if (check_.finish() != load_le<uint64_t>(claimed_.data()) && !first_damaged_) {
+      first_damaged_ = index;
+    }
+    claimed_.clear();
+    seen_ = 0;
+  }
+}
+
+ByteSource slot_contents(const ByteSource& slots, uint64_t slot_size) {
+  const uint64_t each = slot_size - kSlotCheckBytes;
+  return {slots.size / slot_size * each, [=](uint64_t offset, ByteSpan into) {
+            while (!into.empty()) {
+              const size_t size = std::min<uint64_t>(into.size(), each - (offset % each));
+              slots.read((offset / each * slot_size) + (offset % each), into.first(size));
+              offset += size;
+              into = into.subspan(size);
+            }
+          }};
 }
 
 std::string size_fault(const v1::Manifest& manifest) {
@@ -25,6 +60,9 @@ std::string size_fault(const v1::Manifest& manifest) {
   }
   if (!product_within(manifest.slot_size(), manifest.slot_count(), kMaxDatabaseBytes)) {
     return "it is larger than the limit of " + format_size(kMaxDatabaseBytes);
+  }
+  if (manifest.catalog_bytes() > kMaxCatalogBytes) {
+    return "its catalog is larger than the limit of " + format_size(kMaxCatalogBytes);
   }
   return "";
 }

@@ -1,24 +1,25 @@
 # Client and server halves are separate libraries that share only parameters and messages.
 blindfetch_library(scheme_common
-  SOURCES crypto/public_random.cc
+  SOURCES crypto/public_random.cc crypto/rlwe.cc offers.cc
   USES blindfetch_kernels_cpu blindfetch_proto)
 blindfetch_library(scheme_clients
-  SOURCES channel.cc crypto/secret_random.cc scheme_client.cc
+  SOURCES channel.cc crypto/rlwe_cipher.cc crypto/secret_random.cc scheme_client.cc
   USES blindfetch_scheme_common)
 blindfetch_library(scheme_servers
-  SOURCES exchange.cc scheme_server.cc striped_reply.cc
+  SOURCES crypto/monomials.cc crypto/rlwe_evaluator.cc exchange.cc scheme_server.cc striped_reply.cc
   USES blindfetch_host blindfetch_scheme_common)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS registry.inc)
 file(STRINGS registry.inc schemes REGEX "^BLINDFETCH_SCHEME")
 list(TRANSFORM schemes REPLACE ".*\\((.*)\\)" "\\1")
-foreach(scheme ${schemes})
+foreach(scheme hypercube ${schemes})
   add_subdirectory(${scheme})
 endforeach()
 
 blindfetch_library(layouts
-  SOURCES layouts/array.cc layouts/entry_sorter.cc layouts/json_key.cc layouts/key_format.cc
-          layouts/layout.cc layouts/table.cc layouts/table_builder.cc layouts/table_shape.cc
+  SOURCES layouts/array.cc layouts/entry_sorter.cc layouts/files.cc layouts/files_builder.cc
+          layouts/json_key.cc layouts/key_format.cc layouts/layout.cc layouts/table.cc
+          layouts/table_builder.cc layouts/table_shape.cc
   USES blindfetch_proto nlohmann_json::nlohmann_json PkgConfig::utf8proc)
 
 blindfetch_library(summary SOURCES summary.cc USES blindfetch_layouts blindfetch_scheme_clients)

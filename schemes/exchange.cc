@@ -40,6 +40,7 @@ std::optional<Outgoing> Exchange::receive(const v1::Frame& frame) {
   if (frame.data().size() > largest - message_.size()) {
     fail(ErrorKind::kInput, "oversized query: a message may have at most ", largest, " bytes");
   }
+  if (!frame.last()) message_.reserve(largest);
   append(message_, bytes_of(frame.data()));
   current_ = id;
   if (!frame.last()) return std::nullopt;

@@ -1,3 +1,5 @@
 // The schemes, in the server's order of preference. Each names a folder beside this file.
 BLINDFETCH_SCHEME(lwe)
+BLINDFETCH_SCHEME(xpir)
+BLINDFETCH_SCHEME(seal)
 BLINDFETCH_SCHEME(trivial)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -9,12 +10,16 @@
 #include "base/spool.h"
 #include "proto/manifest.h"
 #include "schemes/channel.h"
+#include "schemes/offers.h"
 
 namespace blindfetch {
 
 class SchemeClient {
  public:
   virtual ~SchemeClient() = default;
+
+  // The security level in bits, or nothing where privacy rests on no assumption.
+  virtual std::optional<uint32_t> security() const = 0;
 
   // The most look-ups that one stream should carry.
   virtual size_t lookups_per_stream() const { return 64; }
@@ -49,10 +54,6 @@ v1::Open open_message(const v1::Database& database, const v1::Offer& offer);
 
 // The bytes of all the streams that this many look-ups take.
 Traffic get_traffic(const SchemeClient& client, const v1::Open& open, size_t lookups);
-
-// The most that a client takes in for one stream, or sends in one message.
-inline constexpr uint64_t kMaxDownloadBytes = 64 * kGiB;
-inline constexpr uint64_t kMaxMessageBytes = 64 * kMiB;
 
 #define BLINDFETCH_SCHEME(name) \
   namespace name {              \

@@ -1,14 +1,25 @@
 #include "schemes/scheme_server.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace blindfetch {
 
-v1::Offer ServerScheme::offer(const v1::Manifest& manifest) const {
+void require_on_offer(std::string_view scheme, const std::function<bool()>& matches) {
+  try {
+    if (matches()) return;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kVerification) throw;
+  }
+  fail(ErrorKind::kStale, "these ", scheme, " parameters are not the ones on offer");
+}
+
+v1::Offer ServerScheme::offer(const v1::Manifest& manifest, const SchemeOptions& options) const {
   v1::Offer offer;
   offer.set_scheme(std::string(name));
   offer.set_revision(revision);
-  offer.set_parameters(propose(manifest));
+  offer.set_parameters(propose(manifest, options));
   return offer;
 }
 
@@ -28,6 +39,32 @@ const ServerScheme& server_scheme_named(std::string_view name) {
     names.push_back(scheme.name);
   }
   fail(ErrorKind::kInput, "unknown scheme ", quote(name), "; choose from ", join(names));
+}
+
+std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
+                                        const SchemeOptions& options) {
+  std::vector<ServerScheme> schemes;
+  for (const std::string& name : names) {
+    if (std::ranges::count(schemes, name, &ServerScheme::name) == 0) {
+      schemes.push_back(server_scheme_named(name));
+    }
+  }
+  if (options.any_for_hypercubes() && !schemes.empty() &&
+      std::ranges::max(schemes, {}, &ServerScheme::most_dimensions).most_dimensions == 0) {
+    fail(ErrorKind::kInput,
+         "--dynamic, --dimensions, --aggregation and --plaintext-bits apply to xpir and seal; name "
+         "one of them in --scheme");
+  }
+  return schemes;
+}
+
+std::vector<ServerScheme> default_schemes(const v1::Manifest& manifest,
+                                          const SchemeOptions& options) {
+  // From about here, lwe's pass and query for each row cost more than xpir's one.
+  constexpr uint64_t kWideLookup = 512 * kKiB;
+  const bool plain = options.security == SchemeOptions().security && !options.any_for_hypercubes();
+  return named_schemes({plain && lookup_bytes(manifest) < kWideLookup ? "lwe" : "xpir", "trivial"},
+                       options);
 }
 
 }  // namespace blindfetch

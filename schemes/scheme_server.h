@@ -9,6 +9,7 @@
 #include "host/batcher.h"
 #include "host/database.h"
 #include "proto/framing.h"
+#include "schemes/offers.h"
 
 namespace blindfetch {
 
@@ -48,25 +49,38 @@ class SchemeServer {
   virtual std::unique_ptr<Session> open(std::string_view parameters) const = 0;
 };
 
+// For `open`. Protobuf has several spellings of one message, so `matches` parses the parameters and
+// compares their values; its refusal is a mismatch too.
+void require_on_offer(std::string_view scheme, const std::function<bool()>& matches);
+
 struct ServerContext {
   std::shared_ptr<const Database> database;
   Batcher& batcher;
-  uint64_t stripe_output_bytes;  // at most kStripeOutputBytes
+  SchemeOptions options;
 };
 
 struct ServerScheme {
   std::string_view name;
   uint32_t revision;
   // The parameters for a database. Refuses a shape that the scheme cannot serve, with the reason.
-  std::string (*propose)(const v1::Manifest& manifest);
+  std::string (*propose)(const v1::Manifest& manifest, const SchemeOptions& options);
   std::unique_ptr<SchemeServer> (*prepare)(const ServerContext& context,
                                            std::string_view parameters);
+  // Of its hypercube; zero if it has none, and so takes none of those options.
+  size_t most_dimensions = 0;
 
-  v1::Offer offer(const v1::Manifest& manifest) const;
+  v1::Offer offer(const v1::Manifest& manifest, const SchemeOptions& options = {}) const;
 };
 
 std::span<const ServerScheme> server_schemes();
 const ServerScheme& server_scheme_named(std::string_view name);
+
+// Each name once. Refuses options that none of these schemes takes.
+std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
+                                        const SchemeOptions& options);
+// What to offer where the operator names no scheme.
+std::vector<ServerScheme> default_schemes(const v1::Manifest& manifest,
+                                          const SchemeOptions& options);
 
 #define BLINDFETCH_SCHEME(name) \
   namespace name {              \

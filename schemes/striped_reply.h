@@ -9,12 +9,14 @@ namespace blindfetch {
 
 // The answers to a message of equal-sized queries: query by query, and within one, stripe by
 // stripe. It queues more work only as its parts are taken, so a slow reader holds up no pass and
-// at most kStripeOutputBytes of answers wait for it.
+// two stripes' answers at most wait for it. The second is queued before the first is done, so that
+// streams that shared one pass share the next.
 class StripedReply final : public Reply {
  public:
   // `stripe_bytes` is the size of each stripe's answer.
   StripedReply(Batcher& batcher, std::shared_ptr<Batcher::Lane> lane, Bytes message,
-               size_t query_bytes, std::vector<size_t> stripe_bytes);
+               size_t query_bytes, std::vector<size_t> stripe_bytes,
+               std::shared_ptr<const Bytes> keys = nullptr);
 
   uint64_t size() const override;
   Bytes next_part() override;
@@ -25,9 +27,11 @@ class StripedReply final : public Reply {
   Batcher& batcher_;
   std::shared_ptr<Batcher::Lane> lane_;
   std::shared_ptr<const Bytes> message_;
+  std::shared_ptr<const Bytes> keys_;
   size_t query_bytes_;
   std::vector<size_t> stripe_bytes_;
   size_t queued_ = 0;
+  size_t waiting_bytes_ = 0;  // of the answers that `tickets_` stand for
   std::deque<Batcher::Ticket> tickets_;
 };
 

@@ -14,21 +14,27 @@ using Json = nlohmann::ordered_json;
 
 struct Cost {
   Traffic traffic;
+  std::optional<uint32_t> security;
   std::string refusal;  // why this client would not use the offer, or empty
 };
 
 Cost lookup_cost(const v1::Database& database, const v1::Offer& offer) {
   try {
     const auto client = open_offer(database.manifest(), offer);
-    return {get_traffic(*client, open_message(database, offer), 1), ""};
+    return {get_traffic(*client, open_message(database, offer), 1), client->security(), ""};
   } catch (const Error& error) {
-    return {{}, error.what()};
+    return {{}, {}, error.what()};
   }
 }
 
 std::string contents_line(const v1::Manifest& manifest) {
   if (manifest.has_array()) {
     return concat(manifest.record_count(), " of ", format_size(manifest.array().record_size()));
+  }
+  if (manifest.has_files()) {
+    return concat(manifest.record_count(), manifest.record_count() == 1 ? " file, " : " files, ",
+                  format_size(manifest.files().file_bytes()), ", in a catalog of ",
+                  format_size(manifest.catalog_bytes()));
   }
   if (!manifest.has_table()) return concat(manifest.record_count());
   return concat(manifest.record_count(), " under ", manifest.table().key_count(), " keys, ",
@@ -48,6 +54,10 @@ Json summary_json(const v1::Database& database) {
             {"slot_count", manifest.slot_count()},
             {"slots_per_lookup", manifest.slots_per_lookup()}};
   if (manifest.has_array()) json["record_size"] = manifest.array().record_size();
+  if (manifest.has_files()) {
+    json["record_bytes"] = manifest.files().file_bytes();
+    json["catalog_bytes"] = manifest.catalog_bytes();
+  }
   if (manifest.has_table()) {
     const v1::TableLayout& table = manifest.table();
     json["key_column"] = table.key_column();
@@ -62,6 +72,7 @@ Json summary_json(const v1::Database& database) {
     if (cost.refusal.empty()) {
       entry["bytes_up"] = cost.traffic.up;
       entry["bytes_down"] = cost.traffic.down;
+      if (cost.security) entry["security"] = *cost.security;
     } else {
       entry["refused"] = cost.refusal;
     }
@@ -93,7 +104,7 @@ std::string summary_text(const v1::Database& database) {
     const Cost cost = lookup_cost(database, offer);
     if (cost.refusal.empty()) {
       row(offer.scheme(), format_size(cost.traffic.up), " up, ", format_size(cost.traffic.down),
-          " down");
+          " down", cost.security ? concat(", ", *cost.security, "-bit security") : "");
     } else {
       row(offer.scheme(), cost.refusal);
     }

@@ -1,9 +1,9 @@
 blindfetch_library(import
-  SOURCES import/build.cc import/delimited.cc import/input_stream.cc import/line_reader.cc
-          import/table_import.cc
+  SOURCES import/build.cc import/delimited.cc import/folder_import.cc import/input_stream.cc
+          import/line_reader.cc import/table_import.cc
   USES blindfetch_host blindfetch_layouts ZLIB::ZLIB)
 blindfetch_library(server
-  SOURCES fetch_stream.cc grpc_server.cc library.cc status.cc
+  SOURCES catalog_stream.cc fetch_stream.cc grpc_server.cc library.cc status.cc
   USES blindfetch_layouts blindfetch_scheme_servers blindfetch_service spdlog::spdlog)
 blindfetch_program(blindfetch-server
   SOURCES commands.cc main.cc serve.cc

@@ -16,7 +16,7 @@ namespace {
 v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
   open_layout(manifest);
   v1::Database description;
-  description.set_name(database_name(path));
+  description.set_name(Input::open(path).database_name());
   *description.mutable_manifest() = manifest;
   for (const ServerScheme& scheme : server_schemes()) {
     try {
@@ -32,7 +32,7 @@ v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
 
 void build_command(const std::string& input, const std::string& output,
                    const BuildOptions& options) {
-  File source = File::open(input);
+  Input source = Input::open(input);
   std::error_code ignored;
   if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, ignored)) {
     fail(ErrorKind::kInput, "-o names the input itself; choose another path");
@@ -41,8 +41,8 @@ void build_command(const std::string& input, const std::string& output,
     fail(ErrorKind::kInput, "-o must name a regular file, not a pipe or a device");
   }
   OutputFile database(output);
-  const v1::Manifest manifest =
-      build_database(std::move(source), options, database.file(), database.folder());
+  const v1::Manifest manifest = build_database(
+      std::move(source), options, {database.file(), database.folder(), output}, std::cerr);
   database.publish();
   std::cout << summary_text(describe(output, manifest));
 }
@@ -62,7 +62,7 @@ void inspect_command(const std::string& path, bool json) {
 
 void verify_command(const std::string& path) {
   const Database database(File::open(path));
-  open_layout(database.manifest());
+  open_layout(database.manifest())->set_catalog(database.catalog().all());
   database.verify();
   std::cout << printable(path) << " is intact: version "
             << to_hex(bytes_of(database.manifest().version())) << '\n';

@@ -6,6 +6,7 @@
 
 #include "base/address.h"
 #include "kernels/open_device.h"
+#include "schemes/offers.h"
 #include "server/import/build.h"
 
 namespace blindfetch {
@@ -19,7 +20,8 @@ struct ServeOptions {
   std::vector<std::string> paths;  // databases, or inputs to build
   std::string listen = kDefaultAddress;
   bool allow_plaintext = false;
-  std::vector<std::string> schemes;  // empty for all
+  std::vector<std::string> schemes;  // empty for the default
+  SchemeOptions scheme_options;
   DeviceOptions device;
   BuildOptions build;
 };

@@ -159,23 +159,11 @@ class FetchStream final : public FetchReactor {
   bool heard_all_ = false;
 };
 
-class Refusal final : public FetchReactor {
- public:
-  explicit Refusal(const grpc::Status& status) { Finish(status); }
-  void OnDone() override { delete this; }
-};
-
 }  // namespace
 
 FetchReactor* start_fetch_stream(grpc::CallbackServerContext& context, const Library& library,
                                  std::chrono::milliseconds patience) {
-  try {
-    return FetchStream::start(std::make_shared<FetchStream>(context, library, patience));
-  } catch (const std::exception&) {
-    return refuse_fetch_stream(current_exception_status());
-  }
+  return FetchStream::start(std::make_shared<FetchStream>(context, library, patience));
 }
-
-FetchReactor* refuse_fetch_stream(const grpc::Status& status) { return new Refusal(status); }
 
 }  // namespace blindfetch

@@ -16,7 +16,4 @@ using FetchReactor = grpc::ServerBidiReactor<v1::FetchRequest, v1::FetchResponse
 FetchReactor* start_fetch_stream(grpc::CallbackServerContext& context, const Library& library,
                                  std::chrono::milliseconds patience);
 
-// A stream that only gives `status`.
-FetchReactor* refuse_fetch_stream(const grpc::Status& status);
-
 }  // namespace blindfetch

@@ -8,7 +8,9 @@
 #include <atomic>
 
 #include "blindfetch/v1/pir.grpc.pb.h"
+#include "server/catalog_stream.h"
 #include "server/fetch_stream.h"
+#include "server/status.h"
 
 namespace blindfetch {
 namespace {
@@ -29,6 +31,14 @@ grpc::Status preparing() {
   return {grpc::StatusCode::UNAVAILABLE, "the server is still preparing"};
 }
 
+// A stream that only gives a status.
+template <class Reactor>
+class Refusal final : public Reactor {
+ public:
+  explicit Refusal(const grpc::Status& status) { this->Finish(status); }
+  void OnDone() override { delete this; }
+};
+
 }  // namespace
 
 class GrpcServer::Service final : public v1::Pir::CallbackService {
@@ -46,15 +56,30 @@ class GrpcServer::Service final : public v1::Pir::CallbackService {
     return reactor;
   }
 
+  CatalogReactor* Catalog(grpc::CallbackServerContext* context,
+                          const v1::CatalogRequest* request) override {
+    return start_or_refuse<CatalogReactor>(
+        [&] { return start_catalog_stream(*context, library_.catalog(*request), patience_); });
+  }
+
   FetchReactor* Fetch(grpc::CallbackServerContext* context) override {
-    return serving ? start_fetch_stream(*context, library_, patience_)
-                   : refuse_fetch_stream(preparing());
+    return start_or_refuse<FetchReactor>(
+        [&] { return start_fetch_stream(*context, library_, patience_); });
   }
 
   std::atomic<bool> serving = false;
   std::unique_ptr<grpc::Server> server;
 
  private:
+  template <class Reactor, class Start>
+  Reactor* start_or_refuse(Start start) const {
+    try {
+      return serving ? start() : new Refusal<Reactor>(preparing());
+    } catch (const std::exception&) {
+      return new Refusal<Reactor>(current_exception_status());
+    }
+  }
+
   const Library& library_;
   std::chrono::milliseconds patience_;
 };

@@ -6,15 +6,17 @@
 namespace blindfetch {
 
 void Library::publish(const std::string& name, const std::shared_ptr<const Database>& database,
-                      std::span<const ServerScheme> schemes, uint64_t stripe_output_bytes) {
-  open_layout(database->manifest());  // refuses what no client of this release could read
+                      std::span<const ServerScheme> schemes, const SchemeOptions& options) {
+  // This refuses what no client of this release could read.
+  open_layout(database->manifest())->set_catalog(database->catalog().all());
   const auto entry = std::make_shared<Entry>();
+  entry->database = database;
   entry->description.set_name(name);
   *entry->description.mutable_manifest() = database->manifest();
   for (const ServerScheme& scheme : schemes) {
-    const v1::Offer& offer = *entry->description.add_offers() = scheme.offer(database->manifest());
-    entry->servers.push_back(
-        scheme.prepare({database, batcher_, stripe_output_bytes}, offer.parameters()));
+    const v1::Offer& offer = *entry->description.add_offers() =
+        scheme.offer(database->manifest(), options);
+    entry->servers.push_back(scheme.prepare({database, batcher_, options}, offer.parameters()));
   }
   const std::scoped_lock lock(mutex_);
   entries_[name] = entry;
@@ -30,17 +32,25 @@ v1::DescribeResponse Library::describe() const {
   return response;
 }
 
-std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
-  std::unique_lock lock(mutex_);
-  const auto found = entries_.find(request.database());
-  if (found == entries_.end()) {
-    fail(ErrorKind::kNotFound, "there is no database ", quote(request.database()));
-  }
-  const std::shared_ptr<const Entry> entry = found->second;
-  lock.unlock();
-  if (request.version() != entry->description.manifest().version()) {
+std::shared_ptr<const Library::Entry> Library::find(const std::string& name,
+                                                    const std::string& version) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) fail(ErrorKind::kNotFound, "there is no database ", quote(name));
+  if (version != found->second->description.manifest().version()) {
     fail(ErrorKind::kStale, "the database has changed since it was described; try again");
   }
+  return found->second;
+}
+
+ByteSource Library::catalog(const v1::CatalogRequest& request) const {
+  const auto database = find(request.database(), request.version())->database;
+  return {database->catalog().size,
+          [database](uint64_t offset, ByteSpan into) { database->catalog().read(offset, into); }};
+}
+
+std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
+  const std::shared_ptr<const Entry> entry = find(request.database(), request.version());
   const v1::Offer& wanted = request.offer();
   for (size_t i = 0; i < entry->servers.size(); ++i) {
     const v1::Offer& offer = entry->description.offers(static_cast<int>(i));

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "host/slot_matrix.h"
 #include "schemes/exchange.h"
 
 namespace blindfetch {
@@ -20,17 +19,21 @@ class Library {
   // Prepares a database for each scheme and then offers it, in place of any other of that name.
   // Streams that are open finish on the version that they have.
   void publish(const std::string& name, const std::shared_ptr<const Database>& database,
-               std::span<const ServerScheme> schemes,
-               uint64_t stripe_output_bytes = kStripeOutputBytes);
+               std::span<const ServerScheme> schemes, const SchemeOptions& options = {});
 
   v1::DescribeResponse describe() const;
   std::unique_ptr<Exchange> open(const v1::Open& request) const;
+  // It keeps its database alive.
+  ByteSource catalog(const v1::CatalogRequest& request) const;
 
  private:
   struct Entry {
+    std::shared_ptr<const Database> database;
     v1::Database description;
     std::vector<std::unique_ptr<SchemeServer>> servers;  // one for each offer
   };
+
+  std::shared_ptr<const Entry> find(const std::string& name, const std::string& version) const;
 
   Batcher& batcher_;
   mutable std::mutex mutex_;

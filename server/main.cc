@@ -5,6 +5,7 @@
 #include "base/command_line.h"
 #include "base/progress.h"
 #include "server/commands.h"
+#include "server/scheme_flags.h"
 
 namespace blindfetch {
 namespace {
@@ -21,8 +22,10 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
                                                             {"first", OnDuplicate::kFirst},
                                                             {"last", OnDuplicate::kLast},
                                                             {"error", OnDuplicate::kError}};
-  command.add_option("--layout", options.layout, "Default: array with --record-size, else table")
-      ->check(CLI::IsMember({"table", "array"}));
+  command
+      .add_option("--layout", options.layout,
+                  "Default: files for a folder, array with --record-size, else table")
+      ->check(CLI::IsMember({"table", "array", "files"}));
   command.add_option("--format", options.format, "A table's input; inferred by default")
       ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
   command.add_option("--key", options.key, "A table's key; the first column by default")
@@ -55,7 +58,7 @@ int run(int argc, char** argv) {
   CLI::App* build = app.add_subcommand("build", "Make a database file");
   build
       ->add_option("INPUT", path,
-                   "CSV, TSV, JSON Lines, a list or flat records; - is standard input")
+                   "CSV, TSV, JSON Lines, a list, flat records or a folder; - is standard input")
       ->required();
   build->add_option("-o,--output", output, "The database to write")->type_name("DB")->required();
   add_build_options(*build, options.build);
@@ -69,7 +72,9 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   serve->add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without encryption");
-  serve->add_option("--scheme", options.schemes, "The schemes to offer; all by default")
+  serve
+      ->add_option("--scheme", options.schemes,
+                   "Any of lwe, xpir, seal and trivial; by default what suits each database")
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -78,6 +83,7 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   serve->add_option("--threads", options.device.threads, "Default: every processor")
       ->check(CLI::Range(1, 4096));
+  add_scheme_flags(*serve, options.scheme_options);
   add_build_options(*serve, options.build);
   serve->footer("Example: blindfetch-server serve airports.csv --key code");
 
@@ -89,8 +95,8 @@ int run(int argc, char** argv) {
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();
-  std::ignore =
-      std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is an error with a cause
+  // So that a limit on file sizes is an error with a cause.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   if (build->parsed()) build_command(path, output, options.build);
   if (serve->parsed()) serve_command(options);
   if (inspect->parsed()) inspect_command(path, json);

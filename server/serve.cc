@@ -18,19 +18,9 @@ namespace {
 // Posting is safe in a signal handler.
 sem_t stop_requested;
 
-std::vector<ServerScheme> choose_schemes(const std::vector<std::string>& names) {
-  if (names.empty()) return {server_schemes().begin(), server_schemes().end()};
-  std::vector<ServerScheme> schemes;
-  std::set<std::string> seen;
-  for (const std::string& name : names) {
-    if (seen.insert(name).second) schemes.push_back(server_scheme_named(name));
-  }
-  return schemes;
-}
-
 struct Source {
   std::string name;
-  File file;
+  Input input;
   bool built;
 };
 
@@ -39,12 +29,12 @@ std::vector<Source> open_sources(const ServeOptions& options) {
   std::vector<Source> sources;
   std::set<std::string> names;
   for (const std::string& path : options.paths) {
-    File file = File::open(path);
+    Input input = Input::open(path);
     // A database with a damaged start must not be mistaken for text.
-    const std::filesystem::path extension = std::filesystem::path(path).extension();
-    const bool built = Database::looks_like_one(file) ||
-                       (!options.build.any() && (extension == ".bfdb" || extension == ".db"));
-    sources.push_back({database_name(path), std::move(file), built});
+    const std::filesystem::path extension = input.path.extension();
+    const bool named_so = !options.build.any() && (extension == ".bfdb" || extension == ".db");
+    const bool built = input.file && (named_so || Database::looks_like_one(*input.file));
+    sources.push_back({input.database_name(), std::move(input), built});
     if (!names.insert(sources.back().name).second) {
       fail(ErrorKind::kInput, "two databases would be named ", quote(sources.back().name),
            "; rename one file");
@@ -58,9 +48,11 @@ std::vector<Source> open_sources(const ServeOptions& options) {
 }
 
 std::shared_ptr<const Database> open_database(Source& source, const BuildOptions& options) {
-  if (source.built) return std::make_shared<const Database>(std::move(source.file));
+  if (source.built && source.input.file) {
+    return std::make_shared<const Database>(std::move(*source.input.file));
+  }
   File built = File::temporary();
-  build_database(std::move(source.file), options, built, {});
+  build_database(std::move(source.input), options, {built}, std::cerr);
   return std::make_shared<const Database>(std::move(built));
 }
 
@@ -74,7 +66,7 @@ void serve_command(const ServeOptions& options) {
     fail(ErrorKind::kInput, "listening on ", address.to_string(),
          " would serve other machines without encryption; pass --allow-plaintext to accept that");
   }
-  const std::vector<ServerScheme> schemes = choose_schemes(options.schemes);
+  const std::vector<ServerScheme> schemes = named_schemes(options.schemes, options.scheme_options);
   std::vector<Source> sources = open_sources(options);
 
   sem_init(&stop_requested, 0, 0);
@@ -95,8 +87,10 @@ void serve_command(const ServeOptions& options) {
   for (Source& source : sources) {
     const Stopwatch watch;
     const auto database = open_database(source, options.build);
-    library.publish(source.name, database, schemes);
     const v1::Manifest& manifest = database->manifest();
+    library.publish(source.name, database,
+                    schemes.empty() ? default_schemes(manifest, options.scheme_options) : schemes,
+                    options.scheme_options);
     const std::string key =
         manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
     prepared.push_back(fmt::format("{}: {} records{} in {}, {} a look-up, ready in {:.1f} s",

@@ -28,7 +28,8 @@ include(GoogleTest)
 add_compile_options(-O1) # tests spend their time in the product, and compile faster so
 
 blindfetch_library(test_support
-  SOURCES support/databases.cc support/files.cc support/local_server.cc support/programs.cc
+  SOURCES schemes/samples.cc support/databases.cc support/files.cc support/local_server.cc
+          support/programs.cc
   USES blindfetch_client blindfetch_import blindfetch_server GTest::gmock)
 target_compile_definitions(blindfetch_test_support
   PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
@@ -42,13 +43,15 @@ endfunction()
 blindfetch_suite(unit-tests
   SOURCES base/file_test.cc base/text_test.cc base/thread_pool_test.cc client/lookup_test.cc
           host/batcher_test.cc host/database_test.cc kernels/device_test.cc
-          programs/client_test.cc programs/server_test.cc schemes/crypto/random_test.cc
-          schemes/layouts/array_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
-          server/grpc_test.cc server/import_test.cc
+          programs/client_test.cc programs/files_test.cc programs/server_test.cc
+          schemes/crypto/random_test.cc schemes/hypercube/hypercube_test.cc
+          schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
+          schemes/layouts/files_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
+          server/folder_import_test.cc server/grpc_test.cc server/import_test.cc
   USES blindfetch_kernels GTest::gtest_main)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 
-add_library(conformance OBJECT schemes/conformance_test.cc schemes/samples.cc)
+add_library(conformance OBJECT schemes/conformance_test.cc)
 target_link_libraries(conformance PRIVATE blindfetch_options blindfetch_test_support)
 blindfetch_suite(scheme-suite USES conformance blindfetch_native_devices)
 blindfetch_suite(emulated-scheme-suite USES conformance blindfetch_emulated_devices)

@@ -5,14 +5,17 @@
 #include <immintrin.h>
 
 #include "kernels/cpu/isa_kernels.h"
-#include "kernels/cpu/vector_ring.h"
+#include "kernels/cpu/vector_kernels.h"
 
 namespace blindfetch::cpu {
 namespace {
 
 struct Avx2 {
   using Vector = __m256i;
+  using Words = uint32_t __attribute__((vector_size(sizeof(Vector))));
+  using Wide = uint64_t __attribute__((vector_size(sizeof(Vector))));
   static constexpr size_t kLanes = 8;
+  static constexpr size_t kTileColumns = 2;  // of the ring product: 8 sums in 16 registers
 
   static Vector load(const void* from) {
     return _mm256_loadu_si256(static_cast<const Vector*>(from));
@@ -28,10 +31,25 @@ struct Avx2 {
   static Vector reduce_once(Vector x, Vector bound) {
     return _mm256_min_epu32(x, subtract(x, bound));
   }
+  static Vector pick(Vector x, Vector lanes) { return _mm256_permutevar8x32_epi32(x, lanes); }
   static Vector odd_lanes(Vector x) { return _mm256_shuffle_epi32(x, 0xF5); }
-  static Vector multiply_high(Vector x, Vector y, Vector odd_y) {
-    return _mm256_blend_epi32(odd_lanes(_mm256_mul_epu32(x, y)),
-                              _mm256_mul_epu32(odd_lanes(x), odd_y), 0xAA);
+
+  static Wide multiply_wide(Vector a, Vector b) { return Wide(_mm256_mul_epu32(a, b)); }
+  static Wide repeat_wide(uint64_t x) { return Wide{} + x; }
+  static Vector high_halves(Wide x) { return odd_lanes(Vector(x)); }
+  static Vector high_words(Wide even, Wide odd) {
+    return _mm256_blend_epi32(high_halves(even), Vector(odd), 0xAA);
+  }
+  static Vector low_words(Wide even, Wide odd) {
+    return _mm256_blend_epi32(Vector(even), Vector(odd << 32U), 0xAA);
+  }
+  static void load_wide(Wide& even, Wide& odd, const uint64_t* from) {
+    even = Wide(load(from));
+    odd = Wide(load(from + (kLanes / 2)));
+  }
+  static void store_wide(uint64_t* to, Wide even, Wide odd) {
+    store(to, Vector(even));
+    store(to + (kLanes / 2), Vector(odd));
   }
 
   // The first zip gives each 128-bit half its own eight values; the later ones stay within halves.
@@ -240,17 +258,9 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 }  // namespace
 
 const IsaKernels& avx2_kernels() {
-  using Ring = VectorRing<Avx2>;
-  static constexpr IsaKernels kKernels{"avx2",
-                                       read,
-                                       split_words,
-                                       word_product,
-                                       batch_band<int64_t>,
-                                       Ring::ntt,
-                                       Ring::inverse_ntt,
-                                       Ring::add_byte_product,
-                                       Ring::multiply,
-                                       transpose_block};
+  static constexpr IsaKernels kKernels =
+      with_ring_kernels<Avx2>({"avx2", read, split_words, word_product, batch_band<int64_t>,
+                               transpose_block, unpack_vectors<Avx2>});
   return kKernels;
 }
 

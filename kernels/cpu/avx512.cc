@@ -1,67 +1,12 @@
 // The inner loops for AVX-512 with VNNI. The word product takes a word as four unsigned bytes.
 #include <immintrin.h>
 
+#include "kernels/cpu/avx512_vector.h"
 #include "kernels/cpu/isa_kernels.h"
-#include "kernels/cpu/vector_ring.h"
+#include "kernels/cpu/vector_kernels.h"
 
 namespace blindfetch::cpu {
 namespace {
-
-struct Avx512 {
-  using Vector = __m512i;
-  static constexpr size_t kLanes = 16;
-
-  static Vector load(const void* from) { return _mm512_loadu_si512(from); }
-  static Vector widen(const void* from) {
-    return _mm512_cvtepi8_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)));
-  }
-  static void store(void* to, Vector x) { _mm512_storeu_si512(to, x); }
-  static Vector repeat(uint32_t x) { return _mm512_set1_epi32(static_cast<int>(x)); }
-  static Vector add(Vector a, Vector b) { return _mm512_add_epi32(a, b); }
-  static Vector subtract(Vector a, Vector b) { return _mm512_sub_epi32(a, b); }
-  static Vector multiply(Vector a, Vector b) { return _mm512_mullo_epi32(a, b); }
-  static Vector reduce_once(Vector x, Vector bound) {
-    return _mm512_min_epu32(x, subtract(x, bound));
-  }
-  static Vector odd_lanes(Vector x) { return _mm512_shuffle_epi32(x, _MM_PERM_DDBB); }
-  static Vector multiply_high(Vector x, Vector y, Vector odd_y) {
-    return _mm512_mask_shuffle_epi32(_mm512_mul_epu32(odd_lanes(x), odd_y), 0x5555,
-                                     _mm512_mul_epu32(x, y), _MM_PERM_DDBB);
-  }
-
-  // Every zip is the perfect shuffle, so a level's roots repeat with period Count.
-  static void permute(Vector& a, Vector& b, Vector first, uint32_t second_offset) {
-    const Vector low = _mm512_permutex2var_epi32(a, first, b);
-    b = _mm512_permutex2var_epi32(a, add(first, repeat(second_offset)), b);
-    a = low;
-  }
-  static void zip_end(Vector& a, Vector& b) {
-    permute(a, b, _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0), 8);
-  }
-  static void unzip_end(Vector& a, Vector& b) {
-    permute(a, b, _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0), 1);
-  }
-  template <size_t Count>
-  static void zip(Vector& a, Vector& b) {
-    zip_end(a, b);
-  }
-  template <size_t Count>
-  static void unzip(Vector& a, Vector& b) {
-    unzip_end(a, b);
-  }
-  template <size_t Count>
-  static Vector roots(const void* from) {
-    if constexpr (Count == 2) {
-      return _mm512_broadcastq_epi64(_mm_loadl_epi64(static_cast<const __m128i*>(from)));
-    } else if constexpr (Count == 4) {
-      return _mm512_broadcast_i32x4(_mm_loadu_si128(static_cast<const __m128i*>(from)));
-    } else if constexpr (Count == 8) {
-      return _mm512_broadcast_i64x4(_mm256_loadu_si256(static_cast<const __m256i*>(from)));
-    } else {
-      return load(from);
-    }
-  }
-};
 
 using Vector = Avx512::Vector;
 constexpr size_t kQuadVectors = kQuadBytes / sizeof(Vector);
@@ -182,17 +127,9 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 }  // namespace
 
 const IsaKernels& avx512_kernels() {
-  using Ring = VectorRing<Avx512>;
-  static constexpr IsaKernels kKernels{"avx512",
-                                       read,
-                                       split_words,
-                                       band_product<uint32_t>,
-                                       band_product<int64_t>,
-                                       Ring::ntt,
-                                       Ring::inverse_ntt,
-                                       Ring::add_byte_product,
-                                       Ring::multiply,
-                                       transpose_block};
+  static constexpr IsaKernels kKernels =
+      with_ring_kernels<Avx512>({"avx512", read, split_words, band_product<uint32_t>,
+                                 band_product<int64_t>, transpose_block, unpack_vectors<Avx512>});
   return kKernels;
 }
 

@@ -3,8 +3,11 @@
 #include <array>
 #include <atomic>
 
+#include "kernels/chacha.h"
+#include "kernels/cpu/bit_fields.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/panel_matrix.h"
+#include "kernels/cpu/ring_matrix.h"
 #include "kernels/cpu/workers.h"
 #include "kernels/elementwise.h"
 
@@ -48,27 +51,11 @@ class CpuDevice final : public HostMemoryDevice {
   }
 
   void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {
-    for_each_group(elementwise::Pack{fields, to, from});
+    for_each_row(fields, [&](size_t row) { pack_row(fields, to[row], from[row]); });
   }
 
   void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from) override {
-    // Eight-byte loads are several times faster, as far as they stay within the row.
-    const size_t bytes = fields.row_bytes();
-    const size_t quick = bytes < 8 ? 0 : (bytes - 8) / fields.bits;
-    const elementwise::Unpack careful{fields, to, from};
-    workers_.for_each(fields.rows, 1, [&](size_t row, Scratch& /*scratch*/) {
-      const BitFields shape = fields;  // a local copy cannot alias the output
-      const auto mask = static_cast<uint32_t>((uint64_t{1} << shape.bits) - 1);
-      uint32_t* words = to[row];
-      const uint8_t* packed = from[row];
-      for (size_t i = 0, bit = 0; i < quick * elementwise::kFieldsInGroup; ++i, bit += shape.bits) {
-        const uint64_t window = load_le<uint64_t>(packed + (bit / 8)) >> (bit % 8);
-        words[i] = (static_cast<uint32_t>(window) & mask) << shape.shift;
-      }
-      for (size_t group = quick; group * elementwise::kFieldsInGroup < shape.count; ++group) {
-        careful(row, group);
-      }
-    });
+    for_each_row(fields, [&](size_t row) { unpack_row(isa_, fields, to[row], from[row]); });
   }
 
   void ntt(const RingView& ring, const Polys& polys) override {
@@ -84,6 +71,30 @@ class CpuDevice final : public HostMemoryDevice {
                        polys.at(row, column) + start,
                        {&prime.inverse_degree, &prime.inverse_degree_quotient});
     });
+  }
+
+  void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) override {
+    for_each_residue(ring, to, [&](size_t row, size_t column, size_t p, size_t start) {
+      isa_.lift({ring.degree(), ring.primes[p].value, ring.roots(p)}, to.at(row, column) + start,
+                from.at(row, column), modulus);
+    });
+  }
+
+  void uniform(const RingView& ring, const Polys& to, const Polys& seeds) override {
+    for_each_residue(ring, to, [&](size_t row, size_t column, size_t p, size_t start) {
+      fill_uniform(ring.degree(), to.at(row, column) + start, seeds.at(row, column),
+                   static_cast<uint32_t>(p), ring.primes[p].value);
+    });
+  }
+
+  void write_plaintexts(const RingView& ring, const RingMatrix& matrix, size_t first_row,
+                        size_t first_column, const Plaintexts& plaintexts) override {
+    cpu::write_plaintexts(workers_, ring, matrix, first_row, first_column, plaintexts);
+  }
+
+  void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
+                    const RingMatrix& matrix, Output output) override {
+    cpu::ring_product(workers_, ring, to, vectors, matrix, output);
   }
 
   void make_factors(const RingView& ring, const Polys& polys) override {
@@ -107,16 +118,26 @@ class CpuDevice final : public HostMemoryDevice {
 
   void automorphism(const RingView& ring, const Polys& to, const Polys& from,
                     const uint32_t* exponents) override {
-    workers_.for_each_poly(to, [&](size_t row, size_t column, Scratch& scratch) {
+    // A thread keeps its table of positions for as long as the exponent stays the same.
+    constexpr size_t kRun = 8;
+    workers_.for_each(divide_up(to.count(), kRun), 1, [&](size_t run, Scratch& scratch) {
       const RingView local = ring;  // a local copy cannot alias the output
-      const uint32_t exponent = exponents[column];
-      auto* positions = scratch.get<uint32_t>(2 * local.degree());
-      uint32_t* source = positions + local.degree();
-      for (size_t i = 0; i < local.degree(); ++i) positions[i] = local.source_position(i, exponent);
-      for (size_t start = 0; start < local.poly_words(); start += local.degree()) {
-        std::copy_n(from.at(row, column) + start, local.degree(), source);
-        uint32_t* moved = to.at(row, column) + start;
-        for (size_t i = 0; i < local.degree(); ++i) moved[i] = source[positions[i]];
+      const size_t degree = local.degree();
+      auto* positions = scratch.get<uint32_t>(2 * degree);
+      uint32_t* source = positions + degree;
+      uint32_t exponent = 0;
+      for (size_t poly = run * kRun; poly < std::min(to.count(), (run + 1) * kRun); ++poly) {
+        const size_t row = poly % to.rows;
+        const size_t column = poly / to.rows;
+        if (exponent != exponents[column]) {
+          exponent = exponents[column];
+          for (size_t i = 0; i < degree; ++i) positions[i] = local.source_position(i, exponent);
+        }
+        for (size_t start = 0; start < local.poly_words(); start += degree) {
+          std::copy_n(from.at(row, column) + start, degree, source);
+          uint32_t* moved = to.at(row, column) + start;
+          for (size_t i = 0; i < degree; ++i) moved[i] = source[positions[i]];
+        }
       }
     });
   }
@@ -145,7 +166,12 @@ class CpuDevice final : public HostMemoryDevice {
 
   void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
                       uint32_t bits) override {
-    for_each_coefficient(ring, to, elementwise::SwitchModulus(ring, to, from, bits));
+    std::vector<uint64_t> fractions(ring.prime_count);
+    for (size_t p = 0; p < fractions.size(); ++p) fractions[p] = ring.primes[p].fraction;
+    workers_.for_each_poly(to, [&](size_t row, size_t column, Scratch& /*scratch*/) {
+      isa_.switch_modulus(ring.degree(), to.at(row, column), from.at(row, column), fractions.data(),
+                          fractions.size(), bits);
+    });
   }
 
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
@@ -174,13 +200,26 @@ class CpuDevice final : public HostMemoryDevice {
     });
   }
 
-  void for_each_group(const elementwise::Pack& step) {
-    workers_.for_each(step.fields.rows, 1, [&](size_t row, Scratch& /*scratch*/) {
-      const elementwise::Pack local = step;
-      for (size_t group = 0; group * elementwise::kFieldsInGroup < local.fields.count; ++group) {
-        local(row, group);
+  template <class Visit>
+  void for_each_row(const BitFields& fields, Visit visit) {
+    workers_.for_each(fields.rows, 1 + (32768 / (fields.count + 1)),
+                      [&](size_t row, Scratch& /*scratch*/) { visit(row); });
+  }
+
+  void fill_uniform(size_t degree, uint32_t* to, const uint32_t* seed, uint32_t index,
+                    uint32_t prime) const {
+    for (uint32_t first = 0; first < degree / kChachaWords; first += kBlockWords) {
+      alignas(64) std::array<uint32_t, kBlockWords * kChachaWords> transposed;
+      uint32_t again = isa_.attempt_uniform(transposed.data(), seed, first, index, prime);
+      isa_.transpose_block(to + (first * kChachaWords), kChachaWords, transposed.data(),
+                           kBlockWords);
+      for (uint32_t block = first; again != 0; ++block, again /= 2) {
+        if (again % 2 == 0) continue;
+        uint32_t residues[kChachaWords];
+        uniform_block(residues, seed, block, index, prime);
+        std::copy_n(residues, kChachaWords, to + (block * kChachaWords));
       }
-    });
+    }
   }
 
   void swap_blocks(Rows<uint32_t> square, size_t i, size_t j) const {

@@ -9,8 +9,9 @@
 
 namespace blindfetch {
 
-// The calls on polynomials that a client makes (ntt, inverse_ntt, make_factors, multiply,
-// switch_modulus, pack) neither branch on their contents nor leave copies of them in the device.
+// The calls on polynomials that a client makes (ntt, inverse_ntt, lift, make_factors, multiply,
+// switch_modulus, pack, unpack) neither branch on their contents nor leave copies of them in the
+// device.
 std::unique_ptr<HostMemoryDevice> make_cpu_device(size_t threads, std::string_view isa = "auto");
 std::unique_ptr<HostMemoryDevice> make_cpu_device(size_t threads, const cpu::IsaKernels& isa);
 

@@ -13,7 +13,12 @@ std::vector<const IsaKernels*> supported() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vnni")) {
-    sets.push_back(&avx512_kernels());
+    static const IsaKernels kAvx512 = [] {
+      IsaKernels kernels = avx512_kernels();
+      if (__builtin_cpu_supports("avx512ifma")) kernels.ring_product = ifma_ring_product;
+      return kernels;
+    }();
+    sets.push_back(&kAvx512);
   }
   if (__builtin_cpu_supports("avx2")) sets.push_back(&avx2_kernels());
 #endif

@@ -39,9 +39,40 @@ struct Transform {
   const uint32_t* roots;
 };
 
+// As in BitFields.
+struct FieldFormat {
+  uint32_t bits;
+  uint32_t shift;
+  uint32_t modulus;
+};
+
 struct Factor {
   const uint32_t* values;
   const uint32_t* quotients;
+};
+
+// A ring matrix is cut into lines: the same 16 words of every polynomial. For one line, it is a
+// sequence of bands of rows; a band is a sequence of columns; and a column is its rows' lines. So
+// a product reads it from end to end, and four columns of a band stay in the first-level cache.
+inline constexpr size_t kLineWords = 16;
+inline constexpr size_t kRingBandRows = 64;
+
+// One line of one band, times pairs of vectors.
+struct RingBand {
+  const uint32_t* matrix;
+  size_t rows;
+  size_t columns;
+  const uint32_t* vectors;  // for each pair, for each row, its two lines
+  size_t pairs;
+  uint32_t prime;
+  uint32_t lazy_terms;
+  uint64_t* sums;  // what one band leaves the next: a line for each vector and column
+  size_t rows_before;
+  // Set for the last band, which writes its reduced sums here. Strides are in words.
+  uint32_t* to;
+  ptrdiff_t vector_stride;
+  ptrdiff_t column_stride;
+  bool add;
 };
 
 struct IsaKernels {
@@ -53,17 +84,29 @@ struct IsaKernels {
   void (*word_product)(const BandProduct<uint32_t>& product);
   void (*exact_word_product)(const BandProduct<int64_t>& product);
 
+  // Writes the transpose of a 16 x 16 block of words. Strides are in words.
+  void (*transpose_block)(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride);
+  // Device::unpack on a multiple of 16 fields. It may read up to kLineWords words past them.
+  void (*unpack)(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format);
+
   void (*ntt)(const Transform& transform, uint32_t* x);
   // `scale` points to 1 / degree and its quotient.
   void (*inverse_ntt)(const Transform& transform, uint32_t* x, Factor scale);
+  void (*lift)(const Transform& transform, uint32_t* to, const uint32_t* from, uint32_t modulus);
   // sums += NTT(bytes) * factor, with `degree` words of scratch.
   void (*add_byte_product)(const Transform& transform, uint32_t* sums, const int8_t* bytes,
                            Factor factor, uint32_t* scratch);
   void (*multiply)(const Transform& transform, uint32_t* to, const uint32_t* from, Factor factor,
                    bool add);
 
-  // Writes the transpose of a 16 x 16 block of words. Strides are in words.
-  void (*transpose_block)(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride);
+  void (*ring_product)(const RingBand& band);
+  // `from` has a residue for each of `primes` fractions.
+  void (*switch_modulus)(size_t degree, uint32_t* to, const uint32_t* from,
+                         const uint64_t* fractions, size_t primes, uint32_t bits);
+  // The first attempt at sixteen blocks of a uniform residue, transposed. Returns a bit for each
+  // block that needs another.
+  uint32_t (*attempt_uniform)(uint32_t* to, const uint32_t* seed, uint32_t first_block,
+                              uint32_t index, uint32_t prime);
 };
 
 inline constexpr size_t kBlockWords = 16;
@@ -71,5 +114,7 @@ inline constexpr size_t kBlockWords = 16;
 const IsaKernels& portable_kernels();
 const IsaKernels& avx2_kernels();
 const IsaKernels& avx512_kernels();
+// Takes the place of its ring product where the processor also has IFMA.
+void ifma_ring_product(const RingBand& band);
 
 }  // namespace blindfetch::cpu

@@ -1,6 +1,9 @@
 // The inner loops in plain C++, for any processor.
+#include <algorithm>
+
+#include "base/bytes.h"
 #include "kernels/cpu/isa_kernels.h"
-#include "kernels/cpu/vector_ring.h"
+#include "kernels/cpu/vector_kernels.h"
 #include "kernels/modular.h"
 
 namespace blindfetch::cpu {
@@ -8,7 +11,10 @@ namespace {
 
 struct OneLane {
   using Vector = uint32_t;
+  using Words = uint32_t __attribute__((vector_size(16)));
+  using Wide = uint64_t;
   static constexpr size_t kLanes = 1;
+  static constexpr size_t kTileColumns = 2;
 
   static Vector load(const uint32_t* from) { return *from; }
   static Vector widen(const int8_t* from) { return static_cast<uint32_t>(int32_t{*from}); }
@@ -18,10 +24,16 @@ struct OneLane {
   static Vector subtract(Vector a, Vector b) { return a - b; }
   static Vector multiply(Vector a, Vector b) { return a * b; }
   static Vector reduce_once(Vector x, Vector bound) { return blindfetch::reduce_once(x, bound); }
+
+  // There is no odd lane: what is computed for it is never used, and so is optimized away.
   static Vector odd_lanes(Vector x) { return x; }
-  static Vector multiply_high(Vector x, Vector y, Vector /*odd_y*/) {
-    return static_cast<uint32_t>((uint64_t{x} * y) >> 32U);
-  }
+  static Wide multiply_wide(Vector a, Vector b) { return uint64_t{a} * b; }
+  static Wide repeat_wide(uint64_t x) { return x; }
+  static Vector high_halves(Wide x) { return static_cast<uint32_t>(x >> 32U); }
+  static Vector high_words(Wide even, Wide /*odd*/) { return high_halves(even); }
+  static Vector low_words(Wide even, Wide /*odd*/) { return static_cast<uint32_t>(even); }
+  static void load_wide(Wide& even, Wide& /*odd*/, const uint64_t* from) { even = *from; }
+  static void store_wide(uint64_t* to, Wide even, Wide /*odd*/) { *to = even; }
 };
 
 uint32_t read(const uint32_t* words, size_t count) {
@@ -64,20 +76,21 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
   }
 }
 
+void unpack(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format) {
+  const uint32_t mask = UINT32_MAX >> (32 - format.bits);
+  for (size_t i = 0, bit = 0; i < count; ++i, bit += format.bits) {
+    const auto window = static_cast<uint32_t>(load_le<uint64_t>(from + (bit / 8)) >> (bit % 8));
+    const uint32_t word = (window & mask) << format.shift;
+    to[i] = std::min(word, word - format.modulus);
+  }
+}
+
 }  // namespace
 
 const IsaKernels& portable_kernels() {
-  using Ring = VectorRing<OneLane>;
-  static constexpr IsaKernels kKernels{"portable",
-                                       read,
-                                       split_words,
-                                       band_product<uint32_t>,
-                                       band_product<int64_t>,
-                                       Ring::ntt,
-                                       Ring::inverse_ntt,
-                                       Ring::add_byte_product,
-                                       Ring::multiply,
-                                       transpose_block};
+  static constexpr IsaKernels kKernels =
+      with_ring_kernels<OneLane>({"portable", read, split_words, band_product<uint32_t>,
+                                  band_product<int64_t>, transpose_block, unpack});
   return kKernels;
 }
 

@@ -1,9 +1,10 @@
 // The NTT and the coefficient-wise product, written once over a set of vector operations.
 //
-// `Simd` supplies Vector, kLanes and the lane-wise operations used below. For levels whose
-// butterflies lie within a vector, it also supplies zip<Count>, which reorders two vectors so that
-// partners face each other when the pair holds Count blocks; roots<Count>, the roots in that order;
-// and zip_end, which restores the order after the last level. unzip and unzip_end undo them.
+// `Simd` supplies Vector, kLanes and the lane-wise operations used below. Its multiply_wide takes
+// only the even lanes, to 64 bits; high_words puts two such products back together. For levels
+// whose butterflies lie within a vector, it also supplies zip<Count>, which reorders two vectors so
+// that partners face each other when the pair holds Count blocks; roots<Count>, the roots in that
+// order; and zip_end, which restores the order after the last level. unzip and unzip_end undo them.
 #pragma once
 
 #include <cstddef>
@@ -17,19 +18,17 @@ template <class Simd>
 class VectorRing {
  public:
   [[gnu::flatten]] static void ntt(const Transform& transform, uint32_t* x) {
-    const VectorRing ring(transform);
-    const auto one_quotient = static_cast<uint32_t>((uint64_t{1} << 32U) / transform.prime);
-    const Multiplier one = repeated(1, one_quotient);
-    const auto load = [&](size_t at) { return Simd::load(x + at); };
-    if (has_headroom(transform)) {
-      ring.forward<true>(x, load, [&](size_t at, Vector value) {
-        Simd::store(x + at, reduce(ring.times(value, one), ring.prime_));
-      });
-    } else {
-      ring.forward<false>(x, load, [&](size_t at, Vector value) {
-        Simd::store(x + at, reduce(reduce(value, ring.twice_), ring.prime_));
-      });
-    }
+    forward_reduced(transform, x, [&](size_t at) { return Simd::load(x + at); });
+  }
+
+  [[gnu::flatten]] static void lift(const Transform& transform, uint32_t* to, const uint32_t* from,
+                                    uint32_t modulus) {
+    const Vector half = Simd::repeat(modulus / 2);
+    const Vector whole = Simd::repeat(modulus);
+    const Vector rest = Simd::repeat(transform.prime - (modulus / 2));
+    forward_reduced(transform, to, [&](size_t at) {
+      return Simd::add(reduce(Simd::add(Simd::load(from + at), half), whole), rest);
+    });
   }
 
   [[gnu::flatten]] static void add_byte_product(const Transform& transform, uint32_t* sums,
@@ -120,7 +119,9 @@ class VectorRing {
 
   // In [0, 2 * prime), for any x.
   Vector times(Vector x, const Multiplier& by) const {
-    const Vector estimate = Simd::multiply_high(x, by.quotient, by.odd_quotient);
+    const Vector estimate =
+        Simd::high_words(Simd::multiply_wide(x, by.quotient),
+                         Simd::multiply_wide(Simd::odd_lanes(x), by.odd_quotient));
     return Simd::subtract(Simd::multiply(x, by.value), Simd::multiply(estimate, prime_));
   }
 
@@ -256,6 +257,21 @@ class VectorRing {
       forward_within_pairs<Lazy, 2>(v, block);
     };
     pass<8>(kLanes, load, low_levels, last);
+  }
+
+  template <class First>
+  static void forward_reduced(const Transform& transform, uint32_t* x, First first) {
+    const VectorRing ring(transform);
+    if (has_headroom(transform)) {
+      const Multiplier one = repeated(1, UINT32_MAX / transform.prime);
+      ring.forward<true>(x, first, [&](size_t at, Vector value) {
+        Simd::store(x + at, reduce(ring.times(value, one), ring.prime_));
+      });
+    } else {
+      ring.forward<false>(x, first, [&](size_t at, Vector value) {
+        Simd::store(x + at, reduce(reduce(value, ring.twice_), ring.prime_));
+      });
+    }
   }
 
   void inverse_low_levels(uint32_t* x) const {

@@ -10,8 +10,8 @@ namespace blindfetch::gpu {
 namespace {
 
 // Never evaluated: these compile only if the toolkit declares the signatures that Cublas has.
-static_assert(sizeof(Cublas{cublasCreate_v2, cublasDestroy_v2, cublasSetStream_v2, cublasGemmEx,
-                            cublasGetStatusString}) > 0);
+static_assert(std::is_class_v<decltype(Cublas{cublasCreate_v2, cublasDestroy_v2, cublasSetStream_v2,
+                                              cublasGemmEx, cublasGetStatusString})>);
 
 template <class Function>
 void bind(void* library, const char* name, Function& function) {

@@ -87,6 +87,24 @@ class CudaDevice final : public Device {
     gpu::inverse_ntt(ring, polys, stream());
   }
 
+  void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) override {
+    gpu::lift(ring, to, from, modulus, stream());
+  }
+
+  void uniform(const RingView& ring, const Polys& to, const Polys& seeds) override {
+    gpu::uniform(ring, to, seeds, stream());
+  }
+
+  void write_plaintexts(const RingView& ring, const RingMatrix& matrix, size_t first_row,
+                        size_t first_column, const Plaintexts& plaintexts) override {
+    gpu::write_plaintexts(ring, matrix, first_row, first_column, plaintexts, stream());
+  }
+
+  void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
+                    const RingMatrix& matrix, Output output) override {
+    gpu::ring_product(ring, to, vectors, matrix, output, stream());
+  }
+
   void make_factors(const RingView& ring, const Polys& polys) override {
     gpu::make_factors(ring, polys, stream());
   }

@@ -1,7 +1,9 @@
 // The element-wise steps, under Thrust.
 #include "base/sizes.h"
+#include "kernels/chacha.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/operations.h"
+#include "kernels/cuda/residue.cuh"
 #include "kernels/elementwise.h"
 
 namespace blindfetch::gpu {
@@ -40,7 +42,32 @@ void for_each_group(const Step& step, cudaStream_t stream) {
   for_each_index(step.fields.rows * groups, OnGroup<Step>{step, groups}, stream);
 }
 
+// Draws one cipher block's worth of residues.
+struct Uniform {
+  __device__ void operator()(size_t index) const {
+    const auto blocks = static_cast<uint32_t>(ring.degree() / kChachaWords);
+    const auto block = static_cast<uint32_t>(index & (blocks - 1));
+    const Residue residue(ring, to, static_cast<uint32_t>(index / blocks));
+    uint32_t r[kChachaWords];
+    uniform_block(r, seeds.at(residue.row, residue.column), block,
+                  static_cast<uint32_t>(residue.prime), ring.primes[residue.prime].value);
+    auto* quads = reinterpret_cast<uint4*>(residue.in(to) + (size_t{block} * kChachaWords));
+#pragma unroll
+    for (size_t i = 0; i < 4; ++i) {
+      quads[i] = {r[4 * i], r[(4 * i) + 1], r[(4 * i) + 2], r[(4 * i) + 3]};
+    }
+  }
+
+  RingView ring;
+  Polys to;
+  Polys seeds;
+};
+
 }  // namespace
+
+void uniform(const RingView& ring, const Polys& to, const Polys& seeds, cudaStream_t stream) {
+  for_each_index(to.count() * ring.poly_words() / kChachaWords, Uniform{ring, to, seeds}, stream);
+}
 
 void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from,
           cudaStream_t stream) {
@@ -58,7 +85,7 @@ void make_factors(const RingView& ring, const Polys& polys, cudaStream_t stream)
 
 void switch_modulus(const RingView& ring, const Polys& to, const Polys& from, uint32_t bits,
                     cudaStream_t stream) {
-  for_each_coefficient(ring, to, elementwise::SwitchModulus(ring, to, from, bits), stream);
+  for_each_coefficient(ring, to, elementwise::SwitchModulus{ring, to, from, bits}, stream);
 }
 
 void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget,

@@ -24,6 +24,18 @@ struct ColumnMatrix {
   size_t width;
 };
 
+// A ring matrix is cut into segments: the same 128 words of every polynomial, which one warp loads
+// at once. A segment is column-major, so a warp that runs down a column reads straight on.
+struct SegmentMatrix : RingMatrix {
+  static constexpr uint32_t kWords = 128;
+
+  BLINDFETCH_ANYWHERE size_t column_words() const { return rows * kWords; }
+  BLINDFETCH_ANYWHERE uint32_t* word(size_t row, size_t column, size_t index) const {
+    return data + (((index / kWords * columns) + column) * column_words()) + (row * kWords) +
+           (index % kWords);
+  }
+};
+
 // word_product.cu
 void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums);
@@ -31,6 +43,14 @@ void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums);
 
 // ring_product.cu
+void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
+                  const RingMatrix& matrix, Output output, cudaStream_t stream);
+
+// transforms.cu
+void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus,
+          cudaStream_t stream);
+void write_plaintexts(const RingView& ring, const RingMatrix& matrix, size_t first_row,
+                      size_t first_column, const Plaintexts& plaintexts, cudaStream_t stream);
 void ntt(const RingView& ring, const Polys& polys, cudaStream_t stream);
 void inverse_ntt(const RingView& ring, const Polys& polys, cudaStream_t stream);
 void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
@@ -52,6 +72,7 @@ void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from,
           cudaStream_t stream);
 void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from,
             cudaStream_t stream);
+void uniform(const RingView& ring, const Polys& to, const Polys& seeds, cudaStream_t stream);
 void make_factors(const RingView& ring, const Polys& polys, cudaStream_t stream);
 void switch_modulus(const RingView& ring, const Polys& to, const Polys& from, uint32_t bits,
                     cudaStream_t stream);

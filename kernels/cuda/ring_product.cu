@@ -1,162 +1,108 @@
-// The NTT and FMA kernels. Each block takes one residue of one polynomial.
-#include <type_traits>
-
-#include "kernels/cuda/block_ntt.cuh"
+// The ring product. A warp takes one segment of two vectors and four columns, and runs down the
+// rows with 64-bit sums. The warps of a block share a segment, so whichever operand they have in
+// common comes from the first-level cache.
+#include "base/sizes.h"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/operations.h"
-#include "kernels/cuda/residue.cuh"
 
 namespace blindfetch::gpu {
 namespace {
 
-struct TransformJob {
-  RingView ring;
-  Polys polys;
-};
+constexpr uint32_t kWarp = 32;
+constexpr uint32_t kColumns = 4;
+static_assert(SegmentMatrix::kWords == 4 * kWarp);
 
-template <uint32_t LogDegree>
-__global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) ntt_kernel(TransformJob job) {
-  using Ntt = BlockNtt<LogDegree>;
-  const Residue residue(job.ring, job.polys, blockIdx.x);
-  const uint32_t prime = job.ring.primes[residue.prime].value;
-  uint32_t* x = residue.in(job.polys);
-  typename Ntt::Values v;
-#pragma unroll
-  for (uint32_t i = 0; i < Ntt::kHeld; ++i) v[i] = x[Ntt::template index<Ntt::kTop>(i)];
-  Ntt(prime, job.ring.roots(residue.prime)).forward(v);
-  Ntt::template trade<0, Ntt::kTop>(v);
-#pragma unroll
-  for (uint32_t i = 0; i < Ntt::kHeld; ++i) {
-    x[Ntt::template index<Ntt::kTop>(i)] = reduce_once(reduce_once(v[i], 2 * prime), prime);
-  }
-}
-
-template <uint32_t LogDegree>
-__global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads)
-    inverse_ntt_kernel(TransformJob job) {
-  using Ntt = BlockNtt<LogDegree>;
-  const Residue residue(job.ring, job.polys, blockIdx.x);
-  const Prime prime = job.ring.primes[residue.prime];
-  uint32_t* x = residue.in(job.polys);
-  typename Ntt::Values v;
-#pragma unroll
-  for (uint32_t i = 0; i < Ntt::kHeld; ++i) v[i] = x[Ntt::template index<Ntt::kTop>(i)];
-  Ntt::template trade<Ntt::kTop, 0>(v);
-  Ntt(prime.value, job.ring.inverse_roots(residue.prime)).inverse(v);
-#pragma unroll
-  for (uint32_t i = 0; i < Ntt::kHeld; ++i) {
-    x[Ntt::template index<Ntt::kTop>(i)] =
-        multiply_mod(v[i], prime.inverse_degree, prime.inverse_degree_quotient, prime.value);
-  }
-}
-
-// sums + x * factor on four neighbours, for any x.
-__device__ uint4 multiply_add(uint4 sums, uint4 x, const uint32_t* factor, size_t poly_words,
-                              uint32_t prime) {
-  const uint4 values = __ldg(reinterpret_cast<const uint4*>(factor));
-  const uint4 quotients = __ldg(reinterpret_cast<const uint4*>(factor + poly_words));
-  return {reduce_once(sums.x + multiply_mod(x.x, values.x, quotients.x, prime), prime),
-          reduce_once(sums.y + multiply_mod(x.y, values.y, quotients.y, prime), prime),
-          reduce_once(sums.z + multiply_mod(x.z, values.z, quotients.z, prime), prime),
-          reduce_once(sums.w + multiply_mod(x.w, values.w, quotients.w, prime), prime)};
-}
-
-struct MultiplyJob {
+struct ProductJob {
   RingView ring;
   Polys to;
-  Polys from;
-  Polys factors;
+  Polys vectors;
+  SegmentMatrix matrix;
+  uint32_t blocks_a_segment;
   bool add;
 };
 
-__global__ void __launch_bounds__(kBlockThreads) multiply_kernel(MultiplyJob job) {
-  const Residue residue(job.ring, job.to, blockIdx.x);
-  const uint32_t prime = job.ring.primes[residue.prime].value;
-  auto* to = reinterpret_cast<uint4*>(residue.in(job.to));
-  const auto* from = reinterpret_cast<const uint4*>(residue.in(job.from));
-  for (size_t i = threadIdx.x; i < job.ring.degree() / 4; i += kBlockThreads) {
-    const uint4 sums = job.add ? to[i] : uint4{};
-    to[i] = multiply_add(sums, from[i], residue.in(job.factors) + (4 * i), job.ring.poly_words(),
-                         prime);
+// Of four neighbouring words.
+struct Sums {
+  __device__ void add(uint4 a, uint4 b) {
+    x += uint64_t{a.x} * b.x;
+    y += uint64_t{a.y} * b.y;
+    z += uint64_t{a.z} * b.z;
+    w += uint64_t{a.w} * b.w;
   }
-}
 
-struct ColumnJob {
-  RingView ring;
-  Polys to;
-  ColumnMatrix matrix;
-  size_t first_column;
-  Polys factors;
+  __device__ void fold(uint32_t multiple) {
+    *this = {fold_sum(x, multiple), fold_sum(y, multiple), fold_sum(z, multiple),
+             fold_sum(w, multiple)};
+  }
+
+  // After `fold`.
+  __device__ uint4 reduced(uint4 plus, const Divisor& prime) const {
+    return {static_cast<uint32_t>(prime.remainder(x + plus.x)),
+            static_cast<uint32_t>(prime.remainder(y + plus.y)),
+            static_cast<uint32_t>(prime.remainder(z + plus.z)),
+            static_cast<uint32_t>(prime.remainder(w + plus.w))};
+  }
+
+  uint64_t x, y, z, w;
 };
 
-// The transformed blocks never leave registers: only their sum is written.
-template <uint32_t LogDegree>
-__global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) column_kernel(ColumnJob job) {
-  using Ntt = BlockNtt<LogDegree>;
-  const Residue residue(job.ring, job.to, blockIdx.x);
-  const uint32_t prime = job.ring.primes[residue.prime].value;
-  const Ntt transform(prime, job.ring.roots(residue.prime));
-  const int8_t* bytes =
-      job.matrix.column(job.first_column + (residue.row * job.to.columns) + residue.column);
-  const uint32_t* factor = job.factors.data + residue.start + Ntt::template index<0>(0);
-  uint4 sums[4] = {};
-  for (size_t top = 0; top < job.matrix.height; top += Ntt::kDegree) {
-    typename Ntt::Values v;
-#pragma unroll
-    for (uint32_t i = 0; i < Ntt::kHeld; ++i) {
-      const size_t row = top + Ntt::template index<Ntt::kTop>(i);
-      v[i] = prime + static_cast<uint32_t>(row < job.matrix.height ? int32_t{bytes[row]} : 0);
-    }
-    __syncthreads();  // the last block's trades ended in another arrangement
-    transform.forward(v);
-#pragma unroll
-    for (size_t i = 0; i < 4; ++i) {
-      sums[i] = multiply_add(sums[i], {v[4 * i], v[(4 * i) + 1], v[(4 * i) + 2], v[(4 * i) + 3]},
-                             factor + (4 * i), job.ring.poly_words(), prime);
-    }
-    factor += job.factors.column_stride;
-  }
-  auto* to = reinterpret_cast<uint4*>(residue.in(job.to) + Ntt::template index<0>(0));
-#pragma unroll
-  for (size_t i = 0; i < 4; ++i) to[i] = sums[i];
+__device__ uint4 load(const uint32_t* words) {
+  return __ldg(reinterpret_cast<const uint4*>(words));
 }
 
-// Calls visit(log degree as a constant, grid) for a transform of each residue of `polys`.
-template <uint32_t LogDegree = kMinLogDegree, class Visit>
-void with_degree(const RingView& ring, const Polys& polys, Visit visit) {
-  if (ring.log_degree == LogDegree) {
-    visit(std::integral_constant<uint32_t, LogDegree>{},
-          Grid{polys.count() * ring.prime_count, BlockNtt<LogDegree>::kThreads, ring.degree()});
-  } else if constexpr (LogDegree < kMaxLogDegree) {
-    with_degree<LogDegree + 1>(ring, polys, visit);
+__global__ void __launch_bounds__(kBlockThreads, 2) product_kernel(ProductJob job) {
+  const uint32_t tile =
+      (blockIdx.x % job.blocks_a_segment * (kBlockThreads / kWarp)) + (threadIdx.x / kWarp);
+  const auto pairs = static_cast<uint32_t>(job.to.rows / 2);
+  const uint32_t vector = 2 * (tile % pairs);
+  const uint32_t column = tile / pairs * kColumns;
+  if (column >= job.matrix.columns) return;
+  const auto columns_left = static_cast<uint32_t>(job.matrix.columns) - column;
+  const uint32_t start =
+      (blockIdx.x / job.blocks_a_segment * SegmentMatrix::kWords) + (4 * (threadIdx.x % kWarp));
+  const Prime& prime = job.ring.primes[start >> job.ring.log_degree];
+
+  const uint32_t* entries = job.matrix.word(0, column, start);
+  const uint32_t* pair = job.vectors.at(vector, 0) + start;
+  Sums sums[kColumns][2] = {};
+  for (auto left = static_cast<uint32_t>(job.matrix.rows); left > 0;) {
+    uint32_t terms = left < prime.lazy_terms ? left : prime.lazy_terms;
+#pragma unroll 1
+    for (left -= terms; terms > 0; --terms) {
+      const uint4 first = load(pair);
+      const uint4 second = load(pair + job.vectors.row_stride);
+#pragma unroll
+      for (uint32_t c = 0; c < kColumns; ++c) {
+        // Past the last column this repeats the first, which keeps branches out of the loop.
+        const uint4 entry = load(entries + (c < columns_left ? c * job.matrix.column_words() : 0));
+        sums[c][0].add(first, entry);
+        sums[c][1].add(second, entry);
+      }
+      entries += SegmentMatrix::kWords;
+      pair += job.vectors.column_stride;
+    }
+    const uint32_t multiple = static_cast<uint32_t>(prime.divisor.reciprocal >> 32U) * prime.value;
+#pragma unroll
+    for (uint32_t i = 0; i < 2 * kColumns; ++i) sums[i / 2][i % 2].fold(multiple);
+  }
+#pragma unroll
+  for (uint32_t i = 0; i < 2 * kColumns; ++i) {
+    if (i / 2 >= columns_left) continue;
+    auto* to = reinterpret_cast<uint4*>(job.to.at(vector + (i % 2), column + (i / 2)) + start);
+    *to = sums[i / 2][i % 2].reduced(job.add ? *to : uint4{}, prime.divisor);
   }
 }
 
 }  // namespace
 
-void ntt(const RingView& ring, const Polys& polys, cudaStream_t stream) {
-  with_degree(ring, polys, [&](auto log, const Grid& grid) {
-    launch(ntt_kernel<decltype(log)::value>, grid, TransformJob{ring, polys}, stream);
-  });
-}
-
-void inverse_ntt(const RingView& ring, const Polys& polys, cudaStream_t stream) {
-  with_degree(ring, polys, [&](auto log, const Grid& grid) {
-    launch(inverse_ntt_kernel<decltype(log)::value>, grid, TransformJob{ring, polys}, stream);
-  });
-}
-
-void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
-              Output output, cudaStream_t stream) {
-  launch(multiply_kernel, {to.count() * ring.prime_count},
-         MultiplyJob{ring, to, from, factors, output == Output::kAdd}, stream);
-}
-
-void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                    size_t first_column, const Polys& factors, cudaStream_t stream) {
-  with_degree(ring, to, [&](auto log, const Grid& grid) {
-    launch(column_kernel<decltype(log)::value>, grid,
-           ColumnJob{ring, to, ColumnMatrix(matrix), first_column, factors}, stream);
-  });
+void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
+                  const RingMatrix& matrix, Output output, cudaStream_t stream) {
+  const size_t tiles = to.rows / 2 * divide_up(matrix.columns, kColumns);
+  const size_t blocks = divide_up(tiles, kBlockThreads / kWarp);
+  launch(product_kernel, {blocks * (ring.poly_words() / SegmentMatrix::kWords)},
+         ProductJob{
+             ring, to, vectors, {matrix}, static_cast<uint32_t>(blocks), output == Output::kAdd},
+         stream);
 }
 
 }  // namespace blindfetch::gpu

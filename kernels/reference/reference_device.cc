@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/sizes.h"
+#include "kernels/chacha.h"
 #include "kernels/host_memory_device.h"
 
 namespace blindfetch {
@@ -11,6 +12,10 @@ namespace {
 // Matrices are row-major.
 int8_t& entry(const ByteMatrix& matrix, size_t row, size_t column) {
   return static_cast<int8_t*>(matrix.memory.get())[(row * matrix.columns) + column];
+}
+
+uint32_t* entry(const RingView& ring, const RingMatrix& matrix, size_t row, size_t column) {
+  return matrix.data + (((row * matrix.columns) + column) * ring.poly_words());
 }
 
 uint32_t times(uint64_t a, uint64_t b, uint32_t prime) {
@@ -133,6 +138,9 @@ class ReferenceDevice final : public HostMemoryDevice {
         const uint32_t value = (uint32_t{from[row][bit / 8]} >> (bit % 8)) & 1U;
         to[row][bit / fields.bits] |= value << (fields.shift + (bit % fields.bits));
       }
+      for (size_t i = 0; i < fields.count; ++i) {
+        if (to[row][i] >= fields.modulus) to[row][i] -= fields.modulus;
+      }
     }
   }
 
@@ -148,6 +156,53 @@ class ReferenceDevice final : public HostMemoryDevice {
     for_each_poly(polys, [&](size_t row, size_t column) {
       for (size_t p = 0; p < ring.prime_count; ++p) {
         transform_back(ring, p, polys.at(row, column) + (p * ring.degree()));
+      }
+    });
+  }
+
+  void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) override {
+    for_each_poly(to, [&](size_t row, size_t column) {
+      for (size_t i = 0; i < ring.poly_words(); ++i) {
+        const int64_t x = from.at(row, column)[i % ring.degree()];
+        to.at(row, column)[i] =
+            reduce(2 * x < modulus ? x : x - modulus, ring.primes[i / ring.degree()].value);
+      }
+    });
+    ntt(ring, to);
+  }
+
+  void uniform(const RingView& ring, const Polys& to, const Polys& seeds) override {
+    for_each_poly(to, [&](size_t row, size_t column) {
+      uint32_t* next = to.at(row, column);
+      for (uint32_t p = 0; p < ring.prime_count; ++p) {
+        for (uint32_t block = 0; block < ring.degree() / kChachaWords; ++block) {
+          uint32_t residues[kChachaWords];
+          uniform_block(residues, seeds.at(row, column), block, p, ring.primes[p].value);
+          next = std::copy_n(residues, kChachaWords, next);
+        }
+      }
+    });
+  }
+
+  void write_plaintexts(const RingView& ring, const RingMatrix& matrix, size_t first_row,
+                        size_t first_column, const Plaintexts& plaintexts) override {
+    std::vector<uint32_t> fields(ring.degree());
+    for (size_t row = 0; row < plaintexts.rows; ++row) {
+      for (size_t column = 0; column < plaintexts.columns(); ++column) {
+        unpack({1, ring.degree(), plaintexts.bits, 0}, {fields.data(), 0},
+               {plaintexts.at(row, column, ring.degree()), 0});
+        lift(ring, {entry(ring, matrix, first_row + row, first_column + column)}, {fields.data()},
+             1U << plaintexts.bits);
+      }
+    }
+  }
+
+  void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
+                    const RingMatrix& matrix, Output output) override {
+    for_each_poly(to, [&](size_t vector, size_t column) {
+      for (size_t row = 0; row < matrix.rows; ++row) {
+        multiply(ring, {to.at(vector, column)}, {vectors.at(vector, row)},
+                 {entry(ring, matrix, row, column)}, row == 0 ? output : Output::kAdd);
       }
     });
   }
@@ -217,11 +272,13 @@ class ReferenceDevice final : public HostMemoryDevice {
 
   void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
                       uint32_t bits) override {
-    const uint64_t modulus = prime_pair(ring).modulus();
     for_each_poly(to, [&](size_t row, size_t column) {
       for (size_t i = 0; i < ring.degree(); ++i) {
-        const auto x = static_cast<Uint128>(whole(ring, from.at(row, column), i));
-        const Uint128 rounded = ((x << bits) + (modulus / 2)) / modulus;
+        uint64_t fraction = 0;
+        for (size_t p = 0; p < ring.prime_count; ++p) {
+          fraction += from.at(row, column)[(p * ring.degree()) + i] * ring.primes[p].fraction;
+        }
+        const uint64_t rounded = ((fraction >> (63 - bits)) + 1) / 2;
         to.at(row, column)[i] = static_cast<uint32_t>(rounded << (32 - bits));
       }
     });

@@ -49,6 +49,8 @@ std::array<uint64_t, kTails> tail_table() {
 
 void wipe(void* memory, size_t bytes) { OPENSSL_cleanse(memory, bytes); }
 
+Digest fresh_public_seed() { return sha256({bytes_of(random_words(4))}); }
+
 Secret<int8_t> sample_ternary(size_t count) {
   const Secret<uint64_t> words = random_words(count);
   Secret<int8_t> values(count);

@@ -5,6 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "proto/sha256.h"
+#include "schemes/crypto/security.h"
+
 namespace blindfetch {
 
 void wipe(void* memory, size_t bytes);
@@ -28,7 +31,8 @@ struct WipingAllocator {
 template <class Item>
 using Secret = std::vector<Item, WipingAllocator<Item>>;
 
-inline constexpr double kErrorDeviation = 3.2;
+// A hash of fresh randomness, which may be shown to anyone.
+Digest fresh_public_seed();
 
 // Uniform in {-1, 0, 1}.
 Secret<int8_t> sample_ternary(size_t count);

@@ -1,25 +1,33 @@
-// The client's own table of lattice parameters that reach 128-bit security.
+// The client's own table of secure lattice parameters.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace blindfetch {
 
-// The largest log2 of the whole modulus for a ternary secret and errors of deviation 3.2, from the
-// 2024 homomorphic encryption security guidelines. Zero for a degree that has no safe modulus here.
-constexpr uint32_t max_modulus_bits(uint64_t degree) {
-  switch (degree) {
-    case 2048:
-      return 53;
-    case 4096:
-      return 106;
-    case 8192:
-      return 214;
-    case 16384:
-      return 430;
-    default:
-      return 0;
+inline constexpr std::array<uint32_t, 3> kSecurityLevels{128, 192, 256};
+
+// The highest level that a ring reaches with a ternary secret and errors of deviation 3.2, or zero.
+// The limits on the whole modulus are those of the 2024 homomorphic encryption security guidelines.
+constexpr uint32_t security_level(uint64_t degree, double modulus_bits) {
+  struct Limits {
+    uint64_t degree;
+    std::array<uint32_t, kSecurityLevels.size()> bits;
+  };
+  constexpr std::array<Limits, 4> kTable{{{2048, {53, 36, 27}},
+                                          {4096, {106, 73, 56}},
+                                          {8192, {214, 147, 114}},
+                                          {16384, {430, 297, 230}}}};
+  uint32_t level = 0;
+  for (const Limits& limits : kTable) {
+    for (std::size_t i = 0; i < kSecurityLevels.size(); ++i) {
+      if (limits.degree == degree && modulus_bits <= limits.bits[i]) level = kSecurityLevels[i];
+    }
   }
+  return level;
 }
+
+inline constexpr double kErrorDeviation = 3.2;
 
 }  // namespace blindfetch

@@ -38,10 +38,8 @@ class Array final : public Layout {
 
   void check_key(std::string_view key) const override { index_of(key); }
 
-  Answer resolve(std::string_view key, ByteView contents) const override {
-    const ByteView record =
-        contents.subspan(index_of(key) % per_slot_ * record_size_, record_size_);
-    return {true, {}, Bytes(record.begin(), record.end())};
+  Answer resolve(std::string_view key, const ByteSource& contents) const override {
+    return {true, {}, contents.slice(index_of(key) % per_slot_ * record_size_, record_size_)};
   }
 
  private:
@@ -80,24 +78,23 @@ Builder::Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink)
     fail(ErrorKind::kInput, "--slot-size must be from ", record_size + kSlotCheckBytes,
          " (a record and ", kSlotCheckBytes, " check bytes) to ", format_size(kMaxLookupBytes));
   }
-  slot_.resize(slot_size - kSlotCheckBytes);
-  capacity_ = slot_.size() / record_size * record_size;
+  contents_size_ = slot_size - kSlotCheckBytes;
+  capacity_ = contents_size_ / record_size * record_size;
 }
 
 void Builder::add(ByteView bytes) {
   total_ += bytes.size();
   while (!bytes.empty()) {
     const size_t size = std::min(bytes.size(), capacity_ - used_);
-    std::copy_n(bytes.begin(), size, &slot_[used_]);
+    sink_(bytes.first(size), false);
     bytes = bytes.subspan(size);
     used_ += size;
-    if (used_ == capacity_) write_slot();
+    if (used_ == capacity_) end_slot();
   }
 }
 
-void Builder::write_slot() {
-  std::ranges::fill(ByteSpan(slot_).subspan(used_), 0);
-  sink_(slot_);
+void Builder::end_slot() {
+  pad_slot(sink_, contents_size_ - used_);
   used_ = 0;
 }
 
@@ -106,7 +103,7 @@ v1::Manifest Builder::finish() {
     fail(ErrorKind::kInput, "the input has ", total_, " bytes, which is not a whole number of ",
          record_size_, "-byte records; check --record-size");
   }
-  if (used_ > 0 || total_ == 0) write_slot();
+  if (used_ > 0 || total_ == 0) end_slot();
   v1::Manifest manifest;
   manifest.set_layout(std::string(kName));
   manifest.set_layout_revision(kRevision);

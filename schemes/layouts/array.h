@@ -20,11 +20,11 @@ class Builder {
   v1::Manifest finish();
 
  private:
-  void write_slot();
+  void end_slot();
 
   uint64_t record_size_;
   SlotSink sink_;
-  Bytes slot_;
+  uint64_t contents_size_;
   size_t capacity_;
   size_t used_ = 0;
   uint64_t total_ = 0;

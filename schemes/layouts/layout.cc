@@ -3,18 +3,34 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "schemes/layouts/array.h"
+#include "schemes/layouts/files.h"
 #include "schemes/layouts/table.h"
 
 namespace blindfetch {
 
 std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
   if (const std::string fault = size_fault(manifest); !fault.empty()) refuse_inconsistent(fault);
-  const bool is_table = manifest.layout() == table::kName;
-  if (!is_table && manifest.layout() != array::kName) refuse_unknown("layout", manifest.layout());
-  if (manifest.layout_revision() != (is_table ? table::kRevision : array::kRevision)) {
-    refuse_unknown("layout revision", std::to_string(manifest.layout_revision()));
+  struct Known {
+    std::string_view name;
+    uint32_t revision;
+    std::unique_ptr<Layout> (*open)(const v1::Manifest&);
+  };
+  for (const Known& known : {Known{table::kName, table::kRevision, table::open},
+                             Known{array::kName, array::kRevision, array::open},
+                             Known{files::kName, files::kRevision, files::open}}) {
+    if (manifest.layout() != known.name) continue;
+    if (manifest.layout_revision() != known.revision) {
+      refuse_unknown("layout revision", std::to_string(manifest.layout_revision()));
+    }
+    return known.open(manifest);
   }
-  return is_table ? table::open(manifest) : array::open(manifest);
+  refuse_unknown("layout", manifest.layout());
+}
+
+void pad_slot(const SlotSink& sink, uint64_t zeros) {
+  static constexpr std::array<uint8_t, 16 * kKiB> kZeros{};
+  for (; zeros > kZeros.size(); zeros -= kZeros.size()) sink(kZeros, false);
+  sink(ByteView(kZeros).first(zeros), true);
 }
 
 void refuse_unknown(std::string_view field, std::string_view value) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/byte_source.h"
 #include "proto/manifest.h"
 
 namespace blindfetch {
@@ -18,12 +19,15 @@ using Record = std::vector<std::string>;
 struct Answer {
   bool found = false;
   std::vector<Record> records;  // a table's, in the order of the input
-  Bytes bytes;                  // an array's
+  ByteSource bytes;             // an array's record, or a file: part of the slots' contents
 };
 
 class Layout {
  public:
   virtual ~Layout() = default;
+
+  // Comes before the calls below. Refuses a catalog that is not the manifest's, or is malformed.
+  virtual void set_catalog(Bytes&& /*catalog*/) {}
 
   // The first of the manifest's `slots_per_lookup` slots. It never fails: the server chooses the
   // manifest, so declining to ask for an unfit key would tell it something about the key.
@@ -33,14 +37,17 @@ class Layout {
   virtual void check_key(std::string_view key) const = 0;
 
   // `contents` is the located slots, end to end, without their check bytes.
-  virtual Answer resolve(std::string_view key, ByteView contents) const = 0;
+  virtual Answer resolve(std::string_view key, const ByteSource& contents) const = 0;
 };
 
 // Refuses a manifest with an unknown value (kInput) or one that contradicts itself (kVerification).
 std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest);
 
-// Takes each slot's contents from a builder, in order.
-using SlotSink = std::function<void(ByteView contents)>;
+// Takes each slot's contents from a builder, in order and in pieces.
+using SlotSink = std::function<void(ByteView piece, bool ends_slot)>;
+
+// Ends a slot with that many zeros.
+void pad_slot(const SlotSink& sink, uint64_t zeros);
 
 // For layouts' own checks of a manifest.
 [[noreturn]] void refuse_unknown(std::string_view field, std::string_view value);

@@ -79,6 +79,7 @@ class Table final : public Layout {
         details_.home_slots() > manifest.slot_count()) {
       refuse_inconsistent("its keys have no slots");
     }
+    if (lookup_bytes(manifest) > kMaxHeldBytes) refuse_inconsistent("its look-ups are too large");
   }
 
   uint64_t locate(std::string_view key) const override {
@@ -88,11 +89,11 @@ class Table final : public Layout {
 
   void check_key(std::string_view key) const override { format_->require(key); }
 
-  Answer resolve(std::string_view key, ByteView contents) const override {
+  Answer resolve(std::string_view key, const ByteSource& contents) const override {
     const std::string wanted = format_->require(key);
     Answer answer;
     std::vector<std::string_view> cells(json_ ? 1 : static_cast<size_t>(details_.columns_size()));
-    for (RecordReader reader(contents, capacity_); reader.next(cells);) {
+    for (RecordReader reader(contents.all(), capacity_); reader.next(cells);) {
       if (key_of(cells[key_cell_]) != wanted) continue;
       if (!std::ranges::all_of(cells, is_utf8)) malformed();
       answer.records.emplace_back(cells.begin(), cells.end());

@@ -19,6 +19,9 @@ inline constexpr std::string_view kKeyHash = "sha256";
 inline constexpr std::string_view kCells = "cells";
 inline constexpr std::string_view kJson = "json";
 
+// A client searches a look-up in memory.
+inline constexpr uint64_t kMaxHeldBytes = kGiB;
+
 inline constexpr size_t kSlotHeaderBytes = 4;
 inline constexpr size_t kSlotOverhead = kSlotHeaderBytes + kSlotCheckBytes;
 

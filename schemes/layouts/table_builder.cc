@@ -102,7 +102,7 @@ class SlotWriter {
 
   void flush() {
     slot_.resize(kSlotHeaderBytes + capacity_);
-    sink_(slot_);
+    sink_(slot_, true);
     ++slots_;
     reset();
   }
@@ -143,9 +143,9 @@ Builder::Builder(BuildOptions options)
   }
   constexpr uint64_t kLeast = 16;
   if (options_.slot_size != 0 &&
-      (options_.slot_size < kLeast || options_.slot_size > kMaxLookupBytes)) {
+      (options_.slot_size < kLeast || options_.slot_size > kMaxHeldBytes)) {
     fail(ErrorKind::kInput, "--slot-size for a table must be from ", kLeast, " to ",
-         format_size(kMaxLookupBytes));
+         format_size(kMaxHeldBytes));
   }
 }
 
@@ -169,6 +169,9 @@ v1::Manifest Builder::finish(const v1::TableLayout& schema, const SlotSink& sink
     sorted.close();
   }
   const Shape shape = choose_shape(sorted.groups, sorted.record_bytes, options_.slot_size);
+  if (!product_within(shape.slots_per_lookup(), shape.slot_size(), kMaxHeldBytes)) {
+    fail(ErrorKind::kInput, "a look-up would pass a table's limit of ", format_size(kMaxHeldBytes));
+  }
   write_slots(sorted, shape, sink);
 
   v1::Manifest manifest;

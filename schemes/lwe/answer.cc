@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/elementwise.h"
+#include "schemes/crypto/monomials.h"
 
 namespace blindfetch::lwe {
 
@@ -31,8 +32,9 @@ Answerer::Answerer(Device& device, const Database& database, const Params& param
     : device_(device),
       params_(params),
       ring_(device, ring()),
-      powers_of_256_(constant_factors(device, ring_.view(), {1, 1 << 8, 1 << 16, 1 << 24})) {
-  const SlotView view{params.run_bytes(), params.rows(), params.columns()};
+      powers_of_256_(
+          monomial_factors(device, ring(), ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
+  const SlotView view{params.run_bytes(), params.run_bytes(), params.rows(), params.columns()};
   Progress progress("preparing", (view.rows * view.columns) + prepare_work(params, view.columns));
   for (const Stripe& stripe : stripes) {
     stripes_.push_back(prepare_stripe(device, ring_.view(), params,
@@ -51,7 +53,7 @@ Bytes Answerer::mask() const {
   return all;
 }
 
-std::vector<Bytes> Answerer::run(size_t stripe, std::span<const ByteView> queries) {
+std::vector<Bytes> Answerer::run(size_t stripe, std::span<const Query> queries) {
   const PreparedStripe& prepared = stripes_[stripe];
   const RingView& ring = ring_.view();
   const size_t batch = queries.size();
@@ -69,7 +71,7 @@ std::vector<Bytes> Answerer::run(size_t stripe, std::span<const ByteView> querie
   const Rows<uint32_t> key_words{words, round_up(height, 16)};
   const Rows<uint32_t> row_words{words + kPackingRows, key_words.stride};
 
-  for (size_t i = 0; i < batch; ++i) device_.upload(packed + (i * query_bytes), queries[i]);
+  for (size_t i = 0; i < batch; ++i) device_.upload(packed + (i * query_bytes), queries[i].bytes);
   device_.unpack(key_fields(batch), {keys, 2 * kPolyWords}, {packed, query_bytes});
   device_.unpack(params_.selection_fields(batch), row_words, {packed + kKeyBytes, query_bytes});
 

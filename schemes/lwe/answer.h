@@ -20,7 +20,7 @@ class Answerer final : public Workload {
   Bytes mask() const;
 
   size_t max_batch() const override { return max_batch_; }
-  std::vector<Bytes> run(size_t stripe, std::span<const ByteView> queries) override;
+  std::vector<Bytes> run(size_t stripe, std::span<const Query> queries) override;
 
  private:
   Device& device_;

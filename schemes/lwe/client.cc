@@ -19,11 +19,13 @@ class Client final : public SchemeClient {
     const uint64_t each = params_.query_bytes() + reply_bytes(params_.columns());
     if (params_.query_bytes() > kMaxMessageBytes ||
         !product_within(each, params_.rows_per_lookup(), kMaxDownloadBytes)) {
-      fail(ErrorKind::kVerification,
-           "refusing the server's lwe parameters: ", params_.rows_per_lookup(), " queries of ",
-           format_size(params_.query_bytes()), " a look-up is past the client's limits");
+      refuse_offer(kName, concat(params_.rows_per_lookup(), " queries of ",
+                                 format_size(params_.query_bytes()),
+                                 " a look-up is past the client's limits"));
     }
   }
+
+  std::optional<uint32_t> security() const override { return kSecurity; }
 
   Traffic traffic(size_t lookups) const override {
     Traffic total{0, wire_bytes(kMask, mask_bytes(params_.columns()))};

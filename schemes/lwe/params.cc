@@ -9,11 +9,12 @@
 #include "proto/canonical.h"
 #include "schemes/crypto/public_random.h"
 #include "schemes/crypto/security.h"
+#include "schemes/offers.h"
 
 namespace blindfetch::lwe {
 namespace {
 
-static_assert(std::bit_width(kModulus) <= max_modulus_bits(kDegree));
+static_assert(security_level(kDegree, std::bit_width(kModulus)) == kSecurity);
 
 constexpr uint64_t kMaxColumns = uint64_t{1} << 24U;
 
@@ -46,7 +47,7 @@ double lookup_cost(const Params& params) {
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
-  fail(ErrorKind::kVerification, "refusing the server's lwe parameters: ", parts...);
+  refuse_offer(kName, concat(parts...));
 }
 
 }  // namespace
@@ -101,12 +102,7 @@ Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) 
   if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
     refuse("they are malformed");
   }
-  double modulus_bits = 0;
-  for (const uint32_t prime : message.primes()) modulus_bits += std::log2(std::max(prime, 1U));
-  if (modulus_bits > max_modulus_bits(message.degree())) {
-    refuse("degree ", message.degree(), " with a ", std::ceil(modulus_bits),
-           "-bit modulus is weaker than 128-bit security");
-  }
+  require_secure_ring(kName, message.degree(), {message.primes().begin(), message.primes().end()});
   if (message.degree() != kDegree || !std::ranges::equal(message.primes(), kPrimes)) {
     refuse("their ring is not the one that this revision of the scheme uses");
   }

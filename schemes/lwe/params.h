@@ -15,6 +15,7 @@ namespace blindfetch::lwe {
 
 inline constexpr std::string_view kName = "lwe";
 inline constexpr uint32_t kRevision = 1;
+inline constexpr uint32_t kSecurity = 128;
 
 inline constexpr size_t kDegree = 2048;
 inline constexpr std::array<uint32_t, 2> kPrimes{33550337, 33538049};

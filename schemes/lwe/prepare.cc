@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "schemes/crypto/monomials.h"
 
 namespace blindfetch::lwe {
 namespace {
@@ -38,7 +39,8 @@ class Packer {
       : device_(device),
         ring_(ring),
         blocks_(params.blocks()),
-        constants_(constant_factors(device, ring, {-1, -int64_t{kDegree}, inverse_degree()})),
+        constants_(
+            monomial_factors(device, lwe::ring(), ring, {{-1}, {-int32_t{kDegree}}, {1, kDegree}})),
         public_(device, public_polynomials(params, kFactorWords)),
         powers_(device, signed_powers()),
         to_automorphisms_(device, by_position(negated)),
@@ -68,9 +70,6 @@ class Packer {
 
  private:
   enum Constant : uint8_t { kMinusOne, kMinusDegree, kInverseDegree };
-
-  // Q is 1 mod N.
-  static int64_t inverse_degree() { return -static_cast<int64_t>((kModulus - 1) / kDegree); }
 
   uint32_t* key(size_t index) const { return public_.data() + ((blocks_ + index) * kFactorWords); }
 
@@ -179,21 +178,6 @@ class Packer {
 };
 
 }  // namespace
-
-Buffer<uint32_t> constant_factors(Device& device, const RingView& ring,
-                                  std::initializer_list<int64_t> constants) {
-  std::vector<uint32_t> words;
-  for (const int64_t constant : constants) {
-    for (const int64_t prime : kPrimes) {
-      words.insert(words.end(), kDegree,
-                   static_cast<uint32_t>(((constant % prime) + prime) % prime));
-    }
-    words.insert(words.end(), kPolyWords, 0);
-  }
-  Buffer<uint32_t> factors(device, words);
-  device.make_factors(ring, Polys::list(factors.data(), constants.size(), kFactorWords));
-  return factors;
-}
 
 PreparedStripe prepare_stripe(Device& device, const RingView& ring, const Params& params,
                               ByteMatrix data, Progress& progress) {

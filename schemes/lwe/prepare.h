@@ -1,8 +1,6 @@
 // Preparing a database for `lwe`: everything about packing that does not depend on the query.
 #pragma once
 
-#include <initializer_list>
-
 #include "base/progress.h"
 #include "kernels/buffer.h"
 #include "schemes/lwe/params.h"
@@ -11,16 +9,11 @@ namespace blindfetch::lwe {
 
 inline constexpr size_t kFactorWords = 2 * kPolyWords;
 
-// Factors that multiply every coefficient by a constant, kFactorWords apart.
-Buffer<uint32_t> constant_factors(Device& device, const RingView& ring,
-                                  std::initializer_list<int64_t> constants);
-
 struct PreparedStripe {
   ByteMatrix data;
-  ByteMatrix packing;  // kPackingRows rows, which the rotation key multiplies
-  Buffer<uint32_t>
-      last_digits;  // a factor for each group of columns, which the other key multiplies
-  Bytes mask;       // this stripe's share of the preamble
+  ByteMatrix packing;            // kPackingRows rows, which the rotation key multiplies
+  Buffer<uint32_t> last_digits;  // a factor for each group of columns, for the other key
+  Bytes mask;                    // this stripe's share of the preamble
 };
 
 // Advances `progress` by `prepare_work` in all.

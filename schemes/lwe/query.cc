@@ -3,35 +3,9 @@
 #include <algorithm>
 
 #include "kernels/cpu/cpu_device.h"
+#include "schemes/crypto/small_polys.h"
 
 namespace blindfetch::lwe {
-namespace {
-
-// Adds term(i, prime), which lies in (-prime, prime), to each coefficient i.
-template <class Term>
-void add_terms(uint32_t* poly, Term term) {
-  for (const uint32_t prime : kPrimes) {
-    for (uint32_t i = 0; i < kDegree; ++i, ++poly) {
-      *poly = reduce_once(*poly + residue_of(term(i, prime), prime), prime);
-    }
-  }
-}
-
-void add_small(uint32_t* poly, const Secret<int8_t>& values) {
-  add_terms(poly, [data = values.data()](uint32_t i, uint32_t /*prime*/) { return data[i]; });
-}
-
-// X -> X^exponent on coefficients. The positions depend on the exponent alone.
-Secret<int8_t> automorphism(const Secret<int8_t>& poly, uint32_t exponent) {
-  Secret<int8_t> moved(kDegree);
-  for (size_t i = 0; i < kDegree; ++i) {
-    const size_t power = i * exponent % (2 * kDegree);
-    moved[power % kDegree] = static_cast<int8_t>(power < kDegree ? poly[i] : -poly[i]);
-  }
-  return moved;
-}
-
-}  // namespace
 
 QueryMaker::QueryMaker(const Params& params)
     : params_(params), cpu_(make_cpu_device(1)), public_(public_polynomials(params, kPolyWords)) {}
@@ -39,7 +13,7 @@ QueryMaker::QueryMaker(const Params& params)
 QuerySecret QueryMaker::ask(uint64_t row, Bytes& message) const {
   const Secret<int8_t> ternary = sample_ternary(kDegree);
   QuerySecret secret{Secret<uint32_t>(2 * kPolyWords)};
-  add_small(secret.factor.data(), ternary);
+  add_small(ring(), secret.factor.data(), ternary);
   cpu_->ntt(ring_, {secret.factor.data()});
   cpu_->make_factors(ring_, {secret.factor.data()});
 
@@ -66,10 +40,10 @@ void QueryMaker::write_keys(const QuerySecret& secret, const Secret<int8_t>& ter
   Secret<uint32_t> keys = times_secret(secret, &public_[params_.blocks() * kPolyWords], 2);
   uint32_t* key = keys.data();
   for (const uint32_t exponent : {kRotation, kConjugation}) {
-    const Secret<int8_t> moved = automorphism(ternary, exponent);
-    add_small(key, sample_errors(kDegree));
-    add_terms(key, [&](uint32_t i, uint32_t prime) {
-      return moved[i] * static_cast<int32_t>(kGadget % prime);
+    const Secret<int8_t> moved = substituted(ternary, exponent);
+    add_small(ring(), key, sample_errors(kDegree));
+    add_terms(ring(), key, [&](uint32_t i, const Prime& prime) {
+      return moved[i] * static_cast<int32_t>(prime.divisor.remainder(kGadget));
     });
     key += kPolyWords;
   }
@@ -81,13 +55,12 @@ void QueryMaker::write_selection(const QuerySecret& secret, uint64_t row, uint8_
   Secret<uint32_t> words(kDegree);
   for (size_t block = 0; block < params_.blocks(); ++block) {
     Secret<uint32_t> poly = times_secret(secret, &public_[block * kPolyWords], 1);
-    add_small(poly.data(), sample_errors(kDegree));
+    add_small(ring(), poly.data(), sample_errors(kDegree));
     // Every coefficient gets a masked scale, so no branch or address depends on the row.
     const auto wanted = static_cast<uint32_t>(row - (block * kDegree));
-    add_terms(poly.data(), [wanted](uint32_t i, uint32_t prime) {
-      const uint32_t difference = i ^ wanted;
-      const uint32_t here = ((difference | (0U - difference)) >> 31U) - 1;
-      return static_cast<int32_t>(here & (kMessageScale % prime));
+    add_terms(ring(), poly.data(), [wanted](uint32_t i, const Prime& prime) {
+      const auto scale = static_cast<uint32_t>(prime.divisor.remainder(kMessageScale));
+      return static_cast<int32_t>(equal_mask(i, wanted) & scale);
     });
     cpu_->switch_modulus(ring_, {words.data()}, {poly.data()}, params_.query_bits());
     const size_t count = std::min(kDegree, params_.rows() - (block * kDegree));

@@ -65,7 +65,8 @@ class Server final : public SchemeServer {
  public:
   Server(const ServerContext& context, std::string_view parameters) : database_(context.database) {
     const Params params = Params::parse(database_->manifest(), parameters);
-    const std::vector<Stripe> stripes = cut_stripes(params.columns(), context.stripe_output_bytes);
+    const std::vector<Stripe> stripes =
+        cut_stripes(params.columns(), context.options.stripe_output_bytes);
     // Every device gives the same mask, so streams keep the first if the work moves.
     const auto mask = std::make_shared<Bytes>();
     auto lane = context.batcher.add([database = database_, params, stripes, mask](Device& device) {
@@ -81,22 +82,13 @@ class Server final : public SchemeServer {
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
-    if (!serves(parameters)) {
-      fail(ErrorKind::kStale, "these lwe parameters are not the ones on offer");
-    }
+    require_on_offer(kName, [&] {
+      return Params::parse(database_->manifest(), parameters).seed() == served_->params.seed();
+    });
     return std::make_unique<Queries>(served_);
   }
 
  private:
-  // By value, since Protobuf has several spellings of one message.
-  bool serves(std::string_view parameters) const {
-    try {
-      return Params::parse(database_->manifest(), parameters).seed() == served_->params.seed();
-    } catch (const Error&) {
-      return false;
-    }
-  }
-
   std::shared_ptr<const Database> database_;
   std::shared_ptr<const Served> served_;
 };
@@ -105,7 +97,13 @@ class Server final : public SchemeServer {
 
 ServerScheme server_scheme() {
   return {kName, kRevision,
-          [](const v1::Manifest& manifest) { return Params::choose(manifest).serialize(); },
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            if (options.security > kSecurity) {
+              fail(ErrorKind::kInput, "lwe has ", kSecurity, "-bit security only; for --security ",
+                   options.security, ", choose xpir or seal");
+            }
+            return Params::choose(manifest).serialize();
+          },
           [](const ServerContext& context,
              std::string_view parameters) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(context, parameters);

@@ -21,6 +21,8 @@ class Client final : public SchemeClient {
     }
   }
 
+  std::optional<uint32_t> security() const override { return std::nullopt; }
+
   size_t lookups_per_stream() const override { return std::numeric_limits<size_t>::max(); }
 
   Traffic traffic(size_t /*lookups*/) const override { return {0, wire_bytes(kSlots, bytes_)}; }

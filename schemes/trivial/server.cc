@@ -50,7 +50,7 @@ class Server final : public SchemeServer {
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName, kRevision, [](const v1::Manifest&) { return std::string(); },
+  return {kName, kRevision, [](const v1::Manifest&, const SchemeOptions&) { return std::string(); },
           [](const ServerContext& context, std::string_view) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(context);
           }};

@@ -5,7 +5,9 @@
 #include "host/database.h"
 #include "host/database_writer.h"
 #include "schemes/layouts/array.h"
+#include "schemes/layouts/files.h"
 #include "schemes/layouts/table.h"
+#include "server/import/folder_import.h"
 #include "server/import/table_import.h"
 
 namespace blindfetch {
@@ -65,24 +67,58 @@ v1::Manifest build_table(File file, const BuildOptions& options, const SlotSink&
                       [&] { return builder.finish(import_table(input, source, builder), sink); });
 }
 
-}  // namespace
-
-v1::Manifest build_database(File input, const BuildOptions& options, File& output,
-                            const std::filesystem::path& scratch_folder) {
-  if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
-  const bool is_array =
-      options.layout ? *options.layout == array::kName : options.record_size.has_value();
-  if (!is_array && Database::looks_like_one(input)) {
-    fail(ErrorKind::kInput, input.name(), " is a blindfetch database already; serve it as it is");
+files::Built build_files(const std::filesystem::path& folder, const BuildOptions& options,
+                         const SlotSink& sink, const Destination& output, std::ostream& notices) {
+  if (options.any_for_tables() || options.record_size ||
+      options.layout.value_or(std::string(files::kName)) != files::kName) {
+    fail(ErrorKind::kInput, folder.string(),
+         " is a folder, so its layout is files, which takes no option but --slot-size");
   }
-  DatabaseWriter writer(output, scratch_folder);
-  const SlotSink sink = [&](ByteView contents) { writer.add_slot(contents); };
-  return writer.finish(is_array ? build_array(std::move(input), options, sink)
-                                : build_table(std::move(input), options, sink, scratch_folder));
+  FolderOptions walk{{output.file.id()}, [&](const std::string& name, std::string_view reason) {
+                       notices << concat("skipped ", printable(name), ": ", reason, '\n');
+                     }};
+  if (std::error_code ignored; std::filesystem::is_regular_file(output.replaces, ignored)) {
+    walk.outputs.push_back(File::open(output.replaces).id());
+  }
+  return files::build(find_files(folder, walk), options.slot_size.value_or(0), sink);
 }
 
-std::string database_name(const std::filesystem::path& path) {
-  return path == "-" ? "stdin" : printable(unzipped_name(path).stem().string());
+}  // namespace
+
+Input Input::open(const std::filesystem::path& path) {
+  if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored)) {
+    return {path, std::nullopt};
+  }
+  return {path, File::open(path)};
+}
+
+std::string Input::database_name() const {
+  if (file) return path == "-" ? "stdin" : printable(unzipped_name(path).stem().string());
+  // As it was written, less any final slash, unless that is only dots.
+  const std::filesystem::path whole = (std::filesystem::absolute(path) / "").lexically_normal();
+  return printable(whole.parent_path().filename().string());
+}
+
+v1::Manifest build_database(Input input, const BuildOptions& options, const Destination& output,
+                            std::ostream& notices) {
+  if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
+  DatabaseWriter writer(output.file, output.scratch_folder);
+  const SlotSink sink = [&](ByteView piece, bool ends_slot) { writer.add(piece, ends_slot); };
+  if (!input.file) {
+    const files::Built built = build_files(input.path, options, sink, output, notices);
+    return writer.finish(built.manifest, built.catalog);
+  }
+  File& file = *input.file;
+  if (options.layout == files::kName) {
+    fail(ErrorKind::kInput, "--layout files needs a folder, and ", file.name(), " is not one");
+  }
+  if (options.layout ? *options.layout == array::kName : options.record_size.has_value()) {
+    return writer.finish(build_array(std::move(file), options, sink));
+  }
+  if (Database::looks_like_one(file)) {
+    fail(ErrorKind::kInput, file.name(), " is a blindfetch database already; serve it as it is");
+  }
+  return writer.finish(build_table(std::move(file), options, sink, output.scratch_folder));
 }
 
 }  // namespace blindfetch

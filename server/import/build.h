@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <ostream>
 #include <string>
 
 #include "base/file.h"
@@ -28,11 +29,25 @@ struct BuildOptions {
   bool any() const { return layout || slot_size || record_size || any_for_tables(); }
 };
 
-// `output` is empty. Sorting spills to nameless files in `scratch_folder`.
-v1::Manifest build_database(File input, const BuildOptions& options, File& output,
-                            const std::filesystem::path& scratch_folder);
+struct Input {
+  // "-" is standard input.
+  static Input open(const std::filesystem::path& path);
 
-// A file's name without its folder, its extension and any .gz.
-std::string database_name(const std::filesystem::path& path);
+  // A folder's name, or a file's without its extension and any .gz.
+  std::string database_name() const;
+
+  std::filesystem::path path;
+  std::optional<File> file;  // none for a folder
+};
+
+struct Destination {
+  File& file;                            // empty
+  std::filesystem::path scratch_folder;  // sorting spills to nameless files there
+  std::filesystem::path replaces;        // the path that the file will take, if any
+};
+
+// What a folder's build skips is named on `notices`, a line each.
+v1::Manifest build_database(Input input, const BuildOptions& options, const Destination& output,
+                            std::ostream& notices);
 
 }  // namespace blindfetch

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace blindfetch {
 

@@ -39,7 +39,7 @@ TEST(Lookup, AnswersThousandsOfKeysInOrderInWindowsOf64) {
   for (size_t i = 0; i < 2000; ++i) keys.push_back(concat("key", i * 7 % 150));
   const Fetched fetched = get(server, keys);
   for (size_t i = 0; i < keys.size(); ++i) {
-    const Answer& answer = fetched.answers[i];
+    const KeptAnswer& answer = fetched.answers[i];
     ASSERT_EQ(answer.found, i * 7 % 150 < 100);
     EXPECT_TRUE(!answer.found || answer.records[0][0] == keys[i]);
   }

@@ -24,12 +24,12 @@ class Echo final : public Workload {
 
   size_t max_batch() const override { return 4; }
 
-  std::vector<Bytes> run(size_t stripe, std::span<const ByteView> queries) override {
+  std::vector<Bytes> run(size_t stripe, std::span<const Query> queries) override {
     Pass pass = concat(device_, ' ', stripe, ' ');
     std::vector<Bytes> answers;
-    for (const ByteView query : queries) {
-      pass += text_of(query);
-      answers.emplace_back(query.begin(), query.end());
+    for (const Query& query : queries) {
+      pass += text_of(query.bytes);
+      answers.emplace_back(query.bytes.begin(), query.bytes.end());
     }
     on_pass_(pass);
     return answers;
@@ -61,7 +61,7 @@ class Batching : public ::testing::Test {
               const std::shared_ptr<Batcher::Lane>& lane = nullptr) {
     for (const char letter : letters) {
       const auto message = std::make_shared<const Bytes>(1, letter);
-      const Batcher::Query query{stripe, message, *message};
+      const Query query{stripe, *message, message};
       tickets_.push_back(std::move(batcher_->submit(lane ? lane : lane_, {&query, 1})[0]));
     }
   }

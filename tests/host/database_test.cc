@@ -15,8 +15,8 @@ class DatabaseFile : public ::testing::Test {
  protected:
   DatabaseFile() {
     OutputFile output(path_);
-    build_database(File::open(folder_.write("in", records_)), {.record_size = 1000}, output.file(),
-                   {});
+    build_database(Input::open(folder_.write("in", records_)), {.record_size = 1000},
+                   {output.file()}, std::cerr);
     output.publish();
   }
 
@@ -43,8 +43,24 @@ TEST_F(DatabaseFile, ReadsAnyRange) {
     Bytes bytes(1008);
     database.read(slot * 1008, bytes);
     EXPECT_EQ(text_of(bytes).substr(0, 1000), records_.substr(slot * 1000, 1000));
-    EXPECT_TRUE(slot_is_intact(slot, bytes));
-    EXPECT_FALSE(slot_is_intact(slot + 1, bytes));
+  }
+}
+
+TEST_F(DatabaseFile, SlotsAreCheckedHoweverTheyAreCut) {
+  Bytes slots = Database(File::open(path_)).slots().all();
+  const auto first_damaged = [&](uint64_t index, size_t piece) {
+    SlotVerifier verifier(index, 1008);
+    ByteSource::holding(slots).for_each_piece([&](ByteView bytes) { verifier.add(bytes); }, piece);
+    return verifier.first_damaged();
+  };
+  for (const size_t piece : {1U, 7U, 1000U, 1003U, 1008U, 20000U}) {
+    EXPECT_EQ(first_damaged(0, piece), std::nullopt);
+    EXPECT_EQ(first_damaged(1, piece), 1);
+    for (const size_t offset : {3024U, 4031U}) {
+      slots[offset] ^= 1U;
+      EXPECT_EQ(first_damaged(0, piece), 3);
+      slots[offset] ^= 1U;
+    }
   }
 }
 
@@ -122,6 +138,15 @@ TEST(FormatVersion1, StillOpensAndIsStillWhatABuildGives) {
   array.verify();
   EXPECT_EQ(text_of(read_key(array, "2").bytes), "ghi");
   EXPECT_EQ(build_array("abcdefghi", 3)->manifest().version(), array.manifest().version());
+
+  const Database files(File::open(fixture("v1-files.bfdb")));
+  files.verify();
+  const std::map<std::string, std::string> tree{
+      {"empty", ""}, {"a/b.txt", std::string(300, 'b')}, {"c", "sea"}, {"\u6771\u4EAC", "east"}};
+  for (const auto& [name, contents] : tree) {
+    EXPECT_EQ(text_of(read_key(files, name).bytes), contents);
+  }
+  EXPECT_EQ(build_files(tree)->manifest().version(), files.manifest().version());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The kernel suite compares devices with the reference. This ties the reference to the mathematics,
 // and checks how a device is chosen and tested.
 #include <gtest/gtest.h>
+#include <openssl/evp.h>
 
 #include <random>
 
@@ -73,6 +74,47 @@ TEST(Reference, WordProductTakesBytesAsSigned) {
   std::array<int64_t, 2> exact{};
   device->exact_word_product(matrix, 1, {words.data(), 2}, {exact.data(), 2});
   EXPECT_EQ(exact, (std::array{(127 * 0x7F000000L) - 3, (-128 * 0x7F000000L) + 6}));
+}
+
+TEST(Reference, SwitchingModulusScalesTheWholeCoefficient) {
+  const Ring ring(kDegree, std::array{kPrime, 1073479681U});
+  Poly poly = random_poly(4);
+  for (const uint32_t word : random_poly(5)) poly.push_back(word % 1073479681);
+  Poly words(kDegree);
+  make_reference_device()->switch_modulus(ring.view(), {words.data()}, {poly.data()}, 32);
+  const PrimePair pair = ring.view().pair;
+  for (size_t i = 0; i < kDegree; ++i) {
+    const auto whole = static_cast<double>(pair.compose(poly[i], poly[kDegree + i]));
+    EXPECT_NEAR(words[i], whole * 0x1p32 / static_cast<double>(pair.modulus()), 0.75);
+  }
+}
+
+// Nearly half the words are past the second prime, so later attempts are tested too.
+TEST(Reference, UniformResiduesComeFromChacha20AsOpensslHasIt) {
+  const Ring ring(kDegree, std::array{kPrime, 65537U});
+  Poly seed = random_poly(6);
+  Poly residues(2 * kDegree);
+  make_reference_device()->uniform(ring.view(), {residues.data()}, {seed.data()});
+
+  Poly expected(2 * kDegree, UINT32_MAX);
+  const std::shared_ptr<EVP_CIPHER_CTX> cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  for (uint32_t turn = 0; turn < 2 * 64; ++turn) {
+    const uint32_t index = turn % 2;
+    const std::array<uint32_t, 4> counter_and_nonce{0, index, turn / 2, 0};
+    Poly stream(kDegree);
+    const ByteSpan bytes = writable_bytes_of(stream);
+    int size = 0;
+    ASSERT_EQ(EVP_EncryptInit(cipher.get(), EVP_chacha20(), bytes_of(seed).data(),
+                              bytes_of(counter_and_nonce).data()),
+              1);
+    ASSERT_EQ(EVP_EncryptUpdate(cipher.get(), bytes.data(), &size, bytes.data(), 4 * kDegree), 1);
+    const uint32_t prime = ring.primes()[index].value;
+    for (size_t i = 0; i < kDegree; ++i) {
+      uint32_t& residue = expected[(index * kDegree) + i];
+      if (residue >= prime) residue = stream[i] % std::bit_ceil(prime);
+    }
+  }
+  EXPECT_EQ(residues, expected);
 }
 
 TEST(SelfTest, CatchesOneWrongBit) {

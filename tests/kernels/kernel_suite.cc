@@ -29,9 +29,9 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
     }
   }
   for (uint32_t bits = 1; bits <= 32; ++bits) {
-    for (const size_t count : {1U, 8U, 203U}) {
-      for (const BitFields fields :
-           {BitFields::top(3, count, bits), BitFields{1, count, bits, 0}}) {
+    for (const size_t count : {1U, 8U, 803U}) {
+      for (const BitFields fields : {BitFields::top(3, count, bits), BitFields{1, count, bits, 0},
+                                     BitFields{2, count, bits, 0, (1U << (bits - 1)) + 1}}) {
         all.push_back(cases::pack(fields));
         all.push_back(cases::unpack(fields));
       }
@@ -42,6 +42,12 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
 void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   all.push_back(cases::ntt(shape));
   all.push_back(cases::inverse_ntt(shape));
+  const uint32_t least = std::ranges::min(shape.primes);
+  for (const uint32_t modulus : {2U, least, 2 * least}) all.push_back(cases::lift(shape, modulus));
+  all.push_back(cases::uniform(shape));
+  all.push_back(
+      cases::ring_product({shape.degree, shape.primes, 2, 2, shape.fill}, 2, 17, Output::kAdd));
+  for (const uint32_t bits : {1U, 11U, 26U, 32U}) all.push_back(cases::switch_modulus(shape, bits));
   all.push_back(cases::multiply(shape, Output::kAssign));
   all.push_back(cases::multiply(shape, Output::kAdd));
   all.push_back(cases::automorphism(shape, false));
@@ -51,9 +57,6 @@ void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
 }
 
 void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {
-  for (const uint32_t bits : {1U, 11U, 18U, 26U, 32U}) {
-    all.push_back(cases::switch_modulus(shape, bits));
-  }
   const uint64_t modulus = uint64_t{shape.primes[0]} * shape.primes[1];
   for (const uint64_t gadget : {modulus >> 23U, (modulus >> 23U) + 1, modulus / 3}) {
     all.push_back(cases::round_to_digit(shape, gadget));
@@ -61,6 +64,20 @@ void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   for (const int64_t bound : {kMostInSignedBytes, kMostInSignedBytes + 1, -kLeastInSignedBytes,
                               1 - kLeastInSignedBytes}) {
     all.push_back(cases::write_planes({shape.degree, shape.primes, 2, 48, shape.fill}, bound));
+  }
+}
+
+// Rows either side of a band and of the terms that a sum can take; columns either side of a tile.
+void add_ring_products(std::vector<KernelCase>& all, Fill fill, bool fast) {
+  std::vector<std::array<size_t, 3>> shapes{{1, 1, 1},  {15, 3, 1}, {17, 4, 3},
+                                            {64, 2, 1}, {65, 5, 2}, {131, 1, 9}};
+  if (fast) shapes.insert(shapes.end(), {{300, 9, 2}, {3, 41, 70}, {4200, 1, 1}});
+  uint32_t bits = 1;
+  for (const auto& [rows, columns, pairs] : shapes) {
+    const RingShape shape{1024, {67104769, 1073643521}, 2 * pairs, columns, fill};
+    all.push_back(
+        cases::ring_product(shape, rows, bits, rows % 3 == 2 ? Output::kAdd : Output::kAssign));
+    bits = (bits + 7) % 27;
   }
 }
 
@@ -76,6 +93,7 @@ std::vector<KernelCase> all_cases(bool fast) {
       add_ring_cases(all, {degree, mixed, 1, 2, fill});
     }
     add_ring_cases(all, {2048, narrow, 3, 7, fill});
+    add_ring_products(all, fill, fast);
     add_two_prime_cases(all, {2048, narrow, 2, 3, fill});
     add_two_prime_cases(all, {1024, wide, 1, 2, fill});
   }
@@ -95,7 +113,8 @@ int run_suite(std::vector<std::string> wanted) {
     ++matched;
     const auto device = entry.make();
     std::cout << entry.name << " (" << device->info().model << ")\n";
-    for (const KernelCase& one : brief ? std::vector<KernelCase>() : all_cases(entry.fast)) {
+    for (const KernelCase& one :
+         brief ? std::vector<KernelCase>() : all_cases(entry.affords == Effort::kLarge)) {
       if (agrees_with_reference(*device, one)) {
         ++passed;
       } else {

@@ -38,12 +38,13 @@ TEST_F(ClientProgram, PrintsATableReadablyOrAsJson) {
 }
 
 TEST_F(ClientProgram, StatsMatchWhatInfoPromises) {
-  const Served server({folder_.write("airports.csv", kAirports), "--device", "cpu"});
+  const Served server({folder_.write("airports.csv", kAirports), "--device", "cpu", "--scheme",
+                       "lwe,xpir,seal,trivial"});
   const json info = json::parse(server.client({"info", "--json"}).out);
   EXPECT_EQ(info.at("device"), "cpu");
   EXPECT_EQ(info.at("databases").at(0).at("name"), "airports");
   const json& offers = info.at("databases").at(0).at("schemes");
-  EXPECT_GE(offers.size(), 2);
+  EXPECT_EQ(offers.size(), 4);
   for (const json& offer : offers) {
     const json stats =
         json::parse(server.client({"get", "007", "--stats", "--scheme", offer.at("scheme")}).err);
@@ -97,6 +98,15 @@ TEST_F(ClientProgram, DamageUnderARunningServerIsAVerificationFailure) {
   const Finished finished = server.client({"get", "007", "--scheme", "trivial"});
   expect_error(finished, 4, "damaged");
   EXPECT_THAT(finished.err, Not(HasSubstr(path)));
+}
+
+TEST_F(ClientProgram, TakesOnlyTheSecurityThatItAsksFor) {
+  const std::string input = folder_.write("a.csv", kAirports);
+  const Served usual({input, "--scheme", "lwe"});
+  expect_error(usual.client({"get", "007", "--security", "192"}), 2, "lwe with 128-bit security");
+  const Served strong({input, "--security", "256"});
+  EXPECT_THAT(strong.client({"info"}).out, HasSubstr("256-bit security"));
+  EXPECT_EQ(strong.client({"get", "007", "--security", "256", "--scheme", "xpir"}).code, 0);
 }
 
 TEST_F(ClientProgram, NoServerIsSafeToRetry) {

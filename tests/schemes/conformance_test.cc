@@ -14,7 +14,7 @@
 namespace blindfetch::testing {
 namespace {
 
-void expect_answers(const Sample& sample, const std::vector<Answer>& answers) {
+void expect_answers(const Sample& sample, const std::vector<KeptAnswer>& answers) {
   ASSERT_EQ(answers.size(), sample.answers.size());
   for (size_t i = 0; i < answers.size(); ++i) {
     SCOPED_TRACE(sample.keys[i]);
@@ -29,8 +29,8 @@ class Conformance : public ::testing::Test {
   Conformance(std::string scheme, const DeviceFactory& device)
       : scheme_(std::move(scheme)), server_({device, nullptr}) {}
 
-  void gives_right_answers(const Sample& sample) {
-    server_.publish(sample.database, {scheme_});
+  void gives_right_answers(const Sample& sample, const SchemeOptions& options = {}) {
+    server_.publish(sample.database, {scheme_}, options);
     const Fetched fetched = get(server_, sample.keys);
     expect_answers(sample, fetched.answers);
 
@@ -44,7 +44,7 @@ class Conformance : public ::testing::Test {
 
   void works_in_the_narrowest_stripes() {
     const Sample sample = array_sample(random_bytes(size_t{9} * 4000), 4000, {8});
-    server_.publish(sample.database, {scheme_}, 1);
+    server_.publish(sample.database, {scheme_}, {.stripe_output_bytes = 1});
     expect_answers(sample, get(server_, sample.keys).answers);
   }
 
@@ -79,6 +79,18 @@ class Conformance : public ::testing::Test {
     for (const char* key : {"100", "99999999999999999999999", "-1", "x"}) {
       EXPECT_THAT([&] { get(server_, {key}); }, fails(ErrorKind::kInput, key));
       EXPECT_EQ(server_.take_transcript(), usual);
+    }
+  }
+
+  void every_file_costs_the_same() {
+    server_.publish(build_files({{"empty", ""},
+                                 {"small", "x"},
+                                 {"large", random_bytes(50000)},
+                                 {"other", random_bytes(40000)}}),
+                    {scheme_});
+    const auto usual = transcript_of({"large"});
+    for (const char* name : {"empty", "small", "other", "absent", "", "\xFF"}) {
+      EXPECT_EQ(transcript_of({name}), usual) << name;
     }
   }
 
@@ -176,21 +188,61 @@ class Case final : public Conformance {
   Check check_;
 };
 
-void register_cases(const std::string& scheme, const TestDevice& device) {
-  const auto add = [&](const std::string& name, const Check& check) {
+using Add = std::function<void(const std::string& name, Effort effort, const Check& check)>;
+
+void add_hypercube_cases(const ServerScheme& scheme, const Add& add) {
+  const auto with = [&](const std::string& name, Effort effort, const SchemeOptions& options,
+                        const std::function<Sample()>& make) {
+    add(name, effort, [=](Conformance& test) { test.gives_right_answers(make(), options); });
+  };
+  const auto some_of = [](size_t count, size_t size) {
+    return
+        [=] { return array_sample(random_bytes(count * size), size, {count - 1, 0, count / 3}); };
+  };
+  for (size_t count = 1; count <= scheme.most_dimensions; ++count) {
+    const std::string depth = concat("_in_", count, "_dimensions");
+    // 1,001 is no square and no cube.
+    with("all_of_1001" + depth, Effort::kLarge, {.dimensions = count, .aggregation = 3},
+         [] { return every_record(1001, 9); });
+    with("some_of_1001" + depth, Effort::kLarge, {.dimensions = count, .aggregation = 1},
+         some_of(1001, 300));
+    with("some_of_11" + depth, count == 2 ? Effort::kBrief : Effort::kSmall,
+         {.dimensions = count, .aggregation = 1}, some_of(11, 300));
+    with("dynamic" + depth, Effort::kLarge,
+         {.dimensions = count, .aggregation = 1, .dynamic = true}, some_of(150, 60000));
+  }
+  with("dynamic_in_narrow_stripes", Effort::kSmall,
+       {.stripe_output_bytes = 1, .dimensions = 2, .aggregation = 1, .dynamic = true},
+       some_of(7, 20000));
+  with("overlapping_elements", Effort::kSmall, {.aggregation = 3},
+       [] { return numbered_table(3000); });
+  for (const uint32_t level : {192U, 256U}) {
+    with(concat("at_", level, "_bits"), Effort::kSmall, {.security = level, .aggregation = 1},
+         some_of(5, 20000));
+  }
+}
+
+void register_cases(const ServerScheme& server, const TestDevice& device) {
+  const std::string scheme(server.name);
+  // Preparing even the smallest database for lwe takes a slow device many seconds.
+  const bool short_of_time = scheme == "lwe" && device.affords == Effort::kSmall;
+  const Add add = [&](const std::string& name, Effort effort, const Check& check) {
+    if (effort > (short_of_time ? Effort::kBrief : device.affords)) return;
     ::testing::RegisterTest(concat(scheme, "_on_", device.name).c_str(), name.c_str(), nullptr,
                             nullptr, __FILE__, __LINE__,
                             [=]() -> Conformance* { return new Case(scheme, device.make, check); });
   };
   for (const NamedSample& sample : samples()) {
-    if (!device.fast && !sample.quick) continue;
-    add(sample.name, [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
+    add(sample.name, sample.effort,
+        [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
   }
-#define ADD(check) add(#check, &Conformance::check)
-  ADD(works_in_the_narrowest_stripes);
-  if (!device.fast) return;
+  if (server.most_dimensions > 0) add_hypercube_cases(server, add);
+  add("works_in_the_narrowest_stripes", Effort::kBrief,
+      &Conformance::works_in_the_narrowest_stripes);
+#define ADD(check) add(#check, Effort::kSmall, &Conformance::check)
   ADD(answers_clients_side_by_side);
   ADD(traffic_does_not_depend_on_the_keys);
+  ADD(every_file_costs_the_same);
   ADD(an_index_out_of_range_is_still_asked_for);
   ADD(corrupt_replies_change_nothing_that_is_sent);
   ADD(misshapen_replies_are_refused);
@@ -207,8 +259,7 @@ int main(int argc, char** argv) {
   ::testing::InitGoogleTest(&argc, argv);
   for (const ServerScheme& scheme : server_schemes()) {
     for (const auto& device : blindfetch::testing::test_devices()) {
-      if (!device.runs_schemes) continue;
-      blindfetch::testing::register_cases(std::string(scheme.name), device);
+      blindfetch::testing::register_cases(scheme, device);
     }
   }
   return RUN_ALL_TESTS();

@@ -33,12 +33,6 @@ Sample random_array(size_t count, size_t record_size) {
   return array_sample(random_bytes(count * record_size), record_size, {count - 1, 0, count / 2});
 }
 
-Sample every_record(size_t count, size_t record_size) {
-  std::vector<size_t> indices(count);
-  std::iota(indices.begin(), indices.end(), 0);
-  return array_sample(random_bytes(count * record_size), record_size, indices);
-}
-
 Sample repeated_key() {
   std::vector<Record> rows = numbered_rows(2000);
   for (size_t i = 0; i < rows.size(); i += 2) rows[i][0] = "often";
@@ -70,6 +64,26 @@ Sample world_text() {
           {{true, {decomposed}}, {true, {composed}}, {}}};
 }
 
+Sample files_sample(const std::map<std::string, std::string>& files,
+                    const std::vector<std::string>& names) {
+  Sample sample{build_files(files), names, {}};
+  for (const std::string& name : names) {
+    const std::string contents = files.contains(name) ? files.at(name) : "";
+    sample.answers.push_back({files.contains(name), {}, {contents.begin(), contents.end()}});
+  }
+  return sample;
+}
+
+Sample uneven_files() {
+  const std::string far = "\u6771\u4EAC/\u0645\u0644\u0641";
+  return files_sample({{"large", random_bytes(30000)},
+                       {"empty", ""},
+                       {"zero", std::string(1, 0)},
+                       {far, random_bytes(20000, 2)},
+                       {"a/b/c", random_bytes(9000, 3)}},
+                      {"a/b/c", "empty", "absent", far, "zero", "large"});
+}
+
 Sample json_lines() {
   const std::string record = R"({"id": 7, "big": 12345678901234567890123, "at": [1.50]})";
   return {
@@ -77,6 +91,12 @@ Sample json_lines() {
 }
 
 }  // namespace
+
+Sample every_record(size_t count, size_t record_size) {
+  std::vector<size_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return array_sample(random_bytes(count * record_size), record_size, indices);
+}
 
 Sample numbered_table(size_t rows) {
   return table_sample(numbered_rows(rows), {"key0", "absent", concat("key", rows - 1)});
@@ -95,16 +115,20 @@ Sample array_sample(const std::string& records, size_t record_size,
 
 std::vector<NamedSample> samples() {
   std::vector<NamedSample> all{
-      {"table_of_1000", [] { return numbered_table(1000); }, true},
-      {"table_of_200000", [] { return numbered_table(200000); }},
+      {"table_of_1000", [] { return numbered_table(1000); }, Effort::kBrief},
+      {"table_of_200000", [] { return numbered_table(200000); }, Effort::kLarge},
       {"empty_value", [] { return table_sample({{"a", ""}, {"b", "0"}}, {"a", "b", "", "c"}); }},
       {"repeated_key", repeated_key},
       {"one_long_value", one_long_value},
-      {"many_keys", many_keys},
+      {"many_keys", many_keys, Effort::kLarge},
       {"world_text", world_text},
       {"json_lines", json_lines},
-      {"all_of_1001", [] { return every_record(1001, 9); }},
+      {"all_of_1001", [] { return every_record(1001, 9); }, Effort::kLarge},
       {"wide_slots", [] { return random_array(3, 300000); }},
+      {"slots_past_a_stripe", [] { return array_sample(random_bytes(10000002), 5000001, {1}); },
+       Effort::kLarge},
+      {"uneven_files", uneven_files},
+      {"no_files", [] { return files_sample({}, {"a"}); }},
   };
   for (const size_t rows : {0U, 1U, 2U, 100U}) {
     all.push_back({concat("table_of_", rows), [=] { return numbered_table(rows); }});
@@ -117,10 +141,12 @@ std::vector<NamedSample> samples() {
     all.push_back({concat("records_of_", size), [=] { return random_array(37, size); }});
   }
   for (const int byte : {0x00, 0x80, 0xFF}) {
-    all.push_back({concat("filled_with_", byte), [=] {
+    all.push_back({concat("filled_with_", byte),
+                   [=] {
                      return array_sample(std::string(size_t{5000} * 2040, static_cast<char>(byte)),
                                          2040, {0, 4999});
-                   }});
+                   },
+                   Effort::kLarge});
   }
   return all;
 }

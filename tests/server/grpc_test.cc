@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "base/text.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "schemes/scheme_client.h"
 #include "server/grpc_server.h"
@@ -95,12 +96,45 @@ TEST_F(Grpc, BadStreamsGetTheirStatusAndFailNobodyElse) {
 TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
   const std::string records = random_bytes(12 * kMiB);
   const auto database = build_array(records, 6 * kMiB);
-  for (const char* scheme : {"lwe", "trivial"}) {
-    start(database, scheme);
+  for (const ServerScheme& scheme : server_schemes()) {
+    start(database, std::string(scheme.name));
     const Fetched fetched = get(*client_, {"1"});
     EXPECT_TRUE(text_of(fetched.answers[0].bytes) == std::string_view(records).substr(6 * kMiB));
     EXPECT_EQ(fetched.stats.traffic, get(local_, {"0"}).stats.traffic);
   }
+}
+
+TEST_F(Grpc, KeysAndQueriesPassTheStockMessageLimit) {
+  const std::string records = random_bytes(size_t{400} * 300);
+  start(build_array(records, 300), "trivial");
+  local_.publish(build_array(records, 300), {"xpir"}, {.dimensions = 1, .aggregation = 1});
+  const Fetched large = get(*client_, {"399"});
+  EXPECT_GT(large.stats.traffic.up, 4 * kMiB);
+  EXPECT_EQ(text_of(large.answers[0].bytes), records.substr(size_t{399} * 300));
+
+  local_.publish(build_array(records, 300), {"seal"},
+                 {.security = 256, .dimensions = 1, .aggregation = 1});
+  EXPECT_EQ(text_of(get(*client_, {"0"}).answers[0].bytes), records.substr(0, 300));
+}
+
+TEST_F(Grpc, ACatalogPassesTheStockMessageLimit) {
+  std::map<std::string, std::string> files;
+  const std::string folder = join(std::vector(12, std::string(250, 'f')), "/");
+  for (size_t i = 0; i < 1500; ++i) files[concat(folder, '/', i)] = concat(i);
+  const auto database = build_files(files);
+  ASSERT_GT(database->manifest().catalog_bytes(), 4 * kMiB);
+  start(database, "trivial");
+  EXPECT_EQ(text_of(get(*client_, {folder + "/1499"}).answers[0].bytes), "1499");
+
+  v1::CatalogRequest request;
+  const auto read = [&] {
+    client_->catalog(request, [](ByteView) { fail(ErrorKind::kInput, "enough"); });
+  };
+  EXPECT_THAT(read, fails(ErrorKind::kNotFound));
+  request.set_database("test");
+  EXPECT_THAT(read, fails(ErrorKind::kStale));
+  request.set_version(database->manifest().version());
+  EXPECT_THAT(read, fails(ErrorKind::kInput, "enough"));
 }
 
 TEST_F(Grpc, AnIdleStreamIsEnded) {
@@ -142,6 +176,10 @@ TEST_F(Grpc, AStaleClientRecovers) {
       const v1::DescribeResponse response = real_.describe();
       server_.publish(build("t.csv", "k,v\na,new\n"), {"lwe"});
       return response;
+    }
+    void catalog(const v1::CatalogRequest& request,
+                 const std::function<void(ByteView)>& take) override {
+      real_.catalog(request, take);
     }
     std::unique_ptr<Transport> fetch(const v1::Open& open) override { return real_.fetch(open); }
 

@@ -78,7 +78,7 @@ TEST(Import, BadInputNamesItsCause) {
            {"t.csv", "Who,,Where\na,b,c\n", "line 2: column 2 holds \"b\" but has no name"},
            {"t.csv", "a,a\n1,2\n", "twice"},
            {"t.csv", "Report,,\na,b,c\n", "title"},
-           {"t.csv", "a,b\ncaf\xE9,2\n", "line 2: \"caf\\xe9,2\" is not UTF-8"},
+           {"t.csv", "a,b\ncaf\xE9,2\n", R"(line 2: "caf\xe9,2" is not UTF-8)"},
            {"t.csv",
             std::string("\xFF\xFE"
                         "a\0",

@@ -5,28 +5,48 @@
 
 namespace blindfetch::testing {
 
+SharedDatabase build_path(const std::filesystem::path& path, const BuildOptions& options,
+                          std::ostream& notices) {
+  File output = File::temporary();
+  build_database(Input::open(path), options, {output}, notices);
+  return std::make_shared<const Database>(std::move(output));
+}
+
 SharedDatabase build(const std::string& name, std::string_view contents,
                      const BuildOptions& options) {
   const Folder folder;
-  File output = File::temporary();
-  build_database(File::open(folder.write(name, contents)), options, output, {});
-  return std::make_shared<const Database>(std::move(output));
+  return build_path(folder.write(name, contents), options);
+}
+
+SharedDatabase build_files(const std::map<std::string, std::string>& files,
+                           const BuildOptions& options) {
+  const Folder folder;
+  for (const auto& [name, contents] : files) folder.write(name, contents);
+  return build_path(folder.path(), options);
 }
 
 SharedDatabase build_array(std::string_view records, uint64_t record_size) {
   return build("records.bin", records, {.record_size = record_size});
 }
 
-Answer read_key(const Database& database, std::string_view key) {
+KeptAnswer read_key(const Database& database, std::string_view key) {
   const v1::Manifest& manifest = database.manifest();
   const auto layout = open_layout(manifest);
-  const uint64_t first = layout->locate(key);
-  const size_t size = manifest.slot_size() - kSlotCheckBytes;
-  Bytes contents(manifest.slots_per_lookup() * size);
-  for (uint64_t i = 0; i < manifest.slots_per_lookup(); ++i) {
-    database.read((first + i) * manifest.slot_size(), ByteSpan(contents).subspan(i * size, size));
-  }
-  return layout->resolve(key, contents);
+  layout->set_catalog(database.catalog().all());
+  layout->check_key(key);
+  const ByteSource slots =
+      database.slots().slice(layout->locate(key) * manifest.slot_size(), lookup_bytes(manifest));
+  return kept(layout->resolve(key, slot_contents(slots, manifest.slot_size())));
+}
+
+KeptAnswer kept(const Answer& answer) { return {answer.found, answer.records, answer.bytes.all()}; }
+
+v1::Manifest shaped(uint64_t slot_count, uint64_t slot_size) {
+  v1::Manifest manifest;
+  manifest.set_slot_count(slot_count);
+  manifest.set_slot_size(slot_size);
+  manifest.set_slots_per_lookup(1);
+  return manifest;
 }
 
 std::string numbered_csv(size_t rows) {

@@ -9,11 +9,13 @@
 
 namespace blindfetch::testing {
 
+// How much a case costs, and how much of that a device can afford.
+enum class Effort : uint8_t { kKernelsOnly, kBrief, kSmall, kLarge };
+
 struct TestDevice {
   std::string name;
   DeviceFactory make;
-  bool fast;                 // whether large cases are affordable on it
-  bool runs_schemes = true;  // not where its kernels are all that sets it apart, and it is slow
+  Effort affords;
 };
 
 std::vector<TestDevice> test_devices();

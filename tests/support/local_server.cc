@@ -37,6 +37,7 @@ class LocalServer::Stream final : public Transport {
   }
 
   std::optional<v1::Frame> read() override {
+    if (server_.before_read) server_.before_read();
     if (outgoing_.empty()) {
       if (!ended_) throw std::logic_error("the client waits for a reply that it did not ask for");
       return std::nullopt;
@@ -63,11 +64,16 @@ class LocalServer::Stream final : public Transport {
 };
 
 void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
-                          uint64_t stripe_output_bytes) {
-  std::vector<ServerScheme> chosen;
-  chosen.reserve(schemes.size());
-  for (const std::string& name : schemes) chosen.push_back(server_scheme_named(name));
-  library.publish("test", database, chosen, stripe_output_bytes);
+                          const SchemeOptions& options) {
+  library.publish("test", database, named_schemes(schemes, options), options);
+}
+
+void LocalServer::catalog(const v1::CatalogRequest& request,
+                          const std::function<void(ByteView)>& take) {
+  note("catalog");
+  Bytes bytes = library.catalog(request).all();
+  if (on_catalog) on_catalog(bytes);
+  take(bytes);
 }
 
 v1::DescribeResponse LocalServer::describe() {
@@ -95,9 +101,10 @@ void LocalServer::note(std::string event) {
 Fetched get(Connection& server, const std::vector<std::string>& keys,
             const LookupOptions& options) {
   Fetched fetched;
-  fetched.stats = look_up(
-      server, options, keys,
-      [&](const auto&, const auto&, const Answer& answer) { fetched.answers.push_back(answer); });
+  fetched.stats =
+      look_up(server, options, keys, [&](const auto&, const auto&, const Answer& answer) {
+        fetched.answers.push_back(kept(answer));
+      });
   return fetched;
 }
 

@@ -20,9 +20,11 @@ class LocalServer final : public Connection {
 
   // Under the name "test". `schemes` is as for --scheme.
   void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
-               uint64_t stripe_output_bytes = kStripeOutputBytes);
+               const SchemeOptions& options = {});
 
   v1::DescribeResponse describe() override;
+  void catalog(const v1::CatalogRequest& request,
+               const std::function<void(ByteView)>& take) override;
   std::unique_ptr<Transport> fetch(const v1::Open& open) override;
 
   // All that an eavesdropper could tell since the last call: each call and frame, in order, with
@@ -32,7 +34,9 @@ class LocalServer final : public Connection {
   Batcher batcher;
   Library library;
   std::function<void(v1::DescribeResponse&)> on_describe;
+  std::function<void(Bytes&)> on_catalog;
   std::function<void(v1::Frame&)> on_request;
+  std::function<void()> before_read;
   std::function<void(v1::Frame&)> on_response;
 
  private:
@@ -44,8 +48,19 @@ class LocalServer final : public Connection {
   std::vector<std::string> transcript_;
 };
 
+// Alters the parameters of the first offer, which are a Message.
+template <class Message>
+void change_parameters(v1::DescribeResponse& description,
+                       const std::function<void(Message&)>& change) {
+  v1::Offer& offer = *description.mutable_databases(0)->mutable_offers(0);
+  Message parameters;
+  if (!parameters.ParseFromString(offer.parameters())) throw std::logic_error("another scheme's");
+  change(parameters);
+  offer.set_parameters(parameters.SerializeAsString());
+}
+
 struct Fetched {
-  std::vector<Answer> answers;
+  std::vector<KeptAnswer> answers;
   LookupStats stats;
 };
 

@@ -7,11 +7,12 @@
 namespace blindfetch::testing {
 
 std::vector<TestDevice> test_devices() {
-  std::vector<TestDevice> devices{{"reference", make_reference_device, false}};
+  std::vector<TestDevice> devices{{"reference", make_reference_device, Effort::kSmall}};
   for (const std::string& isa : cpu::supported_isas()) {
-    devices.push_back({"cpu_" + isa, [isa] { return make_cpu_device(3, isa); }, isa != "portable"});
+    devices.push_back({"cpu_" + isa, [isa] { return make_cpu_device(3, isa); },
+                       isa == "portable" ? Effort::kSmall : Effort::kLarge});
   }
-  if (gpu_present()) devices.push_back({"cuda", make_cuda_device, true});
+  if (gpu_present()) devices.push_back({"cuda", make_cuda_device, Effort::kLarge});
   return devices;
 }
 

@@ -1,3 +1,18 @@
-// The AVX-512 kernels' own source, built against the stand-in intrinsics under another name.
-#define avx512_kernels emulated_avx512_kernels  // NOLINT(readability-identifier-naming)
-#include "kernels/cpu/avx512.cc"                // NOLINT(bugprone-suspicious-include)
+// The AVX-512 kernels' own source, built against the stand-in intrinsics under other names.
+// NOLINTBEGIN(readability-identifier-naming,bugprone-suspicious-include)
+#define avx512_kernels emulated_vnni_kernels
+#define ifma_ring_product emulated_ifma_ring_product
+#include "kernels/cpu/avx512.cc"
+#include "kernels/cpu/avx512_ifma.cc"
+// NOLINTEND(readability-identifier-naming,bugprone-suspicious-include)
+
+#include "tests/emulation/avx512/emulated_avx512.h"
+
+const blindfetch::cpu::IsaKernels& blindfetch::cpu::emulated_avx512_kernels() {
+  static const IsaKernels kKernels = [] {
+    IsaKernels kernels = emulated_vnni_kernels();
+    kernels.ring_product = emulated_ifma_ring_product;
+    return kernels;
+  }();
+  return kKernels;
+}

@@ -28,6 +28,14 @@ static __m512i mask_shuffle(__m512i kept, unsigned mask, __m512i from, unsigned 
   return _mm512_loadu_si512(result);
 }
 
+static __m512i multiply_add_52(__m512i sums, __m512i a, __m512i b) {
+  constexpr long long kLow = (1LL << 52) - 1;
+  using Unsigned = uint64_t __attribute__((vector_size(64)));
+  return __m512i(Unsigned(sums) + ((Unsigned(a & kLow) * Unsigned(b & kLow)) & kLow));
+}
+
+#define _mm512_madd52lo_epu64 multiply_add_52
+#define _MM_PERM_CCAA 0xA0
 #define _MM_PERM_DDBB 0xF5
 #define _mm512_mask_shuffle_epi32 mask_shuffle
 #define _mm512_shuffle_epi32(from, order) mask_shuffle(from, 0xFFFF, from, order)

@@ -23,6 +23,7 @@ constexpr size_t kDefaultSharedBytes = size_t{48} * 1024;
 
 // NOLINTNEXTLINE(readability-identifier-naming): CUDA's names
 constinit thread_local uint3 threadIdx{}, blockIdx{}, gridDim{};
+// NOLINTNEXTLINE(misc-use-internal-linkage): the kernels declare it
 alignas(16) thread_local uint32_t blindfetch_shared_words[kMostSharedBytes / 4];
 
 namespace blindfetch::emulation {

@@ -18,7 +18,7 @@
 #undef __shared__
 #undef __launch_bounds__
 #define __shared__ thread_local
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 extern constinit thread_local uint3 threadIdx, blockIdx, gridDim;
 

@@ -100,7 +100,7 @@ TEST(Table, SlotsDoNotDependOnHowMuchWasSortedOnDisk) {
       builder.add(record[0], record, i);
     }
     Bytes all;
-    builder.finish({}, [&](ByteView slot) { append(all, slot); });
+    builder.finish({}, [&](ByteView slot, bool) { append(all, slot); });
     return all;
   };
   EXPECT_EQ(slots(2 * kKiB), slots(32 * kMiB));
@@ -115,7 +115,8 @@ TEST(Table, NoiseInTheSlotsIsAnErrorOrAnAbsence) {
     std::string contents = random_bytes(size * manifest.slots_per_lookup(), seed);
     for (size_t at = 0; at < contents.size(); at += size) contents.replace(at + 1, 3, 3, '\0');
     try {
-      EXPECT_FALSE(layout->resolve("key1", bytes_of(contents)).found);
+      EXPECT_FALSE(
+          layout->resolve("key1", ByteSource::holding({contents.begin(), contents.end()})).found);
     } catch (const Error& error) {
       EXPECT_EQ(error.kind(), ErrorKind::kVerification);
     }

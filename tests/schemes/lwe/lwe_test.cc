@@ -32,7 +32,7 @@ double measured_noise(const Database& database, uint32_t query_bits) {
     const uint64_t row = (i * 481) + 14;
     Bytes query;
     const QuerySecret secret = maker.ask(row, query);
-    const auto phases = maker.phases(secret, answerer.run(0, std::array{ByteView(query)})[0]);
+    const auto phases = maker.phases(secret, answerer.run(0, std::array{Query{0, query}})[0]);
     Bytes expected(kDegree);
     database.read(row * kDegree, expected);
     for (size_t k = 0; k < kDegree; ++k) {
@@ -69,14 +69,6 @@ TEST(LweNoise, MatchesItsFormulaOnTheLargestBytes) {
   const double ratio = measured_noise(*database, bits) / noise_deviation(kRows, bits);
   EXPECT_GT(ratio, 0.75);
   EXPECT_LT(ratio, 1.03);
-}
-
-v1::Manifest shaped(uint64_t slot_count, uint64_t slot_size) {
-  v1::Manifest manifest;
-  manifest.set_slot_count(slot_count);
-  manifest.set_slot_size(slot_size);
-  manifest.set_slots_per_lookup(1);
-  return manifest;
 }
 
 // Under one secret, the difference of two queries would be small but for the wanted rows.
@@ -173,11 +165,7 @@ TEST(LweParams, WeakOnesAreRefusedBeforeAnythingIsSent) {
       {[](auto& p) { p.set_columns(uint64_t{1} << 40U); }, "columns"}};
   for (const auto& change : changes) {
     server.on_describe = [&](v1::DescribeResponse& description) {
-      v1::Offer& offer = *description.mutable_databases(0)->mutable_offers(0);
-      v1::LweParameters parameters;
-      ASSERT_TRUE(parameters.ParseFromString(offer.parameters()));
-      change.first(parameters);
-      offer.set_parameters(parameters.SerializeAsString());
+      change_parameters(description, change.first);
     };
     EXPECT_THAT([&] { get(server, {"key1"}); }, fails(ErrorKind::kVerification, change.second));
     EXPECT_THAT(server.take_transcript(), ::testing::ElementsAre("describe"));

@@ -1,0 +1,47 @@
+// Bytes that can be read at any offset, and may be too many to hold.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+
+namespace blindfetch {
+
+struct ByteSource {
+  static ByteSource holding(Bytes bytes) {
+    const auto held = std::make_shared<const Bytes>(std::move(bytes));
+    return {held->size(), [held](uint64_t offset, ByteSpan into) {
+              std::ranges::copy(ByteView(*held).subspan(offset, into.size()), into.begin());
+            }};
+  }
+
+  ByteSource slice(uint64_t start, uint64_t length) const {
+    return {length,
+            [whole = read, start](uint64_t offset, ByteSpan into) { whole(start + offset, into); }};
+  }
+
+  // From front to back. Every piece but the last has `piece_bytes`.
+  template <class Visit>
+  void for_each_piece(Visit visit, size_t piece_bytes = kMiB) const {
+    Bytes piece;
+    for (uint64_t offset = 0; offset < size; offset += piece.size()) {
+      piece.resize(std::min<uint64_t>(piece_bytes, size - offset));
+      read(offset, piece);
+      visit(ByteView(piece));
+    }
+  }
+
+  Bytes all() const {
+    Bytes bytes(size);
+    if (size > 0) read(0, bytes);
+    return bytes;
+  }
+
+  uint64_t size = 0;
+  std::function<void(uint64_t offset, ByteSpan into)> read;
+};
+
+}  // namespace blindfetch

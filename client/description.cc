@@ -1,0 +1,58 @@
+#include "client/description.h"
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "schemes/layouts/layout.h"
+
+namespace blindfetch {
+
+const v1::Database& find_database(const v1::DescribeResponse& description,
+                                  const std::string& name) {
+  if (name.empty() && description.databases_size() == 1) return description.databases(0);
+  std::vector<std::string> names;
+  for (const v1::Database& database : description.databases()) {
+    if (database.name() == name) return database;
+    names.push_back(database.name());
+  }
+  fail(ErrorKind::kNotFound,
+       name.empty() ? "the server has several databases"
+                    : "the server has no database " + quote(name),
+       "; choose with --db from: ", join(names));
+}
+
+Described Describer::describe() {
+  for (;;) {
+    ++asked_;
+    const v1::DescribeResponse description = server_.describe();
+    const v1::Database& database = find_database(description, name_);
+    open_layout(database.manifest());  // refuses impossible sizes before any are allocated
+    try {
+      return {database, fetch_catalog(database)};
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kStale || !may_ask_again()) throw;
+    }
+  }
+}
+
+Bytes Describer::fetch_catalog(const v1::Database& database) {
+  const uint64_t size = database.manifest().catalog_bytes();
+  Bytes catalog;
+  if (size == 0) return catalog;
+  v1::CatalogRequest request;
+  request.set_database(database.name());
+  request.set_version(database.manifest().version());
+  Progress progress("reading the catalog", size);
+  catalog.reserve(size);
+  server_.catalog(request, [&](ByteView piece) {
+    if (piece.empty() || piece.size() > size - catalog.size()) {
+      fail(ErrorKind::kVerification,
+           "the catalog is not the size that the server described; do not trust this server");
+    }
+    append(catalog, piece);
+    progress.advance(piece.size());
+  });
+  return catalog;
+}
+
+}  // namespace blindfetch

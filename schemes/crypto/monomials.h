@@ -1,0 +1,22 @@
+// Factors for Device::multiply that scale a polynomial, and may shift it too.
+#pragma once
+
+#include <vector>
+
+#include "kernels/buffer.h"
+
+namespace blindfetch {
+
+// numerator / denominator * X^power. With a power of zero it serves for coefficients as well as
+// for NTT form.
+struct Monomial {
+  int32_t numerator;
+  uint32_t denominator = 1;
+  size_t power = 0;
+};
+
+// Two polynomials' words apart. `view` is the ring's, on the device.
+Buffer<uint32_t> monomial_factors(Device& device, const Ring& ring, const RingView& view,
+                                  const std::vector<Monomial>& monomials);
+
+}  // namespace blindfetch

@@ -1,0 +1,60 @@
+// The RLWE layer's rings, and its ciphertexts as they travel.
+//
+// A ciphertext is a mask a and a body b, and its phase under the secret s is b + a * s.
+// - A *seeded* one is a seed that stands for the mask, then the body's residues in NTT form, each
+//   in as many bits as its prime has.
+// - A *compact* one is the coefficients of the mask and then of the body, as fractions of the
+//   modulus, cut to a few bits.
+// - A *substitution key* turns the secret s(X^k) back into s. It is a seeded ciphertext for each
+//   prime, under the special prime as well, whose phase is special * s(X^k) mod that prime and zero
+//   mod the others, plus an error.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "kernels/chacha.h"
+#include "kernels/views.h"
+
+namespace blindfetch::rlwe {
+
+inline constexpr size_t kSeedBytes = kSeedWords * sizeof(uint32_t);
+
+// The bits in each coefficient of a compact ciphertext.
+struct Precision {
+  static constexpr uint32_t kMostBits = 30;
+
+  size_t bytes(size_t degree) const { return degree / 8 * (mask_bits + body_bits); }
+  bool operator==(const Precision&) const = default;
+
+  uint32_t mask_bits;
+  uint32_t body_bits;
+};
+
+constexpr BitFields residue_fields(size_t rows, size_t degree, uint32_t prime) {
+  return {rows, degree, static_cast<uint32_t>(std::bit_width(prime)), 0, prime};
+}
+
+// No prime is over twice another.
+struct Suite {
+  uint64_t modulus() const { return uint64_t{primes[0]} * primes[1]; }
+  size_t poly_words() const { return primes.size() * degree; }
+  // With the special prime last, where there is one.
+  std::vector<uint32_t> key_primes() const;
+  uint32_t security() const;
+
+  size_t seeded_bytes() const;
+  size_t key_bytes() const;
+
+  // The variance that one substitution adds to a phase, on average over keys.
+  double substitution_variance() const;
+
+  bool operator==(const Suite&) const = default;
+
+  uint32_t degree;
+  std::array<uint32_t, 2> primes;
+  uint32_t special_prime = 0;
+};
+
+}  // namespace blindfetch::rlwe

@@ -1,0 +1,89 @@
+#include "schemes/hypercube/server.h"
+
+#include "schemes/striped_reply.h"
+
+namespace blindfetch::hypercube {
+namespace {
+
+// What every stream of one database shares.
+struct Served {
+  Params params;
+  Batcher& batcher;
+  std::vector<size_t> stripe_bytes;
+  std::shared_ptr<Batcher::Lane> lane;
+};
+
+// Any bytes of the right length are a query or a key, and bad ones spoil only their own reply.
+class Queries final : public Session {
+ public:
+  explicit Queries(std::shared_ptr<const Served> served) : served_(std::move(served)) {}
+
+  size_t largest_message(v1::Kind kind) const override {
+    if (kind == v1::KIND_KEYS) return served_->params.packing().key_bytes;
+    return kind == v1::KIND_QUERY ? served_->params.query_bytes() : 0;
+  }
+
+  size_t window() const override { return served_->params.window(); }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
+    if (message.size() != largest_message(kind)) {
+      fail(ErrorKind::kInput, "malformed query: a message has ", message.size(), " bytes, not ",
+           largest_message(kind));
+    }
+    const bool keys_are_next = !keys_ && largest_message(v1::KIND_KEYS) > 0;
+    if ((kind == v1::KIND_KEYS) != keys_are_next) {
+      fail(ErrorKind::kInput, "malformed query: keys come once, before the first query");
+    }
+    if (keys_are_next) {
+      keys_ = std::make_shared<const Bytes>(std::move(message));
+      return nullptr;
+    }
+    return std::make_unique<StripedReply>(served_->batcher, served_->lane, std::move(message),
+                                          served_->params.query_bytes(), served_->stripe_bytes,
+                                          keys_);
+  }
+
+ private:
+  std::shared_ptr<const Served> served_;
+  std::shared_ptr<const Bytes> keys_;
+};
+
+class Server final : public SchemeServer {
+ public:
+  Server(const Variant& variant, SelectorFactory make_selector, const ServerContext& context,
+         std::string_view parameters)
+      : variant_(variant), manifest_(context.database->manifest()) {
+    const Params params = Params::parse(variant, manifest_, parameters);
+    const std::vector<Stripe> stripes = cut_stripes(params, context.options.stripe_output_bytes);
+    auto lane = context.batcher.add([=, database = context.database,
+                                     dynamic = context.options.dynamic](Device& device) {
+      return std::make_unique<Answerer>(device, database, params, stripes, dynamic, make_selector);
+    });
+    std::vector<size_t> stripe_bytes;
+    stripe_bytes.reserve(stripes.size());
+    for (const Stripe& stripe : stripes) stripe_bytes.push_back(params.reply_bytes(stripe.columns));
+    served_ = std::make_shared<const Served>(Served{params, context.batcher, stripe_bytes, lane});
+  }
+
+  std::unique_ptr<Session> open(std::string_view parameters) const override {
+    require_on_offer(variant_.name, [&] {
+      return Params::parse(variant_, manifest_, parameters).shape() == served_->params.shape();
+    });
+    return std::make_unique<Queries>(served_);
+  }
+
+ private:
+  const Variant& variant_;
+  v1::Manifest manifest_;
+  std::shared_ptr<const Served> served_;
+};
+
+}  // namespace
+
+std::unique_ptr<SchemeServer> make_server(const Variant& variant, SelectorFactory make_selector,
+                                          const ServerContext& context,
+                                          std::string_view parameters) {
+  return std::make_unique<Server>(variant, make_selector, context, parameters);
+}
+
+}  // namespace blindfetch::hypercube

@@ -1,0 +1,30 @@
+// The server half of a hypercube scheme: the messages of a stream.
+#pragma once
+
+#include "schemes/hypercube/answer.h"
+#include "schemes/scheme_server.h"
+
+namespace blindfetch::hypercube {
+
+std::unique_ptr<SchemeServer> make_server(const Variant& variant, SelectorFactory make_selector,
+                                          const ServerContext& context,
+                                          std::string_view parameters);
+
+template <const Variant& Scheme, class SchemeSelector>
+ServerScheme server_scheme_of() {
+  static constexpr SelectorFactory kMakeSelector =
+      [](Device& device, const Params& params,
+         rlwe::Evaluator& evaluator) -> std::unique_ptr<Selector> {
+    return std::make_unique<SchemeSelector>(device, params, evaluator);
+  };
+  return {Scheme.name, Scheme.revision,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
+          },
+          [](const ServerContext& context, std::string_view parameters) {
+            return make_server(Scheme, kMakeSelector, context, parameters);
+          },
+          Scheme.most_dimensions};
+}
+
+}  // namespace blindfetch::hypercube

@@ -1,0 +1,39 @@
+// What both halves of every scheme share about offers: the operator's wishes, the limits, and the
+// refusals.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/sizes.h"
+
+namespace blindfetch {
+
+// The most that a client takes in for one look-up, or sends in one message.
+inline constexpr uint64_t kMaxDownloadBytes = 64 * kGiB;
+inline constexpr uint64_t kMaxMessageBytes = 64 * kMiB;
+
+// The most output that one stripe gives one query.
+inline constexpr uint64_t kStripeOutputBytes = 4 * kMiB;
+
+struct SchemeOptions {
+  uint32_t security = 128;
+  uint64_t stripe_output_bytes = kStripeOutputBytes;
+
+  // For schemes on a hypercube. Zero leaves the choice to the scheme.
+  size_t dimensions = 0;
+  uint64_t aggregation = 0;
+  uint32_t plaintext_bits = 0;
+  bool dynamic = false;
+
+  bool any_for_hypercubes() const {
+    return dimensions != 0 || aggregation != 0 || plaintext_bits != 0 || dynamic;
+  }
+};
+
+// Both fail with kVerification.
+[[noreturn]] void refuse_offer(std::string_view scheme, std::string_view reason);
+void require_secure_ring(std::string_view scheme, uint32_t degree,
+                         const std::vector<uint32_t>& primes);
+
+}  // namespace blindfetch

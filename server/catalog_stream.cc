@@ -1,0 +1,66 @@
+// The stream's own thread reads the file and waits for the client, so neither holds up gRPC's.
+#include "server/catalog_stream.h"
+
+#include <future>
+#include <thread>
+
+#include "proto/framing.h"
+#include "server/status.h"
+
+namespace blindfetch {
+namespace {
+
+class CatalogStream final : public CatalogReactor {
+ public:
+  CatalogStream(grpc::CallbackServerContext& context, ByteSource catalog,
+                std::chrono::milliseconds patience)
+      : context_(context), catalog_(std::move(catalog)), patience_(patience) {}
+
+  static CatalogStream* start(const std::shared_ptr<CatalogStream>& stream) {
+    std::thread([stream] {
+      stream->self_ = stream;
+      stream->Finish(stream->write_all());
+    }).detach();
+    return stream.get();
+  }
+
+  void OnWriteDone(bool ok) override { std::promise<bool>(std::move(written_)).set_value(ok); }
+  void OnDone() override { const std::shared_ptr<CatalogStream> last = std::move(self_); }
+
+ private:
+  grpc::Status write_all() {
+    const ByteSource catalog = std::move(catalog_);
+    try {
+      for (uint64_t offset = 0; offset < catalog.size; offset += kFrameBytes) {
+        std::string& data = *response_.mutable_data();
+        data.resize(std::min<uint64_t>(kFrameBytes, catalog.size - offset));
+        catalog.read(offset, writable_bytes_of(data));
+        written_ = {};
+        std::future<bool> written = written_.get_future();
+        StartWrite(&response_);
+        if (written.wait_for(patience_) != std::future_status::ready) context_.TryCancel();
+        if (!written.get()) return grpc::Status::CANCELLED;
+      }
+    } catch (const std::exception&) {
+      return current_exception_status();
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::CallbackServerContext& context_;
+  ByteSource catalog_;
+  std::chrono::milliseconds patience_;
+  std::shared_ptr<CatalogStream> self_;  // gRPC's share; the writing thread holds the other
+  v1::CatalogResponse response_;
+  std::promise<bool> written_;
+};
+
+}  // namespace
+
+CatalogReactor* start_catalog_stream(grpc::CallbackServerContext& context, ByteSource catalog,
+                                     std::chrono::milliseconds patience) {
+  return CatalogStream::start(
+      std::make_shared<CatalogStream>(context, std::move(catalog), patience));
+}
+
+}  // namespace blindfetch

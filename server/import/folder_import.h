@@ -1,0 +1,23 @@
+// Finds the files of a directory tree.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "base/file.h"
+#include "schemes/layouts/files_builder.h"
+
+namespace blindfetch {
+
+struct FolderOptions {
+  // The database that is being written, and the one that it replaces, may lie within the tree.
+  std::vector<FileId> outputs;
+  std::function<void(const std::string& name, std::string_view reason)> on_skip;
+};
+
+// Regular files, and links to those within the tree. Opening a source fails if its file has changed
+// since, so a link put in its place is never followed.
+std::vector<files::Source> find_files(const std::filesystem::path& folder,
+                                      const FolderOptions& options);
+
+}  // namespace blindfetch

@@ -1,0 +1,26 @@
+// The options that shape a scheme, as `serve` and the benchmark both take them.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "schemes/crypto/security.h"
+#include "schemes/hypercube/params.h"
+
+namespace blindfetch {
+
+inline void add_scheme_flags(CLI::App& command, SchemeOptions& options) {
+  command.add_option("--security", options.security, "The least level, in bits")
+      ->check(CLI::IsMember(std::vector(kSecurityLevels.begin(), kSecurityLevels.end())))
+      ->capture_default_str();
+  CLI::App& shape = *command.add_option_group("xpir and seal", "Each is chosen by default");
+  shape.option_defaults()->always_capture_default(false);
+  shape.add_flag("--dynamic", options.dynamic, "Import nothing: transform the file in every pass");
+  shape.add_option("--dimensions", options.dimensions, "The depth of recursion")
+      ->check(CLI::Range(1, 4));
+  shape.add_option("--aggregation", options.aggregation, "Slots that are fetched as one")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 32U));
+  shape.add_option("--plaintext-bits", options.plaintext_bits, "Of data in each coefficient")
+      ->check(CLI::Range(hypercube::kLeastPlaintextBits, hypercube::kMostPlaintextBits));
+}
+
+}  // namespace blindfetch
