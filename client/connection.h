@@ -19,6 +19,9 @@ class Connection {
   virtual void catalog(const v1::CatalogRequest& request,
                        const std::function<void(ByteView)>& take) = 0;
   virtual std::unique_ptr<Transport> fetch(const v1::Open& open) = 0;
+
+  // Hangs up, once every call has ended. A later call connects again.
+  virtual void close() = 0;
 };
 
 struct ConnectionOptions {

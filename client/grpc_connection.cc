@@ -138,20 +138,20 @@ class GrpcConnection final : public Connection {
  public:
   GrpcConnection(const Address& server, const ConnectionOptions& options)
       : server_(server.to_string()), options_(options) {
-    grpc::ChannelArguments arguments;
     // gRPC would send even loopback traffic to the environment's proxy.
-    if (server.is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-    // The explicit scheme keeps a host named, say, "unix" from being read as one.
-    stub_ = v1::Pir::NewStub(grpc::CreateCustomChannel(
-        "dns:///" + server_, grpc::InsecureChannelCredentials(), arguments));
+    if (server.is_loopback()) arguments_.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments_.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    // The socket is this connection's alone, so that `close` closes it.
+    arguments_.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   }
+
+  void close() override { stub_.reset(); }
 
   v1::DescribeResponse describe() override {
     grpc::ClientContext context;
     context.set_deadline(Clock::now() + options_.describe_timeout);
     v1::DescribeResponse response;
-    const grpc::Status status = stub_->Describe(&context, {}, &response);
+    const grpc::Status status = stub().Describe(&context, {}, &response);
     if (!status.ok()) raise(status, server_);
     return response;
   }
@@ -161,7 +161,7 @@ class GrpcConnection final : public Connection {
     v1::CatalogResponse response;
     grpc::Status status;
     Call<grpc::ClientAsyncReader<v1::CatalogResponse>> call(server_, options_.stream_timeout);
-    call.stream = stub_->AsyncCatalog(&call.context, request, &call.queue, this);
+    call.stream = stub().AsyncCatalog(&call.context, request, &call.queue, this);
     for (bool open = call.await(); open;) {
       call.stream->Read(&response, this);
       open = call.await();
@@ -173,14 +173,24 @@ class GrpcConnection final : public Connection {
   }
 
   std::unique_ptr<Transport> fetch(const v1::Open& open) override {
-    auto transport = std::make_unique<GrpcTransport>(*stub_, server_, options_.stream_timeout);
+    auto transport = std::make_unique<GrpcTransport>(stub(), server_, options_.stream_timeout);
     transport->start(open);
     return transport;
   }
 
  private:
+  v1::Pir::Stub& stub() {
+    // The explicit scheme keeps a host named, say, "unix" from being read as one.
+    if (!stub_) {
+      stub_ = v1::Pir::NewStub(grpc::CreateCustomChannel(
+          "dns:///" + server_, grpc::InsecureChannelCredentials(), arguments_));
+    }
+    return *stub_;
+  }
+
   std::string server_;
   ConnectionOptions options_;
+  grpc::ChannelArguments arguments_;
   std::unique_ptr<v1::Pir::Stub> stub_;
 };
 

@@ -176,6 +176,7 @@ LookupStats look_up(Connection& server, const LookupOptions& options,
                     std::span<const std::string> keys, const AnswerSink& sink) {
   Lookup lookup(server, options, keys);
   LookupStats stats = lookup.fetch_all();
+  server.close();  // or the time until it closes would show how long the answers are
   lookup.answer_all(sink);
   return stats;
 }

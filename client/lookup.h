@@ -29,9 +29,9 @@ struct LookupStats {
 using AnswerSink =
     std::function<void(const v1::Manifest& manifest, const std::string& key, const Answer& answer)>;
 
-// Gives `sink` an answer for each key, in order. Every stream has closed before any slot or key is
-// checked, and all are checked before the first answer, so neither a failure nor the caller's work
-// can show the server anything.
+// Gives `sink` an answer for each key, in order. The connection has closed before any slot or key
+// is checked, and all are checked before the first answer, so neither a failure nor the caller's
+// work can show the server anything.
 LookupStats look_up(Connection& server, const LookupOptions& options,
                     std::span<const std::string> keys, const AnswerSink& sink);
 

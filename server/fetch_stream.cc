@@ -92,15 +92,27 @@ class FetchStream final : public FetchReactor {
     StartRead(&request_);
   }
 
+  // False if patience runs out. Each request renews it: a client sends a window before it reads.
+  template <class Done>
+  bool wait_on_client(Lock& lock, Done done) {
+    while (!done()) {
+      const uint64_t reads = reads_;
+      if (!changed_.wait_for(lock, patience_, [&] { return done() || reads_ != reads; })) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   void write_all() {
     Lock lock(mutex_);
     while (!outcome_) {
-      const uint64_t reads = reads_;
       if (!outgoing_.empty()) {
         write_frame(lock);
       } else if (heard_all_) {
         end_with(grpc::Status::OK);
-      } else if (!changed_.wait_for(lock, patience_, [&] { return outcome_ || reads_ != reads; })) {
+      } else if (!wait_on_client(lock,
+                                 [&] { return outcome_ || heard_all_ || !outgoing_.empty(); })) {
         end_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the stream was idle for too long"});
       }
     }
@@ -128,7 +140,7 @@ class FetchStream final : public FetchReactor {
     writing_ = true;
     StartWrite(&response_);
     const auto written = [&] { return !writing_; };
-    if (!changed_.wait_for(lock, patience_, written)) {
+    if (!wait_on_client(lock, written)) {
       lock.unlock();
       context_.TryCancel();
       lock.lock();

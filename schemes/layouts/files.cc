@@ -10,6 +10,7 @@ namespace blindfetch::files {
 namespace {
 
 constexpr size_t kEntryHeaderBytes = 28;
+constexpr size_t kMaxNameBytes = 4096;  // no path on Linux is longer
 
 [[noreturn]] void refuse_catalog(std::string_view fault) {
   fail(ErrorKind::kVerification, "the database's catalog is invalid: ", fault);
@@ -119,6 +120,7 @@ std::vector<Entry> read_catalog(const v1::Manifest& manifest, ByteView catalog) 
     if (entry.name <= (entries.empty() ? "" : entries.back().name) || !is_utf8(entry.name)) {
       refuse_catalog("its names are not distinct UTF-8 in order");
     }
+    if (entry.name.size() > kMaxNameBytes) refuse_catalog("a name is too long");
     if (entry.slot >= manifest.slot_count() || entry.offset > capacity ||
         entry.size > capacity - entry.offset) {
       refuse_catalog("a file lies outside the slots");

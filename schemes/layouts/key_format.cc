@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -42,7 +43,20 @@ std::string_view trim(std::string_view text) {
   return kept;
 }
 
+// Putting a run of marks in order takes quadratic time. Unicode's stream-safe text has 30 at most.
+bool has_too_many_marks(std::string_view text) {
+  size_t run = 0;
+  size_t longest = 0;
+  for_each_character(text, [&](int32_t code, std::string_view /*bytes*/) {
+    const utf8proc_category_t category = utf8proc_category(code);
+    run = category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_MC ? run + 1 : 0;
+    longest = std::max(longest, run);
+  });
+  return longest > 30;
+}
+
 Key map(std::string_view text, int options) {
+  if (has_too_many_marks(text)) return std::nullopt;
   uint8_t* mapped = nullptr;
   const ssize_t size =
       utf8proc_map(bytes_of(text).data(), static_cast<ssize_t>(text.size()), &mapped,
@@ -90,9 +104,9 @@ Key phone(std::string_view key) { return digits_of(key, "", "0123456789", "+-./(
 Key hex(std::string_view key) { return digits_of(key, "0x", "0123456789abcdef", "-.:"); }
 
 constexpr std::array kFormats{
-    KeyFormat{"text", "UTF-8 text", text},
+    KeyFormat{"text", "UTF-8 text, with at most 30 accents on a letter", text},
     KeyFormat{"exact", "UTF-8 text", exact},
-    KeyFormat{"caseless", "UTF-8 text", caseless},
+    KeyFormat{"caseless", "UTF-8 text, with at most 30 accents on a letter", caseless},
     KeyFormat{"phone", "digits, with any of + - . / ( ) and spaces", phone},
     KeyFormat{"hex", "hex digits, with any of - . : and spaces", hex},
 };

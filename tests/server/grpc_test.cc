@@ -2,11 +2,14 @@
 #include <grpcpp/create_channel.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <future>
+#include <iomanip>
 
 #include "base/text.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "schemes/scheme_client.h"
+#include "schemes/xpir/params.h"
 #include "server/grpc_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -137,6 +140,53 @@ TEST_F(Grpc, ACatalogPassesTheStockMessageLimit) {
   EXPECT_THAT(read, fails(ErrorKind::kInput, "enough"));
 }
 
+// Sockets of this machine that are connected to a port.
+size_t connections_to(uint16_t port) {
+  const std::string established =
+      concat(':', std::uppercase, std::hex, std::setw(4), std::setfill('0'), port, " 01 ");
+  size_t count = 0;
+  for (const char* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
+    std::ifstream lines(table);
+    for (std::string line; std::getline(lines, line);) {
+      count += line.find(established) != std::string::npos ? 1 : 0;
+    }
+  }
+  return count;
+}
+
+// The time that an answer takes to write depends on which it is.
+TEST_F(Grpc, TheSocketHasClosedBeforeAnyAnswerIsWritten) {
+  start(build_files({{"a", "x"}}), "xpir");
+  const uint16_t port = server_->address().port;
+  ASSERT_EQ(connections_to(port), 1);
+  for (const std::string name : {"a", "absent"}) {
+    std::optional<size_t> open;
+    look_up(*client_, {}, {&name, 1}, [&](auto&&...) { open = connections_to(port); });
+    EXPECT_EQ(open, 0);
+  }
+}
+
+// The first reply cannot be written until the client reads, which it does only after a slow upload.
+TEST_F(Grpc, AClientThatIsStillSendingIsNotCancelledForNotReading) {
+  const auto database = build_array(random_bytes(48 * kMiB), 24 * kMiB);
+  start(database, "xpir", 1s);
+  const size_t size =
+      hypercube::Params::choose(xpir::kVariant, database->manifest(), {}).query_bytes();
+  grpc::ClientContext context;
+  const auto stream = stub_->Fetch(&context);
+  stream->Write(open_);
+  stream->Write(frame_of(size));
+  for (size_t sent = 0; sent < 40; ++sent) {
+    std::this_thread::sleep_for(50ms);
+    stream->Write(frame_of(1, sent, false));
+  }
+  stream->Write(frame_of(size - 40, 40));
+  stream->WritesDone();
+  for (v1::FetchResponse response; stream->Read(&response);) {
+  }
+  EXPECT_EQ(stream->Finish().error_code(), StatusCode::OK);
+}
+
 TEST_F(Grpc, AnIdleStreamIsEnded) {
   start(build("t.csv", numbered_csv(3)), "lwe", 100ms);
   EXPECT_EQ(status_after({open_}, false), StatusCode::DEADLINE_EXCEEDED);
@@ -182,6 +232,7 @@ TEST_F(Grpc, AStaleClientRecovers) {
       real_.catalog(request, take);
     }
     std::unique_ptr<Transport> fetch(const v1::Open& open) override { return real_.fetch(open); }
+    void close() override { real_.close(); }
 
    private:
     Connection& real_;

@@ -26,6 +26,7 @@ class LocalServer final : public Connection {
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override;
   std::unique_ptr<Transport> fetch(const v1::Open& open) override;
+  void close() override { note("close"); }
 
   // All that an eavesdropper could tell since the last call: each call and frame, in order, with
   // its size and without its data.

@@ -88,6 +88,8 @@ TEST(Files, AMalformedCatalogIsRefusedThoughItsHashMatches) {
                                                              {"b", 0, UINT64_MAX, 2}}) {
     EXPECT_THAT(read(entry), fails(ErrorKind::kVerification, "catalog is invalid"));
   }
+  const std::string endless(4097, 'b');
+  EXPECT_THAT(read({endless, 0, 0, 1}), fails(ErrorKind::kVerification, "too long"));
   for (const size_t cut : {1U, 5U, 29U}) {
     EXPECT_THAT(read({"b", 0, 0, 1}, cut), fails(ErrorKind::kVerification, "catalog is invalid"));
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "base/text.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -151,6 +152,9 @@ TEST(KeyFormat, JoinsOnlyTheSpellingsThatItShould) {
 TEST(KeyFormat, AnUnfitKeyIsRefusedWithItsLine) {
   EXPECT_THAT([] { build("t.csv", "k,v\n1a,x\nxyz,y\n", {.key_format = "hex"}); },
               fails(ErrorKind::kInput, R"(line 3: "xyz" does not fit the key format hex)"));
+  const std::string crowded = 'a' + join(std::vector<std::string>(16, "\u0301\u0316"), "");
+  EXPECT_THAT([&] { find_key_format("text")->require(crowded); },
+              fails(ErrorKind::kInput, "30 accents"));
   EXPECT_FALSE(find_key_format("phone")->normalize("555 ext. 3"));
 }
 
