@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,9 +46,27 @@ struct stat status_of(const File& file) {
   return status;
 }
 
+constexpr std::string_view kDraftStart = ".blindfetch-";
+constexpr std::string_view kDraftEnd = ".tmp";
+
 fs::path draft_name(const fs::path& folder) {
   std::random_device random;
-  return folder / concat(".blindfetch-", std::hex, random(), random(), ".tmp");
+  return folder / concat(kDraftStart, std::hex, random(), random(), kDraftEnd);
+}
+
+// A draft is locked for as long as its writer lives, so one that can be locked was left by a kill.
+void clear_abandoned_drafts(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator next(folder, error); !error && next != end(next);
+       next.increment(error)) {
+    const std::string name = next->path().filename();
+    if (!name.starts_with(kDraftStart) || !name.ends_with(kDraftEnd)) continue;
+    const File draft(::open(next->path().c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC),
+                     name);
+    if (draft.descriptor() >= 0 && flock(draft.descriptor(), LOCK_EX | LOCK_NB) == 0) {
+      unlink(next->path().c_str());
+    }
+  }
 }
 
 // Sets `draft` only where the file system has no nameless files.
@@ -147,7 +166,9 @@ OutputFile::OutputFile(const fs::path& path) : file_(-1, path) {
   } else {
     // Through a link, the file that it points to is replaced and the link stays.
     path_ = fs::exists(existing) ? fs::canonical(path) : fs::absolute(path);
+    clear_abandoned_drafts(folder());
     descriptor = create_in(folder(), 0666, draft_);
+    if (descriptor >= 0) flock(descriptor, LOCK_EX);
     if (descriptor >= 0 && fs::exists(existing)) {
       fchmod(descriptor, static_cast<mode_t>(existing.permissions()));
     }
@@ -174,6 +195,7 @@ void OutputFile::publish() {
   }
   check(rename(draft_.c_str(), path_.c_str()));
   draft_.clear();
+  flock(file_.descriptor(), LOCK_UN);
   // The rename survives a power cut only once its folder is on disk too.
   const File parent(::open(folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder());
   if (parent.descriptor() >= 0) check(fsync(parent.descriptor()));

@@ -5,6 +5,7 @@
 #include "base/command_line.h"
 #include "base/progress.h"
 #include "bench/kernel_timings.h"
+#include "bench/load_bench.h"
 #include "bench/scheme_bench.h"
 #include "server/scheme_flags.h"
 
@@ -23,16 +24,25 @@ int run(int argc, char** argv) {
 
   CLI::App* scheme = app.add_subcommand("scheme", "One scheme over a generated database");
   scheme->option_defaults()->always_capture_default();
-  scheme->add_option("--scheme", options.scheme);
-  scheme->add_option("--slot-size", slot_size)->type_name("SIZE");
   scheme->add_option("--batch", options.batch, "Clients that ask at once")
       ->check(CLI::Range(1, 4096));
   scheme->add_option("--rounds", options.rounds, "Batches to take the median of")
       ->check(CLI::Range(1, 1000));
-  add_scheme_flags(*scheme, options.scheme_options);
   scheme->footer("Example: blindfetch-bench scheme --scheme lwe --size 1GiB --batch 64 --json");
+  Load load;
+  CLI::App* loaded = app.add_subcommand("load", "Many gRPC clients on loopback");
+  loaded->option_defaults()->always_capture_default();
+  loaded->add_option("--clients", load.clients)->check(CLI::Range(1, 1000));
+  loaded->add_option("--seconds", load.seconds)->check(CLI::Range(0.01, 86400.0));
+  loaded->add_option("--replacements", load.replacements, "Of the database, during the run")
+      ->check(CLI::Range(0, 100000));
+  for (CLI::App* command : {scheme, loaded}) {
+    command->add_option("--scheme", options.scheme);
+    command->add_option("--slot-size", slot_size)->type_name("SIZE");
+    add_scheme_flags(*command, options.scheme_options);
+  }
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
-  for (CLI::App* command : {scheme, kernels}) {
+  for (CLI::App* command : {scheme, loaded, kernels}) {
     command->option_defaults()->always_capture_default();
     command->add_option("--size", size, "Of the database")->type_name("SIZE");
     command->add_option("--device", options.device.kind, "auto, cpu or cuda");
@@ -47,6 +57,8 @@ int run(int argc, char** argv) {
   options.slot_size = parse_size(slot_size, "--slot-size");
   if (scheme->parsed()) {
     run_scheme_bench(options, json, std::cout);
+  } else if (loaded->parsed()) {
+    run_load_bench(options, load, json, std::cout);
   } else {
     time_kernels(*choose_device(options.device).first(), options.size, json, std::cout);
   }

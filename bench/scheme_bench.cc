@@ -2,52 +2,19 @@
 
 #include <sys/resource.h>
 
-#include <iomanip>
 #include <nlohmann/json.hpp>
 #include <random>
 
 #include "base/progress.h"
 #include "base/stopwatch.h"
+#include "bench/figures.h"
+#include "bench/generated.h"
 #include "bench/median.h"
 #include "bench/round.h"
-#include "host/database_writer.h"
 #include "kernels/buffer.h"
-#include "schemes/layouts/array.h"
-#include "schemes/summary.h"
 
 namespace blindfetch::bench {
 namespace {
-
-// Pseudo-random bytes that depend on `index` alone, so any slot can be made again to check it.
-Bytes generated(uint64_t index, size_t size) {
-  Bytes bytes(round_up(size, 8));
-  uint64_t state = (index + 1) * 0x9E3779B97F4A7C15;
-  for (size_t i = 0; i < bytes.size(); i += 8) {
-    state = (state * 6364136223846793005) + 1442695040888963407;
-    store_le(&bytes[i], state ^ (state >> 32U));
-  }
-  bytes.resize(size);
-  return bytes;
-}
-
-std::shared_ptr<const Database> generate_database(const SchemeBench& options) {
-  if (options.slot_size <= kSlotCheckBytes || options.size < options.slot_size) {
-    fail(ErrorKind::kInput, "--slot-size must be over ", kSlotCheckBytes,
-         " bytes and at most --size");
-  }
-  File file = File::temporary();
-  DatabaseWriter writer(file, {});
-  const uint64_t record_size = options.slot_size - kSlotCheckBytes;
-  array::Builder builder(record_size, options.slot_size,
-                         std::bind_front(&DatabaseWriter::add, &writer));
-  Progress progress("generating", options.size / options.slot_size);
-  for (uint64_t index = 0; index < options.size / options.slot_size; ++index) {
-    builder.add(generated(index, record_size));
-    progress.advance(1);
-  }
-  writer.finish(builder.finish());
-  return std::make_shared<const Database>(std::move(file));
-}
 
 // As many bytes as the database, on the same device. Filled, so that every page is real.
 Buffer<uint32_t> plain_copy(Device& device, uint64_t bytes) {
@@ -67,24 +34,13 @@ uint64_t peak_rss_bytes() {
   return static_cast<uint64_t>(usage.ru_maxrss) * kKiB;
 }
 
-void print_text(const nlohmann::ordered_json& result, std::ostream& out) {
-  for (const auto& [name, value] : result.items()) {
-    out << std::left << std::setw(18) << name;
-    if (value.is_number_float()) {
-      out << std::setprecision(4) << value.get<double>() << '\n';
-    } else {
-      out << (value.is_string() ? value.get<std::string>() : value.dump()) << '\n';
-    }
-  }
-}
-
 }  // namespace
 
 void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
   const std::vector<ServerScheme> schemes = named_schemes({options.scheme}, options.scheme_options);
   // With no fallback: a figure must come from the device that it names.
   Batcher batcher({choose_device(options.device).first, nullptr});
-  const auto database = generate_database(options);
+  const auto database = generate_database(options.size, options.slot_size);
   const v1::Manifest& manifest = database->manifest();
 
   Library library(batcher);
@@ -147,11 +103,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
                                       {"bytes_up", traffic.up},
                                       {"bytes_down", traffic.down},
                                       {"peak_rss_bytes", peak}};
-  if (json) {
-    out << json_line(result);
-  } else {
-    print_text(result, out);
-  }
+  print_figures(result, json, out);
 }
 
 }  // namespace blindfetch::bench

@@ -1,3 +1,3 @@
 blindfetch_library(host
-  SOURCES batcher.cc database.cc database_writer.cc file_format.cc slot_matrix.cc
+  SOURCES batcher.cc database.cc database_writer.cc file_format.cc memory.cc slot_matrix.cc
   USES blindfetch_kernels_cpu blindfetch_proto PkgConfig::xxhash)

@@ -27,6 +27,7 @@ Database::Database(File file)
          file_.size() < header_.file_bytes() ? " is truncated" : " is damaged", ": it has ",
          file_.size(), " bytes, not ", header_.file_bytes(), "; copy or build it again");
   }
+  std::copy_n(header_.encode().begin(), header_fields_.size(), header_fields_.begin());
   Bytes manifest(header_.manifest_bytes);
   file_.read_at(header_.manifest_offset(), manifest);
   if (file_format::checksum(manifest) != header_.manifest_checksum ||
@@ -67,6 +68,13 @@ void Database::read_blocks(uint64_t first, ByteSpan into) const {
   std::vector<uint64_t> checksums(into.size() / kBlockBytes);
   file_.read_at(header_.checksum_offset(first), writable_bytes_of(checksums));
   file_.read_at(file_format::Header::block_offset(first), into);
+  // Another database's blocks would match their own checksums. A copy writes its header first.
+  std::array<uint8_t, file_format::kHeaderFieldBytes> fields{};
+  file_.read_at(0, fields);
+  if (fields != header_fields_) {
+    fail(ErrorKind::kUnavailable, file_.name(),
+         " was overwritten while in use; put a new database in its place with mv");
+  }
   for (size_t i = 0; i < checksums.size(); ++i) {
     if (file_format::checksum(into.subspan(i * kBlockBytes, kBlockBytes), first + i) !=
         checksums[i]) {

@@ -35,6 +35,7 @@ class Database {
 
   File file_;
   file_format::Header header_;
+  std::array<uint8_t, file_format::kHeaderFieldBytes> header_fields_{};
   v1::Manifest manifest_;
 };
 

@@ -11,6 +11,7 @@ namespace blindfetch::file_format {
 
 inline constexpr uint32_t kVersion = 1;
 inline constexpr size_t kBlockBytes = 4096;
+inline constexpr size_t kHeaderFieldBytes = 40;  // zeros follow
 inline constexpr size_t kChecksumBytes = 8;
 inline constexpr uint64_t kMaxManifestBytes = kMiB;
 

@@ -48,7 +48,7 @@ void read_rows(const Database& database, const SlotView& view, const Stripe& str
 }
 
 ByteMatrix load_stripe(Device& device, const Database& database, const SlotView& view,
-                       const Stripe& stripe, Progress& progress) {
+                       const Stripe& stripe, Preparation& progress) {
   ByteMatrix matrix = device.make_matrix(view.rows, stripe.columns);
   const uint64_t at_once = round_up(divide_up(kMiB, stripe.columns), 16);
   Bytes rows;

@@ -1,8 +1,8 @@
 // The slots seen as a matrix of bytes, and a stripe of that matrix made resident on a device.
 #pragma once
 
-#include "base/progress.h"
 #include "host/database.h"
+#include "host/preparation.h"
 #include "kernels/device.h"
 
 namespace blindfetch {
@@ -29,6 +29,6 @@ void read_rows(const Database& database, const SlotView& view, const Stripe& str
 
 // Advances `progress` by the matrix's bytes.
 ByteMatrix load_stripe(Device& device, const Database& database, const SlotView& view,
-                       const Stripe& stripe, Progress& progress);
+                       const Stripe& stripe, Preparation& progress);
 
 }  // namespace blindfetch

@@ -1,6 +1,8 @@
 // The server's end of one stream: frames in, through a scheme's session, and frames out.
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <optional>
 
 #include "schemes/scheme_server.h"
@@ -14,6 +16,8 @@ class Outgoing {
 
   // Called until it returns a last frame. It may wait for a pass.
   v1::Frame next_frame();
+  // Safe while another thread is in `next_frame`.
+  void cancel() { reply_->cancel(); }
 
  private:
   MessageId id_;
@@ -25,8 +29,13 @@ class Outgoing {
 
 class Exchange {
  public:
-  explicit Exchange(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+  // When the streams of one version must have ended. It is never, until the version is replaced.
+  using Expiry = std::atomic<std::chrono::steady_clock::time_point>;
 
+  Exchange(std::unique_ptr<Session> session, std::shared_ptr<const Expiry> expiry)
+      : session_(std::move(session)), expiry_(std::move(expiry)) {}
+
+  bool expired() const { return std::chrono::steady_clock::now() >= expiry_->load(); }
   size_t window() const { return session_->window(); }
   std::optional<Outgoing> start();
 
@@ -39,6 +48,7 @@ class Exchange {
 
  private:
   std::unique_ptr<Session> session_;
+  std::shared_ptr<const Expiry> expiry_;
   std::optional<MessageId> current_;
   Bytes message_;
 };

@@ -21,6 +21,8 @@ class Reply {
   virtual uint64_t size() const = 0;
   // Called until `size` bytes have been returned. It may wait for a pass.
   virtual Bytes next_part() = 0;
+  // Withdraws its waiting work. Another thread may be in `next_part`, which then fails.
+  virtual void cancel() {}
 };
 
 // One stream's state, such as its evaluation keys. It ends with the stream, after its replies.

@@ -1,5 +1,6 @@
 #include "schemes/striped_reply.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace blindfetch {
@@ -9,15 +10,13 @@ StripedReply::StripedReply(Batcher& batcher, std::shared_ptr<Batcher::Lane> lane
                            std::shared_ptr<const Bytes> keys)
     : batcher_(batcher),
       lane_(std::move(lane)),
-      message_(std::make_shared<const Bytes>(std::move(message))),
-      keys_(std::move(keys)),
       query_bytes_(query_bytes),
-      stripe_bytes_(std::move(stripe_bytes)) {
+      stripe_bytes_(std::move(stripe_bytes)),
+      queries_(message.size() / query_bytes),
+      size_(queries_ * std::reduce(stripe_bytes_.begin(), stripe_bytes_.end())),
+      request_(batcher.admit(std::move(message), std::move(keys),
+                             std::min(size_, 2 * kStripeOutputBytes))) {
   queue_more();
-}
-
-uint64_t StripedReply::size() const {
-  return message_->size() / query_bytes_ * std::reduce(stripe_bytes_.begin(), stripe_bytes_.end());
 }
 
 Bytes StripedReply::next_part() {
@@ -31,13 +30,14 @@ Bytes StripedReply::next_part() {
 void StripedReply::queue_more() {
   const size_t stripes = stripe_bytes_.size();
   std::vector<Query> queries;
-  for (; queued_ < message_->size() / query_bytes_ * stripes; ++queued_) {
+  for (; queued_ < queries_ * stripes; ++queued_) {
     const size_t bytes = stripe_bytes_[queued_ % stripes];
     if (waiting_bytes_ > 0 && waiting_bytes_ + bytes > 2 * kStripeOutputBytes) break;
     waiting_bytes_ += bytes;
-    queries.push_back({queued_ % stripes,
-                       ByteView(*message_).subspan(queued_ / stripes * query_bytes_, query_bytes_),
-                       message_, keys_});
+    queries.push_back(
+        {queued_ % stripes,
+         ByteView(request_->message).subspan(queued_ / stripes * query_bytes_, query_bytes_),
+         request_});
   }
   if (queries.empty()) return;
   for (auto& ticket : batcher_.submit(lane_, queries)) tickets_.push_back(std::move(ticket));

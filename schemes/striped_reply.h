@@ -18,18 +18,20 @@ class StripedReply final : public Reply {
                size_t query_bytes, std::vector<size_t> stripe_bytes,
                std::shared_ptr<const Bytes> keys = nullptr);
 
-  uint64_t size() const override;
+  uint64_t size() const override { return size_; }
   Bytes next_part() override;
+  void cancel() override { request_->cancelled = true; }
 
  private:
   void queue_more();
 
   Batcher& batcher_;
   std::shared_ptr<Batcher::Lane> lane_;
-  std::shared_ptr<const Bytes> message_;
-  std::shared_ptr<const Bytes> keys_;
   size_t query_bytes_;
   std::vector<size_t> stripe_bytes_;
+  size_t queries_;
+  uint64_t size_;
+  std::shared_ptr<Request> request_;
   size_t queued_ = 0;
   size_t waiting_bytes_ = 0;  // of the answers that `tickets_` stand for
   std::deque<Batcher::Ticket> tickets_;

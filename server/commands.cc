@@ -1,6 +1,8 @@
 // The commands that work on one database file.
 #include "server/commands.h"
 
+#include <sys/file.h>
+
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -28,6 +30,19 @@ v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
   return description;
 }
 
+// Updates of one database take turns, or the later would undo the earlier. The lock is on the file,
+// so one that was replaced meanwhile is opened again.
+File open_for_update(const std::string& path) {
+  for (;;) {
+    File file = File::open(path);
+    if (path == "-" || !file.is_regular()) fail(ErrorKind::kInput, "DB must name a regular file");
+    if (flock(file.descriptor(), LOCK_EX) != 0) {
+      fail(ErrorKind::kUnavailable, "cannot lock ", path, ": ", system_message(errno));
+    }
+    if (File::open(path).id() == file.id()) return file;
+  }
+}
+
 }  // namespace
 
 void build_command(const std::string& input, const std::string& output,
@@ -45,6 +60,17 @@ void build_command(const std::string& input, const std::string& output,
       std::move(source), options, {database.file(), database.folder(), output}, std::cerr);
   database.publish();
   std::cout << summary_text(describe(output, manifest));
+}
+
+void update_command(const std::string& path, const Changes& changes, const BuildOptions& options) {
+  const Database earlier(open_for_update(path));
+  OutputFile database(path);
+  const auto [manifest, keys] =
+      update_table(earlier, changes, options, {database.file(), database.folder()});
+  database.publish();
+  std::cout << "keys: " << keys.added << " added, " << keys.replaced << " replaced, "
+            << keys.removed << " deleted, " << keys.absent << " to delete were not there\n"
+            << summary_text(describe(path, manifest));
 }
 
 void inspect_command(const std::string& path, bool json) {

@@ -8,11 +8,13 @@
 #include "kernels/open_device.h"
 #include "schemes/offers.h"
 #include "server/import/build.h"
+#include "server/import/update.h"
 
 namespace blindfetch {
 
 void build_command(const std::string& input, const std::string& output,
                    const BuildOptions& options);
+void update_command(const std::string& path, const Changes& changes, const BuildOptions& options);
 void inspect_command(const std::string& path, bool json);
 void verify_command(const std::string& path);
 
@@ -22,11 +24,12 @@ struct ServeOptions {
   bool allow_plaintext = false;
   std::vector<std::string> schemes;  // empty for the default
   SchemeOptions scheme_options;
+  uint64_t max_queue = kGiB;
   DeviceOptions device;
   BuildOptions build;
 };
 
-// Returns on SIGINT or SIGTERM.
+// Reloads on SIGHUP, and returns on SIGINT or SIGTERM once open streams have finished.
 void serve_command(const ServeOptions& options);
 
 }  // namespace blindfetch

@@ -42,7 +42,7 @@ class FetchStream final : public FetchReactor {
         exchange_->end();
       }
     } catch (const std::exception&) {
-      outcome_ = current_exception_status();
+      end_with(current_exception_status());
     }
     changed_.notify_one();
   }
@@ -67,7 +67,10 @@ class FetchStream final : public FetchReactor {
 
   void end_with(const grpc::Status& status) {
     if (!outcome_) outcome_ = status;
+    for (Outgoing& message : outgoing_) message.cancel();
   }
+
+  bool expired() const { return exchange_ && exchange_->expired(); }
 
   void take_request() {
     if (exchange_ ? !request_.has_frame() : !request_.has_open()) {
@@ -92,14 +95,18 @@ class FetchStream final : public FetchReactor {
     StartRead(&request_);
   }
 
-  // False if patience runs out. Each request renews it: a client sends a window before it reads.
+  // False if the version expires or patience runs out. Each request renews that, since a client
+  // sends a window before it reads.
   template <class Done>
   bool wait_on_client(Lock& lock, Done done) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::chrono::milliseconds kExpiryCheck(250);
+    uint64_t reads = reads_;
+    Clock::time_point deadline = Clock::now() + patience_;
     while (!done()) {
-      const uint64_t reads = reads_;
-      if (!changed_.wait_for(lock, patience_, [&] { return done() || reads_ != reads; })) {
-        return false;
-      }
+      if (std::exchange(reads, reads_) != reads_) deadline = Clock::now() + patience_;
+      if (Clock::now() >= deadline || expired()) return false;
+      changed_.wait_until(lock, std::min(deadline, Clock::now() + kExpiryCheck));
     }
     return true;
   }
@@ -107,12 +114,16 @@ class FetchStream final : public FetchReactor {
   void write_all() {
     Lock lock(mutex_);
     while (!outcome_) {
-      if (!outgoing_.empty()) {
-        write_frame(lock);
-      } else if (heard_all_) {
+      if (outgoing_.empty() && heard_all_) {
         end_with(grpc::Status::OK);
+      } else if (expired()) {
+        end_with({grpc::StatusCode::FAILED_PRECONDITION,
+                  "the database was replaced during the look-up"});
+      } else if (!outgoing_.empty()) {
+        write_frame(lock);
       } else if (!wait_on_client(lock,
-                                 [&] { return outcome_ || heard_all_ || !outgoing_.empty(); })) {
+                                 [&] { return outcome_ || heard_all_ || !outgoing_.empty(); }) &&
+                 !expired()) {
         end_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the stream was idle for too long"});
       }
     }

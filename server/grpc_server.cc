@@ -103,7 +103,7 @@ GrpcServer::GrpcServer(const Address& address, const Library& library,
 }
 
 GrpcServer::~GrpcServer() {
-  service_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(5));
+  service_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(25));
   service_->server.reset();
 }
 

@@ -15,7 +15,7 @@ class GrpcServer {
   // until `start_serving`. `patience` is how long a stream may wait on its client.
   GrpcServer(const Address& address, const Library& library,
              std::chrono::milliseconds patience = std::chrono::seconds(30));
-  // Gives open streams a few seconds to finish.
+  // Takes no new calls, and gives open streams 25 s to finish.
   ~GrpcServer();
 
   // With the real port, where 0 was asked for.

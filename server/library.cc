@@ -1,5 +1,7 @@
 #include "server/library.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "schemes/layouts/layout.h"
 
@@ -18,8 +20,10 @@ void Library::publish(const std::string& name, const std::shared_ptr<const Datab
         scheme.offer(database->manifest(), options);
     entry->servers.push_back(scheme.prepare({database, batcher_, options}, offer.parameters()));
   }
-  const std::scoped_lock lock(mutex_);
-  entries_[name] = entry;
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Entry> replaced = std::exchange(entries_[name], entry);
+  lock.unlock();  // freeing it may take a while
+  if (replaced) *replaced->expiry = std::chrono::steady_clock::now() + grace_;
 }
 
 v1::DescribeResponse Library::describe() const {
@@ -55,7 +59,8 @@ std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
   for (size_t i = 0; i < entry->servers.size(); ++i) {
     const v1::Offer& offer = entry->description.offers(static_cast<int>(i));
     if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
-      return std::make_unique<Exchange>(entry->servers[i]->open(wanted.parameters()));
+      return std::make_unique<Exchange>(entry->servers[i]->open(wanted.parameters()),
+                                        entry->expiry);
     }
   }
   fail(ErrorKind::kStale, "the scheme ", quote(wanted.scheme()), " at revision ", wanted.revision(),

@@ -16,24 +16,15 @@ void add_size(CLI::App& command, const std::string& name, std::optional<uint64_t
   command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
 }
 
-void add_build_options(CLI::App& command, BuildOptions& options) {
+// For the records of a table, new or updated.
+void add_record_options(CLI::App& command, BuildOptions& options) {
   using table::OnDuplicate;
   static const std::map<std::string, OnDuplicate> kPolicies{{"all", OnDuplicate::kAll},
                                                             {"first", OnDuplicate::kFirst},
                                                             {"last", OnDuplicate::kLast},
                                                             {"error", OnDuplicate::kError}};
-  command
-      .add_option("--layout", options.layout,
-                  "Default: files for a folder, array with --record-size, else table")
-      ->check(CLI::IsMember({"table", "array", "files"}));
   command.add_option("--format", options.format, "A table's input; inferred by default")
       ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
-  command.add_option("--key", options.key, "A table's key; the first column by default")
-      ->type_name("COLUMN");
-  command
-      .add_option("--key-format", options.key_format,
-                  "Which spellings are one key; text by default")
-      ->check(CLI::IsMember(key_format_names()));
   command
       .add_option_function<std::string>(
           "--on-duplicate",
@@ -42,8 +33,22 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
       ->check(CLI::IsMember(kPolicies));
   add_size(command, "--max-value", options.max_value,
            "The most that one key may hold; 256KiB by default");
-  add_size(command, "--record-size", options.record_size, "An array's record");
   add_size(command, "--slot-size", options.slot_size, "Includes 8 check bytes; chosen by default");
+}
+
+void add_build_options(CLI::App& command, BuildOptions& options) {
+  command
+      .add_option("--layout", options.layout,
+                  "Default: files for a folder, array with --record-size, else table")
+      ->check(CLI::IsMember({"table", "array", "files"}));
+  command.add_option("--key", options.key, "A table's key; the first column by default")
+      ->type_name("COLUMN");
+  command
+      .add_option("--key-format", options.key_format,
+                  "Which spellings are one key; text by default")
+      ->check(CLI::IsMember(key_format_names()));
+  add_size(command, "--record-size", options.record_size, "An array's record");
+  add_record_options(command, options);
 }
 
 int run(int argc, char** argv) {
@@ -64,6 +69,17 @@ int run(int argc, char** argv) {
   add_build_options(*build, options.build);
   build->footer("Example: blindfetch-server build airports.csv --key code -o airports.bfdb");
 
+  Changes changes;
+  CLI::App* update = app.add_subcommand("update", "Make a new version of a table, in its place");
+  update->add_option("DB", path)->required();
+  update->add_option("--upsert", changes.upserts, "Records that replace all those of their keys")
+      ->type_name("FILE");
+  update->add_option("--delete", changes.deletes, "Keys to remove first, one a line")
+      ->type_name("FILE");
+  add_record_options(*update, options.build);
+  update->footer(
+      "Example: blindfetch-server update airports.bfdb --upsert new.csv --delete closed.txt");
+
   CLI::App* serve = app.add_subcommand("serve", "Answer private look-ups over gRPC");
   serve->add_option("DB_OR_INPUT", options.paths, "Databases, or inputs to build first")
       ->required();
@@ -83,6 +99,8 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   serve->add_option("--threads", options.device.threads, "Default: every processor")
       ->check(CLI::Range(1, 4096));
+  std::optional<uint64_t> max_queue;
+  add_size(*serve, "--max-queue", max_queue, "Of queries and answers in hand; 1GiB by default");
   add_scheme_flags(*serve, options.scheme_options);
   add_build_options(*serve, options.build);
   serve->footer("Example: blindfetch-server serve airports.csv --key code");
@@ -98,6 +116,8 @@ int run(int argc, char** argv) {
   // So that a limit on file sizes is an error with a cause.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   if (build->parsed()) build_command(path, output, options.build);
+  if (update->parsed()) update_command(path, changes, options.build);
+  options.max_queue = max_queue.value_or(options.max_queue);
   if (serve->parsed()) serve_command(options);
   if (inspect->parsed()) inspect_command(path, json);
   if (verify->parsed()) verify_command(path);

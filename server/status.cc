@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "host/batcher.h"
 
 namespace blindfetch {
 
@@ -14,6 +15,10 @@ grpc::Status current_exception_status() {
   };
   try {
     throw;
+  } catch (const QueueFull& error) {
+    return {grpc::StatusCode::RESOURCE_EXHAUSTED, error.what()};
+  } catch (const QueryCancelled&) {
+    return grpc::Status::CANCELLED;
   } catch (const Error& error) {
     switch (error.kind()) {
       case ErrorKind::kInput:

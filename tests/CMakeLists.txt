@@ -42,12 +42,14 @@ endfunction()
 
 blindfetch_suite(unit-tests
   SOURCES base/file_test.cc base/text_test.cc base/thread_pool_test.cc client/lookup_test.cc
-          host/batcher_test.cc host/database_test.cc kernels/device_test.cc
-          programs/client_test.cc programs/files_test.cc programs/server_test.cc
+          host/batcher_test.cc host/database_test.cc host/memory_test.cc kernels/device_test.cc
+          programs/client_test.cc programs/files_test.cc programs/replace_test.cc
+          programs/server_test.cc
           schemes/crypto/random_test.cc schemes/hypercube/hypercube_test.cc
           schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
           schemes/layouts/files_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
           server/folder_import_test.cc server/grpc_test.cc server/import_test.cc
+          server/stream_end_test.cc server/update_test.cc
   USES blindfetch_kernels GTest::gtest_main)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "host/memory.h"
+
 namespace blindfetch::hypercube {
 
 Answerer::Answerer(Device& device, std::shared_ptr<const Database> database, Params params,
-                   std::vector<Stripe> stripes, bool dynamic, SelectorFactory make_selector)
+                   std::vector<Stripe> stripes, bool dynamic, SelectorFactory make_selector,
+                   const Yield& yield)
     : device_(device),
       database_(std::move(database)),
       params_(std::move(params)),
@@ -15,7 +18,7 @@ Answerer::Answerer(Device& device, std::shared_ptr<const Database> database, Par
   if (dynamic) {
     tiles_.emplace(device_, *database_, params_);
   } else {
-    import();
+    import(yield);
   }
   max_batch_ = affordable_batch();
 }
@@ -27,14 +30,17 @@ RingMatrix Answerer::first_matrix(size_t stripe) const {
           params_.groups(0) * stripes_[stripe].columns};
 }
 
-void Answerer::import() {
+void Answerer::import(const Yield& yield) {
   const uint64_t plaintexts = params_.shape().dimensions[0] * params_.groups(0) * params_.width();
+  require_memory(device_, plaintexts * params_.suite().poly_words() * sizeof(uint32_t),
+                 "free some, or serve with --dynamic");
   imported_.reserve(device_, plaintexts * params_.suite().poly_words());
-  Progress progress("importing", plaintexts);
+  Preparation progress(plaintexts, yield);
   TileReader tiles(device_, *database_, params_);
   for (size_t stripe = 0; stripe < stripes_.size(); ++stripe) {
     tiles.for_each_tile(stripes_[stripe], [&](size_t row, size_t column, const Plaintexts& tile) {
       device_.write_plaintexts(evaluator_.ring(), first_matrix(stripe), row, column, tile);
+      device_.wait();  // the tile must not be in flight if the preparation ends here
       progress.advance(tile.rows * tile.columns());
     });
   }

@@ -27,13 +27,14 @@ class Answerer final : public Workload {
  public:
   // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file.
   Answerer(Device& device, std::shared_ptr<const Database> database, Params params,
-           std::vector<Stripe> stripes, bool dynamic, SelectorFactory make_selector);
+           std::vector<Stripe> stripes, bool dynamic, SelectorFactory make_selector,
+           const Yield& yield);
 
   size_t max_batch() const override { return max_batch_; }
   std::vector<Bytes> run(size_t stripe, std::span<const Query> queries) override;
 
  private:
-  void import();
+  void import(const Yield& yield);
   size_t affordable_batch() const;
   RingMatrix first_matrix(size_t stripe) const;
   // Transforms plaintexts into scratch memory and multiplies by them.

@@ -19,12 +19,18 @@ namespace {
 // Reads the whole records in some consecutive slots.
 class RecordReader {
  public:
-  RecordReader(ByteView contents, size_t capacity) : capacity_(capacity) {
-    for (; !contents.empty(); contents = contents.subspan(kSlotHeaderBytes + capacity)) {
+  explicit RecordReader(size_t capacity) : capacity_(capacity) {}
+
+  // The contents of the next whole slots. Earlier cells are no longer valid.
+  void add(ByteView contents) {
+    const size_t finished = next_ / capacity_ * capacity_;
+    stream_.erase(stream_.begin(), stream_.begin() + static_cast<ptrdiff_t>(finished));
+    next_ -= finished;
+    for (; !contents.empty(); contents = contents.subspan(kSlotHeaderBytes + capacity_)) {
       const size_t first = load_le<uint32_t>(contents.data());
-      if (first > capacity) malformed();
+      if (first > capacity_) malformed();
       if (next_ == stream_.size()) next_ += first;
-      append(stream_, contents.subspan(kSlotHeaderBytes, capacity));
+      append(stream_, contents.subspan(kSlotHeaderBytes, capacity_));
     }
   }
 
@@ -33,9 +39,13 @@ class RecordReader {
     while (next_ < stream_.size() && stream_[next_] == 0) {
       next_ = ((next_ / capacity_) + 1) * capacity_;
     }
+    const size_t start = next_;
     for (std::string_view& cell : cells) {
       const std::optional<uint64_t> length = read_length();
-      if (!length || *length > stream_.size() - next_) return false;
+      if (!length || *length > stream_.size() - next_) {
+        next_ = start;
+        return false;
+      }
       cell = text_of(stream_).substr(next_, *length);
       next_ += *length;
     }
@@ -92,14 +102,26 @@ class Table final : public Layout {
   Answer resolve(std::string_view key, const ByteSource& contents) const override {
     const std::string wanted = format_->require(key);
     Answer answer;
-    std::vector<std::string_view> cells(json_ ? 1 : static_cast<size_t>(details_.columns_size()));
-    for (RecordReader reader(contents.all(), capacity_); reader.next(cells);) {
-      if (key_of(cells[key_cell_]) != wanted) continue;
+    for_each_record(contents, [&](std::string_view found, std::span<const std::string_view> cells) {
+      if (found != wanted) return;
       if (!std::ranges::all_of(cells, is_utf8)) malformed();
       answer.records.emplace_back(cells.begin(), cells.end());
-    }
+    });
     answer.found = !answer.records.empty();
     return answer;
+  }
+
+  void for_each_record(const ByteSource& contents, const RecordVisitor& visit) const {
+    std::vector<std::string_view> cells(json_ ? 1 : static_cast<size_t>(details_.columns_size()));
+    RecordReader reader(capacity_);
+    const auto take = [&](ByteView slots) {
+      for (reader.add(slots); reader.next(cells);) {
+        const std::optional<std::string> key = key_of(cells[key_cell_]);
+        if (!key) malformed();
+        visit(*key, cells);
+      }
+    };
+    contents.for_each_piece(take, round_up(kMiB, kSlotHeaderBytes + capacity_));
   }
 
  private:
@@ -129,6 +151,11 @@ void append_cell(Bytes& record, std::string_view cell) {
   for (; value >= 0x80; value >>= 7U) record.push_back(static_cast<uint8_t>(value | 0x80U));
   record.push_back(static_cast<uint8_t>(value));
   append(record, bytes_of(cell));
+}
+
+void for_each_record(const v1::Manifest& manifest, const ByteSource& contents,
+                     const RecordVisitor& visit) {
+  Table(manifest).for_each_record(contents, visit);
 }
 
 std::unique_ptr<Layout> open(const v1::Manifest& manifest) {

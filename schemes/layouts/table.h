@@ -35,6 +35,14 @@ inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
 
 void append_cell(Bytes& record, std::string_view cell);
 
+// Takes a record's key, in its normal form, and its cells.
+using RecordVisitor =
+    std::function<void(std::string_view key, std::span<const std::string_view> cells)>;
+
+// Every whole record in the contents of some consecutive slots, in their order.
+void for_each_record(const v1::Manifest& manifest, const ByteSource& contents,
+                     const RecordVisitor& visit);
+
 std::unique_ptr<Layout> open(const v1::Manifest& manifest);
 
 }  // namespace blindfetch::table

@@ -1,6 +1,7 @@
 #include "schemes/layouts/table_builder.h"
 
 #include <array>
+#include <utility>
 
 #include "base/error.h"
 #include "base/progress.h"
@@ -9,6 +10,11 @@
 
 namespace blindfetch::table {
 namespace {
+
+// Added to an entry's line, these put a key's new records first, then its removals, and then the
+// records of the earlier version.
+constexpr uint64_t kRemoval = uint64_t{1} << 62U;
+constexpr uint64_t kEarlier = uint64_t{1} << 63U;
 
 // Takes sorted entries, applies the duplicate policy, and spools what is kept.
 class Grouper {
@@ -25,46 +31,67 @@ class Grouper {
       group_ = {entry.hash, 0};
       key_ = entry.key;
       first_line_ = entry.line;
-    } else if (options_.on_duplicate == OnDuplicate::kFirst) {
-      return;
-    } else if (options_.on_duplicate == OnDuplicate::kError) {
-      fail(ErrorKind::kInput, "line ", entry.line, " repeats the key ", quote(key_), " of line ",
-           first_line_, "; remove one, or choose --on-duplicate all, first or last");
-    } else if (options_.on_duplicate == OnDuplicate::kAll) {
-      keep_latest();
+      had_earlier_ = false;
     }
-    latest_.assign(entry.value.begin(), entry.value.end());
+    if (entry.line < kRemoval) {
+      add_new(entry);
+    } else if (entry.line >= kEarlier) {
+      had_earlier_ = true;
+      if (first_line_ >= kEarlier) keep(entry.value);
+    }
   }
 
   void close() {
-    if (!open_) return;
-    keep_latest();
-    if (group_.bytes > options_.max_value) {
-      fail(ErrorKind::kInput, "the key ", quote(key_), " (line ", first_line_, ") has ",
-           format_size(group_.bytes), " of records, past --max-value ",
-           format_size(options_.max_value),
-           "; every look-up costs as much as the largest, so trim it or raise the limit");
+    if (!std::exchange(open_, false)) return;
+    if (first_line_ < kRemoval) {
+      keep(latest_);
+      check_size();
+      ++(had_earlier_ ? counts.replaced : counts.added);
+    } else if (first_line_ < kEarlier) {
+      ++(had_earlier_ ? counts.removed : counts.absent);
+      return;
     }
     groups.append(bytes_of(std::array{group_}));
-    open_ = false;
   }
 
+  KeyCounts counts;
   Spool groups;
   Spool records;  // each is its size in 4 bytes, then itself
   uint64_t record_count = 0;
   uint64_t record_bytes = 0;
 
  private:
-  void keep_latest() {
-    records.append(bytes_of(std::array{static_cast<uint32_t>(latest_.size())}));
-    records.append(latest_);
-    group_.bytes += latest_.size();
-    record_bytes += latest_.size();
+  void add_new(const Entry& entry) {
+    if (entry.line != first_line_) {
+      if (options_.on_duplicate == OnDuplicate::kFirst) return;
+      if (options_.on_duplicate == OnDuplicate::kError) {
+        fail(ErrorKind::kInput, "line ", entry.line, " repeats the key ", quote(key_), " of line ",
+             first_line_, "; remove one, or choose --on-duplicate all, first or last");
+      }
+      if (options_.on_duplicate == OnDuplicate::kAll) keep(latest_);
+    }
+    latest_.assign(entry.value.begin(), entry.value.end());
+  }
+
+  void check_size() const {
+    if (group_.bytes <= options_.max_value) return;
+    fail(ErrorKind::kInput, "the key ", quote(key_), " (line ", first_line_, ") has ",
+         format_size(group_.bytes), " of records, past --max-value ",
+         format_size(options_.max_value),
+         "; every look-up costs as much as the largest, so trim it or raise the limit");
+  }
+
+  void keep(ByteView record) {
+    records.append(bytes_of(std::array{static_cast<uint32_t>(record.size())}));
+    records.append(record);
+    group_.bytes += record.size();
+    record_bytes += record.size();
     ++record_count;
   }
 
   const BuildOptions& options_;
   bool open_ = false;
+  bool had_earlier_ = false;
   Group group_{};
   std::string key_;
   uint64_t first_line_ = 0;
@@ -149,13 +176,29 @@ Builder::Builder(BuildOptions options)
   }
 }
 
-void Builder::add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
-  const std::optional<std::string> normal = format_->normalize(key);
+std::string Builder::normal_key(std::string_view key, uint64_t line) const {
+  std::optional<std::string> normal = format_->normalize(key);
   if (!normal) format_->refuse(key, concat("line ", line, ": "));
+  return std::move(*normal);
+}
+
+void Builder::add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
+  const std::string normal = normal_key(key, line);
   record_.clear();
   for (const std::string& cell : cells) append_cell(record_, cell);
-  sorter_.add({hash_key(*normal), line, *normal, record_});
+  sorter_.add({hash_key(normal), line, normal, record_});
   ++added_;
+}
+
+void Builder::carry_over(std::string_view key, std::span<const std::string_view> cells) {
+  record_.clear();
+  for (const std::string_view cell : cells) append_cell(record_, cell);
+  sorter_.add({hash_key(key), kEarlier + added_++, key, record_});
+}
+
+void Builder::remove(std::string_view key, uint64_t line) {
+  const std::string normal = normal_key(key, line);
+  sorter_.add({hash_key(normal), kRemoval + added_++, normal, {}});
 }
 
 v1::Manifest Builder::finish(const v1::TableLayout& schema, const SlotSink& sink) {
@@ -168,6 +211,7 @@ v1::Manifest Builder::finish(const v1::TableLayout& schema, const SlotSink& sink
     });
     sorted.close();
   }
+  counts_ = sorted.counts;
   const Shape shape = choose_shape(sorted.groups, sorted.record_bytes, options_.slot_size);
   if (!product_within(shape.slots_per_lookup(), shape.slot_size(), kMaxHeldBytes)) {
     fail(ErrorKind::kInput, "a look-up would pass a table's limit of ", format_size(kMaxHeldBytes));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/memory.h"
 #include "kernels/elementwise.h"
 #include "schemes/crypto/monomials.h"
 
@@ -28,14 +29,16 @@ void check_queries(const Params& params, ByteView message) {
 }
 
 Answerer::Answerer(Device& device, const Database& database, const Params& params,
-                   std::span<const Stripe> stripes)
+                   std::span<const Stripe> stripes, const Yield& yield)
     : device_(device),
       params_(params),
       ring_(device, ring()),
       powers_of_256_(
           monomial_factors(device, ring(), ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
   const SlotView view{params.run_bytes(), params.run_bytes(), params.rows(), params.columns()};
-  Progress progress("preparing", (view.rows * view.columns) + prepare_work(params, view.columns));
+  require_memory(device, (view.rows + kPackingRows) * view.columns,
+                 "free some, or serve with --dynamic");
+  Preparation progress((view.rows * view.columns) + prepare_work(params, view.columns), yield);
   for (const Stripe& stripe : stripes) {
     stripes_.push_back(prepare_stripe(device, ring_.view(), params,
                                       load_stripe(device, database, view, stripe, progress),

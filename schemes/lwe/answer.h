@@ -14,7 +14,7 @@ class Answerer final : public Workload {
  public:
   // Loads and prepares each stripe.
   Answerer(Device& device, const Database& database, const Params& params,
-           std::span<const Stripe> stripes);
+           std::span<const Stripe> stripes, const Yield& yield);
 
   // The preamble: the first half of every reply.
   Bytes mask() const;

@@ -180,7 +180,7 @@ class Packer {
 }  // namespace
 
 PreparedStripe prepare_stripe(Device& device, const RingView& ring, const Params& params,
-                              ByteMatrix data, Progress& progress) {
+                              ByteMatrix data, Preparation& progress) {
   const size_t columns = data.columns;
   const size_t groups = columns / kDegree;
   PreparedStripe stripe{std::move(data), device.make_matrix(kPackingRows, columns),

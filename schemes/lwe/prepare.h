@@ -1,7 +1,7 @@
 // Preparing a database for `lwe`: everything about packing that does not depend on the query.
 #pragma once
 
-#include "base/progress.h"
+#include "host/preparation.h"
 #include "kernels/buffer.h"
 #include "schemes/lwe/params.h"
 
@@ -18,7 +18,7 @@ struct PreparedStripe {
 
 // Advances `progress` by `prepare_work` in all.
 PreparedStripe prepare_stripe(Device& device, const RingView& ring, const Params& params,
-                              ByteMatrix data, Progress& progress);
+                              ByteMatrix data, Preparation& progress);
 
 // In units of a byte loaded, which transforming takes about four times as long as.
 inline uint64_t prepare_work(const Params& params, uint64_t columns) {

@@ -69,11 +69,12 @@ class Server final : public SchemeServer {
         cut_stripes(params.columns(), context.options.stripe_output_bytes);
     // Every device gives the same mask, so streams keep the first if the work moves.
     const auto mask = std::make_shared<Bytes>();
-    auto lane = context.batcher.add([database = database_, params, stripes, mask](Device& device) {
-      auto answerer = std::make_unique<Answerer>(device, *database, params, stripes);
-      if (mask->empty()) *mask = answerer->mask();
-      return answerer;
-    });
+    auto lane = context.batcher.add(
+        [database = database_, params, stripes, mask](Device& device, const Yield& yield) {
+          auto answerer = std::make_unique<Answerer>(device, *database, params, stripes, yield);
+          if (mask->empty()) *mask = answerer->mask();
+          return answerer;
+        });
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(reply_bytes(stripe.columns));

@@ -21,17 +21,6 @@ std::filesystem::path unzipped_name(const std::filesystem::path& path) {
   return named_gzip(path) ? path.stem() : path.filename();
 }
 
-// Errors about the input's contents start with its name.
-template <class Read>
-v1::Manifest naming_input(const std::string& name, Read read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kInput) throw;
-    fail(ErrorKind::kInput, name, ": ", error.what());
-  }
-}
-
 v1::Manifest build_array(File file, const BuildOptions& options, const SlotSink& sink) {
   if (options.any_for_tables()) {
     fail(ErrorKind::kInput,
@@ -52,19 +41,10 @@ v1::Manifest build_array(File file, const BuildOptions& options, const SlotSink&
 v1::Manifest build_table(File file, const BuildOptions& options, const SlotSink& sink,
                          const std::filesystem::path& scratch_folder) {
   if (options.record_size) fail(ErrorKind::kInput, "a table takes no --record-size");
-  table::BuildOptions settings;
-  settings.key_format = options.key_format.value_or(settings.key_format);
-  settings.on_duplicate = options.on_duplicate.value_or(settings.on_duplicate);
-  settings.max_value = options.max_value.value_or(settings.max_value);
-  settings.slot_size = options.slot_size.value_or(0);
-  settings.scratch_folder = scratch_folder;
-  table::Builder builder(settings);
+  table::Builder builder(options.for_table(scratch_folder));
   const std::string name = file.name();
-  const TableSource source{options.format.value_or(""),
-                           ascii_lower(unzipped_name(name).extension().string()), options.key};
-  InputStream input(std::move(file), true);
-  return naming_input(name,
-                      [&] { return builder.finish(import_table(input, source, builder), sink); });
+  const v1::TableLayout schema = read_table(std::move(file), options, builder);
+  return naming_input(name, [&] { return builder.finish(schema, sink); });
 }
 
 files::Built build_files(const std::filesystem::path& folder, const BuildOptions& options,
@@ -84,6 +64,24 @@ files::Built build_files(const std::filesystem::path& folder, const BuildOptions
 }
 
 }  // namespace
+
+table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch_folder) const {
+  table::BuildOptions settings;
+  settings.key_format = key_format.value_or(settings.key_format);
+  settings.on_duplicate = on_duplicate.value_or(settings.on_duplicate);
+  settings.max_value = max_value.value_or(settings.max_value);
+  settings.slot_size = slot_size.value_or(0);
+  settings.scratch_folder = scratch_folder;
+  return settings;
+}
+
+v1::TableLayout read_table(File file, const BuildOptions& options, table::Builder& builder) {
+  const std::string name = file.name();
+  const TableSource source{options.format.value_or(""),
+                           ascii_lower(unzipped_name(name).extension().string()), options.key};
+  InputStream input(std::move(file), true);
+  return naming_input(name, [&] { return import_table(input, source, builder); });
+}
 
 Input Input::open(const std::filesystem::path& path) {
   if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored)) {

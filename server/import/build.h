@@ -27,7 +27,11 @@ struct BuildOptions {
 
   bool any_for_tables() const { return format || key || key_format || on_duplicate || max_value; }
   bool any() const { return layout || slot_size || record_size || any_for_tables(); }
+  table::BuildOptions for_table(const std::filesystem::path& scratch_folder) const;
 };
+
+// Gives `builder` a text file's records, and returns their schema.
+v1::TableLayout read_table(File file, const BuildOptions& options, table::Builder& builder);
 
 struct Input {
   // "-" is standard input.

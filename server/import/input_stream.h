@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/progress.h"
 
@@ -27,5 +28,16 @@ class InputStream {
   std::optional<Progress> progress_;
   uint64_t consumed_ = 0;
 };
+
+// Errors about the input's contents start with its name.
+template <class Read>
+auto naming_input(const std::string& name, Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInput) throw;
+    fail(ErrorKind::kInput, name, ": ", error.what());
+  }
+}
 
 }  // namespace blindfetch

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <gtest/gtest.h>
+#include <sys/file.h>
 
 #include "base/spool.h"
 #include "tests/support/errors.h"
@@ -32,6 +33,16 @@ TEST(OutputFile, KeepsALinkAndThePermissions) {
   EXPECT_TRUE(fs::is_symlink(folder / "link"));
   EXPECT_EQ(read_file(folder / "real"), "");
   EXPECT_EQ(fs::status(folder / "real").permissions() & fs::perms::group_all, fs::perms::none);
+}
+
+TEST(OutputFile, ClearsTheDraftsOfDeadWritersOnly) {
+  const Folder folder;
+  folder.write(".blindfetch-dead.tmp", "");
+  folder.write("users.tmp", "");
+  const File live = File::open(folder.write(".blindfetch-live.tmp", ""));
+  ASSERT_EQ(flock(live.descriptor(), LOCK_EX), 0);
+  OutputFile(folder / "out").publish();
+  EXPECT_THAT(folder.names(), ElementsAre(".blindfetch-live.tmp", "out", "users.tmp"));
 }
 
 TEST(File, FailuresNameThePath) {

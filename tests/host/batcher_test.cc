@@ -48,7 +48,7 @@ class Batching : public ::testing::Test {
   }
 
   std::shared_ptr<Batcher::Lane> add_lane() {
-    return batcher_->add([this](Device& device) {
+    return batcher_->add([this](Device& device, const Yield&) {
       return std::make_unique<Echo>(device, [this](const Pass& pass) {
         passes_.push_back(pass);
         if (during_pass_) during_pass_(pass);
@@ -60,8 +60,8 @@ class Batching : public ::testing::Test {
   void submit(std::string_view letters, size_t stripe = 0,
               const std::shared_ptr<Batcher::Lane>& lane = nullptr) {
     for (const char letter : letters) {
-      const auto message = std::make_shared<const Bytes>(1, letter);
-      const Query query{stripe, *message, message};
+      const auto& request = requests_.emplace_back(batcher_->admit(Bytes(1, letter), nullptr, 0));
+      const Query query{stripe, request->message, request};
       tickets_.push_back(std::move(batcher_->submit(lane ? lane : lane_, {&query, 1})[0]));
     }
   }
@@ -76,6 +76,7 @@ class Batching : public ::testing::Test {
   std::function<void(const Pass&)> during_pass_;
   std::unique_ptr<Batcher> batcher_;
   std::shared_ptr<Batcher::Lane> lane_;
+  std::vector<std::shared_ptr<Request>> requests_;
   std::vector<Batcher::Ticket> tickets_;
 };
 
@@ -122,6 +123,61 @@ TEST_F(Batching, AWithdrawnQueryIsNotComputed) {
   }
   EXPECT_EQ(answers(), "c");
   EXPECT_THAT(passes_, ElementsAre("cpu 0 c"));
+}
+
+TEST_F(Batching, ACancelledQueryFailsWithoutAPass) {
+  start();
+  {
+    const auto hold = batcher_->lease();
+    submit("abc");
+    requests_[0]->cancelled = requests_[2]->cancelled = true;
+  }
+  EXPECT_THROW(tickets_[0].answer.get(), QueryCancelled);
+  EXPECT_THROW(tickets_[2].answer.get(), QueryCancelled);
+  EXPECT_EQ(text_of(tickets_[1].answer.get()), "b");
+  EXPECT_THAT(passes_, ElementsAre("cpu 0 b"));
+}
+
+TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
+  Batcher batcher(plain_cpu(), {}, 100);
+  auto alone = batcher.admit(Bytes(500), nullptr, 0);
+  EXPECT_THROW(batcher.admit({}, nullptr, 1), QueueFull);
+  alone.reset();
+  const auto first = batcher.admit(Bytes(30), nullptr, 30);
+  EXPECT_THROW(batcher.admit(Bytes(1), nullptr, 40), QueueFull);
+  EXPECT_NO_THROW(batcher.admit(Bytes(1), nullptr, 39));
+}
+
+TEST_F(Batching, QueriesAreAnsweredWhileAnotherLaneIsPrepared) {
+  start();
+  batcher_->add([&](Device& device, const Yield& yield) {
+    submit("ab");
+    yield();
+    EXPECT_EQ(answers(), "ab");
+    return std::make_unique<Echo>(device, nullptr);
+  });
+  batcher_->stop_preparing();
+  const Preparer endless = [](Device&, const Yield& yield) -> std::unique_ptr<Workload> {
+    for (;;) yield();
+  };
+  EXPECT_THAT([&] { batcher_->add(endless); }, fails(ErrorKind::kUnavailable, "stopping"));
+}
+
+TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
+  during_pass_ = [](const Pass& pass) {
+    if (pass.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
+  };
+  start({make_reference_device, plain_cpu().first});
+  std::vector<std::string> steps;
+  batcher_->add([&](Device& device, const Yield& yield) {
+    steps.push_back("start on " + device.info().kind);
+    submit("a");
+    yield();
+    steps.emplace_back("end");
+    return std::make_unique<Echo>(device, nullptr);
+  });
+  EXPECT_EQ(answers(), "aa");
+  EXPECT_THAT(steps, ElementsAre("start on reference", "start on cpu", "end"));
 }
 
 TEST_F(Batching, AFailedPassIsRunAgainOnTheFallback) {

@@ -82,6 +82,16 @@ TEST_F(DatabaseFile, DamageIsReportedWithItsOffset) {
   EXPECT_THAT([&] { database.read(4092, bytes); }, fails(ErrorKind::kVerification, "offset 8192"));
 }
 
+TEST_F(DatabaseFile, AnotherDatabaseCopiedOverItIsNeverRead) {
+  const Database database(File::open(path_));
+  OutputFile other(folder_ / "other");
+  build_database(Input::open(folder_.write("in", random_bytes(11000, 2))), {.record_size = 1000},
+                 {other.file()}, std::cerr);
+  other.publish();
+  folder_.write("db", read_file(folder_ / "other"));
+  EXPECT_THAT([&] { database.slots().all(); }, fails(ErrorKind::kUnavailable, "overwritten"));
+}
+
 TEST_F(DatabaseFile, TruncationIsNamed) {
   for (const uint64_t size : {std::filesystem::file_size(path_) - 1, 5000UL, 100UL}) {
     std::filesystem::resize_file(path_, size);

@@ -72,11 +72,26 @@ std::string Process::address() {
     if (out.starts_with(kStart) && out.ends_with('\n')) {
       return out.substr(kStart.size(), out.size() - kStart.size() - 1);
     }
-    if (waitpid(id_, nullptr, WNOHANG) != 0) {
-      id_ = 0;
-      throw std::runtime_error("the server stopped: " + read_file(folder_ / "err"));
-    }
+    require_running();
   }
+}
+
+void Process::await_log(const std::string& text, size_t times) {
+  for (size_t tries = 0; tries < 6000; ++tries) {
+    const std::string log = read_file(folder_ / "err");
+    size_t seen = 0;
+    for (size_t at = log.find(text); at != std::string::npos; at = log.find(text, at + 1)) ++seen;
+    if (seen >= times) return;
+    require_running();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  throw std::runtime_error("the log never had " + text + ": " + read_file(folder_ / "err"));
+}
+
+void Process::require_running() {
+  if (waitpid(id_, nullptr, WNOHANG) == 0) return;
+  id_ = 0;
+  throw std::runtime_error("the server stopped: " + read_file(folder_ / "err"));
 }
 
 void Process::signal(int number) const {

@@ -33,10 +33,14 @@ class Process {
 
   // Of a server: waits for its "listening on" line and returns the address.
   std::string address();
+  // Waits until standard error has held `text` that many times.
+  void await_log(const std::string& text, size_t times = 1);
   void signal(int number) const;
   Finished wait();
 
  private:
+  void require_running();
+
   Folder folder_;
   pid_t id_ = 0;
   int terminal_ = -1;

@@ -24,7 +24,7 @@ constexpr size_t kRecord = kDegree - kSlotCheckBytes;
 double measured_noise(const Database& database, uint32_t query_bits) {
   const Params params(database.manifest(), kDegree, query_bits);
   const auto device = make_cpu_device(2);
-  Answerer answerer(*device, database, params, std::array{Stripe{0, kDegree}});
+  Answerer answerer(*device, database, params, std::array{Stripe{0, kDegree}}, [] {});
   QueryMaker maker(params);
   maker.set_mask(answerer.mask());
   double squares = 0;

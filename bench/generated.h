@@ -1,0 +1,15 @@
+// Databases whose every record can be made again, to check an answer.
+#pragma once
+
+#include "host/database.h"
+
+namespace blindfetch::bench {
+
+// Pseudo-random bytes that depend on `seed` alone.
+Bytes generated(uint64_t seed, size_t size);
+
+// An array with one record a slot. Record i is generated(first_seed + i, ...).
+std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
+                                                  uint64_t first_seed = 0);
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,131 @@
+#include "bench/load_bench.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/progress.h"
+#include "base/stopwatch.h"
+#include "bench/figures.h"
+#include "bench/generated.h"
+#include "client/lookup.h"
+#include "server/grpc_server.h"
+
+namespace blindfetch::bench {
+namespace {
+
+// Replacements alternate between two databases, in which every record differs.
+constexpr uint64_t kSecondSeed = uint64_t{1} << 48U;
+
+struct Tally {
+  std::vector<double> seconds;
+  size_t failed = 0;
+  size_t wrong = 0;
+  std::string last_failure;
+};
+
+// One whole look-up after another, each on a new connection, as `blindfetch get` makes them.
+void ask_until(const std::stop_token& stop, const Address& server, const v1::Manifest& first,
+               Tally& tally) {
+  std::mt19937_64 random(std::random_device{}());
+  const auto connection = connect(server);
+  do {
+    const uint64_t index = random() % first.slot_count();
+    const std::string key = std::to_string(index);
+    const Stopwatch watch;
+    try {
+      look_up(*connection, {}, {&key, 1},
+              [&](const v1::Manifest& manifest, const std::string& /*key*/, const Answer& answer) {
+                tally.seconds.push_back(watch.seconds());
+                const uint64_t seed =
+                    index + (manifest.version() == first.version() ? 0 : kSecondSeed);
+                tally.wrong +=
+                    answer.bytes.all() == generated(seed, first.array().record_size()) ? 0 : 1;
+              });
+    } catch (const Error& error) {
+      ++(error.kind() == ErrorKind::kVerification ? tally.wrong : tally.failed);
+      tally.last_failure = error.what();
+    }
+  } while (!stop.stop_requested());
+}
+
+Tally total_of(const std::vector<Tally>& tallies) {
+  Tally total;
+  for (const Tally& one : tallies) {
+    total.seconds.insert(total.seconds.end(), one.seconds.begin(), one.seconds.end());
+    total.failed += one.failed;
+    total.wrong += one.wrong;
+    if (!one.last_failure.empty()) total.last_failure = one.last_failure;
+  }
+  std::ranges::sort(total.seconds);
+  return total;
+}
+
+double percentile_ms(const std::vector<double>& sorted, size_t percent) {
+  return sorted.empty() ? 0 : 1e3 * sorted[divide_up(sorted.size() * percent, 100) - 1];
+}
+
+}  // namespace
+
+void run_load_bench(const SchemeBench& served, const Load& load, bool json, std::ostream& out) {
+  const std::vector<ServerScheme> schemes = named_schemes({served.scheme}, served.scheme_options);
+  Batcher batcher({choose_device(served.device).first, nullptr});
+  std::vector versions{generate_database(served.size, served.slot_size)};
+  if (load.replacements > 0) {
+    versions.push_back(generate_database(served.size, served.slot_size, kSecondSeed));
+  }
+  Library library(batcher);
+  const auto publish = [&](size_t turn) {
+    library.publish("bench", versions[turn % 2], schemes, served.scheme_options);
+  };
+  publish(0);
+  GrpcServer server({"127.0.0.1", 0}, library);
+  server.start_serving();
+
+  std::vector<Tally> tallies(load.clients);
+  const Stopwatch watch;
+  {
+    Progress progress("measuring", load.replacements + 1);  // the clients' own stay hidden
+    std::vector<std::jthread> clients;
+    clients.reserve(tallies.size());
+    for (Tally& tally : tallies) {
+      clients.emplace_back(ask_until, server.address(), versions[0]->manifest(), std::ref(tally));
+    }
+    const double interval = load.seconds / static_cast<double>(load.replacements + 1);
+    for (size_t turn = 1; turn <= load.replacements + 1; ++turn) {
+      std::this_thread::sleep_for(
+          std::chrono::duration<double>((interval * static_cast<double>(turn)) - watch.seconds()));
+      if (turn <= load.replacements) publish(turn);
+      progress.advance(1);
+    }
+    for (std::jthread& client : clients) client.request_stop();
+  }
+  const double seconds = watch.seconds();
+
+  const Tally total = total_of(tallies);
+  auto batches = nlohmann::ordered_json::object();
+  for (const auto& [size, passes] : batcher.batch_sizes()) batches[std::to_string(size)] = passes;
+  const DeviceInfo device = batcher.device_info();
+  print_figures({{"scheme", served.scheme},
+                 {"size", database_bytes(versions[0]->manifest())},
+                 {"slot_size", served.slot_size},
+                 {"device", device.kind},
+                 {"isa", device.isa},
+                 {"threads", served.device.threads},
+                 {"clients", load.clients},
+                 {"replacements", load.replacements},
+                 {"seconds", seconds},
+                 {"lookups", total.seconds.size()},
+                 {"failed", total.failed},
+                 {"wrong", total.wrong},
+                 {"queries_per_s", static_cast<double>(total.seconds.size()) / seconds},
+                 {"p50_ms", percentile_ms(total.seconds, 50)},
+                 {"p99_ms", percentile_ms(total.seconds, 99)},
+                 {"batch_sizes", batches}},
+                json, out);
+  if (total.wrong > 0) fail(ErrorKind::kVerification, total.wrong, " look-ups came back wrong");
+  if (total.failed > 0) {
+    fail(ErrorKind::kUnavailable, total.failed, " look-ups failed, one with: ", total.last_failure);
+  }
+}
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,53 @@
+#include "server/source.h"
+
+#include <sys/stat.h>
+
+#include <iostream>
+#include <utility>
+
+namespace blindfetch {
+
+Source::Source(const std::string& path, const BuildOptions& options)
+    : path_(path), options_(options), loaded_(stamp()) {
+  Input input = Input::open(path);
+  name_ = input.database_name();
+  // A database with a damaged start must not be mistaken for text.
+  const bool named_so =
+      !options.any() && (path_.extension() == ".bfdb" || path_.extension() == ".db");
+  built_ = input.file && (named_so || Database::looks_like_one(*input.file));
+  opened_ = std::move(input);
+}
+
+bool Source::can_reload() const {
+  std::error_code ignored;
+  return path_ != "-" && !std::filesystem::is_other(path_, ignored);
+}
+
+std::optional<Source::Stamp> Source::stamp() const {
+  struct stat status{};
+  if (path_ == "-" || stat(path_.c_str(), &status) != 0) return std::nullopt;
+  return Stamp{{status.st_dev, status.st_ino},
+               status.st_size,
+               (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+}
+
+std::shared_ptr<const Database> Source::load() {
+  std::optional<Input> first = std::exchange(opened_, std::nullopt);
+  if (!first) loaded_ = stamp();
+  if (built_) {
+    return std::make_shared<const Database>(first && first->file ? std::move(*first->file)
+                                                                 : File::open(path_));
+  }
+  File built = File::temporary();
+  build_database(first ? std::move(*first) : Input::open(path_), options_, {built}, std::cerr);
+  return std::make_shared<const Database>(std::move(built));
+}
+
+bool Source::has_changed() {
+  const std::optional<Stamp> now = stamp();
+  const bool settled = std::exchange(seen_, now) == now;
+  if (!now || !loaded_) return now && settled;
+  return settled && (built_ ? *now != *loaded_ : now->id != loaded_->id);
+}
+
+}  // namespace blindfetch

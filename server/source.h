@@ -1,0 +1,49 @@
+// A path that is being served, and the versions of it that come and go.
+#pragma once
+
+#include <optional>
+
+#include "host/database.h"
+#include "server/import/build.h"
+
+namespace blindfetch {
+
+class Source {
+ public:
+  // Opens the path at once, so that a slip shows before any long work.
+  Source(const std::string& path, const BuildOptions& options);
+
+  const std::string& name() const { return name_; }
+  // Whether it is a database file, and not an input to build.
+  bool is_built() const { return built_; }
+  // Standard input and pipes can be read only once.
+  bool can_reload() const;
+
+  // What the path holds now, built if it must be.
+  std::shared_ptr<const Database> load();
+
+  // Whether the path has changed since `load`, and then stayed the same since the last call. A
+  // half-written input looks whole, so one counts as changed only when another file takes its name.
+  bool has_changed();
+
+ private:
+  struct Stamp {
+    bool operator==(const Stamp&) const = default;
+
+    FileId id;
+    int64_t size;
+    int64_t nanoseconds;
+  };
+
+  std::optional<Stamp> stamp() const;
+
+  std::filesystem::path path_;
+  BuildOptions options_;
+  std::optional<Stamp> loaded_;
+  std::optional<Stamp> seen_;
+  std::optional<Input> opened_;  // until the first `load`
+  std::string name_;
+  bool built_;
+};
+
+}  // namespace blindfetch

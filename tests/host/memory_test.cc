@@ -1,0 +1,39 @@
+#include "host/memory.h"
+
+#include <gtest/gtest.h>
+
+#include "base/sizes.h"
+#include "kernels/cpu/cpu_device.h"
+#include "tests/support/errors.h"
+#include "tests/support/files.h"
+
+namespace blindfetch::testing {
+namespace {
+
+TEST(Memory, IsTheLeastThatTheMachineAndEachCgroupLeave) {
+  const Folder root;
+  root.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:   5000 kB\n");
+  EXPECT_EQ(available_memory(root.path()), 5000 * kKiB);
+
+  root.write("proc/self/cgroup", "0::/outer/inner\n");
+  root.write("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+  root.write("sys/fs/cgroup/outer/memory.max", "1000\n");
+  root.write("sys/fs/cgroup/outer/memory.current", "900\n");
+  root.write("sys/fs/cgroup/outer/memory.stat", "anon 1\ninactive_file 20\nactive_file 300\n");
+  EXPECT_EQ(available_memory(root.path()), 420);
+
+  root.write("proc/self/cgroup", "4:memory:/unseen\n");
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "70\n");
+  root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "80\n");
+  EXPECT_EQ(available_memory(root.path()), 0);
+}
+
+TEST(Memory, TooLittleIsRefusedWithAnEstimate) {
+  const auto cpu = make_cpu_device(1);
+  EXPECT_NO_THROW(require_memory(*cpu, 1, ""));
+  EXPECT_THAT([&] { require_memory(*cpu, uint64_t{3} << 50U, "advice"); },
+              fails(ErrorKind::kUnavailable, "needs about 3 PiB"));
+}
+
+}  // namespace
+}  // namespace blindfetch::testing

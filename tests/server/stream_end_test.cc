@@ -1,0 +1,142 @@
+// How a stream ends when the server is full or stopping, its client gives up, or its version goes.
+#include <gtest/gtest.h>
+
+#include <future>
+
+#include "schemes/scheme_client.h"
+#include "schemes/xpir/params.h"
+#include "server/grpc_server.h"
+#include "tests/support/errors.h"
+#include "tests/support/local_server.h"
+
+namespace blindfetch::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+class StreamEnd : public ::testing::Test {
+ protected:
+  // The queue takes one query at a time.
+  void start(std::chrono::milliseconds grace = 60s) {
+    library_ = std::make_unique<Library>(batcher_, grace);
+    publish(first_);
+    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, *library_);
+    server_->start_serving();
+    client_ = connect(server_->address());
+    const v1::Database described = client_->describe().databases(0);
+    open_ = open_message(described, described.offers(0));
+  }
+
+  void publish(const SharedDatabase& database) {
+    library_->publish("test", database, named_schemes({"xpir"}, {}));
+  }
+
+  std::unique_ptr<Transport> ask() {
+    auto stream = client_->fetch(open_);
+    const auto params = hypercube::Params::choose(xpir::kVariant, first_->manifest(), {});
+    Channel(*stream).send({0, v1::KIND_QUERY}, Bytes(params.query_bytes()));
+    return stream;
+  }
+
+  template <class Condition>
+  static void await(Condition holds) {
+    while (!holds()) std::this_thread::sleep_for(2ms);
+  }
+
+  bool queue_is_empty() {
+    try {
+      batcher_.admit({}, nullptr, 0);
+      return true;
+    } catch (const QueueFull&) {
+      return false;
+    }
+  }
+
+  // The server has the stream once it has answered on it.
+  std::unique_ptr<Transport> open_and_used() {
+    auto stream = ask();
+    while (!stream->read().value_or(v1::Frame()).last()) {
+    }
+    return stream;
+  }
+
+  void expect_a_reply_on(Transport& stream) {
+    const auto params = hypercube::Params::choose(xpir::kVariant, first_->manifest(), {});
+    Channel channel(stream);
+    channel.send({1, v1::KIND_QUERY}, Bytes(params.query_bytes()));
+    Bytes reply(params.reply_bytes(params.width()));
+    EXPECT_NO_THROW(channel.receive({1, v1::KIND_REPLY}, reply));
+    EXPECT_NO_THROW(channel.close());
+  }
+
+  SharedDatabase first_ = build("t.csv", "k,v\na,old\n");
+  Batcher batcher_{plain_cpu(), {}, 1};
+  std::unique_ptr<Library> library_;
+  std::unique_ptr<GrpcServer> server_;
+  std::unique_ptr<Connection> client_;
+  v1::Open open_;
+};
+
+TEST_F(StreamEnd, PastTheQueuesLimitAClientIsRefusedAtOnce) {
+  start();
+  std::optional<Batcher::Lease> hold = batcher_.lease();
+  const auto waiting = ask();
+  await([&] { return !queue_is_empty(); });
+  EXPECT_THAT([&] { get(*connect(server_->address()), {"a"}); },
+              fails(ErrorKind::kUnavailable, "queue is full"));
+  hold.reset();
+  EXPECT_TRUE(waiting->read());
+  await([&] { return queue_is_empty(); });
+  EXPECT_TRUE(get(*connect(server_->address()), {"a"}).answers[0].found);
+}
+
+TEST_F(StreamEnd, AQueryWhoseClientHasGoneIsNotComputed) {
+  start();
+  {
+    const auto hold = batcher_.lease();
+    auto stream = ask();
+    await([&] { return !queue_is_empty(); });
+    stream.reset();
+    client_->describe();  // on the same connection, so after the cancellation
+    std::this_thread::sleep_for(300ms);
+  }
+  await([&] { return queue_is_empty(); });
+  EXPECT_TRUE(batcher_.batch_sizes().empty());
+}
+
+TEST_F(StreamEnd, ALookupInFlightFinishesOnItsOwnVersion) {
+  start();
+  const auto stream = open_and_used();
+  await([&] { return queue_is_empty(); });
+  publish(build("t.csv", numbered_csv(5000)));
+  expect_a_reply_on(*stream);
+  await([&] { return first_.use_count() == 1; });
+}
+
+TEST_F(StreamEnd, AReplacedVersionIsDroppedAfterItsGrace) {
+  start(200ms);
+  const auto stream = open_and_used();
+  publish(build("t.csv", "k,v\na,new\n"));
+  EXPECT_THAT([&] { stream->read(); }, fails(ErrorKind::kUnavailable, "replaced"));
+  await([&] { return first_.use_count() == 1; });
+}
+
+TEST_F(StreamEnd, StoppingFinishesOpenStreamsAndTakesNoMore) {
+  start();
+  const auto stream = open_and_used();
+  await([&] { return queue_is_empty(); });
+  const Address address = server_->address();
+  const auto stopping = std::async(std::launch::async, [&] { server_.reset(); });
+  await([&] {
+    try {
+      connect(address)->describe();
+      return false;
+    } catch (const Error&) {
+      return true;
+    }
+  });
+  expect_a_reply_on(*stream);
+}
+
+}  // namespace
+}  // namespace blindfetch::testing
