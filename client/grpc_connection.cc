@@ -9,6 +9,10 @@ namespace {
 
 using Clock = std::chrono::system_clock;
 
+bool could_not_connect(const grpc::Status& status) {
+  return status.error_message().starts_with("failed to connect");
+}
+
 [[noreturn]] void raise(const grpc::Status& status, const std::string& server) {
   const std::string reason = status.error_message().substr(0, 300);
   const auto refused = [&](ErrorKind kind) { fail(kind, server, " says: ", reason); };
@@ -28,7 +32,7 @@ using Clock = std::chrono::system_clock;
     default:
       break;
   }
-  if (reason.starts_with("failed to connect")) {
+  if (could_not_connect(status)) {
     fail(ErrorKind::kUnavailable, "cannot connect to ", server, " (",
          reason.substr(reason.rfind(": ") + 2),
          "); start `blindfetch-server serve`, or check --server");
@@ -148,12 +152,17 @@ class GrpcConnection final : public Connection {
   void close() override { stub_.reset(); }
 
   v1::DescribeResponse describe() override {
-    grpc::ClientContext context;
-    context.set_deadline(Clock::now() + options_.describe_timeout);
-    v1::DescribeResponse response;
-    const grpc::Status status = stub().Describe(&context, {}, &response);
-    if (!status.ok()) raise(status, server_);
-    return response;
+    const Clock::time_point deadline = Clock::now() + options_.describe_timeout;
+    // gRPC 1.51 now and then takes a connection in progress for a failed one, and then backs off.
+    for (int tries_left = 2;; --tries_left) {
+      grpc::ClientContext context;
+      context.set_deadline(deadline);
+      v1::DescribeResponse response;
+      const grpc::Status status = stub().Describe(&context, {}, &response);
+      if (status.ok()) return response;
+      close();
+      if (tries_left == 0 || !could_not_connect(status)) raise(status, server_);
+    }
   }
 
   void catalog(const v1::CatalogRequest& request,
