@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <random>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -170,6 +171,11 @@ OutputFile::OutputFile(const fs::path& path) : file_(-1, path) {
     descriptor = create_in(folder(), 0666, draft_);
     if (descriptor >= 0) flock(descriptor, LOCK_EX);
     if (descriptor >= 0 && fs::exists(existing)) {
+      // As far as this user may, so that whoever could read the old file can read the new.
+      if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
+        std::ignore = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid);
+        std::ignore = fchown(descriptor, old.st_uid, static_cast<gid_t>(-1));
+      }
       fchmod(descriptor, static_cast<mode_t>(existing.permissions()));
     }
   }

@@ -46,14 +46,7 @@ std::shared_ptr<Batcher::Lane> Batcher::add(Preparer prepare) {
   lanes_.push_back(lane);
   for (;;) {
     try {
-      with_fallback([&] {
-        // After a move, the others are prepared first: they have clients.
-        for (const auto& held : lanes_) {
-          const auto one = held.lock();
-          if (one && one != lane) prepared(*one, [] {});
-        }
-        prepared(*lane, fair_yield());
-      });
+      with_fallback([&] { prepared(*lane, fair_yield()); });
       return lane;
     } catch (const DeviceReplaced&) {
       continue;

@@ -66,15 +66,22 @@ void Database::read(uint64_t offset, ByteSpan into) const {
 
 void Database::read_blocks(uint64_t first, ByteSpan into) const {
   std::vector<uint64_t> checksums(into.size() / kBlockBytes);
-  file_.read_at(header_.checksum_offset(first), writable_bytes_of(checksums));
-  file_.read_at(file_format::Header::block_offset(first), into);
-  // Another database's blocks would match their own checksums. A copy writes its header first.
-  std::array<uint8_t, file_format::kHeaderFieldBytes> fields{};
-  file_.read_at(0, fields);
-  if (fields != header_fields_) {
+  const auto overwritten = [&] {
     fail(ErrorKind::kUnavailable, file_.name(),
-         " was overwritten while in use; put a new database in its place with mv");
+         " was cut short or overwritten while in use, at offset ",
+         file_format::Header::block_offset(first), "; put a new database in its place with mv");
+  };
+  std::array<uint8_t, file_format::kHeaderFieldBytes> fields{};
+  try {
+    file_.read_at(header_.checksum_offset(first), writable_bytes_of(checksums));
+    file_.read_at(file_format::Header::block_offset(first), into);
+    // Another database's blocks would match their own checksums. A copy writes its header first.
+    file_.read_at(0, fields);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kVerification) overwritten();  // it was whole when opened
+    throw;
   }
+  if (fields != header_fields_) overwritten();
   for (size_t i = 0; i < checksums.size(); ++i) {
     if (file_format::checksum(into.subspan(i * kBlockBytes, kBlockBytes), first + i) !=
         checksums[i]) {

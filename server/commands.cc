@@ -30,9 +30,9 @@ v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
   return description;
 }
 
-// Updates of one database take turns, or the later would undo the earlier. The lock is on the file,
-// so one that was replaced meanwhile is opened again.
-File open_for_update(const std::string& path) {
+// Writers of one database take turns, or an update would undo what came while it ran. The lock is
+// on the file, so one that was replaced meanwhile is opened again.
+File open_locked(const std::string& path) {
   for (;;) {
     File file = File::open(path);
     if (path == "-" || !file.is_regular()) fail(ErrorKind::kInput, "DB must name a regular file");
@@ -58,15 +58,23 @@ void build_command(const std::string& input, const std::string& output,
   OutputFile database(output);
   const v1::Manifest manifest = build_database(
       std::move(source), options, {database.file(), database.folder(), output}, std::cerr);
+  std::optional<File> turn;
+  if (std::filesystem::exists(output, ignored)) turn = open_locked(output);
   database.publish();
   std::cout << summary_text(describe(output, manifest));
 }
 
 void update_command(const std::string& path, const Changes& changes, const BuildOptions& options) {
-  const Database earlier(open_for_update(path));
+  File locked = open_locked(path);
+  const FileId id = locked.id();
+  const Database earlier(std::move(locked));
   OutputFile database(path);
   const auto [manifest, keys] =
       update_table(earlier, changes, options, {database.file(), database.folder()});
+  if (File::open(path).id() != id) {
+    fail(ErrorKind::kUnavailable, path,
+         " was replaced during the update, and is left so; run it again");
+  }
   database.publish();
   std::cout << "keys: " << keys.added << " added, " << keys.replaced << " replaced, "
             << keys.removed << " deleted, " << keys.absent << " to delete were not there\n"

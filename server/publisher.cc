@@ -64,8 +64,7 @@ void Publisher::replace(Library& library, Served& served, bool changed) {
   try {
     const auto database = served.source.load();
     // Another copy of the same database is taken, since it may be mending a damaged one.
-    if (database->manifest().version() == served.version &&
-        !(changed && served.source.is_built())) {
+    if (database->manifest().version() == served.version && !changed) {
       spdlog::info("{}: unchanged", name);
       return;
     }

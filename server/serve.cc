@@ -6,6 +6,7 @@
 #include <csignal>
 #include <iostream>
 #include <optional>
+#include <semaphore>
 
 #include "base/text.h"
 #include "server/grpc_server.h"
@@ -33,10 +34,15 @@ void serve_command(const ServeOptions& options) {
     fail(ErrorKind::kInput, "listening on ", address.to_string(),
          " would serve other machines without encryption; pass --allow-plaintext to accept that");
   }
+  // With less, the queries that one client may have in flight could fill the queue.
+  if (constexpr uint64_t kLeastQueue = 256 * kMiB; options.max_queue < kLeastQueue) {
+    fail(ErrorKind::kInput, "--max-queue must be at least ", format_size(kLeastQueue));
+  }
   Publisher publisher(options);
 
   sem_init(&signalled, 0, 0);
   std::ignore = std::signal(SIGHUP, on_signal);
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);  // the log's reader may go away
   std::promise<Error> device_failure;
   std::once_flag failed_once;
   const Batcher::Events events{
@@ -56,7 +62,11 @@ void serve_command(const ServeOptions& options) {
   server->start_serving();
   std::cout << "listening on " << server->address().to_string() << '\n' << std::flush;
 
-  std::jthread watcher([&](const std::stop_token& stop) { publisher.watch(library, stop); });
+  std::binary_semaphore watcher_done(0);
+  std::jthread watcher([&](const std::stop_token& stop) {
+    publisher.watch(library, stop);
+    watcher_done.release();
+  });
   while (!stopping) {
     if (sem_wait(&signalled) == 0 && !stopping) publisher.request_reload();
   }
@@ -67,6 +77,8 @@ void serve_command(const ServeOptions& options) {
   server.reset();
   auto failure = device_failure.get_future();
   if (failure.wait_for(std::chrono::seconds(0)) == std::future_status::ready) throw failure.get();
+  // A rebuild cannot be interrupted, and has only nameless files to leave behind.
+  if (!watcher_done.try_acquire_for(std::chrono::seconds(1))) std::_Exit(0);
 }
 
 }  // namespace blindfetch

@@ -28,7 +28,7 @@ std::optional<Source::Stamp> Source::stamp() const {
   if (path_ == "-" || stat(path_.c_str(), &status) != 0) return std::nullopt;
   return Stamp{{status.st_dev, status.st_ino},
                status.st_size,
-               (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+               (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec};
 }
 
 std::shared_ptr<const Database> Source::load() {
@@ -45,9 +45,7 @@ std::shared_ptr<const Database> Source::load() {
 
 bool Source::has_changed() {
   const std::optional<Stamp> now = stamp();
-  const bool settled = std::exchange(seen_, now) == now;
-  if (!now || !loaded_) return now && settled;
-  return settled && (built_ ? *now != *loaded_ : now->id != loaded_->id);
+  return std::exchange(seen_, now) == now && built_ && now != loaded_;
 }
 
 }  // namespace blindfetch

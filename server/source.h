@@ -22,8 +22,8 @@ class Source {
   // What the path holds now, built if it must be.
   std::shared_ptr<const Database> load();
 
-  // Whether the path has changed since `load`, and then stayed the same since the last call. A
-  // half-written input looks whole, so one counts as changed only when another file takes its name.
+  // Whether a database file has changed since `load`, and then stayed the same since the last call.
+  // Never for an input, since a half-written one looks whole.
   bool has_changed();
 
  private:
@@ -32,7 +32,7 @@ class Source {
 
     FileId id;
     int64_t size;
-    int64_t nanoseconds;
+    int64_t nanoseconds;  // of its last change, which unlike its modification time cannot be set
   };
 
   std::optional<Stamp> stamp() const;

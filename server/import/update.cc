@@ -17,9 +17,12 @@ std::string shown(const v1::TableLayout& schema) {
 
 void read_upserts(const std::string& path, const v1::TableLayout& schema, BuildOptions options,
                   table::Builder& builder) {
-  // Naming a key would make a plain list's first line a header.
-  const bool from_list = schema.columns_size() == 1 && schema.key_column() == "key";
-  if (!from_list) options.key = schema.key_column();
+  if (schema.columns_size() == 1 && !options.format && !ascii_lower(path).ends_with(".csv")) {
+    fail(ErrorKind::kInput,
+         "the table has one column, so the upserts' first line could be a header or a key; give "
+         "--format csv or --format list");
+  }
+  options.key = schema.key_column();
   File file = File::open(path);
   const std::string name = file.name();
   const uint64_t before = builder.entries();

@@ -90,6 +90,8 @@ TEST_F(DatabaseFile, AnotherDatabaseCopiedOverItIsNeverRead) {
   other.publish();
   folder_.write("db", read_file(folder_ / "other"));
   EXPECT_THAT([&] { database.slots().all(); }, fails(ErrorKind::kUnavailable, "overwritten"));
+  folder_.write("db", "");
+  EXPECT_THAT([&] { database.slots().all(); }, fails(ErrorKind::kUnavailable, "cut short"));
 }
 
 TEST_F(DatabaseFile, TruncationIsNamed) {

@@ -48,7 +48,6 @@ TEST_F(Replacement, FollowsBuildsAndUpdatesAndOutlivesBadFiles) {
   fs::rename(folder_.write("text", "k,v\na,4\n"), path_);
   server.process.await_log("is not a blindfetch database");
   fs::remove(path_);
-  server.process.signal(SIGHUP);
   server.process.await_log("t: still serving version", 3);
   EXPECT_EQ(value(server), "2");
 
@@ -61,7 +60,7 @@ TEST_F(Replacement, FollowsBuildsAndUpdatesAndOutlivesBadFiles) {
   EXPECT_EQ(value(server), "6");
 }
 
-TEST_F(Replacement, RebuildsAnInputOnSighupOrWhenItIsRenamedOver) {
+TEST_F(Replacement, RebuildsAnInputOnSighup) {
   const std::string input = folder_.write("t.csv", "k,v\na,1\n");
   folder_.write("tree/a", "old");
   Served server({input, folder_ / "tree", "--scheme", "trivial"});
@@ -72,6 +71,7 @@ TEST_F(Replacement, RebuildsAnInputOnSighupOrWhenItIsRenamedOver) {
   EXPECT_EQ(server.client({"get", "a", "--db", "tree"}).out, "new");
 
   fs::rename(folder_.write("next", "k,v\na,2\n"), input);
+  server.process.signal(SIGHUP);
   server.process.await_log("t: serving version", 2);
   EXPECT_EQ(server.client({"get", "a", "--db", "t"}).out, "k: a\nv: 2\n");
 }

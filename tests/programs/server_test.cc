@@ -92,6 +92,7 @@ TEST_F(ServerProgram, RefusesToStartWrongly) {
   expect_error(serve({input_, "--scheme", "rot13"}), 2, "unknown scheme \"rot13\"");
   expect_error(serve({input_, input_}), 2, "two databases");
   expect_error(serve({input_, "--threads", "0"}), 2, "--threads");
+  expect_error(serve({input_, "--max-queue", "1MiB"}), 2, "at least 256 MiB");
   expect_error(serve({input_, "--security", "100"}), 2, "--security");
   expect_error(serve({input_, "--scheme", "lwe", "--security", "192"}), 2, "choose xpir or seal");
   expect_error(serve({input_, "--scheme", "lwe", "--dynamic"}), 2, "apply to xpir and seal");

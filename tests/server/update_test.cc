@@ -42,8 +42,9 @@ TEST(Update, KeepsEveryRecordThatItIsNotAskedToChange) {
 }
 
 TEST(Update, TakesListsAndJsonLinesAndCanEmptyATable) {
-  EXPECT_EQ(update(build("t.txt", "a\nb\n"), "u.txt", "c\n", "a").manifest.version(),
-            version(build("t.txt", "b\nc\n")));
+  EXPECT_EQ(
+      update(build("t.txt", "a\nb\n"), "u.txt", "c\n", "a", {.format = "list"}).manifest.version(),
+      version(build("t.txt", "b\nc\n")));
   const auto objects = build("t.jsonl", R"({"n": 0, "id": 1})", {.key = "id"});
   EXPECT_EQ(update(objects, "u.jsonl", R"({"n": 5, "id": 1})").manifest.version(),
             version(build("t.jsonl", R"({"n": 5, "id": 1})", {.key = "id"})));
@@ -63,6 +64,8 @@ TEST(Update, BadChangesNameTheirCause) {
   EXPECT_THAT(with("u.csv", "", "1a\nzz\n"), fails(ErrorKind::kInput, "keys: line 2"));
   EXPECT_THAT(with("u.csv", "k,v\n1," + std::string(kMiB, 'x')),
               fails(ErrorKind::kInput, "--max-value"));
+  EXPECT_THAT([] { update(build("t.csv", "key\na\n"), "u.txt", "key\nb\n"); },
+              fails(ErrorKind::kInput, "--format"));
   EXPECT_THAT([] { update(build_array("ab", 1), "u.csv", ""); },
               fails(ErrorKind::kInput, "only a table"));
 }
