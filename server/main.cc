@@ -12,8 +12,8 @@ namespace {
 
 void add_size(CLI::App& command, const std::string& name, std::optional<uint64_t>& size,
               const std::string& help) {
-  const auto store = [name, &size](const std::string& text) { size = parse_size(text, name); };
-  command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
+  command.add_option(name)->description(help)->type_name("SIZE")->each(
+      [name, &size](const std::string& text) { size = parse_size(text, name); });
 }
 
 // For the records of a table, new or updated.

@@ -162,10 +162,12 @@ class ReferenceDevice final : public HostMemoryDevice {
 
   void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) override {
     for_each_poly(to, [&](size_t row, size_t column) {
-      for (size_t i = 0; i < ring.poly_words(); ++i) {
-        const int64_t x = from.at(row, column)[i % ring.degree()];
-        to.at(row, column)[i] =
-            reduce(2 * x < modulus ? x : x - modulus, ring.primes[i / ring.degree()].value);
+      for (size_t p = 0; p < ring.prime_count; ++p) {
+        for (size_t i = 0; i < ring.degree(); ++i) {
+          const int64_t x = from.at(row, column)[i];
+          to.at(row, column)[(p * ring.degree()) + i] =
+              reduce(2 * x < modulus ? x : x - modulus, ring.primes[p].value);
+        }
       }
     });
     ntt(ring, to);
@@ -211,7 +213,7 @@ class ReferenceDevice final : public HostMemoryDevice {
     for_each_poly(polys, [&](size_t row, size_t column) {
       uint32_t* poly = polys.at(row, column);
       for (size_t i = 0; i < ring.poly_words(); ++i) {
-        const uint32_t prime = ring.primes[i / ring.degree()].value;
+        const uint32_t prime = ring.primes[i >> ring.log_degree].value;
         poly[ring.poly_words() + i] = static_cast<uint32_t>((uint64_t{poly[i]} << 32U) / prime);
       }
     });
@@ -221,7 +223,7 @@ class ReferenceDevice final : public HostMemoryDevice {
                 Output output) override {
     for_each_poly(to, [&](size_t row, size_t column) {
       for (size_t i = 0; i < ring.poly_words(); ++i) {
-        const uint32_t prime = ring.primes[i / ring.degree()].value;
+        const uint32_t prime = ring.primes[i >> ring.log_degree].value;
         const uint32_t product = times(from.at(row, column)[i], factors.at(row, column)[i], prime);
         uint32_t& result = to.at(row, column)[i];
         result = output == Output::kAdd ? (result + product) % prime : product;
@@ -235,10 +237,12 @@ class ReferenceDevice final : public HostMemoryDevice {
     for_each_poly(to, [&](size_t row, size_t column) {
       const size_t source = first_column + (row * to.columns) + column;
       for (size_t t = 0; t * ring.degree() < matrix.rows; ++t) {
-        for (size_t i = 0; i < block.size(); ++i) {
-          const size_t r = (t * ring.degree()) + (i % ring.degree());
-          const uint32_t prime = ring.primes[i / ring.degree()].value;
-          block[i] = r < matrix.rows ? reduce(entry(matrix, r, source), prime) : 0;
+        for (size_t p = 0; p < ring.prime_count; ++p) {
+          for (size_t i = 0; i < ring.degree(); ++i) {
+            const size_t r = (t * ring.degree()) + i;
+            block[(p * ring.degree()) + i] =
+                r < matrix.rows ? reduce(entry(matrix, r, source), ring.primes[p].value) : 0;
+          }
         }
         ntt(ring, {block.data()});
         multiply(ring, {to.at(row, column)}, {block.data()}, {factors.at(0, t)},

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "schemes/hypercube/params.h"
@@ -39,9 +40,10 @@ double lookup_cost(const Params& params, bool dynamic) {
 // The first is `skew` times its share: its rows cost the server less than those of the others.
 std::vector<uint32_t> cut_dimensions(uint64_t elements, size_t count, double skew) {
   std::vector<uint32_t> dimensions;
-  for (; count > 0; --count, skew = 1) {
+  for (; count > 0; --count) {
     const auto left = static_cast<double>(elements);
-    const double length = std::ceil(skew * std::pow(left, 1 / static_cast<double>(count)));
+    const double length =
+        std::ceil(std::exchange(skew, 1) * std::pow(left, 1 / static_cast<double>(count)));
     dimensions.push_back(static_cast<uint32_t>(std::min({length, left, 0x1p31})));
     elements = divide_up(elements, dimensions.back());
   }

@@ -33,7 +33,7 @@ uint64_t choose_capacity(const std::vector<Source>& sources, uint64_t slot_size)
 std::vector<std::vector<size_t>> fill_slots(const std::vector<Source>& sources, uint64_t capacity) {
   std::vector<size_t> order(sources.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return sources[i].size; });
+  std::ranges::sort(order, {}, [&](size_t i) { return std::pair(~sources[i].size, i); });
   std::vector<std::vector<size_t>> slots(1);
   std::multimap<uint64_t, size_t> by_room{{capacity, 0}};
   for (const size_t i : order) {

@@ -92,7 +92,7 @@ size_t find_column(const std::vector<std::string>& header, const std::string& wa
     const std::span shown = std::span(header).first(std::min<size_t>(header.size(), 30));
     std::vector<std::string> names;
     for (const std::string& name : shown) names.push_back(quote(name));
-    fail(ErrorKind::kInput, "there is no column ", quote(wanted), "; choose --key from ",
+    fail(ErrorKind::kInput, "there is no column ", quote(wanted), " for the key; the header has ",
          join(names), shown.size() < header.size() ? ", ..." : "");
   }
   return static_cast<size_t>(found - header.begin());

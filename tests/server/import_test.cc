@@ -95,7 +95,7 @@ TEST(Import, BadInputNamesItsCause) {
     EXPECT_THAT([&] { build(name, text); }, fails(ErrorKind::kInput, cause));
   }
   EXPECT_THAT([] { build("t.csv", "a,b\n", {.key = "c"}); },
-              fails(ErrorKind::kInput, R"(no column "c"; choose --key from "a", "b")"));
+              fails(ErrorKind::kInput, R"(no column "c" for the key; the header has "a", "b")"));
 }
 
 TEST(Import, AgreesWithCsvSpectrum) {

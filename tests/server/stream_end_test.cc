@@ -136,6 +136,7 @@ TEST_F(StreamEnd, StoppingFinishesOpenStreamsAndTakesNoMore) {
     }
   });
   expect_a_reply_on(*stream);
+  stopping.wait();
 }
 
 }  // namespace

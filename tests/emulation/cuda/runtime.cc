@@ -73,7 +73,8 @@ bool is_device_memory(const void* start, size_t bytes) {
 using blindfetch::round_up;
 using namespace blindfetch::emulation;
 
-// NOLINTBEGIN(readability-identifier-naming): CUDA's names
+// CUDA's functions, with parameters named in this project's way.
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = 1;
   return cudaSuccess;
@@ -154,4 +155,4 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stre
   enqueue(stream, [=] { std::memset(to, value, bytes); });
   return cudaSuccess;
 }
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -26,10 +26,10 @@ class Trial {
         const std::function<bool(size_t, size_t, size_t)>& negative)
       : shape_(shape), width_(width), cipher_(shape.suite) {
     const size_t degree = shape.suite.degree;
-    std::vector<uint32_t> words;
-    for (size_t i = 0; i < shape.dimensions[0] * width * degree; ++i) {
-      words.push_back((1U << (shape.plaintext_bits - 1)) -
-                      (negative(i / degree / width, i / degree % width, i % degree) ? 0 : 1));
+    std::vector<uint32_t> words(shape.dimensions[0] * width * degree);
+    for (size_t i = 0; i < words.size(); ++i) {
+      words[i] = (1U << (shape.plaintext_bits - 1)) -
+                 (negative(i / degree / width, i / degree % width, i % degree) ? 0 : 1);
     }
     // The last eight bytes of each row give way to its check.
     const BitFields fields{shape.dimensions[0], width * degree, shape.plaintext_bits, 0};
