@@ -145,6 +145,10 @@ class GrpcConnection final : public Connection {
     // gRPC would send even loopback traffic to the environment's proxy.
     if (server.is_loopback()) arguments_.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     arguments_.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    // Left to itself, gRPC widens its window without bound while the server outpaces decryption.
+    // This much still fills 1 Gbit/s over a round trip of 130 ms.
+    arguments_.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    arguments_.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 * kMiB);
     // The socket is this connection's alone, so that `close` closes it.
     arguments_.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   }
