@@ -38,6 +38,17 @@ std::atomic<Order> current_order = Order::kShuffled;
   std::abort();
 }
 
+// A fiber ends without returning through its first frames. The sanitizer would keep their guards,
+// and blame whatever is mapped there next.
+struct FiberStack : context::protected_fixedsize_stack {
+  FiberStack() : context::protected_fixedsize_stack(size_t{64} * 1024) {}
+
+  void deallocate(context::stack_context& stack) {
+    ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
+    context::protected_fixedsize_stack::deallocate(stack);
+  }
+};
+
 class Scheduler {
  public:
   enum class State : uint8_t { kReady, kAtBarrier, kAtShuffle, kDone };
@@ -111,17 +122,16 @@ class Scheduler {
     Fiber& fiber = fibers_.emplace_back();
     // Stacks of equal size would put every fiber's frames in the same cache sets.
     const size_t skew = 64 * (fibers_.size() % 64);
-    fiber.self =
-        context::fiber(std::allocator_arg, context::protected_fixedsize_stack(size_t{64} * 1024),
-                       [this, &fiber, skew](context::fiber&& scheduler) {
-                         static_cast<volatile char*>(alloca(skew + 1))[0] = 0;
-                         fiber.scheduler = std::move(scheduler);
-                         while (body_ != nullptr) {
-                           (*body_)();
-                           pause(State::kDone);
-                         }
-                         return std::move(fiber.scheduler);
-                       });
+    fiber.self = context::fiber(std::allocator_arg, FiberStack(),
+                                [this, &fiber, skew](context::fiber&& scheduler) {
+                                  static_cast<volatile char*>(alloca(skew + 1))[0] = 0;
+                                  fiber.scheduler = std::move(scheduler);
+                                  while (body_ != nullptr) {
+                                    (*body_)();
+                                    pause(State::kDone);
+                                  }
+                                  return std::move(fiber.scheduler);
+                                });
     return &fiber;
   }
 
