@@ -13,11 +13,12 @@ namespace blindfetch {
 std::shared_ptr<void> allocate_aligned(size_t bytes) {
   constexpr size_t kHugePage = 2 * kMiB;
   if (bytes < kHugePage) {
-    constexpr std::align_val_t kCacheLine{64};
-    void* memory = ::operator new(bytes, kCacheLine);
+    const std::align_val_t alignment{bytes % kPageBytes == 0 ? kPageBytes : 64};
+    void* memory = ::operator new(bytes, alignment);
     std::memset(memory, 0, bytes);
-    return {memory, [](void* block) { ::operator delete(block, kCacheLine); }};
+    return {memory, [alignment](void* block) { ::operator delete(block, alignment); }};
   }
+  // A scan of small pages is bound by address translation, and prefetchers stop at each one's end.
   size_t space = round_up(bytes, kHugePage) + kHugePage;
   void* memory = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {

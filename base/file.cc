@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <optional>
 #include <random>
 #include <tuple>
 #include <utility>
@@ -23,17 +24,22 @@ namespace fs = std::filesystem;
   fail(kind, "cannot ", action, " ", name, ": ", system_message(code));
 }
 
-// Repeats a read or write until `size` bytes have moved or the file ends.
+// Repeats a read or write until `size` bytes have moved or the file ends. Without a `start`, they
+// move at the file's own position.
 template <class Call>
-size_t transfer(size_t size, const char* action, const std::string& name, Call call) {
+size_t transfer(const File& file, std::optional<uint64_t> start, size_t size, const char* action,
+                Call call) {
   size_t done = 0;
   while (done < size) {
     const ssize_t moved = call(done);
     if (moved == 0) break;
     if (moved > 0) {
       done += static_cast<size_t>(moved);
-    } else if (errno != EINTR) {
-      fail_system(ErrorKind::kUnavailable, action, name);
+    } else if (const int code = errno; code != EINTR) {
+      const off_t offset =
+          start ? static_cast<off_t>(*start + done) : lseek(file.descriptor(), 0, SEEK_CUR);
+      fail(ErrorKind::kUnavailable, "cannot ", action, " ", file.name(),
+           offset < 0 ? "" : concat(" at offset ", offset), ": ", system_message(code));
     }
   }
   return done;
@@ -126,13 +132,13 @@ bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 uint64_t File::size() const { return static_cast<uint64_t>(status_of(*this).st_size); }
 
 size_t File::read(ByteSpan into) {
-  return transfer(into.size(), "read", name_, [&](size_t done) {
+  return transfer(*this, {}, into.size(), "read", [&](size_t done) {
     return ::read(descriptor_, into.data() + done, into.size() - done);
   });
 }
 
 void File::read_at(uint64_t offset, ByteSpan into) const {
-  const size_t got = transfer(into.size(), "read", name_, [&](size_t done) {
+  const size_t got = transfer(*this, offset, into.size(), "read", [&](size_t done) {
     return pread(descriptor_, into.data() + done, into.size() - done,
                  static_cast<off_t>(offset + done));
   });
@@ -143,14 +149,14 @@ void File::read_at(uint64_t offset, ByteSpan into) const {
 }
 
 void File::write(ByteView bytes) {
-  const size_t put = transfer(bytes.size(), "write", name_, [&](size_t done) {
+  const size_t put = transfer(*this, {}, bytes.size(), "write", [&](size_t done) {
     return ::write(descriptor_, bytes.data() + done, bytes.size() - done);
   });
   if (put < bytes.size()) fail(ErrorKind::kUnavailable, "cannot write all of ", name_);
 }
 
 void File::write_at(uint64_t offset, ByteView bytes) {
-  const size_t put = transfer(bytes.size(), "write", name_, [&](size_t done) {
+  const size_t put = transfer(*this, offset, bytes.size(), "write", [&](size_t done) {
     return pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
                   static_cast<off_t>(offset + done));
   });
@@ -187,13 +193,13 @@ OutputFile::~OutputFile() {
   if (!draft_.empty()) unlink(draft_.c_str());
 }
 
-void OutputFile::publish() {
+void OutputFile::publish(Durability durability) {
   if (path_.empty()) return;
   const auto check = [&](int result) {
     if (result < 0) fail_system(ErrorKind::kUnavailable, "write", file_.name());
     return result;
   };
-  check(fsync(file_.descriptor()));
+  if (durability == Durability::kPowerCut) check(fsync(file_.descriptor()));
   if (draft_.empty()) {
     draft_ = draft_name(folder());
     const std::string self = concat("/proc/self/fd/", file_.descriptor());
@@ -202,6 +208,7 @@ void OutputFile::publish() {
   check(rename(draft_.c_str(), path_.c_str()));
   draft_.clear();
   flock(file_.descriptor(), LOCK_UN);
+  if (durability != Durability::kPowerCut) return;
   // The rename survives a power cut only once its folder is on disk too.
   const File parent(::open(folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder());
   if (parent.descriptor() >= 0) check(fsync(parent.descriptor()));

@@ -47,6 +47,9 @@ class File {
   std::string name_;
 };
 
+// What a published file is sure to outlast whole.
+enum class Durability : uint8_t { kKill, kPowerCut };
+
 // Replaces `path` on `publish`, and leaves no trace otherwise. Where `path` is a device or a pipe,
 // such as /dev/stdout, it is written in place.
 class OutputFile {
@@ -58,7 +61,7 @@ class OutputFile {
 
   File& file() { return file_; }
   std::filesystem::path folder() const { return path_.parent_path(); }
-  void publish();
+  void publish(Durability durability = Durability::kPowerCut);
 
  private:
   std::filesystem::path path_;

@@ -42,8 +42,9 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   add({1073643521}, 1, cases::ntt);
   add({33550337}, 1, cases::inverse_ntt);
   add({33550337}, 1, [](const RingShape& shape) { return cases::multiply(shape, Output::kAdd); });
-  add(pair, 16,
-      [](const RingShape& shape) { return cases::column_product(shape, 16 * shape.degree); });
+  add(pair, 16, [](const RingShape& shape) {
+    return cases::column_product(shape, 16 * shape.degree, Output::kAssign);
+  });
   add(pair, 1, [](const RingShape& shape) { return cases::automorphism(shape, true); });
   add(pair, 1, [](const RingShape& shape) { return cases::switch_modulus(shape, 32); });
   add(pair, 1, [](const RingShape& shape) { return cases::lift(shape, 1U << 18U); });

@@ -68,7 +68,9 @@ double percentile_ms(const std::vector<double>& sorted, size_t percent) {
 
 void run_load_bench(const SchemeBench& served, const Load& load, bool json, std::ostream& out) {
   const std::vector<ServerScheme> schemes = named_schemes({served.scheme}, served.scheme_options);
-  Batcher batcher({choose_device(served.device).first, nullptr});
+  DeviceChoice devices = choose_device(served.device);
+  devices.fallback = nullptr;
+  Batcher batcher(devices, {}, served.limits);
   std::vector versions{generate_database(served.size, served.slot_size)};
   if (load.replacements > 0) {
     versions.push_back(generate_database(served.size, served.slot_size, kSecondSeed));

@@ -8,6 +8,7 @@
 #include "bench/load_bench.h"
 #include "bench/scheme_bench.h"
 #include "server/scheme_flags.h"
+#include "server/size_flags.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -40,6 +41,7 @@ int run(int argc, char** argv) {
     command->add_option("--scheme", options.scheme);
     command->add_option("--slot-size", slot_size)->type_name("SIZE");
     add_scheme_flags(*command, options.scheme_options);
+    add_memory_flags(*command, options.limits);
   }
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
   for (CLI::App* command : {scheme, loaded, kernels}) {

@@ -10,23 +10,11 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
+#include "bench/plain_reads.h"
 #include "bench/round.h"
-#include "kernels/buffer.h"
 
 namespace blindfetch::bench {
 namespace {
-
-// As many bytes as the database, on the same device. Filled, so that every page is real.
-Buffer<uint32_t> plain_copy(Device& device, uint64_t bytes) {
-  Buffer<uint32_t> words(device, round_up(bytes, 256) / 4);
-  const Bytes noise = generated(0, kMiB);
-  for (size_t done = 0; done < words.size(); done += noise.size() / 4) {
-    device.upload(words.data() + done,
-                  ByteView(noise).first(std::min(noise.size(), 4 * (words.size() - done))));
-  }
-  device.wait();
-  return words;
-}
 
 uint64_t peak_rss_bytes() {
   rusage usage{};
@@ -34,27 +22,28 @@ uint64_t peak_rss_bytes() {
   return static_cast<uint64_t>(usage.ru_maxrss) * kKiB;
 }
 
-}  // namespace
+// On one device, with no fallback: a figure must come from the device that it names.
+class Server {
+ public:
+  Server(const SchemeBench& options, const HostLimits& limits)
+      : batcher({choose_device(options.device).first, nullptr}, {}, limits),
+        options_(options),
+        schemes_(named_schemes({options.scheme}, options.scheme_options)) {}
 
-void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
-  const std::vector<ServerScheme> schemes = named_schemes({options.scheme}, options.scheme_options);
-  // With no fallback: a figure must come from the device that it names.
-  Batcher batcher({choose_device(options.device).first, nullptr});
-  const auto database = generate_database(options.size, options.slot_size);
-  const v1::Manifest& manifest = database->manifest();
+  // Returns the seconds that it took.
+  double prepare(const std::shared_ptr<const Database>& database) {
+    const Stopwatch watch;
+    library_.publish("bench", database, schemes_, options_.scheme_options);
+    return watch.seconds();
+  }
 
-  Library library(batcher);
-  const Stopwatch preparing;
-  library.publish("bench", database, schemes, options.scheme_options);
-  const double prepare_seconds = preparing.seconds();
-  const v1::Database description = library.describe().databases(0);
-
-  std::mt19937_64 random(std::random_device{}());
-  const auto checked_round = [&](bool ends_with_last) {
-    std::vector<uint64_t> wanted(options.batch);
-    for (uint64_t& slot : wanted) slot = random() % manifest.slot_count();
+  Round checked_round(bool ends_with_last = false) {
+    const v1::Database description = library_.describe().databases(0);
+    const v1::Manifest& manifest = description.manifest();
+    std::vector<uint64_t> wanted(options_.batch);
+    for (uint64_t& slot : wanted) slot = random_() % manifest.slot_count();
     if (ends_with_last) wanted.back() = manifest.slot_count() - 1;
-    Round round = run_round(library, batcher, description, wanted);
+    Round round = run_round(library_, batcher, description, wanted);
     for (size_t i = 0; i < wanted.size(); ++i) {
       Bytes expected = generated(wanted[i], manifest.slot_size() - kSlotCheckBytes);
       SlotCheck check(wanted[i]);
@@ -65,44 +54,106 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
       }
     }
     return round;
-  };
+  }
 
-  // The warm-up reaches the server's peak; the plain read's own copy comes after it is noted.
-  const Traffic traffic = checked_round(true).traffic;
-  const uint64_t peak = peak_rss_bytes();
-  const Buffer<uint32_t> copy = plain_copy(batcher.lease().device, database_bytes(manifest));
-  std::vector<double> reads;
+  Batcher batcher;
+
+ private:
+  const SchemeBench& options_;
+  std::vector<ServerScheme> schemes_;
+  Library library_{batcher};
+  std::mt19937_64 random_{std::random_device{}()};
+};
+
+// Seconds, a sample for each round.
+struct Samples {
+  std::vector<double> memory_reads;
+  std::vector<double> disk_reads;
   std::vector<double> batches;
+  std::vector<double> resident_batches;
   std::vector<double> clients;
-  for (Progress progress("measuring", options.rounds); reads.size() < options.rounds;) {
-    const Stopwatch reading;
-    batcher.lease().device.read(copy.data(), copy.size());
-    reads.push_back(reading.seconds());
-    const Round round = checked_round(false);
-    batches.push_back(round.server_seconds);
-    clients.push_back(round.client_seconds);
+  bool direct = true;
+};
+
+void add_streaming_figures(const Samples& samples, nlohmann::ordered_json& result) {
+  result["disk_read_ms"] = median(samples.disk_reads) * 1e3;
+  result["disk_read_direct"] = samples.direct;
+  result["pass_ms"] = median(samples.batches) * 1e3;
+  if (samples.resident_batches.empty()) return;
+  result["resident_pass_ms"] = median(samples.resident_batches) * 1e3;
+  result["pass_over_slower"] = median(samples.batches) / std::max(median(samples.disk_reads),
+                                                                  median(samples.resident_batches));
+}
+
+}  // namespace
+
+void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
+  Server server(options, options.limits);
+  const Stopwatch building;
+  const auto database = generate_database(options.size, options.slot_size);
+  const double build_seconds = building.seconds();
+  const v1::Manifest& manifest = database->manifest();
+  const double prepare_seconds = server.prepare(database);
+
+  // The warm-up reaches the server's peak; the yardsticks' own memory comes after it is noted.
+  const Traffic traffic = server.checked_round(true).traffic;
+  const bool limited = options.limits.memory || options.limits.gpu_memory;
+  if (limited) server.checked_round();
+  const uint64_t peak = peak_rss_bytes();
+  const auto device = choose_device(options.device).first();
+  const MemoryRead memory_read(*device, database_bytes(manifest));
+
+  // Under a limit, a second server has none, unless the machine is too small for that.
+  std::optional<Server> resident;
+  if (limited) {
+    resident.emplace(options, HostLimits{});
+    resident->prepare(database);
+    resident->checked_round();
+    const Placement placed = resident->batcher.placement();
+    if (placed.disk > 0 || (placed.gpu > 0 && placed.ram > 0)) resident.reset();
+  }
+
+  Samples samples;
+  for (Progress progress("measuring", options.rounds); samples.batches.size() < options.rounds;) {
+    samples.memory_reads.push_back(memory_read.seconds(*device));
+    if (limited) {
+      const DiskRead read = time_disk_read(database->file());
+      samples.disk_reads.push_back(read.seconds);
+      samples.direct = read.direct;
+    }
+    const Round round = server.checked_round();
+    samples.batches.push_back(round.server_seconds);
+    samples.clients.push_back(round.client_seconds);
+    if (resident) samples.resident_batches.push_back(resident->checked_round().server_seconds);
     progress.advance(1);
   }
 
-  const DeviceInfo device = batcher.device_info();
-  const double query_seconds = median(batches) / static_cast<double>(options.batch);
-  const nlohmann::ordered_json result{{"scheme", options.scheme},
-                                      {"size", database_bytes(manifest)},
-                                      {"slot_size", manifest.slot_size()},
-                                      {"batch", options.batch},
-                                      {"device", device.kind},
-                                      {"isa", device.isa},
-                                      {"model", device.model},
-                                      {"threads", options.device.threads},
-                                      {"ms_per_query", query_seconds * 1e3},
-                                      {"plain_read_ms", median(reads) * 1e3},
-                                      {"reads_per_query", query_seconds / median(reads)},
-                                      {"prepare_s", prepare_seconds},
-                                      {"prepare_reads", prepare_seconds / median(reads)},
-                                      {"client_ms", median(clients) * 1e3},
-                                      {"bytes_up", traffic.up},
-                                      {"bytes_down", traffic.down},
-                                      {"peak_rss_bytes", peak}};
+  const DeviceInfo info = device->info();
+  const Placement placed = server.batcher.placement();
+  const double query_seconds = median(samples.batches) / static_cast<double>(options.batch);
+  const double read_seconds = median(samples.memory_reads);
+  nlohmann::ordered_json result{{"scheme", options.scheme},
+                                {"size", database_bytes(manifest)},
+                                {"slot_size", manifest.slot_size()},
+                                {"batch", options.batch},
+                                {"device", info.kind},
+                                {"isa", info.isa},
+                                {"model", info.model},
+                                {"threads", options.device.threads},
+                                {"ms_per_query", query_seconds * 1e3},
+                                {"plain_read_ms", read_seconds * 1e3},
+                                {"reads_per_query", query_seconds / read_seconds},
+                                {"build_s", build_seconds},
+                                {"prepare_s", prepare_seconds},
+                                {"prepare_reads", prepare_seconds / read_seconds},
+                                {"client_ms", median(samples.clients) * 1e3},
+                                {"bytes_up", traffic.up},
+                                {"bytes_down", traffic.down},
+                                {"peak_rss_bytes", peak},
+                                {"gpu_bytes", placed.gpu},
+                                {"ram_bytes", placed.ram},
+                                {"disk_bytes", placed.disk}};
+  if (limited) add_streaming_figures(samples, result);
   print_figures(result, json, out);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/sizes.h"
-#include "kernels/open_device.h"
+#include "host/batcher.h"
 #include "schemes/offers.h"
 
 namespace blindfetch::bench {
@@ -18,6 +18,7 @@ struct SchemeBench {
   size_t rounds = 9;
   SchemeOptions scheme_options;
   DeviceOptions device;
+  HostLimits limits;
 };
 
 void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out);

@@ -2,69 +2,66 @@
 
 #include <utility>
 
-#include "base/stopwatch.h"
+#include "host/memory.h"
 
 namespace blindfetch {
 namespace {
 
-// A pass moved the work to the fallback in the middle of a preparation, which must start again.
-class DeviceReplaced : public std::exception {};
+// Those that work. If none does, the one that `fallback` makes, which is then used up.
+std::vector<std::unique_ptr<Device>> open_devices(const DeviceChoice& choice,
+                                                  DeviceFactory& fallback,
+                                                  const HostEvents& events) {
+  std::vector<std::unique_ptr<Device>> devices;
+  std::vector<Error> failures;
+  for (size_t i = 0; i <= choice.others.size(); ++i) {
+    try {
+      devices.push_back(i == 0 ? choice.first() : choice.others[i - 1]());
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kDevice) throw;
+      if (!fallback && events.failed) events.failed(error);
+      if (!fallback) throw;
+      failures.emplace_back(error.kind(), concat("GPU ", i, ": ", error.what()));
+    }
+  }
+  if (devices.empty()) {
+    if (events.moved_to_fallback) events.moved_to_fallback(failures[0]);
+    devices.push_back(std::exchange(fallback, nullptr)());
+  } else if (events.warn) {
+    for (const Error& failure : failures) events.warn(concat(failure.what(), "; leaving it out"));
+  }
+  return devices;
+}
 
 }  // namespace
 
-class Batcher::Lane {
- public:
-  Preparer prepare;
-  std::unique_ptr<Workload> workload;
-};
-
-struct Batcher::Job {
-  std::shared_ptr<Lane> lane;
-  Query query;
-  std::promise<Bytes> answer;
-};
-
-Batcher::Batcher(DeviceChoice choice, Events events, uint64_t most_queued_bytes)
-    : events_(std::move(events)),
-      most_queued_bytes_(most_queued_bytes),
-      fallback_(std::move(choice.fallback)) {
-  with_fallback([&] {
-    if (!device_) use_device(choice.first());
-  });
-  worker_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
-}
-
-std::shared_ptr<Batcher::Lane> Batcher::add(Preparer prepare) {
-  auto lane = std::make_shared<Lane>();
-  lane->prepare = std::move(prepare);
-  const std::scoped_lock one_at_a_time(add_mutex_);
-  wants_device_ = true;
-  const std::scoped_lock lock(device_mutex_);
-  wants_device_ = false;
-  wants_device_.notify_one();
-  std::erase_if(lanes_, [](const auto& old) { return old.expired(); });
-  lanes_.push_back(lane);
-  for (;;) {
-    try {
-      with_fallback([&] { prepared(*lane, fair_yield()); });
-      return lane;
-    } catch (const DeviceReplaced&) {
-      continue;
-    }
+Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLimits& limits)
+    : most_queued_bytes_(limits.queue),
+      memory_(limits.memory.value_or(available_memory() / 5 * 4)) {
+  DeviceFactory fallback = choice.fallback;
+  std::vector<std::unique_ptr<Device>> devices = open_devices(choice, fallback, events);
+  const size_t count = devices.size();
+  for (size_t i = 0; i < count; ++i) {
+    engines_.push_back(std::make_unique<Engine>(
+        std::move(devices[i]),
+        Engine::Options{i, count, memory_ / count, limits.gpu_memory, fallback, events}));
   }
 }
 
-// Passes get as much time as the preparation has had since they last wanted none.
-Yield Batcher::fair_yield() {
-  return [this, device = device_.get(), step = Stopwatch(), owed = 0.0]() mutable {
-    if (preparing_stopped_) fail(ErrorKind::kUnavailable, "the server is stopping");
-    for (owed += step.seconds(); owed > 0;) {
-      const Stopwatch pass;
-      owed = run_pass() ? owed - pass.seconds() : 0;
-      if (device_.get() != device) throw DeviceReplaced();
-    }
-    step = {};
-  };
+std::shared_ptr<Batcher::Lane> Batcher::add(const Preparer& prepare, size_t stripes,
+                                            const std::filesystem::path& cache) {
+  auto lane = std::make_shared<Lane>(std::min(stripes, devices()));
+  for (auto& share : *lane) share = std::make_shared<Share>(Share{prepare, cache});
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < lane->size(); ++i) {
+    others.push_back(std::async(std::launch::async, &Engine::add, engines_[i].get(), (*lane)[i]));
+  }
+  engines_[0]->add(lane->at(0));
+  for (std::future<void>& other : others) other.get();
+  return lane;
+}
+
+void Batcher::stop_preparing() {
+  for (const auto& engine : engines_) engine->stop_preparing();
 }
 
 std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Bytes> keys,
@@ -84,119 +81,42 @@ std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Byt
 std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
                                              std::span<const Query> queries) {
   std::vector<Ticket> tickets;
-  std::list<std::weak_ptr<Job>> jobs;
+  std::vector<std::list<std::weak_ptr<Job>>> jobs(devices());
   for (const Query& query : queries) {
-    const auto job = std::make_shared<Job>(Job{lane, query, {}});
+    const size_t device = query.stripe % devices();
+    const auto job =
+        std::make_shared<Job>(Job{lane->at(device), query.stripe / devices(), query, {}});
     tickets.push_back({job->answer.get_future(), job});
-    jobs.push_back(job);
+    jobs[device].push_back(job);
   }
-  {
-    const std::scoped_lock lock(queue_mutex_);
-    queue_.splice(queue_.end(), jobs);
+  for (size_t i = 0; i < devices(); ++i) {
+    if (!jobs[i].empty()) engines_[i]->submit(std::move(jobs[i]));
   }
-  queued_.notify_one();
   return tickets;
 }
 
-Batcher::Lease Batcher::lease() { return {std::unique_lock(device_mutex_), *device_}; }
+Batcher::Lease Batcher::lease() {
+  std::vector<std::unique_lock<std::mutex>> locks;
+  locks.reserve(devices());
+  for (const auto& engine : engines_) locks.push_back(engine->lock_device());
+  return {std::move(locks), engines_[0]->device()};
+}
 
-DeviceInfo Batcher::device_info() const {
-  const std::scoped_lock lock(queue_mutex_);
-  return info_;
+Placement Batcher::placement() const {
+  Placement total;
+  for (const auto& engine : engines_) {
+    const Placement one = engine->status().placement;
+    total = {total.gpu + one.gpu, total.ram + one.ram, total.disk + one.disk};
+  }
+  return total;
 }
 
 std::map<size_t, uint64_t> Batcher::batch_sizes() const {
-  const std::scoped_lock lock(queue_mutex_);
-  return batch_sizes_;
-}
-
-void Batcher::serve(const std::stop_token& stop) {
-  std::unique_lock lock(queue_mutex_);
-  while (queued_.wait(lock, stop, [&] { return !queue_.empty(); })) {
-    lock.unlock();
-    wants_device_.wait(true);
-    {
-      // The batch is chosen only once the device is free, so it takes in all who came meanwhile.
-      const std::scoped_lock device_lock(device_mutex_);
-      run_pass();
-    }
-    lock.lock();
+  std::map<size_t, uint64_t> total;
+  for (const auto& engine : engines_) {
+    for (const auto& [size, laps] : engine->status().batch_sizes) total[size] += laps;
   }
-}
-
-// False if no query was waiting.
-bool Batcher::run_pass() {
-  Batch batch;
-  take_jobs(batch, 1);
-  if (batch.empty()) return false;
-  std::vector<Bytes> answers;
-  try {
-    with_fallback([&] {
-      Workload& workload = prepared(*batch[0]->lane, [] {});
-      take_jobs(batch, workload.max_batch());
-      std::vector<Query> queries;
-      queries.reserve(batch.size());
-      for (const auto& job : batch) queries.push_back(job->query);
-      answers = workload.run(queries[0].stripe, queries);
-    });
-  } catch (...) {
-    for (const auto& job : batch) job->answer.set_exception(std::current_exception());
-    return true;
-  }
-  {
-    const std::scoped_lock lock(queue_mutex_);
-    ++batch_sizes_[batch.size()];
-  }
-  for (size_t i = 0; i < batch.size(); ++i) batch[i]->answer.set_value(std::move(answers[i]));
-  return true;
-}
-
-// Fills `batch` to `size`, oldest first, with queries for the same stripe of the same lane.
-void Batcher::take_jobs(Batch& batch, size_t size) {
-  const std::scoped_lock lock(queue_mutex_);
-  for (auto next = queue_.begin(); next != queue_.end() && batch.size() < size;) {
-    auto job = next->lock();
-    if (job && job->query.request->cancelled) {
-      job->answer.set_exception(std::make_exception_ptr(QueryCancelled()));
-    } else if (job) {
-      if (!batch.empty() &&
-          (job->lane != batch[0]->lane || job->query.stripe != batch[0]->query.stripe)) {
-        ++next;
-        continue;
-      }
-      batch.push_back(std::move(job));
-    }
-    next = queue_.erase(next);
-  }
-}
-
-void Batcher::use_device(std::unique_ptr<Device> device) {
-  for (const auto& held : lanes_) {
-    if (const auto lane = held.lock()) lane->workload = nullptr;
-  }
-  failed_device_ = std::exchange(device_, std::move(device));
-  const std::scoped_lock lock(queue_mutex_);
-  info_ = device_->info();
-}
-
-void Batcher::with_fallback(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kDevice) throw;
-    if (!fallback_) {
-      if (events_.failed) events_.failed(error);
-      throw;
-    }
-    if (events_.moved_to_fallback) events_.moved_to_fallback(error);
-    use_device(std::exchange(fallback_, nullptr)());
-    with_fallback(work);
-  }
-}
-
-Workload& Batcher::prepared(Lane& lane, const Yield& yield) {
-  if (!lane.workload) lane.workload = lane.prepare(*device_, yield);
-  return *lane.workload;
+  return total;
 }
 
 }  // namespace blindfetch

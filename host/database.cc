@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/aligned_buffer.h"
 #include "base/error.h"
 #include "base/progress.h"
 #include "proto/canonical.h"
@@ -44,10 +45,14 @@ bool Database::looks_like_one(const File& file) {
   return file_format::starts_with_magic(first_block(file));
 }
 
-void Database::read(uint64_t offset, ByteSpan into) const {
-  if (offset > header_.data_bytes || into.size() > header_.data_bytes - offset) {
+void Database::check_range(uint64_t offset, size_t size) const {
+  if (offset > header_.data_bytes || size > header_.data_bytes - offset) {
     throw std::out_of_range("read past the end of the data");
   }
+}
+
+void Database::read(uint64_t offset, ByteSpan into) const {
+  check_range(offset, into.size());
   while (!into.empty()) {
     const size_t skip = offset % kBlockBytes;
     size_t size = into.size() / kBlockBytes * kBlockBytes;
@@ -64,7 +69,20 @@ void Database::read(uint64_t offset, ByteSpan into) const {
   }
 }
 
-void Database::read_blocks(uint64_t first, ByteSpan into) const {
+ByteSpan Database::read_pages(uint64_t offset, size_t size, ByteSpan buffer, Access access) const {
+  static_assert(kBlockBytes == kPageBytes);
+  constexpr size_t kPiece = 16 * kMiB;  // long enough for a disk's full speed
+  check_range(offset, size);
+  const size_t skip = offset % kBlockBytes;
+  const size_t whole = size == 0 ? 0 : round_up(skip + size, kBlockBytes);
+  for (size_t done = 0; done < whole; done += kPiece) {
+    read_blocks((offset + done) / kBlockBytes, buffer.subspan(done, std::min(kPiece, whole - done)),
+                access);
+  }
+  return buffer.subspan(skip, size);
+}
+
+void Database::read_blocks(uint64_t first, ByteSpan into, Access access) const {
   std::vector<uint64_t> checksums(into.size() / kBlockBytes);
   const auto overwritten = [&] {
     fail(ErrorKind::kUnavailable, file_.name(),
@@ -74,7 +92,7 @@ void Database::read_blocks(uint64_t first, ByteSpan into) const {
   std::array<uint8_t, file_format::kHeaderFieldBytes> fields{};
   try {
     file_.read_at(header_.checksum_offset(first), writable_bytes_of(checksums));
-    file_.read_at(file_format::Header::block_offset(first), into);
+    reader_.read_at(file_format::Header::block_offset(first), into, access);
     // Another database's blocks would match their own checksums. A copy writes its header first.
     file_.read_at(0, fields);
   } catch (const Error& error) {

@@ -1,6 +1,10 @@
 #include "host/file_format.h"
 
 #include <xxhash.h>
+// Where the library has this, it gives the same hashes with the processor's widest vectors.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include "base/error.h"
 #include "proto/manifest.h"

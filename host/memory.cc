@@ -1,11 +1,11 @@
 #include "host/memory.h"
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <optional>
 #include <sstream>
 
-#include "base/error.h"
 #include "base/sizes.h"
 
 namespace blindfetch {
@@ -71,14 +71,6 @@ uint64_t available_memory(const fs::path& root) {
     }
   }
   return room;
-}
-
-void require_memory(const Device& device, uint64_t bytes, std::string_view advice) {
-  if (device.info().kind == "cuda") return;
-  if (const uint64_t room = available_memory(); bytes > room) {
-    fail(ErrorKind::kUnavailable, "preparing needs about ", format_size(bytes), " of memory, and ",
-         format_size(room), " is available; ", advice);
-  }
 }
 
 }  // namespace blindfetch

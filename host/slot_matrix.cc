@@ -19,46 +19,100 @@ Range row_range(const SlotView& view, const Stripe& stripe, uint64_t row, uint64
   return {std::min(begin, limit), std::min(begin + stripe.columns, limit)};
 }
 
+// Whole rows lie together in the file, so they are read at once and then spread out.
+Range together(const SlotView& view, uint64_t first_row, uint64_t count, uint64_t total) {
+  const Stripe whole{0, view.columns};
+  return {row_range(view, whole, first_row, total).begin,
+          row_range(view, whole, first_row + count - 1, total).end};
+}
+
+// In place: no row starts earlier than its bytes do.
+void spread(const SlotView& view, uint64_t first_row, uint64_t total, ByteSpan rows) {
+  const Stripe whole{0, view.columns};
+  const uint64_t start = row_range(view, whole, first_row, total).begin;
+  for (uint64_t i = rows.size() / view.columns; i-- > 0;) {
+    const auto [begin, end] = row_range(view, whole, first_row + i, total);
+    const ByteSpan row = rows.subspan(i * view.columns, view.columns);
+    const uint8_t* from = rows.data() + (begin - start);
+    if (from != row.data()) std::memmove(row.data(), from, end - begin);
+    std::ranges::fill(row.subspan(end - begin), 0);
+  }
+}
+
+// A disk reads this much in the time that a further request takes.
+constexpr uint64_t kWorthARequest = 64 * kKiB;
+
 }  // namespace
+
+std::vector<Stripe> cut_stripes(uint64_t columns, uint64_t unit, uint64_t widest, size_t devices) {
+  const uint64_t units = columns / unit;
+  const uint64_t most = std::max<uint64_t>(1, widest / devices / unit);
+  const uint64_t count = std::min(units, round_up(divide_up(units, most), devices));
+  std::vector<Stripe> stripes;
+  for (uint64_t i = 0, first = 0; i < count; ++i, first += stripes.back().columns) {
+    stripes.push_back({first, unit * ((units / count) + (i < units % count ? 1 : 0))});
+  }
+  return stripes;
+}
 
 void read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
                uint64_t first_row, ByteSpan rows) {
   const uint64_t total = database_bytes(database.manifest());
   const uint64_t count = rows.size() / stripe.columns;
-  const Range all{row_range(view, stripe, first_row, total).begin,
-                  row_range(view, stripe, first_row + count - 1, total).end};
-  const bool whole = stripe.columns == view.columns;
-  if (whole && view.span == view.stride && all.end - all.begin == rows.size()) {
-    database.read(all.begin, rows);
+  if (stripe.columns == view.columns) {
+    const auto [begin, end] = together(view, first_row, count, total);
+    database.read(begin, rows.first(end - begin));
+    spread(view, first_row, total, rows);
     return;
   }
-  // Whole rows lie together in the file, so they are read at once and then spread out.
-  Bytes together(whole ? all.end - all.begin : 0);
-  database.read(all.begin, together);
   for (uint64_t i = 0; i < count; ++i) {
     const auto [begin, end] = row_range(view, stripe, first_row + i, total);
     const ByteSpan row = rows.subspan(i * stripe.columns, stripe.columns);
-    if (whole) {
-      std::ranges::copy(ByteView(together).subspan(begin - all.begin, end - begin), row.begin());
-    } else {
-      database.read(begin, row.first(end - begin));
-    }
+    database.read(begin, row.first(end - begin));
     std::ranges::fill(row.subspan(end - begin), 0);
   }
 }
 
-ByteMatrix load_stripe(Device& device, const Database& database, const SlotView& view,
-                       const Stripe& stripe, Preparation& progress) {
-  ByteMatrix matrix = device.make_matrix(view.rows, stripe.columns);
-  const uint64_t at_once = round_up(divide_up(kMiB, stripe.columns), 16);
-  Bytes rows;
-  for (uint64_t first = 0; first < view.rows; first += at_once) {
-    rows.resize(std::min(at_once, view.rows - first) * stripe.columns);
-    read_rows(database, view, stripe, first, rows);
-    device.write_rows(matrix, first, rows);
-    progress.advance(rows.size());
+ByteView read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
+                   uint64_t first_row, uint64_t count, ByteSpan buffer, Access access) {
+  const uint64_t total = database_bytes(database.manifest());
+  ByteSpan rows = buffer.first(count * stripe.columns);
+  if (stripe.columns == view.columns) {
+    const auto [begin, end] = together(view, first_row, count, total);
+    rows = {database.read_pages(begin, end - begin, buffer, access).data(), rows.size()};
+    spread(view, first_row, total, rows);
+  } else if (stripe.columns < kWorthARequest) {
+    read_rows(database, view, stripe, first_row, rows);  // the system's cache reads ahead
+  } else {
+    for (uint64_t i = 0, at = 0; i < count; ++i, at += stripe.columns) {
+      const auto [begin, end] = row_range(view, stripe, first_row + i, total);
+      const ByteView got =
+          database.read_pages(begin, end - begin, buffer.subspan(round_up(at, kPageBytes)), access);
+      std::memmove(&rows[at], got.data(), got.size());
+      std::ranges::fill(rows.subspan(at + got.size(), stripe.columns - got.size()), 0);
+    }
   }
-  return matrix;
+  return rows;
+}
+
+void load_rows(Device& device, const Database& database, const SlotView& view, const Stripe& stripe,
+               uint64_t first_row, ByteMatrix& matrix, const std::function<void()>& step) {
+  // Short gaps are read through, and then closed.
+  const Stripe read =
+      view.columns - stripe.columns < kWorthARequest ? Stripe{0, view.columns} : stripe;
+  const uint64_t at_once = round_up(divide_up(kMiB / 2, read.columns), 16);
+  Bytes rows;
+  for (uint64_t done = 0; done < matrix.rows; done += at_once) {
+    const uint64_t count = std::min(at_once, matrix.rows - done);
+    rows.resize(count * read.columns);
+    read_rows(database, view, read, first_row + done, rows);
+    for (uint64_t i = 0; read.columns > stripe.columns && i < count; ++i) {
+      std::memmove(&rows[i * stripe.columns], &rows[(i * read.columns) + stripe.first_column],
+                   stripe.columns);
+    }
+    device.write_rows(matrix, done, ByteView(rows).first(count * stripe.columns));
+    step();
+  }
 }
 
 }  // namespace blindfetch

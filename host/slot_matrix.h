@@ -1,8 +1,9 @@
-// The slots seen as a matrix of bytes, and a stripe of that matrix made resident on a device.
+// The slots seen as a matrix of bytes, and stripes of that matrix.
 #pragma once
 
+#include <vector>
+
 #include "host/database.h"
-#include "host/preparation.h"
 #include "kernels/device.h"
 
 namespace blindfetch {
@@ -23,12 +24,21 @@ struct Stripe {
   uint64_t columns;
 };
 
+// Even stripes of whole units, the widest first. Where there are units enough, every device has as
+// many, and one from each together have at most `widest` columns.
+std::vector<Stripe> cut_stripes(uint64_t columns, uint64_t unit, uint64_t widest, size_t devices);
+
 // Fills `rows` with consecutive rows of a stripe.
 void read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
                uint64_t first_row, ByteSpan rows);
 
-// Advances `progress` by the matrix's bytes.
-ByteMatrix load_stripe(Device& device, const Database& database, const SlotView& view,
-                       const Stripe& stripe, Preparation& progress);
+// The same for `count` rows, somewhere in a buffer of whole pages that has this many to spare.
+inline constexpr size_t kSparePages = 3;
+ByteView read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
+                   uint64_t first_row, uint64_t count, ByteSpan buffer, Access access);
+
+// Fills `matrix` with rows of a stripe, from `first_row`. It calls `step` after each few.
+void load_rows(Device& device, const Database& database, const SlotView& view, const Stripe& stripe,
+               uint64_t first_row, ByteMatrix& matrix, const std::function<void()>& step);
 
 }  // namespace blindfetch

@@ -198,6 +198,27 @@ KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fi
                       &Device::exact_word_product);
 }
 
+KernelCase streamed_product(size_t rows, size_t columns) {
+  return make_case("arrange_rows", concat(rows, " x ", columns), Fill::kRandom, [=](Bench& bench) {
+    const size_t bytes = round_up(rows * columns, kPageBytes);
+    const std::shared_ptr<void> pinned = bench.device().allocate_pinned(bytes);
+    const ByteSpan from(static_cast<uint8_t*>(pinned.get()), rows * columns);
+    for (uint8_t& byte : from) byte = static_cast<uint8_t>(bench.draw(UINT8_MAX));
+    uint8_t* landed = bench.place(Bytes(from.size()));
+    const auto words = bench.rows<const uint32_t>(1, rows, UINT32_MAX);
+    const auto sums = bench.rows<uint32_t>(1, columns, UINT32_MAX);
+    // Memory that held a larger matrix, so the padding is not zeros.
+    const ByteMatrix used{bench.matrix(rows + 256, columns + 64).memory, rows, columns};
+    return [=, keep = pinned](Device& device) {
+      device.upload_aside(landed, from);
+      device.wait_aside();
+      ByteMatrix matrix = used;
+      device.arrange_rows(matrix, landed);
+      device.word_product(matrix, 1, words, sums);
+    };
+  });
+}
+
 KernelCase pack(const BitFields& fields) {
   return make_case("pack", describe(fields), Fill::kRandom, [=](Bench& bench) {
     const auto to = bench.rows<uint8_t>(fields.rows, fields.row_bytes(), UINT8_MAX);
@@ -270,17 +291,20 @@ KernelCase multiply(const RingShape& shape, Output output) {
       });
 }
 
-KernelCase column_product(const RingShape& shape, size_t matrix_rows) {
-  return ring_case(
-      "column_product", shape, concat(", ", matrix_rows, " rows"),
-      [=](Bench& bench, const RingView& ring) {
-        constexpr size_t kFirst = 64;
-        const Polys to = bench.polys(shape);
-        const ByteMatrix matrix = bench.matrix(matrix_rows, kFirst + to.count());
-        const Polys factors = bench.factors(
-            ring, {shape.degree, shape.primes, 1, divide_up(matrix_rows, shape.degree)});
-        return [=](Device& device) { device.column_product(ring, to, matrix, kFirst, factors); };
-      });
+KernelCase column_product(const RingShape& shape, size_t matrix_rows, Output output) {
+  return ring_case("column_product", shape,
+                   concat(", ", matrix_rows, " rows", output == Output::kAdd ? ", adding" : ""),
+                   [=](Bench& bench, const RingView& ring) {
+                     constexpr size_t kFirst = 64;
+                     const Polys to = bench.polys(shape);
+                     const ByteMatrix matrix = bench.matrix(matrix_rows, kFirst + to.count());
+                     const Polys factors = bench.factors(
+                         ring,
+                         {shape.degree, shape.primes, 1, divide_up(matrix_rows, shape.degree)});
+                     return [=](Device& device) {
+                       device.column_product(ring, to, matrix, kFirst, factors, output);
+                     };
+                   });
 }
 
 KernelCase automorphism(const RingShape& shape, bool in_place) {

@@ -40,6 +40,8 @@ namespace cases {
 KernelCase read(size_t words);
 KernelCase word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
 KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
+// Covers upload_aside and arrange_rows.
+KernelCase streamed_product(size_t rows, size_t columns);
 KernelCase pack(const BitFields& fields);
 KernelCase unpack(const BitFields& fields);
 KernelCase ntt(const RingShape& shape);
@@ -49,7 +51,7 @@ KernelCase uniform(const RingShape& shape);
 // `shape` is the result's. Covers write_plaintexts.
 KernelCase ring_product(const RingShape& shape, size_t matrix_rows, uint32_t bits, Output output);
 KernelCase multiply(const RingShape& shape, Output output);  // covers make_factors
-KernelCase column_product(const RingShape& shape, size_t matrix_rows);
+KernelCase column_product(const RingShape& shape, size_t matrix_rows, Output output);
 KernelCase automorphism(const RingShape& shape, bool in_place);
 KernelCase transpose(const RingShape& shape);  // `columns` must be the degree
 KernelCase switch_modulus(const RingShape& shape, uint32_t bits);

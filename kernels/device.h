@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "base/aligned_buffer.h"
 #include "base/bytes.h"
 #include "kernels/ring.h"
 #include "kernels/views.h"
@@ -17,7 +19,11 @@ struct DeviceInfo {
   std::string model;
   size_t parallel_transforms;  // how many independent NTTs keep it busy
   size_t scratch_bytes;        // the working memory that one task should stay within
+  size_t own_memory = 0;       // what was free at its opening; zero where it uses the host's
 };
+
+// Caches hold matrices in their device's order. Raise this with any change to one of those orders.
+inline constexpr uint32_t kMatrixOrderRevision = 1;
 
 // A matrix of signed bytes, in the order that the device that made it reads fastest.
 struct ByteMatrix {
@@ -41,23 +47,47 @@ class Device {
 
   virtual DeviceInfo info() const = 0;
 
+  // Called before each allocation, which it may refuse by throwing. What it returns is dropped
+  // when that memory is freed.
+  using Meter = std::function<std::shared_ptr<void>(size_t bytes)>;
+  void set_meter(Meter meter) { meter_ = std::move(meter); }
+
   // Memory. It starts with any contents, and may outlive the device.
-  virtual std::shared_ptr<void> allocate(size_t bytes) = 0;
+  std::shared_ptr<void> allocate(size_t bytes) {
+    std::shared_ptr<void> charge = meter_ ? meter_(bytes) : nullptr;
+    return tied(allocate_unmetered(bytes), std::move(charge));
+  }
   virtual void upload(void* to, ByteView from) = 0;
   virtual void download(ByteSpan to, const void* from) = 0;
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
   virtual void zero(void* to, size_t bytes) = 0;
   virtual void wait() = 0;
 
+  // Zeroed pages of the host, which the device can copy from while it computes.
+  virtual std::shared_ptr<void> allocate_pinned(size_t bytes) = 0;
+  // Copies from those, beside the other calls and in no order with them: nothing may use `to`
+  // between this call and `wait_aside`.
+  virtual void upload_aside(void* to, ByteView from) = 0;
+  virtual void wait_aside() = 0;
+
   // The XOR of `count` words, a multiple of 64: the plain read that speeds are measured against.
   virtual uint32_t read(const uint32_t* words, size_t count) = 0;
 
+  // With its padding, which the word products ignore and `column_product` needs to be zeros.
+  virtual size_t matrix_bytes(size_t rows, size_t columns) const = 0;
+
   // A matrix of zeros.
-  virtual ByteMatrix make_matrix(size_t rows, size_t columns) = 0;
+  ByteMatrix make_matrix(size_t rows, size_t columns) {
+    ByteMatrix matrix{allocate(matrix_bytes(rows, columns)), rows, columns};
+    zero(matrix.memory.get(), matrix_bytes(rows, columns));
+    return matrix;
+  }
 
   // Stores whole rows from the host, and is done with `rows` on return. They start at a multiple
   // of 16, and are a multiple of 16 in number unless they end the matrix.
   virtual void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) = 0;
+  // Stores all of its rows, from the device's memory.
+  virtual void arrange_rows(ByteMatrix& matrix, const uint8_t* rows) = 0;
 
   // The word product: sums[q][c] += the sum over r of words[q][r] * matrix[r][c], mod 2^32, for
   // each of `batch` queries q.
@@ -101,10 +131,10 @@ class Device {
                         const Polys& factors, Output output) = 0;
 
   // Cuts a column into blocks of `degree` rows, each the coefficients of a polynomial, and sums
-  // NTT(block t) * factors.at(0, t). Columns from `first_column`, a multiple of 64, fill `to` row
+  // NTT(block t) * factors.at(0, t). Columns from `first_column`, a multiple of 64, go to `to` row
   // by row.
   virtual void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                              size_t first_column, const Polys& factors) = 0;
+                              size_t first_column, const Polys& factors, Output output) = 0;
 
   // X -> X^exponents[c] on column c, in NTT form. Exponents are odd. This only moves words, so it
   // serves for quotients too. `to` may be `from`.
@@ -132,6 +162,11 @@ class Device {
   // whether all of them fit. `polys.columns` is a multiple of 16.
   virtual bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
                             const Polys& polys) = 0;
+
+ private:
+  virtual std::shared_ptr<void> allocate_unmetered(size_t bytes) = 0;
+
+  Meter meter_;
 };
 
 }  // namespace blindfetch

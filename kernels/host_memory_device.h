@@ -11,7 +11,6 @@ namespace blindfetch {
 // Its calls are done when they return, and any host pointer serves as a device pointer.
 class HostMemoryDevice : public Device {
  public:
-  std::shared_ptr<void> allocate(size_t bytes) final { return allocate_aligned(bytes); }
   void upload(void* to, ByteView from) final { copy(to, from.data(), from.size()); }
   void download(ByteSpan to, const void* from) final { copy(to.data(), from, to.size()); }
   void copy(void* to, const void* from, size_t bytes) final {
@@ -19,6 +18,17 @@ class HostMemoryDevice : public Device {
   }
   void zero(void* to, size_t bytes) final { std::fill_n(static_cast<uint8_t*>(to), bytes, 0); }
   void wait() final {}
+
+  std::shared_ptr<void> allocate_pinned(size_t bytes) final { return allocate_aligned(bytes); }
+  void upload_aside(void* to, ByteView from) final { upload(to, from); }
+  void wait_aside() final {}
+
+  void arrange_rows(ByteMatrix& matrix, const uint8_t* rows) final {
+    write_rows(matrix, 0, {rows, matrix.rows * matrix.columns});
+  }
+
+ private:
+  std::shared_ptr<void> allocate_unmetered(size_t bytes) final { return allocate_aligned(bytes); }
 };
 
 }  // namespace blindfetch

@@ -22,13 +22,14 @@ DeviceChoice choose_device(const DeviceOptions& options) {
   const cpu::IsaKernels* isa = &cpu::select_isa(options.isa);
   const size_t threads = options.threads == 0 ? available_threads() : options.threads;
   const DeviceFactory cpu = [=] { return tested(make_cpu_device(threads, *isa)); };
-  const DeviceFactory cuda = [] { return tested(make_cuda_device()); };
-  if (options.kind == "cpu") return {cpu, nullptr};
-  if (options.kind == "cuda") return {cuda, nullptr};
-  if (options.kind != "auto") {
+  if (options.kind != "auto" && options.kind != "cpu" && options.kind != "cuda") {
     fail(ErrorKind::kInput, "unknown device ", quote(options.kind), "; choose auto, cpu or cuda");
   }
-  return gpu_present() ? DeviceChoice{cuda, cpu} : DeviceChoice{cpu, nullptr};
+  if (options.kind == "cpu" || (options.kind == "auto" && gpu_count() == 0)) return {cpu, nullptr};
+  const auto gpu = [](int ordinal) { return [=] { return tested(open_gpu(ordinal)); }; };
+  DeviceChoice choice{gpu(0), options.kind == "auto" ? cpu : nullptr};
+  for (int ordinal = 1; ordinal < gpu_count(); ++ordinal) choice.others.emplace_back(gpu(ordinal));
+  return choice;
 }
 
 }  // namespace blindfetch

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "kernels/device.h"
 
@@ -19,10 +20,11 @@ struct DeviceOptions {
 
 struct DeviceChoice {
   DeviceFactory first;
-  DeviceFactory fallback;  // empty where a failure of the first is fatal
+  DeviceFactory fallback;             // empty where a failure of a device is fatal
+  std::vector<DeviceFactory> others;  // further GPUs
 };
 
-// "auto" takes the GPU where there is one, with the CPU to fall back on.
+// "auto" takes every GPU where there is one, with the CPU to fall back on.
 DeviceChoice choose_device(const DeviceOptions& options);
 
 }  // namespace blindfetch

@@ -59,6 +59,7 @@ struct ServerContext {
   std::shared_ptr<const Database> database;
   Batcher& batcher;
   SchemeOptions options;
+  std::filesystem::path cache;  // for Batcher::add
 };
 
 struct ServerScheme {

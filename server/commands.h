@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "kernels/open_device.h"
+#include "host/batcher.h"
 #include "schemes/offers.h"
 #include "server/import/build.h"
 #include "server/import/update.h"
@@ -24,7 +24,9 @@ struct ServeOptions {
   bool allow_plaintext = false;
   std::vector<std::string> schemes;  // empty for the default
   SchemeOptions scheme_options;
-  uint64_t max_queue = kGiB;
+  HostLimits limits{kGiB};
+  std::optional<std::string> cache;  // by default, beside each database
+  bool no_cache = false;
   DeviceOptions device;
   BuildOptions build;
 };

@@ -8,7 +8,8 @@
 namespace blindfetch {
 
 void Library::publish(const std::string& name, const std::shared_ptr<const Database>& database,
-                      std::span<const ServerScheme> schemes, const SchemeOptions& options) {
+                      std::span<const ServerScheme> schemes, const SchemeOptions& options,
+                      const std::filesystem::path& cache_folder) {
   // This refuses what no client of this release could read.
   open_layout(database->manifest())->set_catalog(database->catalog().all());
   const auto entry = std::make_shared<Entry>();
@@ -18,7 +19,10 @@ void Library::publish(const std::string& name, const std::shared_ptr<const Datab
   for (const ServerScheme& scheme : schemes) {
     const v1::Offer& offer = *entry->description.add_offers() =
         scheme.offer(database->manifest(), options);
-    entry->servers.push_back(scheme.prepare({database, batcher_, options}, offer.parameters()));
+    const std::filesystem::path cache =
+        cache_folder.empty() ? "" : cache_folder / concat(name, '.', scheme.name);
+    entry->servers.push_back(
+        scheme.prepare({database, batcher_, options, cache}, offer.parameters()));
   }
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Entry> replaced = std::exchange(entries_[name], entry);

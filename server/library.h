@@ -19,10 +19,13 @@ class Library {
 
   // Prepares a database for each scheme and then offers it, in place of any other of that name.
   // Streams that are open finish on the version that they have, if they can within `grace`.
+  // Nothing is cached without a folder.
   void publish(const std::string& name, const std::shared_ptr<const Database>& database,
-               std::span<const ServerScheme> schemes, const SchemeOptions& options = {});
+               std::span<const ServerScheme> schemes, const SchemeOptions& options = {},
+               const std::filesystem::path& cache_folder = {});
 
   v1::DescribeResponse describe() const;
+  Placement placement() const { return batcher_.placement(); }
   std::unique_ptr<Exchange> open(const v1::Open& request) const;
   // It keeps its database alive.
   ByteSource catalog(const v1::CatalogRequest& request) const;

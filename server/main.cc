@@ -6,15 +6,10 @@
 #include "base/progress.h"
 #include "server/commands.h"
 #include "server/scheme_flags.h"
+#include "server/size_flags.h"
 
 namespace blindfetch {
 namespace {
-
-void add_size(CLI::App& command, const std::string& name, std::optional<uint64_t>& size,
-              const std::string& help) {
-  command.add_option(name)->description(help)->type_name("SIZE")->each(
-      [name, &size](const std::string& text) { size = parse_size(text, name); });
-}
 
 // For the records of a table, new or updated.
 void add_record_options(CLI::App& command, BuildOptions& options) {
@@ -99,8 +94,17 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   serve->add_option("--threads", options.device.threads, "Default: every processor")
       ->check(CLI::Range(1, 4096));
+  // With less, the queries that one client may have in flight could fill the queue.
+  constexpr uint64_t kLeastQueue = 256 * kMiB;
   std::optional<uint64_t> max_queue;
-  add_size(*serve, "--max-queue", max_queue, "Of queries and answers in hand; 1GiB by default");
+  add_size(*serve, "--max-queue", max_queue, "Of queries and answers in hand; 1GiB by default",
+           kLeastQueue);
+  add_memory_flags(*serve, options.limits);
+  CLI::Option* cache =
+      serve->add_option("--cache", options.cache, "For what is prepared; by default DB.cache")
+          ->type_name("FOLDER");
+  serve->add_flag("--no-cache", options.no_cache, "Prepare afresh, and keep nothing")
+      ->excludes(cache);
   add_scheme_flags(*serve, options.scheme_options);
   add_build_options(*serve, options.build);
   serve->footer("Example: blindfetch-server serve airports.csv --key code");
@@ -117,7 +121,7 @@ int run(int argc, char** argv) {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   if (build->parsed()) build_command(path, output, options.build);
   if (update->parsed()) update_command(path, changes, options.build);
-  options.max_queue = max_queue.value_or(options.max_queue);
+  options.limits.queue = max_queue.value_or(options.limits.queue);
   if (serve->parsed()) serve_command(options);
   if (inspect->parsed()) inspect_command(path, json);
   if (verify->parsed()) verify_command(path);

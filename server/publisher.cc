@@ -13,6 +13,19 @@ namespace {
 
 constexpr std::chrono::milliseconds kLookInterval(250);
 
+// An input is built afresh at each start, so by default nothing is left beside it.
+std::filesystem::path cache_folder(const ServeOptions& options, const Source& source) {
+  if (options.no_cache) return {};
+  if (options.cache) return *options.cache;
+  return source.is_built() && source.path() != "-" ? source.path().string() + ".cache" : "";
+}
+
+std::string placement_line(const Placement& placed) {
+  return concat(placed.gpu > 0 ? format_size(placed.gpu) + " on the GPU, " : "",
+                format_size(placed.ram), " in memory, ", format_size(placed.disk),
+                " read from disk in every pass");
+}
+
 }  // namespace
 
 Publisher::Publisher(const ServeOptions& options)
@@ -27,7 +40,16 @@ Publisher::Publisher(const ServeOptions& options)
            "; rename one file");
     }
     any_input = any_input || !source.is_built();
-    served_.push_back({std::move(source)});
+    const std::filesystem::path cache = cache_folder(options, source);
+    served_.push_back({std::move(source), cache});
+  }
+  if (std::error_code error;
+      options.cache && !std::filesystem::is_directory(*options.cache, error)) {
+    std::filesystem::create_directories(*options.cache, error);
+    if (error) {
+      fail(ErrorKind::kInput, "--cache: cannot create the folder ", quote(*options.cache), ": ",
+           error.message());
+    }
   }
   if (options.build.any() && !any_input) {
     fail(ErrorKind::kInput, "options such as --key apply when an input is built, and ",
@@ -41,7 +63,7 @@ std::string Publisher::publish(Library& library, Served& served,
   const v1::Manifest& manifest = database->manifest();
   library.publish(served.source.name(), database,
                   schemes_.empty() ? default_schemes(manifest, scheme_options_) : schemes_,
-                  scheme_options_);
+                  scheme_options_, served.cache_folder);
   served.version = manifest.version();
   const std::string key =
       manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
@@ -57,6 +79,7 @@ void Publisher::publish_all(Library& library) {
   lines.reserve(served_.size());
   for (Served& served : served_) lines.push_back(publish(library, served, served.source.load()));
   for (const std::string& line : lines) spdlog::info("{}", line);
+  spdlog::info("{}", placement_line(library.placement()));
 }
 
 void Publisher::replace(Library& library, Served& served, bool changed) {

@@ -26,6 +26,7 @@ class Publisher {
  private:
   struct Served {
     Source source;
+    std::filesystem::path cache_folder;
     std::string version;
   };
 

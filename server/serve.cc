@@ -9,6 +9,7 @@
 #include <semaphore>
 
 #include "base/text.h"
+#include "host/memory.h"
 #include "server/grpc_server.h"
 #include "server/publisher.h"
 
@@ -34,10 +35,6 @@ void serve_command(const ServeOptions& options) {
     fail(ErrorKind::kInput, "listening on ", address.to_string(),
          " would serve other machines without encryption; pass --allow-plaintext to accept that");
   }
-  // With less, the queries that one client may have in flight could fill the queue.
-  if (constexpr uint64_t kLeastQueue = 256 * kMiB; options.max_queue < kLeastQueue) {
-    fail(ErrorKind::kInput, "--max-queue must be at least ", format_size(kLeastQueue));
-  }
   Publisher publisher(options);
 
   sem_init(&signalled, 0, 0);
@@ -50,13 +47,20 @@ void serve_command(const ServeOptions& options) {
       [&](const Error& cause) {
         std::call_once(failed_once, [&] { device_failure.set_value(cause); });
         on_signal(SIGTERM);
-      }};
-  Batcher batcher(choose_device(options.device), events, options.max_queue);
+      },
+      [](const std::string& message) { spdlog::warn("{}", printable(message)); }};
+  const uint64_t available = available_memory();
+  Batcher batcher(choose_device(options.device), events, options.limits);
   Library library(batcher);
   std::optional<GrpcServer> server(std::in_place, address, library);
   publisher.publish_all(library);
   const DeviceInfo device = batcher.device_info();
-  spdlog::info("computing on {} ({}), {}", device.kind, device.isa, printable(device.model));
+  spdlog::info("computing on {}{} ({}), {}, within {} of memory",
+               batcher.devices() > 1 ? concat(batcher.devices(), " x ") : "", device.kind,
+               device.isa, printable(device.model), format_size(batcher.memory_budget()));
+  if (batcher.memory_budget() > available) {
+    spdlog::warn("--memory is more than the {} that were available", format_size(available));
+  }
 
   for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, on_signal);
   server->start_serving();

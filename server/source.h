@@ -16,6 +16,7 @@ class Source {
   const std::string& name() const { return name_; }
   // Whether it is a database file, and not an input to build.
   bool is_built() const { return built_; }
+  const std::filesystem::path& path() const { return path_; }
   // Standard input and pipes can be read only once.
   bool can_reload() const;
 

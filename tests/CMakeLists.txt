@@ -42,9 +42,10 @@ endfunction()
 
 blindfetch_suite(unit-tests
   SOURCES base/file_test.cc base/text_test.cc base/thread_pool_test.cc client/lookup_test.cc
-          host/batcher_test.cc host/database_test.cc host/memory_test.cc kernels/device_test.cc
+          host/batcher_test.cc host/database_test.cc host/memory_test.cc host/placement_test.cc
+          host/slot_matrix_test.cc kernels/device_test.cc
           programs/client_test.cc programs/files_test.cc programs/replace_test.cc
-          programs/server_test.cc
+          programs/memory_test.cc programs/server_test.cc
           schemes/crypto/random_test.cc schemes/hypercube/hypercube_test.cc
           schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
           schemes/layouts/files_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
@@ -58,5 +59,5 @@ target_link_libraries(conformance PRIVATE blindfetch_options blindfetch_test_sup
 blindfetch_suite(scheme-suite USES conformance blindfetch_native_devices)
 blindfetch_suite(emulated-scheme-suite USES conformance blindfetch_emulated_devices)
 if(BLINDFETCH_HAS_CUDA)
-  target_sources(emulated-scheme-suite PRIVATE schemes/failover_test.cc)
+  target_sources(emulated-scheme-suite PRIVATE host/gpus_test.cc schemes/failover_test.cc)
 endif()

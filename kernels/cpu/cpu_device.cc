@@ -32,8 +32,8 @@ class CpuDevice final : public HostMemoryDevice {
     return result;
   }
 
-  ByteMatrix make_matrix(size_t rows, size_t columns) override {
-    return cpu::make_matrix(rows, columns);
+  size_t matrix_bytes(size_t rows, size_t columns) const override {
+    return round_up(rows, kBandRows) * round_up(columns, kPanelColumns);
   }
 
   void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
@@ -112,8 +112,8 @@ class CpuDevice final : public HostMemoryDevice {
   }
 
   void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                      size_t first_column, const Polys& factors) override {
-    cpu::column_product(workers_, ring, to, matrix, first_column, factors);
+                      size_t first_column, const Polys& factors, Output output) override {
+    cpu::column_product(workers_, ring, to, matrix, first_column, factors, output);
   }
 
   void automorphism(const RingView& ring, const Polys& to, const Polys& from,

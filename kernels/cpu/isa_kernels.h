@@ -18,7 +18,7 @@ inline constexpr size_t kBandRows = 256;
 inline constexpr size_t kBandQuads = kBandRows / 4;
 inline constexpr size_t kBandBytes = kBandRows * kPanelColumns;
 
-// How far past the band in hand a product may prefetch. Matrices are padded by this much.
+// How far past the band in hand a product may prefetch.
 inline constexpr size_t kPrefetchBytes = 4096;
 
 // One band times a batch. Query q has kBandRows words at limbs + q * kBandRows, as `split_words`

@@ -1,5 +1,9 @@
 #include "kernels/cpu/panel_matrix.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <array>
 #include <atomic>
 
@@ -8,7 +12,7 @@
 namespace blindfetch::cpu {
 namespace {
 
-// Rows are padded to whole bands, and columns to whole panels, with zeros.
+// Rows are padded to whole bands, and columns to whole panels.
 class Panels {
  public:
   explicit Panels(const ByteMatrix& matrix)
@@ -35,20 +39,34 @@ class Panels {
   size_t bands_;
 };
 
-void interleave(uint32_t* __restrict to, const uint8_t* __restrict from, size_t stride, size_t rows,
-                size_t columns) {
-  auto* bytes = reinterpret_cast<uint8_t*>(to);
-  const auto move = [&](size_t height, size_t width) {
-    for (size_t column = 0; column < width; ++column) {
-      for (size_t row = 0; row < height; ++row) {
-        bytes[(4 * column) + row] = from[(row * stride) + column];
-      }
-    }
-  };
+// One panel's part of up to four rows.
+void interleave(uint32_t* to, const uint8_t* from, size_t stride, size_t rows, size_t columns) {
+#ifdef __SSE2__
+  // Neighbouring panels lie far apart, and stores that go round the caches need not read them
+  // first. That doubles the speed; wider vectors add nothing.
   if (rows == 4 && columns == kPanelColumns) {
-    move(4, kPanelColumns);  // with constant bounds the compiler vectorizes it
-  } else {
-    move(rows, columns);
+    auto* quads = reinterpret_cast<__m128i*>(to);
+    __m128i parts[4][4];
+    for (size_t i = 0; i < 16; ++i) {
+      parts[i % 4][i / 4] =
+          _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + (i / 4 * stride)) + (i % 4));
+    }
+    for (const auto& [a, b, c, d] : parts) {
+      const __m128i low[2]{_mm_unpacklo_epi8(a, b), _mm_unpacklo_epi8(c, d)};
+      const __m128i high[2]{_mm_unpackhi_epi8(a, b), _mm_unpackhi_epi8(c, d)};
+      _mm_stream_si128(quads++, _mm_unpacklo_epi16(low[0], low[1]));
+      _mm_stream_si128(quads++, _mm_unpackhi_epi16(low[0], low[1]));
+      _mm_stream_si128(quads++, _mm_unpacklo_epi16(high[0], high[1]));
+      _mm_stream_si128(quads++, _mm_unpackhi_epi16(high[0], high[1]));
+    }
+    return;
+  }
+#endif
+  auto* bytes = reinterpret_cast<uint8_t*>(to);
+  for (size_t column = 0; column < columns; ++column) {
+    for (size_t row = 0; row < rows; ++row) {
+      bytes[(4 * column) + row] = from[(row * stride) + column];
+    }
   }
 }
 
@@ -122,24 +140,20 @@ void gather_columns(const IsaKernels& isa, const Panels& panels, size_t first_ro
 
 }  // namespace
 
-ByteMatrix make_matrix(size_t rows, size_t columns) {
-  const size_t bytes = round_up(rows, kBandRows) * round_up(columns, kPanelColumns);
-  return {allocate_aligned(bytes + kPrefetchBytes), rows, columns};
-}
-
 void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows) {
   const Panels panels(matrix);
   const size_t count = rows.size() / matrix.columns;
-  // Sixteen rows of a panel at a time: few enough source rows to stay in cache across panels.
-  const size_t strips = divide_up(count, 16);
-  workers.for_each(strips * panels.count(), 512, [&](size_t index, Scratch& /*scratch*/) {
-    const size_t column = index % panels.count() * kPanelColumns;
-    const size_t start = index / panels.count() * 16;
-    for (size_t row = start; row < std::min(start + 16, count); row += 4) {
-      interleave(panels.quad(first_row + row, column), &rows[(row * matrix.columns) + column],
-                 matrix.columns, std::min<size_t>(4, count - row),
-                 std::min(kPanelColumns, matrix.columns - column));
+  const size_t grain = divide_up(kMiB / 16, matrix.columns);
+  workers.for_each(divide_up(count, 4), grain, [&](size_t quad, Scratch& /*scratch*/) {
+    const size_t row = 4 * quad;
+    const size_t width = matrix.columns;
+    for (size_t column = 0; column < width; column += kPanelColumns) {
+      interleave(panels.quad(first_row + row, column), &rows[(row * width) + column], width,
+                 std::min<size_t>(4, count - row), std::min(kPanelColumns, width - column));
     }
+#ifdef __SSE2__
+    _mm_sfence();  // for other threads to see those stores
+#endif
   });
 }
 
@@ -176,7 +190,8 @@ void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
 }
 
 void column_product(Workers& workers, const RingView& ring, const Polys& to,
-                    const ByteMatrix& matrix, size_t first_column, const Polys& factors) {
+                    const ByteMatrix& matrix, size_t first_column, const Polys& factors,
+                    Output output) {
   const Panels panels(matrix);
   const size_t degree = ring.degree();
   const size_t stride = (degree / 4) + kBlockWords;  // padded to spread over the cache's sets
@@ -188,7 +203,7 @@ void column_product(Workers& workers, const RingView& ring, const Polys& to,
     std::array<uint32_t*, kBlockWords> sums{};
     for (size_t i = 0; i < count; ++i) {
       sums[i] = to.at((first + i) / to.columns, (first + i) % to.columns);
-      std::fill_n(sums[i], ring.poly_words(), 0);
+      if (output == Output::kAssign) std::fill_n(sums[i], ring.poly_words(), 0);
     }
     for (size_t block = 0; block * degree < matrix.rows; ++block) {
       gather_columns(workers.isa(), panels, block * degree, degree, first_column + first, columns);

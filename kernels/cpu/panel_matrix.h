@@ -6,7 +6,6 @@
 
 namespace blindfetch::cpu {
 
-ByteMatrix make_matrix(size_t rows, size_t columns);
 void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows);
 bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,
                   const Polys& polys);
@@ -16,6 +15,7 @@ void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums);
 void column_product(Workers& workers, const RingView& ring, const Polys& to,
-                    const ByteMatrix& matrix, size_t first_column, const Polys& factors);
+                    const ByteMatrix& matrix, size_t first_column, const Polys& factors,
+                    Output output);
 
 }  // namespace blindfetch::cpu

@@ -10,22 +10,30 @@ namespace blindfetch {
 namespace gpu {
 namespace {
 
-DeviceInfo describe_gpu() {
+DeviceInfo describe_gpu(int ordinal) {
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, 0), "describe the GPU");
+  check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
   const std::string isa = concat("sm_", properties.major, properties.minor);
   if (properties.major < 8) {
     fail(ErrorKind::kDevice, "the GPU is ", isa, ", and blindfetch needs sm_80 or later");
   }
-  return {"cuda", isa, properties.name, static_cast<size_t>(properties.multiProcessorCount) * 8,
-          std::min<size_t>(properties.totalGlobalMem / 16, 2 * kGiB)};
+  size_t free = 0;
+  size_t total = 0;
+  select_gpu(ordinal);
+  check(cudaMemGetInfo(&free, &total), "measure the GPU's memory");
+  return {"cuda",
+          isa,
+          properties.name,
+          static_cast<size_t>(properties.multiProcessorCount) * 8,
+          std::min<size_t>(total / 16, 2 * kGiB),
+          std::max<size_t>(free, 1)};
 }
 
 class CudaDevice final : public Device {
  public:
-  DeviceInfo info() const override { return info_; }
+  explicit CudaDevice(int ordinal) : info_(describe_gpu(ordinal)), resources_(ordinal) {}
 
-  std::shared_ptr<void> allocate(size_t bytes) override { return gpu::allocate(bytes); }
+  DeviceInfo info() const override { return info_; }
 
   void upload(void* to, ByteView from) override {
     check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, stream()),
@@ -47,20 +55,38 @@ class CudaDevice final : public Device {
 
   void wait() override { resources_.wait(); }
 
+  std::shared_ptr<void> allocate_pinned(size_t bytes) override {
+    return resources_.allocate_pinned(bytes);
+  }
+
+  void upload_aside(void* to, ByteView from) override {
+    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice,
+                          resources_.copy_stream()),
+          "copy to the GPU");
+  }
+
+  void wait_aside() override {
+    check(cudaStreamSynchronize(resources_.copy_stream()), "finish a copy");
+  }
+
   uint32_t read(const uint32_t* words, size_t count) override {
     return gpu::read(resources_, words, count);
   }
 
-  ByteMatrix make_matrix(size_t rows, size_t columns) override {
-    ByteMatrix matrix{nullptr, rows, columns};
-    const ColumnMatrix padded(matrix);
-    matrix.memory = allocate(padded.height * padded.width);
-    zero(matrix.memory.get(), padded.height * padded.width);
-    return matrix;
+  size_t matrix_bytes(size_t rows, size_t columns) const override {
+    const ColumnMatrix padded({nullptr, rows, columns});
+    return padded.height * padded.width;
   }
 
   void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
-    gpu::write_rows(resources_, matrix, first_row, rows);
+    auto* staged = resources_.scratch<uint8_t>(0, rows.size());
+    upload(staged, rows);
+    gpu::write_rows(matrix, first_row, rows.size() / matrix.columns, staged, stream());
+    wait();
+  }
+
+  void arrange_rows(ByteMatrix& matrix, const uint8_t* rows) override {
+    gpu::write_rows(matrix, 0, matrix.rows, rows, stream());
   }
 
   void word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
@@ -115,8 +141,8 @@ class CudaDevice final : public Device {
   }
 
   void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                      size_t first_column, const Polys& factors) override {
-    gpu::column_product(ring, to, matrix, first_column, factors, stream());
+                      size_t first_column, const Polys& factors, Output output) override {
+    gpu::column_product(ring, to, matrix, first_column, factors, output, stream());
   }
 
   void automorphism(const RingView& ring, const Polys& to, const Polys& from,
@@ -143,24 +169,28 @@ class CudaDevice final : public Device {
   }
 
  private:
+  std::shared_ptr<void> allocate_unmetered(size_t bytes) override {
+    return resources_.allocate(bytes);
+  }
+
   cudaStream_t stream() const { return resources_.stream(); }
 
-  DeviceInfo info_ = describe_gpu();
+  DeviceInfo info_;
   Resources resources_;
 };
 
 }  // namespace
 }  // namespace gpu
 
-bool gpu_present() {
+int gpu_count() {
   int count = 0;  // left unwritten where there is no driver
-  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
-std::unique_ptr<Device> make_cuda_device() {
+std::unique_ptr<Device> open_gpu(int ordinal) {
   int count = 0;
   gpu::check(cudaGetDeviceCount(&count), "find a GPU");
-  return std::make_unique<gpu::CudaDevice>();
+  return std::make_unique<gpu::CudaDevice>(ordinal);
 }
 
 }  // namespace blindfetch

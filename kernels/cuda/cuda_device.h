@@ -7,10 +7,11 @@
 
 namespace blindfetch {
 
-// Whether this build has CUDA and the machine has a driver and a GPU.
-bool gpu_present();
+// Zero unless this build has CUDA and the machine has a driver.
+int gpu_count();
 
 // Fails with kDevice, and the reason, where the GPU cannot be used.
-std::unique_ptr<Device> make_cuda_device();
+std::unique_ptr<Device> open_gpu(int ordinal);
+inline std::unique_ptr<Device> make_cuda_device() { return open_gpu(0); }
 
 }  // namespace blindfetch

@@ -181,18 +181,12 @@ uint32_t read(Resources& resources, const uint32_t* words, size_t count) {
   });
 }
 
-void write_rows(Resources& resources, ByteMatrix& matrix, size_t first_row, ByteView rows) {
-  auto* staged = resources.scratch<uint8_t>(0, rows.size());
-  check(
-      cudaMemcpyAsync(staged, rows.data(), rows.size(), cudaMemcpyHostToDevice, resources.stream()),
-      "copy to the GPU");
-  const size_t count = rows.size() / matrix.columns;
+void write_rows(ByteMatrix& matrix, size_t first_row, size_t count, const uint8_t* rows,
+                cudaStream_t stream) {
   const auto across = static_cast<uint32_t>(divide_up(matrix.columns, kTile));
   launch(write_rows_kernel,
          {divide_up(count, size_t{4} * kTile) * across, kBlockThreads, kTileWords},
-         RowsJob{ColumnMatrix(matrix), first_row, staged, count, matrix.columns, across},
-         resources.stream());
-  resources.wait();
+         RowsJob{ColumnMatrix(matrix), first_row, rows, count, matrix.columns, across}, stream);
 }
 
 bool write_planes(Resources& resources, const RingView& ring, ByteMatrix& matrix,

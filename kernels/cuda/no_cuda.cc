@@ -4,9 +4,9 @@
 
 namespace blindfetch {
 
-bool gpu_present() { return false; }
+int gpu_count() { return 0; }
 
-std::unique_ptr<Device> make_cuda_device() {
+std::unique_ptr<Device> open_gpu(int /*ordinal*/) {
   fail(ErrorKind::kDevice, "this build is CPU-only; rebuild with the CUDA toolkit installed");
 }
 

@@ -6,7 +6,7 @@
 
 namespace blindfetch::gpu {
 
-// A matrix is column-major and padded with zeros: cuBLAS reaches the int8 tensor cores only when
+// A matrix is column-major and padded: cuBLAS reaches the int8 tensor cores only when
 // both operands are contiguous along the summed dimension.
 struct ColumnMatrix {
   static constexpr size_t kRowPadding = 128;  // columns start on a cache line
@@ -56,11 +56,12 @@ void inverse_ntt(const RingView& ring, const Polys& polys, cudaStream_t stream);
 void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
               Output output, cudaStream_t stream);
 void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                    size_t first_column, const Polys& factors, cudaStream_t stream);
+                    size_t first_column, const Polys& factors, Output output, cudaStream_t stream);
 
 // movement.cu
 uint32_t read(Resources& resources, const uint32_t* words, size_t count);
-void write_rows(Resources& resources, ByteMatrix& matrix, size_t first_row, ByteView rows);
+void write_rows(ByteMatrix& matrix, size_t first_row, size_t count, const uint8_t* rows,
+                cudaStream_t stream);
 bool write_planes(Resources& resources, const RingView& ring, ByteMatrix& matrix,
                   size_t first_column, const Polys& polys);
 void automorphism(const RingView& ring, const Polys& to, const Polys& from,

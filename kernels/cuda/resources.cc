@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/aligned_buffer.h"
 #include "base/error.h"
 #include "base/sizes.h"
 
@@ -18,21 +19,48 @@ void check(cublasStatus_t status, const char* action) {
   fail(ErrorKind::kDevice, "cuBLAS failed to ", action, ": ", cublas().status_text(status));
 }
 
-std::shared_ptr<void> allocate(size_t bytes) {
+void select_gpu(int ordinal) { check(cudaSetDevice(ordinal), "select a GPU"); }
+
+Resources::Resources(int ordinal)
+    : ordinal_(ordinal), stream_(make_stream()), copy_stream_(make_stream()) {
+  cublasHandle_t blas = nullptr;
+  check(cublas().create(&blas), "start");
+  blas_.reset(blas, [ordinal](cublasHandle_t old) {
+    cudaSetDevice(ordinal);
+    cublas().destroy(old);
+  });
+  check(cublas().set_stream(blas, stream()), "take the stream");
+}
+
+Resources::Stream Resources::make_stream() const {
+  select_gpu(ordinal_);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return {stream, [](cudaStream_t old) { cudaStreamDestroy(old); }};
+}
+
+std::shared_ptr<void> Resources::allocate(size_t bytes) const {
+  select_gpu(ordinal_);
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), concat("allocate ", format_size(bytes)).c_str());
   // cudaFree waits for the work in flight, so queued kernels never lose their memory.
-  return {memory, [](void* block) { cudaFree(block); }};
+  return {memory, [ordinal = ordinal_](void* block) {
+            int before = ordinal;
+            cudaGetDevice(&before);
+            cudaSetDevice(ordinal);
+            cudaFree(block);
+            cudaSetDevice(before);
+          }};
 }
 
-Resources::Resources() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-  stream_.reset(stream, [](cudaStream_t old) { cudaStreamDestroy(old); });
-  cublasHandle_t blas = nullptr;
-  check(cublas().create(&blas), "start");
-  blas_.reset(blas, [](cublasHandle_t old) { cublas().destroy(old); });
-  check(cublas().set_stream(blas, stream), "take the stream");
+// Ordinary pages, and not the driver's own, so that direct reads can fill them.
+std::shared_ptr<void> Resources::allocate_pinned(size_t bytes) const {
+  select_gpu(ordinal_);
+  std::shared_ptr<void> pages = allocate_aligned(bytes);
+  check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterPortable),
+        concat("pin ", format_size(bytes)).c_str());
+  void* address = pages.get();
+  return tied({address, [](void* block) { cudaHostUnregister(block); }}, std::move(pages));
 }
 
 void Resources::wait() const { check(cudaStreamSynchronize(stream()), "finish its work"); }

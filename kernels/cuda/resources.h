@@ -1,4 +1,4 @@
-// The one object that owns the GPU's stream, its cuBLAS handle and its scratch memory.
+// The one object that owns a GPU's streams, its cuBLAS handle and its scratch memory.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -15,15 +15,21 @@ namespace blindfetch::gpu {
 void check(cudaError_t status, const char* action);
 void check(cublasStatus_t status, const char* action);
 
-std::shared_ptr<void> allocate(size_t bytes);
+// CUDA's calls go to the GPU that their thread last selected.
+void select_gpu(int ordinal);
 
+// Any thread may come with the next call, so each of these selects the GPU again.
 class Resources {
  public:
-  Resources();
+  explicit Resources(int ordinal);
 
-  cudaStream_t stream() const { return stream_.get(); }
-  cublasHandle_t blas() const { return blas_.get(); }
+  cudaStream_t stream() const { return selected(stream_); }
+  cudaStream_t copy_stream() const { return selected(copy_stream_); }
+  cublasHandle_t blas() const { return selected(blas_); }
   void wait() const;
+
+  std::shared_ptr<void> allocate(size_t bytes) const;
+  std::shared_ptr<void> allocate_pinned(size_t bytes) const;
 
   // Two areas that only grow, so that a pass allocates nothing once it has run at its size. Their
   // contents last for one Device call.
@@ -38,9 +44,20 @@ class Resources {
     size_t bytes = 0;
   };
 
+  using Stream = std::shared_ptr<std::remove_pointer_t<cudaStream_t>>;
+
+  template <class Handle>
+  Handle* selected(const std::shared_ptr<Handle>& handle) const {
+    select_gpu(ordinal_);
+    return handle.get();
+  }
+
+  Stream make_stream() const;
   void* reserve(size_t area, size_t bytes);
 
-  std::shared_ptr<std::remove_pointer_t<cudaStream_t>> stream_;
+  int ordinal_;
+  Stream stream_;
+  Stream copy_stream_;
   std::shared_ptr<std::remove_pointer_t<cublasHandle_t>> blas_;
   std::array<Area, 2> areas_;
 };

@@ -143,6 +143,7 @@ struct ColumnJob {
   ColumnMatrix matrix;
   size_t first_column;
   Polys factors;
+  bool add;
 };
 
 // The transformed blocks never leave registers: only their sum is written.
@@ -155,7 +156,10 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) column_kernel(C
   const int8_t* bytes =
       job.matrix.column(job.first_column + (residue.row * job.to.columns) + residue.column);
   const uint32_t* factor = job.factors.data + residue.start + Ntt::template index<0>(0);
-  uint4 sums[4] = {};
+  auto* to = reinterpret_cast<uint4*>(residue.in(job.to) + Ntt::template index<0>(0));
+  uint4 sums[4];
+#pragma unroll
+  for (size_t i = 0; i < 4; ++i) sums[i] = job.add ? to[i] : uint4{};
   for (size_t top = 0; top < job.matrix.height; top += Ntt::kDegree) {
     typename Ntt::Values v;
 #pragma unroll
@@ -172,7 +176,6 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) column_kernel(C
     }
     factor += job.factors.column_stride;
   }
-  auto* to = reinterpret_cast<uint4*>(residue.in(job.to) + Ntt::template index<0>(0));
 #pragma unroll
   for (size_t i = 0; i < 4; ++i) to[i] = sums[i];
 }
@@ -225,10 +228,11 @@ void multiply(const RingView& ring, const Polys& to, const Polys& from, const Po
 }
 
 void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                    size_t first_column, const Polys& factors, cudaStream_t stream) {
+                    size_t first_column, const Polys& factors, Output output, cudaStream_t stream) {
   with_degree(ring, to, [&](auto log, const Grid& grid) {
     launch(column_kernel<decltype(log)::value>, grid,
-           ColumnJob{ring, to, ColumnMatrix(matrix), first_column, factors}, stream);
+           ColumnJob{ring, to, ColumnMatrix(matrix), first_column, factors, output == Output::kAdd},
+           stream);
   });
 }
 

@@ -101,9 +101,7 @@ class ReferenceDevice final : public HostMemoryDevice {
     return result;
   }
 
-  ByteMatrix make_matrix(size_t rows, size_t columns) override {
-    return {allocate_aligned(rows * columns), rows, columns};
-  }
+  size_t matrix_bytes(size_t rows, size_t columns) const override { return rows * columns; }
 
   void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
     upload(&entry(matrix, first_row, 0), rows);
@@ -232,7 +230,7 @@ class ReferenceDevice final : public HostMemoryDevice {
   }
 
   void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
-                      size_t first_column, const Polys& factors) override {
+                      size_t first_column, const Polys& factors, Output output) override {
     std::vector<uint32_t> block(ring.poly_words());
     for_each_poly(to, [&](size_t row, size_t column) {
       const size_t source = first_column + (row * to.columns) + column;
@@ -246,7 +244,7 @@ class ReferenceDevice final : public HostMemoryDevice {
         }
         ntt(ring, {block.data()});
         multiply(ring, {to.at(row, column)}, {block.data()}, {factors.at(0, t)},
-                 t == 0 ? Output::kAssign : Output::kAdd);
+                 t == 0 ? output : Output::kAdd);
       }
     });
   }

@@ -49,6 +49,14 @@ std::vector<uint32_t> repeated(const std::vector<uint32_t>& values, size_t times
 Evaluator::Evaluator(Device& device, const Suite& suite)
     : device_(device), suite_(suite), ring_(device, Ring(suite.degree, suite.primes)) {}
 
+size_t Evaluator::client_words(size_t columns) const {
+  return 2 * columns * (ring().poly_words() + kPadding);
+}
+
+Polys Evaluator::grid(uint32_t* data, size_t clients, size_t columns) const {
+  return Polys::grid(data, 2 * clients, columns, client_words(columns) / 2, client_words(1) / 2);
+}
+
 Polys Evaluator::reserve(Buffer<uint32_t>& buffer, size_t clients, size_t columns) const {
   return reserve_grid(device_, buffer, ring(), 2 * clients, columns);
 }

@@ -26,6 +26,9 @@ class Evaluator {
 
   const RingView& ring() const { return ring_.view(); }
 
+  // The words of one client's rows, and a grid of clients that follow each other from `data`.
+  size_t client_words(size_t columns) const;
+  Polys grid(uint32_t* data, size_t clients, size_t columns) const;
   // A grid in `buffer`, which grows to hold it.
   Polys reserve(Buffer<uint32_t>& buffer, size_t clients, size_t columns) const;
 

@@ -2,69 +2,84 @@
 
 #include <algorithm>
 
-#include "host/memory.h"
-
 namespace blindfetch::hypercube {
 
-Answerer::Answerer(Device& device, std::shared_ptr<const Database> database, Params params,
-                   std::vector<Stripe> stripes, bool dynamic, SelectorFactory make_selector,
-                   const Yield& yield)
-    : device_(device),
+Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
+                   std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector)
+    : device_(site.store.device()),
       database_(std::move(database)),
       params_(std::move(params)),
-      stripes_(std::move(stripes)),
-      evaluator_(device, params_.suite()),
-      selector_(make_selector(device, params_, evaluator_)) {
-  if (dynamic) {
-    tiles_.emplace(device_, *database_, params_);
-  } else {
-    import(yield);
+      evaluator_(device_, params_.suite()),
+      selector_(make_selector(site.store, params_, evaluator_)) {
+  constexpr size_t kDynamicBlockBytes = 256 * kMiB;  // about a tenth of a second
+  const uint64_t total =
+      imported_bytes(params_, params_.shape().dimensions[0] * params_.groups(0) * params_.width()) /
+      site.devices;
+  const size_t block_bytes = dynamic ? kDynamicBlockBytes : prepared_tile_bytes(site, total);
+  std::vector<Block> all;
+  for (const Stripe& stripe : stripes) {
+    const Part& part =
+        stripes_.emplace_back(Part{stripe.columns, cut_blocks(params_, stripe, block_bytes)});
+    all.insert(all.end(), part.blocks.begin(), part.blocks.end());
   }
-  max_batch_ = affordable_batch();
-}
-
-RingMatrix Answerer::first_matrix(size_t stripe) const {
-  const size_t rows = params_.shape().dimensions[0];
-  const size_t before = rows * params_.groups(0) * stripes_[stripe].first_column;
-  return {imported_.data() + (before * params_.suite().poly_words()), rows,
-          params_.groups(0) * stripes_[stripe].columns};
-}
-
-void Answerer::import(const Yield& yield) {
-  const uint64_t plaintexts = params_.shape().dimensions[0] * params_.groups(0) * params_.width();
-  require_memory(device_, plaintexts * params_.suite().poly_words() * sizeof(uint32_t),
-                 "free some, or serve with --dynamic");
-  imported_.reserve(device_, plaintexts * params_.suite().poly_words());
-  Preparation progress(plaintexts, yield);
-  TileReader tiles(device_, *database_, params_);
-  for (size_t stripe = 0; stripe < stripes_.size(); ++stripe) {
-    tiles.for_each_tile(stripes_[stripe], [&](size_t row, size_t column, const Plaintexts& tile) {
-      device_.write_plaintexts(evaluator_.ring(), first_matrix(stripe), row, column, tile);
-      device_.wait();  // the tile must not be in flight if the preparation ends here
-      progress.advance(tile.rows * tile.columns());
-    });
+  if (dynamic) reader_.emplace(site.store, *database_, params_);
+  const Tiles tiles =
+      dynamic ? Tiles(all.size())
+              : prepare_tiles(site, import_recipe(site.store, database_, params_, all, block_bytes))
+                    .tiles;
+  auto next = tiles.begin();
+  for (Part& part : stripes_) {
+    while (part.tiles.size() < part.blocks.size()) part.tiles.push_back(*next++);
   }
+  // Queries here are large, so a batch may also take a quarter as much as the imported form.
+  const size_t each = (seat_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes();
+  max_batch_ = std::clamp<size_t>(site.store.work_bytes(dynamic ? 0 : total / 4) / each, 1, 64);
 }
 
-// Queries here are large, so a batch may also take a quarter as much as the imported form.
-size_t Answerer::affordable_batch() const {
-  const size_t ciphertexts = params_.selections() + (params_.groups(0) * stripes_[0].columns);
-  const size_t each = (ciphertexts * 2 * params_.suite().poly_words() * sizeof(uint32_t)) +
-                      selector_->scratch_bytes();
-  const size_t room =
-      std::max(device_.info().scratch_bytes, imported_.size() * sizeof(uint32_t) / 4);
-  return std::clamp<size_t>(room / each, 1, 64);
+size_t Answerer::seat_words(size_t stripe) const {
+  return evaluator_.client_words(params_.selections() + sum_count(stripe));
 }
 
-std::vector<Bytes> Answerer::run(size_t stripe, std::span<const Query> queries) {
-  const uint64_t width = stripes_[stripe].columns;
-  const Polys selections = evaluator_.reserve(selections_, queries.size(), params_.selections());
-  const Polys sums = evaluator_.reserve(sums_, queries.size(), params_.groups(0) * width);
+Answerer::Seated Answerer::seated(size_t stripe, const Seats& seats) const {
+  const Polys all =
+      evaluator_.grid(seats.words.data, seats.count, params_.selections() + sum_count(stripe));
+  return {all.some_columns(0, params_.selections()),
+          all.some_columns(params_.selections(), sum_count(stripe))};
+}
+
+void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+  const auto [selections, sums] = seated(stripe, seats);
   selector_->select(queries, selections);
-  fold_first(stripe, sums, selections);
-  std::vector<Bytes> answers(queries.size());
-  for (Bytes& answer : answers) answer.resize(params_.reply_bytes(width));
-  for (size_t i = 0; i < queries.size(); ++i) {
+  if (has_all_rows(stripes_[stripe].blocks[0])) return;
+  for (size_t row = 0; row < sums.rows; ++row) {
+    device_.zero(sums.at(row, 0), evaluator_.client_words(sums.columns) / 2 * sizeof(uint32_t));
+  }
+}
+
+void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                     const Seats& seats) {
+  const Block& block = stripes_[stripe].blocks[tile];
+  const Seated all = seated(stripe, seats);
+  const Polys selections = all.selections.some_columns(block.first_row, block.rows);
+  const Polys sums = all.sums.some_columns(block.first_column(), block.columns());
+  const Output output = has_all_rows(block) ? Output::kAssign : Output::kAdd;
+  if (!reader_) {
+    device_.ring_product(evaluator_.ring(), sums, selections,
+                         {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
+                         output);
+    return;
+  }
+  reader_->for_each_piece(block, [&](size_t row, size_t column, const Plaintexts& piece) {
+    multiply_now(sums.some_columns(column, piece.columns()),
+                 selections.some_columns(row, piece.rows), piece, row == 0 ? output : Output::kAdd);
+  });
+}
+
+std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
+  const auto [selections, sums] = seated(stripe, seats);
+  std::vector<Bytes> answers(seats.count);
+  for (size_t i = 0; i < seats.count; ++i) {
+    answers[i].resize(params_.reply_bytes(stripes_[stripe].width));
     fold_rest(rlwe::client_rows(sums, i), rlwe::client_rows(selections, i), answers[i]);
   }
   device_.wait();
@@ -78,18 +93,6 @@ void Answerer::multiply_now(const Polys& to, const Polys& selections, const Plai
   const RingMatrix matrix{matrix_.reserve(device_, words), plaintexts.rows, plaintexts.columns()};
   device_.write_plaintexts(ring, matrix, 0, 0, plaintexts);
   device_.ring_product(ring, to, selections, matrix, output);
-}
-
-void Answerer::fold_first(size_t stripe, const Polys& sums, const Polys& selections) {
-  if (!tiles_) {
-    device_.ring_product(evaluator_.ring(), sums, selections, first_matrix(stripe),
-                         Output::kAssign);
-    return;
-  }
-  tiles_->for_each_tile(stripes_[stripe], [&](size_t row, size_t column, const Plaintexts& tile) {
-    multiply_now(sums.some_columns(column, tile.columns()), selections.some_columns(row, tile.rows),
-                 tile, row == 0 ? Output::kAssign : Output::kAdd);
-  });
 }
 
 // Each group's ciphertexts, in compact form and padded to whole plaintexts, are an element of the

@@ -4,7 +4,6 @@
 
 #include <optional>
 
-#include "host/batcher.h"
 #include "schemes/crypto/rlwe_evaluator.h"
 #include "schemes/hypercube/import.h"
 
@@ -20,42 +19,57 @@ class Selector {
   virtual void select(std::span<const Query> queries, const Polys& selections) = 0;
 };
 
-using SelectorFactory = std::unique_ptr<Selector> (*)(Device& device, const Params& params,
+using SelectorFactory = std::unique_ptr<Selector> (*)(const Store& store, const Params& params,
                                                       rlwe::Evaluator& evaluator);
 
 class Answerer final : public Workload {
  public:
   // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file.
-  Answerer(Device& device, std::shared_ptr<const Database> database, Params params,
-           std::vector<Stripe> stripes, bool dynamic, SelectorFactory make_selector,
-           const Yield& yield);
+  Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
+           std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector);
 
   size_t max_batch() const override { return max_batch_; }
-  std::vector<Bytes> run(size_t stripe, std::span<const Query> queries) override;
+  size_t seat_words(size_t stripe) const override;
+  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
+  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
+  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+             const Seats& seats) override;
+  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
 
  private:
-  void import(const Yield& yield);
-  size_t affordable_batch() const;
-  RingMatrix first_matrix(size_t stripe) const;
+  struct Part {
+    uint64_t width;
+    std::vector<Block> blocks;
+    Tiles tiles;  // one for each block
+  };
+
+  // A seat has a ciphertext for each selection, and then the first dimension's sums.
+  struct Seated {
+    Polys selections;
+    Polys sums;
+  };
+
+  size_t sum_count(size_t stripe) const { return params_.groups(0) * stripes_[stripe].width; }
+  Seated seated(size_t stripe, const Seats& seats) const;
+  // If so, each sum is one block's alone.
+  bool has_all_rows(const Block& block) const {
+    return block.rows == params_.shape().dimensions[0];
+  }
   // Transforms plaintexts into scratch memory and multiplies by them.
   void multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
                     Output output);
-  void fold_first(size_t stripe, const Polys& sums, const Polys& selections);
   void fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer);
 
   Device& device_;
   std::shared_ptr<const Database> database_;
   Params params_;
-  std::vector<Stripe> stripes_;
+  std::vector<Part> stripes_;
   rlwe::Evaluator evaluator_;
   std::unique_ptr<Selector> selector_;
-  std::optional<TileReader> tiles_;  // where dynamic
-  Buffer<uint32_t> imported_;        // where not: each stripe's matrix, end to end
+  std::optional<BlockReader> reader_;  // where dynamic
   size_t max_batch_;
 
-  // Scratch, sized by the largest batch so far.
-  Buffer<uint32_t> selections_;
-  Buffer<uint32_t> sums_;
+  // Scratch.
   Buffer<uint32_t> later_sums_;
   Buffer<uint32_t> matrix_;
   Buffer<uint8_t> compact_;

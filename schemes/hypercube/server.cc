@@ -54,13 +54,14 @@ class Server final : public SchemeServer {
          std::string_view parameters)
       : variant_(variant), manifest_(context.database->manifest()) {
     const Params params = Params::parse(variant, manifest_, parameters);
-    const std::vector<Stripe> stripes = cut_stripes(params, context.options.stripe_output_bytes);
-    auto lane =
-        context.batcher.add([=, database = context.database, dynamic = context.options.dynamic](
-                                Device& device, const Yield& yield) {
-          return std::make_unique<Answerer>(device, database, params, stripes, dynamic,
-                                            make_selector, yield);
-        });
+    const std::vector<Stripe> stripes =
+        cut_stripes(params, context.options.stripe_output_bytes, context.batcher.devices());
+    const auto prepare = [=, database = context.database,
+                          dynamic = context.options.dynamic](const Site& site) {
+      return std::make_unique<Answerer>(site, database, params, site.own(stripes), dynamic,
+                                        make_selector);
+    };
+    auto lane = context.batcher.add(prepare, stripes.size(), context.cache);
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(params.reply_bytes(stripe.columns));

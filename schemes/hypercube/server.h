@@ -13,9 +13,9 @@ std::unique_ptr<SchemeServer> make_server(const Variant& variant, SelectorFactor
 template <const Variant& Scheme, class SchemeSelector>
 ServerScheme server_scheme_of() {
   static constexpr SelectorFactory kMakeSelector =
-      [](Device& device, const Params& params,
+      [](const Store& store, const Params& params,
          rlwe::Evaluator& evaluator) -> std::unique_ptr<Selector> {
-    return std::make_unique<SchemeSelector>(device, params, evaluator);
+    return std::make_unique<SchemeSelector>(store, params, evaluator);
   };
   return {Scheme.name, Scheme.revision,
           [](const v1::Manifest& manifest, const SchemeOptions& options) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/memory.h"
 #include "kernels/elementwise.h"
 #include "schemes/crypto/monomials.h"
 
@@ -28,78 +27,107 @@ void check_queries(const Params& params, ByteView message) {
   }
 }
 
-Answerer::Answerer(Device& device, const Database& database, const Params& params,
-                   std::span<const Stripe> stripes, const Yield& yield)
-    : device_(device),
+Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& database,
+                   const Params& params, std::span<const Stripe> stripes)
+    : device_(site.store.device()),
       params_(params),
-      ring_(device, ring()),
+      ring_(device_, ring()),
       powers_of_256_(
-          monomial_factors(device, ring(), ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
-  const SlotView view{params.run_bytes(), params.run_bytes(), params.rows(), params.columns()};
-  require_memory(device, (view.rows + kPackingRows) * view.columns,
-                 "free some, or serve with --dynamic");
-  Preparation progress((view.rows * view.columns) + prepare_work(params, view.columns), yield);
+          monomial_factors(device_, ring(), ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
+  const size_t tile_bytes =
+      prepared_tile_bytes(site, (params.rows() + kPackingRows) * params.columns() / site.devices);
+  std::vector<Stripe> all_ranges;
   for (const Stripe& stripe : stripes) {
-    stripes_.push_back(prepare_stripe(device, ring_.view(), params,
-                                      load_stripe(device, database, view, stripe, progress),
-                                      progress));
+    Part& part =
+        stripes_.emplace_back(Part{stripe, {site.store, database, slot_view(params), stripe}});
+    part.tiles = part.data.tiles();
+    part.ranges = cut_stripes(stripe.columns, kDegree, tile_bytes / kPackingRows, 1);
+    for (const Stripe& range : part.ranges) {
+      all_ranges.push_back({stripe.first_column + range.first_column, range.columns});
+    }
   }
-  // Our scratch, and as much again as the words for the product's own.
-  const size_t each = params.query_bytes() + (8 * (params.rows() + kPackingRows)) +
-                      (24 * kPolyWords) + (12 * stripes[0].columns);
-  max_batch_ = std::clamp<size_t>(device.info().scratch_bytes / each, 1, 1024);
+  const PreparedTiles packing =
+      prepare_tiles(site, packing_recipe(site.store, database, params, all_ranges, tile_bytes));
+  size_t next = 0;
+  for (Part& part : stripes_) {
+    part.last_digits.reserve(device_, part.stripe.columns / kDegree * kFactorWords);
+    for (const Stripe& range : part.ranges) {
+      const ByteView note = packing.notes[next];
+      part.tiles.push_back(packing.tiles[next++]);
+      device_.upload(part.last_digits.data() + (range.first_column / kDegree * kFactorWords),
+                     note.first(digit_bytes(range.columns)));
+      append(part.mask, note.subspan(digit_bytes(range.columns)));
+    }
+    device_.wait();
+  }
+  // A seat, our scratch, and the product's own for a tile.
+  const size_t each =
+      params.query_bytes() + (5 * sums_start()) + (24 * kPolyWords) + (12 * stripes[0].columns);
+  max_batch_ = std::clamp<size_t>(site.store.work_bytes() / each, 1, 1024);
 }
 
-Bytes Answerer::mask() const {
-  Bytes all;
-  for (const PreparedStripe& stripe : stripes_) append(all, stripe.mask);
-  return all;
+size_t Answerer::seat_words(size_t stripe) const {
+  return sums_start() + stripes_[stripe].stripe.columns + 16;  // spread over the cache's sets
 }
 
-std::vector<Bytes> Answerer::run(size_t stripe, std::span<const Query> queries) {
-  const PreparedStripe& prepared = stripes_[stripe];
+void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+  const Part& part = stripes_[stripe];
   const RingView& ring = ring_.view();
-  const size_t batch = queries.size();
-  const size_t columns = prepared.data.columns;
-  const size_t groups = columns / kDegree;
+  const size_t batch = seats.count;
+  const size_t groups = part.stripe.columns / kDegree;
   const size_t query_bytes = params_.query_bytes();
-  const size_t answer_bytes = reply_bytes(columns);
-  const size_t height = kPackingRows + params_.rows();
+  const auto [words, stride] = seats.words;
 
-  uint8_t* packed = packed_.reserve(device_, batch * std::max(query_bytes, answer_bytes));
+  uint8_t* packed = packed_.reserve(device_, batch * query_bytes);
   uint32_t* keys = keys_.reserve(device_, batch * 2 * kPolyWords);
   uint32_t* polys = polys_.reserve(device_, batch * std::max<size_t>(4, groups) * kPolyWords);
-  uint32_t* words = words_.reserve(device_, batch * round_up(height, 16));
-  uint32_t* sums = sums_.reserve(device_, batch * columns);
-  const Rows<uint32_t> key_words{words, round_up(height, 16)};
-  const Rows<uint32_t> row_words{words + kPackingRows, key_words.stride};
 
   for (size_t i = 0; i < batch; ++i) device_.upload(packed + (i * query_bytes), queries[i].bytes);
   device_.unpack(key_fields(batch), {keys, 2 * kPolyWords}, {packed, query_bytes});
-  device_.unpack(params_.selection_fields(batch), row_words, {packed + kKeyBytes, query_bytes});
+  device_.unpack(params_.selection_fields(batch), {words + kPackingRows, stride},
+                 {packed + kKeyBytes, query_bytes});
 
   // The rotation key, times 256^p for each plane p of the packing rows.
   const Polys scaled = Polys::grid(polys, batch, 4, 4 * kPolyWords, kPolyWords);
   device_.multiply(ring, scaled, Polys::grid(keys, batch, 4, 2 * kPolyWords, 0),
                    Polys::list(powers_of_256_.data(), 4, kFactorWords), Output::kAssign);
-  device_.switch_modulus(ring, Polys::grid(words, batch, 4, key_words.stride, kDegree), scaled, 32);
+  device_.switch_modulus(ring, Polys::grid(words, batch, 4, stride, kDegree), scaled, 32);
 
   // The sums start as -d_h times the conjugation key.
   const Polys conjugation_keys = Polys::grid(keys + kPolyWords, batch, 1, 2 * kPolyWords, 0);
   const Polys products = Polys::grid(polys, batch, groups, groups * kPolyWords, kPolyWords);
   device_.ntt(ring, conjugation_keys);
   device_.multiply(ring, products, conjugation_keys,
-                   Polys::list(prepared.last_digits.data(), groups, kFactorWords), Output::kAssign);
+                   Polys::list(part.last_digits.data(), groups, kFactorWords), Output::kAssign);
   device_.inverse_ntt(ring, products);
-  device_.switch_modulus(ring, Polys::grid(sums, batch, groups, columns, kDegree), products, 32);
+  device_.switch_modulus(ring, Polys::grid(words + sums_start(), batch, groups, stride, kDegree),
+                         products, 32);
+}
 
-  device_.word_product(prepared.data, batch, {row_words.data, row_words.stride}, {sums, columns});
-  device_.word_product(prepared.packing, batch, {key_words.data, key_words.stride},
-                       {sums, columns});
+void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                     const Seats& seats) {
+  const Part& part = stripes_[stripe];
+  const auto [words, stride] = seats.words;
+  uint32_t* sums = words + sums_start();
+  if (tile < part.data.tiles().size()) {
+    device_.word_product(part.data.matrix(tile, memory), seats.count,
+                         {words + kPackingRows + part.data.first_row(tile), stride},
+                         {sums, stride});
+  } else {
+    const Stripe& range = part.ranges[tile - part.data.tiles().size()];
+    device_.word_product({memory, kPackingRows, range.columns}, seats.count, {words, stride},
+                         {sums + range.first_column, stride});
+  }
+}
 
-  device_.pack(BitFields::top(batch, columns, kReplyBits), {packed, answer_bytes}, {sums, columns});
-  std::vector<Bytes> answers(batch, Bytes(answer_bytes));
-  for (size_t i = 0; i < batch; ++i) device_.download(answers[i], packed + (i * answer_bytes));
+std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
+  const size_t columns = stripes_[stripe].stripe.columns;
+  const size_t each = reply_bytes(columns);
+  uint8_t* packed = packed_.reserve(device_, seats.count * each);
+  device_.pack(BitFields::top(seats.count, columns, kReplyBits), {packed, each},
+               {seats.words.data + sums_start(), seats.words.stride});
+  std::vector<Bytes> answers(seats.count, Bytes(each));
+  for (size_t i = 0; i < seats.count; ++i) device_.download(answers[i], packed + (i * each));
   device_.wait();
   return answers;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "kernels/buffer.h"
 #include "schemes/crypto/monomials.h"
 
 namespace blindfetch::lwe {
@@ -13,6 +14,9 @@ namespace {
 constexpr uint32_t kOrder = 2 * kDegree;     // of the roots of unity
 constexpr size_t kStride = kPolyWords + 16;  // padded to spread over the cache's sets
 constexpr size_t kSquareWords = kDegree * kStride;
+
+// The rows that are loaded at a time. Each slab reads and writes the squares once.
+constexpr size_t kSlabRows = 8 * kDegree;
 
 uint32_t negated(uint32_t exponent) { return kOrder - exponent; }
 
@@ -35,12 +39,13 @@ std::vector<uint32_t> signed_powers() {
 
 class Packer {
  public:
-  Packer(Device& device, const RingView& ring, const Params& params, size_t most_groups)
+  Packer(Device& device, const Params& params, size_t most_groups)
       : device_(device),
-        ring_(ring),
+        tables_(device, ring()),
+        ring_(tables_.view()),
         blocks_(params.blocks()),
         constants_(
-            monomial_factors(device, lwe::ring(), ring, {{-1}, {-int32_t{kDegree}}, {1, kDegree}})),
+            monomial_factors(device, ring(), ring_, {{-1}, {-int32_t{kDegree}}, {1, kDegree}})),
         public_(device, public_polynomials(params, kFactorWords)),
         powers_(device, signed_powers()),
         to_automorphisms_(device, by_position(negated)),
@@ -48,6 +53,7 @@ class Packer {
                       return negated(kRotation * power_mod(u, kDegree - 1, kOrder) % kOrder);
                     })),
         twisted_(device, 2 * kFactorWords),
+        digits_(device, most_groups * kFactorWords),
         mask_words_(device, most_groups * kDegree),
         mask_bytes_(device, most_groups * mask_bytes(kDegree)),
         squares_(device, most_groups * kSquareWords) {
@@ -60,12 +66,30 @@ class Packer {
     device_.make_factors(ring_, Polys::list(public_.data(), blocks_ + 2, kFactorWords));
   }
 
-  void run(PreparedStripe& stripe, size_t first_group, size_t groups) {
+  // The groups that the next calls work on, among the squares.
+  void select(size_t first, size_t groups) {
+    first_ = first;
     groups_ = groups;
-    form_automorphism_terms(stripe.data, first_group * kDegree);
+  }
+
+  // Step 1, for some rows. The slab has a group of columns for every square.
+  void add_rows(const ByteMatrix& slab, uint64_t first_row) {
+    const size_t block = first_row / kDegree;
+    device_.column_product(
+        ring_, all(), slab, first_ * kDegree,
+        Polys::list(public_.data() + (block * kFactorWords), blocks_ - block, kFactorWords),
+        block == 0 ? Output::kAssign : Output::kAdd);
+  }
+
+  // The other steps, into a tile and its note from the given group of theirs.
+  void finish(ByteMatrix& packing, ByteSpan note, size_t first_group) {
+    const size_t column = first_group * kDegree;
+    form_automorphism_terms();
     fold_rotations();
-    fold_conjugation(stripe, first_group);
-    write_packing_rows(stripe.packing, first_group * kDegree);
+    fold_conjugation(note.subspan(digit_bytes(column), digit_bytes(groups_ * kDegree)),
+                     note.subspan(digit_bytes(packing.columns) + mask_bytes(column),
+                                  mask_bytes(groups_ * kDegree)));
+    write_packing_rows(packing, column);
   }
 
  private:
@@ -79,7 +103,8 @@ class Packer {
   }
 
   Polys all() const {
-    return Polys::grid(squares_.data(), groups_, kDegree, kSquareWords, kStride);
+    return Polys::grid(squares_.data() + (first_ * kSquareWords), groups_, kDegree, kSquareWords,
+                       kStride);
   }
 
   // A_c of every group; with two columns, A_-c beside it.
@@ -95,10 +120,8 @@ class Packer {
     device_.ntt(ring_, polys);
   }
 
-  // Steps 1 and 2. Leaves A_c at the position of c.
-  void form_automorphism_terms(const ByteMatrix& data, size_t first_column) {
-    device_.column_product(ring_, all(), data, first_column,
-                           Polys::list(public_.data(), blocks_, kFactorWords));
+  // Step 2. Leaves A_c at the position of c.
+  void form_automorphism_terms() {
     device_.transpose(ring_, all());
     device_.ntt(ring_, all());
     device_.transpose(ring_, all());
@@ -122,14 +145,13 @@ class Packer {
   }
 
   // The end of step 3. Takes -d_h and A_1 out of the square.
-  void fold_conjugation(PreparedStripe& stripe, size_t first_group) {
+  void fold_conjugation(ByteSpan digits_to, ByteSpan mask_to) {
     const Polys digit = term(kConjugation, 1);
     const Polys mask = term(1, 1);
     take_digit(digit);
     device_.multiply(ring_, mask, digit, {key(1)}, Output::kAdd);
 
-    const Polys kept = Polys::grid(stripe.last_digits.data() + (first_group * kFactorWords),
-                                   groups_, 1, kFactorWords, 0);
+    const Polys kept = Polys::grid(digits_.data(), groups_, 1, kFactorWords, 0);
     scale(kept, digit, kMinusOne);
     device_.make_factors(ring_, kept);
 
@@ -138,9 +160,8 @@ class Packer {
                            kMaskBits);
     device_.pack(BitFields::top(1, groups_ * kDegree, kMaskBits), {mask_bytes_.data(), 0},
                  {mask_words_.data(), 0});
-    device_.download(ByteSpan(stripe.mask)
-                         .subspan(mask_bytes(first_group * kDegree), mask_bytes(groups_ * kDegree)),
-                     mask_bytes_.data());
+    device_.download(digits_to, digits_.data());
+    device_.download(mask_to, mask_bytes_.data());
     device_.wait();
     for (size_t group = 0; group < groups_; ++group) {
       device_.zero(digit.at(group, 0), kPolyWords * sizeof(uint32_t));
@@ -163,6 +184,7 @@ class Packer {
   }
 
   Device& device_;
+  DeviceRing tables_;
   RingView ring_;
   size_t blocks_;
   Buffer<uint32_t> constants_;
@@ -171,34 +193,105 @@ class Packer {
   Buffer<uint32_t> to_automorphisms_;  // -u
   Buffer<uint32_t> to_packing_;        // -g / u
   Buffer<uint32_t> twisted_;
+  Buffer<uint32_t> digits_;
   Buffer<uint32_t> mask_words_;
   Buffer<uint8_t> mask_bytes_;
   Buffer<uint32_t> squares_;
+  size_t first_ = 0;
   size_t groups_ = 0;
+};
+
+// Makes tiles in sweeps over the database, each for as many columns as there is memory for.
+class Sweeps {
+ public:
+  Sweeps(Store& store, const Database& database, const Params& params, const TileSink& sink)
+      : store_(store),
+        database_(database),
+        params_(params),
+        sink_(sink),
+        // A step of the chain has four transforms a group, so a large device takes many at once.
+        at_once_(std::max<size_t>(1, store.device().info().parallel_transforms / 4)) {}
+
+  void run(std::span<const Stripe> ranges) {
+    uint64_t groups = 0;
+    for (const Stripe& range : ranges) groups += range.columns / kDegree;
+    Preparation progress(groups * (params_.rows() + kFinishingWork), sink_.yield);
+    const uint64_t each =
+        (kSquareWords * sizeof(uint32_t)) + (std::min(kSlabRows, params_.rows()) * kDegree);
+    const uint64_t sweeps =
+        divide_up(groups, std::max<uint64_t>(1, store_.preparing_bytes() / each));
+    const uint64_t widest = divide_up(groups, sweeps) * kDegree;
+    while (!ranges.empty()) {
+      Stripe swept = ranges[0];
+      size_t count = 1;
+      for (; count < ranges.size() && swept.columns + ranges[count].columns <= widest &&
+             ranges[count].first_column == swept.first_column + swept.columns;
+           ++count) {
+        swept.columns += ranges[count].columns;
+      }
+      sweep(swept, ranges.first(count), progress);
+      ranges = ranges.subspan(count);
+    }
+  }
+
+ private:
+  static constexpr uint64_t kFinishingWork = 2 * kPackingRows;  // a group's, in rows of step 1
+
+  void sweep(const Stripe& swept, std::span<const Stripe> ranges, Preparation& progress) {
+    Device& device = store_.device();
+    const size_t groups = swept.columns / kDegree;
+    Packer packer(device, params_, groups);
+    // Calls work(first group) on a few of those between `begin` and `end` at a time.
+    const auto in_steps = [&](size_t begin, size_t end, uint64_t cost, const auto& work) {
+      for (size_t first = begin; first < end; first += at_once_) {
+        const size_t count = std::min(at_once_, end - first);
+        packer.select(first, count);
+        work(first);
+        progress.advance(count * cost);
+      }
+    };
+    ByteMatrix slab;
+    for (uint64_t top = 0; top < params_.rows(); top += kSlabRows) {
+      if (const size_t rows = std::min(kSlabRows, params_.rows() - top); rows != slab.rows) {
+        slab = {};
+        slab = device.make_matrix(rows, swept.columns);
+      }
+      load_rows(device, database_, slot_view(params_), swept, top, slab, sink_.yield);
+      in_steps(0, groups, slab.rows, [&](size_t /*first*/) { packer.add_rows(slab, top); });
+    }
+    slab = {};
+    for (const Stripe& range : ranges) {
+      ByteMatrix packing{sink_.open(), kPackingRows, range.columns};
+      Bytes note(digit_bytes(range.columns) + mask_bytes(range.columns));
+      const size_t begin = (range.first_column - swept.first_column) / kDegree;
+      in_steps(begin, begin + (range.columns / kDegree), kFinishingWork,
+               [&](size_t first) { packer.finish(packing, note, first - begin); });
+      sink_.close(std::move(note));
+    }
+  }
+
+  Store& store_;
+  const Database& database_;
+  const Params& params_;
+  const TileSink& sink_;
+  size_t at_once_;
 };
 
 }  // namespace
 
-PreparedStripe prepare_stripe(Device& device, const RingView& ring, const Params& params,
-                              ByteMatrix data, Preparation& progress) {
-  const size_t columns = data.columns;
-  const size_t groups = columns / kDegree;
-  PreparedStripe stripe{std::move(data), device.make_matrix(kPackingRows, columns),
-                        Buffer<uint32_t>(device, groups * kFactorWords),
-                        Bytes(mask_bytes(columns))};
-  // A step of the chain has four transforms a group, so a large device takes many groups at once.
-  const DeviceInfo info = device.info();
-  const size_t at_once =
-      std::clamp<size_t>(std::min(info.parallel_transforms / 4,
-                                  info.scratch_bytes / (kSquareWords * sizeof(uint32_t))),
-                         1, groups);
-  Packer packer(device, ring, params, at_once);
-  for (size_t first = 0; first < groups; first += at_once) {
-    const size_t count = std::min(at_once, groups - first);
-    packer.run(stripe, first, count);
-    progress.advance(prepare_work(params, count * kDegree));
+Recipe packing_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
+                      std::vector<Stripe> ranges, size_t tile_bytes) {
+  Recipe recipe{{}, tile_bytes};
+  append(recipe.key, params.seed());
+  append(recipe.key, bytes_of(ranges));
+  for (const Stripe& range : ranges) {
+    recipe.sizes.push_back(store.device().matrix_bytes(kPackingRows, range.columns));
   }
-  return stripe;
+  recipe.make = [&store, database = std::move(database), params, ranges = std::move(ranges)](
+                    size_t first, size_t count, const TileSink& sink) {
+    Sweeps(store, *database, params, sink).run(std::span(ranges).subspan(first, count));
+  };
+  return recipe;
 }
 
 }  // namespace blindfetch::lwe

@@ -1,28 +1,25 @@
 // Preparing a database for `lwe`: everything about packing that does not depend on the query.
 #pragma once
 
-#include "host/preparation.h"
-#include "kernels/buffer.h"
+#include "host/prepared_tiles.h"
+#include "host/slot_matrix.h"
 #include "schemes/lwe/params.h"
 
 namespace blindfetch::lwe {
 
 inline constexpr size_t kFactorWords = 2 * kPolyWords;
 
-struct PreparedStripe {
-  ByteMatrix data;
-  ByteMatrix packing;            // kPackingRows rows, which the rotation key multiplies
-  Buffer<uint32_t> last_digits;  // a factor for each group of columns, for the other key
-  Bytes mask;                    // this stripe's share of the preamble
-};
+inline SlotView slot_view(const Params& params) {
+  return {params.run_bytes(), params.run_bytes(), params.rows(), params.columns()};
+}
 
-// Advances `progress` by `prepare_work` in all.
-PreparedStripe prepare_stripe(Device& device, const RingView& ring, const Params& params,
-                              ByteMatrix data, Preparation& progress);
+// A tile for each range of columns: its kPackingRows rows, which the rotation key multiplies. Its
+// note is a factor for each group of columns, for the other key, and then its share of the mask.
+Recipe packing_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
+                      std::vector<Stripe> ranges, size_t tile_bytes);
 
-// In units of a byte loaded, which transforming takes about four times as long as.
-inline uint64_t prepare_work(const Params& params, uint64_t columns) {
-  return 4 * (params.rows() + (2 * kPackingRows)) * columns;
+constexpr size_t digit_bytes(size_t columns) {
+  return columns / kDegree * kFactorWords * sizeof(uint32_t);
 }
 
 }  // namespace blindfetch::lwe

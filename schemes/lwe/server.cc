@@ -8,16 +8,6 @@
 namespace blindfetch::lwe {
 namespace {
 
-std::vector<Stripe> cut_stripes(uint64_t columns, uint64_t output_bytes) {
-  const uint64_t widest =
-      std::max<uint64_t>(1, output_bytes / sizeof(uint32_t) / kDegree) * kDegree;
-  std::vector<Stripe> stripes;
-  for (uint64_t first = 0; first < columns; first += widest) {
-    stripes.push_back({first, std::min(widest, columns - first)});
-  }
-  return stripes;
-}
-
 // What every stream of one database shares.
 struct Served {
   Params params;
@@ -65,21 +55,28 @@ class Server final : public SchemeServer {
  public:
   Server(const ServerContext& context, std::string_view parameters) : database_(context.database) {
     const Params params = Params::parse(database_->manifest(), parameters);
-    const std::vector<Stripe> stripes =
-        cut_stripes(params.columns(), context.options.stripe_output_bytes);
+    const std::vector<Stripe> stripes = cut_stripes(
+        params.columns(), kDegree, context.options.stripe_output_bytes / sizeof(uint32_t),
+        context.batcher.devices());
     // Every device gives the same mask, so streams keep the first if the work moves.
-    const auto mask = std::make_shared<Bytes>();
-    auto lane = context.batcher.add(
-        [database = database_, params, stripes, mask](Device& device, const Yield& yield) {
-          auto answerer = std::make_unique<Answerer>(device, *database, params, stripes, yield);
-          if (mask->empty()) *mask = answerer->mask();
-          return answerer;
-        });
+    const auto masks = std::make_shared<std::vector<Bytes>>(stripes.size());
+    const auto prepare = [database = database_, params, stripes, masks](const Site& site) {
+      const std::vector<Stripe> own = site.own(stripes);
+      auto answerer = std::make_unique<Answerer>(site, database, params, own);
+      for (size_t i = 0; i < own.size(); ++i) {
+        Bytes& mask = (*masks)[site.device + (i * site.devices)];
+        if (mask.empty()) mask = answerer->mask(i);
+      }
+      return answerer;
+    };
+    auto lane = context.batcher.add(prepare, stripes.size(), context.cache);
+    Bytes mask;
+    for (const Bytes& part : *masks) append(mask, part);
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(reply_bytes(stripe.columns));
     served_ =
-        std::make_shared<const Served>(Served{params, context.batcher, stripe_bytes, *mask, lane});
+        std::make_shared<const Served>(Served{params, context.batcher, stripe_bytes, mask, lane});
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {

@@ -18,20 +18,20 @@ std::vector<Monomial> shifts(size_t degree, size_t levels) {
 }
 
 // Enough ciphertexts to keep the device busy, and on a CPU few enough to stay in its cache.
-size_t ciphertexts_at_once(const DeviceInfo& info, const rlwe::Suite& suite) {
-  return std::clamp<size_t>(info.scratch_bytes / 4 / rlwe::Substituter::scratch_bytes(suite), 1,
-                            8 * info.parallel_transforms);
+size_t ciphertexts_at_once(const Store& store, const rlwe::Suite& suite) {
+  return std::clamp<size_t>(store.work_bytes() / 4 / rlwe::Substituter::scratch_bytes(suite), 1,
+                            8 * store.device().info().parallel_transforms);
 }
 
 class Expander final : public hypercube::Selector {
  public:
-  Expander(Device& device, const hypercube::Params& params, rlwe::Evaluator& evaluator)
-      : device_(device),
+  Expander(const Store& store, const hypercube::Params& params, rlwe::Evaluator& evaluator)
+      : device_(store.device()),
         evaluator_(evaluator),
         tree_(params),
-        at_once_(ciphertexts_at_once(device.info(), params.suite())),
-        substituter_(device, params.suite(), evaluator.ring(), tree_.exponents, at_once_),
-        shifts_(monomial_factors(device, Ring(params.suite().degree, params.suite().primes),
+        at_once_(ciphertexts_at_once(store, params.suite())),
+        substituter_(device_, params.suite(), evaluator.ring(), tree_.exponents, at_once_),
+        shifts_(monomial_factors(device_, Ring(params.suite().degree, params.suite().primes),
                                  evaluator.ring(),
                                  shifts(params.suite().degree, tree_.exponents.size()))) {}
 

@@ -7,7 +7,7 @@ namespace {
 
 class Loader final : public hypercube::Selector {
  public:
-  Loader(Device& /*device*/, const hypercube::Params& /*params*/, rlwe::Evaluator& evaluator)
+  Loader(const Store& /*store*/, const hypercube::Params& /*params*/, rlwe::Evaluator& evaluator)
       : evaluator_(evaluator) {}
 
   void select(std::span<const Query> queries, const Polys& selections) override {

@@ -13,47 +13,87 @@ namespace {
 
 using ::testing::ElementsAre;
 
-// A pass's device, its stripe and its queries' bytes.
-using Pass = std::string;
+// A step's device, its stripe, its tile if there are several, and its queries' bytes.
+using Step = std::string;
 
-// Answers each one-byte query with itself.
+// Answers each one-byte query with itself, if it has visited every tile once.
 class Echo final : public Workload {
  public:
-  Echo(Device& device, std::function<void(const Pass&)> on_pass)
-      : device_(device.info().kind), on_pass_(std::move(on_pass)) {}
+  Echo(const Site& site, size_t tiles, std::function<void(const Step&)> on_step)
+      : device_(site.store.device().info().kind), tiles_(tiles), on_step_(std::move(on_step)) {}
 
   size_t max_batch() const override { return 4; }
+  size_t seat_words(size_t /*stripe*/) const override { return 16; }
+  const Tiles& tiles(size_t /*stripe*/) const override { return tiles_; }
 
-  std::vector<Bytes> run(size_t stripe, std::span<const Query> queries) override {
-    Pass pass = concat(device_, ' ', stripe, ' ');
-    std::vector<Bytes> answers;
-    for (const Query& query : queries) {
-      pass += text_of(query.bytes);
-      answers.emplace_back(query.bytes.begin(), query.bytes.end());
+  void board(size_t /*stripe*/, std::span<const Query> queries, const Seats& seats) override {
+    for (size_t i = 0; i < seats.count; ++i) {
+      seats.words[i][0] = queries[i].bytes[0];
+      seats.words[i][15] = 0;
     }
-    on_pass_(pass);
+  }
+
+  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& /*memory*/,
+             const Seats& seats) override {
+    std::string letters;
+    for (size_t i = 0; i < seats.count; ++i) {
+      letters += static_cast<char>(seats.words[i][0]);
+      seats.words[i][15] += 1U << tile;
+    }
+    std::ranges::sort(letters);
+    on_step_(
+        concat(device_, ' ', stripe, tiles_.size() > 1 ? concat('.', tile) : "", ' ', letters));
+  }
+
+  std::vector<Bytes> finish(size_t /*stripe*/, const Seats& seats) override {
+    std::vector<Bytes> answers(seats.count);
+    for (size_t i = 0; i < seats.count; ++i) {
+      const bool whole = seats.words[i][15] == (1U << tiles_.size()) - 1;
+      answers[i].push_back(whole ? static_cast<uint8_t>(seats.words[i][0]) : '?');
+    }
     return answers;
   }
 
  private:
   std::string device_;
-  std::function<void(const Pass&)> on_pass_;
+  Tiles tiles_;
+  std::function<void(const Step&)> on_step_;
 };
 
 class Batching : public ::testing::Test {
  protected:
-  void start(DeviceChoice choice = plain_cpu(), Batcher::Events events = {}) {
-    batcher_ = std::make_unique<Batcher>(std::move(choice), std::move(events));
-    lane_ = add_lane();
+  void start(const DeviceChoice& choice = plain_cpu(), const Batcher::Events& events = {},
+             size_t tiles = 1) {
+    batcher_ = std::make_unique<Batcher>(choice, events);
+    lane_ = add_lane(tiles);
   }
 
-  std::shared_ptr<Batcher::Lane> add_lane() {
-    return batcher_->add([this](Device& device, const Yield&) {
-      return std::make_unique<Echo>(device, [this](const Pass& pass) {
-        passes_.push_back(pass);
-        if (during_pass_) during_pass_(pass);
+  std::shared_ptr<Batcher::Lane> add_lane(size_t tiles = 1) {
+    const auto prepare = [this, tiles](const Site& site) {
+      return std::make_unique<Echo>(site, tiles, [this](const Step& step) {
+        passes_.push_back(step);
+        if (during_pass_) during_pass_(step);
       });
-    });
+    };
+    return batcher_->add(prepare, 2);
+  }
+
+  // Starts "a" and takes each action during the step that it names.
+  void run_script(std::map<Step, std::function<void()>> actions) {
+    std::atomic<size_t> left = actions.size();
+    during_pass_ = [&](const Step& step) {
+      if (const auto action = actions.extract(step)) {
+        action.mapped()();
+        --left;
+      }
+    };
+    {
+      const auto hold = batcher_->lease();
+      submit("a");
+    }
+    await([&] { return left == 0; });
+    const auto hold = batcher_->lease();
+    during_pass_ = nullptr;
   }
 
   // Each letter comes from a client of its own.
@@ -72,8 +112,8 @@ class Batching : public ::testing::Test {
     return all;
   }
 
-  std::vector<Pass> passes_;
-  std::function<void(const Pass&)> during_pass_;
+  std::vector<Step> passes_;
+  std::function<void(const Step&)> during_pass_;
   std::unique_ptr<Batcher> batcher_;
   std::shared_ptr<Batcher::Lane> lane_;
   std::vector<std::shared_ptr<Request>> requests_;
@@ -83,7 +123,7 @@ class Batching : public ::testing::Test {
 TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextPass) {
   std::binary_semaphore started(0);
   std::binary_semaphore finish(0);
-  during_pass_ = [&](const Pass& pass) {
+  during_pass_ = [&](const Step& pass) {
     if (pass != "cpu 0 a") return;
     started.release();
     finish.acquire();
@@ -109,7 +149,59 @@ TEST_F(Batching, APassTakesOneStripeOfOneLaneOldestFirst) {
     submit("y", 1);
   }
   EXPECT_EQ(answers(), "axpbcdey");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0 abcd", "cpu 1 xy", "cpu 0 p", "cpu 0 e"));
+  EXPECT_THAT(passes_, ElementsAre("cpu 0 abcd", "cpu 0 p", "cpu 1 xy", "cpu 0 e"));
+}
+
+TEST_F(Batching, AQueryJoinsAtTheNextTileAndWrapsRound) {
+  start(plain_cpu(), {}, 3);
+  run_script({{"cpu 0.0 a", [&] { submit("b"); }}, {"cpu 0.1 ab", [&] { submit("cde"); }}});
+  EXPECT_EQ(answers(), "abcde");
+  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 abcd", "cpu 0.0 bcde",
+                                   "cpu 0.1 cde", "cpu 0.2 e"));
+}
+
+TEST_F(Batching, ACancelledQueryLeavesItsPassAtTheNextTile) {
+  start(plain_cpu(), {}, 3);
+  run_script({{"cpu 0.0 a", [&] { submit("b"); }},
+              {"cpu 0.1 ab", [&] { requests_[0]->cancelled = true; }}});
+  EXPECT_THROW(tickets_[0].answer.get(), QueryCancelled);
+  EXPECT_EQ(text_of(tickets_[1].answer.get()), "b");
+  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 b", "cpu 0.0 b"));
+}
+
+TEST_F(Batching, AfterOneLapAPassGivesWayToAnotherStripe) {
+  start(plain_cpu(), {}, 2);
+  run_script({{"cpu 0.0 a",
+               [&] {
+                 submit("x", 1);
+                 submit("b");
+               }},
+              {"cpu 0.1 ab", [&] { submit("c"); }}});
+  EXPECT_EQ(answers(), "axbc");
+  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.0 b", "cpu 1.0 x", "cpu 1.1 x",
+                                   "cpu 0.0 c", "cpu 0.1 c"));
+}
+
+TEST_F(Batching, ALongPassHoldsUpNoOtherDatabase) {
+  start(plain_cpu(), {}, 20);
+  const auto other = add_lane();
+  run_script({{"cpu 0.0 a", [&] { submit("p", 0, other); }}});
+  EXPECT_EQ(answers(), "ap");
+  EXPECT_EQ(passes_.at(2), "cpu 0 p");
+}
+
+TEST_F(Batching, QueriesInAPassStartAgainOnTheFallback) {
+  start({make_reference_device, plain_cpu().first}, {}, 2);
+  during_pass_ = [&](const Step& step) {
+    if (step == "reference 0.1 ab") fail(ErrorKind::kDevice, "fault");
+  };
+  {
+    const auto hold = batcher_->lease();
+    submit("ab");
+  }
+  EXPECT_EQ(answers(), "ab");
+  EXPECT_THAT(passes_,
+              ElementsAre("reference 0.0 ab", "reference 0.1 ab", "cpu 0.0 ab", "cpu 0.1 ab"));
 }
 
 TEST_F(Batching, AWithdrawnQueryIsNotComputed) {
@@ -139,7 +231,7 @@ TEST_F(Batching, ACancelledQueryFailsWithoutAPass) {
 }
 
 TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
-  Batcher batcher(plain_cpu(), {}, 100);
+  Batcher batcher(plain_cpu(), {}, {100});
   auto alone = batcher.admit(Bytes(500), nullptr, 0);
   EXPECT_THROW(batcher.admit({}, nullptr, 1), QueueFull);
   alone.reset();
@@ -150,38 +242,40 @@ TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
 
 TEST_F(Batching, QueriesAreAnsweredWhileAnotherLaneIsPrepared) {
   start();
-  batcher_->add([&](Device& device, const Yield& yield) {
+  const auto prepare = [&](const Site& site) {
     submit("ab");
-    yield();
+    site.yield();
     EXPECT_EQ(answers(), "ab");
-    return std::make_unique<Echo>(device, nullptr);
-  });
-  batcher_->stop_preparing();
-  const Preparer endless = [](Device&, const Yield& yield) -> std::unique_ptr<Workload> {
-    for (;;) yield();
+    return std::make_unique<Echo>(site, 1, nullptr);
   };
-  EXPECT_THAT([&] { batcher_->add(endless); }, fails(ErrorKind::kUnavailable, "stopping"));
+  batcher_->add(prepare, 1);
+  batcher_->stop_preparing();
+  const Preparer endless = [](const Site& site) -> std::unique_ptr<Workload> {
+    for (;;) site.yield();
+  };
+  EXPECT_THAT([&] { batcher_->add(endless, 1); }, fails(ErrorKind::kUnavailable, "stopping"));
 }
 
 TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
-  during_pass_ = [](const Pass& pass) {
+  during_pass_ = [](const Step& pass) {
     if (pass.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
   };
   start({make_reference_device, plain_cpu().first});
   std::vector<std::string> steps;
-  batcher_->add([&](Device& device, const Yield& yield) {
-    steps.push_back("start on " + device.info().kind);
+  const auto prepare = [&](const Site& site) {
+    steps.push_back("start on " + site.store.device().info().kind);
     submit("a");
-    yield();
+    site.yield();
     steps.emplace_back("end");
-    return std::make_unique<Echo>(device, nullptr);
-  });
+    return std::make_unique<Echo>(site, 1, nullptr);
+  };
+  batcher_->add(prepare, 1);
   EXPECT_EQ(answers(), "aa");
   EXPECT_THAT(steps, ElementsAre("start on reference", "start on cpu", "end"));
 }
 
 TEST_F(Batching, AFailedPassIsRunAgainOnTheFallback) {
-  during_pass_ = [](const Pass& pass) {
+  during_pass_ = [](const Step& pass) {
     if (pass.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
   };
   std::string warning;
@@ -194,7 +288,7 @@ TEST_F(Batching, AFailedPassIsRunAgainOnTheFallback) {
 }
 
 TEST_F(Batching, AFailureWithNoFallbackIsReportedAndNotAnswered) {
-  during_pass_ = [](const Pass&) { fail(ErrorKind::kDevice, "fault"); };
+  during_pass_ = [](const Step&) { fail(ErrorKind::kDevice, "fault"); };
   bool told = false;
   start(plain_cpu(), {nullptr, [&](const Error&) { told = true; }});
   submit("a");

@@ -3,8 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "base/sizes.h"
-#include "kernels/cpu/cpu_device.h"
-#include "tests/support/errors.h"
 #include "tests/support/files.h"
 
 namespace blindfetch::testing {
@@ -26,13 +24,6 @@ TEST(Memory, IsTheLeastThatTheMachineAndEachCgroupLeave) {
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "70\n");
   root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "80\n");
   EXPECT_EQ(available_memory(root.path()), 0);
-}
-
-TEST(Memory, TooLittleIsRefusedWithAnEstimate) {
-  const auto cpu = make_cpu_device(1);
-  EXPECT_NO_THROW(require_memory(*cpu, 1, ""));
-  EXPECT_THAT([&] { require_memory(*cpu, uint64_t{3} << 50U, "advice"); },
-              fails(ErrorKind::kUnavailable, "needs about 3 PiB"));
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
       all.push_back(cases::word_product(rows, columns, batch, fill));
       all.push_back(cases::exact_word_product(rows, columns, batch, fill));
     }
+    if (rows < 1000 && batch < 10) all.push_back(cases::streamed_product(rows, columns));
   }
   for (uint32_t bits = 1; bits <= 32; ++bits) {
     for (const size_t count : {1U, 8U, 803U}) {
@@ -52,8 +53,8 @@ void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   all.push_back(cases::multiply(shape, Output::kAdd));
   all.push_back(cases::automorphism(shape, false));
   all.push_back(cases::automorphism(shape, true));
-  all.push_back(cases::column_product(shape, 5));
-  all.push_back(cases::column_product(shape, (2 * shape.degree) + 300));
+  all.push_back(cases::column_product(shape, 5, Output::kAssign));
+  all.push_back(cases::column_product(shape, (2 * shape.degree) + 300, Output::kAdd));
 }
 
 void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {

@@ -102,7 +102,7 @@ TEST_F(ServerProgram, RefusesToStartWrongly) {
 }
 
 TEST_F(ServerProgram, AskingForAMissingGpuIsFatal) {
-  if (gpu_present()) GTEST_SKIP() << "this machine has a GPU";
+  if (gpu_count() > 0) GTEST_SKIP() << "this machine has a GPU";
   expect_error(serve({input_, "--device", "cuda"}), 3, "CUDA");
 }
 

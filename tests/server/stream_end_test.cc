@@ -38,11 +38,6 @@ class StreamEnd : public ::testing::Test {
     return stream;
   }
 
-  template <class Condition>
-  static void await(Condition holds) {
-    while (!holds()) std::this_thread::sleep_for(2ms);
-  }
-
   bool queue_is_empty() {
     try {
       batcher_.admit({}, nullptr, 0);
@@ -70,7 +65,7 @@ class StreamEnd : public ::testing::Test {
   }
 
   SharedDatabase first_ = build("t.csv", "k,v\na,old\n");
-  Batcher batcher_{plain_cpu(), {}, 1};
+  Batcher batcher_{plain_cpu(), {}, {1}};
   std::unique_ptr<Library> library_;
   std::unique_ptr<GrpcServer> server_;
   std::unique_ptr<Connection> client_;

@@ -65,7 +65,7 @@ class LocalServer::Stream final : public Transport {
 
 void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
                           const SchemeOptions& options) {
-  library.publish("test", database, named_schemes(schemes, options), options);
+  library.publish("test", database, named_schemes(schemes, options), options, cache_folder);
 }
 
 void LocalServer::catalog(const v1::CatalogRequest& request,
@@ -96,6 +96,13 @@ std::vector<std::string> LocalServer::take_transcript() {
 void LocalServer::note(std::string event) {
   const std::scoped_lock lock(mutex_);
   transcript_.push_back(std::move(event));
+}
+
+void await(const std::function<bool()>& condition) {
+  for (size_t tries = 0; !condition(); ++tries) {
+    if (tries == 12000) throw std::runtime_error("a condition never came about");
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
 }
 
 Fetched get(Connection& server, const std::vector<std::string>& keys,

@@ -15,8 +15,9 @@ DeviceChoice plain_cpu();
 
 class LocalServer final : public Connection {
  public:
-  explicit LocalServer(DeviceChoice device = plain_cpu(), Batcher::Events events = {})
-      : batcher(std::move(device), std::move(events)), library(batcher) {}
+  explicit LocalServer(const DeviceChoice& device = plain_cpu(), const Batcher::Events& events = {},
+                       const HostLimits& limits = {})
+      : batcher(device, events, limits), library(batcher) {}
 
   // Under the name "test". `schemes` is as for --scheme.
   void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
@@ -34,6 +35,7 @@ class LocalServer final : public Connection {
 
   Batcher batcher;
   Library library;
+  std::filesystem::path cache_folder;
   std::function<void(v1::DescribeResponse&)> on_describe;
   std::function<void(Bytes&)> on_catalog;
   std::function<void(v1::Frame&)> on_request;
@@ -59,6 +61,9 @@ void change_parameters(v1::DescribeResponse& description,
   change(parameters);
   offer.set_parameters(parameters.SerializeAsString());
 }
+
+// Waits for another thread to bring it about, and throws after a minute.
+void await(const std::function<bool()>& condition);
 
 struct Fetched {
   std::vector<KeptAnswer> answers;

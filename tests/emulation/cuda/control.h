@@ -10,7 +10,15 @@ namespace blindfetch::emulation {
 enum class Order : uint8_t { kForward, kReversed, kShuffled };
 void set_order(Order order);
 
-// While broken, the GPU loses its queued work and every wait fails, as after a real fault.
-void set_broken(bool broken);
+inline constexpr int kGpuCount = 3;
+
+// While broken, a GPU loses its queued work and every wait fails, as after a real fault.
+void set_broken(bool broken, int ordinal = 0);
+
+struct Activity {
+  uint64_t steps = 0;  // kernels and copies that have run
+  uint64_t steps_beside_a_pinned_copy = 0;
+};
+Activity activity(int ordinal = 0);
 
 }  // namespace blindfetch::emulation

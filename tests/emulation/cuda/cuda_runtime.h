@@ -2,7 +2,8 @@
 // Types and signatures are the toolkit's own.
 //
 // It is stricter than a GPU. Copies and kernels run only when something waits for the stream,
-// fresh memory holds garbage, and the host faults if it touches device memory.
+// fresh memory holds garbage, as does the target of a pinned copy until then, and the host or
+// another GPU faults if it touches a GPU's memory.
 #pragma once
 
 #include <cuda_runtime_api.h>

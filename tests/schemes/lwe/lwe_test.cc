@@ -21,20 +21,26 @@ constexpr size_t kRows = 8192;
 constexpr size_t kRecord = kDegree - kSlotCheckBytes;
 
 // The deviation of the noise before the reply was rounded, over 18 queries.
-double measured_noise(const Database& database, uint32_t query_bits) {
-  const Params params(database.manifest(), kDegree, query_bits);
-  const auto device = make_cpu_device(2);
-  Answerer answerer(*device, database, params, std::array{Stripe{0, kDegree}}, [] {});
+double measured_noise(const SharedDatabase& database, uint32_t query_bits) {
+  const Params params(database->manifest(), kDegree, query_bits);
+  Batcher batcher(plain_cpu());
   QueryMaker maker(params);
-  maker.set_mask(answerer.mask());
+  const auto prepare = [&](const Site& site) {
+    auto answerer =
+        std::make_unique<Answerer>(site, database, params, std::array{Stripe{0, kDegree}});
+    maker.set_mask(answerer->mask(0));
+    return answerer;
+  };
+  const auto lane = batcher.add(prepare, 1);
   double squares = 0;
   for (size_t i = 0; i < 18; ++i) {
     const uint64_t row = (i * 481) + 14;
     Bytes query;
     const QuerySecret secret = maker.ask(row, query);
-    const auto phases = maker.phases(secret, answerer.run(0, std::array{Query{0, query}})[0]);
+    const Query asked{0, query, std::make_shared<Request>()};
+    const auto phases = maker.phases(secret, batcher.submit(lane, {&asked, 1})[0].answer.get());
     Bytes expected(kDegree);
-    database.read(row * kDegree, expected);
+    database->read(row * kDegree, expected);
     for (size_t k = 0; k < kDegree; ++k) {
       squares += std::pow(static_cast<int32_t>(phases[k] - (uint32_t{expected[k]} << 24U)), 2);
     }
@@ -49,7 +55,7 @@ TEST(LweNoise, MatchesItsFormulaOnRandomBytes) {
   const double packing = std::hypot(247000, 60000, 175000);
   for (const uint32_t bits : {32U, 26U, 25U, 24U}) {
     const double predicted = noise_deviation(kRows, bits, 256 / std::sqrt(12), packing);
-    EXPECT_NEAR(measured_noise(*database, bits) / predicted, 1, 0.09) << bits;
+    EXPECT_NEAR(measured_noise(database, bits) / predicted, 1, 0.09) << bits;
   }
 }
 
@@ -57,7 +63,7 @@ TEST(LweNoise, MatchesItsFormulaOnRandomBytes) {
 TEST(LweNoise, PackingStaysWithinItsBoundOnConstantBytes) {
   for (const char byte : {'\x80', '\xFF', '\0'}) {
     const auto database = build_array(std::string(kRows * kRecord, byte), kRecord);
-    EXPECT_LT(measured_noise(*database, 32), 1.09 * noise_deviation(kRows, 32));
+    EXPECT_LT(measured_noise(database, 32), 1.09 * noise_deviation(kRows, 32));
   }
 }
 
@@ -66,7 +72,7 @@ TEST(LweNoise, MatchesItsFormulaOnTheLargestBytes) {
   for (char& byte : records) byte = byte < 0 ? '\x80' : '\x7F';
   const auto database = build_array(records, kRecord);
   const uint32_t bits = Params(database->manifest(), kDegree).query_bits();
-  const double ratio = measured_noise(*database, bits) / noise_deviation(kRows, bits);
+  const double ratio = measured_noise(database, bits) / noise_deviation(kRows, bits);
   EXPECT_GT(ratio, 0.75);
   EXPECT_LT(ratio, 1.03);
 }

@@ -1,0 +1,253 @@
+#include "host/engine.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/stopwatch.h"
+#include "host/settle.h"
+
+namespace blindfetch {
+namespace {
+
+// Each has seats and may have a stream, so the budget allows few.
+constexpr size_t kMostTurns = 3;
+constexpr std::chrono::milliseconds kSettleInterval(250);
+
+// A pass moved the work to the fallback in the middle of a preparation, which must start again.
+class DeviceReplaced : public std::exception {};
+
+}  // namespace
+
+Engine::Engine(std::unique_ptr<Device> device, Options options) : options_(std::move(options)) {
+  use_device(std::move(device));
+  worker_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+}
+
+std::unique_lock<std::mutex> Engine::lock_device() {
+  ++wanting_device_;
+  std::unique_lock lock(device_mutex_);
+  --wanting_device_;
+  wanting_device_.notify_one();
+  return lock;
+}
+
+void Engine::add(const std::shared_ptr<Share>& share) {
+  const auto lock = lock_device();
+  std::erase_if(shares_, [](const auto& old) { return old.expired(); });
+  shares_.push_back(share);
+  for (;;) {
+    try {
+      with_fallback([&] {
+        const uint64_t before = store_->added();
+        const Yield yield = fair_yield();
+        prepared(*share, yield);
+        settle(*store_, before, yield);
+      });
+      note_placement();
+      return;
+    } catch (const DeviceReplaced&) {
+      continue;
+    }
+  }
+}
+
+// Passes get as much time as the preparation has had since they last wanted none.
+Yield Engine::fair_yield() {
+  return [this, store = store_.get(), since = Stopwatch(), owed = 0.0]() mutable {
+    if (preparing_stopped_) fail(ErrorKind::kUnavailable, "the server is stopping");
+    for (owed += since.seconds(); owed > 0;) {
+      const Stopwatch step;
+      owed = run_step() ? owed - step.seconds() : 0;
+      if (!turns_.empty() || store_.get() != store) wake();  // for the worker to go on with
+      if (store_.get() != store) throw DeviceReplaced();
+    }
+    since = {};
+  };
+}
+
+void Engine::submit(std::list<std::weak_ptr<Job>> jobs) {
+  {
+    const std::scoped_lock lock(queue_mutex_);
+    queue_.splice(queue_.end(), jobs);
+  }
+  wake();
+}
+
+void Engine::wake() {
+  {
+    const std::scoped_lock lock(queue_mutex_);
+    woken_ = true;
+  }
+  waking_.notify_one();
+}
+
+Engine::Status Engine::status() const {
+  const std::scoped_lock lock(queue_mutex_);
+  return status_;
+}
+
+void Engine::serve(const std::stop_token& stop) {
+  for (auto next_look = std::chrono::steady_clock::now(); !stop.stop_requested();) {
+    while (const int wanting = wanting_device_) wanting_device_.wait(wanting);
+    {
+      const std::scoped_lock lock(device_mutex_);
+      if (std::chrono::steady_clock::now() >= next_look) {
+        settle_if_changed();
+        next_look = std::chrono::steady_clock::now() + kSettleInterval;
+      }
+      if (run_step()) continue;
+    }
+    std::unique_lock lock(queue_mutex_);
+    waking_.wait_until(lock, stop, next_look, [&] { return woken_; });
+    woken_ = false;
+  }
+}
+
+// False if there was nothing to do.
+bool Engine::run_step() {
+  auto turn = turns_.end();
+  try {
+    with_fallback([&] {
+      start_turns();
+      turn = std::ranges::min_element(turns_, {}, &Turn::clock);
+      if (turn != turns_.end()) advance(*turn);
+    });
+    if (turn == turns_.end()) return false;
+    if (!turn->pass->is_empty()) return true;
+  } catch (...) {
+    const std::exception_ptr failure = std::current_exception();
+    if (turn == turns_.end()) throw;
+    const Jobs jobs = turn->pass ? turn->pass->jobs() : take_jobs(*turn, SIZE_MAX);
+    try {
+      store_->device().wait();  // for copies from their queries
+    } catch (const Error&) {    // NOLINT(bugprone-empty-catch): the first failure is the cause
+    }
+    for (const auto& job : jobs) job->answer.set_exception(failure);
+  }
+  turns_.erase(turn);
+  return true;
+}
+
+void Engine::start_turns() {
+  Jobs seen;  // a share may end with its last job, which must not happen under the lock
+  const std::scoped_lock lock(queue_mutex_);
+  for (auto next = queue_.begin(); next != queue_.end();) {
+    const auto& job = seen.emplace_back(Job::if_wanted(*next));
+    next = job ? std::next(next) : queue_.erase(next);
+    if (job && turns_.size() < kMostTurns &&
+        std::ranges::count(turns_, job->share, &Turn::share) == 0) {
+      turns_.push_back({job->share, job->stripe, clock_});
+    }
+  }
+}
+
+void Engine::advance(Turn& turn) {
+  if (!turn.pass) {
+    turn.pass = std::make_unique<Pass>(*store_, prepared(*turn.share, [] {}), turn.stripe);
+  }
+  const Stopwatch watch;
+  turn.pass->clear_seats();
+  turn.pass->board(take_jobs(turn, turn.pass->free_seats()));
+  Pass::Outcome outcome = turn.pass->step();
+  clock_ = turn.clock += watch.seconds();
+  if (outcome.batch > 0) {
+    const std::scoped_lock lock(queue_mutex_);
+    ++status_.batch_sizes[outcome.batch];
+  }
+  for (size_t i = 0; i < outcome.jobs.size(); ++i) {
+    outcome.jobs[i]->answer.set_value(std::move(outcome.answers[i]));
+  }
+}
+
+// Oldest first. After one lap, a pass takes nobody from behind a query that waits for it to end:
+// one for another stripe, or for a share that has no turn.
+Jobs Engine::take_jobs(const Turn& turn, size_t most) {
+  const bool gives_way = turn.pass && !turn.pass->is_in_first_lap();
+  Jobs seen;
+  Jobs jobs;
+  const std::scoped_lock lock(queue_mutex_);
+  for (auto next = queue_.begin(); next != queue_.end() && jobs.size() < most;) {
+    const auto& job = seen.emplace_back(next->lock());
+    if (job && job->share == turn.share && job->stripe == turn.stripe) {
+      jobs.push_back(job);
+      next = queue_.erase(next);
+      continue;
+    }
+    if (job && gives_way &&
+        (job->share == turn.share || std::ranges::count(turns_, job->share, &Turn::share) == 0)) {
+      break;
+    }
+    ++next;
+  }
+  return jobs;
+}
+
+void Engine::settle_if_changed() {
+  if (preparing_stopped_ || !store_->has_changed()) return;
+  try {
+    with_fallback([&] { settle(*store_, 0, fair_yield()); });
+  } catch (const DeviceReplaced&) {
+    return;
+  } catch (const std::exception& error) {
+    if (!preparing_stopped_) store_->warn(concat("cannot load into memory: ", error.what()));
+  }
+  store_->mark_settled();
+  note_placement();
+}
+
+void Engine::note_placement() {
+  const Placement placement = store_->placement();
+  const std::scoped_lock lock(queue_mutex_);
+  status_.placement = placement;
+}
+
+// Queries in a pass start again.
+void Engine::use_device(std::unique_ptr<Device> device) {
+  std::list<std::weak_ptr<Job>> again;
+  for (const Turn& turn : std::exchange(turns_, {})) {
+    for (const auto& job : turn.pass ? turn.pass->jobs() : Jobs()) again.push_back(job);
+  }
+  for (const auto& held : shares_) {
+    if (const auto share = held.lock()) share->workload = nullptr;
+  }
+  if (store_) {
+    for (Pool* pool : {&store_->host_buffers(), &store_->device_buffers(), &store_->seats()}) {
+      pool->trim();
+    }
+  }
+  failed_store_ =
+      std::exchange(store_, std::make_unique<Store>(std::move(device), options_.host_bytes,
+                                                    options_.gpu_bytes, options_.events.warn));
+  const std::scoped_lock lock(queue_mutex_);
+  queue_.splice(queue_.begin(), again);
+  status_.device = store_->device().info();
+}
+
+void Engine::with_fallback(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kDevice) throw;
+    if (!options_.fallback) {
+      if (options_.events.failed) options_.events.failed(error);
+      throw;
+    }
+    if (options_.events.moved_to_fallback) options_.events.moved_to_fallback(error);
+    use_device(std::exchange(options_.fallback, nullptr)());
+    with_fallback(work);
+  }
+}
+
+Workload& Engine::prepared(Share& share, const Yield& yield) {
+  if (!share.workload) {
+    std::filesystem::path cache = share.cache;
+    if (!cache.empty()) {
+      cache += concat('.', store_->device().info().kind,
+                      options_.count > 1 ? concat('-', options_.index) : "", ".cache");
+    }
+    share.workload = share.prepare({*store_, yield, cache, options_.index, options_.count});
+  }
+  return *share.workload;
+}
+
+}  // namespace blindfetch

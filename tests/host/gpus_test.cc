@@ -1,0 +1,137 @@
+// Streaming to a GPU, and sharing a database among several. It needs the emulated ones.
+#include <gtest/gtest.h>
+
+#include "host/settle.h"
+#include "host/slot_tiles.h"
+#include "host/tile_stream.h"
+#include "kernels/buffer.h"
+#include "kernels/cuda/cuda_device.h"
+#include "tests/emulation/cuda/control.h"
+#include "tests/support/errors.h"
+#include "tests/support/files.h"
+#include "tests/support/local_server.h"
+
+namespace blindfetch::testing {
+namespace {
+
+class Gpus : public ::testing::Test {
+ protected:
+  static constexpr size_t kRecord = 20000;
+
+  void TearDown() override { emulation::set_broken(false, 1); }
+
+  static DeviceChoice all(const DeviceFactory& fallback = nullptr) {
+    const auto gpu = [](int ordinal) {
+      return [ordinal] {
+        auto device = open_gpu(ordinal);
+        device->wait();
+        return device;
+      };
+    };
+    return {gpu(0), fallback, {gpu(1), gpu(2)}};
+  }
+
+  void expect_right(LocalServer& server) {
+    const std::vector<KeptAnswer> answers = get(server, {"23", "4"}).answers;
+    EXPECT_TRUE(text_of(answers[0].bytes) == records_.substr(23 * kRecord, kRecord));
+    EXPECT_TRUE(text_of(answers[1].bytes) == records_.substr(4 * kRecord, kRecord));
+  }
+
+  std::string records_ = random_bytes(24 * kRecord);
+  SharedDatabase database_ = build_array(records_, kRecord);
+  SchemeOptions flat_{.dimensions = 1, .aggregation = 1};
+};
+
+TEST_F(Gpus, SlotsStreamFromEveryPlaceWithCopiesBesideProducts) {
+  constexpr size_t kColumns = 100;
+  const SlotView view{97, 97, 4900, kColumns};
+  Store store(open_gpu(0), 280 * kKiB, 240 * kKiB, nullptr);
+  Device& device = store.device();
+  const Buffer<uint32_t> words(device, std::vector<uint32_t>(256, 1));
+  const Buffer<uint32_t> sums(device, std::vector<uint32_t>(kColumns));
+  const SlotTiles slots(store, database_, view, {0, kColumns});
+  settle(store, 0, [] {});
+  const Placement placed = store.placement();
+  EXPECT_TRUE(placed.gpu > 0 && placed.ram > 0 && placed.disk > 0);
+
+  const uint64_t before = emulation::activity().steps_beside_a_pinned_copy;
+  TileStream stream(store);
+  for (const auto& tile : slots.tiles()) stream.plan(tile);
+  for (size_t i = 0; i < slots.tiles().size(); ++i) {
+    const ByteMatrix matrix = slots.matrix(i, stream.next());
+    device.word_product(matrix, 1, {words.data(), 0}, {sums.data(), 0});
+    device.wait();
+  }
+  EXPECT_GT(emulation::activity().steps_beside_a_pinned_copy, before);
+  std::vector<uint32_t> expected(kColumns);
+  const Bytes bytes = database_->slots().all();
+  for (size_t i = 0; i < view.rows * view.stride; ++i) {
+    expected[i % view.stride] += static_cast<uint32_t>(int{static_cast<int8_t>(bytes[i])});
+  }
+  EXPECT_EQ(sums.to_host(device), expected);
+}
+
+TEST_F(Gpus, APreparedFormStreamsFromEveryPlaceAndFromItsCache) {
+  const Folder folder;
+  for (size_t start = 0; start < 2; ++start) {
+    LocalServer server({make_cuda_device}, {}, {.memory = 256 * kKiB, .gpu_memory = 1700 * kKiB});
+    server.cache_folder = folder.path();
+    server.publish(database_, {"xpir"}, flat_);
+    const Placement placed = server.batcher.placement();
+    EXPECT_TRUE(placed.gpu > 0 && placed.ram > 0 && placed.disk > 0);
+    expect_right(server);
+  }
+}
+
+TEST_F(Gpus, TooSmallABudgetIsNoFailureOfTheDevice) {
+  bool failed = false;
+  LocalServer server({make_cuda_device}, {.failed = [&](const Error&) { failed = true; }},
+                     {.gpu_memory = 16 * kMiB});
+  server.publish(database_, {"xpir"}, flat_);
+  EXPECT_THAT([&] { server.publish(database_, {"lwe"}); },
+              fails(ErrorKind::kUnavailable, "raise --gpu-memory"));
+  expect_right(server);
+  EXPECT_FALSE(failed);
+}
+
+class GpusWith : public Gpus, public ::testing::WithParamInterface<const char*> {};
+
+TEST_P(GpusWith, EachTakesAShareOfTheStripes) {
+  const bool lwe = GetParam() == std::string("lwe");
+  LocalServer server(all());
+  server.publish(database_, {GetParam()}, lwe ? SchemeOptions() : flat_);
+  std::array<uint64_t, emulation::kGpuCount> before{};
+  for (size_t i = 0; i < before.size(); ++i) {
+    before[i] = emulation::activity(static_cast<int>(i)).steps;
+  }
+  expect_right(server);
+  // lwe has few columns here.
+  for (size_t i = 0; i < (lwe ? 2 : before.size()); ++i) {
+    EXPECT_GT(emulation::activity(static_cast<int>(i)).steps, before[i]) << i;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith, ::testing::Values("lwe", "xpir", "seal"),
+                         [](const auto& test) { return test.param; });
+
+TEST_F(Gpus, OneThatFailsAtStartIsLeftOut) {
+  emulation::set_broken(true, 1);
+  std::string warning;
+  LocalServer server(all(plain_cpu().first),
+                     {.warn = [&](const std::string& text) { warning = text; }});
+  EXPECT_EQ(server.batcher.devices(), 2);
+  EXPECT_THAT(warning, ::testing::StartsWith("GPU 1"));
+  EXPECT_THAT([] { LocalServer{all()}; }, fails(ErrorKind::kDevice));
+}
+
+TEST_F(Gpus, OneThatFailsLaterLeavesItsShareToTheCpu) {
+  LocalServer server(all(plain_cpu().first));
+  server.publish(database_, {"xpir"}, flat_);
+  emulation::set_broken(true, 1);
+  expect_right(server);
+  await([&] { return server.batcher.placement().ram > 0; });
+  EXPECT_GT(server.batcher.placement().gpu, 0);
+}
+
+}  // namespace
+}  // namespace blindfetch::testing
