@@ -31,6 +31,22 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   all.push_back({cases::exact_word_product(rows, columns, 16),
                  cases::exact_word_product(600, 200, 16), 16, "query", rows * columns});
 
+  // One tile, as a pass has them, but too large for a processor's caches.
+  const size_t tile_rows = info.own_memory > 0 ? 32768 : 2048;
+  const size_t tile_columns =
+      round_up(divide_up(std::min(size, info.own_memory > 0 ? kGiB : 128 * kMiB), tile_rows), 512);
+  const auto add_depths = [&](uint32_t prime, size_t batch, size_t deepest) {
+    for (size_t depth = 0; depth <= deepest; ++depth) {
+      all.push_back({cases::strassen(prime, tile_rows, tile_columns, batch, depth),
+                     cases::strassen(prime, 2048, 512, std::min<size_t>(batch, 8), depth), batch,
+                     "query", tile_rows * tile_columns});
+    }
+  };
+  add_depths(0, 1, 0);
+  add_depths(0, 64, 3);
+  add_depths(0, 256, 3);
+  add_depths(1073741789, 16, 1);
+
   // Enough polynomials to fill a GPU; on a CPU they stay in the second-level cache.
   const size_t count = 32 * info.parallel_transforms;
   const auto add = [&](const std::vector<uint32_t>& primes, size_t blocks, const auto& make) {

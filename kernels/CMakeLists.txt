@@ -1,17 +1,20 @@
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
-  SOURCES ring.cc cpu/bit_fields.cc cpu/cpu_device.cc cpu/dispatch.cc cpu/panel_matrix.cc
-          cpu/portable.cc cpu/ring_matrix.cc
+  SOURCES ring.cc strassen.cc cpu/bit_fields.cc cpu/cpu_device.cc cpu/dispatch.cc
+          cpu/panel_matrix.cc cpu/portable.cc cpu/ring_matrix.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_library(blindfetch_kernels_x86 OBJECT cpu/avx2.cc cpu/avx512.cc cpu/avx512_ifma.cc)
+  add_library(blindfetch_kernels_x86 OBJECT
+    cpu/avx2.cc cpu/avx2_field.cc cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_ifma.cc)
   target_link_libraries(blindfetch_kernels_x86 PRIVATE blindfetch_options)
   # Interleaving independent butterflies before registers are assigned speeds the NTT by up to 20%.
   target_compile_options(blindfetch_kernels_x86
     PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-  set_source_files_properties(cpu/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(cpu/avx2.cc cpu/avx2_field.cc PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(cpu/avx512.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
+  set_source_files_properties(cpu/avx512_gfni.cc PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni")
   set_source_files_properties(cpu/avx512_ifma.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
   target_sources(blindfetch_kernels_cpu PRIVATE $<TARGET_OBJECTS:blindfetch_kernels_x86>)
@@ -22,8 +25,8 @@ blindfetch_library(kernels_check
   USES blindfetch_kernels_cpu)
 
 # The tests compile these same files against their emulation of CUDA.
-set(cuda_sources cuda/cuda_device.cc cuda/elementwise.cu cuda/movement.cu cuda/resources.cc
-                 cuda/ring_product.cu cuda/transforms.cu cuda/word_product.cu)
+set(cuda_sources cuda/cuda_device.cc cuda/elementwise.cu cuda/field_product.cu cuda/movement.cu
+                 cuda/resources.cc cuda/ring_product.cu cuda/transforms.cu cuda/word_product.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "kernels/buffer.h"
 #include "kernels/reference/reference_device.h"
+#include "kernels/strassen.h"
 
 namespace blindfetch {
 namespace {
@@ -217,6 +218,27 @@ KernelCase streamed_product(size_t rows, size_t columns) {
       device.word_product(matrix, 1, words, sums);
     };
   });
+}
+
+KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, size_t depth,
+                    Fill fill) {
+  return make_case(
+      prime == 0 ? "field_product" : "prime_product",
+      concat(rows, " x ", columns, ", batch ", batch, ", depth ", depth), fill, [=](Bench& bench) {
+        const ByteMatrix matrix = bench.matrix(rows, columns);
+        const auto product = std::make_shared<StrassenProduct>(bench.device(), prime);
+        // With the gaps, each row starts on a cache line.
+        const size_t words = round_up(divide_up(rows * product->factor_bytes(), 4) + 3, 16) - 3;
+        const auto factors =
+            bench.rows<const uint32_t>(batch, words, prime == 0 ? UINT32_MAX : prime - 1);
+        const auto sums =
+            bench.rows<uint32_t>(batch, (columns * product->sum_bytes() / 4) + 13, UINT16_MAX);
+        return [=](Device& /*device*/) {
+          product->add(matrix, batch,
+                       {reinterpret_cast<const uint8_t*>(factors.data), 4 * factors.stride},
+                       {reinterpret_cast<uint8_t*>(sums.data), 4 * sums.stride}, depth);
+        };
+      });
 }
 
 KernelCase pack(const BitFields& fields) {

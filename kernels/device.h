@@ -27,13 +27,26 @@ inline constexpr uint32_t kMatrixOrderRevision = 1;
 
 // A matrix of signed bytes, in the order that the device that made it reads fastest.
 struct ByteMatrix {
+  static constexpr size_t kBlockRows = 256;
+  static constexpr size_t kBlockColumns = 64;
+
+  // A part of it, for the word and field products. Its corner is at multiples of the above.
+  ByteMatrix block(size_t first_row, size_t first_column, size_t height, size_t width) const {
+    return {memory, height, width, top + first_row, left + first_column, whole_rows, whole_columns};
+  }
+
   std::shared_ptr<void> memory;
   size_t rows = 0;
   size_t columns = 0;
+  size_t top = 0;
+  size_t left = 0;
+  size_t whole_rows = rows;
+  size_t whole_columns = columns;
 };
 
 enum class Output : uint8_t { kAssign, kAdd };
 
+inline constexpr size_t kMaxFieldTerms = 8;
 inline constexpr size_t kMaxExactRows = size_t{1} << 24U;
 
 // Pointers are to the device's memory unless they are spans. Calls take effect in order, perhaps
@@ -73,7 +86,8 @@ class Device {
   // The XOR of `count` words, a multiple of 64: the plain read that speeds are measured against.
   virtual uint32_t read(const uint32_t* words, size_t count) = 0;
 
-  // With its padding, which the word products ignore and `column_product` needs to be zeros.
+  // With its padding, which the word and field products ignore and `column_product` needs to be
+  // zeros.
   virtual size_t matrix_bytes(size_t rows, size_t columns) const = 0;
 
   // A matrix of zeros.
@@ -98,6 +112,14 @@ class Device {
   // Words are at most kMostInSignedBytes, and the matrix has at most kMaxExactRows rows.
   virtual void exact_word_product(const ByteMatrix& matrix, size_t batch,
                                   Rows<const uint32_t> words, Rows<int64_t> sums) = 0;
+
+  // The field product, in GF(2^8) as gf256.h has it: adds to sums[q][c], in each of `sums`, the sum
+  // over r of factors[q][r] * matrix[r][c]. The matrix is the sum of `terms`, blocks of one matrix
+  // and one shape, and is never stored. Columns are a multiple of 64, and sums 4-byte aligned.
+  virtual void field_product(std::span<const ByteMatrix> terms, size_t batch,
+                             Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums) = 0;
+
+  virtual void add_rows(const RowSum& sum) = 0;
 
   // Words to and from packed fields. Packing rounds to the nearest field, mod 2^bits.
   virtual void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) = 0;

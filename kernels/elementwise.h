@@ -65,6 +65,27 @@ class RoundToDigit {
   uint64_t lift_;
 };
 
+// Called with a row and an item.
+struct AddRows {
+  BLINDFETCH_ANYWHERE void operator()(size_t row, size_t index) const {
+    const uint64_t a = sum.first.data == nullptr ? 0 : sum.first[row][index];
+    const uint64_t b = sum.second[row][index];
+    if (sum.kind == RowSum::Kind::kXor) {
+      sum.to[row][index] = a ^ b;
+    } else if (sum.kind == RowSum::Kind::kInteger) {
+      sum.to[row][index] = sum.subtract ? a - b : a + b;
+    } else {
+      const uint64_t moduli = sum.modulus * 0x100000001U;
+      const uint64_t both = a + (sum.subtract ? moduli - b : b);
+      sum.to[row][index] =
+          reduce_once(static_cast<uint32_t>(both), sum.modulus) |
+          (uint64_t{reduce_once(static_cast<uint32_t>(both >> 32U), sum.modulus)} << 32U);
+    }
+  }
+
+  RowSum sum;
+};
+
 // A step on bit fields is called with a row and a group of eight fields, which fill whole bytes.
 
 inline constexpr size_t kFieldsInGroup = 8;

@@ -17,6 +17,8 @@ void self_test(Device& device) {
       cases::word_product(131500, 16, 1, Fill::kLeast),
       cases::exact_word_product(700, 150, 3),
       cases::streamed_product(301, 150),
+      cases::strassen(0, 600, 192, 7, 1),
+      cases::strassen(1073741789, 600, 192, 3, 1),
       cases::pack(BitFields::top(2, 1001, 11)),
       cases::unpack(BitFields::top(2, 1001, 26)),
       cases::ntt(narrow),

@@ -21,6 +21,21 @@ struct Rows {
   BLINDFETCH_ANYWHERE Item* operator[](size_t row) const { return data + (row * stride); }
 };
 
+// to = first + second, or first - second, over rows of 64-bit items. `to` may be `first`, and a
+// `first` with no data is zeros.
+struct RowSum {
+  enum class Kind : uint8_t { kXor, kInteger, kTwoResidues };
+
+  Kind kind;
+  uint32_t modulus;  // of the residues; below 2^31
+  bool subtract;
+  size_t rows;
+  size_t count;
+  Rows<uint64_t> to;
+  Rows<const uint64_t> first;
+  Rows<const uint64_t> second;
+};
+
 // A grid of polynomials. Each is its residues one prime after another, `degree` words a prime,
 // 16-byte aligned. Strides are in words; they may be negative, or zero to repeat a polynomial.
 // Where an operation takes several grids, the first gives the shape.

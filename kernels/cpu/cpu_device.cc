@@ -33,7 +33,7 @@ class CpuDevice final : public HostMemoryDevice {
   }
 
   size_t matrix_bytes(size_t rows, size_t columns) const override {
-    return round_up(rows, kBandRows) * round_up(columns, kPanelColumns);
+    return cpu::matrix_bytes(rows, columns);
   }
 
   void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
@@ -48,6 +48,18 @@ class CpuDevice final : public HostMemoryDevice {
   void exact_word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
                           Rows<int64_t> sums) override {
     cpu::word_product(workers_, matrix, batch, words, sums);
+  }
+
+  void field_product(std::span<const ByteMatrix> terms, size_t batch, Rows<const uint8_t> factors,
+                     std::span<const Rows<uint8_t>> sums) override {
+    cpu::field_product(workers_, terms, batch, factors, sums);
+  }
+
+  void add_rows(const RowSum& sum) override {
+    workers_.for_each(sum.rows, 1 + (32768 / sum.count), [&](size_t row, Scratch& /*scratch*/) {
+      const elementwise::AddRows local{sum};  // a local copy cannot alias the output
+      for (size_t i = 0; i < local.sum.count; ++i) local(row, i);
+    });
   }
 
   void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {

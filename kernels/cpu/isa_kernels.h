@@ -32,6 +32,30 @@ struct BandProduct {
   Sum* sums;
 };
 
+// The same for the field product. The band is the sum of `term_count` bands, of `quads` quads: an
+// even number. Query q has kBandRows bytes at factors + q * kBandRows.
+struct FieldBand {
+  struct Output {
+    uint8_t* sums;  // 64 for the first query
+    size_t stride;
+  };
+
+  const uint8_t* terms[8];
+  const uint8_t* next_terms[8];
+  size_t term_count;
+  size_t quads;
+  const uint8_t* factors;
+  size_t batch;
+  Output outputs[8];
+  size_t output_count;
+};
+
+// Each byte's products with every low nibble, and then with every high one.
+struct NibbleProducts {
+  alignas(64) uint8_t of[256][32];
+};
+extern const NibbleProducts kNibbleProducts;
+
 // One residue of one polynomial. `roots` is a RingView table: `degree` roots, then their quotients.
 struct Transform {
   size_t degree;
@@ -107,6 +131,8 @@ struct IsaKernels {
   // block that needs another.
   uint32_t (*attempt_uniform)(uint32_t* to, const uint32_t* seed, uint32_t first_block,
                               uint32_t index, uint32_t prime);
+
+  void (*field_product)(const FieldBand& band);
 };
 
 inline constexpr size_t kBlockWords = 16;
@@ -116,5 +142,8 @@ const IsaKernels& avx2_kernels();
 const IsaKernels& avx512_kernels();
 // Takes the place of its ring product where the processor also has IFMA.
 void ifma_ring_product(const RingBand& band);
+// Its field product is the first of these, or the second where the processor also has GFNI.
+void avx2_field_product(const FieldBand& band);
+void gfni_field_product(const FieldBand& band);
 
 }  // namespace blindfetch::cpu

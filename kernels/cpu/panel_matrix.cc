@@ -12,20 +12,27 @@
 namespace blindfetch::cpu {
 namespace {
 
-// Rows are padded to whole bands, and columns to whole panels.
+// Rows are padded to whole bands, and columns to whole panels. Less than a band is padded to pairs
+// of quads only, or a few wide rows would take many times their size.
+size_t stored_rows(size_t rows) { return round_up(rows, rows < kBandRows ? 8 : kBandRows); }
+
 class Panels {
  public:
   explicit Panels(const ByteMatrix& matrix)
       : words_(static_cast<uint32_t*>(matrix.memory.get())),
         count_(divide_up(matrix.columns, kPanelColumns)),
-        bands_(divide_up(matrix.rows, kBandRows)) {}
+        bands_(divide_up(matrix.rows, kBandRows)),
+        quads_(stored_rows(matrix.whole_rows) / 4) {
+    words_ = quad(matrix.top, matrix.left);
+  }
 
   size_t count() const { return count_; }
   size_t bands() const { return bands_; }
+  size_t rows() const { return 4 * quads_; }
 
   // The word that holds `row`, a multiple of 4, and the next three rows of a column.
   uint32_t* quad(size_t row, size_t column) const {
-    const size_t quads_before = (column / kPanelColumns * bands_ * kBandQuads) + (row / 4);
+    const size_t quads_before = (column / kPanelColumns * quads_) + (row / 4);
     return words_ + (quads_before * kPanelColumns) + (column % kPanelColumns);
   }
 
@@ -37,6 +44,7 @@ class Panels {
   uint32_t* words_;
   size_t count_;
   size_t bands_;
+  size_t quads_;  // from one panel to the next
 };
 
 // One panel's part of up to four rows.
@@ -130,7 +138,7 @@ void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
 // Copies `rows` rows of sixteen columns so that each column is contiguous, zeros past the end.
 void gather_columns(const IsaKernels& isa, const Panels& panels, size_t first_row, size_t rows,
                     size_t column, Rows<uint32_t> to) {
-  const size_t stored = std::min(rows, (panels.bands() * kBandRows) - first_row);
+  const size_t stored = std::min(rows, panels.rows() - first_row);
   for (size_t row = 0; row < stored; row += 4 * kBlockWords) {
     isa.transpose_block(to[0] + (row / 4), to.stride, panels.quad(first_row + row, column),
                         kPanelColumns);
@@ -139,6 +147,12 @@ void gather_columns(const IsaKernels& isa, const Panels& panels, size_t first_ro
 }
 
 }  // namespace
+
+// The word product reads a whole band of every panel, the last one too.
+size_t matrix_bytes(size_t rows, size_t columns) {
+  return (stored_rows(rows) * round_up(columns, kPanelColumns)) +
+         (rows < kBandRows ? kBandBytes : 0);
+}
 
 void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows) {
   const Panels panels(matrix);
@@ -187,6 +201,42 @@ void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums) {
   run_product(workers, matrix, batch, words, sums, workers.isa().exact_word_product);
+}
+
+void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t batch,
+                   Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums) {
+  const std::vector<Panels> panels(terms.begin(), terms.end());
+  const size_t rows = terms[0].rows;
+  const size_t bands = panels[0].bands();
+  const size_t band_factors = batch * kBandRows;
+  auto* by_band = workers.shared_scratch().get<uint8_t>(bands * band_factors);
+  workers.for_each(batch, 1 + (kMiB / rows), [&](size_t query, Scratch& /*scratch*/) {
+    for (size_t top = 0; top < rows; top += kBandRows) {
+      uint8_t* to = by_band + (top * batch) + (query * kBandRows);
+      std::fill(std::copy_n(factors[query] + top, std::min(kBandRows, rows - top), to),
+                to + kBandRows, 0);
+    }
+  });
+  const size_t count = panels[0].count();
+  const size_t grain = 1 + (16 * kKiB / (rows * (batch + 8) / 8));
+  workers.for_each(count, grain, [&](size_t panel, Scratch& /*scratch*/) {
+    FieldBand product{.term_count = terms.size(), .batch = batch, .output_count = sums.size()};
+    for (size_t i = 0; i < sums.size(); ++i) {
+      product.outputs[i] = {sums[i].data + (panel * kPanelColumns), sums[i].stride};
+    }
+    for (size_t band = 0; band < bands; ++band) {
+      const bool last = band + 1 == bands;
+      for (size_t i = 0; i < terms.size(); ++i) {
+        product.terms[i] = reinterpret_cast<const uint8_t*>(panels[i].band(panel, band));
+        product.next_terms[i] = reinterpret_cast<const uint8_t*>(
+            last ? panels[i].band(std::min(panel + 1, count - 1), 0)
+                 : panels[i].band(panel, band + 1));
+      }
+      product.quads = std::min(kBandQuads, 2 * divide_up(rows - (band * kBandRows), 8));
+      product.factors = by_band + (band * band_factors);
+      workers.isa().field_product(product);
+    }
+  });
 }
 
 void column_product(Workers& workers, const RingView& ring, const Polys& to,

@@ -6,6 +6,7 @@
 
 namespace blindfetch::cpu {
 
+size_t matrix_bytes(size_t rows, size_t columns);
 void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows);
 bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,
                   const Polys& polys);
@@ -14,6 +15,8 @@ void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums);
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums);
+void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t batch,
+                   Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums);
 void column_product(Workers& workers, const RingView& ring, const Polys& to,
                     const ByteMatrix& matrix, size_t first_column, const Polys& factors,
                     Output output);

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "kernels/cpu/isa_kernels.h"
 #include "kernels/cpu/vector_kernels.h"
+#include "kernels/gf256.h"
 #include "kernels/modular.h"
 
 namespace blindfetch::cpu {
@@ -85,12 +86,47 @@ void unpack(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format)
   }
 }
 
+void field_product(const FieldBand& band) {
+  uint8_t bytes[kBandBytes];
+  const size_t size = band.quads * kQuadBytes;
+  std::copy_n(band.terms[0], size, bytes);
+  for (size_t term = 1; term < band.term_count; ++term) {
+    for (size_t i = 0; i < size; ++i) bytes[i] ^= band.terms[term][i];
+  }
+  for (size_t query = 0; query < band.batch; ++query) {
+    uint8_t sums[kPanelColumns] = {};
+    for (size_t row = 0; row < 4 * band.quads; ++row) {
+      const uint8_t* table = kNibbleProducts.of[band.factors[(query * kBandRows) + row]];
+      const uint8_t* from = bytes + (row / 4 * kQuadBytes) + (row % 4);
+      for (size_t c = 0; c < kPanelColumns; ++c) {
+        sums[c] ^= static_cast<uint8_t>(table[from[4 * c] % 16] ^ table[16 + (from[4 * c] / 16)]);
+      }
+    }
+    for (size_t i = 0; i < band.output_count; ++i) {
+      uint8_t* to = band.outputs[i].sums + (query * band.outputs[i].stride);
+      for (size_t c = 0; c < kPanelColumns; ++c) to[c] ^= sums[c];
+    }
+  }
+}
+
 }  // namespace
+
+constinit const NibbleProducts kNibbleProducts = [] {
+  NibbleProducts products{};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    for (uint32_t nibble = 0; nibble < 16; ++nibble) {
+      products.of[byte][nibble] = gf256::multiply(byte, nibble);
+      products.of[byte][16 + nibble] = gf256::multiply(byte, 16 * nibble);
+    }
+  }
+  return products;
+}();
 
 const IsaKernels& portable_kernels() {
   static constexpr IsaKernels kKernels =
       with_ring_kernels<OneLane>({"portable", read, split_words, band_product<uint32_t>,
-                                  band_product<int64_t>, transpose_block, unpack});
+                                  band_product<int64_t>, transpose_block, unpack},
+                                 field_product);
   return kKernels;
 }
 

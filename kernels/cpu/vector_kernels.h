@@ -54,7 +54,9 @@ void unpack_vectors(uint32_t* to, const uint8_t* from, size_t count, FieldFormat
 }
 
 template <class Simd>
-constexpr IsaKernels with_ring_kernels(IsaKernels kernels) {
+constexpr IsaKernels with_ring_kernels(IsaKernels kernels,
+                                       void (*field_product)(const FieldBand&)) {
+  kernels.field_product = field_product;
   kernels.ntt = VectorRing<Simd>::ntt;
   kernels.inverse_ntt = VectorRing<Simd>::inverse_ntt;
   kernels.lift = VectorRing<Simd>::lift;

@@ -74,8 +74,7 @@ class CudaDevice final : public Device {
   }
 
   size_t matrix_bytes(size_t rows, size_t columns) const override {
-    const ColumnMatrix padded({nullptr, rows, columns});
-    return padded.height * padded.width;
+    return ColumnMatrix::padded(rows) * round_up(columns, ColumnMatrix::kColumnPadding);
   }
 
   void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
@@ -98,6 +97,13 @@ class CudaDevice final : public Device {
                           Rows<int64_t> sums) override {
     gpu::word_product(resources_, matrix, batch, words, sums);
   }
+
+  void field_product(std::span<const ByteMatrix> terms, size_t batch, Rows<const uint8_t> factors,
+                     std::span<const Rows<uint8_t>> sums) override {
+    gpu::field_product(resources_, terms, batch, factors, sums);
+  }
+
+  void add_rows(const RowSum& sum) override { gpu::add_rows(sum, stream()); }
 
   void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {
     gpu::pack(fields, to, from, stream());

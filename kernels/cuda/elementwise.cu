@@ -69,6 +69,10 @@ void uniform(const RingView& ring, const Polys& to, const Polys& seeds, cudaStre
   for_each_index(to.count() * ring.poly_words() / kChachaWords, Uniform{ring, to, seeds}, stream);
 }
 
+void add_rows(const RowSum& sum, cudaStream_t stream) {
+  for_each_index(sum.rows * sum.count, OnGroup<elementwise::AddRows>{{sum}, sum.count}, stream);
+}
+
 void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from,
           cudaStream_t stream) {
   for_each_group(elementwise::Pack{fields, to, from}, stream);

@@ -1,6 +1,7 @@
 // The GPU's side of each Device call; device.h has their meanings.
 #pragma once
 
+#include "base/sizes.h"
 #include "kernels/cuda/resources.h"
 #include "kernels/device.h"
 
@@ -12,16 +13,23 @@ struct ColumnMatrix {
   static constexpr size_t kRowPadding = 128;  // columns start on a cache line
   static constexpr size_t kColumnPadding = 16;
 
+  // A few wide rows would otherwise take many times their size.
+  static size_t padded(size_t rows) {
+    return round_up(rows, rows < kRowPadding ? 16 : kRowPadding);
+  }
+
   explicit ColumnMatrix(const ByteMatrix& matrix)
-      : data(static_cast<int8_t*>(matrix.memory.get())),
-        height((matrix.rows + kRowPadding - 1) / kRowPadding * kRowPadding),
-        width((matrix.columns + kColumnPadding - 1) / kColumnPadding * kColumnPadding) {}
+      : stride(padded(matrix.whole_rows)),
+        height(padded(matrix.rows)),
+        width(round_up(matrix.columns, kColumnPadding)),
+        data(static_cast<int8_t*>(matrix.memory.get()) + (matrix.left * stride) + matrix.top) {}
 
-  BLINDFETCH_ANYWHERE int8_t* column(size_t index) const { return data + (index * height); }
+  BLINDFETCH_ANYWHERE int8_t* column(size_t index) const { return data + (index * stride); }
 
-  int8_t* data;
+  size_t stride;
   size_t height;
   size_t width;
+  int8_t* data;
 };
 
 // A ring matrix is cut into segments: the same 128 words of every polynomial, which one warp loads
@@ -41,6 +49,10 @@ void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums);
 void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums);
+
+// field_product.cu
+void field_product(Resources& resources, std::span<const ByteMatrix> terms, size_t batch,
+                   Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums);
 
 // ring_product.cu
 void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
@@ -69,6 +81,7 @@ void automorphism(const RingView& ring, const Polys& to, const Polys& from,
 void transpose(const RingView& ring, const Polys& squares, cudaStream_t stream);
 
 // elementwise.cu
+void add_rows(const RowSum& sum, cudaStream_t stream);
 void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from,
           cudaStream_t stream);
 void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from,

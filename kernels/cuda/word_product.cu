@@ -65,7 +65,7 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
   const size_t limb_rows = round_up(4 * batch, 16);
   const size_t height = even_piece(bytes.height, kMostTerms, ColumnMatrix::kRowPadding);
   const size_t width =
-      even_piece(bytes.width, std::min(kMostElements / bytes.height, kMostPartialSums / limb_rows),
+      even_piece(bytes.width, std::min(kMostElements / bytes.stride, kMostPartialSums / limb_rows),
                  ColumnMatrix::kColumnPadding);
   auto* limbs = resources.scratch<uint32_t>(0, limb_rows * height / 4);
   auto* partial = resources.scratch<int32_t>(1, limb_rows * width);
@@ -80,7 +80,7 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
       const size_t padded = std::min(width, bytes.width - left);
       check(cublas().gemm(resources.blas(), CUBLAS_OP_T, CUBLAS_OP_N, static_cast<int>(padded),
                           static_cast<int>(limb_rows), static_cast<int>(terms), &one,
-                          bytes.column(left) + top, CUDA_R_8I, static_cast<int>(bytes.height),
+                          bytes.column(left) + top, CUDA_R_8I, static_cast<int>(bytes.stride),
                           limbs, CUDA_R_8I, static_cast<int>(terms), &zero, partial, CUDA_R_32I,
                           static_cast<int>(padded), CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
             "multiply");

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "kernels/chacha.h"
+#include "kernels/gf256.h"
 #include "kernels/host_memory_device.h"
 
 namespace blindfetch {
@@ -11,7 +12,8 @@ namespace {
 
 // Matrices are row-major.
 int8_t& entry(const ByteMatrix& matrix, size_t row, size_t column) {
-  return static_cast<int8_t*>(matrix.memory.get())[(row * matrix.columns) + column];
+  return static_cast<int8_t*>(
+      matrix.memory.get())[((matrix.top + row) * matrix.whole_columns) + matrix.left + column];
 }
 
 uint32_t* entry(const RingView& ring, const RingMatrix& matrix, size_t row, size_t column) {
@@ -115,6 +117,50 @@ class ReferenceDevice final : public HostMemoryDevice {
   void exact_word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
                           Rows<int64_t> sums) override {
     add_products(matrix, batch, words, sums);
+  }
+
+  void field_product(std::span<const ByteMatrix> terms, size_t batch, Rows<const uint8_t> factors,
+                     std::span<const Rows<uint8_t>> sums) override {
+    Bytes row_sum(terms[0].columns);
+    Bytes products(batch * row_sum.size());
+    for (size_t row = 0; row < terms[0].rows; ++row) {
+      std::ranges::fill(row_sum, 0);
+      for (const ByteMatrix& term : terms) {
+        for (size_t c = 0; c < row_sum.size(); ++c)
+          row_sum[c] ^= static_cast<uint8_t>(entry(term, row, c));
+      }
+      for (size_t query = 0; query < batch; ++query) {
+        for (size_t c = 0; c < row_sum.size(); ++c) {
+          products[(query * row_sum.size()) + c] ^=
+              gf256::multiply(factors[query][row], row_sum[c]);
+        }
+      }
+    }
+    for (const Rows<uint8_t>& to : sums) {
+      for (size_t i = 0; i < products.size(); ++i)
+        to[i / row_sum.size()][i % row_sum.size()] ^= products[i];
+    }
+  }
+
+  void add_rows(const RowSum& sum) override {
+    const int64_t sign = sum.subtract ? -1 : 1;
+    for (size_t row = 0; row < sum.rows; ++row) {
+      for (size_t i = 0; i < sum.count; ++i) {
+        const uint64_t a = sum.first.data == nullptr ? 0 : sum.first[row][i];
+        const uint64_t b = sum.second[row][i];
+        const auto residue = [&](uint32_t shift) {
+          const int64_t total =
+              static_cast<uint32_t>(a >> shift) + (sign * static_cast<uint32_t>(b >> shift));
+          return uint64_t{reduce(total, sum.modulus)} << shift;
+        };
+        if (sum.kind == RowSum::Kind::kTwoResidues) {
+          sum.to[row][i] = residue(0) | residue(32);
+        } else {
+          sum.to[row][i] =
+              sum.kind == RowSum::Kind::kXor ? a ^ b : a + (static_cast<uint64_t>(sign) * b);
+        }
+      }
+    }
   }
 
   void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {

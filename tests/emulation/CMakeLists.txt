@@ -2,7 +2,8 @@
 find_package(Boost REQUIRED COMPONENTS context)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 
-blindfetch_library(emulated_avx512 SOURCES avx512/emulated_avx512.cc USES blindfetch_sanitized)
+blindfetch_library(emulated_avx512 SOURCES avx512/emulated_avx512.cc
+  USES blindfetch_kernels_cpu blindfetch_sanitized)
 target_include_directories(blindfetch_emulated_avx512 SYSTEM BEFORE PRIVATE avx512)
 target_compile_options(blindfetch_emulated_avx512 PRIVATE -O1 -Wno-psabi)
 

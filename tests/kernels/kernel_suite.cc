@@ -40,6 +40,22 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
   }
 }
 
+// Rows, columns, batch and depth: either side of a pair of quads, a band and a group of queries,
+// and with every dimension peeled.
+void add_field_cases(std::vector<KernelCase>& all, bool fast) {
+  std::vector<std::array<size_t, 4>> shapes{
+      {1, 64, 1, 0},    {9, 192, 2, 0},    {130, 64, 3, 0},   {257, 128, 9, 0}, {1100, 64, 4, 0},
+      {512, 128, 2, 1}, {700, 192, 11, 1}, {1030, 320, 5, 2}, {2048, 512, 8, 3}};
+  if (fast) shapes.insert(shapes.end(), {{2500, 1088, 75, 3}, {1024, 4096, 70, 2}});
+  for (const auto& [rows, columns, batch, depth] : shapes) {
+    for (const uint32_t prime : {0U, 1073741789U}) {
+      all.push_back(cases::strassen(prime, rows, columns, batch, depth));
+      if (depth < 2)
+        all.push_back(cases::strassen(prime, rows, columns, batch, depth, Fill::kMost));
+    }
+  }
+}
+
 void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   all.push_back(cases::ntt(shape));
   all.push_back(cases::inverse_ntt(shape));
@@ -85,6 +101,7 @@ void add_ring_products(std::vector<KernelCase>& all, Fill fill, bool fast) {
 std::vector<KernelCase> all_cases(bool fast) {
   std::vector<KernelCase> all;
   add_word_cases(all, fast);
+  add_field_cases(all, fast);
   const std::vector<uint32_t> narrow{33550337, 33538049};
   const std::vector<uint32_t> wide{1073643521, 1073479681};
   // Just under 2^26, where transforms leave the most unreduced; then small; then the largest.

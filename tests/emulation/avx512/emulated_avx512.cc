@@ -2,7 +2,9 @@
 // NOLINTBEGIN(readability-identifier-naming,bugprone-suspicious-include)
 #define avx512_kernels emulated_vnni_kernels
 #define ifma_ring_product emulated_ifma_ring_product
+#define gfni_field_product emulated_gfni_field_product
 #include "kernels/cpu/avx512.cc"
+#include "kernels/cpu/avx512_gfni.cc"
 #include "kernels/cpu/avx512_ifma.cc"
 // NOLINTEND(readability-identifier-naming,bugprone-suspicious-include)
 
@@ -12,6 +14,7 @@ const blindfetch::cpu::IsaKernels& blindfetch::cpu::emulated_avx512_kernels() {
   static const IsaKernels kKernels = [] {
     IsaKernels kernels = emulated_vnni_kernels();
     kernels.ring_product = emulated_ifma_ring_product;
+    kernels.field_product = emulated_gfni_field_product;
     return kernels;
   }();
   return kKernels;

@@ -6,6 +6,7 @@
 #define SIMDE_FLOAT32_TYPE float  // or it pastes literals together, which the linter cannot place
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
+#include <simde/x86/gfni.h>
 
 #include <cstring>
 

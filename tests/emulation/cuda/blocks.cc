@@ -3,7 +3,9 @@
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <cstdlib>
@@ -85,12 +87,16 @@ class Scheduler {
     fiber.scheduler = std::move(fiber.scheduler).resume();
   }
 
-  uint32_t shuffle(uint32_t value, unsigned source) {
-    threads_[threadIdx.x].offered = value;
+  // Every lane of a warp offers some words. Calls take(a lane's number -> its words).
+  using Offer = std::array<uint32_t, 6>;
+  template <class Take>
+  void exchange(const Offer& offer, Take take) {
+    threads_[threadIdx.x].offered = offer;
     pause(State::kAtShuffle);
-    const uint32_t taken = threads_[source].offered;
+    take([&](unsigned lane) -> const Offer& {
+      return threads_[(threadIdx.x / kWarp * kWarp) + lane].offered;
+    });
     pause(State::kAtShuffle);
-    return taken;
   }
 
  private:
@@ -102,7 +108,7 @@ class Scheduler {
   struct Thread {
     State state = State::kReady;
     Fiber* fiber = nullptr;
-    uint32_t offered = 0;
+    Offer offered{};
   };
 
   std::vector<unsigned> in_order(unsigned count) {
@@ -189,6 +195,22 @@ cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
   return cudaSuccess;
 }
 
+// The fragments are those of the PTX manual: a.x and a.z are row g, a.y and a.w row g + 8, and z
+// and w go with b.y.
+void mma_and_popcount(uint32_t (&counts)[4], uint4 a, uint2 b) {
+  Scheduler::instance().exchange({a.x, a.y, a.z, a.w, b.x, b.y}, [&](const auto& offer_of) {
+    const unsigned lane = threadIdx.x % kWarp;
+    for (unsigned i = 0; i < 4; ++i) {
+      for (unsigned part = 0; part < 4; ++part) {
+        const auto& row = offer_of((lane / 4 * 4) + part);
+        const auto& column = offer_of((4 * ((2 * (lane % 4)) + (i % 2))) + part);
+        counts[i] += static_cast<uint32_t>(std::popcount(row[i / 2] & column[4]) +
+                                           std::popcount(row[2 + (i / 2)] & column[5]));
+      }
+    }
+  });
+}
+
 cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,
                            std::function<void()> thread) {
   const std::scoped_lock lock(allowed_mutex);
@@ -212,6 +234,9 @@ void __syncthreads() {
 uint32_t __shfl_xor_sync(uint32_t mask, uint32_t value, int lanes) {
   using namespace blindfetch::emulation;
   if (mask != ~0U || lanes < 0 || lanes >= 32) misuse("only whole-warp shuffles are emulated");
-  return Scheduler::instance().shuffle(value, threadIdx.x ^ static_cast<unsigned>(lanes));
+  Scheduler::instance().exchange({value}, [&](const auto& offer_of) {
+    value = offer_of((threadIdx.x % kWarp) ^ static_cast<unsigned>(lanes))[0];
+  });
+  return value;
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -37,6 +37,8 @@ namespace blindfetch::emulation {
 
 void enqueue(cudaStream_t stream, std::function<void()> work);
 bool is_device_memory(const void* start, size_t bytes);
+// mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc
+void mma_and_popcount(uint32_t (&counts)[4], uint4 a, uint2 b);
 cudaError_t allow_shared_bytes(const void* kernel, int bytes);
 cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,
                            std::function<void()> thread);

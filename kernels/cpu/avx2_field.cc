@@ -1,0 +1,89 @@
+// The field product by nibble shuffles. A shuffle has one factor for all its bytes, so part of a
+// band is first turned into whole rows of nibbles, which the batch then shares.
+#include <immintrin.h>
+
+#include "kernels/cpu/isa_kernels.h"
+
+namespace blindfetch::cpu {
+namespace {
+
+constexpr size_t kQuadsAtOnce = 32;  // their nibbles fill half the first-level cache
+
+// The low and the high nibbles of 32 columns, twice. Each half has its words in the order
+// 0, 2, 4, 6, 1, 3, 5, 7.
+using Row = __m256i[4];
+
+__m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
+
+void split_quad(const FieldBand& band, size_t offset, Row* rows) {
+  const __m256i by_row = _mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
+  const __m256i nibble = _mm256_set1_epi8(0x0F);
+  for (size_t half = 0; half < 2; ++half, offset += kQuadBytes / 2) {
+    __m256i v[4] = {};
+    for (size_t term = 0; term < band.term_count; ++term) {
+      const uint8_t* from = band.terms[term] + offset;
+      __builtin_prefetch(from + kPrefetchBytes);
+      __builtin_prefetch(from + kPrefetchBytes + 64);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) v[i] ^= load(from + (32 * i));
+    }
+#pragma GCC unroll 4
+    for (__m256i& part : v) part = _mm256_shuffle_epi8(part, by_row);
+    const __m256i pairs[4]{_mm256_unpacklo_epi32(v[0], v[1]), _mm256_unpacklo_epi32(v[2], v[3]),
+                           _mm256_unpackhi_epi32(v[0], v[1]), _mm256_unpackhi_epi32(v[2], v[3])};
+#pragma GCC unroll 4
+    for (size_t row = 0; row < 4; ++row) {
+      const __m256i* pair = pairs + (row / 2 * 2);
+      const __m256i bytes = row % 2 == 0 ? _mm256_unpacklo_epi64(pair[0], pair[1])
+                                         : _mm256_unpackhi_epi64(pair[0], pair[1]);
+      rows[row][2 * half] = bytes & nibble;
+      rows[row][(2 * half) + 1] = _mm256_srli_epi16(bytes, 4) & nibble;
+    }
+  }
+}
+
+template <size_t Queries>
+void multiply_rows(const FieldBand& band, size_t first, const Row* rows, size_t top, size_t count) {
+  __m256i sums[Queries][2] = {};
+  const uint8_t* factors = band.factors + (first * kBandRows) + top;
+  for (size_t row = 0; row < count; ++row) {
+#pragma GCC unroll 4
+    for (size_t q = 0; q < Queries; ++q) {
+      const auto* table =
+          reinterpret_cast<const __m128i*>(kNibbleProducts.of[factors[(q * kBandRows) + row]]);
+      const __m256i low = _mm256_broadcastsi128_si256(table[0]);
+      const __m256i high = _mm256_broadcastsi128_si256(table[1]);
+      sums[q][0] ^=
+          _mm256_shuffle_epi8(low, rows[row][0]) ^ _mm256_shuffle_epi8(high, rows[row][1]);
+      sums[q][1] ^=
+          _mm256_shuffle_epi8(low, rows[row][2]) ^ _mm256_shuffle_epi8(high, rows[row][3]);
+    }
+  }
+  const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+#pragma GCC unroll 8
+  for (size_t part = 0; part < 2 * Queries; ++part) {
+    const __m256i total = _mm256_permutevar8x32_epi32(sums[part / 2][part % 2], in_order);
+    for (size_t i = 0; i < band.output_count; ++i) {
+      uint8_t* to =
+          band.outputs[i].sums + ((first + (part / 2)) * band.outputs[i].stride) + (part % 2 * 32);
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), load(to) ^ total);
+    }
+  }
+}
+
+}  // namespace
+
+void avx2_field_product(const FieldBand& band) {
+  Row rows[4 * kQuadsAtOnce];
+  for (size_t top = 0; top < band.quads; top += kQuadsAtOnce) {
+    const size_t quads = band.quads - top < kQuadsAtOnce ? band.quads - top : kQuadsAtOnce;
+    for (size_t i = 0; i < quads; ++i) split_quad(band, (top + i) * kQuadBytes, rows + (4 * i));
+    size_t query = 0;
+    for (; query + 4 <= band.batch; query += 4)
+      multiply_rows<4>(band, query, rows, 4 * top, 4 * quads);
+    for (; query < band.batch; ++query) multiply_rows<1>(band, query, rows, 4 * top, 4 * quads);
+  }
+}
+
+}  // namespace blindfetch::cpu

@@ -1,0 +1,144 @@
+// The field product with GFNI. A word of the matrix is four rows of a column, so it is multiplied
+// by a query's four factors as they lie, and its bytes are added up only at the end of a band.
+#include "kernels/cpu/avx512_vector.h"
+#include "kernels/cpu/isa_kernels.h"
+
+namespace blindfetch::cpu {
+namespace {
+
+constexpr size_t kVectors = kQuadBytes / 64;
+constexpr size_t kGroup = 4;  // queries: 16 sums and 8 vectors of the matrix in 32 registers
+constexpr size_t kBandLines = kBandBytes / 64;
+
+// GCC 12 copies sums of any other type round each instruction.
+using Sums = int32_t __attribute__((vector_size(64)));
+
+Sums add3(Sums a, __m512i b, __m512i c) {
+  return Sums(_mm512_ternarylogic_epi32(__m512i(a), b, c, 0x96));
+}
+
+// The sum of the four bytes of each of 64 words.
+__m512i fold(const Sums (&sums)[kVectors]) {
+  const auto halves = [](Sums a, Sums b) {
+    const auto x = Avx512::Words(a);
+    const auto y = Avx512::Words(b);
+    return ((x ^ (x >> 16U)) & 0xFFFFU) | ((y ^ (y << 16U)) & 0xFFFF0000U);
+  };
+  const Avx512::Words even = halves(sums[0], sums[2]);
+  const Avx512::Words odd = halves(sums[1], sums[3]);
+  // Byte v of word i is now column 16 v + i.
+  const auto bytes =
+      __m512i(((even ^ (even >> 8U)) & 0x00FF00FFU) | ((odd ^ (odd << 8U)) & 0xFF00FF00U));
+  return Avx512::pick(
+      _mm512_shuffle_epi8(bytes, _mm512_set4_epi32(0x0F0B0703, 0x0E0A0602, 0x0D090501, 0x0C080400)),
+      _mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0));
+}
+
+// `load(offset, bytes)` fills two quads.
+template <size_t Queries, class Load>
+void run_group(const FieldBand& band, size_t first, Load load) {
+  for (size_t i = 0; i < band.output_count; ++i) {
+    for (size_t q = 0; q < Queries; ++q) {
+      __builtin_prefetch(band.outputs[i].sums + ((first + q) * band.outputs[i].stride), 1);
+    }
+  }
+  Sums sums[Queries][kVectors] = {};
+  const uint8_t* factors = band.factors + (first * kBandRows);
+  const size_t size = band.quads * kQuadBytes;
+  for (size_t offset = 0; offset < size; offset += 2 * kQuadBytes, factors += 8) {
+    __m512i bytes[2 * kVectors];
+    load(offset, bytes);
+#pragma GCC unroll 4
+    for (size_t q = 0; q < Queries; ++q) {
+      uint32_t words[2];
+      __builtin_memcpy(&words[0], factors + (q * kBandRows), 4);
+      __builtin_memcpy(&words[1], factors + (q * kBandRows) + 4, 4);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) {
+        sums[q][i] = add3(sums[q][i], _mm512_gf2p8mul_epi8(bytes[i], Avx512::repeat(words[0])),
+                          _mm512_gf2p8mul_epi8(bytes[kVectors + i], Avx512::repeat(words[1])));
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (size_t q = 0; q < Queries; ++q) {
+    const __m512i total = fold(sums[q]);
+    for (size_t i = 0; i < band.output_count; ++i) {
+      uint8_t* to = band.outputs[i].sums + ((first + q) * band.outputs[i].stride);
+      Avx512::store(to, Avx512::load(to) ^ total);
+    }
+  }
+}
+
+template <class Load>
+void run_group(const FieldBand& band, size_t first, Load load) {
+  switch (band.batch - first) {
+    case 1:
+      run_group<1>(band, first, load);
+      break;
+    case 2:
+      run_group<2>(band, first, load);
+      break;
+    case 3:
+      run_group<3>(band, first, load);
+      break;
+    default:
+      run_group<kGroup>(band, first, load);
+  }
+}
+
+void load_quads(const uint8_t* from, __m512i (&bytes)[2 * kVectors]) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < 2 * kVectors; ++i) bytes[i] = Avx512::load(from + (64 * i));
+}
+
+}  // namespace
+
+[[gnu::flatten]] void gfni_field_product(const FieldBand& band) {
+  if (band.batch <= kGroup && band.term_count == 1) {
+    run_group(band, 0, [from = band.terms[0]](size_t offset, auto& bytes) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 2 * kVectors; ++i)
+        __builtin_prefetch(from + offset + kPrefetchBytes + (64 * i));
+      load_quads(from + offset, bytes);
+    });
+    return;
+  }
+  // The next band's terms arrive at an even pace while the batch works on this one.
+  const size_t lines = band.term_count * kBandLines;
+  const size_t turns = (band.batch + kGroup - 1) / kGroup * (kBandQuads / 2);
+  const size_t pace = ((256 * lines) + turns - 1) / turns;
+  size_t line = 0;
+  size_t due = 0;  // in 256ths of a line
+  const auto prefetch = [&] {
+    for (due += pace; 256 * line < due && line < lines; ++line) {
+      __builtin_prefetch(band.next_terms[line / kBandLines] + (line % kBandLines * 64), 0, 2);
+    }
+  };
+  // The first group forms the sum as it multiplies, and leaves it in the cache for the others.
+  alignas(64) uint8_t sum[kBandBytes];
+  size_t first = 0;
+  if (band.term_count > 1) {
+    run_group(band, 0, [&](size_t offset, auto& bytes) {
+      prefetch();
+      load_quads(band.terms[0] + offset, bytes);
+      for (size_t term = 1; term < band.term_count; ++term) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 2 * kVectors; ++i)
+          bytes[i] ^= Avx512::load(band.terms[term] + offset + (64 * i));
+      }
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 2 * kVectors; ++i) Avx512::store(sum + offset + (64 * i), bytes[i]);
+    });
+    first = kGroup;
+  }
+  for (const uint8_t* from = band.term_count > 1 ? sum : band.terms[0]; first < band.batch;
+       first += kGroup) {
+    run_group(band, first, [&](size_t offset, auto& bytes) {
+      prefetch();
+      load_quads(from + offset, bytes);
+    });
+  }
+}
+
+}  // namespace blindfetch::cpu
