@@ -8,12 +8,14 @@
 namespace blindfetch {
 
 std::shared_ptr<void> Budget::charge(uint64_t bytes) {
-  if (bytes > room()) {
-    fail(ErrorKind::kUnavailable, "the work needs at least ", format_size(*used_ + bytes),
-         " of memory, and its budget is ", format_size(limit_), "; raise ", flag_);
-  }
+  if (bytes > room()) refuse(*used_ + bytes);
   *used_ += bytes;
   return {nullptr, [bytes, used = used_](void* /*nothing*/) { *used -= bytes; }};
+}
+
+void Budget::refuse(uint64_t needed) const {
+  fail(ErrorKind::kUnavailable, "the work needs at least ", format_size(needed),
+       " of memory, and its budget is ", format_size(limit_), "; raise ", flag_);
 }
 
 std::shared_ptr<void> Pool::take(size_t bytes) {

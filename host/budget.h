@@ -19,6 +19,7 @@ class Budget {
 
   // The bytes count until the result is dropped, on any thread. Fails where there is no room.
   std::shared_ptr<void> charge(uint64_t bytes);
+  [[noreturn]] void refuse(uint64_t needed) const;
 
  private:
   uint64_t limit_;

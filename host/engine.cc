@@ -39,9 +39,14 @@ void Engine::add(const std::shared_ptr<Share>& share) {
     try {
       with_fallback([&] {
         const uint64_t before = store_->added();
-        const Yield yield = fair_yield();
-        prepared(*share, yield);
-        settle(*store_, before, yield);
+        const Yield fair = fair_yield();
+        // A preparation gives up rather than take the memory that earlier databases stream through.
+        const uint64_t work = prepared(*share, [this, before, fair] {
+                                require_room_to_stream(*store_, before);
+                                fair();
+                              }).least_work_bytes();
+        settle(*store_, before, fair);
+        require_room_to_stream(*store_, store_->added(), work);
       });
       note_placement();
       return;
@@ -51,17 +56,26 @@ void Engine::add(const std::shared_ptr<Share>& share) {
   }
 }
 
+void Engine::require_not_stopping() const {
+  if (preparing_stopped_) fail(ErrorKind::kUnavailable, "the server is stopping");
+}
+
 // Passes get as much time as the preparation has had since they last wanted none.
 Yield Engine::fair_yield() {
-  return [this, store = store_.get(), since = Stopwatch(), owed = 0.0]() mutable {
-    if (preparing_stopped_) fail(ErrorKind::kUnavailable, "the server is stopping");
-    for (owed += since.seconds(); owed > 0;) {
+  struct Account {
+    Stopwatch since;
+    double owed = 0;
+  };
+  // Copies of the function share one account.
+  return [this, store = store_.get(), account = std::make_shared<Account>()] {
+    require_not_stopping();
+    for (account->owed += account->since.seconds(); account->owed > 0;) {
       const Stopwatch step;
-      owed = run_step() ? owed - step.seconds() : 0;
+      account->owed = run_step() ? account->owed - step.seconds() : 0;
       if (!turns_.empty() || store_.get() != store) wake();  // for the worker to go on with
       if (store_.get() != store) throw DeviceReplaced();
     }
-    since = {};
+    account->since = {};
   };
 }
 
@@ -143,7 +157,8 @@ void Engine::start_turns() {
 
 void Engine::advance(Turn& turn) {
   if (!turn.pass) {
-    turn.pass = std::make_unique<Pass>(*store_, prepared(*turn.share, [] {}), turn.stripe);
+    Workload& workload = prepared(*turn.share, [this] { require_not_stopping(); });
+    turn.pass = std::make_unique<Pass>(*store_, workload, turn.stripe);
   }
   const Stopwatch watch;
   turn.pass->clear_seats();
@@ -183,15 +198,20 @@ Jobs Engine::take_jobs(const Turn& turn, size_t most) {
 }
 
 void Engine::settle_if_changed() {
+  if (turns_.empty()) store_->yield_idle_seats();
   if (preparing_stopped_ || !store_->has_changed()) return;
   try {
-    with_fallback([&] { settle(*store_, 0, fair_yield()); });
+    with_fallback([&] {
+      store_->set_changed(false);
+      // More may have been freed while it loaded.
+      if (settle(*store_, 0, fair_yield())) store_->set_changed(true);
+    });
   } catch (const DeviceReplaced&) {
     return;
   } catch (const std::exception& error) {
     if (!preparing_stopped_) store_->warn(concat("cannot load into memory: ", error.what()));
+    store_->set_changed(false);
   }
-  store_->mark_settled();
   note_placement();
 }
 

@@ -74,6 +74,7 @@ class Engine {
 
   void settle_if_changed();
   void note_placement();
+  void require_not_stopping() const;
   Yield fair_yield();
   void use_device(std::unique_ptr<Device> device);
   void with_fallback(const std::function<void()>& work);

@@ -15,28 +15,39 @@ struct Move {
 
 uint64_t less_by(uint64_t value, uint64_t amount) { return value - std::min(value, amount); }
 
-std::vector<Move> choose_moves(Store& store, uint64_t since) {
-  Tiles missing;
-  uint64_t largest = 0;
-  for (const auto& held : store.tiles(since)) {
-    std::shared_ptr<Tile> tile = held.lock();
-    if (!tile || tile->on_device) continue;
-    largest = std::max({largest, tile->bytes(), tile->buffer_bytes()});
-    missing.push_back(std::move(tile));
+// The tiles that are not on the device, and the buffers that they stream through.
+struct Missing {
+  explicit Missing(const std::vector<std::weak_ptr<Tile>>& all, bool pushed_off = false) {
+    for (const auto& held : all) {
+      std::shared_ptr<Tile> tile = held.lock();
+      if (!tile || (tile->on_device && !pushed_off)) continue;
+      largest = std::max({largest, tile->bytes(), tile->buffer_bytes()});
+      tiles.push_back(std::move(tile));
+    }
   }
+
   // Beyond its reads, a stream holds the tile in use; and a GPU has that twice, and the next.
-  const uint64_t host_need = (TileStream::kReads + 1) * largest;
+  uint64_t host_need() const { return (TileStream::kReads + 1) * largest; }
+  uint64_t gpu_need() const { return 3 * largest; }
+
+  Tiles tiles;
+  uint64_t largest = 0;
+};
+
+std::vector<Move> choose_moves(Store& store, uint64_t since) {
+  const Missing missing(store.tiles(since));
   const uint64_t host_pooled = store.host_buffers().bytes();
   const uint64_t device_pooled = store.device_buffers().bytes();
-  uint64_t host_room = less_by(
-      store.host_budget().room() + host_pooled + (store.is_gpu() ? 0 : device_pooled), host_need);
-  uint64_t gpu_room = less_by(store.device_budget().room() + device_pooled, 3 * largest);
+  uint64_t host_room =
+      less_by(store.host_budget().room() + host_pooled + (store.is_gpu() ? 0 : device_pooled),
+              missing.host_need());
+  uint64_t gpu_room = less_by(store.device_budget().room() + device_pooled, missing.gpu_need());
   host_room = std::min(host_room, store.host_budget().room());
   gpu_room = std::min(gpu_room, store.device_budget().room());
   uint64_t& device_room = store.is_gpu() ? gpu_room : host_room;
 
   std::vector<Move> moves;
-  for (const auto& tile : missing) {
+  for (const auto& tile : missing.tiles) {
     if (const size_t bytes = std::max(tile->bytes(), tile->buffer_bytes()); bytes <= device_room) {
       device_room -= bytes;
       moves.push_back({tile, Keep::kOnDevice, tile->bytes()});
@@ -50,7 +61,7 @@ std::vector<Move> choose_moves(Store& store, uint64_t since) {
 
 }  // namespace
 
-void settle(Store& store, uint64_t since, const Yield& yield) {
+bool settle(Store& store, uint64_t since, const Yield& yield) {
   const std::vector<Move> moves = choose_moves(store, since);
   uint64_t total = 0;
   for (const Move& move : moves) total += move.bytes;
@@ -65,9 +76,25 @@ void settle(Store& store, uint64_t since, const Yield& yield) {
     progress.advance(moves[done].bytes);
   }
   const Placement placed = store.placement();
-  if (placed.disk > 0) return;
-  store.host_buffers().trim();
-  if (!store.is_gpu() || placed.ram == 0) store.device_buffers().trim();
+  if (placed.disk == 0) {
+    store.host_buffers().trim();
+    if (!store.is_gpu() || placed.ram == 0) store.device_buffers().trim();
+  }
+  return !moves.empty();
+}
+
+void require_room_to_stream(const Store& store, uint64_t until, uint64_t work_bytes) {
+  const bool crowded = store.device_budget().room() < work_bytes;
+  const Missing missing(store.tiles(0, until), crowded);
+  if (missing.tiles.empty() && !crowded) return;
+  work_bytes = std::max<uint64_t>(work_bytes, store.work_bytes());
+  const auto require = [&](const Budget& budget, uint64_t buffers) {
+    const uint64_t need = buffers + (&budget == &store.device_budget() ? work_bytes : 0);
+    const uint64_t spare = store.spare(budget);
+    if (spare < need) budget.refuse(less_by(budget.limit(), spare) + need);
+  };
+  require(store.host_budget(), missing.host_need());
+  if (store.is_gpu()) require(store.device_budget(), missing.gpu_need());
 }
 
 }  // namespace blindfetch

@@ -50,11 +50,18 @@ std::shared_ptr<void> Store::allocate_pinned(size_t bytes) {
 
 std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
   const bool on_device = &budget == &device_budget();
+  std::exception_ptr unsaved;
   for (size_t i = 0; i < entries_.size() && budget.room() < bytes && bytes <= budget.limit(); ++i) {
     const std::shared_ptr<Tile> tile = entries_[i].tile.lock();
     if (!tile || !(on_device ? tile->on_device : tile->in_host.buffer)) continue;
     if (on_device) {
-      tile->save();
+      try {
+        tile->save();
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kDevice) throw;
+        if (!unsaved) unsaved = std::current_exception();
+        continue;  // the disk may have others already
+      }
       tile->on_device = nullptr;
     } else {
       tile->in_host = {};
@@ -64,6 +71,7 @@ std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
   for (Pool* pool : {&seats_, &device_buffers_, &host_buffers_}) {
     if (budget.room() < bytes) pool->trim();
   }
+  if (unsaved && budget.room() < bytes) std::rethrow_exception(unsaved);
   return budget.charge(bytes);
 }
 
@@ -81,10 +89,10 @@ void Store::add(const Tiles& tiles) {
   changed_ = true;
 }
 
-std::vector<std::weak_ptr<Tile>> Store::tiles(uint64_t since) const {
+std::vector<std::weak_ptr<Tile>> Store::tiles(uint64_t since, uint64_t until) const {
   std::vector<std::weak_ptr<Tile>> tiles;
   for (const Entry& entry : std::views::reverse(entries_)) {
-    if (entry.number >= since) tiles.push_back(entry.tile);
+    if (entry.number >= since && entry.number < until) tiles.push_back(entry.tile);
   }
   return tiles;
 }
@@ -103,14 +111,26 @@ Placement Store::placement() const {
   return placed;
 }
 
+uint64_t Store::spare(const Budget& budget) const {
+  const Placement placed = placement();
+  const uint64_t device_pools = device_buffers_.bytes() + seats_.bytes();
+  if (&budget != &host_) return budget.room() + placed.gpu + device_pools;
+  return budget.room() + placed.ram + host_buffers_.bytes() + (gpu_ ? 0 : device_pools);
+}
+
 bool Store::has_changed() {
   least_room_ = std::min(least_room_, all_room());
   return changed_ || all_room() > least_room_;
 }
 
-void Store::mark_settled() {
-  changed_ = false;
+void Store::set_changed(bool changed) {
+  changed_ = changed;
   least_room_ = all_room();
+}
+
+void Store::yield_idle_seats() {
+  const Placement placed = placement();
+  if (placed.disk > 0 || (gpu_ && placed.ram > 0)) seats_.trim();
 }
 
 }  // namespace blindfetch

@@ -49,13 +49,17 @@ class Store {
   // Later tiles have the first claim on memory. They are forgotten when their owner drops them.
   void add(const Tiles& tiles);
   uint64_t added() const { return added_; }
-  // Those that came after `added` was `since`, first claim first.
-  std::vector<std::weak_ptr<Tile>> tiles(uint64_t since = 0) const;
+  // Those that came while `added` went from `since` to `until`, first claim first.
+  std::vector<std::weak_ptr<Tile>> tiles(uint64_t since, uint64_t until = UINT64_MAX) const;
   Placement placement() const;
+  // What a pass could have of a budget: its room, and all that tiles and pools hold.
+  uint64_t spare(const Budget& budget) const;
 
-  // Whether memory has been freed, or tiles added or pushed out, since the last `mark_settled`.
+  // Whether memory has been freed, or tiles added or pushed out, since this was last set.
   bool has_changed();
-  void mark_settled();
+  void set_changed(bool changed);
+  // Frees the seats of earlier passes, if tiles want their memory.
+  void yield_idle_seats();
 
  private:
   struct Entry {

@@ -46,6 +46,15 @@ std::optional<File> open_existing(const fs::path& path) {
   return file;
 }
 
+// A pass may be the first to need it, and no client is to blame if it cannot be had.
+File temporary_file() {
+  try {
+    return File::temporary();
+  } catch (const Error& error) {
+    fail(ErrorKind::kUnavailable, error.what());
+  }
+}
+
 Header read_header(const File& file) {
   std::array<Header, 1> header;
   file.read_at(0, writable_bytes_of(header));
@@ -111,7 +120,7 @@ void TileFile::read_index(uint64_t expected, std::vector<Bytes>& notes) {
 
 // The tiles tell as much as the database does, so they are for this user alone.
 std::unique_ptr<TileFile> TileFile::create(const fs::path& path, const std::vector<size_t>& sizes) {
-  if (path.empty()) return std::make_unique<TileFile>(nullptr, File::temporary(), sizes);
+  if (path.empty()) return std::make_unique<TileFile>(nullptr, temporary_file(), sizes);
   if (mkdir(path.parent_path().c_str(), 0700) != 0 && errno != EEXIST) {
     const int code = errno;
     fail(ErrorKind::kUnavailable, "cannot create ", path.parent_path().string(), ": ",

@@ -40,6 +40,8 @@ class Workload {
 
   // The most queries whose working memory the device can spare.
   virtual size_t max_batch() const = 0;
+  // The working memory of a lone query, without which a budget cannot serve.
+  virtual uint64_t least_work_bytes() const { return seat_words(0) * sizeof(uint32_t); }
   // A multiple of 16.
   virtual size_t seat_words(size_t stripe) const = 0;
   // At least one. A null tile is a step that finds its own data.

@@ -57,8 +57,11 @@ std::shared_ptr<void> Resources::allocate(size_t bytes) const {
 std::shared_ptr<void> Resources::allocate_pinned(size_t bytes) const {
   select_gpu(ordinal_);
   std::shared_ptr<void> pages = allocate_aligned(bytes);
-  check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterPortable),
-        concat("pin ", format_size(bytes)).c_str());
+  // The system may limit what is pinned. Copies from other pages are only slower.
+  if (cudaHostRegister(pages.get(), bytes, cudaHostRegisterPortable) != cudaSuccess) {
+    cudaGetLastError();
+    return pages;
+  }
   void* address = pages.get();
   return tied({address, [](void* block) { cudaHostUnregister(block); }}, std::move(pages));
 }

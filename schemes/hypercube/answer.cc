@@ -36,6 +36,21 @@ Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, P
   max_batch_ = std::clamp<size_t>(site.store.work_bytes(dynamic ? 0 : total / 4) / each, 1, 64);
 }
 
+// Of the later dimensions, the one that needs most sizes `fold_rest`'s scratch.
+uint64_t Answerer::least_work_bytes() const {
+  const std::vector<uint32_t>& dimensions = params_.shape().dimensions;
+  const uint64_t width = stripes_[0].width;
+  uint64_t folding = 0;
+  for (size_t i = 1; i < dimensions.size(); ++i) {
+    const uint64_t columns = params_.groups(i) * width * params_.ciphertexts(i);
+    const uint64_t plaintexts = dimensions[i] * columns;
+    folding = std::max(folding, imported_bytes(params_, plaintexts + (2 * columns)) +
+                                    (plaintexts * params_.plaintext_bytes()));
+  }
+  return (seat_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes() + folding +
+         params_.reply_bytes(width);
+}
+
 size_t Answerer::seat_words(size_t stripe) const {
   return evaluator_.client_words(params_.selections() + sum_count(stripe));
 }

@@ -29,6 +29,7 @@ class Answerer final : public Workload {
            std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector);
 
   size_t max_batch() const override { return max_batch_; }
+  uint64_t least_work_bytes() const override;
   size_t seat_words(size_t stripe) const override;
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
   void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;

@@ -60,10 +60,13 @@ Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& data
     }
     device_.wait();
   }
-  // A seat, our scratch, and the product's own for a tile.
-  const size_t each =
-      params.query_bytes() + (5 * sums_start()) + (24 * kPolyWords) + (12 * stripes[0].columns);
-  max_batch_ = std::clamp<size_t>(site.store.work_bytes() / each, 1, 1024);
+  max_batch_ = std::clamp<size_t>(site.store.work_bytes() / least_work_bytes(), 1, 1024);
+}
+
+// A seat, our scratch, and the product's own for a tile.
+uint64_t Answerer::least_work_bytes() const {
+  return params_.query_bytes() + (5 * sums_start()) + (24 * kPolyWords) +
+         (12 * stripes_[0].stripe.columns);
 }
 
 size_t Answerer::seat_words(size_t stripe) const {

@@ -40,6 +40,8 @@ struct Shape {
   uint64_t tight;  // a budget that holds part of it
 };
 
+std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << shape.scheme; }
+
 class Placing : public ::testing::TestWithParam<Shape> {
  protected:
   static constexpr size_t kRecord = 5000;
@@ -130,6 +132,38 @@ TEST_P(Placing, OneBudgetCoversBothVersionsAndPassesToTheNew) {
 TEST_P(Placing, TooSmallABudgetIsRefusedWithAnEstimate) {
   EXPECT_THAT([&] { start(20000); }, fails(ErrorKind::kUnavailable, "raise --memory"));
   EXPECT_FALSE(fs::exists(cache_));
+}
+
+TEST_P(Placing, ABudgetThatIsAcceptedWithAWarmCacheServes) {
+  size_t refused = 0;
+  for (uint64_t budget = GetParam().tight; budget > kMiB; budget = budget * 2 / 3) {
+    try {
+      start(budget);
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), HasSubstr("raise --memory"));
+      ++refused;
+      continue;
+    }
+    expect_right(1);
+  }
+  EXPECT_GT(refused, 0);
+}
+
+TEST_P(Placing, AReplacementInATightBudgetFailsNoLookup) {
+  start(GetParam().tight);
+  const std::string first = records_.substr(0, kRecord);
+  const SharedDatabase next = make(2);
+  auto replacing = std::async(std::launch::async, [&] {
+    try {
+      server_->publish(next, {GetParam().scheme});
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), HasSubstr("raise --memory"));
+    }
+  });
+  do {
+    const Bytes record = get(*server_, {"0"}).answers[0].bytes;
+    EXPECT_TRUE(text_of(record) == first || text_of(record) == records_.substr(0, kRecord));
+  } while (replacing.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
 }
 
 TEST_P(Placing, ARestartUsesTheCacheOfItsOwnVersionOnly) {
