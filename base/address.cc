@@ -1,11 +1,14 @@
 #include "base/address.h"
 
 #include <arpa/inet.h>
+#include <netdb.h>
 #include <netinet/in.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
+#include <memory>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -47,6 +50,27 @@ bool Address::is_loopback() const {
   if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24U == 127;
   if (parse_ipv6(host, v6)) return IN6_IS_ADDR_LOOPBACK(&v6);
   return host == "localhost";
+}
+
+std::set<std::string> Address::spellings() const {
+  std::set<std::string> all{to_string()};
+  const std::string name = host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+  addrinfo* first = nullptr;
+  if (getaddrinfo(name.c_str(), nullptr, nullptr, &first) != 0) return all;
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> list(first, freeaddrinfo);
+  for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    if (getnameinfo(one->ai_addr, one->ai_addrlen, text.data(), text.size(), nullptr, 0,
+                    NI_NUMERICHOST) != 0) {
+      continue;
+    }
+    std::string_view numeric = text.data();
+    if (constexpr std::string_view kMapped = "::ffff:"; numeric.starts_with(kMapped)) {
+      numeric.remove_prefix(kMapped.size());
+    }
+    all.insert(concat(numeric, ':', port));
+  }
+  return all;
 }
 
 }  // namespace blindfetch

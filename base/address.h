@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ struct Address {
   std::string to_string() const;
   // Judged from the text alone: a name other than localhost may resolve to anything.
   bool is_loopback() const;
+  // Its text, and each numeric address that the system gives for it, in one spelling.
+  std::set<std::string> spellings() const;
 
   std::string host;
   uint16_t port = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace blindfetch {
 namespace {
@@ -95,6 +96,23 @@ std::string to_hex(ByteView bytes) {
     text += kDigits[byte & 15U];
   }
   return text;
+}
+
+std::optional<Bytes> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0) return std::nullopt;
+  Bytes bytes(text.size() / 2);
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const char* digits = &text[2 * i];
+    if (std::from_chars(digits, digits + 2, bytes[i], 16).ptr != digits + 2) return std::nullopt;
+  }
+  return bytes;
+}
+
+std::optional<uint64_t> from_decimal(std::string_view text) {
+  uint64_t value = 0;
+  const auto [rest, status] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (rest != text.data() + text.size() || text.empty()) return std::nullopt;
+  return status == std::errc() ? value : UINT64_MAX;
 }
 
 std::string printable(std::string_view text) {

@@ -1,6 +1,7 @@
 // Small text helpers, and the escaping that keeps users' text inert on a terminal or in a log.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,10 @@ bool is_utf8(std::string_view text);
 std::string ascii_lower(std::string_view text);
 std::string_view trim_ascii(std::string_view text);
 std::string to_hex(ByteView bytes);
+// Digits alone, in either case.
+std::optional<Bytes> from_hex(std::string_view text);
+// Digits alone. A number past 64 bits gives the largest.
+std::optional<uint64_t> from_decimal(std::string_view text);
 
 // One line of valid UTF-8: control characters, direction overrides and stray bytes are escaped.
 std::string printable(std::string_view text);

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "host/database_writer.h"
 #include "schemes/layouts/array.h"
+#include "schemes/layouts/ct_log_builder.h"
 
 namespace blindfetch::bench {
 
@@ -34,6 +35,16 @@ std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_s
     progress.advance(1);
   }
   writer.finish(builder.finish());
+  return std::make_shared<const Database>(std::move(file));
+}
+
+std::shared_ptr<const Database> generate_log(uint64_t leaves) {
+  ct_log::Builder builder({});
+  for (uint64_t index = 0; index < leaves; ++index) builder.add(generated_leaf(index));
+  File file = File::temporary();
+  DatabaseWriter writer(file, {});
+  const Built built = builder.finish(0, std::bind_front(&DatabaseWriter::add, &writer));
+  writer.finish(built.manifest, built.catalog);
   return std::make_shared<const Database>(std::move(file));
 }
 

@@ -12,4 +12,7 @@ Bytes generated(uint64_t seed, size_t size);
 std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
                                                   uint64_t first_seed = 0);
 
+inline Bytes generated_leaf(uint64_t index) { return generated(index, 64); }
+std::shared_ptr<const Database> generate_log(uint64_t leaves);
+
 }  // namespace blindfetch::bench

@@ -1,6 +1,7 @@
 #include "bench/load_bench.h"
 
 #include <algorithm>
+#include <deque>
 #include <random>
 
 #include "base/progress.h"
@@ -8,6 +9,7 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "client/lookup.h"
+#include "schemes/scheme_client.h"
 #include "server/grpc_server.h"
 
 namespace blindfetch::bench {
@@ -24,16 +26,16 @@ struct Tally {
 };
 
 // One whole look-up after another, each on a new connection, as `blindfetch get` makes them.
-void ask_until(const std::stop_token& stop, const Address& server, const v1::Manifest& first,
-               Tally& tally) {
+void ask_until(const std::stop_token& stop, const std::vector<std::string>& servers,
+               const v1::Manifest& first, Tally& tally) {
   std::mt19937_64 random(std::random_device{}());
-  const auto connection = connect(server);
+  const Connections connections = connect_all(servers);
   do {
     const uint64_t index = random() % first.slot_count();
     const std::string key = std::to_string(index);
     const Stopwatch watch;
     try {
-      look_up(*connection, {}, {&key, 1},
+      look_up(connections, {}, {&key, 1},
               [&](const v1::Manifest& manifest, const std::string& /*key*/, const Answer& answer) {
                 tally.seconds.push_back(watch.seconds());
                 const uint64_t seed =
@@ -80,8 +82,13 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
     library.publish("bench", versions[turn % 2], schemes, served.scheme_options);
   };
   publish(0);
-  GrpcServer server({"127.0.0.1", 0}, library);
-  server.start_serving();
+  // Several parties are ports of one server, which so answers a query for each.
+  std::deque<GrpcServer> servers;
+  std::vector<std::string> addresses;
+  while (servers.size() < least_trust(library.describe().databases(0).offers(0)).parties) {
+    servers.emplace_back(Address{"127.0.0.1", 0}, library).start_serving();
+    addresses.push_back(servers.back().address().to_string());
+  }
 
   std::vector<Tally> tallies(load.clients);
   const Stopwatch watch;
@@ -90,7 +97,7 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
     std::vector<std::jthread> clients;
     clients.reserve(tallies.size());
     for (Tally& tally : tallies) {
-      clients.emplace_back(ask_until, server.address(), versions[0]->manifest(), std::ref(tally));
+      clients.emplace_back(ask_until, addresses, versions[0]->manifest(), std::ref(tally));
     }
     const double interval = load.seconds / static_cast<double>(load.replacements + 1);
     for (size_t turn = 1; turn <= load.replacements + 1; ++turn) {

@@ -29,6 +29,10 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 4096));
   scheme->add_option("--rounds", options.rounds, "Batches to take the median of")
       ->check(CLI::Range(1, 1000));
+  CLI::Option* leaves =
+      scheme->add_option("--leaves", options.leaves, "Fetch proofs by hash from a log of this many")
+          ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 32U))
+          ->default_str("");
   scheme->footer("Example: blindfetch-bench scheme --scheme lwe --size 1GiB --batch 64 --json");
   Load load;
   CLI::App* loaded = app.add_subcommand("load", "Many gRPC clients on loopback");
@@ -52,6 +56,7 @@ int run(int argc, char** argv) {
     command->add_option("--threads", options.device.threads)->check(CLI::Range(1, 4096));
     command->add_flag("--json", json, "Print JSON");
   }
+  leaves->excludes("--size")->excludes("--slot-size");
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();

@@ -75,14 +75,21 @@ class Client final : public Transport {
     if (abandoned_) return;
     try {
       const double start = thread_seconds();
-      Channel channel(*this);
-      Spool replies;
-      const uint64_t offset = open_offer(database.manifest(), database.offers(0))
-                                  ->fetch({&channel, 1}, {&first_slot, 1}, replies)[0];
-      slots.resize(lookup_bytes(database.manifest()));
-      replies.read_at(offset, slots);
+      const v1::Offer& offer = database.offers(0);
+      const auto scheme = open_offer(database.manifest(), offer, least_trust(offer));
+      const std::unique_ptr<Inquiry> inquiry = scheme->inquire({&first_slot, 1});
+      std::deque<Spool> spools(scheme->parties());
+      std::vector<std::optional<ByteSource>> replies;
+      for (Spool& spool : spools) {
+        Channel channel(*this);
+        exchange = nullptr;
+        inquiry->ask(replies.size(), channel, spool);
+        replies.emplace_back(spool.source());
+        traffic += channel.traffic();
+      }
+      Spool scratch;
+      slots = inquiry->decoder()(replies, scratch).slots[0].all();
       seconds = thread_seconds() - start;
-      traffic = channel.traffic();
     } catch (const std::exception&) {
       error_ = std::current_exception();
     }
@@ -150,7 +157,9 @@ Round run_round(const Library& library, Batcher& batcher, const v1::Database& da
   }
   round.client_seconds = median(seconds);
   round.traffic = clients[0].traffic;
-  round.traffic.up += wire_bytes(open);
+  const size_t parties = least_trust(open.offer()).parties;
+  round.traffic.up += parties * wire_bytes(open);
+  round.server_seconds /= static_cast<double>(parties);
   return round;
 }
 

@@ -16,7 +16,8 @@ struct Round {
   std::vector<Bytes> slots;   // what each client decoded
 };
 
-// A client for each of `first_slots`, each on its own stream.
+// A client for each of `first_slots`, each on its own stream. Where the scheme has several parties,
+// the one server is each in turn, and the time is their mean.
 Round run_round(const Library& library, Batcher& batcher, const v1::Database& database,
                 std::span<const uint64_t> first_slots);
 

@@ -7,11 +7,13 @@
 
 #include "base/progress.h"
 #include "base/stopwatch.h"
+#include "base/text.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
 #include "bench/plain_reads.h"
 #include "bench/round.h"
+#include "schemes/layouts/layout.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -20,6 +22,22 @@ uint64_t peak_rss_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return static_cast<uint64_t>(usage.ru_maxrss) * kKiB;
+}
+
+std::string key_of(const v1::Manifest& manifest, uint64_t index) {
+  return manifest.has_ct_log() ? to_hex(merkle::leaf_hash(generated_leaf(index)))
+                               : std::to_string(index);
+}
+
+bool is_right(const v1::Manifest& manifest, const Layout& layout, uint64_t index, Bytes slots) {
+  const std::string key = key_of(manifest, index);
+  SlotVerifier verifier(layout.locate(key), manifest.slot_size());
+  verifier.add(slots);
+  if (verifier.first_damaged()) return false;
+  const Answer answer = layout.resolve(
+      key, slot_contents(ByteSource::holding(std::move(slots)), manifest.slot_size()));
+  if (manifest.has_ct_log()) return answer.proof && answer.proof->index == index;
+  return answer.bytes.all() == generated(index, manifest.array().record_size());
 }
 
 // On one device, with no fallback: a figure must come from the device that it names.
@@ -32,6 +50,8 @@ class Server {
 
   // Returns the seconds that it took.
   double prepare(const std::shared_ptr<const Database>& database) {
+    layout_ = open_layout(database->manifest());
+    layout_->set_catalog(database->catalog().all());
     const Stopwatch watch;
     library_.publish("bench", database, schemes_, options_.scheme_options);
     return watch.seconds();
@@ -41,16 +61,16 @@ class Server {
     const v1::Database description = library_.describe().databases(0);
     const v1::Manifest& manifest = description.manifest();
     std::vector<uint64_t> wanted(options_.batch);
-    for (uint64_t& slot : wanted) slot = random_() % manifest.slot_count();
-    if (ends_with_last) wanted.back() = manifest.slot_count() - 1;
-    Round round = run_round(library_, batcher, description, wanted);
+    for (uint64_t& index : wanted) index = random_() % manifest.record_count();
+    if (ends_with_last) wanted.back() = manifest.record_count() - 1;
+    std::vector<uint64_t> first_slots;
+    first_slots.reserve(wanted.size());
+    for (const uint64_t index : wanted)
+      first_slots.push_back(layout_->locate(key_of(manifest, index)));
+    Round round = run_round(library_, batcher, description, first_slots);
     for (size_t i = 0; i < wanted.size(); ++i) {
-      Bytes expected = generated(wanted[i], manifest.slot_size() - kSlotCheckBytes);
-      SlotCheck check(wanted[i]);
-      check.add(expected);
-      append_le(expected, check.finish());
-      if (round.slots[i] != expected) {
-        fail(ErrorKind::kVerification, "slot ", wanted[i], " came back wrong");
+      if (!is_right(manifest, *layout_, wanted[i], std::move(round.slots[i]))) {
+        fail(ErrorKind::kVerification, "record ", wanted[i], " came back wrong");
       }
     }
     return round;
@@ -61,6 +81,7 @@ class Server {
  private:
   const SchemeBench& options_;
   std::vector<ServerScheme> schemes_;
+  std::unique_ptr<Layout> layout_;
   Library library_{batcher};
   std::mt19937_64 random_{std::random_device{}()};
 };
@@ -90,7 +111,8 @@ void add_streaming_figures(const Samples& samples, nlohmann::ordered_json& resul
 void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
   Server server(options, options.limits);
   const Stopwatch building;
-  const auto database = generate_database(options.size, options.slot_size);
+  const auto database = options.leaves > 0 ? generate_log(options.leaves)
+                                           : generate_database(options.size, options.slot_size);
   const double build_seconds = building.seconds();
   const v1::Manifest& manifest = database->manifest();
   const double prepare_seconds = server.prepare(database);
@@ -153,6 +175,11 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
                                 {"gpu_bytes", placed.gpu},
                                 {"ram_bytes", placed.ram},
                                 {"disk_bytes", placed.disk}};
+  if (options.leaves > 0) {
+    result["leaves"] = options.leaves;
+    result["slots_per_lookup"] = manifest.slots_per_lookup();
+    result["catalog_bytes"] = manifest.catalog_bytes();
+  }
   if (limited) add_streaming_figures(samples, result);
   print_figures(result, json, out);
 }

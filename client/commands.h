@@ -10,7 +10,7 @@
 namespace blindfetch {
 
 struct Arguments {
-  std::string server = kDefaultAddress;
+  std::vector<std::string> servers{kDefaultAddress};
   ConnectionOptions connection;
   LookupOptions lookup;
   bool json = false;
@@ -18,9 +18,16 @@ struct Arguments {
   std::vector<std::string> keys;
   std::optional<std::string> keys_from;
   std::optional<std::string> output;
+
+  // A tree head: the first two, or the paths of the last two.
+  std::optional<std::string> root;
+  std::optional<std::string> tree_size;
+  std::optional<std::string> signed_head;
+  std::optional<std::string> log_key;
 };
 
 int get_command(Arguments arguments);
+int proof_command(Arguments arguments);
 int list_command(const Arguments& arguments);
 int info_command(const Arguments& arguments);
 

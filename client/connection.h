@@ -14,12 +14,16 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
+  virtual std::string name() const { return "the server"; }
+
   virtual v1::DescribeResponse describe() = 0;
   // `take` has each piece as it arrives, and may throw to end the call.
   virtual void catalog(const v1::CatalogRequest& request,
                        const std::function<void(ByteView)>& take) = 0;
   virtual std::unique_ptr<Transport> fetch(const v1::Open& open) = 0;
 
+  // From another thread: calls fail, the one in progress too, until `close`.
+  virtual void interrupt() {}
   // Hangs up, once every call has ended. A later call connects again.
   virtual void close() = 0;
 };
@@ -33,5 +37,11 @@ struct ConnectionOptions {
 
 // Over gRPC. Nothing is sent until the first call.
 std::unique_ptr<Connection> connect(const Address& server, const ConnectionOptions& options = {});
+
+using Connections = std::vector<std::shared_ptr<Connection>>;
+
+// The same for each party. Refuses a list that names one server twice.
+Connections connect_all(std::span<const std::string> servers,
+                        const ConnectionOptions& options = {});
 
 }  // namespace blindfetch

@@ -1,5 +1,8 @@
 #include <grpcpp/create_channel.h>
 
+#include <map>
+#include <mutex>
+
 #include "base/error.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "client/connection.h"
@@ -41,13 +44,39 @@ bool could_not_connect(const grpc::Status& status) {
        reason.empty() ? concat("gRPC status ", status.error_code()) : reason, "; try again");
 }
 
+// Lets another thread cancel a connection's calls.
+class Interrupter {
+ public:
+  // The context is watched until the result is dropped.
+  std::shared_ptr<void> watch(grpc::ClientContext& context) {
+    const std::scoped_lock lock(mutex_);
+    if (interrupted_) context.TryCancel();
+    contexts_.insert(&context);
+    return {&context, [this](grpc::ClientContext* done) {
+              const std::scoped_lock relock(mutex_);
+              contexts_.erase(done);
+            }};
+  }
+
+  void set(bool interrupted) {
+    const std::scoped_lock lock(mutex_);
+    interrupted_ = interrupted;
+    for (grpc::ClientContext* context : contexts_) context->TryCancel();
+  }
+
+ private:
+  std::mutex mutex_;
+  bool interrupted_ = false;
+  std::set<grpc::ClientContext*> contexts_;
+};
+
 // Blocking steps of one of gRPC's asynchronous calls, which alone can time out a step at a time.
 // Whatever a step uses must outlive this.
 template <class Stream>
 class Call {
  public:
-  Call(std::string server, std::chrono::milliseconds timeout)
-      : server(std::move(server)), timeout_(timeout) {}
+  Call(std::string server, std::chrono::milliseconds timeout, Interrupter& interrupter)
+      : server(std::move(server)), timeout_(timeout), watched_(interrupter.watch(context)) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -77,12 +106,14 @@ class Call {
 
  private:
   std::chrono::milliseconds timeout_;
+  std::shared_ptr<void> watched_;
 };
 
 class GrpcTransport final : public Transport {
  public:
-  GrpcTransport(v1::Pir::Stub& stub, std::string server, std::chrono::milliseconds timeout)
-      : call_(std::move(server), timeout) {
+  GrpcTransport(v1::Pir::Stub& stub, std::string server, std::chrono::milliseconds timeout,
+                Interrupter& interrupter)
+      : call_(std::move(server), timeout, interrupter) {
     call_.stream = stub.AsyncFetch(&call_.context, &call_.queue, this);
   }
 
@@ -151,9 +182,19 @@ class GrpcConnection final : public Connection {
     arguments_.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 * kMiB);
     // The socket is this connection's alone, so that `close` closes it.
     arguments_.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    // A write that is stuck in a socket cannot be cancelled. These two have the system give up on
+    // a peer that takes no bytes; the pings that they also ask for are too far off to be sent.
+    arguments_.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 7 * 24 * 3600 * 1000);
+    arguments_.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 30 * 1000);
   }
 
-  void close() override { stub_.reset(); }
+  std::string name() const override { return server_; }
+  void interrupt() override { interrupter_.set(true); }
+
+  void close() override {
+    stub_.reset();
+    interrupter_.set(false);
+  }
 
   v1::DescribeResponse describe() override {
     const Clock::time_point deadline = Clock::now() + options_.describe_timeout;
@@ -161,10 +202,11 @@ class GrpcConnection final : public Connection {
     for (int tries_left = 2;; --tries_left) {
       grpc::ClientContext context;
       context.set_deadline(deadline);
+      const std::shared_ptr<void> watched = interrupter_.watch(context);
       v1::DescribeResponse response;
       const grpc::Status status = stub().Describe(&context, {}, &response);
       if (status.ok()) return response;
-      close();
+      stub_.reset();
       if (tries_left == 0 || !could_not_connect(status)) raise(status, server_);
     }
   }
@@ -173,7 +215,8 @@ class GrpcConnection final : public Connection {
                const std::function<void(ByteView)>& take) override {
     v1::CatalogResponse response;
     grpc::Status status;
-    Call<grpc::ClientAsyncReader<v1::CatalogResponse>> call(server_, options_.stream_timeout);
+    Call<grpc::ClientAsyncReader<v1::CatalogResponse>> call(server_, options_.stream_timeout,
+                                                            interrupter_);
     call.stream = stub().AsyncCatalog(&call.context, request, &call.queue, this);
     for (bool open = call.await(); open;) {
       call.stream->Read(&response, this);
@@ -186,7 +229,8 @@ class GrpcConnection final : public Connection {
   }
 
   std::unique_ptr<Transport> fetch(const v1::Open& open) override {
-    auto transport = std::make_unique<GrpcTransport>(stub(), server_, options_.stream_timeout);
+    auto transport =
+        std::make_unique<GrpcTransport>(stub(), server_, options_.stream_timeout, interrupter_);
     transport->start(open);
     return transport;
   }
@@ -204,6 +248,7 @@ class GrpcConnection final : public Connection {
   std::string server_;
   ConnectionOptions options_;
   grpc::ChannelArguments arguments_;
+  Interrupter interrupter_;
   std::unique_ptr<v1::Pir::Stub> stub_;
 };
 
@@ -216,6 +261,29 @@ std::unique_ptr<Connection> connect(const Address& server, const ConnectionOptio
          "accept that");
   }
   return std::make_unique<GrpcConnection>(server, options);
+}
+
+Connections connect_all(std::span<const std::string> servers, const ConnectionOptions& options) {
+  Connections all;
+  for (const std::string& server : servers) {
+    const Address address = Address::parse(server);
+    if (servers.size() > 1 && !address.is_loopback() && !options.allow_plaintext) {
+      fail(ErrorKind::kInput, "the shares for ", address.to_string(),
+           " would be unencrypted, and whoever reads enough parties' shares learns the key; pass "
+           "--allow-plaintext to accept that");
+    }
+    all.push_back(connect(address, options));
+  }
+  std::map<std::string, size_t> owners;
+  for (size_t i = 0; servers.size() > 1 && i < servers.size(); ++i) {
+    for (const std::string& spelling : Address::parse(servers[i]).spellings()) {
+      if (const auto [owner, fresh] = owners.emplace(spelling, i); !fresh) {
+        fail(ErrorKind::kInput, "--server names one address twice, as ", servers[owner->second],
+             " and ", servers[i], "; two shares could show that server the key");
+      }
+    }
+  }
+  return all;
 }
 
 }  // namespace blindfetch

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -16,23 +17,38 @@ struct LookupOptions {
   std::string scheme;    // empty for the one that moves the fewest bytes
   uint32_t security = 128;
   std::filesystem::path spool_folder;  // for long replies; empty for the system's
+
+  // With several parties; see Trust and Parties::ask.
+  std::optional<size_t> threshold;
+  size_t ramp = 1;
+  std::chrono::milliseconds wait = std::chrono::seconds(2);
+
   // May refuse a database before any query is sent. It must not look at the keys themselves.
   std::function<void(const v1::Manifest&)> check_manifest;
+  // Keys to ask for ahead of the others, once the database is known. Their number is public.
+  std::function<std::vector<std::string>(const v1::Manifest&)> leading_keys;
+};
+
+struct LeftOut {
+  std::string server;
+  std::string reason;
 };
 
 struct LookupStats {
   std::string scheme;
   Traffic traffic;
+  std::vector<std::string> liars;  // parties whose replies were wrong, or broke the protocol
+  std::vector<LeftOut> left_out;   // parties that were not used to the end
 };
 
 // An answer's bytes can be read only during the call.
 using AnswerSink =
     std::function<void(const v1::Manifest& manifest, const std::string& key, const Answer& answer)>;
 
-// Gives `sink` an answer for each key, in order. The connection has closed before any slot or key
-// is checked, and all are checked before the first answer, so neither a failure nor the caller's
-// work can show the server anything.
-LookupStats look_up(Connection& server, const LookupOptions& options,
+// Gives `sink` an answer for each key, in order. The connections have closed before any reply is
+// compared or any slot or key is checked, and all are checked before the first answer, so neither a
+// failure nor the caller's work can show a server anything.
+LookupStats look_up(const Connections& servers, const LookupOptions& options,
                     std::span<const std::string> keys, const AnswerSink& sink);
 
 }  // namespace blindfetch

@@ -2,14 +2,50 @@
 #include <grpc/support/log.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 
 #include "base/command_line.h"
 #include "base/progress.h"
 #include "client/commands.h"
 #include "schemes/crypto/security.h"
+#include "schemes/trust.h"
 
 namespace blindfetch {
 namespace {
+
+void add_lookup_options(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--keys-from", arguments.keys_from, "More keys, one a line; - is standard input")
+      ->type_name("FILE");
+  command.add_option("-o,--output", arguments.output, "Write here, whole or not at all")
+      ->type_name("FILE");
+  command.add_flag("--stats", arguments.stats,
+                   "Print the scheme, bytes and time on standard error");
+  command.add_option("--security", arguments.lookup.security, "The least level to accept, in bits")
+      ->check(CLI::IsMember(std::vector(kSecurityLevels.begin(), kSecurityLevels.end())))
+      ->capture_default_str();
+  command
+      .add_option("--threshold", arguments.lookup.threshold,
+                  "Parties that together learn nothing; by default any minority")
+      ->type_name("T")
+      ->check(CLI::Range(size_t{1}, kMaxParties - 1));
+  command.add_option("--ramp", arguments.lookup.ramp, "Rows a query; takes T + Q parties")
+      ->type_name("Q")
+      ->check(CLI::Range(size_t{1}, kMaxParties - 1))
+      ->capture_default_str();
+}
+
+CLI::App* add_proof_command(CLI::App& app, Arguments& arguments) {
+  CLI::App* proof = app.add_subcommand("proof", "Fetch and verify a log's inclusion proofs");
+  proof->add_option("KEY", arguments.keys, "A leaf's hash in hex or base64, or its index from 0");
+  proof->add_option("--root", arguments.root, "The root that you trust")->type_name("HASH");
+  proof->add_option("--tree-size", arguments.tree_size, "The leaves under it")->type_name("N");
+  proof->add_option("--sth", arguments.signed_head, "Or a signed tree head, as get-sth gives it")
+      ->type_name("FILE");
+  proof->add_option("--log-key", arguments.log_key, "And the log's public key")->type_name("FILE");
+  proof->footer("Example: blindfetch proof 1234 --sth sth.json --log-key log.pem");
+  return proof;
+}
 
 int run(int argc, char** argv) {
   Arguments arguments;
@@ -23,20 +59,20 @@ int run(int argc, char** argv) {
   CLI::App* get = app.add_subcommand("get", "Look keys up privately");
   get->add_option("KEY", arguments.keys,
                   "A table's key, an array's index from 0, or a file's name");
-  get->add_option("--keys-from", arguments.keys_from, "More keys, one a line; - is standard input")
-      ->type_name("FILE");
-  get->add_option("-o,--output", arguments.output, "Write here, whole or not at all")
-      ->type_name("FILE");
-  get->add_flag("--stats", arguments.stats, "Print the scheme, bytes and time on standard error");
-  get->add_option("--security", arguments.lookup.security, "The least level to accept, in bits")
-      ->check(CLI::IsMember(std::vector(kSecurityLevels.begin(), kSecurityLevels.end())))
-      ->capture_default_str();
   get->footer("Example: blindfetch get LHR JFK --json");
+  CLI::App* proof = add_proof_command(app, arguments);
+  for (CLI::App* command : {get, proof}) add_lookup_options(*command, arguments);
   CLI::App* list = app.add_subcommand("list", "Show the names and sizes of a database's files");
   CLI::App* info = app.add_subcommand("info", "Show the server's databases and their costs");
-  for (CLI::App* command : {get, list, info}) {
-    command->add_option("--server", arguments.server)
+  double wait = std::chrono::duration<double>(arguments.lookup.wait).count();
+  for (CLI::App* command : {get, proof, list, info}) {
+    command->add_option("--server", arguments.servers, "Repeat it for several parties")
         ->type_name("HOST:PORT")
+        ->allow_extra_args(false)
+        ->default_str(kDefaultAddress);
+    command->add_option("--wait", wait, "For slow parties, once enough others have answered")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 86400.0))
         ->capture_default_str();
     command->add_option("--db", arguments.lookup.database, "Needed where the server has several")
         ->type_name("NAME");
@@ -54,7 +90,10 @@ int run(int argc, char** argv) {
   gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   google::protobuf::SetLogHandler(nullptr);
   Progress::enable_on_terminal();
+  if (std::isnan(wait)) fail(ErrorKind::kInput, "--wait is not a number");
+  arguments.lookup.wait = std::chrono::milliseconds(std::llround(wait * 1000));
   if (get->parsed()) return get_command(arguments);
+  if (proof->parsed()) return proof_command(arguments);
   return list->parsed() ? list_command(arguments) : info_command(arguments);
 }
 

@@ -1,7 +1,5 @@
 #include "client/print_answer.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <iomanip>
 #include <nlohmann/json.hpp>
@@ -9,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "proto/base64.h"
 #include "schemes/layouts/table.h"
 
 namespace blindfetch {
@@ -16,12 +15,6 @@ namespace {
 
 std::string json_string(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string base64(ByteView bytes) {
-  Bytes text((4 * divide_up(bytes.size(), 3)) + 1);
-  EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()));
-  return {text.begin(), text.end() - 1};
 }
 
 bool holds_json(const v1::Manifest& manifest) {
@@ -59,6 +52,10 @@ std::string record_text(const v1::Manifest& manifest, const Record& record) {
   return text;
 }
 
+std::string root_hex(const merkle::Proof& proof) {
+  return to_hex(merkle::root_of(proof).value_or(Digest{}));
+}
+
 }  // namespace
 
 void write_json(const v1::Manifest& manifest, const std::string& key, const Answer& answer,
@@ -74,7 +71,7 @@ void write_json(const v1::Manifest& manifest, const std::string& key, const Answ
   write(printable_json(json));
   if (!manifest.has_table() && answer.found) {
     write(R"(, "base64": ")");
-    answer.bytes.for_each_piece([&](ByteView piece) { write(base64(piece)); }, 3 * 256 * kKiB);
+    answer.bytes.for_each_piece([&](ByteView piece) { write(to_base64(piece)); }, 3 * 256 * kKiB);
     write("\"");
   }
   write("}\n");
@@ -94,6 +91,33 @@ void write_escaped(const ByteSource& bytes, const Write& write) {
     write(text);
   });
   if (!held.empty()) write(printable(held) + '\n');
+}
+
+std::string proof_json(const std::string& key, const std::optional<merkle::Proof>& proof,
+                       bool verified) {
+  std::string json = R"({"key": )" + json_string(key);
+  if (!proof) return printable_json(json + R"(, "found": false})") + '\n';
+  std::vector<std::string> path;
+  path.reserve(proof->path.size());
+  for (const Digest& node : proof->path) path.push_back(json_string(to_hex(node)));
+  json += concat(R"(, "found": true, "verified": )", verified ? "true" : "false",
+                 R"(, "leaf_index": )", proof->index, R"(, "tree_size": )", proof->size,
+                 R"(, "leaf_hash": ")", to_hex(proof->leaf), R"(", "root_hash": ")",
+                 root_hex(*proof), R"(", "path": [)", join(path), "]}");
+  return printable_json(json) + '\n';
+}
+
+std::string proof_text(const std::string& key, const std::optional<merkle::Proof>& proof,
+                       bool verified) {
+  if (!proof) return printable(key) + ": not found\n";
+  std::string text = concat(
+      "leaf ", proof->index, " of ", proof->size,
+      verified ? ": verified" : ": not verified; `blindfetch proof` checks it against your root",
+      "\nhash: ", to_hex(proof->leaf), "\nroot: ", root_hex(*proof), '\n');
+  for (const Digest& node : proof->path) {
+    text += concat(&node == proof->path.data() ? "path: " : "      ", to_hex(node), '\n');
+  }
+  return text;
 }
 
 std::string catalog_line(const files::Entry& entry, bool json) {

@@ -21,6 +21,12 @@ std::string records_text(const v1::Manifest& manifest, const std::string& key,
 // Raw bytes for a terminal: line ends and tabs stay, and all else that could steer it is escaped.
 void write_escaped(const ByteSource& bytes, const Write& write);
 
+// `verified` is against a root that the user gave.
+std::string proof_json(const std::string& key, const std::optional<merkle::Proof>& proof,
+                       bool verified);
+std::string proof_text(const std::string& key, const std::optional<merkle::Proof>& proof,
+                       bool verified);
+
 std::string catalog_line(const files::Entry& entry, bool json);
 
 }  // namespace blindfetch

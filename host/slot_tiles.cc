@@ -7,7 +7,8 @@ namespace {
 
 // No device pads this many rows.
 constexpr uint64_t kRowUnit = 256;
-// A CPU gains nothing from more, and a query waits for the next tile to join a pass.
+// A CPU's plain products gain nothing from more, and a query waits for the next tile to join a
+// pass.
 constexpr uint64_t kMostCpuBytes = 32 * kMiB;
 
 class SlotTile final : public Tile {
@@ -49,10 +50,11 @@ class SlotTile final : public Tile {
 }  // namespace
 
 SlotTiles::SlotTiles(Store& store, const std::shared_ptr<const Database>& database,
-                     const SlotView& view, const Stripe& stripe)
+                     const SlotView& view, const Stripe& stripe, uint64_t wanted_rows)
     : rows_(view.rows), columns_(stripe.columns) {
-  const uint64_t most = std::min(store.tile_bytes(view.rows * view.columns),
-                                 store.is_gpu() ? UINT64_MAX : kMostCpuBytes);
+  const uint64_t most =
+      std::min(store.tile_bytes(view.rows * view.columns),
+               store.is_gpu() ? UINT64_MAX : std::max(kMostCpuBytes, wanted_rows * columns_));
   height_ = std::max<uint64_t>(1, most / columns_ / kRowUnit) * kRowUnit;
   for (uint64_t first = 0; first < rows_; first += height_) {
     const uint64_t rows = std::min(height_, rows_ - first);

@@ -9,9 +9,9 @@ namespace blindfetch {
 
 class SlotTiles {
  public:
-  // Adds them to the store, and reads nothing.
+  // Adds them to the store, and reads nothing. Tiles have `wanted_rows` if the budget allows.
   SlotTiles(Store& store, const std::shared_ptr<const Database>& database, const SlotView& view,
-            const Stripe& stripe);
+            const Stripe& stripe, uint64_t wanted_rows = 0);
 
   const Tiles& tiles() const { return tiles_; }
   uint64_t first_row(size_t tile) const { return tile * height_; }

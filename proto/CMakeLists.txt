@@ -1,7 +1,7 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
-set(protos hypercube lwe manifest pir)
+set(protos goldberg hypercube lwe manifest pir)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.cc" OUTPUT_VARIABLE messages)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.h" OUTPUT_VARIABLE headers)
 list(TRANSFORM protos REPLACE ".+" "blindfetch/v1/\\0.proto")
@@ -27,5 +27,5 @@ add_library(blindfetch_service STATIC ${service}.cc)
 target_link_libraries(blindfetch_service PUBLIC blindfetch_messages gRPC::grpc++)
 
 blindfetch_library(proto
-  SOURCES canonical.cc framing.cc manifest.cc sha256.cc
+  SOURCES base64.cc canonical.cc framing.cc manifest.cc sha256.cc
   USES blindfetch_base blindfetch_messages OpenSSL::Crypto)

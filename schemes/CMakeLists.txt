@@ -1,9 +1,9 @@
 # Client and server halves are separate libraries that share only parameters and messages.
 blindfetch_library(scheme_common
-  SOURCES crypto/public_random.cc crypto/rlwe.cc offers.cc
+  SOURCES crypto/field.cc crypto/public_random.cc crypto/rlwe.cc offers.cc
   USES blindfetch_kernels_cpu blindfetch_proto)
 blindfetch_library(scheme_clients
-  SOURCES channel.cc crypto/rlwe_cipher.cc crypto/secret_random.cc scheme_client.cc
+  SOURCES channel.cc crypto/rlwe_cipher.cc crypto/secret_random.cc scheme_client.cc trust.cc
   USES blindfetch_scheme_common)
 blindfetch_library(scheme_servers
   SOURCES crypto/monomials.cc crypto/rlwe_evaluator.cc exchange.cc scheme_server.cc striped_reply.cc
@@ -17,8 +17,9 @@ foreach(scheme hypercube ${schemes})
 endforeach()
 
 blindfetch_library(layouts
-  SOURCES layouts/array.cc layouts/entry_sorter.cc layouts/files.cc layouts/files_builder.cc
-          layouts/json_key.cc layouts/key_format.cc layouts/layout.cc layouts/table.cc
+  SOURCES layouts/array.cc layouts/ct_log.cc layouts/ct_log_builder.cc layouts/entry_sorter.cc
+          layouts/files.cc layouts/files_builder.cc layouts/json_key.cc layouts/key_format.cc
+          layouts/layout.cc layouts/merkle.cc layouts/table.cc
           layouts/table_builder.cc layouts/table_shape.cc
   USES blindfetch_proto nlohmann_json::nlohmann_json PkgConfig::utf8proc)
 

@@ -2,6 +2,8 @@
 // refusals.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,6 +27,11 @@ struct SchemeOptions {
   uint64_t aggregation = 0;
   uint32_t plaintext_bits = 0;
   bool dynamic = false;
+
+  // For schemes of several parties.
+  std::optional<std::string> field;
+  uint32_t party = 0;  // from 1, or zero where the operator gives none
+  uint32_t parties = 0;
 
   bool any_for_hypercubes() const {
     return dimensions != 0 || aggregation != 0 || plaintext_bits != 0 || dynamic;

@@ -4,23 +4,76 @@
 #include "base/text.h"
 
 namespace blindfetch {
+namespace {
 
-std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer) {
+const ClientScheme* find_scheme(const v1::Offer& offer) {
   static const std::vector<ClientScheme> kAll{
 #define BLINDFETCH_SCHEME(name) name::client_scheme(),
 #include "schemes/registry.inc"
 #undef BLINDFETCH_SCHEME
   };
+  for (const ClientScheme& scheme : kAll) {
+    if (scheme.name == offer.scheme() && scheme.revision == offer.revision()) return &scheme;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+class OneServerClient::Asking final : public Inquiry {
+ public:
+  Asking(const OneServerClient& client, std::span<const uint64_t> first_slots)
+      : client_(client), first_slots_(first_slots.begin(), first_slots.end()) {}
+
+  void ask(size_t /*party*/, Channel& channel, Spool& replies) override {
+    const uint64_t start = replies.size();
+    offsets_ = client_.fetch(channel, first_slots_, replies);
+    for (uint64_t& offset : offsets_) offset -= start;
+  }
+
+  Decoder decoder() const override {
+    return [offsets = offsets_, size = client_.lookup_bytes_](
+               std::span<const std::optional<ByteSource>> replies, Spool& /*scratch*/) {
+      const ByteSource reply = replies[0].value_or(ByteSource());
+      Decoded decoded;
+      for (const uint64_t offset : offsets) decoded.slots.push_back(reply.slice(offset, size));
+      return decoded;
+    };
+  }
+
+ private:
+  const OneServerClient& client_;
+  std::vector<uint64_t> first_slots_;
+  std::vector<uint64_t> offsets_;
+};
+
+std::unique_ptr<Inquiry> OneServerClient::inquire(std::span<const uint64_t> first_slots) const {
+  return std::make_unique<Asking>(*this, first_slots);
+}
+
+Trust least_trust(const v1::Offer& offer) {
+  const ClientScheme* scheme = find_scheme(offer);
+  return Trust::among(scheme != nullptr && scheme->several_parties ? 2 : 1);
+}
+
+std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
+                                         const Trust& trust) {
   if (const std::string fault = size_fault(manifest); !fault.empty()) {
     fail(ErrorKind::kVerification, "the database's manifest is invalid: ", fault);
   }
-  for (const ClientScheme& scheme : kAll) {
-    if (scheme.name == offer.scheme() && scheme.revision == offer.revision()) {
-      return scheme.make(manifest, offer.parameters());
-    }
+  const ClientScheme* scheme = find_scheme(offer);
+  if (scheme == nullptr) {
+    fail(ErrorKind::kNotFound, "this client has no scheme ", quote(offer.scheme()), " at revision ",
+         offer.revision(), "; upgrade blindfetch");
   }
-  fail(ErrorKind::kNotFound, "this client has no scheme ", quote(offer.scheme()), " at revision ",
-       offer.revision(), "; upgrade blindfetch");
+  if (scheme->several_parties && trust.parties == 1) {
+    fail(ErrorKind::kInput, scheme->name, " needs two or more parties; repeat --server for each");
+  }
+  if (!scheme->several_parties && trust.parties > 1) {
+    fail(ErrorKind::kInput, scheme->name,
+         " takes one server; name only one, or start each with --party I/N");
+  }
+  return scheme->make(manifest, offer.parameters(), trust);
 }
 
 v1::Open open_message(const v1::Database& database, const v1::Offer& offer) {
@@ -36,6 +89,7 @@ Traffic get_traffic(const SchemeClient& client, const v1::Open& open, size_t loo
   const auto add_streams = [&](uint64_t streams, size_t each) {
     if (streams == 0 || each == 0) return;
     const Traffic one = client.traffic(each);
+    streams *= client.parties();
     total += {streams * (one.up + wire_bytes(open)), streams * one.down};
   };
   add_streams(lookups / client.lookups_per_stream(), client.lookups_per_stream());

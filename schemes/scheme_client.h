@@ -1,6 +1,7 @@
 // The client half of a scheme: it fetches runs of slots privately, and knows no keys.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,8 +12,33 @@
 #include "proto/manifest.h"
 #include "schemes/channel.h"
 #include "schemes/offers.h"
+#include "schemes/trust.h"
 
 namespace blindfetch {
+
+struct Decoded {
+  std::vector<ByteSource> slots;  // each look-up's, not yet checked
+  std::vector<size_t> liars;
+};
+
+// Takes what each party's stream kept, or nothing for a party that failed: at least as many as the
+// trust needs. What it gives refers to those and to `scratch`.
+using Decoder =
+    std::function<Decoded(std::span<const std::optional<ByteSource>> replies, Spool& scratch)>;
+
+// Some look-ups, with the secrets that they take, for one stream with each party.
+class Inquiry {
+ public:
+  virtual ~Inquiry() = default;
+
+  // Runs one party's stream, and appends its whole padded reply to `replies`. Calls for different
+  // parties run side by side. What is sent, and what is done with a reply, must not depend on the
+  // slots that are wanted or on what the replies hold.
+  virtual void ask(size_t party, Channel& channel, Spool& replies) = 0;
+
+  // It outlives the secrets, and is called only after the connections have closed.
+  virtual Decoder decoder() const = 0;
+};
 
 class SchemeClient {
  public:
@@ -21,21 +47,33 @@ class SchemeClient {
   // The security level in bits, or nothing where privacy rests on no assumption.
   virtual std::optional<uint32_t> security() const = 0;
 
+  virtual size_t parties() const { return 1; }
+
   // The most look-ups that one stream should carry.
   virtual size_t lookups_per_stream() const { return 64; }
 
-  // The exact bytes of the frames of a stream with this many look-ups, over all parties.
+  // The exact bytes of the frames of one party's stream with this many look-ups.
   virtual Traffic traffic(size_t lookups) const = 0;
 
-  // Runs one stream with each party. A look-up is the manifest's `slots_per_lookup` slots from one
-  // of `first_slots`. Appends the whole padded replies to `replies`, and returns where each
-  // look-up's slots lie in it, end to end.
-  //
-  // What is sent, and what is done with each reply, must not depend on `first_slots` or on what the
-  // replies hold. The caller checks the slots after the streams have closed.
-  virtual std::vector<uint64_t> fetch(std::span<Channel> parties,
-                                      std::span<const uint64_t> first_slots,
+  // A look-up is the manifest's `slots_per_lookup` slots from one of `first_slots`.
+  virtual std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const = 0;
+};
+
+// For a scheme that decrypts one server's replies as they come.
+class OneServerClient : public SchemeClient {
+ public:
+  explicit OneServerClient(uint64_t lookup_bytes) : lookup_bytes_(lookup_bytes) {}
+
+  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const final;
+
+ private:
+  class Asking;
+
+  // As Inquiry::ask. Returns where each look-up's slots lie in `replies`, end to end.
+  virtual std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                                       Spool& replies) const = 0;
+
+  uint64_t lookup_bytes_;
 };
 
 struct ClientScheme {
@@ -43,16 +81,23 @@ struct ClientScheme {
   uint32_t revision;
   // Refuses parameters that are weak, or past the client's limits. The manifest's sizes have
   // passed `size_fault`.
-  std::unique_ptr<SchemeClient> (*make)(const v1::Manifest& manifest, std::string_view parameters);
+  std::unique_ptr<SchemeClient> (*make)(const v1::Manifest& manifest, std::string_view parameters,
+                                        const Trust& trust);
+  bool several_parties = false;
 };
 
-// Fails where this build does not have the scheme at that revision, or the scheme refuses it.
-std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer);
+// The fewest parties that an offer's scheme works with.
+Trust least_trust(const v1::Offer& offer);
+
+// Fails where this build does not have the scheme at that revision, where it is not one for that
+// many parties, or where the scheme refuses it.
+std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
+                                         const Trust& trust = {});
 
 // The request that starts a stream.
 v1::Open open_message(const v1::Database& database, const v1::Offer& offer);
 
-// The bytes of all the streams that this many look-ups take.
+// The bytes of all the streams that this many look-ups take, over all parties.
 Traffic get_traffic(const SchemeClient& client, const v1::Open& open, size_t lookups);
 
 #define BLINDFETCH_SCHEME(name) \

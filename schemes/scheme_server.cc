@@ -55,11 +55,16 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
          "--dynamic, --dimensions, --aggregation and --plaintext-bits apply to xpir and seal; name "
          "one of them in --scheme");
   }
+  if (!names.empty() && (options.field || options.party != 0) &&
+      std::ranges::none_of(schemes, &ServerScheme::several_parties)) {
+    fail(ErrorKind::kInput, "--party and --field apply to goldberg; name it in --scheme");
+  }
   return schemes;
 }
 
 std::vector<ServerScheme> default_schemes(const v1::Manifest& manifest,
                                           const SchemeOptions& options) {
+  if (options.party != 0 || options.field) return named_schemes({"goldberg"}, options);
   // From about here, lwe's pass and query for each row cost more than xpir's one.
   constexpr uint64_t kWideLookup = 512 * kKiB;
   const bool plain = options.security == SchemeOptions().security && !options.any_for_hypercubes();

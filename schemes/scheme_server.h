@@ -71,6 +71,7 @@ struct ServerScheme {
                                            std::string_view parameters);
   // Of its hypercube; zero if it has none, and so takes none of those options.
   size_t most_dimensions = 0;
+  bool several_parties = false;
 
   v1::Offer offer(const v1::Manifest& manifest, const SchemeOptions& options = {}) const;
 };

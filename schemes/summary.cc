@@ -15,15 +15,19 @@ using Json = nlohmann::ordered_json;
 struct Cost {
   Traffic traffic;
   std::optional<uint32_t> security;
+  size_t parties = 1;
   std::string refusal;  // why this client would not use the offer, or empty
 };
 
 Cost lookup_cost(const v1::Database& database, const v1::Offer& offer) {
   try {
-    const auto client = open_offer(database.manifest(), offer);
-    return {get_traffic(*client, open_message(database, offer), 1), client->security(), ""};
+    size_t parties = least_trust(offer).parties;
+    if (parties > 1) parties = std::max<size_t>(parties, database.parties());
+    const auto client = open_offer(database.manifest(), offer, Trust::among(parties));
+    return {get_traffic(*client, open_message(database, offer), 1), client->security(), parties,
+            ""};
   } catch (const Error& error) {
-    return {{}, {}, error.what()};
+    return {{}, {}, 1, error.what()};
   }
 }
 
@@ -35,6 +39,9 @@ std::string contents_line(const v1::Manifest& manifest) {
     return concat(manifest.record_count(), manifest.record_count() == 1 ? " file, " : " files, ",
                   format_size(manifest.files().file_bytes()), ", in a catalog of ",
                   format_size(manifest.catalog_bytes()));
+  }
+  if (manifest.has_ct_log()) {
+    return concat(manifest.record_count(), manifest.record_count() == 1 ? " leaf" : " leaves");
   }
   if (!manifest.has_table()) return concat(manifest.record_count());
   return concat(manifest.record_count(), " under ", manifest.table().key_count(), " keys, ",
@@ -58,12 +65,20 @@ Json summary_json(const v1::Database& database) {
     json["record_bytes"] = manifest.files().file_bytes();
     json["catalog_bytes"] = manifest.catalog_bytes();
   }
+  if (manifest.has_ct_log()) {
+    json["root_hash"] = to_hex(bytes_of(manifest.ct_log().root_hash()));
+    json["catalog_bytes"] = manifest.catalog_bytes();
+  }
   if (manifest.has_table()) {
     const v1::TableLayout& table = manifest.table();
     json["key_column"] = table.key_column();
     json["columns"] = std::vector<std::string>(table.columns().begin(), table.columns().end());
     json["key_count"] = table.key_count();
     json["record_bytes"] = table.record_bytes();
+  }
+  if (database.party() != 0) {
+    json["party"] = database.party();
+    json["parties"] = database.parties();
   }
   json["schemes"] = Json::array();
   for (const v1::Offer& offer : database.offers()) {
@@ -73,6 +88,7 @@ Json summary_json(const v1::Database& database) {
       entry["bytes_up"] = cost.traffic.up;
       entry["bytes_down"] = cost.traffic.down;
       if (cost.security) entry["security"] = *cost.security;
+      if (cost.parties > 1) entry["parties"] = cost.parties;
     } else {
       entry["refused"] = cost.refusal;
     }
@@ -90,6 +106,7 @@ std::string summary_text(const v1::Database& database) {
   row("version", to_hex(bytes_of(manifest.version())));
   row("layout", manifest.layout());
   row("records", contents_line(manifest));
+  if (manifest.has_ct_log()) row("root", to_hex(bytes_of(manifest.ct_log().root_hash())));
   if (manifest.has_table()) {
     const v1::TableLayout& table = manifest.table();
     row("key", table.key_column(), " (", manifest.key_format(), ')');
@@ -100,11 +117,13 @@ std::string summary_text(const v1::Database& database) {
   row("look-up", manifest.slots_per_lookup(),
       manifest.slots_per_lookup() == 1 ? " slot, " : " slots, ",
       format_size(lookup_bytes(manifest)), ", whatever the key");
+  if (database.party() != 0) row("party", database.party(), " of ", database.parties());
   for (const v1::Offer& offer : database.offers()) {
     const Cost cost = lookup_cost(database, offer);
     if (cost.refusal.empty()) {
       row(offer.scheme(), format_size(cost.traffic.up), " up, ", format_size(cost.traffic.down),
-          " down", cost.security ? concat(", ", *cost.security, "-bit security") : "");
+          " down", cost.security ? concat(", ", *cost.security, "-bit security") : "",
+          cost.parties > 1 ? concat(", over ", cost.parties, " parties") : "");
     } else {
       row(offer.scheme(), cost.refusal);
     }

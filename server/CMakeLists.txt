@@ -1,6 +1,6 @@
 blindfetch_library(import
   SOURCES import/build.cc import/delimited.cc import/folder_import.cc import/input_stream.cc
-          import/line_reader.cc import/table_import.cc import/update.cc
+          import/line_reader.cc import/log_import.cc import/table_import.cc import/update.cc
   USES blindfetch_host blindfetch_layouts ZLIB::ZLIB)
 blindfetch_library(server
   SOURCES catalog_stream.cc fetch_stream.cc grpc_server.cc library.cc status.cc

@@ -15,6 +15,8 @@ void Library::publish(const std::string& name, const std::shared_ptr<const Datab
   const auto entry = std::make_shared<Entry>();
   entry->database = database;
   entry->description.set_name(name);
+  entry->description.set_party(options.party);
+  entry->description.set_parties(options.parties);
   *entry->description.mutable_manifest() = database->manifest();
   for (const ServerScheme& scheme : schemes) {
     const v1::Offer& offer = *entry->description.add_offers() =

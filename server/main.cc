@@ -4,6 +4,8 @@
 
 #include "base/command_line.h"
 #include "base/progress.h"
+#include "base/text.h"
+#include "schemes/trust.h"
 #include "server/commands.h"
 #include "server/scheme_flags.h"
 #include "server/size_flags.h"
@@ -34,8 +36,9 @@ void add_record_options(CLI::App& command, BuildOptions& options) {
 void add_build_options(CLI::App& command, BuildOptions& options) {
   command
       .add_option("--layout", options.layout,
-                  "Default: files for a folder, array with --record-size, else table")
-      ->check(CLI::IsMember({"table", "array", "files"}));
+                  "Default: files for a folder, array with --record-size, ct-log for get-entries "
+                  "JSON, else table")
+      ->check(CLI::IsMember({"table", "array", "files", "ct-log"}));
   command.add_option("--key", options.key, "A table's key; the first column by default")
       ->type_name("COLUMN");
   command
@@ -44,6 +47,19 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
       ->check(CLI::IsMember(key_format_names()));
   add_size(command, "--record-size", options.record_size, "An array's record");
   add_record_options(command, options);
+}
+
+void set_party(std::string_view text, SchemeOptions& options) {
+  const size_t slash = text.find('/');
+  const uint64_t party = from_decimal(text.substr(0, slash)).value_or(0);
+  const uint64_t parties = from_decimal(text.substr(slash + 1)).value_or(0);
+  if (slash == std::string_view::npos || party == 0 || party > parties || parties < 2 ||
+      parties > kMaxParties) {
+    fail(ErrorKind::kInput, "--party ", quote(text), " is not I/N, such as 1/3, with I from 1 to N",
+         " and N from 2 to ", kMaxParties);
+  }
+  options.party = static_cast<uint32_t>(party);
+  options.parties = static_cast<uint32_t>(parties);
 }
 
 int run(int argc, char** argv) {
@@ -57,8 +73,9 @@ int run(int argc, char** argv) {
 
   CLI::App* build = app.add_subcommand("build", "Make a database file");
   build
-      ->add_option("INPUT", path,
-                   "CSV, TSV, JSON Lines, a list, flat records or a folder; - is standard input")
+      ->add_option(
+          "INPUT", path,
+          "CSV, TSV, JSON Lines, a list, flat records, a log or a folder; - is standard input")
       ->required();
   build->add_option("-o,--output", output, "The database to write")->type_name("DB")->required();
   add_build_options(*build, options.build);
@@ -84,11 +101,15 @@ int run(int argc, char** argv) {
   serve->add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without encryption");
   serve
-      ->add_option("--scheme", options.schemes,
-                   "Any of lwe, xpir, seal and trivial; by default what suits each database")
+      ->add_option(
+          "--scheme", options.schemes,
+          "Any of lwe, xpir, seal, goldberg and trivial; by default what suits each database")
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);
+  std::optional<std::string> party;
+  serve->add_option("--party", party, "Which of N parties this is, from 1; serves goldberg")
+      ->type_name("I/N");
   serve->add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
   serve->add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")
       ->capture_default_str();
@@ -122,6 +143,7 @@ int run(int argc, char** argv) {
   if (build->parsed()) build_command(path, output, options.build);
   if (update->parsed()) update_command(path, changes, options.build);
   options.limits.queue = max_queue.value_or(options.limits.queue);
+  if (party) set_party(*party, options.scheme_options);
   if (serve->parsed()) serve_command(options);
   if (inspect->parsed()) inspect_command(path, json);
   if (verify->parsed()) verify_command(path);

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "schemes/crypto/field.h"
 #include "schemes/crypto/security.h"
 #include "schemes/hypercube/params.h"
 
@@ -12,6 +13,10 @@ inline void add_scheme_flags(CLI::App& command, SchemeOptions& options) {
   command.add_option("--security", options.security, "The least level, in bits")
       ->check(CLI::IsMember(std::vector(kSecurityLevels.begin(), kSecurityLevels.end())))
       ->capture_default_str();
+  std::vector<std::string> fields;
+  for (const Field& field : Field::all()) fields.emplace_back(field.name());
+  command.add_option("--field", options.field, "Of goldberg's shares; gf256 by default")
+      ->check(CLI::IsMember(fields));
   CLI::App& shape = *command.add_option_group("xpir and seal", "Each is chosen by default");
   shape.option_defaults()->always_capture_default(false);
   shape.add_flag("--dynamic", options.dynamic, "Import nothing: transform the file in every pass");

@@ -29,7 +29,7 @@ add_compile_options(-O1) # tests spend their time in the product, and compile fa
 
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/databases.cc support/files.cc support/local_server.cc
-          support/programs.cc
+          support/logs.cc support/programs.cc
   USES blindfetch_client blindfetch_import blindfetch_server GTest::gmock)
 target_compile_definitions(blindfetch_test_support
   PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
@@ -42,14 +42,16 @@ endfunction()
 
 blindfetch_suite(unit-tests
   SOURCES base/file_test.cc base/text_test.cc base/thread_pool_test.cc client/lookup_test.cc
-          host/batcher_test.cc host/database_test.cc host/memory_test.cc host/placement_test.cc
-          host/slot_matrix_test.cc kernels/device_test.cc
-          programs/client_test.cc programs/files_test.cc programs/replace_test.cc
-          programs/memory_test.cc programs/server_test.cc
-          schemes/crypto/random_test.cc schemes/hypercube/hypercube_test.cc
+          client/parties_test.cc host/batcher_test.cc host/database_test.cc host/memory_test.cc
+          host/placement_test.cc host/slot_matrix_test.cc kernels/device_test.cc
+          programs/client_test.cc programs/files_test.cc programs/memory_test.cc
+          programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
+          programs/server_test.cc schemes/crypto/field_test.cc schemes/crypto/random_test.cc
+          schemes/goldberg/goldberg_test.cc schemes/hypercube/hypercube_test.cc
           schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
-          schemes/layouts/files_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
-          server/folder_import_test.cc server/grpc_test.cc server/import_test.cc
+          schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc
+          schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc server/folder_import_test.cc
+          server/grpc_test.cc server/import_test.cc server/log_import_test.cc
           server/stream_end_test.cc server/update_test.cc
   USES blindfetch_kernels GTest::gtest_main)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)

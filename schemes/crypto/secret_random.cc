@@ -16,14 +16,7 @@ namespace {
 
 Secret<uint64_t> random_words(size_t count) {
   Secret<uint64_t> words(count);
-  for (ByteSpan rest = writable_bytes_of(words); !rest.empty();) {
-    const ssize_t got = getrandom(rest.data(), rest.size(), 0);
-    if (got >= 0) {
-      rest = rest.subspan(static_cast<size_t>(got));
-    } else if (const int code = errno; code != EINTR) {
-      fail(ErrorKind::kUnavailable, "the system gives no randomness: ", system_message(code));
-    }
-  }
+  fill_with_secrets(writable_bytes_of(words));
   return words;
 }
 
@@ -48,6 +41,17 @@ std::array<uint64_t, kTails> tail_table() {
 }  // namespace
 
 void wipe(void* memory, size_t bytes) { OPENSSL_cleanse(memory, bytes); }
+
+void fill_with_secrets(ByteSpan bytes) {
+  while (!bytes.empty()) {
+    const ssize_t got = getrandom(bytes.data(), bytes.size(), 0);
+    if (got >= 0) {
+      bytes = bytes.subspan(static_cast<size_t>(got));
+    } else if (const int code = errno; code != EINTR) {
+      fail(ErrorKind::kUnavailable, "the system gives no randomness: ", system_message(code));
+    }
+  }
+}
 
 Digest fresh_public_seed() { return sha256({bytes_of(random_words(4))}); }
 

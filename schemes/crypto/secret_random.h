@@ -31,6 +31,8 @@ struct WipingAllocator {
 template <class Item>
 using Secret = std::vector<Item, WipingAllocator<Item>>;
 
+void fill_with_secrets(ByteSpan bytes);
+
 // A hash of fresh randomness, which may be shown to anyone.
 Digest fresh_public_seed();
 

@@ -50,10 +50,12 @@ class ReplyReader {
   std::vector<Secret<uint8_t>> ciphertexts_;
 };
 
-class Client final : public SchemeClient {
+class Client final : public OneServerClient {
  public:
-  Client(Params params, AskerFactory make_asker)
-      : params_(std::move(params)), make_asker_(make_asker) {}
+  Client(const v1::Manifest& manifest, Params params, AskerFactory make_asker)
+      : OneServerClient(lookup_bytes(manifest)),
+        params_(std::move(params)),
+        make_asker_(make_asker) {}
 
   std::optional<uint32_t> security() const override { return params_.suite().security(); }
 
@@ -67,9 +69,9 @@ class Client final : public SchemeClient {
     return total;
   }
 
-  std::vector<uint64_t> fetch(std::span<Channel> parties, std::span<const uint64_t> first_slots,
+ private:
+  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const override {
-    Channel& channel = parties[0];
     const rlwe::Cipher cipher(params_.suite());
     const std::unique_ptr<Asker> asker = make_asker_(params_, cipher);
     if (const Bytes keys = asker->keys(); !keys.empty()) channel.send(kKeys, keys);
@@ -100,7 +102,6 @@ class Client final : public SchemeClient {
     return offsets;
   }
 
- private:
   Params params_;
   AskerFactory make_asker_;
 };
@@ -119,8 +120,9 @@ Secret<uint64_t> selection_message(const Params& params, uint64_t element) {
   return message;
 }
 
-std::unique_ptr<SchemeClient> make_client(Params params, AskerFactory make_asker) {
-  return std::make_unique<Client>(std::move(params), make_asker);
+std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, Params params,
+                                          AskerFactory make_asker) {
+  return std::make_unique<Client>(manifest, std::move(params), make_asker);
 }
 
 }  // namespace blindfetch::hypercube

@@ -25,7 +25,8 @@ using AskerFactory = std::unique_ptr<Asker> (*)(const Params& params, const rlwe
 // The phases that select one element.
 Secret<uint64_t> selection_message(const Params& params, uint64_t element);
 
-std::unique_ptr<SchemeClient> make_client(Params params, AskerFactory make_asker);
+std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, Params params,
+                                          AskerFactory make_asker);
 
 template <const Variant& Scheme, class SchemeAsker>
 ClientScheme client_scheme_of() {
@@ -34,8 +35,8 @@ ClientScheme client_scheme_of() {
     return std::make_unique<SchemeAsker>(params, cipher);
   };
   return {Scheme.name, Scheme.revision,
-          [](const v1::Manifest& manifest, std::string_view parameters) {
-            return make_client(Params::parse(Scheme, manifest, parameters), kMakeAsker);
+          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& /*trust*/) {
+            return make_client(manifest, Params::parse(Scheme, manifest, parameters), kMakeAsker);
           }};
 }
 

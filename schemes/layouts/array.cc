@@ -1,7 +1,6 @@
 #include "schemes/layouts/array.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "base/error.h"
@@ -10,13 +9,7 @@
 namespace blindfetch::array {
 namespace {
 
-std::optional<uint64_t> parse_index(std::string_view key) {
-  key = trim_ascii(key);
-  uint64_t index = 0;
-  const auto [rest, status] = std::from_chars(key.data(), key.data() + key.size(), index);
-  if (rest != key.data() + key.size() || status == std::errc::invalid_argument) return std::nullopt;
-  return status == std::errc() ? index : UINT64_MAX;
-}
+std::optional<uint64_t> parse_index(std::string_view key) { return from_decimal(trim_ascii(key)); }
 
 class Array final : public Layout {
  public:

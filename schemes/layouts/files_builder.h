@@ -12,11 +12,6 @@ struct Source {
   std::function<ByteSource()> open;
 };
 
-struct Built {
-  v1::Manifest manifest;
-  Bytes catalog;
-};
-
 // The names are distinct, in any order. With a `slot_size` of zero, a slot fits the largest file.
 Built build(std::vector<Source> sources, uint64_t slot_size, const SlotSink& sink);
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "schemes/layouts/array.h"
+#include "schemes/layouts/ct_log.h"
 #include "schemes/layouts/files.h"
 #include "schemes/layouts/table.h"
 
@@ -17,7 +18,8 @@ std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
   };
   for (const Known& known : {Known{table::kName, table::kRevision, table::open},
                              Known{array::kName, array::kRevision, array::open},
-                             Known{files::kName, files::kRevision, files::open}}) {
+                             Known{files::kName, files::kRevision, files::open},
+                             Known{ct_log::kName, ct_log::kRevision, ct_log::open}}) {
     if (manifest.layout() != known.name) continue;
     if (manifest.layout_revision() != known.revision) {
       refuse_unknown("layout revision", std::to_string(manifest.layout_revision()));

@@ -10,6 +10,7 @@
 
 #include "base/byte_source.h"
 #include "proto/manifest.h"
+#include "schemes/layouts/merkle.h"
 
 namespace blindfetch {
 
@@ -18,8 +19,9 @@ using Record = std::vector<std::string>;
 
 struct Answer {
   bool found = false;
-  std::vector<Record> records;  // a table's, in the order of the input
-  ByteSource bytes;             // an array's record, or a file: part of the slots' contents
+  std::vector<Record> records;         // a table's, in the order of the input
+  ByteSource bytes;                    // an array's record, or a file: part of the slots' contents
+  std::optional<merkle::Proof> proof;  // a log's, in the server's tree
 };
 
 class Layout {
@@ -43,8 +45,20 @@ class Layout {
 // Refuses a manifest with an unknown value (kInput) or one that contradicts itself (kVerification).
 std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest);
 
+// It rises with the hash, so sorted hashes fill the slots in order.
+inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
+  return static_cast<uint64_t>((__extension__ static_cast<unsigned __int128>(hash) * home_slots) >>
+                               64U);
+}
+
 // Takes each slot's contents from a builder, in order and in pieces.
 using SlotSink = std::function<void(ByteView piece, bool ends_slot)>;
+
+// What a builder gives where its layout has a catalog.
+struct Built {
+  v1::Manifest manifest;
+  Bytes catalog;
+};
 
 // Ends a slot with that many zeros.
 void pad_slot(const SlotSink& sink, uint64_t zeros);

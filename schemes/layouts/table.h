@@ -28,11 +28,6 @@ inline constexpr size_t kSlotOverhead = kSlotHeaderBytes + kSlotCheckBytes;
 // The first 8 bytes of the SHA-256 of a normalized key, little-endian.
 uint64_t hash_key(std::string_view key);
 
-inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
-  return static_cast<uint64_t>((__extension__ static_cast<unsigned __int128>(hash) * home_slots) >>
-                               64U);
-}
-
 void append_cell(Bytes& record, std::string_view cell);
 
 // Takes a record's key, in its normal form, and its cells.

@@ -12,10 +12,12 @@ namespace {
 
 constexpr MessageId kMask{0, v1::KIND_PREAMBLE};
 
-class Client final : public SchemeClient {
+class Client final : public OneServerClient {
  public:
   Client(const v1::Manifest& manifest, std::string_view parameters)
-      : params_(Params::parse(manifest, parameters)), slot_size_(manifest.slot_size()) {
+      : OneServerClient(lookup_bytes(manifest)),
+        params_(Params::parse(manifest, parameters)),
+        slot_size_(manifest.slot_size()) {
     const uint64_t each = params_.query_bytes() + reply_bytes(params_.columns());
     if (params_.query_bytes() > kMaxMessageBytes ||
         !product_within(each, params_.rows_per_lookup(), kMaxDownloadBytes)) {
@@ -37,7 +39,8 @@ class Client final : public SchemeClient {
     return total;
   }
 
-  std::vector<uint64_t> fetch(std::span<Channel> parties, std::span<const uint64_t> first_slots,
+ private:
+  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const override {
     const uint64_t runs_per_lookup = params_.rows_per_lookup() / params_.rows_per_run();
     const uint64_t last_start = (params_.rows() / params_.rows_per_run()) - runs_per_lookup;
@@ -50,11 +53,10 @@ class Client final : public SchemeClient {
                         (run * params_.run_bytes()));
       first_rows.push_back(run * params_.rows_per_run());
     }
-    exchange(parties[0], first_rows, replies);
+    exchange(channel, first_rows, replies);
     return offsets;
   }
 
- private:
   // Some consecutive rows of one look-up.
   struct Message {
     size_t lookup;
@@ -115,8 +117,8 @@ class Client final : public SchemeClient {
 
 ClientScheme client_scheme() {
   return {kName, kRevision,
-          [](const v1::Manifest& manifest,
-             std::string_view parameters) -> std::unique_ptr<SchemeClient> {
+          [](const v1::Manifest& manifest, std::string_view parameters,
+             const Trust& /*trust*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(manifest, parameters);
           }};
 }

@@ -11,10 +11,12 @@ namespace {
 
 constexpr MessageId kSlots{0, v1::KIND_PREAMBLE};
 
-class Client final : public SchemeClient {
+class Client final : public OneServerClient {
  public:
   explicit Client(const v1::Manifest& manifest)
-      : slot_size_(manifest.slot_size()), bytes_(database_bytes(manifest)) {
+      : OneServerClient(lookup_bytes(manifest)),
+        slot_size_(manifest.slot_size()),
+        bytes_(database_bytes(manifest)) {
     if (bytes_ > kMaxDownloadBytes) {
       fail(ErrorKind::kInput, "the database has ", format_size(bytes_),
            ", and a client downloads at most ", format_size(kMaxDownloadBytes));
@@ -27,7 +29,8 @@ class Client final : public SchemeClient {
 
   Traffic traffic(size_t /*lookups*/) const override { return {0, wire_bytes(kSlots, bytes_)}; }
 
-  std::vector<uint64_t> fetch(std::span<Channel> parties, std::span<const uint64_t> first_slots,
+ private:
+  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const override {
     std::vector<uint64_t> offsets;
     for (const uint64_t slot : first_slots) offsets.push_back(replies.size() + (slot * slot_size_));
@@ -35,14 +38,13 @@ class Client final : public SchemeClient {
     Bytes part;
     for (uint64_t left = bytes_; left > 0; left -= part.size()) {
       part.resize(std::min<uint64_t>(left, kFrameBytes));
-      parties[0].receive(kSlots, part, part.size() == left);
+      channel.receive(kSlots, part, part.size() == left);
       replies.append(part);
       progress.advance(part.size());
     }
     return offsets;
   }
 
- private:
   uint64_t slot_size_;
   uint64_t bytes_;
 };
@@ -51,9 +53,8 @@ class Client final : public SchemeClient {
 
 ClientScheme client_scheme() {
   return {kName, kRevision,
-          [](const v1::Manifest& manifest, std::string_view) -> std::unique_ptr<SchemeClient> {
-            return std::make_unique<Client>(manifest);
-          }};
+          [](const v1::Manifest& manifest, std::string_view, const Trust&)
+              -> std::unique_ptr<SchemeClient> { return std::make_unique<Client>(manifest); }};
 }
 
 }  // namespace blindfetch::trivial

@@ -5,9 +5,12 @@
 #include "host/database.h"
 #include "host/database_writer.h"
 #include "schemes/layouts/array.h"
+#include "schemes/layouts/ct_log.h"
+#include "schemes/layouts/ct_log_builder.h"
 #include "schemes/layouts/files.h"
 #include "schemes/layouts/table.h"
 #include "server/import/folder_import.h"
+#include "server/import/log_import.h"
 #include "server/import/table_import.h"
 
 namespace blindfetch {
@@ -38,17 +41,33 @@ v1::Manifest build_array(File file, const BuildOptions& options, const SlotSink&
   });
 }
 
-v1::Manifest build_table(File file, const BuildOptions& options, const SlotSink& sink,
+v1::Manifest build_table(InputStream& input, const BuildOptions& options, const SlotSink& sink,
                          const std::filesystem::path& scratch_folder) {
   if (options.record_size) fail(ErrorKind::kInput, "a table takes no --record-size");
   table::Builder builder(options.for_table(scratch_folder));
-  const std::string name = file.name();
-  const v1::TableLayout schema = read_table(std::move(file), options, builder);
-  return naming_input(name, [&] { return builder.finish(schema, sink); });
+  const v1::TableLayout schema = read_table(input, options, builder);
+  return naming_input(input.name(), [&] { return builder.finish(schema, sink); });
 }
 
-files::Built build_files(const std::filesystem::path& folder, const BuildOptions& options,
-                         const SlotSink& sink, const Destination& output, std::ostream& notices) {
+bool is_log(InputStream& input, const BuildOptions& options) {
+  if (options.layout) return *options.layout == ct_log::kName;
+  return !options.any_for_tables() &&
+         naming_input(input.name(), [&] { return looks_like_log(input); });
+}
+
+Built build_log(InputStream& input, const BuildOptions& options, const SlotSink& sink,
+                const std::filesystem::path& scratch_folder, std::ostream& notices) {
+  if (options.any_for_tables() || options.record_size) {
+    fail(ErrorKind::kInput, "the layout ct-log takes no option but --slot-size");
+  }
+  ct_log::Builder builder(scratch_folder);
+  naming_input(input.name(),
+               [&] { import_log(input, [&](ByteView leaf) { builder.add(leaf); }, notices); });
+  return builder.finish(options.slot_size.value_or(0), sink);
+}
+
+Built build_files(const std::filesystem::path& folder, const BuildOptions& options,
+                  const SlotSink& sink, const Destination& output, std::ostream& notices) {
   if (options.any_for_tables() || options.record_size ||
       options.layout.value_or(std::string(files::kName)) != files::kName) {
     fail(ErrorKind::kInput, folder.string(),
@@ -75,12 +94,12 @@ table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch
   return settings;
 }
 
-v1::TableLayout read_table(File file, const BuildOptions& options, table::Builder& builder) {
-  const std::string name = file.name();
+v1::TableLayout read_table(InputStream& input, const BuildOptions& options,
+                           table::Builder& builder) {
   const TableSource source{options.format.value_or(""),
-                           ascii_lower(unzipped_name(name).extension().string()), options.key};
-  InputStream input(std::move(file), true);
-  return naming_input(name, [&] { return import_table(input, source, builder); });
+                           ascii_lower(unzipped_name(input.name()).extension().string()),
+                           options.key};
+  return naming_input(input.name(), [&] { return import_table(input, source, builder); });
 }
 
 Input Input::open(const std::filesystem::path& path) {
@@ -103,7 +122,7 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   DatabaseWriter writer(output.file, output.scratch_folder);
   const SlotSink sink = [&](ByteView piece, bool ends_slot) { writer.add(piece, ends_slot); };
   if (!input.file) {
-    const files::Built built = build_files(input.path, options, sink, output, notices);
+    const Built built = build_files(input.path, options, sink, output, notices);
     return writer.finish(built.manifest, built.catalog);
   }
   File& file = *input.file;
@@ -116,7 +135,12 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   if (Database::looks_like_one(file)) {
     fail(ErrorKind::kInput, file.name(), " is a blindfetch database already; serve it as it is");
   }
-  return writer.finish(build_table(std::move(file), options, sink, output.scratch_folder));
+  InputStream text(std::move(file), true);
+  if (is_log(text, options)) {
+    const Built built = build_log(text, options, sink, output.scratch_folder, notices);
+    return writer.finish(built.manifest, built.catalog);
+  }
+  return writer.finish(build_table(text, options, sink, output.scratch_folder));
 }
 
 }  // namespace blindfetch

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "proto/manifest.h"
 #include "schemes/layouts/table_builder.h"
+#include "server/import/input_stream.h"
 
 namespace blindfetch {
 
@@ -31,7 +32,8 @@ struct BuildOptions {
 };
 
 // Gives `builder` a text file's records, and returns their schema.
-v1::TableLayout read_table(File file, const BuildOptions& options, table::Builder& builder);
+v1::TableLayout read_table(InputStream& input, const BuildOptions& options,
+                           table::Builder& builder);
 
 struct Input {
   // "-" is standard input.
@@ -50,7 +52,7 @@ struct Destination {
   std::filesystem::path replaces;        // the path that the file will take, if any
 };
 
-// What a folder's build skips is named on `notices`, a line each.
+// What the build skips or assumes is named on `notices`, a line each.
 v1::Manifest build_database(Input input, const BuildOptions& options, const Destination& output,
                             std::ostream& notices);
 

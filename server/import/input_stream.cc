@@ -3,7 +3,11 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/error.h"
+#include "base/sizes.h"
 
 namespace blindfetch {
 
@@ -15,7 +19,25 @@ InputStream::InputStream(File file, bool may_be_gzip) : file_(std::move(file)) {
   gzip_.reset(opened, gzclose);
 }
 
+std::string InputStream::squeezed_start() {
+  if (peeked_.empty()) {
+    peeked_.resize(4 * kKiB);
+    peeked_.resize(read_fresh(peeked_));
+  }
+  std::string text(text_of(peeked_));
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
+  return text;
+}
+
 size_t InputStream::read(ByteSpan into) {
+  const size_t held = std::min(into.size(), peeked_.size());
+  std::copy_n(peeked_.begin(), held, into.begin());
+  peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<ptrdiff_t>(held));
+  return held + read_fresh(into.subspan(held));
+}
+
+size_t InputStream::read_fresh(ByteSpan into) {
   const size_t size = gzip_ ? unzip(into) : file_.read(into);
   // A percentage counts the file's own bytes, zipped or not.
   const z_off_t offset = gzip_ ? gzoffset(gzip_.get()) : -1;

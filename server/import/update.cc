@@ -26,7 +26,8 @@ void read_upserts(const std::string& path, const v1::TableLayout& schema, BuildO
   File file = File::open(path);
   const std::string name = file.name();
   const uint64_t before = builder.entries();
-  const v1::TableLayout found = read_table(std::move(file), options, builder);
+  InputStream input(std::move(file), true);
+  const v1::TableLayout found = read_table(input, options, builder);
   if (builder.entries() > before && !std::ranges::equal(found.columns(), schema.columns())) {
     fail(ErrorKind::kInput, name, " has ", shown(found), ", and the table has ", shown(schema),
          "; make them the same, in the same order");

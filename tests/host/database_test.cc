@@ -7,6 +7,7 @@
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
+#include "tests/support/logs.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -159,6 +160,16 @@ TEST(FormatVersion1, StillOpensAndIsStillWhatABuildGives) {
     EXPECT_EQ(text_of(read_key(files, name).bytes), contents);
   }
   EXPECT_EQ(build_files(tree)->manifest().version(), files.manifest().version());
+
+  const Database log(File::open(fixture("v1-ct-log.bfdb")));
+  log.verify();
+  const Leaves leaves = numbered_leaves(45);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    const merkle::Proof proof = plain_proof(leaves, i);
+    EXPECT_EQ(read_key(log, concat(i)).proof, proof);
+    EXPECT_EQ(read_key(log, to_hex(proof.leaf)).proof, proof);
+  }
+  EXPECT_EQ(build_log(leaves)->manifest().version(), log.manifest().version());
 }
 
 }  // namespace

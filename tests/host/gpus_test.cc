@@ -99,7 +99,8 @@ class GpusWith : public Gpus, public ::testing::WithParamInterface<const char*> 
 TEST_P(GpusWith, EachTakesAShareOfTheStripes) {
   const bool lwe = GetParam() == std::string("lwe");
   LocalServer server(all());
-  server.publish(database_, {GetParam()}, lwe ? SchemeOptions() : flat_);
+  server.publish(database_, {GetParam()},
+                 server_scheme_named(GetParam()).most_dimensions > 0 ? flat_ : SchemeOptions());
   std::array<uint64_t, emulation::kGpuCount> before{};
   for (size_t i = 0; i < before.size(); ++i) {
     before[i] = emulation::activity(static_cast<int>(i)).steps;
@@ -111,7 +112,7 @@ TEST_P(GpusWith, EachTakesAShareOfTheStripes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith, ::testing::Values("lwe", "xpir", "seal"),
+INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith, ::testing::Values("lwe", "xpir", "seal", "goldberg"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Gpus, OneThatFailsAtStartIsLeftOut) {

@@ -256,7 +256,17 @@ TEST_P(PlacingSlots, DamageOnDiskIsAnErrorThatNamesItsPlace) {
   expect_right();
 }
 
-INSTANTIATE_TEST_SUITE_P(Lwe, PlacingSlots, ::testing::Values(Shape{"lwe", 22000, 110 * kMiB}));
+TEST_P(PlacingSlots, WhatDoesNotFitIsReadFromTheDatabase) {
+  start(GetParam().tight);
+  const Placement placed = server_->batcher.placement();
+  EXPECT_TRUE(placed.ram > 0 && placed.disk > 0);
+  expect_right();
+}
+
+INSTANTIATE_TEST_SUITE_P(Schemes, PlacingSlots,
+                         ::testing::Values(Shape{"lwe", 22000, 110 * kMiB},
+                                           Shape{"goldberg", 22000, 60 * kMiB}),
+                         [](const auto& test) { return test.param.scheme; });
 
 }  // namespace
 }  // namespace blindfetch::testing

@@ -4,12 +4,15 @@
 
 #include <future>
 
+#include "base/text.h"
+#include "schemes/crypto/field.h"
 #include "schemes/scheme_client.h"
 #include "tests/schemes/samples.h"
 #include "tests/support/devices.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
+#include "tests/support/logs.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -21,6 +24,7 @@ void expect_answers(const Sample& sample, const std::vector<KeptAnswer>& answers
     EXPECT_EQ(answers[i].found, sample.answers[i].found);
     EXPECT_EQ(answers[i].records, sample.answers[i].records);
     EXPECT_EQ(answers[i].bytes, sample.answers[i].bytes);
+    EXPECT_EQ(answers[i].proof, sample.answers[i].proof);
   }
 }
 
@@ -36,8 +40,9 @@ class Conformance : public ::testing::Test {
 
     const v1::Database database = server_.describe().databases(0);
     const v1::Offer& offer = database.offers(0);
-    const Traffic promised = get_traffic(*open_offer(database.manifest(), offer),
-                                         open_message(database, offer), sample.keys.size());
+    const Traffic promised =
+        get_traffic(*open_offer(database.manifest(), offer, least_trust(offer)),
+                    open_message(database, offer), sample.keys.size());
     EXPECT_EQ(fetched.stats.traffic.up, promised.up);
     EXPECT_EQ(fetched.stats.traffic.down, promised.down);
   }
@@ -94,6 +99,17 @@ class Conformance : public ::testing::Test {
     }
   }
 
+  void every_proof_costs_the_same() {
+    server_.publish(build_log(numbered_leaves(300)), {scheme_});
+    const auto usual = transcript_of({"0"});
+    const Digest leaf = merkle::leaf_hash(bytes_of(std::string("leaf9")));
+    for (const std::string& key : {to_hex(leaf), to_hex(Digest{}), concat(299), concat(300)}) {
+      EXPECT_EQ(transcript_of({key}), usual) << key;
+    }
+    EXPECT_THAT([&] { get(server_, {"leaf9"}); }, fails(ErrorKind::kInput, "neither"));
+    EXPECT_EQ(server_.take_transcript(), usual);
+  }
+
   // A server that corrupts replies learns nothing from what the client does next, and the client
   // never takes the damage for a record or an absence.
   void corrupt_replies_change_nothing_that_is_sent() {
@@ -136,7 +152,7 @@ class Conformance : public ::testing::Test {
   }
 
   void misshapen_queries_are_refused() {
-    const Sample sample = numbered_table(10);
+    const Sample sample = numbered_table(3000);
     server_.publish(sample.database, {scheme_});
     const v1::Database database = server_.describe().databases(0);
     const v1::Open open = open_message(database, database.offers(0));
@@ -222,6 +238,24 @@ void add_hypercube_cases(const ServerScheme& scheme, const Add& add) {
   }
 }
 
+void add_field_cases(const Add& add) {
+  for (const Field& field : Field::all()) {
+    const auto with = [&](const std::string& name, Effort effort, uint64_t stripe_bytes,
+                          const std::function<Sample()>& make) {
+      const SchemeOptions options{.stripe_output_bytes = stripe_bytes,
+                                  .field = std::string(field.name())};
+      add(concat(name, "_over_", field.name()), effort,
+          [=](Conformance& test) { test.gives_right_answers(make(), options); });
+    };
+    with("table", Effort::kBrief, kStripeOutputBytes, [] { return numbered_table(1000); });
+    with("narrow_stripes", Effort::kSmall, 1, [] { return every_record(5, 1000); });
+    with("wide_rows", Effort::kLarge, kStripeOutputBytes, [] { return every_record(3, 700001); });
+    // Batches and tiles that are large enough for Strassen's recursion.
+    with("all_of_2100", Effort::kLarge, kStripeOutputBytes,
+         [] { return every_record(2100, 9000); });
+  }
+}
+
 void register_cases(const ServerScheme& server, const TestDevice& device) {
   const std::string scheme(server.name);
   // Preparing even the smallest database for lwe takes a slow device many seconds.
@@ -237,12 +271,14 @@ void register_cases(const ServerScheme& server, const TestDevice& device) {
         [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
   }
   if (server.most_dimensions > 0) add_hypercube_cases(server, add);
+  if (scheme == "goldberg") add_field_cases(add);
   add("works_in_the_narrowest_stripes", Effort::kBrief,
       &Conformance::works_in_the_narrowest_stripes);
 #define ADD(check) add(#check, Effort::kSmall, &Conformance::check)
   ADD(answers_clients_side_by_side);
   ADD(traffic_does_not_depend_on_the_keys);
   ADD(every_file_costs_the_same);
+  ADD(every_proof_costs_the_same);
   ADD(an_index_out_of_range_is_still_asked_for);
   ADD(corrupt_replies_change_nothing_that_is_sent);
   ADD(misshapen_replies_are_refused);

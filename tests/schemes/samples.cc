@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "tests/support/files.h"
+#include "tests/support/logs.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -90,6 +92,15 @@ Sample json_lines() {
       build("table.jsonl", record + "\n{\"id\": \"x\"}\n"), {"7", "8"}, {{true, {{record}}}, {}}};
 }
 
+Sample log_sample() {
+  const Leaves leaves = numbered_leaves(300);
+  const KeptAnswer last{.found = true, .proof = plain_proof(leaves, 299)};
+  const merkle::Proof early = plain_proof(leaves, 7);
+  return {build_log(leaves),
+          {"299", to_hex(early.leaf), "300", to_hex(Digest{})},
+          {last, {.found = true, .proof = early}, {}, {}}};
+}
+
 }  // namespace
 
 Sample every_record(size_t count, size_t record_size) {
@@ -128,6 +139,7 @@ std::vector<NamedSample> samples() {
       {"slots_past_a_stripe", [] { return array_sample(random_bytes(10000002), 5000001, {1}); },
        Effort::kLarge},
       {"uneven_files", uneven_files},
+      {"log_of_300", log_sample},
       {"no_files", [] { return files_sample({}, {"a"}); }},
   };
   for (const size_t rows : {0U, 1U, 2U, 100U}) {

@@ -101,7 +101,9 @@ TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
   const auto database = build_array(records, 6 * kMiB);
   for (const ServerScheme& scheme : server_schemes()) {
     start(database, std::string(scheme.name));
-    const Fetched fetched = get(*client_, {"1"});
+    Connections parties{borrowed(*client_)};
+    if (scheme.several_parties) parties.push_back(connect(server_->address()));
+    const Fetched fetched = get(parties, {"1"});
     EXPECT_TRUE(text_of(fetched.answers[0].bytes) == std::string_view(records).substr(6 * kMiB));
     EXPECT_EQ(fetched.stats.traffic, get(local_, {"0"}).stats.traffic);
   }
@@ -161,7 +163,7 @@ TEST_F(Grpc, TheSocketHasClosedBeforeAnyAnswerIsWritten) {
   ASSERT_EQ(connections_to(port), 1);
   for (const std::string name : {"a", "absent"}) {
     std::optional<size_t> open;
-    look_up(*client_, {}, {&name, 1}, [&](auto&&...) { open = connections_to(port); });
+    look_up({borrowed(*client_)}, {}, {&name, 1}, [&](auto&&...) { open = connections_to(port); });
     EXPECT_EQ(open, 0);
   }
 }

@@ -39,7 +39,9 @@ KeptAnswer read_key(const Database& database, std::string_view key) {
   return kept(layout->resolve(key, slot_contents(slots, manifest.slot_size())));
 }
 
-KeptAnswer kept(const Answer& answer) { return {answer.found, answer.records, answer.bytes.all()}; }
+KeptAnswer kept(const Answer& answer) {
+  return {answer.found, answer.records, answer.bytes.all(), answer.proof};
+}
 
 v1::Manifest shaped(uint64_t slot_count, uint64_t slot_size) {
   v1::Manifest manifest;

@@ -27,6 +27,7 @@ struct KeptAnswer {
   bool found = false;
   std::vector<Record> records;
   Bytes bytes;
+  std::optional<merkle::Proof> proof;
 };
 
 KeptAnswer kept(const Answer& answer);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/cpu/cpu_device.h"
+#include "schemes/scheme_client.h"
 
 namespace blindfetch::testing {
 
@@ -13,7 +14,7 @@ DeviceChoice plain_cpu() {
 
 class LocalServer::Stream final : public Transport {
  public:
-  Stream(LocalServer& server, std::unique_ptr<Exchange> exchange)
+  Stream(Tap& server, std::unique_ptr<Exchange> exchange)
       : server_(server), exchange_(std::move(exchange)) {
     if (auto preamble = exchange_->start()) outgoing_.push_back(std::move(*preamble));
   }
@@ -56,12 +57,42 @@ class LocalServer::Stream final : public Transport {
                         frame.data().size(), frame.last() ? " last" : ""));
   }
 
-  LocalServer& server_;
+  Tap& server_;
   std::unique_ptr<Exchange> exchange_;
   std::deque<Outgoing> outgoing_;
   size_t unanswered_ = 0;
   bool ended_ = false;
 };
+
+class LocalServer::Twin final : public Connection {
+ public:
+  explicit Twin(const Library& library) : library_(library) {}
+
+  v1::DescribeResponse describe() override { return library_.describe(); }
+  void catalog(const v1::CatalogRequest& request,
+               const std::function<void(ByteView)>& take) override {
+    take(library_.catalog(request).all());
+  }
+  std::unique_ptr<Transport> fetch(const v1::Open& open) override {
+    return std::make_unique<Stream>(tap_, library_.open(open));
+  }
+  void close() override {}
+
+ private:
+  const Library& library_;
+  Tap tap_;
+};
+
+Connections LocalServer::parties() {
+  Connections all{borrowed(*this)};
+  for (const v1::DescribeResponse all_described = library.describe();
+       const v1::Database& database : all_described.databases()) {
+    while (all.size() < least_trust(database.offers(0)).parties) {
+      all.push_back(std::make_shared<Twin>(library));
+    }
+  }
+  return all;
+}
 
 void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
                           const SchemeOptions& options) {
@@ -88,12 +119,12 @@ std::unique_ptr<Transport> LocalServer::fetch(const v1::Open& open) {
   return std::make_unique<Stream>(*this, library.open(open));
 }
 
-std::vector<std::string> LocalServer::take_transcript() {
+std::vector<std::string> Tap::take_transcript() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(transcript_, {});
 }
 
-void LocalServer::note(std::string event) {
+void Tap::note(std::string event) {
   const std::scoped_lock lock(mutex_);
   transcript_.push_back(std::move(event));
 }
@@ -105,11 +136,11 @@ void await(const std::function<bool()>& condition) {
   }
 }
 
-Fetched get(Connection& server, const std::vector<std::string>& keys,
+Fetched get(const Connections& servers, const std::vector<std::string>& keys,
             const LookupOptions& options) {
   Fetched fetched;
   fetched.stats =
-      look_up(server, options, keys, [&](const auto&, const auto&, const Answer& answer) {
+      look_up(servers, options, keys, [&](const auto&, const auto&, const Answer& answer) {
         fetched.answers.push_back(kept(answer));
       });
   return fetched;

@@ -10,10 +10,31 @@
 
 namespace blindfetch::testing {
 
+inline std::shared_ptr<Connection> borrowed(Connection& server) {
+  return {&server, [](Connection* /*not ours*/) {}};
+}
+
 // The tuned CPU, without the self-test.
 DeviceChoice plain_cpu();
 
-class LocalServer final : public Connection {
+// Watches and alters the frames of streams.
+class Tap {
+ public:
+  void note(std::string event);
+  // All that an eavesdropper could tell since the last call: each call and frame, in order, with
+  // its size and without its data.
+  std::vector<std::string> take_transcript();
+
+  std::function<void(v1::Frame&)> on_request;
+  std::function<void()> before_read;
+  std::function<void(v1::Frame&)> on_response;
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> transcript_;
+};
+
+class LocalServer final : public Connection, public Tap {
  public:
   explicit LocalServer(const DeviceChoice& device = plain_cpu(), const Batcher::Events& events = {},
                        const HostLimits& limits = {})
@@ -23,32 +44,28 @@ class LocalServer final : public Connection {
   void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
                const SchemeOptions& options = {});
 
+  std::string name() const override { return label; }
   v1::DescribeResponse describe() override;
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override;
   std::unique_ptr<Transport> fetch(const v1::Open& open) override;
+  void interrupt() override { interrupted = true; }
   void close() override { note("close"); }
 
-  // All that an eavesdropper could tell since the last call: each call and frame, in order, with
-  // its size and without its data.
-  std::vector<std::string> take_transcript();
+  // Itself, and where its first offer needs a second party, one that no hook alters or notes.
+  Connections parties();
 
   Batcher batcher;
   Library library;
+  std::string label = "the server";
+  std::atomic<bool> interrupted = false;
   std::filesystem::path cache_folder;
   std::function<void(v1::DescribeResponse&)> on_describe;
   std::function<void(Bytes&)> on_catalog;
-  std::function<void(v1::Frame&)> on_request;
-  std::function<void()> before_read;
-  std::function<void(v1::Frame&)> on_response;
 
  private:
   class Stream;
-
-  void note(std::string event);
-
-  std::mutex mutex_;
-  std::vector<std::string> transcript_;
+  class Twin;
 };
 
 // Alters the parameters of the first offer, which are a Message.
@@ -70,7 +87,17 @@ struct Fetched {
   LookupStats stats;
 };
 
-Fetched get(Connection& server, const std::vector<std::string>& keys,
+Fetched get(const Connections& servers, const std::vector<std::string>& keys,
             const LookupOptions& options = {});
+
+inline Fetched get(Connection& server, const std::vector<std::string>& keys,
+                   const LookupOptions& options = {}) {
+  return get({borrowed(server)}, keys, options);
+}
+
+inline Fetched get(LocalServer& server, const std::vector<std::string>& keys,
+                   const LookupOptions& options = {}) {
+  return get(server.parties(), keys, options);
+}
 
 }  // namespace blindfetch::testing

@@ -1,0 +1,35 @@
+// The version of a database that most of the parties serve.
+#pragma once
+
+#include <deque>
+
+#include "client/description.h"
+#include "client/parties.h"
+
+namespace blindfetch {
+
+struct Agreed {
+  v1::Manifest manifest;
+  Bytes catalog;
+  std::vector<v1::Database> databases;  // as each party that is present described it
+};
+
+class Agreement {
+ public:
+  Agreement(Parties& parties, const std::string& database, size_t needed);
+
+  bool may_ask_again() const;
+  // Asks every party afresh, and leaves out those that fail, those on another version, and those
+  // that say they are a party that is named earlier.
+  Agreed reach();
+
+ private:
+  std::optional<Agreed> try_to_reach();
+  void leave_out_repeats(const std::vector<v1::Database>& databases);
+
+  Parties& parties_;
+  size_t needed_;
+  std::deque<Describer> describers_;
+};
+
+}  // namespace blindfetch

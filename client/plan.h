@@ -1,0 +1,23 @@
+// How to fetch from one version of a database. It depends on the number of keys, not on the keys.
+#pragma once
+
+#include "client/agreement.h"
+#include "client/lookup.h"
+#include "schemes/scheme_client.h"
+
+namespace blindfetch {
+
+struct Plan {
+  v1::Manifest manifest;
+  std::unique_ptr<Layout> layout;
+  std::string scheme_name;
+  std::unique_ptr<SchemeClient> scheme;
+  std::vector<v1::Open> opens;  // for each party
+};
+
+// Takes the offer that most parties make, and of those the one that moves the fewest bytes. Leaves
+// out the parties that do not make it.
+Plan make_plan(Agreed agreed, Parties& parties, const Trust& trust, const LookupOptions& options,
+               size_t lookups);
+
+}  // namespace blindfetch

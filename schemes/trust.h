@@ -1,0 +1,24 @@
+// Whom a client trusts. It alone chooses this, and no server is told.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+namespace blindfetch {
+
+inline constexpr size_t kMaxParties = 64;
+
+struct Trust {
+  // By default the threshold is the most parties that are fewer than half, and at least 1. Refuses
+  // what that many parties cannot give.
+  static Trust among(size_t parties, std::optional<size_t> threshold = {}, size_t ramp = 1);
+
+  // The fewest replies that decode.
+  size_t needed() const { return threshold + ramp; }
+
+  size_t parties = 1;
+  size_t threshold = 0;  // this many parties together learn nothing
+  size_t ramp = 1;       // the rows that one query fetches
+};
+
+}  // namespace blindfetch
