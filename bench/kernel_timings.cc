@@ -31,7 +31,7 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   all.push_back({cases::exact_word_product(rows, columns, 16),
                  cases::exact_word_product(600, 200, 16), 16, "query", rows * columns});
 
-  // One tile, as a pass has them, but too large for a processor's caches.
+  // One tile, tall enough for every depth and too large for a processor's caches.
   const size_t tile_rows = info.own_memory > 0 ? 32768 : 2048;
   const size_t tile_columns =
       round_up(divide_up(std::min(size, info.own_memory > 0 ? kGiB : 128 * kMiB), tile_rows), 512);

@@ -13,8 +13,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(cpu/avx2.cc cpu/avx2_field.cc PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(cpu/avx512.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
+  # Here any reordering makes GCC spill the sums.
+  set(in_order "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns$<SEMICOLON>-fno-tree-ter>")
   set_source_files_properties(cpu/avx512_gfni.cc PROPERTIES
-    COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni")
+    COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni;${in_order}")
   set_source_files_properties(cpu/avx512_ifma.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
   target_sources(blindfetch_kernels_cpu PRIVATE $<TARGET_OBJECTS:blindfetch_kernels_x86>)

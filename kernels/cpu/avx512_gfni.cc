@@ -8,7 +8,6 @@ namespace {
 
 constexpr size_t kVectors = kQuadBytes / 64;
 constexpr size_t kGroup = 4;  // queries: 16 sums and 8 vectors of the matrix in 32 registers
-constexpr size_t kBandLines = kBandBytes / 64;
 
 // GCC 12 copies sums of any other type round each instruction.
 using Sums = int32_t __attribute__((vector_size(64)));
@@ -92,6 +91,24 @@ void load_quads(const uint8_t* from, __m512i (&bytes)[2 * kVectors]) {
   for (size_t i = 0; i < 2 * kVectors; ++i) bytes[i] = Avx512::load(from + (64 * i));
 }
 
+// Whole groups, for as long as the next band's terms take to arrive at `Lines` a step. A pace that
+// varies would put a branch in the loop. Returns the first query that is left.
+template <size_t Lines>
+size_t run_and_prefetch(const FieldBand& band, size_t first, const uint8_t* from) {
+  constexpr size_t kStepLines = 2 * kVectors;
+  constexpr size_t kGroupBytes = kBandBytes / kStepLines * Lines;
+  for (size_t done = 0; done < band.term_count * kBandBytes && first + kGroup <= band.batch;
+       done += kGroupBytes, first += kGroup) {
+    const uint8_t* next = band.next_terms[done / kBandBytes] + (done % kBandBytes);
+    run_group<kGroup>(band, first, [&](size_t offset, auto& bytes) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < Lines; ++i, next += 64) __builtin_prefetch(next, 0, 2);
+      load_quads(from + offset, bytes);
+    });
+  }
+  return first;
+}
+
 }  // namespace
 
 [[gnu::flatten]] void gfni_field_product(const FieldBand& band) {
@@ -104,23 +121,11 @@ void load_quads(const uint8_t* from, __m512i (&bytes)[2 * kVectors]) {
     });
     return;
   }
-  // The next band's terms arrive at an even pace while the batch works on this one.
-  const size_t lines = band.term_count * kBandLines;
-  const size_t turns = (band.batch + kGroup - 1) / kGroup * (kBandQuads / 2);
-  const size_t pace = ((256 * lines) + turns - 1) / turns;
-  size_t line = 0;
-  size_t due = 0;  // in 256ths of a line
-  const auto prefetch = [&] {
-    for (due += pace; 256 * line < due && line < lines; ++line) {
-      __builtin_prefetch(band.next_terms[line / kBandLines] + (line % kBandLines * 64), 0, 2);
-    }
-  };
   // The first group forms the sum as it multiplies, and leaves it in the cache for the others.
   alignas(64) uint8_t sum[kBandBytes];
   size_t first = 0;
   if (band.term_count > 1) {
     run_group(band, 0, [&](size_t offset, auto& bytes) {
-      prefetch();
       load_quads(band.terms[0] + offset, bytes);
       for (size_t term = 1; term < band.term_count; ++term) {
 #pragma GCC unroll 8
@@ -132,12 +137,19 @@ void load_quads(const uint8_t* from, __m512i (&bytes)[2 * kVectors]) {
     });
     first = kGroup;
   }
-  for (const uint8_t* from = band.term_count > 1 ? sum : band.terms[0]; first < band.batch;
-       first += kGroup) {
-    run_group(band, first, [&](size_t offset, auto& bytes) {
-      prefetch();
-      load_quads(from + offset, bytes);
-    });
+  const uint8_t* from = band.term_count > 1 ? sum : band.terms[0];
+  const size_t groups = band.batch > first ? (band.batch - first) / kGroup : 0;
+  if (groups >= 8 * band.term_count) {
+    first = run_and_prefetch<1>(band, first, from);
+  } else if (groups >= 4 * band.term_count) {
+    first = run_and_prefetch<2>(band, first, from);
+  } else if (groups >= 2 * band.term_count) {
+    first = run_and_prefetch<4>(band, first, from);
+  } else {
+    first = run_and_prefetch<8>(band, first, from);
+  }
+  for (; first < band.batch; first += kGroup) {
+    run_group(band, first, [&](size_t offset, auto& bytes) { load_quads(from + offset, bytes); });
   }
 }
 

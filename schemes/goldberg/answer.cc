@@ -66,9 +66,9 @@ Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& data
       planes_each_(params.field().element_bytes() == 2 ? 2 : 1),
       product_(device_, params.field().is_prime() ? Field::kPrime : 0) {
   const SlotView view{params.row_bytes(), params.row_bytes(), params.rows(), params.columns()};
-  const uint64_t deepest_rows = ByteMatrix::kBlockRows << StrassenProduct::kMaxDepth;
+  constexpr uint64_t kRowsToHalve = 2 * ByteMatrix::kBlockRows;
   for (const Stripe& stripe : stripes) {
-    stripes_.push_back({stripe.columns, {site.store, database, view, stripe, deepest_rows}});
+    stripes_.push_back({stripe.columns, {site.store, database, view, stripe, kRowsToHalve}});
   }
   // The product's scratch is at most half as much again.
   max_batch_ = std::clamp<size_t>(site.store.work_bytes() / (6 * seat_words(0)), 1, 1024);
