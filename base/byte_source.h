@@ -18,6 +18,13 @@ struct ByteSource {
             }};
   }
 
+  // The bytes must outlive it.
+  static ByteSource viewing(ByteView bytes) {
+    return {bytes.size(), [bytes](uint64_t offset, ByteSpan into) {
+              std::ranges::copy(bytes.subspan(offset, into.size()), into.begin());
+            }};
+  }
+
   ByteSource slice(uint64_t start, uint64_t length) const {
     return {length,
             [whole = read, start](uint64_t offset, ByteSpan into) { whole(start + offset, into); }};

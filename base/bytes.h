@@ -53,4 +53,9 @@ void append_le(Bytes& to, Integer value) {
 
 inline void append(Bytes& to, ByteView from) { to.insert(to.end(), from.begin(), from.end()); }
 
+// `from` is at least as long.
+inline void xor_into(ByteSpan to, ByteView from) {
+  for (size_t i = 0; i < to.size(); ++i) to[i] ^= from[i];
+}
+
 }  // namespace blindfetch

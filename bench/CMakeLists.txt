@@ -5,5 +5,6 @@ if(BLINDFETCH_KERNELS_ONLY)
 endif()
 
 blindfetch_program(blindfetch-bench
-  SOURCES generated.cc load_bench.cc main.cc plain_reads.cc round.cc scheme_bench.cc
+  SOURCES checked_server.cc deployment.cc generated.cc load_bench.cc main.cc plain_reads.cc round.cc
+          scheme_bench.cc sweep.cc
   USES blindfetch_client blindfetch_kernel_timings blindfetch_server blindfetch_summary CLI11::CLI11)

@@ -8,14 +8,25 @@
 
 namespace blindfetch::bench {
 
-Bytes generated(uint64_t seed, size_t size) {
-  Bytes bytes(round_up(size, 8));
+namespace {
+
+void fill(uint64_t seed, ByteSpan bytes) {
   uint64_t state = (seed + 1) * 0x9E3779B97F4A7C15;
-  for (size_t i = 0; i < bytes.size(); i += 8) {
+  const auto next = [&] {
     state = (state * 6364136223846793005) + 1442695040888963407;
-    store_le(&bytes[i], state ^ (state >> 32U));
-  }
-  bytes.resize(size);
+    return state ^ (state >> 32U);
+  };
+  size_t i = 0;
+  for (; i + 8 <= bytes.size(); i += 8) store_le(&bytes[i], next());
+  for (uint64_t last = next(); i < bytes.size(); ++i, last >>= 8U)
+    bytes[i] = static_cast<uint8_t>(last);
+}
+
+}  // namespace
+
+Bytes generated(uint64_t seed, size_t size) {
+  Bytes bytes(size);
+  fill(seed, bytes);
   return bytes;
 }
 
@@ -25,14 +36,24 @@ std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_s
     fail(ErrorKind::kInput, "--slot-size must be over ", kSlotCheckBytes,
          " bytes and at most --size");
   }
+  return generate_array(size / slot_size, slot_size - kSlotCheckBytes, slot_size, first_seed);
+}
+
+std::shared_ptr<const Database> generate_array(uint64_t records, uint64_t record_size,
+                                               uint64_t slot_size, uint64_t first_seed) {
   File file = File::temporary();
   DatabaseWriter writer(file, {});
-  const uint64_t record_size = slot_size - kSlotCheckBytes;
   array::Builder builder(record_size, slot_size, std::bind_front(&DatabaseWriter::add, &writer));
-  Progress progress("generating", size / slot_size);
-  for (uint64_t index = 0; index < size / slot_size; ++index) {
-    builder.add(generated(first_seed + index, record_size));
-    progress.advance(1);
+  Progress progress("generating", records);
+  const uint64_t at_once = divide_up(64 * kKiB, record_size);
+  Bytes some;
+  for (uint64_t first = 0; first < records; first += at_once) {
+    const uint64_t count = std::min(at_once, records - first);
+    some.resize(count * record_size);
+    for (uint64_t i = 0; i < count; ++i)
+      fill(first_seed + first + i, ByteSpan(some).subspan(i * record_size, record_size));
+    builder.add(some);
+    progress.advance(count);
   }
   writer.finish(builder.finish());
   return std::make_shared<const Database>(std::move(file));

@@ -11,6 +11,9 @@ Bytes generated(uint64_t seed, size_t size);
 // An array with one record a slot. Record i is generated(first_seed + i, ...).
 std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
                                                   uint64_t first_seed = 0);
+// The same with any number of records a slot. A `slot_size` of zero is the layout's own choice.
+std::shared_ptr<const Database> generate_array(uint64_t records, uint64_t record_size,
+                                               uint64_t slot_size = 0, uint64_t first_seed = 0);
 
 inline Bytes generated_leaf(uint64_t index) { return generated(index, 64); }
 std::shared_ptr<const Database> generate_log(uint64_t leaves);

@@ -47,6 +47,13 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   add_depths(0, 256, 3);
   add_depths(1073741789, 16, 1);
 
+  const size_t xor_rows = divide_up(tile_rows * tile_columns, 8 * kKiB);
+  for (const size_t batch : {1U, 16U, 64U, 1024U}) {
+    all.push_back({cases::xor_product(xor_rows, 8 * kKiB, batch),
+                   cases::xor_product(300, 192, batch), batch, "query", xor_rows * 8 * kKiB});
+  }
+  all.push_back({cases::expand_keys(1024, 128), cases::expand_keys(3, 128), 1024, "key", 8 * kKiB});
+
   // Enough polynomials to fill a GPU; on a CPU they stay in the second-level cache.
   const size_t count = 32 * info.parallel_transforms;
   const auto add = [&](const std::vector<uint32_t>& primes, size_t blocks, const auto& make) {

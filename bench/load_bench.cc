@@ -6,10 +6,10 @@
 
 #include "base/progress.h"
 #include "base/stopwatch.h"
+#include "bench/deployment.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "client/lookup.h"
-#include "schemes/scheme_client.h"
 #include "server/grpc_server.h"
 
 namespace blindfetch::bench {
@@ -69,24 +69,25 @@ double percentile_ms(const std::vector<double>& sorted, size_t percent) {
 }  // namespace
 
 void run_load_bench(const SchemeBench& served, const Load& load, bool json, std::ostream& out) {
-  const std::vector<ServerScheme> schemes = named_schemes({served.scheme}, served.scheme_options);
   DeviceChoice devices = choose_device(served.device);
   devices.fallback = nullptr;
   Batcher batcher(devices, {}, served.limits);
+  Deployment deployment(batcher, served.scheme, served.scheme_options);
+  if (deployment.parties() > 1 && load.replacements > 0) {
+    fail(ErrorKind::kInput,
+         "--replacements takes a scheme of one server: two parties cannot switch at one instant");
+  }
   std::vector versions{generate_database(served.size, served.slot_size)};
   if (load.replacements > 0) {
     versions.push_back(generate_database(served.size, served.slot_size, kSecondSeed));
   }
-  Library library(batcher);
-  const auto publish = [&](size_t turn) {
-    library.publish("bench", versions[turn % 2], schemes, served.scheme_options);
-  };
-  publish(0);
-  // Several parties are ports of one server, which so answers a query for each.
+  deployment.publish(versions[0]);
+  deployment.settle();
+  // Several parties share the one engine, which so answers a query for each.
   std::deque<GrpcServer> servers;
   std::vector<std::string> addresses;
-  while (servers.size() < least_trust(library.describe().databases(0).offers(0)).parties) {
-    servers.emplace_back(Address{"127.0.0.1", 0}, library).start_serving();
+  for (size_t party = 0; party < deployment.parties(); ++party) {
+    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.library(party)).start_serving();
     addresses.push_back(servers.back().address().to_string());
   }
 
@@ -103,7 +104,7 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
     for (size_t turn = 1; turn <= load.replacements + 1; ++turn) {
       std::this_thread::sleep_for(
           std::chrono::duration<double>((interval * static_cast<double>(turn)) - watch.seconds()));
-      if (turn <= load.replacements) publish(turn);
+      if (turn <= load.replacements) deployment.publish(versions[turn % 2]);
       progress.advance(1);
     }
     for (std::jthread& client : clients) client.request_stop();

@@ -7,11 +7,26 @@
 #include "bench/kernel_timings.h"
 #include "bench/load_bench.h"
 #include "bench/scheme_bench.h"
+#include "bench/sweep.h"
 #include "server/scheme_flags.h"
 #include "server/size_flags.h"
 
 namespace blindfetch::bench {
 namespace {
+
+CLI::App* add_sweep_command(CLI::App& app, Sweep& sweep) {
+  CLI::App* command = app.add_subcommand("sweep", "A whole look-up against the number of records");
+  command->option_defaults()->always_capture_default();
+  command->add_option("--scheme", sweep.schemes)->type_name("S,S")->delimiter(',');
+  command->add_option("--record-size", sweep.record_size, "In bytes")
+      ->check(CLI::Range(1, 1 << 20));
+  command->add_option("--from", sweep.least_power, "Start at 2 to this power of records")
+      ->check(CLI::Range(0, 40));
+  command->add_option("--to", sweep.most_power, "And grow fourfold, up to this power")
+      ->check(CLI::Range(0, 40));
+  command->add_option("--link", sweep.link_mbit, "In Mbit/s")->check(CLI::Range(0.001, 1e9));
+  return command;
+}
 
 int run(int argc, char** argv) {
   CLI::App app("Times blindfetch, and checks every answer that it times.", "blindfetch-bench");
@@ -27,8 +42,6 @@ int run(int argc, char** argv) {
   scheme->option_defaults()->always_capture_default();
   scheme->add_option("--batch", options.batch, "Clients that ask at once")
       ->check(CLI::Range(1, 4096));
-  scheme->add_option("--rounds", options.rounds, "Batches to take the median of")
-      ->check(CLI::Range(1, 1000));
   CLI::Option* leaves =
       scheme->add_option("--leaves", options.leaves, "Fetch proofs by hash from a log of this many")
           ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 32U))
@@ -48,9 +61,15 @@ int run(int argc, char** argv) {
     add_memory_flags(*command, options.limits);
   }
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
-  for (CLI::App* command : {scheme, loaded, kernels}) {
+  Sweep sweep;
+  CLI::App* swept = add_sweep_command(app, sweep);
+  for (CLI::App* command : {scheme, swept}) {
+    command->add_option("--rounds", options.rounds, "Batches to take the median of")
+        ->check(CLI::Range(1, 1000));
+  }
+  for (CLI::App* command : {scheme, loaded, kernels, swept}) {
     command->option_defaults()->always_capture_default();
-    command->add_option("--size", size, "Of the database")->type_name("SIZE");
+    if (command != swept) command->add_option("--size", size, "Of the database")->type_name("SIZE");
     command->add_option("--device", options.device.kind, "auto, cpu or cuda");
     command->add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable");
     command->add_option("--threads", options.device.threads)->check(CLI::Range(1, 4096));
@@ -66,6 +85,8 @@ int run(int argc, char** argv) {
     run_scheme_bench(options, json, std::cout);
   } else if (loaded->parsed()) {
     run_load_bench(options, load, json, std::cout);
+  } else if (swept->parsed()) {
+    run_sweep(options, sweep, json, std::cout);
   } else {
     time_kernels(*choose_device(options.device).first(), options.size, json, std::cout);
   }

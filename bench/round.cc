@@ -27,17 +27,53 @@ v1::Frame parsed(const std::string& bytes) {
   return frame;
 }
 
-class Client final : public Transport {
+// A client's stream with one party, which holds what each has sent until the other's turn.
+class Stream final : public Transport {
  public:
-  Client(const v1::Database& database, uint64_t first_slot)
-      : thread_([this, &database, first_slot] { look_up(database, first_slot); }) {}
+  // `pause` lets the server run, and says whether to go on.
+  explicit Stream(std::function<bool()> pause) : pause_(std::move(pause)) {}
 
-  ~Client() override {
+  void write(v1::Frame frame) override {
+    if (frame.kind() == v1::KIND_KEYS) key_bytes += wire_bytes(frame);
+    requests.push_back(frame.SerializeAsString());
+  }
+  void end_writes() override {}
+
+  std::optional<v1::Frame> read() override {
+    is_awaited = true;
+    if ((responses.empty() && !pause_()) || responses.empty()) return std::nullopt;
+    v1::Frame frame = parsed(responses.front());
+    responses.pop_front();
+    return frame;
+  }
+
+  Channel channel{*this};
+  bool is_awaited = false;
+  uint64_t key_bytes = 0;
+  std::vector<std::string> requests;
+  std::deque<std::string> responses;
+  std::unique_ptr<Exchange> exchange;
+  std::deque<Outgoing> outgoing;
+
+ private:
+  std::function<bool()> pause_;
+};
+
+class Client {
+ public:
+  Client(const v1::Database& database, size_t parties, uint64_t first_slot)
+      : thread_([this, &database, first_slot] { look_up(database, first_slot); }) {
+    while (streams.size() < parties) streams.emplace_back([this] { return pause(); });
+  }
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  ~Client() {
     abandoned_ = true;
     resume_.release();
   }
 
-  // Lets the client run until it needs the server. False once it has finished.
+  // Lets the client run until it needs a server. False once it has finished.
   bool step() {
     if (!done_) {
       resume_.release();
@@ -47,45 +83,33 @@ class Client final : public Transport {
     return !done_;
   }
 
-  void write(v1::Frame frame) override { requests.push_back(frame.SerializeAsString()); }
-  void end_writes() override {}
-
-  std::optional<v1::Frame> read() override {
-    if (responses.empty()) {
-      paused_.release();
-      resume_.acquire();
-    }
-    if (abandoned_ || responses.empty()) return std::nullopt;
-    v1::Frame frame = parsed(responses.front());
-    responses.pop_front();
-    return frame;
-  }
-
-  std::vector<std::string> requests;
-  std::deque<std::string> responses;
-  std::unique_ptr<Exchange> exchange;
-  std::deque<Outgoing> outgoing;
+  std::deque<Stream> streams;
   Bytes slots;
-  Traffic traffic;
   double seconds = 0;
 
  private:
+  bool pause() {
+    if (abandoned_) return false;
+    paused_.release();
+    resume_.acquire();
+    return !abandoned_;
+  }
+
   void look_up(const v1::Database& database, uint64_t first_slot) {
     resume_.acquire();
     if (abandoned_) return;
     try {
       const double start = thread_seconds();
-      const v1::Offer& offer = database.offers(0);
-      const auto scheme = open_offer(database.manifest(), offer, least_trust(offer));
+      const auto scheme =
+          open_offer(database.manifest(), database.offers(0), Trust::among(streams.size()));
       const std::unique_ptr<Inquiry> inquiry = scheme->inquire({&first_slot, 1});
-      std::deque<Spool> spools(scheme->parties());
-      std::vector<std::optional<ByteSource>> replies;
-      for (Spool& spool : spools) {
-        Channel channel(*this);
-        exchange = nullptr;
-        inquiry->ask(replies.size(), channel, spool);
-        replies.emplace_back(spool.source());
-        traffic += channel.traffic();
+      for (size_t party = 0; party < streams.size(); ++party)
+        inquiry->greet(party, streams[party].channel);
+      std::deque<Spool> spools(streams.size());
+      std::vector<std::optional<ByteSource>> replies(streams.size());
+      for (size_t party = 0; party < streams.size(); ++party) {
+        inquiry->ask(party, streams[party].channel, spools[party]);
+        replies[party] = spools[party].source();
       }
       Spool scratch;
       slots = inquiry->decoder()(replies, scratch).slots[0].all();
@@ -100,35 +124,35 @@ class Client final : public Transport {
   std::counting_semaphore<> resume_{0};
   std::counting_semaphore<> paused_{0};
   bool done_ = false;
-  bool abandoned_ = false;
+  std::atomic<bool> abandoned_ = false;
   std::exception_ptr error_;
   std::jthread thread_;  // last, so that it ends before the rest is destroyed
 };
 
 void serve(const Library& library, Batcher& batcher, const v1::Open& open,
-           std::deque<Client>& clients) {
+           std::span<Stream* const> streams) {
   {
     const Batcher::Lease hold = batcher.lease();  // until all the queries wait for the pass
-    for (Client& client : clients) {
+    for (Stream* stream : streams) {
       const auto keep = [&](std::optional<Outgoing> reply) {
-        if (reply) client.outgoing.push_back(std::move(*reply));
+        if (reply) stream->outgoing.push_back(std::move(*reply));
       };
-      if (!client.exchange) {
-        client.exchange = library.open(open);
-        keep(client.exchange->start());
+      if (!stream->exchange) {
+        stream->exchange = library.open(open);
+        keep(stream->exchange->start());
       }
-      for (std::string& request : std::exchange(client.requests, {})) {
-        keep(client.exchange->receive(parsed(std::exchange(request, {}))));
+      for (std::string& request : std::exchange(stream->requests, {})) {
+        keep(stream->exchange->receive(parsed(std::exchange(request, {}))));
       }
     }
   }
   // A frame of each in turn, as streams side by side would take them.
   for (bool more = true; std::exchange(more, false);) {
-    for (Client& client : clients) {
-      if (client.outgoing.empty()) continue;
-      const v1::Frame frame = client.outgoing.front().next_frame();
-      if (frame.last()) client.outgoing.pop_front();
-      client.responses.push_back(frame.SerializeAsString());
+    for (Stream* stream : streams) {
+      if (stream->outgoing.empty()) continue;
+      const v1::Frame frame = stream->outgoing.front().next_frame();
+      if (frame.last()) stream->outgoing.pop_front();
+      stream->responses.push_back(frame.SerializeAsString());
       more = true;
     }
   }
@@ -136,19 +160,28 @@ void serve(const Library& library, Batcher& batcher, const v1::Open& open,
 
 }  // namespace
 
-Round run_round(const Library& library, Batcher& batcher, const v1::Database& database,
+Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Database& database,
                 std::span<const uint64_t> first_slots) {
   const v1::Open open = open_message(database, database.offers(0));
+  const size_t parties = deployment.parties();
   std::deque<Client> clients;
-  for (const uint64_t slot : first_slots) clients.emplace_back(database, slot);
+  for (const uint64_t slot : first_slots) clients.emplace_back(database, parties, slot);
   Round round;
   for (;;) {
     bool waiting = false;
     for (Client& client : clients) waiting |= client.step();
     if (!waiting) break;
-    const Stopwatch watch;
-    serve(library, batcher, open, clients);
-    round.server_seconds += watch.seconds();
+    for (size_t party = 0; party < parties; ++party) {
+      std::vector<Stream*> awaited;
+      for (Client& client : clients) {
+        Stream& stream = client.streams[party];
+        if (stream.is_awaited && stream.responses.empty()) awaited.push_back(&stream);
+        stream.is_awaited = false;
+      }
+      const Stopwatch watch;
+      serve(deployment.library(party), batcher, open, awaited);
+      round.server_seconds += watch.seconds() / static_cast<double>(parties);
+    }
   }
   std::vector<double> seconds;
   for (Client& client : clients) {
@@ -156,10 +189,11 @@ Round run_round(const Library& library, Batcher& batcher, const v1::Database& da
     round.slots.push_back(std::move(client.slots));
   }
   round.client_seconds = median(seconds);
-  round.traffic = clients[0].traffic;
-  const size_t parties = least_trust(open.offer()).parties;
-  round.traffic.up += parties * wire_bytes(open);
-  round.server_seconds /= static_cast<double>(parties);
+  for (Stream& stream : clients[0].streams) {
+    round.traffic += stream.channel.take_traffic();
+    round.traffic.up += wire_bytes(open);
+    round.key_bytes += stream.key_bytes;
+  }
   return round;
 }
 

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "bench/deployment.h"
 #include "schemes/scheme_client.h"
-#include "server/library.h"
 
 namespace blindfetch::bench {
 
@@ -13,12 +13,13 @@ struct Round {
   double server_seconds = 0;  // for the whole batch, from serialized queries to serialized replies
   double client_seconds = 0;  // of processor time, for one look-up: the median over the clients
   Traffic traffic;            // of one look-up
+  uint64_t key_bytes = 0;     // of that traffic
   std::vector<Bytes> slots;   // what each client decoded
 };
 
 // A client for each of `first_slots`, each on its own stream. Where the scheme has several parties,
-// the one server is each in turn, and the time is their mean.
-Round run_round(const Library& library, Batcher& batcher, const v1::Database& database,
+// they answer one after another, and the time is their mean.
+Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Database& database,
                 std::span<const uint64_t> first_slots);
 
 }  // namespace blindfetch::bench

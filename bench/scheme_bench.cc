@@ -3,17 +3,14 @@
 #include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "base/progress.h"
 #include "base/stopwatch.h"
-#include "base/text.h"
+#include "bench/checked_server.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
 #include "bench/plain_reads.h"
-#include "bench/round.h"
-#include "schemes/layouts/layout.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -24,68 +21,6 @@ uint64_t peak_rss_bytes() {
   return static_cast<uint64_t>(usage.ru_maxrss) * kKiB;
 }
 
-std::string key_of(const v1::Manifest& manifest, uint64_t index) {
-  return manifest.has_ct_log() ? to_hex(merkle::leaf_hash(generated_leaf(index)))
-                               : std::to_string(index);
-}
-
-bool is_right(const v1::Manifest& manifest, const Layout& layout, uint64_t index, Bytes slots) {
-  const std::string key = key_of(manifest, index);
-  SlotVerifier verifier(layout.locate(key), manifest.slot_size());
-  verifier.add(slots);
-  if (verifier.first_damaged()) return false;
-  const Answer answer = layout.resolve(
-      key, slot_contents(ByteSource::holding(std::move(slots)), manifest.slot_size()));
-  if (manifest.has_ct_log()) return answer.proof && answer.proof->index == index;
-  return answer.bytes.all() == generated(index, manifest.array().record_size());
-}
-
-// On one device, with no fallback: a figure must come from the device that it names.
-class Server {
- public:
-  Server(const SchemeBench& options, const HostLimits& limits)
-      : batcher({choose_device(options.device).first, nullptr}, {}, limits),
-        options_(options),
-        schemes_(named_schemes({options.scheme}, options.scheme_options)) {}
-
-  // Returns the seconds that it took.
-  double prepare(const std::shared_ptr<const Database>& database) {
-    layout_ = open_layout(database->manifest());
-    layout_->set_catalog(database->catalog().all());
-    const Stopwatch watch;
-    library_.publish("bench", database, schemes_, options_.scheme_options);
-    return watch.seconds();
-  }
-
-  Round checked_round(bool ends_with_last = false) {
-    const v1::Database description = library_.describe().databases(0);
-    const v1::Manifest& manifest = description.manifest();
-    std::vector<uint64_t> wanted(options_.batch);
-    for (uint64_t& index : wanted) index = random_() % manifest.record_count();
-    if (ends_with_last) wanted.back() = manifest.record_count() - 1;
-    std::vector<uint64_t> first_slots;
-    first_slots.reserve(wanted.size());
-    for (const uint64_t index : wanted)
-      first_slots.push_back(layout_->locate(key_of(manifest, index)));
-    Round round = run_round(library_, batcher, description, first_slots);
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      if (!is_right(manifest, *layout_, wanted[i], std::move(round.slots[i]))) {
-        fail(ErrorKind::kVerification, "record ", wanted[i], " came back wrong");
-      }
-    }
-    return round;
-  }
-
-  Batcher batcher;
-
- private:
-  const SchemeBench& options_;
-  std::vector<ServerScheme> schemes_;
-  std::unique_ptr<Layout> layout_;
-  Library library_{batcher};
-  std::mt19937_64 random_{std::random_device{}()};
-};
-
 // Seconds, a sample for each round.
 struct Samples {
   std::vector<double> memory_reads;
@@ -93,6 +28,7 @@ struct Samples {
   std::vector<double> batches;
   std::vector<double> resident_batches;
   std::vector<double> clients;
+  std::vector<double> pairs;
   bool direct = true;
 };
 
@@ -109,7 +45,7 @@ void add_streaming_figures(const Samples& samples, nlohmann::ordered_json& resul
 }  // namespace
 
 void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
-  Server server(options, options.limits);
+  CheckedServer server(options, options.limits);
   const Stopwatch building;
   const auto database = options.leaves > 0 ? generate_log(options.leaves)
                                            : generate_database(options.size, options.slot_size);
@@ -118,19 +54,19 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
   const double prepare_seconds = server.prepare(database);
 
   // The warm-up reaches the server's peak; the yardsticks' own memory comes after it is noted.
-  const Traffic traffic = server.checked_round(true).traffic;
+  const Traffic traffic = server.round(true).traffic;
   const bool limited = options.limits.memory || options.limits.gpu_memory;
-  if (limited) server.checked_round();
+  if (limited) server.round();
   const uint64_t peak = peak_rss_bytes();
   const auto device = choose_device(options.device).first();
   const MemoryRead memory_read(*device, database_bytes(manifest));
 
   // Under a limit, a second server has none, unless the machine is too small for that.
-  std::optional<Server> resident;
+  std::optional<CheckedServer> resident;
   if (limited) {
     resident.emplace(options, HostLimits{});
     resident->prepare(database);
-    resident->checked_round();
+    resident->round();
     const Placement placed = resident->batcher.placement();
     if (placed.disk > 0 || (placed.gpu > 0 && placed.ram > 0)) resident.reset();
   }
@@ -143,10 +79,11 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
       samples.disk_reads.push_back(read.seconds);
       samples.direct = read.direct;
     }
-    const Round round = server.checked_round();
+    if (const auto pair = server.deployment.time_refill()) samples.pairs.push_back(*pair);
+    const Round round = server.round();
     samples.batches.push_back(round.server_seconds);
     samples.clients.push_back(round.client_seconds);
-    if (resident) samples.resident_batches.push_back(resident->checked_round().server_seconds);
+    if (resident) samples.resident_batches.push_back(resident->round().server_seconds);
     progress.advance(1);
   }
 
@@ -179,6 +116,11 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     result["leaves"] = options.leaves;
     result["slots_per_lookup"] = manifest.slots_per_lookup();
     result["catalog_bytes"] = manifest.catalog_bytes();
+  }
+  if (!samples.pairs.empty()) {
+    result["pool"] = server.deployment.library(0).pools()[0].batch;
+    result["ms_per_pair"] = median(samples.pairs) * 1e3;
+    result["reads_per_pair"] = median(samples.pairs) / read_seconds;
   }
   if (limited) add_streaming_figures(samples, result);
   print_figures(result, json, out);

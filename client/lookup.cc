@@ -24,6 +24,15 @@ struct Fetched {
   ByteSource slots;
 };
 
+// One party's, from its first message to its last.
+struct Stream {
+  explicit Stream(std::unique_ptr<Transport> opened)
+      : transport(std::move(opened)), channel(*transport) {}
+
+  std::unique_ptr<Transport> transport;
+  Channel channel;
+};
+
 class Lookup {
  public:
   Lookup(const Connections& servers, const LookupOptions& options)
@@ -94,41 +103,66 @@ class Lookup {
       window.first_slots.push_back(plan.layout->locate(key));
     }
     const std::unique_ptr<Inquiry> inquiry = plan.scheme->inquire(window.first_slots);
+    const size_t needed = plan.scheme->needed();
+    const auto enough = [&](const Parties::Indices& done) { return done.size() >= needed; };
+    std::vector<std::unique_ptr<Stream>> streams(parties_.size());
+    if (inquiry->needs_greetings()) {
+      parties_.ask(
+          [&](size_t party) {
+            on_stream(plan, party, streams[party],
+                      [&](Channel& channel) { inquiry->greet(party, channel); });
+          },
+          enough);
+    }
     const uint64_t heard = stats().traffic.down;
     window.replies.resize(parties_.size());
-    parties_.ask([&](size_t party) { window.replies[party] = run_stream(plan, *inquiry, party); },
-                 [&](const Parties::Indices& done) { return done.size() >= trust_.needed(); });
+    if (parties_.present().size() >= needed) {
+      parties_.ask(
+          [&](size_t party) {
+            window.replies[party] = ask(plan, *inquiry, party, std::move(streams[party]));
+          },
+          enough);
+    }
     bool stale = false;
     for (size_t party = 0; party < parties_.size(); ++party) {
       const std::optional<Error>& fault = parties_.fault(party);
       stale = stale || (fault && fault->kind() == ErrorKind::kStale);
     }
-    if (parties_.present().size() < trust_.needed() && stale && stats().traffic.down == heard &&
+    if (parties_.present().size() < needed && stale && stats().traffic.down == heard &&
         agreement_.may_ask_again()) {
       return false;
     }
-    parties_.require(trust_.needed());
+    parties_.require(needed);
     window.decoder = inquiry->decoder();
     windows_.push_back(std::move(window));
     asked_ += count;
     return true;
   }
 
-  ByteSource run_stream(const Plan& plan, Inquiry& inquiry, size_t party) {
+  ByteSource ask(const Plan& plan, Inquiry& inquiry, size_t party, std::unique_ptr<Stream> stream) {
     Spool& replies = replies_[party];
     const uint64_t start = replies.size();
-    traffic_[party].up += wire_bytes(plan.opens[party]);
-    const std::unique_ptr<Transport> transport = parties_[party].fetch(plan.opens[party]);
-    Channel channel(*transport);
-    try {
+    on_stream(plan, party, stream, [&](Channel& channel) {
       inquiry.ask(party, channel, replies);
       channel.close();
+    });
+    return replies.source().slice(start, replies.size() - start);
+  }
+
+  // Opens it if need be, and counts its bytes whatever happens.
+  void on_stream(const Plan& plan, size_t party, std::unique_ptr<Stream>& stream,
+                 const std::function<void(Channel&)>& work) {
+    if (!stream) {
+      traffic_[party].up += wire_bytes(plan.opens[party]);
+      stream = std::make_unique<Stream>(parties_[party].fetch(plan.opens[party]));
+    }
+    try {
+      work(stream->channel);
     } catch (const Error&) {
-      traffic_[party] += channel.traffic();
+      traffic_[party] += stream->channel.take_traffic();
       throw;
     }
-    traffic_[party] += channel.traffic();
-    return replies.source().slice(start, replies.size() - start);
+    traffic_[party] += stream->channel.take_traffic();
   }
 
   std::vector<Fetched> decode() {

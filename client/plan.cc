@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "base/text.h"
 #include "proto/canonical.h"
@@ -44,7 +45,7 @@ struct Choice {
 Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, const Trust& trust,
               const LookupOptions& options, size_t lookups) {
   Choice best;
-  std::pair<size_t, uint64_t> least_cost;
+  std::tuple<bool, size_t, uint64_t> least_cost;
   std::exception_ptr first_refusal;
   std::set<std::string> offered;
   for (const Candidate& candidate : candidates) {
@@ -55,8 +56,9 @@ Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, co
       auto scheme = open_offer(agreed.manifest, offer, trust);
       require_security(*scheme, offer, options.security);
       const v1::Open open = open_message(agreed.databases[*candidate.makers.begin()], offer);
-      const std::pair cost(trust.parties - candidate.makers.size(),
-                           get_traffic(*scheme, open, lookups).total());
+      const std::tuple cost(candidate.makers.size() < scheme->needed(),
+                            trust.parties - candidate.makers.size(),
+                            get_traffic(*scheme, open, lookups).total());
       if (best.scheme && cost >= least_cost) continue;
       best = {&candidate, std::move(scheme)};
       least_cost = cost;
@@ -74,10 +76,13 @@ Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, co
 
 }  // namespace
 
-Plan make_plan(Agreed agreed, Parties& parties, const Trust& trust, const LookupOptions& options,
+Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
                size_t lookups) {
   Plan plan{agreed.manifest, open_layout(agreed.manifest)};
   plan.layout->set_catalog(std::move(agreed.catalog));
+  trust.numbers.resize(parties.size());
+  for (const size_t party : parties.present())
+    trust.numbers[party] = agreed.databases[party].party();
   const std::vector<Candidate> candidates = candidates_of(agreed, parties);
   Choice choice = choose(agreed, candidates, trust, options, lookups);
   const v1::Offer& offer = *choice.candidate->offer;
@@ -90,9 +95,9 @@ Plan make_plan(Agreed agreed, Parties& parties, const Trust& trust, const Lookup
     parties.leave_out(party,
                       {ErrorKind::kNotFound,
                        concat("it does not offer ", offer.scheme(),
-                              " with the others' parameters; check its --scheme and --field")});
+                              " with the others' parameters; check its --scheme and options")});
   }
-  parties.require(trust.needed());
+  parties.require(plan.scheme->needed());
   return plan;
 }
 

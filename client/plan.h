@@ -15,9 +15,9 @@ struct Plan {
   std::vector<v1::Open> opens;  // for each party
 };
 
-// Takes the offer that most parties make, and of those the one that moves the fewest bytes. Leaves
-// out the parties that do not make it.
-Plan make_plan(Agreed agreed, Parties& parties, const Trust& trust, const LookupOptions& options,
+// Of the offers that enough parties make, takes the one that most do, and then the one that moves
+// the fewest bytes. Leaves out the parties that do not make it.
+Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
                size_t lookups);
 
 }  // namespace blindfetch

@@ -79,7 +79,7 @@ std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Byt
 }
 
 std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
-                                             std::span<const Query> queries) {
+                                             std::span<const Query> queries, Priority priority) {
   std::vector<Ticket> tickets;
   std::vector<std::list<std::weak_ptr<Job>>> jobs(devices());
   for (const Query& query : queries) {
@@ -90,7 +90,7 @@ std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
     jobs[device].push_back(job);
   }
   for (size_t i = 0; i < devices(); ++i) {
-    if (!jobs[i].empty()) engines_[i]->submit(std::move(jobs[i]));
+    if (!jobs[i].empty()) engines_[i]->submit(std::move(jobs[i]), priority);
   }
   return tickets;
 }

@@ -55,7 +55,8 @@ class Batcher {
                                  uint64_t answer_bytes);
 
   // The queries join the queue together, so they share a pass where they can.
-  std::vector<Ticket> submit(const std::shared_ptr<Lane>& lane, std::span<const Query> queries);
+  std::vector<Ticket> submit(const std::shared_ptr<Lane>& lane, std::span<const Query> queries,
+                             Priority priority = Priority::kQuery);
 
   Lease lease();
   DeviceInfo device_info() const { return engines_[0]->status().device; }

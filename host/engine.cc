@@ -9,8 +9,6 @@
 namespace blindfetch {
 namespace {
 
-// Each has seats and may have a stream, so the budget allows few.
-constexpr size_t kMostTurns = 3;
 constexpr std::chrono::milliseconds kSettleInterval(250);
 
 // A pass moved the work to the fallback in the middle of a preparation, which must start again.
@@ -71,18 +69,19 @@ Yield Engine::fair_yield() {
     require_not_stopping();
     for (account->owed += account->since.seconds(); account->owed > 0;) {
       const Stopwatch step;
-      account->owed = run_step() ? account->owed - step.seconds() : 0;
-      if (!turns_.empty() || store_.get() != store) wake();  // for the worker to go on with
+      account->owed = run_step(queries_) ? account->owed - step.seconds() : 0;
+      if (!queries_.turns.empty() || store_.get() != store) wake();  // for the worker to go on with
       if (store_.get() != store) throw DeviceReplaced();
     }
     account->since = {};
   };
 }
 
-void Engine::submit(std::list<std::weak_ptr<Job>> jobs) {
+void Engine::submit(std::list<std::weak_ptr<Job>> jobs, Priority priority) {
   {
     const std::scoped_lock lock(queue_mutex_);
-    queue_.splice(queue_.end(), jobs);
+    auto& queue = (priority == Priority::kIdle ? idle_ : queries_).queue;
+    queue.splice(queue.end(), jobs);
   }
   wake();
 }
@@ -109,7 +108,7 @@ void Engine::serve(const std::stop_token& stop) {
         settle_if_changed();
         next_look = std::chrono::steady_clock::now() + kSettleInterval;
       }
-      if (run_step()) continue;
+      if (run_step(queries_) || run_step(idle_)) continue;
     }
     std::unique_lock lock(queue_mutex_);
     waking_.wait_until(lock, stop, next_look, [&] { return woken_; });
@@ -118,54 +117,54 @@ void Engine::serve(const std::stop_token& stop) {
 }
 
 // False if there was nothing to do.
-bool Engine::run_step() {
-  auto turn = turns_.end();
+bool Engine::run_step(Line& line) {
+  auto turn = line.turns.end();
   try {
     with_fallback([&] {
-      start_turns();
-      turn = std::ranges::min_element(turns_, {}, &Turn::clock);
-      if (turn != turns_.end()) advance(*turn);
+      start_turns(line);
+      turn = std::ranges::min_element(line.turns, {}, &Turn::clock);
+      if (turn != line.turns.end()) advance(line, *turn);
     });
-    if (turn == turns_.end()) return false;
+    if (turn == line.turns.end()) return false;
     if (!turn->pass->is_empty()) return true;
   } catch (...) {
     const std::exception_ptr failure = std::current_exception();
-    if (turn == turns_.end()) throw;
-    const Jobs jobs = turn->pass ? turn->pass->jobs() : take_jobs(*turn, SIZE_MAX);
+    if (turn == line.turns.end()) throw;
+    const Jobs jobs = turn->pass ? turn->pass->jobs() : take_jobs(line, *turn, SIZE_MAX);
     try {
       store_->device().wait();  // for copies from their queries
     } catch (const Error&) {    // NOLINT(bugprone-empty-catch): the first failure is the cause
     }
     for (const auto& job : jobs) job->answer.set_exception(failure);
   }
-  turns_.erase(turn);
+  line.turns.erase(turn);
   return true;
 }
 
-void Engine::start_turns() {
+void Engine::start_turns(Line& line) {
   Jobs seen;  // a share may end with its last job, which must not happen under the lock
   const std::scoped_lock lock(queue_mutex_);
-  for (auto next = queue_.begin(); next != queue_.end();) {
+  for (auto next = line.queue.begin(); next != line.queue.end();) {
     const auto& job = seen.emplace_back(Job::if_wanted(*next));
-    next = job ? std::next(next) : queue_.erase(next);
-    if (job && turns_.size() < kMostTurns &&
-        std::ranges::count(turns_, job->share, &Turn::share) == 0) {
-      turns_.push_back({job->share, job->stripe, clock_});
+    next = job ? std::next(next) : line.queue.erase(next);
+    if (job && line.turns.size() < line.most_turns &&
+        std::ranges::count(line.turns, job->share, &Turn::share) == 0) {
+      line.turns.push_back({job->share, job->stripe, line.clock});
     }
   }
 }
 
-void Engine::advance(Turn& turn) {
+void Engine::advance(Line& line, Turn& turn) {
   if (!turn.pass) {
     Workload& workload = prepared(*turn.share, [this] { require_not_stopping(); });
     turn.pass = std::make_unique<Pass>(*store_, workload, turn.stripe);
   }
   const Stopwatch watch;
   turn.pass->clear_seats();
-  turn.pass->board(take_jobs(turn, turn.pass->free_seats()));
+  turn.pass->board(take_jobs(line, turn, turn.pass->free_seats()));
   Pass::Outcome outcome = turn.pass->step();
-  clock_ = turn.clock += watch.seconds();
-  if (outcome.batch > 0) {
+  line.clock = turn.clock += watch.seconds();
+  if (outcome.batch > 0 && &line == &queries_) {
     const std::scoped_lock lock(queue_mutex_);
     ++status_.batch_sizes[outcome.batch];
   }
@@ -176,20 +175,21 @@ void Engine::advance(Turn& turn) {
 
 // Oldest first. After one lap, a pass takes nobody from behind a query that waits for it to end:
 // one for another stripe, or for a share that has no turn.
-Jobs Engine::take_jobs(const Turn& turn, size_t most) {
+Jobs Engine::take_jobs(Line& line, const Turn& turn, size_t most) {
   const bool gives_way = turn.pass && !turn.pass->is_in_first_lap();
   Jobs seen;
   Jobs jobs;
   const std::scoped_lock lock(queue_mutex_);
-  for (auto next = queue_.begin(); next != queue_.end() && jobs.size() < most;) {
+  for (auto next = line.queue.begin(); next != line.queue.end() && jobs.size() < most;) {
     const auto& job = seen.emplace_back(next->lock());
     if (job && job->share == turn.share && job->stripe == turn.stripe) {
       jobs.push_back(job);
-      next = queue_.erase(next);
+      next = line.queue.erase(next);
       continue;
     }
     if (job && gives_way &&
-        (job->share == turn.share || std::ranges::count(turns_, job->share, &Turn::share) == 0)) {
+        (job->share == turn.share ||
+         std::ranges::count(line.turns, job->share, &Turn::share) == 0)) {
       break;
     }
     ++next;
@@ -198,7 +198,9 @@ Jobs Engine::take_jobs(const Turn& turn, size_t most) {
 }
 
 void Engine::settle_if_changed() {
-  if (turns_.empty()) store_->yield_idle_seats();
+  // Under load it may not run again for long, and it keeps its version in memory.
+  std::erase_if(idle_.turns, [](const Turn& turn) { return turn.pass && turn.pass->is_empty(); });
+  if (queries_.turns.empty() && idle_.turns.empty()) store_->yield_idle_seats();
   if (preparing_stopped_ || !store_->has_changed()) return;
   try {
     with_fallback([&] {
@@ -223,9 +225,13 @@ void Engine::note_placement() {
 
 // Queries in a pass start again.
 void Engine::use_device(std::unique_ptr<Device> device) {
-  std::list<std::weak_ptr<Job>> again;
-  for (const Turn& turn : std::exchange(turns_, {})) {
-    for (const auto& job : turn.pass ? turn.pass->jobs() : Jobs()) again.push_back(job);
+  for (Line* line : {&queries_, &idle_}) {
+    std::list<std::weak_ptr<Job>> again;
+    for (const Turn& turn : std::exchange(line->turns, {})) {
+      for (const auto& job : turn.pass ? turn.pass->jobs() : Jobs()) again.push_back(job);
+    }
+    const std::scoped_lock lock(queue_mutex_);
+    line->queue.splice(line->queue.begin(), again);
   }
   for (const auto& held : shares_) {
     if (const auto share = held.lock()) share->workload = nullptr;
@@ -239,7 +245,6 @@ void Engine::use_device(std::unique_ptr<Device> device) {
       std::exchange(store_, std::make_unique<Store>(std::move(device), options_.host_bytes,
                                                     options_.gpu_bytes, options_.events.warn));
   const std::scoped_lock lock(queue_mutex_);
-  queue_.splice(queue_.begin(), again);
   status_.device = store_->device().info();
 }
 

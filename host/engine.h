@@ -48,7 +48,7 @@ class Engine {
   // Prepares and loads now, and shares the device evenly with any passes meanwhile.
   void add(const std::shared_ptr<Share>& share);
   void stop_preparing() { preparing_stopped_ = true; }
-  void submit(std::list<std::weak_ptr<Job>> jobs);
+  void submit(std::list<std::weak_ptr<Job>> jobs, Priority priority);
 
   // Holds passes off.
   std::unique_lock<std::mutex> lock_device();
@@ -57,7 +57,7 @@ class Engine {
   Status status() const;
 
  private:
-  // A share has one pass at a time, and those of different shares take turns.
+  // In one line, a share has one pass at a time, and those of different shares take turns.
   struct Turn {
     std::shared_ptr<Share> share;
     size_t stripe;
@@ -65,11 +65,19 @@ class Engine {
     std::unique_ptr<Pass> pass;
   };
 
+  // The work of one priority.
+  struct Line {
+    size_t most_turns;      // each has seats and may have a stream, so the budget allows few
+    std::list<Turn> turns;  // under device_mutex_
+    double clock = 0;       // the same
+    std::list<std::weak_ptr<Job>> queue;  // under queue_mutex_
+  };
+
   void serve(const std::stop_token& stop);
-  bool run_step();
-  void start_turns();
-  void advance(Turn& turn);
-  Jobs take_jobs(const Turn& turn, size_t most);
+  bool run_step(Line& line);
+  void start_turns(Line& line);
+  void advance(Line& line, Turn& turn);
+  Jobs take_jobs(Line& line, const Turn& turn, size_t most);
   void wake();
 
   void settle_if_changed();
@@ -85,15 +93,15 @@ class Engine {
   // A mutex is not fair, so under load the worker stands back for these.
   std::atomic<int> wanting_device_ = 0;
 
-  std::mutex device_mutex_;  // guards the next five, and every share's workload
+  std::mutex device_mutex_;  // guards the next three, and every share's workload
   std::unique_ptr<Store> store_;
   std::unique_ptr<Store> failed_store_;  // a preparation may still refer to it
   std::vector<std::weak_ptr<Share>> shares_;
-  std::list<Turn> turns_;
-  double clock_ = 0;
 
-  mutable std::mutex queue_mutex_;  // guards the next three; taken after device_mutex_
-  std::list<std::weak_ptr<Job>> queue_;
+  Line queries_{3};
+  Line idle_{1};
+
+  mutable std::mutex queue_mutex_;  // guards the next two; taken after device_mutex_
   Status status_;
   bool woken_ = false;
   std::condition_variable_any waking_;

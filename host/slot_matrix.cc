@@ -55,20 +55,20 @@ std::vector<Stripe> cut_stripes(uint64_t columns, uint64_t unit, uint64_t widest
   return stripes;
 }
 
-void read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
+void read_rows(const ByteSource& slots, const SlotView& view, const Stripe& stripe,
                uint64_t first_row, ByteSpan rows) {
-  const uint64_t total = database_bytes(database.manifest());
+  const uint64_t total = slots.size;
   const uint64_t count = rows.size() / stripe.columns;
   if (stripe.columns == view.columns) {
     const auto [begin, end] = together(view, first_row, count, total);
-    database.read(begin, rows.first(end - begin));
+    slots.read(begin, rows.first(end - begin));
     spread(view, first_row, total, rows);
     return;
   }
   for (uint64_t i = 0; i < count; ++i) {
     const auto [begin, end] = row_range(view, stripe, first_row + i, total);
     const ByteSpan row = rows.subspan(i * stripe.columns, stripe.columns);
-    database.read(begin, row.first(end - begin));
+    slots.read(begin, row.first(end - begin));
     std::ranges::fill(row.subspan(end - begin), 0);
   }
 }
@@ -82,7 +82,7 @@ ByteView read_rows(const Database& database, const SlotView& view, const Stripe&
     rows = {database.read_pages(begin, end - begin, buffer, access).data(), rows.size()};
     spread(view, first_row, total, rows);
   } else if (stripe.columns < kWorthARequest) {
-    read_rows(database, view, stripe, first_row, rows);  // the system's cache reads ahead
+    read_rows(database.slots(), view, stripe, first_row, rows);  // the system's cache reads ahead
   } else {
     for (uint64_t i = 0, at = 0; i < count; ++i, at += stripe.columns) {
       const auto [begin, end] = row_range(view, stripe, first_row + i, total);
@@ -105,7 +105,7 @@ void load_rows(Device& device, const Database& database, const SlotView& view, c
   for (uint64_t done = 0; done < matrix.rows; done += at_once) {
     const uint64_t count = std::min(at_once, matrix.rows - done);
     rows.resize(count * read.columns);
-    read_rows(database, view, read, first_row + done, rows);
+    read_rows(database.slots(), view, read, first_row + done, rows);
     for (uint64_t i = 0; read.columns > stripe.columns && i < count; ++i) {
       std::memmove(&rows[i * stripe.columns], &rows[(i * read.columns) + stripe.first_column],
                    stripe.columns);

@@ -29,7 +29,7 @@ struct Stripe {
 std::vector<Stripe> cut_stripes(uint64_t columns, uint64_t unit, uint64_t widest, size_t devices);
 
 // Fills `rows` with consecutive rows of a stripe.
-void read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
+void read_rows(const ByteSource& slots, const SlotView& view, const Stripe& stripe,
                uint64_t first_row, ByteSpan rows);
 
 // The same for `count` rows, somewhere in a buffer of whole pages that has this many to spare.

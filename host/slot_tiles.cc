@@ -11,7 +11,7 @@ constexpr uint64_t kRowUnit = 256;
 // pass.
 constexpr uint64_t kMostCpuBytes = 32 * kMiB;
 
-class SlotTile final : public Tile {
+class SlotTile : public Tile {
  public:
   SlotTile(std::shared_ptr<const Database> database, const SlotView& view, const Stripe& stripe,
            uint64_t first_row, uint64_t rows, size_t bytes)
@@ -47,25 +47,56 @@ class SlotTile final : public Tile {
   size_t bytes_;
 };
 
+class PlainTile final : public SlotTile {
+ public:
+  using SlotTile::SlotTile;
+
+  void arrange(Device& device, const std::shared_ptr<void>& to,
+               const uint8_t* from) const override {
+    device.copy(to.get(), from, bytes());
+  }
+};
+
+uint64_t tile_bytes(const Store& store, const SlotView& view, uint64_t most_on_cpu) {
+  return std::min(store.tile_bytes(view.rows * view.columns),
+                  store.is_gpu() ? UINT64_MAX : most_on_cpu);
+}
+
 }  // namespace
+
+SlotTiles::SlotTiles(uint64_t rows, uint64_t columns, uint64_t row_unit, uint64_t most_bytes)
+    : rows_(rows),
+      columns_(columns),
+      height_(std::max<uint64_t>(1, most_bytes / columns / row_unit) * row_unit) {}
 
 SlotTiles::SlotTiles(Store& store, const std::shared_ptr<const Database>& database,
                      const SlotView& view, const Stripe& stripe, uint64_t wanted_rows)
-    : rows_(view.rows), columns_(stripe.columns) {
-  const uint64_t most =
-      std::min(store.tile_bytes(view.rows * view.columns),
-               store.is_gpu() ? UINT64_MAX : std::max(kMostCpuBytes, wanted_rows * columns_));
-  height_ = std::max<uint64_t>(1, most / columns_ / kRowUnit) * kRowUnit;
-  for (uint64_t first = 0; first < rows_; first += height_) {
-    const uint64_t rows = std::min(height_, rows_ - first);
-    tiles_.push_back(std::make_shared<SlotTile>(database, view, stripe, first, rows,
-                                                store.device().matrix_bytes(rows, columns_)));
+    : SlotTiles(view.rows, stripe.columns, kRowUnit,
+                tile_bytes(store, view, std::max(kMostCpuBytes, wanted_rows * stripe.columns))) {
+  for (size_t i = 0; first_row(i) < rows_; ++i) {
+    tiles_.push_back(std::make_shared<SlotTile>(database, view, stripe, first_row(i), rows(i),
+                                                store.device().matrix_bytes(rows(i), columns_)));
   }
   store.add(tiles_);
 }
 
+SlotTiles SlotTiles::plain(Store& store, const std::shared_ptr<const Database>& database,
+                           const SlotView& view, const Stripe& stripe, uint64_t first_row,
+                           uint64_t rows) {
+  constexpr uint64_t kRowsInWord = 32;
+  const uint64_t threads = store.device().info().parallel_transforms;
+  SlotTiles cut(rows, stripe.columns, kRowsInWord, tile_bytes(store, view, threads * 8 * kMiB));
+  for (size_t i = 0; cut.first_row(i) < rows; ++i) {
+    cut.tiles_.push_back(std::make_shared<PlainTile>(database, view, stripe,
+                                                     first_row + cut.first_row(i), cut.rows(i),
+                                                     cut.rows(i) * stripe.columns));
+  }
+  store.add(cut.tiles_);
+  return cut;
+}
+
 ByteMatrix SlotTiles::matrix(size_t tile, std::shared_ptr<void> memory) const {
-  return {std::move(memory), std::min(height_, rows_ - first_row(tile)), columns_};
+  return {std::move(memory), rows(tile), columns_};
 }
 
 }  // namespace blindfetch

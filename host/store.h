@@ -42,6 +42,8 @@ class Store {
   uint64_t preparing_bytes() const;
 
   std::shared_ptr<void> allocate_pinned(size_t bytes);
+  // Counts memory that is held elsewhere in the host, until the result is dropped.
+  std::shared_ptr<void> reserve(size_t bytes) { return charge(host_, bytes); }
   Pool& host_buffers() { return host_buffers_; }
   Pool& device_buffers() { return device_buffers_; }
   Pool& seats() { return seats_; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 #include <filesystem>
 #include <span>
 
@@ -12,6 +13,8 @@ namespace blindfetch {
 
 // What the queries of one message share. It counts against the queue's limit while it lives.
 struct Request {
+  ~Request() { explicit_bzero(message.data(), message.size()); }  // it may hold shares or seeds
+
   Bytes message;
   std::shared_ptr<const Bytes> keys;  // its stream's evaluation keys, if the scheme has any
   // Any thread may set this. Its unanswered queries then fail, and are computed no further.
@@ -23,6 +26,10 @@ struct Query {
   ByteView bytes;  // within the request's message
   std::shared_ptr<const Request> request;
 };
+
+// Idle work runs only while no query waits, in passes of its own. Those take turns with a
+// workload's other passes at any tile, so it must keep all of a query's state in its seat.
+enum class Priority : uint8_t { kQuery, kIdle };
 
 // The device memory of some queries in a pass: a row each, which the host may move between calls.
 struct Seats {

@@ -1,11 +1,12 @@
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
   SOURCES ring.cc strassen.cc cpu/bit_fields.cc cpu/cpu_device.cc cpu/dispatch.cc
-          cpu/panel_matrix.cc cpu/portable.cc cpu/ring_matrix.cc
+          cpu/panel_matrix.cc cpu/portable.cc cpu/ring_matrix.cc cpu/xor_product.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT
-    cpu/avx2.cc cpu/avx2_field.cc cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_ifma.cc)
+    cpu/avx2.cc cpu/avx2_field.cc cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc
+    cpu/avx512_ifma.cc)
   target_link_libraries(blindfetch_kernels_x86 PRIVATE blindfetch_options)
   # Interleaving independent butterflies before registers are assigned speeds the NTT by up to 20%.
   target_compile_options(blindfetch_kernels_x86
@@ -15,7 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
   # Here any reordering makes GCC spill the sums.
   set(in_order "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns$<SEMICOLON>-fno-tree-ter>")
-  set_source_files_properties(cpu/avx512_gfni.cc PROPERTIES
+  set_source_files_properties(cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni;${in_order}")
   set_source_files_properties(cpu/avx512_ifma.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
@@ -28,7 +29,8 @@ blindfetch_library(kernels_check
 
 # The tests compile these same files against their emulation of CUDA.
 set(cuda_sources cuda/cuda_device.cc cuda/elementwise.cu cuda/field_product.cu cuda/movement.cu
-                 cuda/resources.cc cuda/ring_product.cu cuda/transforms.cu cuda/word_product.cu)
+                 cuda/resources.cc cuda/ring_product.cu cuda/transforms.cu cuda/word_product.cu
+                 cuda/xor_product.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

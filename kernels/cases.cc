@@ -40,6 +40,14 @@ class Bench {
     return {place(items), length + 3};
   }
 
+  // The same, where each row starts on a cache line.
+  Rows<uint8_t> lines(size_t count, size_t bytes) {
+    const size_t stride = round_up(bytes, 64) + 64;
+    std::vector<uint64_t> words(count * stride / 8, fill_ == Fill::kMost ? UINT64_MAX : 0);
+    if (fill_ == Fill::kRandom) std::ranges::generate(words, std::ref(random_));
+    return {reinterpret_cast<uint8_t*>(place(words)), stride};
+  }
+
   // Written in two pieces, as a database is.
   ByteMatrix matrix(size_t rows, size_t columns) {
     ByteMatrix matrix = device_.make_matrix(rows, columns);
@@ -238,6 +246,29 @@ KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, s
                        {reinterpret_cast<const uint8_t*>(factors.data), 4 * factors.stride},
                        {reinterpret_cast<uint8_t*>(sums.data), 4 * sums.stride}, depth);
         };
+      });
+}
+
+KernelCase xor_product(size_t rows, size_t columns, size_t batch, Fill fill) {
+  return make_case(
+      "xor_product", concat(rows, " x ", columns, ", batch ", batch), fill, [=](Bench& bench) {
+        const Rows<uint8_t> matrix = bench.lines(rows, columns);
+        const Rows<uint8_t> bits = bench.lines(batch, divide_up(rows, 8));
+        const XorProduct product{
+            {matrix.data, matrix.stride}, rows, columns, batch, {bits.data, bits.stride},
+            bench.lines(batch, columns)};
+        return [=](Device& device) { device.xor_product(product); };
+      });
+}
+
+KernelCase expand_keys(size_t count, size_t blocks) {
+  return make_case(
+      "expand_keys", concat(count, " x ", blocks, " blocks"), Fill::kRandom, [=](Bench& bench) {
+        const auto keys = bench.rows<const uint32_t>(count, 8, UINT32_MAX);
+        const Rows<uint8_t> to = bench.lines(count, 64 * blocks);
+        const KeyStreams streams{
+            count, keys, 5, blocks, {reinterpret_cast<uint32_t*>(to.data), to.stride / 4}};
+        return [=](Device& device) { device.expand_keys(streams); };
       });
 }
 

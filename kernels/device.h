@@ -119,6 +119,10 @@ class Device {
   virtual void field_product(std::span<const ByteMatrix> terms, size_t batch,
                              Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums) = 0;
 
+  // The XOR product. Its matrix is row-major on every device, so that a row can be passed over.
+  virtual void xor_product(const XorProduct& product) = 0;
+  virtual void expand_keys(const KeyStreams& streams) = 0;
+
   virtual void add_rows(const RowSum& sum) = 0;
 
   // Words to and from packed fields. Packing rounds to the nearest field, mod 2^bits.

@@ -36,6 +36,28 @@ struct RowSum {
   Rows<const uint64_t> second;
 };
 
+// XORs into sums[q] each row r of the matrix for which bit r % 8 of selections[q][r / 8] is set.
+// Selections are read in whole, aligned 32-bit words, and bits past the last row are ignored.
+// Columns are a multiple of 64, and the rows of the matrix and of the sums are 16-byte aligned.
+struct XorProduct {
+  Rows<const uint8_t> matrix;
+  size_t rows;
+  size_t columns;
+  size_t batch;
+  Rows<const uint8_t> selections;
+  Rows<uint8_t> sums;
+};
+
+// The first `blocks` blocks of ChaCha20's key stream under each of `count` keys, with the nonce
+// (nonce, 0, 0). The rows of `to` are 16-byte aligned.
+struct KeyStreams {
+  size_t count;
+  Rows<const uint32_t> keys;
+  uint32_t nonce;
+  size_t blocks;
+  Rows<uint32_t> to;
+};
+
 // A grid of polynomials. Each is its residues one prime after another, `degree` words a prime,
 // 16-byte aligned. Strides are in words; they may be negative, or zero to repeat a polynomial.
 // Where an operation takes several grids, the first gives the shape.

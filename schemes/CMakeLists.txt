@@ -1,9 +1,9 @@
 # Client and server halves are separate libraries that share only parameters and messages.
 blindfetch_library(scheme_common
-  SOURCES crypto/field.cc crypto/public_random.cc crypto/rlwe.cc offers.cc
+  SOURCES crypto/field.cc crypto/public_random.cc crypto/rlwe.cc crypto/secret_random.cc offers.cc
   USES blindfetch_kernels_cpu blindfetch_proto)
 blindfetch_library(scheme_clients
-  SOURCES channel.cc crypto/rlwe_cipher.cc crypto/secret_random.cc scheme_client.cc trust.cc
+  SOURCES channel.cc crypto/rlwe_cipher.cc scheme_client.cc trust.cc
   USES blindfetch_scheme_common)
 blindfetch_library(scheme_servers
   SOURCES crypto/monomials.cc crypto/rlwe_evaluator.cc exchange.cc scheme_server.cc striped_reply.cc
@@ -12,7 +12,7 @@ blindfetch_library(scheme_servers
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS registry.inc)
 file(STRINGS registry.inc schemes REGEX "^BLINDFETCH_SCHEME")
 list(TRANSFORM schemes REPLACE ".*\\((.*)\\)" "\\1")
-foreach(scheme hypercube ${schemes})
+foreach(scheme chunks hypercube rows ${schemes})
   add_subdirectory(${scheme})
 endforeach()
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "base/bytes.h"
 #include "proto/framing.h"
@@ -33,7 +34,8 @@ class Channel {
   // Ends the stream, and checks that the server has nothing more to say.
   void close();
 
-  const Traffic& traffic() const { return traffic_; }
+  // Since the last call.
+  Traffic take_traffic() { return std::exchange(traffic_, {}); }
 
  private:
   void read_frame(MessageId id);

@@ -47,7 +47,8 @@ std::optional<Outgoing> Exchange::receive(const v1::Frame& frame) {
   current_.reset();
   std::unique_ptr<Reply> reply = session_->accept(id.kind, std::exchange(message_, {}));
   if (!reply) return std::nullopt;
-  return Outgoing({id.query, v1::KIND_REPLY}, std::move(reply));
+  return Outgoing({id.query, id.kind == v1::KIND_QUERY ? v1::KIND_REPLY : id.kind},
+                  std::move(reply));
 }
 
 void Exchange::end() const {

@@ -32,6 +32,14 @@ struct SchemeOptions {
   std::optional<std::string> field;
   uint32_t party = 0;  // from 1, or zero where the operator gives none
   uint32_t parties = 0;
+  uint32_t held_chunks = 0;    // zero for all
+  std::optional<size_t> pool;  // the pairs that are precomputed at a time
+  uint64_t slots_per_row = 0;  // zero leaves the choice to the scheme
+
+  // For hybrids.
+  std::optional<std::string> outer;
+  std::optional<std::string> inner;
+  std::optional<uint64_t> block_bytes;
 
   bool any_for_hypercubes() const {
     return dimensions != 0 || aggregation != 0 || plaintext_bits != 0 || dynamic;

@@ -22,7 +22,7 @@ struct Decoded {
 };
 
 // Takes what each party's stream kept, or nothing for a party that failed: at least as many as the
-// trust needs. What it gives refers to those and to `scratch`.
+// scheme needs. What it gives refers to those and to `scratch`.
 using Decoder =
     std::function<Decoded(std::span<const std::optional<ByteSource>> replies, Spool& scratch)>;
 
@@ -30,6 +30,11 @@ using Decoder =
 class Inquiry {
  public:
   virtual ~Inquiry() = default;
+
+  // Whether every party must be greeted before any is asked. A greeting starts the party's stream,
+  // and depends on the number of look-ups alone.
+  virtual bool needs_greetings() const { return false; }
+  virtual void greet(size_t /*party*/, Channel& /*channel*/) {}
 
   // Runs one party's stream, and appends its whole padded reply to `replies`. Calls for different
   // parties run side by side. What is sent, and what is done with a reply, must not depend on the
@@ -48,6 +53,8 @@ class SchemeClient {
   virtual std::optional<uint32_t> security() const = 0;
 
   virtual size_t parties() const { return 1; }
+  // The fewest of them whose replies decode.
+  virtual size_t needed() const { return parties(); }
 
   // The most look-ups that one stream should carry.
   virtual size_t lookups_per_stream() const { return 64; }

@@ -49,16 +49,26 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
       schemes.push_back(server_scheme_named(name));
     }
   }
-  if (options.any_for_hypercubes() && !schemes.empty() &&
-      std::ranges::max(schemes, {}, &ServerScheme::most_dimensions).most_dimensions == 0) {
-    fail(ErrorKind::kInput,
-         "--dynamic, --dimensions, --aggregation and --plaintext-bits apply to xpir and seal; name "
-         "one of them in --scheme");
-  }
-  if (!names.empty() && (options.field || options.party != 0) &&
-      std::ranges::none_of(schemes, &ServerScheme::several_parties)) {
-    fail(ErrorKind::kInput, "--party and --field apply to goldberg; name it in --scheme");
-  }
+  const auto require_taker = [&](bool given, std::string_view flags,
+                                 const std::vector<std::string_view>& takers) {
+    if (!given || names.empty() || std::ranges::find_first_of(names, takers) != names.end()) return;
+    if (takers.size() == 1)
+      fail(ErrorKind::kInput, flags, " to ", takers[0], "; name it in --scheme");
+    fail(ErrorKind::kInput, flags, " to ", join(std::span(takers).first(takers.size() - 1)),
+         " and ", takers.back(), "; name one of them in --scheme");
+  };
+  require_taker(options.any_for_hypercubes(),
+                "--dynamic, --dimensions, --aggregation and --plaintext-bits apply",
+                {"xpir", "seal"});
+  require_taker(options.field.has_value(), "--field applies", {"goldberg"});
+  require_taker(options.party != 0, "--party applies",
+                {"goldberg", "cip", "hybrid", "raid", "chor"});
+  require_taker(options.outer || options.inner || options.block_bytes,
+                "--outer, --inner and --block-size apply", {"hybrid"});
+  const std::string_view hybrid =
+      options.outer.value_or("cip") == "cip" ? "hybrid" : "hybrid over cip";
+  require_taker(options.held_chunks != 0, "--chunks applies", {"cip", "raid", hybrid});
+  require_taker(options.pool.has_value(), "--pool applies", {"cip", hybrid});
   return schemes;
 }
 

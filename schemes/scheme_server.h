@@ -43,12 +43,42 @@ class Session {
   virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
 };
 
+// Of what a server computes ahead of its queries.
+struct PoolStatus {
+  size_t ready = 0;
+  size_t batch = 0;  // made at a time
+  bool refilling = false;
+  double last_refill_seconds = 0;
+};
+
 class SchemeServer {
  public:
   virtual ~SchemeServer() = default;
 
   // Fails with kStale if these are not parameters that it serves. Safe from several threads.
   virtual std::unique_ptr<Session> open(std::string_view parameters) const = 0;
+
+  virtual std::optional<PoolStatus> pool() const { return std::nullopt; }
+};
+
+// The databases of one stream's queries, where each has its own.
+class Blocks {
+ public:
+  virtual ~Blocks() = default;
+
+  // Appends the next query's. It may wait for a pass.
+  virtual void append_next(Bytes& to) = 0;
+  // As Reply::cancel.
+  virtual void cancel() = 0;
+};
+
+// The server half of a scheme that runs within another. It holds no data.
+class BlockServer {
+ public:
+  virtual ~BlockServer() = default;
+
+  // `blocks` outlives the session.
+  virtual std::unique_ptr<Session> open(Blocks& blocks) const = 0;
 };
 
 // For `open`. Protobuf has several spellings of one message, so `matches` parses the parameters and
@@ -72,6 +102,11 @@ struct ServerScheme {
   // Of its hypercube; zero if it has none, and so takes none of those options.
   size_t most_dimensions = 0;
   bool several_parties = false;
+  bool numbered_parties = false;  // whether what a party holds may depend on its number
+  // Null unless it can run within another. `block` is the shape of each query's database.
+  std::unique_ptr<BlockServer> (*prepare_for_blocks)(const ServerContext& context,
+                                                     const v1::Manifest& block,
+                                                     std::string_view parameters) = nullptr;
 
   v1::Offer offer(const v1::Manifest& manifest, const SchemeOptions& options = {}) const;
 };

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace blindfetch {
 
@@ -13,12 +15,15 @@ struct Trust {
   // what that many parties cannot give.
   static Trust among(size_t parties, std::optional<size_t> threshold = {}, size_t ramp = 1);
 
-  // The fewest replies that decode.
+  // The fewest replies that could decode.
   size_t needed() const { return threshold + ramp; }
 
   size_t parties = 1;
   size_t threshold = 0;  // this many parties together learn nothing
   size_t ramp = 1;       // the rows that one query fetches
+  bool threshold_is_given = false;
+  // Which party each server says it is, from 1, or zero. If empty, they are named in order.
+  std::vector<uint32_t> numbers;
 };
 
 }  // namespace blindfetch

@@ -14,7 +14,8 @@
 namespace blindfetch {
 namespace {
 
-// As a server would describe it, with every scheme that can serve it.
+// As a server would describe it, with every scheme that can serve it, among two parties where it
+// takes several.
 v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
   open_layout(manifest);
   v1::Database description;
@@ -22,7 +23,7 @@ v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
   *description.mutable_manifest() = manifest;
   for (const ServerScheme& scheme : server_schemes()) {
     try {
-      *description.add_offers() = scheme.offer(manifest);
+      *description.add_offers() = scheme.offer(manifest, {.party = 1, .parties = 2});
     } catch (const Error& error) {
       std::cerr << printable(error.what()) << '\n';
     }

@@ -159,7 +159,7 @@ class FetchStream final : public FetchReactor {
     }
     if (!response_.frame().last()) return;
     outgoing_.pop_front();
-    unanswered_ -= response_.frame().kind() == v1::KIND_REPLY ? 1 : 0;
+    unanswered_ -= response_.frame().kind() == v1::KIND_PREAMBLE ? 0 : 1;
     read_if_room();
   }
 

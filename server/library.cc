@@ -42,6 +42,17 @@ v1::DescribeResponse Library::describe() const {
   return response;
 }
 
+std::vector<PoolStatus> Library::pools() const {
+  std::vector<PoolStatus> pools;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    for (const auto& server : entry->servers) {
+      if (const std::optional<PoolStatus> pool = server->pool()) pools.push_back(*pool);
+    }
+  }
+  return pools;
+}
+
 std::shared_ptr<const Library::Entry> Library::find(const std::string& name,
                                                     const std::string& version) const {
   const std::scoped_lock lock(mutex_);

@@ -25,6 +25,8 @@ class Library {
                const std::filesystem::path& cache_folder = {});
 
   v1::DescribeResponse describe() const;
+  // Of each offer that has one.
+  std::vector<PoolStatus> pools() const;
   Placement placement() const { return batcher_.placement(); }
   std::unique_ptr<Exchange> open(const v1::Open& request) const;
   // It keeps its database alive.

@@ -101,14 +101,16 @@ int run(int argc, char** argv) {
   serve->add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without encryption");
   serve
-      ->add_option(
-          "--scheme", options.schemes,
-          "Any of lwe, xpir, seal, goldberg and trivial; by default what suits each database")
+      ->add_option("--scheme", options.schemes,
+                   "Any of lwe, xpir, seal, goldberg, cip, hybrid, raid, chor and trivial; by "
+                   "default what suits each database")
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);
   std::optional<std::string> party;
-  serve->add_option("--party", party, "Which of N parties this is, from 1; serves goldberg")
+  serve
+      ->add_option("--party", party,
+                   "Which of N parties this is, from 1; serves goldberg by default")
       ->type_name("I/N");
   serve->add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
   serve->add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")

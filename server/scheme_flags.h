@@ -5,7 +5,10 @@
 
 #include "schemes/crypto/field.h"
 #include "schemes/crypto/security.h"
+#include "schemes/hybrid/params.h"
 #include "schemes/hypercube/params.h"
+#include "schemes/trust.h"
+#include "server/size_flags.h"
 
 namespace blindfetch {
 
@@ -26,6 +29,25 @@ inline void add_scheme_flags(CLI::App& command, SchemeOptions& options) {
       ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 32U));
   shape.add_option("--plaintext-bits", options.plaintext_bits, "Of data in each coefficient")
       ->check(CLI::Range(hypercube::kLeastPlaintextBits, hypercube::kMostPlaintextBits));
+
+  CLI::App& cut = *command.add_option_group("cip, raid and hybrid");
+  cut.option_defaults()->always_capture_default(false);
+  cut.add_option("--chunks", options.held_chunks,
+                 "That each party holds; fewer parties than this learn nothing. All by default")
+      ->type_name("T")
+      ->check(CLI::Range(size_t{2}, kMaxParties));
+  cut.add_option("--pool", options.pool,
+                 "Pairs to precompute at a time; 1024 by default, or fewer of wide rows")
+      ->check(CLI::Range(0, 1 << 20));
+  const auto one_of = [](const auto& names) {
+    return CLI::IsMember(std::vector<std::string>(names.begin(), names.end()));
+  };
+  cut.add_option("--outer", options.outer, "Picks hybrid's block; cip by default")
+      ->check(one_of(hybrid::kOuterSchemes));
+  cut.add_option("--inner", options.inner, "Picks the record within it; seal by default")
+      ->check(one_of(hybrid::kInnerSchemes));
+  add_size(cut, "--block-size", options.block_bytes,
+           "What hybrid still hides a key among if parties collude; 1MiB by default", kKiB);
 }
 
 }  // namespace blindfetch

@@ -2,6 +2,7 @@
 #include <semaphore.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <iostream>
@@ -36,6 +37,8 @@ void serve_command(const ServeOptions& options) {
          " would serve other machines without encryption; pass --allow-plaintext to accept that");
   }
   Publisher publisher(options);
+  // A core file would put seeds and shares on the disk.
+  if (const rlimit none{}; options.scheme_options.party != 0) setrlimit(RLIMIT_CORE, &none);
 
   sem_init(&signalled, 0, 0);
   std::ignore = std::signal(SIGHUP, on_signal);

@@ -29,7 +29,7 @@ add_compile_options(-O1) # tests spend their time in the product, and compile fa
 
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/databases.cc support/files.cc support/local_server.cc
-          support/logs.cc support/programs.cc
+          support/local_parties.cc support/logs.cc support/programs.cc
   USES blindfetch_client blindfetch_import blindfetch_server GTest::gmock)
 target_compile_definitions(blindfetch_test_support
   PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
@@ -46,7 +46,8 @@ blindfetch_suite(unit-tests
           host/placement_test.cc host/slot_matrix_test.cc kernels/device_test.cc
           programs/client_test.cc programs/files_test.cc programs/memory_test.cc
           programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
-          programs/server_test.cc schemes/crypto/field_test.cc schemes/crypto/random_test.cc
+          programs/server_test.cc schemes/chunks/chunks_test.cc schemes/cip/pool_test.cc
+          schemes/crypto/field_test.cc schemes/crypto/random_test.cc schemes/hybrid/hybrid_test.cc
           schemes/goldberg/goldberg_test.cc schemes/hypercube/hypercube_test.cc
           schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
           schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc

@@ -259,9 +259,9 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 
 const IsaKernels& avx2_kernels() {
   static constexpr IsaKernels kKernels =
-      with_ring_kernels<Avx2>({"avx2", read, split_words, word_product, batch_band<int64_t>,
-                               transpose_block, unpack_vectors<Avx2>},
-                              avx2_field_product);
+      with_shared_kernels<Avx2>({"avx2", read, split_words, word_product, batch_band<int64_t>,
+                                 transpose_block, unpack_vectors<Avx2>},
+                                avx2_field_product);
   return kKernels;
 }
 

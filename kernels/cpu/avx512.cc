@@ -128,9 +128,9 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 
 const IsaKernels& avx512_kernels() {
   static constexpr IsaKernels kKernels =
-      with_ring_kernels<Avx512>({"avx512", read, split_words, band_product<uint32_t>,
-                                 band_product<int64_t>, transpose_block, unpack_vectors<Avx512>},
-                                avx2_field_product);
+      with_shared_kernels<Avx512>({"avx512", read, split_words, band_product<uint32_t>,
+                                   band_product<int64_t>, transpose_block, unpack_vectors<Avx512>},
+                                  avx2_field_product);
   return kKernels;
 }
 

@@ -9,6 +9,7 @@
 #include "kernels/cpu/panel_matrix.h"
 #include "kernels/cpu/ring_matrix.h"
 #include "kernels/cpu/workers.h"
+#include "kernels/cpu/xor_product.h"
 #include "kernels/elementwise.h"
 
 namespace blindfetch {
@@ -54,6 +55,9 @@ class CpuDevice final : public HostMemoryDevice {
                      std::span<const Rows<uint8_t>> sums) override {
     cpu::field_product(workers_, terms, batch, factors, sums);
   }
+
+  void xor_product(const XorProduct& product) override { cpu::xor_product(workers_, product); }
+  void expand_keys(const KeyStreams& streams) override { cpu::expand_keys(workers_, streams); }
 
   void add_rows(const RowSum& sum) override {
     workers_.for_each(sum.rows, 1 + (32768 / sum.count), [&](size_t row, Scratch& /*scratch*/) {

@@ -16,7 +16,10 @@ std::vector<const IsaKernels*> supported() {
     static const IsaKernels kAvx512 = [] {
       IsaKernels kernels = avx512_kernels();
       if (__builtin_cpu_supports("avx512ifma")) kernels.ring_product = ifma_ring_product;
-      if (__builtin_cpu_supports("gfni")) kernels.field_product = gfni_field_product;
+      if (__builtin_cpu_supports("gfni")) {
+        kernels.field_product = gfni_field_product;
+        kernels.xor_strip = gfni_xor_strip;
+      }
       return kernels;
     }();
     sets.push_back(&kAvx512);

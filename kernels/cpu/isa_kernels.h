@@ -50,6 +50,30 @@ struct FieldBand {
   size_t output_count;
 };
 
+// The XOR product of a large batch takes a strip of columns at a time, so that the batch's sums
+// stay in the second-level cache.
+inline constexpr size_t kXorColumns = 128;
+inline constexpr size_t kXorRowUnit = 32;
+inline constexpr size_t kXorQueryUnit = 16;
+
+struct XorStrip {
+  const uint8_t* matrix;
+  size_t stride;
+  size_t rows;
+  size_t columns;  // kXorColumns, or half that
+  // Query q's bits for rows 8r to 8r + 7 are at bits[r * bits_stride + q]. They are padded with
+  // zeros to the units above.
+  const uint8_t* bits;
+  size_t bits_stride;
+  size_t batch;
+  uint8_t* sums;
+  size_t sums_stride;
+  uint8_t* scratch;  // kXorColumns bytes for each query, padding included
+};
+
+// How many rows past the last that `xor_rows` may prefetch.
+inline constexpr size_t kXorRowsAhead = 8;
+
 // Each byte's products with every low nibble, and then with every high one.
 struct NibbleProducts {
   alignas(64) uint8_t of[256][32];
@@ -133,6 +157,9 @@ struct IsaKernels {
                               uint32_t index, uint32_t prime);
 
   void (*field_product)(const FieldBand& band);
+
+  void (*xor_rows)(uint8_t* sum, const uint8_t* const* rows, size_t count, size_t columns);
+  void (*xor_strip)(const XorStrip& strip);
 };
 
 inline constexpr size_t kBlockWords = 16;
@@ -145,5 +172,6 @@ void ifma_ring_product(const RingBand& band);
 // Its field product is the first of these, or the second where the processor also has GFNI.
 void avx2_field_product(const FieldBand& band);
 void gfni_field_product(const FieldBand& band);
+void gfni_xor_strip(const XorStrip& strip);
 
 }  // namespace blindfetch::cpu

@@ -124,9 +124,9 @@ constinit const NibbleProducts kNibbleProducts = [] {
 
 const IsaKernels& portable_kernels() {
   static constexpr IsaKernels kKernels =
-      with_ring_kernels<OneLane>({"portable", read, split_words, band_product<uint32_t>,
-                                  band_product<int64_t>, transpose_block, unpack},
-                                 field_product);
+      with_shared_kernels<OneLane>({"portable", read, split_words, band_product<uint32_t>,
+                                    band_product<int64_t>, transpose_block, unpack},
+                                   field_product);
   return kKernels;
 }
 

@@ -5,6 +5,7 @@
 #include "kernels/cpu/isa_kernels.h"
 #include "kernels/cpu/vector_ring.h"
 #include "kernels/cpu/vector_sums.h"
+#include "kernels/cpu/vector_xor.h"
 
 namespace blindfetch::cpu {
 
@@ -54,8 +55,8 @@ void unpack_vectors(uint32_t* to, const uint8_t* from, size_t count, FieldFormat
 }
 
 template <class Simd>
-constexpr IsaKernels with_ring_kernels(IsaKernels kernels,
-                                       void (*field_product)(const FieldBand&)) {
+constexpr IsaKernels with_shared_kernels(IsaKernels kernels,
+                                         void (*field_product)(const FieldBand&)) {
   kernels.field_product = field_product;
   kernels.ntt = VectorRing<Simd>::ntt;
   kernels.inverse_ntt = VectorRing<Simd>::inverse_ntt;
@@ -65,6 +66,8 @@ constexpr IsaKernels with_ring_kernels(IsaKernels kernels,
   kernels.ring_product = VectorSums<Simd>::ring_product;
   kernels.switch_modulus = VectorSums<Simd>::switch_modulus;
   kernels.attempt_uniform = attempt_uniform<Simd>;
+  kernels.xor_rows = VectorXor<Simd>::add_rows;
+  kernels.xor_strip = VectorXor<Simd>::add_strip;
   return kernels;
 }
 

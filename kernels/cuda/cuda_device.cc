@@ -103,6 +103,9 @@ class CudaDevice final : public Device {
     gpu::field_product(resources_, terms, batch, factors, sums);
   }
 
+  void xor_product(const XorProduct& product) override { gpu::xor_product(product, stream()); }
+  void expand_keys(const KeyStreams& streams) override { gpu::expand_keys(streams, stream()); }
+
   void add_rows(const RowSum& sum) override { gpu::add_rows(sum, stream()); }
 
   void pack(const BitFields& fields, Rows<uint8_t> to, Rows<const uint32_t> from) override {

@@ -16,7 +16,7 @@
 #include "kernels/cuda/resources.h"
 
 // Every kernel's shared memory. Its size is given at launch.
-extern __shared__ uint32_t blindfetch_shared_words[];
+alignas(16) extern __shared__ uint32_t blindfetch_shared_words[];
 
 namespace blindfetch::gpu {
 

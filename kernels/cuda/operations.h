@@ -54,6 +54,10 @@ void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
 void field_product(Resources& resources, std::span<const ByteMatrix> terms, size_t batch,
                    Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums);
 
+// xor_product.cu
+void xor_product(const XorProduct& product, cudaStream_t stream);
+void expand_keys(const KeyStreams& streams, cudaStream_t stream);
+
 // ring_product.cu
 void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,
                   const RingMatrix& matrix, Output output, cudaStream_t stream);

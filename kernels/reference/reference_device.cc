@@ -142,6 +142,27 @@ class ReferenceDevice final : public HostMemoryDevice {
     }
   }
 
+  void xor_product(const XorProduct& product) override {
+    for (size_t query = 0; query < product.batch; ++query) {
+      for (size_t row = 0; row < product.rows; ++row) {
+        if ((product.selections[query][row / 8] >> (row % 8)) % 2 == 0) continue;
+        for (size_t column = 0; column < product.columns; ++column) {
+          product.sums[query][column] ^= product.matrix[row][column];
+        }
+      }
+    }
+  }
+
+  void expand_keys(const KeyStreams& streams) override {
+    for (size_t i = 0; i < streams.count; ++i) {
+      for (uint32_t block = 0; block < streams.blocks; ++block) {
+        uint32_t words[kChachaWords];
+        chacha20(words, streams.keys[i], block, streams.nonce, 0);
+        std::copy_n(words, kChachaWords, streams.to[i] + (size_t{block} * kChachaWords));
+      }
+    }
+  }
+
   void add_rows(const RowSum& sum) override {
     const int64_t sign = sum.subtract ? -1 : 1;
     for (size_t row = 0; row < sum.rows; ++row) {

@@ -48,10 +48,7 @@ Bytes fold_columns(ByteView sums) {
 }  // namespace
 
 void check_queries(const Params& params, ByteView message) {
-  if (message.empty() || message.size() % params.query_bytes() != 0) {
-    fail(ErrorKind::kInput, "malformed query: ", message.size(), " bytes is not a multiple of the ",
-         params.query_bytes(), " in a goldberg query");
-  }
+  rows::require_whole_queries(kName, message.size(), params.query_bytes());
   for (size_t at = 0; params.field().is_prime() && at < message.size(); at += sizeof(uint32_t)) {
     if (load_le<uint32_t>(&message[at]) >= Field::kPrime) {
       fail(ErrorKind::kInput, "malformed query: an element is not below the prime");

@@ -1,7 +1,6 @@
 #include "schemes/goldberg/params.h"
 
-#include <algorithm>
-#include <optional>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -22,38 +21,23 @@ double lookup_cost(const Params& params) {
 
 }  // namespace
 
-// The worst-placed look-up starts at the last slot of a row.
-Params::Params(const v1::Manifest& manifest, const Field& field, uint64_t slots_per_row)
-    : field_(&field),
-      slots_per_row_(slots_per_row),
-      rows_(divide_up(manifest.slot_count(), slots_per_row)),
-      row_bytes_(slots_per_row * manifest.slot_size()),
-      rows_per_lookup_(
-          std::min(rows_, 1 + divide_up(manifest.slots_per_lookup() - 1, slots_per_row))) {}
-
 bool Params::is_within_limits() const {
-  return (!field_->is_prime() || rows_ <= StrassenProduct::kMaxPrimeRows) &&
-         product_within(query_bytes(), rows_per_lookup_, kMaxMessageBytes) &&
-         product_within(reply_bytes(), rows_per_lookup_, kMaxDownloadBytes);
+  return (!field_->is_prime() || rows() <= StrassenProduct::kMaxPrimeRows) &&
+         product_within(query_bytes(), rows_per_lookup(), kMaxMessageBytes) &&
+         product_within(reply_bytes(), rows_per_lookup(), kMaxDownloadBytes);
 }
 
-Params Params::choose(const v1::Manifest& manifest, const Field& field) {
-  std::optional<Params> best;
-  const auto consider = [&](uint64_t slots_per_row) {
-    const Params shape(manifest, field, slots_per_row);
-    if (shape.is_within_limits() && (!best || lookup_cost(shape) < lookup_cost(*best))) {
-      best = shape;
-    }
-  };
-  for (uint64_t slots = 1; slots < manifest.slot_count(); slots += 1 + (slots / 256)) {
-    consider(slots);
-  }
-  consider(manifest.slot_count());
+Params Params::choose(const v1::Manifest& manifest, const Field& field,
+                      const SchemeOptions& options) {
+  const auto best = rows::cheapest_shape(manifest, options, [&](const Shape& shape) {
+    const Params params(shape, field);
+    return params.is_within_limits() ? lookup_cost(params) : HUGE_VAL;
+  });
   if (!best) {
     fail(ErrorKind::kInput, "goldberg cannot serve this database over ", field.name(),
          " within a client's limits; split it");
   }
-  return *best;
+  return {*best, field};
 }
 
 Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) {
@@ -63,11 +47,7 @@ Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) 
   }
   const Field* field = Field::named(message.field());
   if (field == nullptr) refuse_offer(kName, "there is no field " + quote(message.field()));
-  if (message.slots_per_row() == 0 || message.slots_per_row() > manifest.slot_count()) {
-    refuse_offer(kName, concat("a row cannot hold ", message.slots_per_row(), " of ",
-                               manifest.slot_count(), " slots"));
-  }
-  const Params params(manifest, *field, message.slots_per_row());
+  const Params params(Shape::checked(kName, manifest, message.slots_per_row()), *field);
   if (!params.is_within_limits()) {
     refuse_offer(kName, concat(params.rows(), " rows of ", format_size(params.row_bytes()),
                                " are past the client's limits"));
@@ -78,16 +58,8 @@ Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) 
 std::string Params::serialize() const {
   v1::GoldbergParameters message;
   message.set_field(std::string(field_->name()));
-  message.set_slots_per_row(slots_per_row_);
+  message.set_slots_per_row(slots_per_row());
   return message.SerializeAsString();
-}
-
-size_t Params::queries_per_message() const {
-  return std::clamp<uint64_t>(4 * kMiB / query_bytes(), 1, 32);
-}
-
-size_t Params::window() const {
-  return std::clamp<uint64_t>(32 * kMiB / query_bytes(), 2, 128) / queries_per_message();
 }
 
 }  // namespace blindfetch::goldberg

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "proto/manifest.h"
 #include "schemes/crypto/field.h"
+#include "schemes/rows/shape.h"
 
 namespace blindfetch::goldberg {
 
@@ -14,43 +14,32 @@ inline constexpr uint32_t kRevision = 1;
 // Over the prime, an element of a reply stands for this many columns of signed bytes.
 inline constexpr size_t kColumnsInPrime = 3;
 
-class Params {
+class Params : public rows::Shape {
  public:
   // The shape that costs a look-up least.
-  static Params choose(const v1::Manifest& manifest, const Field& field);
+  static Params choose(const v1::Manifest& manifest, const Field& field,
+                       const SchemeOptions& options = {});
   // Refuses what is malformed or past the client's limits.
   static Params parse(const v1::Manifest& manifest, std::string_view parameters);
   std::string serialize() const;
 
   const Field& field() const { return *field_; }
-  uint64_t slots_per_row() const { return slots_per_row_; }
-  uint64_t rows() const { return rows_; }
-  // A row's slots, and the same with its padding.
-  uint64_t row_bytes() const { return row_bytes_; }
-  uint64_t columns() const { return round_up(row_bytes_, column_unit()); }
+  // A row with its padding.
+  uint64_t columns() const { return round_up(row_bytes(), column_unit()); }
   uint64_t column_unit() const { return field_->is_prime() ? 64 * kColumnsInPrime : 64; }
-  uint64_t rows_per_lookup() const { return rows_per_lookup_; }
 
-  uint64_t query_bytes() const { return rows_ * field_->element_bytes(); }
+  uint64_t query_bytes() const { return rows() * field_->element_bytes(); }
   uint64_t reply_bytes(uint64_t columns) const {
     return field_->is_prime() ? columns / kColumnsInPrime * field_->element_bytes() : columns;
   }
   uint64_t reply_bytes() const { return reply_bytes(columns()); }
 
-  size_t queries_per_message() const;
-  // The messages that a client may have unanswered.
-  size_t window() const;
-
  private:
-  Params(const v1::Manifest& manifest, const Field& field, uint64_t slots_per_row);
+  Params(const Shape& shape, const Field& field) : Shape(shape), field_(&field) {}
 
   bool is_within_limits() const;
 
   const Field* field_;
-  uint64_t slots_per_row_;
-  uint64_t rows_;
-  uint64_t row_bytes_;
-  uint64_t rows_per_lookup_;
 };
 
 }  // namespace blindfetch::goldberg

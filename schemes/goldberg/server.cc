@@ -21,11 +21,11 @@ class Queries final : public Session {
   explicit Queries(std::shared_ptr<const Served> served) : served_(std::move(served)) {}
 
   size_t largest_message(v1::Kind kind) const override {
-    const Params& params = served_->params;
-    return kind == v1::KIND_QUERY ? params.queries_per_message() * params.query_bytes() : 0;
+    const uint64_t each = served_->params.query_bytes();
+    return kind == v1::KIND_QUERY ? rows::queries_per_message(each) * each : 0;
   }
 
-  size_t window() const override { return served_->params.window(); }
+  size_t window() const override { return rows::window(served_->params.query_bytes()); }
 
   std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
     check_queries(served_->params, message);
@@ -81,7 +81,7 @@ ServerScheme server_scheme() {
           [](const v1::Manifest& manifest, const SchemeOptions& options) {
             const Field* field = Field::named(options.field.value_or("gf256"));
             if (field == nullptr) fail(ErrorKind::kInput, "--field names no field of goldberg's");
-            return Params::choose(manifest, *field).serialize();
+            return Params::choose(manifest, *field, options).serialize();
           },
           [](const ServerContext& context,
              std::string_view parameters) -> std::unique_ptr<SchemeServer> {

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "schemes/crypto/field.h"
-#include "schemes/crypto/secret_random.h"
-#include "schemes/trust.h"
+#include "schemes/rows/client.h"
 
 namespace blindfetch::goldberg {
 
@@ -14,14 +13,12 @@ inline Field::Element point_of_party(const Trust& trust, size_t party) {
 
 // The first `threshold` parties' shares are drawn at random. With the secrets they fix each
 // polynomial, which is then uniform among those that hold these secrets.
-class Shares {
+class Shares final : public rows::Sharing {
  public:
-  // Each query selects the next `ramp` of the `wanted` rows, which fill the last one too.
   Shares(const Field& field, const Trust& trust, uint64_t rows, Secret<uint32_t> wanted);
 
   size_t queries() const { return wanted_.size() / trust_.ramp; }
-  // One party's shares of `count` queries, end to end. Safe from several threads.
-  Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const;
+  Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const override;
 
  private:
   size_t vector_bytes() const { return rows_ * field_.element_bytes(); }

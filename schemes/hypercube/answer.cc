@@ -22,18 +22,20 @@ Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, P
         stripes_.emplace_back(Part{stripe.columns, cut_blocks(params_, stripe, block_bytes)});
     all.insert(all.end(), part.blocks.begin(), part.blocks.end());
   }
-  if (dynamic) reader_.emplace(site.store, *database_, params_);
+  if (dynamic) reader_ = std::make_unique<BlockReader>(site.store, params_);
   const Tiles tiles =
       dynamic ? Tiles(all.size())
               : prepare_tiles(site, import_recipe(site.store, database_, params_, all, block_bytes))
                     .tiles;
   auto next = tiles.begin();
   for (Part& part : stripes_) {
-    while (part.tiles.size() < part.blocks.size()) part.tiles.push_back(*next++);
+    while (part.tiles.size() < (database_ ? part.blocks.size() : 1)) part.tiles.push_back(*next++);
   }
   // Queries here are large, so a batch may also take a quarter as much as the imported form.
   const size_t each = (seat_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes();
   max_batch_ = std::clamp<size_t>(site.store.work_bytes(dynamic ? 0 : total / 4) / each, 1, 64);
+  // These share no work but their selection, and board in one step.
+  if (!database_) max_batch_ = std::clamp<size_t>(kDynamicBlockBytes / total, 1, max_batch_);
 }
 
 // Of the later dimensions, the one that needs most sizes `fold_rest`'s scratch.
@@ -64,29 +66,41 @@ Answerer::Seated Answerer::seated(size_t stripe, const Seats& seats) const {
 
 void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
   const auto [selections, sums] = seated(stripe, seats);
-  selector_->select(queries, selections);
-  if (has_all_rows(stripes_[stripe].blocks[0])) return;
-  for (size_t row = 0; row < sums.rows; ++row) {
+  std::vector<Query> asked(queries.begin(), queries.end());
+  for (Query& query : asked) query.bytes = query.bytes.first(params_.query_bytes());
+  selector_->select(asked, selections);
+  for (size_t row = 0; row < sums.rows && !has_all_rows(stripes_[stripe].blocks[0]); ++row) {
     device_.zero(sums.at(row, 0), evaluator_.client_words(sums.columns) / 2 * sizeof(uint32_t));
+  }
+  for (size_t i = 0; i < queries.size() && !database_; ++i) {
+    const ByteSource slots = ByteSource::viewing(queries[i].bytes.subspan(params_.query_bytes()));
+    for (const Block& block : stripes_[stripe].blocks) {
+      multiply_slots(slots, block, seated(stripe, seats.some(i, 1)));
+    }
   }
 }
 
 void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
                      const Seats& seats) {
+  if (!database_) return;
   const Block& block = stripes_[stripe].blocks[tile];
   const Seated all = seated(stripe, seats);
-  const Polys selections = all.selections.some_columns(block.first_row, block.rows);
-  const Polys sums = all.sums.some_columns(block.first_column(), block.columns());
-  const Output output = has_all_rows(block) ? Output::kAssign : Output::kAdd;
-  if (!reader_) {
-    device_.ring_product(evaluator_.ring(), sums, selections,
-                         {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
-                         output);
+  if (reader_) {
+    multiply_slots(database_->slots(), block, all);
     return;
   }
-  reader_->for_each_piece(block, [&](size_t row, size_t column, const Plaintexts& piece) {
-    multiply_now(sums.some_columns(column, piece.columns()),
-                 selections.some_columns(row, piece.rows), piece, row == 0 ? output : Output::kAdd);
+  device_.ring_product(evaluator_.ring(),
+                       all.sums.some_columns(block.first_column(), block.columns()),
+                       all.selections.some_columns(block.first_row, block.rows),
+                       {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
+                       has_all_rows(block) ? Output::kAssign : Output::kAdd);
+}
+
+void Answerer::multiply_slots(const ByteSource& slots, const Block& block, const Seated& all) {
+  reader_->for_each_piece(slots, block, [&](size_t row, size_t column, const Plaintexts& piece) {
+    multiply_now(all.sums.some_columns(block.first_column() + column, piece.columns()),
+                 all.selections.some_columns(block.first_row + row, piece.rows), piece,
+                 row == 0 && has_all_rows(block) ? Output::kAssign : Output::kAdd);
   });
 }
 

@@ -2,8 +2,6 @@
 // the later dimensions for each. Nothing returns to the host in between.
 #pragma once
 
-#include <optional>
-
 #include "schemes/crypto/rlwe_evaluator.h"
 #include "schemes/hypercube/import.h"
 
@@ -24,7 +22,8 @@ using SelectorFactory = std::unique_ptr<Selector> (*)(const Store& store, const 
 
 class Answerer final : public Workload {
  public:
-  // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file.
+  // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file. With no
+  // database, the slots follow each query in its message, and it is dynamic.
   Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
            std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector);
 
@@ -41,7 +40,7 @@ class Answerer final : public Workload {
   struct Part {
     uint64_t width;
     std::vector<Block> blocks;
-    Tiles tiles;  // one for each block
+    Tiles tiles;  // one for each block, or with no database, one that does nothing
   };
 
   // A seat has a ciphertext for each selection, and then the first dimension's sums.
@@ -56,6 +55,7 @@ class Answerer final : public Workload {
   bool has_all_rows(const Block& block) const {
     return block.rows == params_.shape().dimensions[0];
   }
+  void multiply_slots(const ByteSource& slots, const Block& block, const Seated& all);
   // Transforms plaintexts into scratch memory and multiplies by them.
   void multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
                     Output output);
@@ -67,7 +67,7 @@ class Answerer final : public Workload {
   std::vector<Part> stripes_;
   rlwe::Evaluator evaluator_;
   std::unique_ptr<Selector> selector_;
-  std::optional<BlockReader> reader_;  // where dynamic
+  std::unique_ptr<BlockReader> reader_;  // where dynamic
   size_t max_batch_;
 
   // Scratch.

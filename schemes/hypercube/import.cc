@@ -47,15 +47,14 @@ std::vector<Block> cut_blocks(const Params& params, const Stripe& stripe, size_t
   return cut(whole, all_rows ? whole.rows : std::max(side, most / whole.columns()), most);
 }
 
-BlockReader::BlockReader(const Store& store, const Database& database, const Params& params)
+BlockReader::BlockReader(const Store& store, const Params& params)
     : device_(store.device()),
-      database_(database),
       params_(params),
       most_plaintexts_(
           std::clamp<size_t>(store.work_bytes() / imported_bytes(params, 2), 1,
                              std::max<size_t>(512, 16 * device_.info().parallel_transforms))) {}
 
-void BlockReader::for_each_piece(const Block& block, const Visit& visit) {
+void BlockReader::for_each_piece(const ByteSource& slots, const Block& block, const Visit& visit) {
   const size_t size = params_.plaintext_bytes();
   const size_t all_rows = params_.shape().dimensions[0];
   const SlotView view{params_.element_stride(), params_.element_bytes(),
@@ -64,8 +63,7 @@ void BlockReader::for_each_piece(const Block& block, const Visit& visit) {
     const size_t group_bytes = piece.rows * piece.width * size;
     read_.resize(piece.groups * group_bytes);
     for (size_t i = 0; i < piece.groups; ++i) {
-      read_rows(database_, view,
-                {(block.stripe.first_column + piece.left) * size, piece.width * size},
+      read_rows(slots, view, {(block.stripe.first_column + piece.left) * size, piece.width * size},
                 ((piece.first_group + i) * all_rows) + piece.first_row,
                 ByteSpan(read_).subspan(i * group_bytes, group_bytes));
     }
@@ -92,14 +90,15 @@ Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, con
     for (const Block& block : wanted) plaintexts += block.rows * block.columns();
     Preparation progress(plaintexts, sink.yield);
     const DeviceRing ring(store.device(), Ring(params.suite().degree, params.suite().primes));
-    BlockReader reader(store, *database, params);
+    BlockReader reader(store, params);
     for (const Block& block : wanted) {
       const RingMatrix matrix{static_cast<uint32_t*>(sink.open().get()), block.rows,
                               block.columns()};
-      reader.for_each_piece(block, [&](size_t row, size_t column, const Plaintexts& piece) {
-        store.device().write_plaintexts(ring.view(), matrix, row, column, piece);
-        progress.advance(piece.rows * piece.columns());
-      });
+      reader.for_each_piece(
+          database->slots(), block, [&](size_t row, size_t column, const Plaintexts& piece) {
+            store.device().write_plaintexts(ring.view(), matrix, row, column, piece);
+            progress.advance(piece.rows * piece.columns());
+          });
       sink.close({});
     }
   };

@@ -31,20 +31,19 @@ struct Block {
 // A stripe's matrix in blocks that take at most `bytes` once imported, or one plaintext.
 std::vector<Block> cut_blocks(const Params& params, const Stripe& stripe, size_t bytes);
 
-// Brings blocks from the file to a device, as packed plaintexts, a piece at a time.
+// Brings blocks from the slots to a device, as packed plaintexts, a piece at a time.
 class BlockReader {
  public:
   // The piece's corner is counted from the block's.
   using Visit = std::function<void(size_t row, size_t column, const Plaintexts& piece)>;
 
-  BlockReader(const Store& store, const Database& database, const Params& params);
+  BlockReader(const Store& store, const Params& params);
 
   // The pieces of any one column come in order of rows.
-  void for_each_piece(const Block& block, const Visit& visit);
+  void for_each_piece(const ByteSource& slots, const Block& block, const Visit& visit);
 
  private:
   Device& device_;
-  const Database& database_;
   const Params& params_;
   size_t most_plaintexts_;
   Bytes read_;

@@ -10,6 +10,9 @@ std::unique_ptr<SchemeServer> make_server(const Variant& variant, SelectorFactor
                                           const ServerContext& context,
                                           std::string_view parameters);
 
+std::unique_ptr<BlockServer> make_block_server(const Params& params, SelectorFactory make_selector,
+                                               const ServerContext& context);
+
 template <const Variant& Scheme, class SchemeSelector>
 ServerScheme server_scheme_of() {
   static constexpr SelectorFactory kMakeSelector =
@@ -17,14 +20,21 @@ ServerScheme server_scheme_of() {
          rlwe::Evaluator& evaluator) -> std::unique_ptr<Selector> {
     return std::make_unique<SchemeSelector>(store, params, evaluator);
   };
-  return {Scheme.name, Scheme.revision,
+  return {Scheme.name,
+          Scheme.revision,
           [](const v1::Manifest& manifest, const SchemeOptions& options) {
             return Params::choose(Scheme, manifest, options).serialize();
           },
           [](const ServerContext& context, std::string_view parameters) {
             return make_server(Scheme, kMakeSelector, context, parameters);
           },
-          Scheme.most_dimensions};
+          Scheme.most_dimensions,
+          false,
+          false,
+          [](const ServerContext& context, const v1::Manifest& block, std::string_view parameters) {
+            return make_block_server(Params::parse(Scheme, block, parameters), kMakeSelector,
+                                     context);
+          }};
 }
 
 }  // namespace blindfetch::hypercube

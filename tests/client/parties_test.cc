@@ -1,13 +1,11 @@
 // A look-up among several parties, some of which fail, lag, differ or lie.
 #include <gtest/gtest.h>
 
-#include <deque>
-
 #include "blindfetch/v1/goldberg.pb.h"
 #include "schemes/trust.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
-#include "tests/support/local_server.h"
+#include "tests/support/local_parties.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -16,45 +14,13 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-class SeveralParties : public ::testing::Test {
+class SeveralParties : public ::testing::Test, protected LocalParties {
  protected:
-  // They are named "0", "1" and so on.
-  void start(size_t count, const SchemeOptions& options = {}) {
-    connections_.clear();
-    servers_.clear();
-    while (servers_.size() < count) {
-      LocalServer& server = servers_.emplace_back();
-      server.label = concat(connections_.size());
-      server.publish(database_, {"goldberg"}, options);
-      connections_.push_back(borrowed(server));
-    }
-  }
+  SeveralParties() { options.threshold = 1; }
 
-  void lie(size_t party, uint64_t seed) {
-    servers_[party].on_response = [seed](v1::Frame& frame) {
-      frame.set_data(random_bytes(frame.data().size(), seed));
-    };
+  void start(size_t count, const SchemeOptions& offered = {}) {
+    LocalParties::start(count, {"goldberg"}, offered);
   }
-
-  void fail_streams(size_t party) {
-    servers_[party].before_read = [] { fail(ErrorKind::kUnavailable, "gone"); };
-  }
-
-  LookupStats expect_right(size_t keys = 3) {
-    std::vector<std::string> names(keys);
-    for (size_t i = 0; i < keys; ++i) names[i] = concat("key", i * 19);
-    const Fetched fetched = get(connections_, names, options_);
-    for (size_t i = 0; i < keys; ++i) {
-      EXPECT_EQ(fetched.answers[i].records,
-                (std::vector<Record>{{names[i], concat("value", i * 19)}}));
-    }
-    return fetched.stats;
-  }
-
-  SharedDatabase database_ = build("t.csv", numbered_csv(3000));
-  std::deque<LocalServer> servers_;
-  Connections connections_;
-  LookupOptions options_{.threshold = 1, .wait = std::chrono::minutes(1)};
 };
 
 TEST_F(SeveralParties, LiarsAreNamedInEveryField) {
@@ -82,7 +48,7 @@ TEST_F(SeveralParties, TheBoundsCountThoseThatReply) {
   EXPECT_THAT(stats.liars, ElementsAre("4"));
   ASSERT_EQ(stats.left_out.size(), 2);
   EXPECT_EQ(stats.left_out[1].server + stats.left_out[1].reason, "3gone");
-  EXPECT_EQ(std::ranges::count(servers_[0].take_transcript(), "drop"), 1);
+  EXPECT_EQ(std::ranges::count(servers[0].take_transcript(), "drop"), 1);
   fail_streams(1);
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kVerification, "disagree"));
   fail_streams(2);
@@ -94,7 +60,7 @@ TEST_F(SeveralParties, TheBoundsCountThoseThatReply) {
 TEST_F(SeveralParties, RampedQueriesFetchSeveralRowsForThePriceOfOne) {
   start(7);
   const Traffic plain = expect_right(60).traffic;
-  options_.ramp = 3;
+  options.ramp = 3;
   EXPECT_LT(expect_right(60).traffic.total(), plain.total() * 35 / 100);
   lie(2, 1);
   lie(3, 2);
@@ -107,7 +73,7 @@ TEST_F(SeveralParties, ALieChangesNothingThatAnyPartySees) {
   start(4);
   const auto transcripts = [&] {
     std::vector<std::string> all;
-    for (LocalServer& server : servers_) {
+    for (LocalServer& server : servers) {
       std::ranges::copy(server.take_transcript(), std::back_inserter(all));
     }
     return all;
@@ -124,11 +90,11 @@ TEST_F(SeveralParties, ALieChangesNothingThatAnyPartySees) {
 
 TEST_F(SeveralParties, ASlowOneIsInterruptedOnceEnoughHaveAnswered) {
   start(3);
-  servers_[0].before_read = [&] {
-    await([&] { return servers_[0].interrupted.load(); });
+  servers[0].before_read = [&] {
+    await([&] { return servers[0].interrupted.load(); });
     fail(ErrorKind::kUnavailable, "cancelled");
   };
-  options_.wait = std::chrono::milliseconds(500);
+  options.wait = std::chrono::milliseconds(500);
   const LookupStats stats = expect_right();
   ASSERT_EQ(stats.left_out.size(), 1);
   EXPECT_THAT(stats.left_out[0].reason, HasSubstr("behind the others"));
@@ -136,39 +102,39 @@ TEST_F(SeveralParties, ASlowOneIsInterruptedOnceEnoughHaveAnswered) {
 
 TEST_F(SeveralParties, OneThatIsNeededIsWaitedFor) {
   start(2);
-  servers_[0].before_read = [] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
-  options_.wait = {};
+  servers[0].before_read = [] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
+  options.wait = {};
   EXPECT_THAT(expect_right().left_out, IsEmpty());
 }
 
 TEST_F(SeveralParties, ThoseThatDescribeSomethingElseGetNoShare) {
   start(8);
-  servers_[0].publish(build("t.csv", numbered_csv(2999)), {"goldberg"});
-  servers_[1].on_describe = [](v1::DescribeResponse& description) {
+  servers[0].publish(build("t.csv", numbered_csv(2999)), {"goldberg"});
+  servers[1].on_describe = [](v1::DescribeResponse& description) {
     description.mutable_databases(0)->mutable_manifest()->mutable_table()->set_columns(1, "other");
   };
-  servers_[2].publish(database_, {"goldberg"}, {.field = "prime"});
-  servers_[3].on_describe = [](v1::DescribeResponse& description) {
+  servers[2].publish(database, {"goldberg"}, {.field = "prime"});
+  servers[3].on_describe = [](v1::DescribeResponse& description) {
     change_parameters<v1::GoldbergParameters>(description,
                                               [](auto& message) { message.set_slots_per_row(0); });
   };
-  servers_[4].on_describe = [](v1::DescribeResponse& description) {
+  servers[4].on_describe = [](v1::DescribeResponse& description) {
     description.mutable_databases(0)->mutable_manifest()->set_slot_size(0);
   };
   const LookupStats stats = expect_right();
   ASSERT_EQ(stats.left_out.size(), 5);
   EXPECT_THAT(stats.left_out[0].reason, HasSubstr("another version"));
-  EXPECT_THAT(stats.left_out[2].reason, HasSubstr("--field"));
+  EXPECT_THAT(stats.left_out[2].reason, HasSubstr("the others' parameters"));
   for (size_t party = 0; party < 5; ++party) {
-    EXPECT_THAT(servers_[party].take_transcript(), ElementsAre("describe", "close"));
+    EXPECT_THAT(servers[party].take_transcript(), ElementsAre("describe", "close"));
   }
 }
 
 TEST_F(SeveralParties, AForgedCatalogIsPassedOver) {
-  database_ = build_files({{"a", "first"}, {"b", "second"}});
+  database = build_files({{"a", "first"}, {"b", "second"}});
   start(3);
-  servers_[0].on_catalog = [](Bytes& catalog) { catalog[8] ^= 1U; };
-  const Fetched fetched = get(connections_, {"b"}, options_);
+  servers[0].on_catalog = [](Bytes& catalog) { catalog[8] ^= 1U; };
+  const Fetched fetched = get(connections, {"b"}, options);
   EXPECT_EQ(text_of(fetched.answers[0].bytes), "second");
   EXPECT_THAT(fetched.stats.liars, ElementsAre("0"));
 }
@@ -176,35 +142,37 @@ TEST_F(SeveralParties, AForgedCatalogIsPassedOver) {
 TEST_F(SeveralParties, AnEvenSplitFailsBeforeAnyShareIsSent) {
   start(4);
   const SharedDatabase next = build("t.csv", numbered_csv(2999));
-  for (const size_t party : {1U, 2U}) servers_[party].publish(next, {"goldberg"});
+  for (const size_t party : {1U, 2U}) servers[party].publish(next, {"goldberg"});
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kUnavailable, "disagree about"));
-  EXPECT_THAT(servers_[0].take_transcript(), ElementsAre("describe", "describe", "describe"));
+  EXPECT_THAT(servers[0].take_transcript(), ElementsAre("describe", "describe", "describe"));
 }
 
 TEST_F(SeveralParties, NobodyIsAskedAgainOnceAnyHasReplied) {
   start(2);
-  servers_[1].before_read = [] { fail(ErrorKind::kStale, "changed"); };
+  servers[1].before_read = [] { fail(ErrorKind::kStale, "changed"); };
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kStale, "changed"));
-  EXPECT_EQ(std::ranges::count(servers_[0].take_transcript(), "describe"), 1);
+  EXPECT_EQ(std::ranges::count(servers[0].take_transcript(), "describe"), 1);
 }
 
 TEST_F(SeveralParties, OnePartyUnderTwoNamesGetsOneShare) {
-  start(3, {.party = 2, .parties = 3});
+  start(3);
+  for (LocalServer& server : servers)
+    server.publish(database, {"goldberg"}, {.party = 2, .parties = 3});
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kInput, "it is party 2, as 0 is"));
-  servers_[1].publish(database_, {"goldberg"}, {.party = 1, .parties = 3});
-  servers_[2].take_transcript();
+  servers[1].publish(database, {"goldberg"}, {.party = 1, .parties = 3});
+  servers[2].take_transcript();
   EXPECT_EQ(expect_right().left_out.size(), 1);
-  EXPECT_THAT(servers_[2].take_transcript(), ElementsAre("describe", "close"));
+  EXPECT_THAT(servers[2].take_transcript(), ElementsAre("describe", "close"));
 }
 
 TEST_F(SeveralParties, TheNumberOfServersDecidesWhoIsTrusted) {
   start(2);
-  EXPECT_THAT([&] { get({connections_[0]}, {"key1"}); },
+  EXPECT_THAT([&] { get({connections[0]}, {"key1"}); },
               fails(ErrorKind::kInput, "repeat --server"));
-  for (LocalServer& server : servers_) server.publish(database_, {"trivial", "lwe", "goldberg"});
+  for (LocalServer& server : servers) server.publish(database, {"trivial", "lwe", "goldberg"});
   EXPECT_EQ(expect_right(100).scheme, "goldberg");
-  EXPECT_EQ(get({connections_[0]}, {"key1"}).stats.scheme, "lwe");
-  options_.scheme = "lwe";
+  EXPECT_EQ(get({connections[0]}, {"key1"}).stats.scheme, "lwe");
+  options.scheme = "lwe";
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kInput, "lwe takes one server"));
 }
 

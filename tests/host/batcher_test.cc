@@ -98,11 +98,13 @@ class Batching : public ::testing::Test {
 
   // Each letter comes from a client of its own.
   void submit(std::string_view letters, size_t stripe = 0,
-              const std::shared_ptr<Batcher::Lane>& lane = nullptr) {
+              const std::shared_ptr<Batcher::Lane>& lane = nullptr,
+              Priority priority = Priority::kQuery) {
     for (const char letter : letters) {
       const auto& request = requests_.emplace_back(batcher_->admit(Bytes(1, letter), nullptr, 0));
       const Query query{stripe, request->message, request};
-      tickets_.push_back(std::move(batcher_->submit(lane ? lane : lane_, {&query, 1})[0]));
+      tickets_.push_back(
+          std::move(batcher_->submit(lane ? lane : lane_, {&query, 1}, priority)[0]));
     }
   }
 
@@ -294,6 +296,15 @@ TEST_F(Batching, AFailureWithNoFallbackIsReportedAndNotAnswered) {
   submit("a");
   EXPECT_THAT([&] { answers(); }, fails(ErrorKind::kDevice, "fault"));
   EXPECT_TRUE(told);
+}
+
+TEST_F(Batching, IdleWorkStandsBackAtTheNextTileAndThenGoesOn) {
+  start(plain_cpu(), {}, 3);
+  run_script({{"cpu 0.0 a", [&] { submit("xy", 0, nullptr, Priority::kIdle); }},
+              {"cpu 0.0 xy", [&] { submit("b"); }}});
+  EXPECT_EQ(answers(), "axyb");
+  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 a", "cpu 0.2 a", "cpu 0.0 xy", "cpu 0.0 b",
+                                   "cpu 0.1 b", "cpu 0.2 b", "cpu 0.1 xy", "cpu 0.2 xy"));
 }
 
 }  // namespace

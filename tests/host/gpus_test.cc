@@ -112,7 +112,8 @@ TEST_P(GpusWith, EachTakesAShareOfTheStripes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith, ::testing::Values("lwe", "xpir", "seal", "goldberg"),
+INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith,
+                         ::testing::Values("lwe", "xpir", "seal", "goldberg", "cip"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Gpus, OneThatFailsAtStartIsLeftOut) {

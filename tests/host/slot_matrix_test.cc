@@ -54,7 +54,7 @@ TEST(SlotRows, AreTheSameHoweverTheyAreRead) {
       SCOPED_TRACE(concat(view.stride, ' ', stripe.first_column, ' ', first));
       const Bytes expected = expected_rows(slots, view, stripe, first);
       Bytes rows(expected.size(), 0xEE);
-      read_rows(*database, view, stripe, first, rows);
+      read_rows(database->slots(), view, stripe, first, rows);
       EXPECT_TRUE(rows == expected);
       const size_t size = round_up(expected.size(), kPageBytes) + (kSparePages * kPageBytes);
       const auto pages = allocate_aligned(size);

@@ -56,6 +56,20 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
   }
 }
 
+// Rows either side of a word, a band and a slice; columns of a strip and a piece; batches of a
+// group, and of the change of method.
+void add_xor_cases(std::vector<KernelCase>& all, bool fast) {
+  std::vector<std::array<size_t, 3>> shapes{
+      {1, 64, 1},    {31, 128, 2}, {513, 576, 1},  {70, 12352, 3}, {300, 192, 23}, {33, 64, 24},
+      {65, 128, 31}, {1, 64, 32},  {256, 128, 48}, {529, 576, 33}, {40, 192, 131}};
+  if (fast) shapes.insert(shapes.end(), {{9000, 8256, 5}, {2100, 1088, 1024}});
+  for (const auto& [rows, columns, batch] : shapes) {
+    for (const Fill fill : kFills) all.push_back(cases::xor_product(rows, columns, batch, fill));
+  }
+  for (const size_t blocks : {1U, 15U, 16U, 17U, 300U})
+    all.push_back(cases::expand_keys(5, blocks));
+}
+
 void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   all.push_back(cases::ntt(shape));
   all.push_back(cases::inverse_ntt(shape));
@@ -102,6 +116,7 @@ std::vector<KernelCase> all_cases(bool fast) {
   std::vector<KernelCase> all;
   add_word_cases(all, fast);
   add_field_cases(all, fast);
+  add_xor_cases(all, fast);
   const std::vector<uint32_t> narrow{33550337, 33538049};
   const std::vector<uint32_t> wide{1073643521, 1073479681};
   // Just under 2^26, where transforms leave the most unreduced; then small; then the largest.

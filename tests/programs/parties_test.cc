@@ -40,10 +40,12 @@ class PartyPrograms : public ::testing::Test {
     return folder_.write(concat("forged", seed, ".bfdb"), file);
   }
 
-  void start(const std::vector<std::string>& paths) {
+  void start(const std::vector<std::string>& paths, const Command& options = {}) {
     for (const std::string& path : paths) {
-      parties_.emplace_back(Command{path, "--threads", "1", "--party",
-                                    concat(parties_.size() + 1, '/', paths.size())});
+      Command words{path, "--threads", "1", "--party",
+                    concat(parties_.size() + 1, '/', paths.size())};
+      words.insert(words.end(), options.begin(), options.end());
+      parties_.emplace_back(words);
     }
   }
 
@@ -142,7 +144,38 @@ TEST_F(PartyPrograms, ServeRefusesAPartyThatCannotBe) {
     expect_error(run({"blindfetch-server", "serve", honest_, "--party", party}), 2, "--party");
   }
   expect_error(run({"blindfetch-server", "serve", honest_, "--party", "1/2", "--scheme", "lwe"}), 2,
-               "apply to goldberg");
+               "applies to goldberg");
+}
+
+TEST_F(PartyPrograms, ThreeServeTheXorSchemesAndHybrid) {
+  start({honest_, honest_, honest_}, {"--scheme", "cip,hybrid,raid,chor", "--block-size", "16KiB"});
+  const json info = json::parse(parties_[0].client({"info", "--json"}).out);
+  ASSERT_EQ(info["databases"][0]["schemes"].size(), 4);
+  for (const json& offer : info["databases"][0]["schemes"]) {
+    const Finished got = client({"get", "key2345", "--stats", "--scheme", offer["scheme"]});
+    EXPECT_EQ(got.out, kRecord);
+    EXPECT_EQ(json::parse(got.err)["bytes_up"], offer["bytes_up"]);
+    EXPECT_EQ(json::parse(got.err)["bytes_down"], offer["bytes_down"]);
+  }
+  EXPECT_THAT(read_file(concat("/proc/", parties_[0].process.id(), "/limits")),
+              ::testing::ContainsRegex("core file size +0 +0"));
+  kill(1);
+  expect_error(client({"get", "key1"}), 3, "it takes 3");
+  parties_[0].process.signal(SIGTERM);
+  EXPECT_EQ(parties_[0].process.wait().code, 0);
+}
+
+TEST_F(PartyPrograms, OptionsOfTheXorSchemesAreChecked) {
+  const auto refused = [&](Command words, const char* reason) {
+    words.insert(words.begin(), {"blindfetch-server", "serve", honest_, "--listen", "127.0.0.1:0"});
+    expect_error(run(words), 2, reason);
+  };
+  refused({"--scheme", "cip"}, "--party I/N");
+  refused({"--scheme", "raid", "--party", "1/3", "--chunks", "4"}, "from 2 to the 3 parties");
+  refused({"--scheme", "cip", "--party", "1/2", "--security", "192"}, "128-bit");
+  refused({"--party", "1/2", "--pool", "8"}, "--pool applies to cip");
+  refused({"--scheme", "hybrid", "--outer", "goldberg", "--chunks", "2"}, "hybrid over cip");
+  refused({"--scheme", "cip", "--party", "1/2", "--inner", "xpir"}, "apply to hybrid");
 }
 
 }  // namespace

@@ -49,7 +49,9 @@ class Conformance : public ::testing::Test {
 
   void works_in_the_narrowest_stripes() {
     const Sample sample = array_sample(random_bytes(size_t{9} * 4000), 4000, {8});
-    server_.publish(sample.database, {scheme_}, {.stripe_output_bytes = 1});
+    SchemeOptions options{.stripe_output_bytes = 1};
+    if (scheme_ == "hybrid") options.block_bytes = 8 * kKiB;
+    server_.publish(sample.database, {scheme_}, options);
     expect_answers(sample, get(server_, sample.keys).answers);
   }
 
@@ -256,6 +258,21 @@ void add_field_cases(const Add& add) {
   }
 }
 
+void add_hybrid_cases(const Add& add) {
+  for (const char* outer : {"cip", "goldberg"}) {
+    for (const char* inner : {"seal", "xpir"}) {
+      const auto with = [&](const std::string& name, Effort effort, uint64_t block_bytes,
+                            const std::function<Sample()>& make) {
+        const SchemeOptions options{.outer = outer, .inner = inner, .block_bytes = block_bytes};
+        add(concat(name, "_by_", outer, "_and_", inner), effort,
+            [=](Conformance& test) { test.gives_right_answers(make(), options); });
+      };
+      with("table", Effort::kSmall, 4 * kKiB, [] { return numbered_table(3000); });
+      with("all_of_101", Effort::kLarge, 30000, [] { return every_record(101, 3001); });
+    }
+  }
+}
+
 void register_cases(const ServerScheme& server, const TestDevice& device) {
   const std::string scheme(server.name);
   // Preparing even the smallest database for lwe takes a slow device many seconds.
@@ -272,6 +289,7 @@ void register_cases(const ServerScheme& server, const TestDevice& device) {
   }
   if (server.most_dimensions > 0) add_hypercube_cases(server, add);
   if (scheme == "goldberg") add_field_cases(add);
+  if (scheme == "hybrid") add_hybrid_cases(add);
   add("works_in_the_narrowest_stripes", Effort::kBrief,
       &Conformance::works_in_the_narrowest_stripes);
 #define ADD(check) add(#check, Effort::kSmall, &Conformance::check)

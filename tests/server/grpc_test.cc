@@ -102,7 +102,7 @@ TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
   for (const ServerScheme& scheme : server_schemes()) {
     start(database, std::string(scheme.name));
     Connections parties{borrowed(*client_)};
-    if (scheme.several_parties) parties.push_back(borrowed(local_));
+    if (scheme.several_parties) parties.push_back(local_.parties()[1]);
     const Fetched fetched = get(parties, {"1"});
     EXPECT_TRUE(text_of(fetched.answers[0].bytes) == std::string_view(records).substr(6 * kMiB));
     EXPECT_EQ(fetched.stats.traffic, get(local_, {"0"}).stats.traffic);

@@ -45,7 +45,7 @@ class LocalServer::Stream final : public Transport {
     }
     v1::Frame frame = outgoing_.front().next_frame();
     if (frame.last()) outgoing_.pop_front();
-    if (frame.last() && frame.kind() == v1::KIND_REPLY) --unanswered_;
+    if (frame.last() && frame.kind() != v1::KIND_PREAMBLE) --unanswered_;
     if (server_.on_response) server_.on_response(frame);
     note("down", frame);
     return frame;
@@ -88,15 +88,23 @@ Connections LocalServer::parties() {
   for (const v1::DescribeResponse all_described = library.describe();
        const v1::Database& database : all_described.databases()) {
     while (all.size() < least_trust(database.offers(0)).parties) {
-      all.push_back(std::make_shared<Twin>(library));
+      all.push_back(std::make_shared<Twin>(is_numbered_ ? second_party : library));
     }
   }
   return all;
 }
 
 void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
-                          const SchemeOptions& options) {
-  library.publish("test", database, named_schemes(schemes, options), options, cache_folder);
+                          SchemeOptions options) {
+  const std::vector<ServerScheme> named = named_schemes(schemes, options);
+  options.pool = options.pool.value_or(4);
+  is_numbered_ = options.party == 0 && std::ranges::any_of(named, &ServerScheme::numbered_parties);
+  if (is_numbered_) {
+    options.party = options.parties = 2;
+    second_party.publish("test", database, named, options);
+    options.party = 1;
+  }
+  library.publish("test", database, named, options, cache_folder);
 }
 
 void LocalServer::catalog(const v1::CatalogRequest& request,

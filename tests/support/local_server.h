@@ -38,11 +38,12 @@ class LocalServer final : public Connection, public Tap {
  public:
   explicit LocalServer(const DeviceChoice& device = plain_cpu(), const Batcher::Events& events = {},
                        const HostLimits& limits = {})
-      : batcher(device, events, limits), library(batcher) {}
+      : batcher(device, events, limits), library(batcher), second_party(batcher) {}
 
-  // Under the name "test". `schemes` is as for --scheme.
+  // Under the name "test". `schemes` is as for --scheme. Where they need a party's number and the
+  // options give none, this is party 1 of 2. Pools are small by default.
   void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
-               const SchemeOptions& options = {});
+               SchemeOptions options = {});
 
   std::string name() const override { return label; }
   v1::DescribeResponse describe() override;
@@ -57,6 +58,7 @@ class LocalServer final : public Connection, public Tap {
 
   Batcher batcher;
   Library library;
+  Library second_party;
   std::string label = "the server";
   std::atomic<bool> interrupted = false;
   std::filesystem::path cache_folder;
@@ -66,6 +68,8 @@ class LocalServer final : public Connection, public Tap {
  private:
   class Stream;
   class Twin;
+
+  std::atomic<bool> is_numbered_ = false;
 };
 
 // Alters the parameters of the first offer, which are a Message.

@@ -35,6 +35,7 @@ class Process {
   std::string address();
   // Waits until standard error has held `text` that many times.
   void await_log(const std::string& text, size_t times = 1);
+  pid_t id() const { return id_; }
   void signal(int number) const;
   Finished wait();
 

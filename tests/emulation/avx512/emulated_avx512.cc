@@ -3,8 +3,10 @@
 #define avx512_kernels emulated_vnni_kernels
 #define ifma_ring_product emulated_ifma_ring_product
 #define gfni_field_product emulated_gfni_field_product
+#define gfni_xor_strip emulated_gfni_xor_strip
 #include "kernels/cpu/avx512.cc"
 #include "kernels/cpu/avx512_gfni.cc"
+#include "kernels/cpu/avx512_gfni_xor.cc"
 #include "kernels/cpu/avx512_ifma.cc"
 // NOLINTEND(readability-identifier-naming,bugprone-suspicious-include)
 
@@ -15,6 +17,7 @@ const blindfetch::cpu::IsaKernels& blindfetch::cpu::emulated_avx512_kernels() {
     IsaKernels kernels = emulated_vnni_kernels();
     kernels.ring_product = emulated_ifma_ring_product;
     kernels.field_product = emulated_gfni_field_product;
+    kernels.xor_strip = emulated_gfni_xor_strip;
     return kernels;
   }();
   return kKernels;

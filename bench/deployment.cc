@@ -1,0 +1,54 @@
+#include "bench/deployment.h"
+
+#include <algorithm>
+
+#include "schemes/cip/params.h"
+#include "schemes/scheme_client.h"
+
+namespace blindfetch::bench {
+
+Deployment::Deployment(Batcher& batcher, const std::string& scheme, const SchemeOptions& options)
+    : scheme_(named_schemes({scheme}, options)[0]), options_(options) {
+  while (libraries_.size() < (scheme_.numbered_parties ? parties() : 1))
+    libraries_.emplace_back(batcher);
+}
+
+void Deployment::publish(const std::shared_ptr<const Database>& database) {
+  SchemeOptions options = options_;
+  for (Library& library : libraries_) {
+    if (scheme_.numbered_parties) {
+      ++options.party;
+      options.parties = static_cast<uint32_t>(parties());
+    }
+    library.publish("bench", database, {&scheme_, 1}, options);
+  }
+}
+
+void Deployment::settle() const {
+  for (const Library& library : libraries_) {
+    while (std::ranges::any_of(library.pools(), &PoolStatus::refilling)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  }
+}
+
+std::optional<double> Deployment::time_refill() const {
+  settle();
+  const Library& first = libraries_[0];
+  if (first.pools().empty() || first.pools()[0].batch == 0) return std::nullopt;
+  const v1::Database database = first.describe().databases(0);
+  Bytes one;
+  append_le(one, uint32_t{1});
+  v1::Frame request = FrameSlice(cip::kSeeds, 0, one.size()).frame;
+  request.set_data(std::string(text_of(one)));
+  const PoolStatus before = first.pools()[0];
+  if (before.ready <= before.batch / 2)
+    fail(ErrorKind::kUnavailable, "the pool could not be filled");
+  for (size_t ready = before.ready; ready > before.batch / 2; --ready) {
+    first.open(open_message(database, database.offers(0)))->receive(request);
+  }
+  settle();
+  return first.pools()[0].last_refill_seconds / static_cast<double>(before.batch);
+}
+
+}  // namespace blindfetch::bench

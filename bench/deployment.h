@@ -1,0 +1,31 @@
+// A scheme's servers in one process, on one engine: one server, or two parties.
+#pragma once
+
+#include <deque>
+
+#include "server/library.h"
+
+namespace blindfetch::bench {
+
+class Deployment {
+ public:
+  Deployment(Batcher& batcher, const std::string& scheme, const SchemeOptions& options);
+
+  size_t parties() const { return scheme_.several_parties ? 2 : 1; }
+  // Parties that would hold the same are one library.
+  const Library& library(size_t party) const { return libraries_[party % libraries_.size()]; }
+
+  void publish(const std::shared_ptr<const Database>& database);
+  // Returns once no pool is being refilled.
+  void settle() const;
+  // Takes seeds from the first party and hangs up until it refills its pool, and waits for that.
+  // Returns the seconds that a pair took, if there is a pool.
+  std::optional<double> time_refill() const;
+
+ private:
+  ServerScheme scheme_;
+  SchemeOptions options_;
+  std::deque<Library> libraries_;
+};
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,36 @@
+// The `hybrid` scheme: an outer scheme of several parties picks a block of rows, and an inner one
+// of a single server fetches the wanted slots from each party's share of that block.
+#pragma once
+
+#include "proto/framing.h"
+#include "schemes/rows/shape.h"
+
+namespace blindfetch::hybrid {
+
+inline constexpr std::string_view kName = "hybrid";
+inline constexpr uint32_t kRevision = 1;
+
+// The first of each is the default.
+inline constexpr std::array<std::string_view, 2> kOuterSchemes{"cip", "goldberg"};
+inline constexpr std::array<std::string_view, 2> kInnerSchemes{"seal", "xpir"};
+
+// A party holds its share of a block while it answers over it.
+inline constexpr uint64_t kMostBlockBytes = 64 * kMiB;
+
+// All of a stream's outer queries.
+inline constexpr MessageId kBlocks{0, v1::KIND_BLOCKS};
+
+struct Params {
+  // Checks that the two schemes compose. The inner one checks its own parameters.
+  static Params parse(const v1::Manifest& manifest, std::string_view parameters);
+  std::string serialize() const;
+
+  v1::Offer outer;
+  v1::Offer inner;
+  rows::Shape shape;  // the outer scheme's
+};
+
+// The rows of one look-up, as a database.
+v1::Manifest block_manifest(const v1::Manifest& manifest, const rows::Shape& shape);
+
+}  // namespace blindfetch::hybrid

@@ -1,0 +1,138 @@
+#include "schemes/rows/client.h"
+
+#include <algorithm>
+
+#include "base/progress.h"
+
+namespace blindfetch::rows {
+namespace {
+
+class SharedInquiry final : public Inquiry {
+ public:
+  SharedInquiry(const Terms& terms, size_t queries, std::unique_ptr<Sharing> sharing,
+                Decoder decoder)
+      : terms_(terms),
+        queries_(queries),
+        sharing_(std::move(sharing)),
+        decoder_(std::move(decoder)) {}
+
+  bool needs_greetings() const override { return sharing_->needs_greetings(); }
+  void greet(size_t party, Channel& channel) override { sharing_->greet(party, channel); }
+
+  // Keeps a window of messages in flight, so that they share passes without unbounded queues.
+  void ask(size_t party, Channel& channel, Spool& replies) override {
+    const size_t each = queries_per_message(terms_.query_bytes);
+    const auto queries_in = [&](size_t message) {
+      return std::min(each, queries_ - (message * each));
+    };
+    const size_t count = divide_up(queries_, each);
+    Progress progress("fetching", queries_ * terms_.reply_bytes);
+    Bytes part;
+    for (uint32_t sent = 0, answered = 0; answered < count; ++answered) {
+      for (; sent < count && sent - answered < window(terms_.query_bytes); ++sent) {
+        channel.send({sent, v1::KIND_QUERY},
+                     sharing_->of_party(party, sent * each, queries_in(sent)));
+      }
+      for (uint64_t left = queries_in(answered) * terms_.reply_bytes; left > 0;) {
+        part.resize(std::min<uint64_t>(left, kFrameBytes));
+        left -= part.size();
+        channel.receive({answered, v1::KIND_REPLY}, part, left == 0);
+        replies.append(part);
+        progress.advance(part.size());
+      }
+    }
+  }
+
+  Decoder decoder() const override { return decoder_; }
+
+ private:
+  const Terms& terms_;
+  size_t queries_;
+  std::unique_ptr<Sharing> sharing_;
+  Decoder decoder_;
+};
+
+class Client final : public SchemeClient {
+ public:
+  Client(const v1::Manifest& manifest, std::shared_ptr<const Scheme> scheme)
+      : scheme_(std::move(scheme)),
+        terms_(scheme_->terms()),
+        slot_size_(manifest.slot_size()),
+        lookup_bytes_(lookup_bytes(manifest)) {}
+
+  std::optional<uint32_t> security() const override { return terms_.security; }
+  size_t parties() const override { return terms_.parties; }
+  size_t needed() const override { return terms_.needed; }
+
+  size_t lookups_per_stream() const override {
+    return std::clamp<uint64_t>(terms_.most_queries / terms_.shape.rows_per_lookup(), 1,
+                                SchemeClient::lookups_per_stream());
+  }
+
+  Traffic traffic(size_t lookups) const override {
+    uint64_t left = queries_for(lookups);
+    Traffic total = scheme_->greeting(left);
+    for (uint32_t number = 0; left > 0; ++number) {
+      const uint64_t queries = std::min(left, queries_per_message(terms_.query_bytes));
+      total += {wire_bytes({number, v1::KIND_QUERY}, queries * terms_.query_bytes),
+                wire_bytes({number, v1::KIND_REPLY}, queries * terms_.reply_bytes)};
+      left -= queries;
+    }
+    return total;
+  }
+
+  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
+    Wanted wanted = wanted_rows(terms_.shape, first_slots);
+    const size_t queries = queries_for(first_slots.size());
+    wanted.rows.resize(queries * terms_.ramp);
+    return std::make_unique<SharedInquiry>(terms_, queries, scheme_->share(std::move(wanted.rows)),
+                                           decoder_for(std::move(wanted.starts)));
+  }
+
+ private:
+  size_t queries_for(size_t lookups) const {
+    return divide_up(lookups * terms_.shape.rows_per_lookup(), terms_.ramp);
+  }
+
+  Decoder decoder_for(Secret<uint64_t> starts) const {
+    return [scheme = scheme_, starts = std::move(starts), slot_size = slot_size_,
+            size = lookup_bytes_](std::span<const std::optional<ByteSource>> replies, Spool& rows) {
+      const Shape& shape = scheme->terms().shape;
+      uint64_t at = rows.size();
+      Decoded decoded;
+      decoded.liars = scheme->combine(replies, starts.size() * shape.rows_per_lookup(),
+                                      shape.row_bytes(), rows);
+      for (const uint64_t start : starts) {
+        decoded.slots.push_back(rows.source().slice(at + (start * slot_size), size));
+        at += shape.rows_per_lookup() * shape.row_bytes();
+      }
+      return decoded;
+    };
+  }
+
+  std::shared_ptr<const Scheme> scheme_;
+  const Terms& terms_;
+  uint64_t slot_size_;
+  uint64_t lookup_bytes_;
+};
+
+}  // namespace
+
+Wanted wanted_rows(const Shape& shape, std::span<const uint64_t> first_slots) {
+  Wanted wanted;
+  for (const uint64_t slot : first_slots) {
+    const uint64_t first = shape.first_row(slot);
+    wanted.starts.push_back(slot - (first * shape.slots_per_row()));
+    for (uint64_t i = 0; i < shape.rows_per_lookup(); ++i) {
+      wanted.rows.push_back(static_cast<uint32_t>(first + i));
+    }
+  }
+  return wanted;
+}
+
+std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest,
+                                          std::shared_ptr<const Scheme> scheme) {
+  return std::make_unique<Client>(manifest, std::move(scheme));
+}
+
+}  // namespace blindfetch::rows
