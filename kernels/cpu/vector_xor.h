@@ -60,13 +60,18 @@ class VectorXor {
     }
   }
 
+  template <size_t Bytes>
+  static void prefetch(const uint8_t* from) {
+    for (size_t at = 0; at < Bytes; at += kLine) __builtin_prefetch(from + at, 0, 2);
+  }
+
   static const uint8_t* row_or_last(const XorStrip& strip, size_t row) {
     return strip.matrix + ((row < strip.rows ? row : strip.rows - 1) * strip.stride);
   }
 
   // Entry e is the sum of those of four rows that its bits select.
   template <size_t Vectors>
-  static void fill_table(Words (&table)[16][Vectors], const XorStrip& strip, size_t top) {
+  static void fill_table(Words (&table)[Vectors][16], const XorStrip& strip, size_t top) {
     for (size_t v = 0; v < Vectors; ++v) {
       Words rows[4];
 #pragma GCC unroll 4
@@ -75,7 +80,7 @@ class VectorXor {
       const Words low[4]{Words{}, rows[0], rows[1], rows[0] ^ rows[1]};
       const Words high[4]{Words{}, rows[2], rows[3], rows[2] ^ rows[3]};
 #pragma GCC unroll 16
-      for (size_t e = 0; e < 16; ++e) table[e][v] = low[e % 4] ^ high[e / 4];
+      for (size_t e = 0; e < 16; ++e) table[v][e] = low[e % 4] ^ high[e / 4];
     }
   }
 
@@ -84,16 +89,13 @@ class VectorXor {
   template <size_t Vectors>
   static void four_russians(const XorStrip strip) {
     constexpr size_t kBytes = Vectors * sizeof(Words);
-    Words tables[kTables][16][Vectors];
+    Words tables[kTables][Vectors][16];
     __builtin_memset(strip.scratch, 0, strip.batch * kBytes);
     for (size_t top = 0; top < strip.rows; top += kXorRowUnit) {
       for (size_t t = 0; t < kTables; ++t) fill_table(tables[t], strip, top + (4 * t));
       const uint8_t* bits = strip.bits + (top / 8 * strip.bits_stride);
       for (size_t query = 0; query < strip.batch; ++query) {
-        if (query < kXorRowUnit) {
-          const uint8_t* next = row_or_last(strip, top + kXorRowUnit + query);
-          for (size_t at = 0; at < kBytes; at += kLine) __builtin_prefetch(next + at, 0, 2);
-        }
+        if (query < kXorRowUnit) prefetch<kBytes>(row_or_last(strip, top + kXorRowUnit + query));
         uint8_t* held = strip.scratch + (query * kBytes);
         Words sums[Vectors];
 #pragma GCC unroll 8
@@ -101,10 +103,14 @@ class VectorXor {
 #pragma GCC unroll 4
         for (size_t t = 0; t < kTables; t += 2) {
           const size_t byte = bits[(t / 2 * strip.bits_stride) + query];
-          const Words* low = tables[t][byte % 16];
-          const Words* high = tables[t + 1][byte / 16];
+          // As offsets in bytes, these cost a mask and the processor's own scaling of an address.
+          const auto* all = reinterpret_cast<const uint8_t*>(tables[t]);
+          const size_t low = ((byte << 4U) & 0xF0U) * (sizeof(Words) / 16);
+          const size_t high = (byte & 0xF0U) * (sizeof(Words) / 16);
 #pragma GCC unroll 8
-          for (size_t v = 0; v < Vectors; ++v) sums[v] ^= low[v] ^ high[v];
+          for (size_t v = 0; v < Vectors; ++v)
+            sums[v] ^= load(all + low + (v * 16 * sizeof(Words))) ^
+                       load(all + high + ((Vectors + v) * 16 * sizeof(Words)));
         }
 #pragma GCC unroll 8
         for (size_t v = 0; v < Vectors; ++v) store(held + (v * sizeof(Words)), sums[v]);
@@ -113,6 +119,7 @@ class VectorXor {
     for (size_t query = 0; query < strip.batch; ++query) {
       uint8_t* to = strip.sums + (query * strip.sums_stride);
       const uint8_t* held = strip.scratch + (query * kBytes);
+      if (query + 16 < strip.batch) prefetch<kBytes>(to + (16 * strip.sums_stride));
       for (size_t at = 0; at < kBytes; at += sizeof(Words))
         store(to + at, load(to + at) ^ load(held + at));
     }

@@ -11,7 +11,7 @@ namespace blindfetch::cpu {
 namespace {
 
 // From here, sharing work among the queries pays for reading every row.
-constexpr size_t kLargeBatch = 32;
+constexpr size_t kLargeBatch = 16;
 
 // The bits of 32 rows from `top`, with zeros past the last.
 uint32_t selection_word(const XorProduct& product, size_t query, size_t top) {

@@ -60,8 +60,8 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
 // group, and of the change of method.
 void add_xor_cases(std::vector<KernelCase>& all, bool fast) {
   std::vector<std::array<size_t, 3>> shapes{
-      {1, 64, 1},    {31, 128, 2}, {513, 576, 1},  {70, 12352, 3}, {300, 192, 23}, {33, 64, 24},
-      {65, 128, 31}, {1, 64, 32},  {256, 128, 48}, {529, 576, 33}, {40, 192, 131}};
+      {1, 64, 1},    {31, 128, 2},  {513, 576, 1}, {70, 12352, 3}, {300, 192, 23}, {33, 64, 24},
+      {65, 128, 15}, {65, 128, 16}, {1, 64, 32},   {256, 128, 48}, {529, 576, 33}, {40, 192, 131}};
   if (fast) shapes.insert(shapes.end(), {{9000, 8256, 5}, {2100, 1088, 1024}});
   for (const auto& [rows, columns, batch] : shapes) {
     for (const Fill fill : kFills) all.push_back(cases::xor_product(rows, columns, batch, fill));
