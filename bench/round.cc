@@ -100,8 +100,9 @@ class Client {
     if (abandoned_) return;
     try {
       const double start = thread_seconds();
-      const auto scheme =
-          open_offer(database.manifest(), database.offers(0), Trust::among(streams.size()));
+      Trust trust = Trust::among(streams.size());
+      trust.least_cover_bytes = 0;
+      const auto scheme = open_offer(database.manifest(), database.offers(0), trust);
       const std::unique_ptr<Inquiry> inquiry = scheme->inquire({&first_slot, 1});
       for (size_t party = 0; party < streams.size(); ++party)
         inquiry->greet(party, streams[party].channel);

@@ -9,6 +9,7 @@
 
 #include "client/connection.h"
 #include "schemes/layouts/layout.h"
+#include "schemes/trust.h"
 
 namespace blindfetch {
 
@@ -21,6 +22,7 @@ struct LookupOptions {
   // With several parties; see Trust and Parties::ask.
   std::optional<size_t> threshold;
   size_t ramp = 1;
+  uint64_t least_cover_bytes = kDefaultCoverBytes;
   std::chrono::milliseconds wait = std::chrono::seconds(2);
 
   // May refuse a database before any query is sent. It must not look at the keys themselves.

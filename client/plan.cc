@@ -45,7 +45,7 @@ struct Choice {
 Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, const Trust& trust,
               const LookupOptions& options, size_t lookups) {
   Choice best;
-  std::tuple<bool, size_t, uint64_t> least_cost;
+  std::tuple<bool, size_t, size_t, uint64_t> least_cost;
   std::exception_ptr first_refusal;
   std::set<std::string> offered;
   for (const Candidate& candidate : candidates) {
@@ -57,7 +57,7 @@ Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, co
       require_security(*scheme, offer, options.security);
       const v1::Open open = open_message(agreed.databases[*candidate.makers.begin()], offer);
       const std::tuple cost(candidate.makers.size() < scheme->needed(),
-                            trust.parties - candidate.makers.size(),
+                            trust.parties - candidate.makers.size(), scheme->needed(),
                             get_traffic(*scheme, open, lookups).total());
       if (best.scheme && cost >= least_cost) continue;
       best = {&candidate, std::move(scheme)};
@@ -80,6 +80,7 @@ Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions
                size_t lookups) {
   Plan plan{agreed.manifest, open_layout(agreed.manifest)};
   plan.layout->set_catalog(std::move(agreed.catalog));
+  trust.least_cover_bytes = options.least_cover_bytes;
   trust.numbers.resize(parties.size());
   for (const size_t party : parties.present())
     trust.numbers[party] = agreed.databases[party].party();

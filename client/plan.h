@@ -15,8 +15,9 @@ struct Plan {
   std::vector<v1::Open> opens;  // for each party
 };
 
-// Of the offers that enough parties make, takes the one that most do, and then the one that moves
-// the fewest bytes. Leaves out the parties that do not make it.
+// Of the offers that enough parties make, takes the one that most do, then the one that relies on
+// the fewest, and then the one that moves the fewest bytes. Leaves out the parties that do not make
+// it.
 Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
                size_t lookups);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/sizes.h"
 
 namespace blindfetch {
@@ -14,8 +13,9 @@ std::shared_ptr<void> Budget::charge(uint64_t bytes) {
 }
 
 void Budget::refuse(uint64_t needed) const {
-  fail(ErrorKind::kUnavailable, "the work needs at least ", format_size(needed),
-       " of memory, and its budget is ", format_size(limit_), "; raise ", flag_);
+  throw OverBudget(concat("the work needs at least ", format_size(needed),
+                          " of memory, and its budget is ", format_size(limit_), "; raise ",
+                          flag_));
 }
 
 std::shared_ptr<void> Pool::take(size_t bytes) {

@@ -7,7 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+
 namespace blindfetch {
+
+class OverBudget : public Error {
+ public:
+  explicit OverBudget(const std::string& message) : Error(ErrorKind::kUnavailable, message) {}
+};
 
 class Budget {
  public:

@@ -33,6 +33,8 @@ void Engine::add(const std::shared_ptr<Share>& share) {
   const auto lock = lock_device();
   std::erase_if(shares_, [](const auto& old) { return old.expired(); });
   shares_.push_back(share);
+  start_again(idle_, std::exchange(idle_.turns, {}));  // its memory may be needed
+  wake();
   for (;;) {
     try {
       with_fallback([&] {
@@ -120,12 +122,24 @@ void Engine::serve(const std::stop_token& stop) {
 bool Engine::run_step(Line& line) {
   auto turn = line.turns.end();
   try {
+    bool made_room = false;
     with_fallback([&] {
+      turn = line.turns.end();
       start_turns(line);
       turn = std::ranges::min_element(line.turns, {}, &Turn::clock);
-      if (turn != line.turns.end()) advance(line, *turn);
+      if (turn == line.turns.end()) return;
+      try {
+        advance(line, *turn);
+      } catch (const OverBudget&) {
+        made_room = make_room(line, turn);
+        if (!made_room) throw;
+      }
     });
-    if (turn == line.turns.end()) return false;
+    if (made_room) return true;
+    if (turn == line.turns.end()) {
+      line.fitting = line.most_turns;
+      return false;
+    }
     if (!turn->pass->is_empty()) return true;
   } catch (...) {
     const std::exception_ptr failure = std::current_exception();
@@ -141,13 +155,40 @@ bool Engine::run_step(Line& line) {
   return true;
 }
 
+// A budget is sure to hold one pass. This one starts again, once idle work has given up its memory
+// or else once another has ended. False if it was alone.
+bool Engine::make_room(Line& line, std::list<Turn>::iterator turn) {
+  const bool idle_work_waits = &line != &idle_ && !idle_.turns.empty();
+  if (!idle_work_waits && line.turns.size() == 1) return false;
+  store_->device().wait();
+  std::list<Turn> ended;
+  ended.splice(ended.end(), line.turns, turn);
+  start_again(line, std::move(ended));
+  if (idle_work_waits) {
+    start_again(idle_, std::exchange(idle_.turns, {}));
+  } else {
+    line.fitting = line.turns.size();
+  }
+  return true;
+}
+
+void Engine::start_again(Line& line, std::list<Turn> turns) {
+  std::list<std::weak_ptr<Job>> again;
+  for (; !turns.empty(); turns.pop_front()) {
+    const Turn& turn = turns.front();
+    for (const auto& job : turn.pass ? turn.pass->jobs() : Jobs()) again.push_back(job);
+  }
+  const std::scoped_lock lock(queue_mutex_);
+  line.queue.splice(line.queue.begin(), again);
+}
+
 void Engine::start_turns(Line& line) {
   Jobs seen;  // a share may end with its last job, which must not happen under the lock
   const std::scoped_lock lock(queue_mutex_);
   for (auto next = line.queue.begin(); next != line.queue.end();) {
     const auto& job = seen.emplace_back(Job::if_wanted(*next));
     next = job ? std::next(next) : line.queue.erase(next);
-    if (job && line.turns.size() < line.most_turns &&
+    if (job && line.turns.size() < line.fitting &&
         std::ranges::count(line.turns, job->share, &Turn::share) == 0) {
       line.turns.push_back({job->share, job->stripe, line.clock});
     }
@@ -225,14 +266,7 @@ void Engine::note_placement() {
 
 // Queries in a pass start again.
 void Engine::use_device(std::unique_ptr<Device> device) {
-  for (Line* line : {&queries_, &idle_}) {
-    std::list<std::weak_ptr<Job>> again;
-    for (const Turn& turn : std::exchange(line->turns, {})) {
-      for (const auto& job : turn.pass ? turn.pass->jobs() : Jobs()) again.push_back(job);
-    }
-    const std::scoped_lock lock(queue_mutex_);
-    line->queue.splice(line->queue.begin(), again);
-  }
+  for (Line* line : {&queries_, &idle_}) start_again(*line, std::exchange(line->turns, {}));
   for (const auto& held : shares_) {
     if (const auto share = held.lock()) share->workload = nullptr;
   }

@@ -67,9 +67,10 @@ class Engine {
 
   // The work of one priority.
   struct Line {
-    size_t most_turns;      // each has seats and may have a stream, so the budget allows few
-    std::list<Turn> turns;  // under device_mutex_
-    double clock = 0;       // the same
+    const size_t most_turns;      // each has seats and may have a stream, so the budget allows few
+    std::list<Turn> turns;        // under device_mutex_
+    size_t fitting = most_turns;  // the same; fewer, until the line empties, if those did not fit
+    double clock = 0;             // the same
     std::list<std::weak_ptr<Job>> queue;  // under queue_mutex_
   };
 
@@ -77,6 +78,8 @@ class Engine {
   bool run_step(Line& line);
   void start_turns(Line& line);
   void advance(Line& line, Turn& turn);
+  bool make_room(Line& line, std::list<Turn>::iterator turn);
+  void start_again(Line& line, std::list<Turn> turns);
   Jobs take_jobs(Line& line, const Turn& turn, size_t most);
   void wake();
 

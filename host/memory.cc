@@ -1,5 +1,9 @@
 #include "host/memory.h"
 
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstring>
 #include <fstream>
@@ -71,6 +75,21 @@ uint64_t available_memory(const fs::path& root) {
     }
   }
   return room;
+}
+
+bool keep_memory_off_disk(const std::filesystem::path& root) {
+  // The limit alone does not stop a core that is piped to a program.
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  prctl(PR_SET_DUMPABLE, 0);
+
+  std::ifstream swaps(root / "proc/swaps");
+  std::string line;
+  if (!std::getline(swaps, line) || !std::getline(swaps, line)) return true;  // a heading alone
+  // Under any limit, some later allocation would fail.
+  const rlimit all{RLIM_INFINITY, RLIM_INFINITY};
+  return setrlimit(RLIMIT_MEMLOCK, &all) == 0 &&
+         mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0;
 }
 
 }  // namespace blindfetch

@@ -1,4 +1,4 @@
-// How much more memory this process can take without being killed for it.
+// This process's memory: how much more it can take without being killed, and where that may go.
 #pragma once
 
 #include <cstdint>
@@ -9,5 +9,9 @@ namespace blindfetch {
 // The least that the machine and each of the process's cgroups have left, counting caches of files
 // as free. `root` is where /proc and /sys lie.
 uint64_t available_memory(const std::filesystem::path& root = "/");
+
+// Turns core files off, and where the machine has swap, locks all memory that is ever touched.
+// Returns false if that would take a higher limit on locked memory.
+bool keep_memory_off_disk(const std::filesystem::path& root = "/");
 
 }  // namespace blindfetch

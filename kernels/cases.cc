@@ -249,14 +249,14 @@ KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, s
       });
 }
 
-KernelCase xor_product(size_t rows, size_t columns, size_t batch, Fill fill) {
+KernelCase xor_product(size_t rows, size_t columns, size_t batch, Fill fill, bool reads_every_row) {
   return make_case(
       "xor_product", concat(rows, " x ", columns, ", batch ", batch), fill, [=](Bench& bench) {
         const Rows<uint8_t> matrix = bench.lines(rows, columns);
         const Rows<uint8_t> bits = bench.lines(batch, divide_up(rows, 8));
         const XorProduct product{
-            {matrix.data, matrix.stride}, rows, columns, batch, {bits.data, bits.stride},
-            bench.lines(batch, columns)};
+            {matrix.data, matrix.stride}, rows,           columns, batch, {bits.data, bits.stride},
+            bench.lines(batch, columns),  reads_every_row};
         return [=](Device& device) { device.xor_product(product); };
       });
 }

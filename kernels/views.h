@@ -39,6 +39,7 @@ struct RowSum {
 // XORs into sums[q] each row r of the matrix for which bit r % 8 of selections[q][r / 8] is set.
 // Selections are read in whole, aligned 32-bit words, and bits past the last row are ignored.
 // Columns are a multiple of 64, and the rows of the matrix and of the sums are 16-byte aligned.
+// Both sizes are under 2^31.
 struct XorProduct {
   Rows<const uint8_t> matrix;
   size_t rows;
@@ -46,6 +47,7 @@ struct XorProduct {
   size_t batch;
   Rows<const uint8_t> selections;
   Rows<uint8_t> sums;
+  bool reads_every_row = false;  // so that its time does not show how many are selected
 };
 
 // The first `blocks` blocks of ChaCha20's key stream under each of `count` keys, with the nonce

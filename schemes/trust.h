@@ -9,6 +9,7 @@
 namespace blindfetch {
 
 inline constexpr size_t kMaxParties = 64;
+inline constexpr uint64_t kDefaultCoverBytes = uint64_t{512} * 1024;
 
 struct Trust {
   // By default the threshold is the most parties that are fewer than half, and at least 1. Refuses
@@ -22,6 +23,8 @@ struct Trust {
   size_t threshold = 0;  // this many parties together learn nothing
   size_t ramp = 1;       // the rows that one query fetches
   bool threshold_is_given = false;
+  // For `hybrid`: how much of the database still hides a key from more parties than the threshold.
+  uint64_t least_cover_bytes = kDefaultCoverBytes;
   // Which party each server says it is, from 1, or zero. If empty, they are named in order.
   std::vector<uint32_t> numbers;
 };

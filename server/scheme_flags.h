@@ -46,8 +46,7 @@ inline void add_scheme_flags(CLI::App& command, SchemeOptions& options) {
       ->check(one_of(hybrid::kOuterSchemes));
   cut.add_option("--inner", options.inner, "Picks the record within it; seal by default")
       ->check(one_of(hybrid::kInnerSchemes));
-  add_size(cut, "--block-size", options.block_bytes,
-           "What hybrid still hides a key among if parties collude; 1MiB by default", kKiB);
+  add_size(cut, "--block-size", options.block_bytes, "Of hybrid; 1MiB by default", kKiB);
 }
 
 }  // namespace blindfetch

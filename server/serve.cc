@@ -2,7 +2,6 @@
 #include <semaphore.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include <csignal>
 #include <iostream>
@@ -37,8 +36,7 @@ void serve_command(const ServeOptions& options) {
          " would serve other machines without encryption; pass --allow-plaintext to accept that");
   }
   Publisher publisher(options);
-  // A core file would put seeds and shares on the disk.
-  if (const rlimit none{}; options.scheme_options.party != 0) setrlimit(RLIMIT_CORE, &none);
+  const bool secrets_may_swap = options.scheme_options.party != 0 && !keep_memory_off_disk();
 
   sem_init(&signalled, 0, 0);
   std::ignore = std::signal(SIGHUP, on_signal);
@@ -61,6 +59,11 @@ void serve_command(const ServeOptions& options) {
   spdlog::info("computing on {}{} ({}), {}, within {} of memory",
                batcher.devices() > 1 ? concat(batcher.devices(), " x ") : "", device.kind,
                device.isa, printable(device.model), format_size(batcher.memory_budget()));
+  if (secrets_may_swap) {
+    spdlog::warn(
+        "seeds and shares could be swapped to disk; run under `ulimit -l unlimited`, or without "
+        "swap");
+  }
   if (batcher.memory_budget() > available) {
     spdlog::warn("--memory is more than the {} that were available", format_size(available));
   }

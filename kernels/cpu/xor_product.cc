@@ -13,47 +13,65 @@ namespace {
 // From here, sharing work among the queries pays for reading every row.
 constexpr size_t kLargeBatch = 16;
 
-// The bits of 32 rows from `top`, with zeros past the last.
-uint32_t selection_word(const XorProduct& product, size_t query, size_t top) {
-  const auto word = load_le<uint32_t>(product.selections[query] + (top / 8));
+// The bits of 32 rows from `top`, after `flip`, with zeros past the last.
+uint32_t selection_word(const XorProduct& product, size_t query, size_t top, uint32_t flip = 0) {
+  const auto word = load_le<uint32_t>(product.selections[query] + (top / 8)) ^ flip;
   return product.rows - top < 32 ? word & ((1U << (product.rows - top)) - 1) : word;
 }
 
-// Each query reads only the rows that it selects. A task is a slice of the rows and a piece of the
+constexpr size_t kSliceRows = 512;
+
+// At most a slice of the rows, and a piece of the columns.
+struct Band {
+  size_t begin;
+  size_t end;
+  size_t left;
+  size_t columns;
+};
+
+void add_band(const IsaKernels& isa, const XorProduct& product, const Band& band, size_t query,
+              uint32_t flip, uint8_t* sum) {
+  std::array<const uint8_t*, kSliceRows + kXorRowsAhead> rows;
+  size_t count = 0;
+  for (size_t top = band.begin; top < band.end; top += 32) {
+    for (uint32_t word = selection_word(product, query, top, flip); word != 0; word &= word - 1) {
+      rows[count++] = product.matrix[top + static_cast<size_t>(std::countr_zero(word))] + band.left;
+    }
+  }
+  std::fill_n(&rows[count], kXorRowsAhead, sum);
+  isa.xor_rows(sum, rows.data(), count, band.columns);
+}
+
+// Each query reads the rows that it selects. A task is a slice of the rows and a piece of the
 // columns, for which a sum stays in the first-level cache.
 void add_selected_rows(Workers& workers, const XorProduct& product) {
-  constexpr size_t kSliceRows = 512;
   const size_t width =
       round_up(divide_up(product.columns, divide_up(product.columns, 12 * kKiB)), 64);
   const size_t pieces = divide_up(product.columns, width);
   const size_t tasks = pieces * divide_up(product.rows, kSliceRows);
   // Queries take a band in turn, which all but the first find in the second-level cache.
-  const size_t band = product.batch == 1 ? kSliceRows : 32;
+  const size_t band_rows = product.batch == 1 ? kSliceRows : 32;
   std::mutex merging;
   workers.for_each(tasks, 1 + (2 * kKiB / width), [&](size_t task, Scratch& scratch) {
     const size_t left = task % pieces * width;
     const size_t columns = std::min(width, product.columns - left);
     const size_t begin = task / pieces * kSliceRows;
     const size_t end = std::min(product.rows, begin + kSliceRows);
-    const Rows<uint8_t> sums{scratch.get<uint8_t>(product.batch * columns), columns};
+    // With one more, for the rows that are read only to take the time.
+    const Rows<uint8_t> sums{scratch.get<uint8_t>((product.batch + 1) * columns), columns};
     std::fill_n(sums.data, product.batch * columns, 0);
-    std::array<const uint8_t*, kSliceRows + kXorRowsAhead> rows;
-    for (size_t top = begin; top < end; top += band) {
+    for (size_t top = begin; top < end; top += band_rows) {
+      const Band band{top, std::min(end, top + band_rows), left, columns};
       for (size_t query = 0; query < product.batch; ++query) {
-        size_t count = 0;
-        for (size_t row = top; row < std::min(end, top + band); row += 32) {
-          for (uint32_t word = selection_word(product, query, row); word != 0; word &= word - 1) {
-            rows[count++] =
-                product.matrix[row + static_cast<size_t>(std::countr_zero(word))] + left;
-          }
-        }
-        std::fill_n(&rows[count], kXorRowsAhead, sums[query]);
-        workers.isa().xor_rows(sums[query], rows.data(), count, columns);
+        add_band(workers.isa(), product, band, query, 0, sums[query]);
+        if (product.reads_every_row)
+          add_band(workers.isa(), product, band, query, UINT32_MAX, sums[product.batch]);
       }
     }
     const std::scoped_lock lock(merging);
     for (size_t query = 0; query < product.batch; ++query) {
-      rows[0] = rows[1] = sums[query];
+      std::array<const uint8_t*, 1 + kXorRowsAhead> rows;
+      rows.fill(sums[query]);
       workers.isa().xor_rows(product.sums[query] + left, rows.data(), 1, columns);
     }
   });

@@ -17,7 +17,7 @@ constexpr uint32_t kWarpQueries = 16;
 
 struct XorJob {
   XorProduct product;
-  size_t slice_rows;
+  uint32_t slice_rows;
   uint32_t groups;  // of queries
   uint32_t strips;  // of columns
 };
@@ -29,19 +29,18 @@ __device__ uint4 plus(uint4 a, uint4 b) { return {a.x ^ b.x, a.y ^ b.y, a.z ^ b.
 struct XorTask {
   __device__ XorTask(const XorJob& job, uint32_t index)
       : group(index % job.groups),
-        column((size_t{index / job.groups % job.strips} * kStripColumns) +
-               (threadIdx.x % kLanes * sizeof(uint4))),
+        column((index / job.groups % job.strips * kStripColumns) + (threadIdx.x % kLanes * 16)),
         begin(index / job.groups / job.strips * job.slice_rows),
-        end(begin + job.slice_rows < job.product.rows ? begin + job.slice_rows : job.product.rows) {
-  }
+        end(begin + job.slice_rows < job.product.rows ? begin + job.slice_rows
+                                                      : static_cast<uint32_t>(job.product.rows)) {}
 
   // Zeros outside the task.
-  __device__ uint4 load(const XorProduct& product, size_t row) const {
+  __device__ uint4 load(const XorProduct& product, uint32_t row) const {
     if (row >= end || column >= product.columns) return {};
     return __ldg(reinterpret_cast<const uint4*>(product.matrix[row] + column));
   }
 
-  __device__ void add(const XorProduct& product, size_t query, uint4 sum) const {
+  __device__ void add(const XorProduct& product, uint32_t query, uint4 sum) const {
     if (query >= product.batch || column >= product.columns) return;
     auto* to = reinterpret_cast<uint32_t*>(product.sums[query] + column);
     atomicXor(to, sum.x);
@@ -51,33 +50,37 @@ struct XorTask {
   }
 
   uint32_t group;
-  size_t column;
-  size_t begin;
-  size_t end;
+  uint32_t column;
+  uint32_t begin;
+  uint32_t end;
 };
 
-__device__ uint32_t selection_word(const XorProduct& product, size_t query, size_t top) {
+__device__ uint32_t selection_word(const XorProduct& product, uint32_t query, uint32_t top) {
   if (query >= product.batch) return 0;
   return __ldg(reinterpret_cast<const uint32_t*>(product.selections[query] + (top / 8)));
 }
 
-// A warp has one query, and reads only the rows that it selects.
+// A warp has one query, and reads the rows that it selects.
 __global__ void __launch_bounds__(kBlockThreads) selected_rows_kernel(XorJob job) {
   const XorTask task(job, (blockIdx.x * (kBlockThreads / kLanes)) + (threadIdx.x / kLanes));
   if (task.begin >= task.end) return;
   constexpr uint32_t kInFlight = 8;
   uint4 sum{};
-  for (size_t top = task.begin; top < task.end; top += kStepRows) {
+  for (uint32_t top = task.begin; top < task.end; top += kStepRows) {
     const uint32_t word = selection_word(job.product, task.group, top);
+    const uint32_t read = job.product.reads_every_row ? UINT32_MAX : word;
     for (uint32_t first = 0; first < kStepRows; first += kInFlight) {
       uint4 rows[kInFlight];
 #pragma unroll
       for (uint32_t i = 0; i < kInFlight; ++i) {
         rows[i] =
-            (word >> (first + i)) % 2 != 0 ? task.load(job.product, top + first + i) : uint4{};
+            (read >> (first + i)) % 2 != 0 ? task.load(job.product, top + first + i) : uint4{};
       }
 #pragma unroll
-      for (const uint4 row : rows) sum = plus(sum, row);
+      for (uint32_t i = 0; i < kInFlight; ++i) {
+        const uint32_t mask = 0 - ((word >> (first + i)) % 2);
+        sum = plus(sum, {rows[i].x & mask, rows[i].y & mask, rows[i].z & mask, rows[i].w & mask});
+      }
     }
   }
   task.add(job.product, task.group, sum);
@@ -87,29 +90,33 @@ __global__ void __launch_bounds__(kBlockThreads) selected_rows_kernel(XorJob job
 // the block's tables for its own queries while its next rows arrive.
 __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) {
   const XorTask task(job, blockIdx.x);
-  const size_t warp = threadIdx.x / kLanes;
-  const size_t first = ((size_t{task.group} * kTables) + warp) * kWarpQueries;
-  uint4* tables = reinterpret_cast<uint4*>(blindfetch_shared_words) + (threadIdx.x % kLanes);
+  const uint32_t warp = threadIdx.x / kLanes;
+  const uint32_t lane = threadIdx.x % kLanes;
+  const uint32_t first = ((task.group * kTables) + warp) * kWarpQueries;
+  uint4* tables = reinterpret_cast<uint4*>(blindfetch_shared_words) + lane;
   uint4 sums[kWarpQueries] = {};
   uint4 rows[4];
 #pragma unroll
-  for (size_t i = 0; i < 4; ++i) rows[i] = task.load(job.product, task.begin + (4 * warp) + i);
-  for (size_t top = task.begin; top < task.end; top += kStepRows) {
+  for (uint32_t i = 0; i < 4; ++i) rows[i] = task.load(job.product, task.begin + (4 * warp) + i);
+  for (uint32_t top = task.begin; top < task.end; top += kStepRows) {
+    const uint32_t words = selection_word(job.product, first + (lane % kWarpQueries), top);
     // In Gray's order, each entry is the last and one row.
     uint4 entry{};
 #pragma unroll
-    for (size_t e = 0; e < 16; ++e) {
-      tables[((16 * warp) + (e ^ (e / 2))) * kLanes] = entry;
-      entry = plus(entry, rows[static_cast<size_t>(e % 2 == 1) + static_cast<size_t>(e % 4 == 3) +
-                               static_cast<size_t>(e % 8 == 7)]);
+    for (uint32_t e = 0; e < 16; ++e) {
+      const uint32_t at = ((16 * warp) + (e ^ (e / 2))) * kLanes;
+      tables[at] = entry;
+      entry =
+          plus(entry, rows[static_cast<uint32_t>(e % 2 == 1) + static_cast<uint32_t>(e % 4 == 3) +
+                           static_cast<uint32_t>(e % 8 == 7)]);
     }
     __syncthreads();
 #pragma unroll
-    for (size_t i = 0; i < 4; ++i)
+    for (uint32_t i = 0; i < 4; ++i)
       rows[i] = task.load(job.product, top + kStepRows + (4 * warp) + i);
 #pragma unroll
     for (uint32_t q = 0; q < kWarpQueries; ++q) {
-      const uint32_t word = selection_word(job.product, first + q, top);
+      const uint32_t word = __shfl_sync(~0U, words, static_cast<int>(q));
 #pragma unroll
       for (uint32_t t = 0; t < kTables; ++t) {
         const uint32_t at = ((16 * t) + ((word >> (4 * t)) % 16)) * kLanes;
@@ -151,7 +158,7 @@ void xor_product(const XorProduct& product, cudaStream_t stream) {
   const size_t slice_rows = std::max(
       kLeastSlice, round_up(product.rows / divide_up(enough_tasks, groups * strips), kStepRows));
   const size_t tasks = groups * strips * divide_up(product.rows, slice_rows);
-  const XorJob job{product, slice_rows, static_cast<uint32_t>(groups),
+  const XorJob job{product, static_cast<uint32_t>(slice_rows), static_cast<uint32_t>(groups),
                    static_cast<uint32_t>(strips)};
   if (large) {
     launch(tables_kernel, {tasks, kTables * kLanes, size_t{kTables} * 16 * kStripColumns / 4}, job,

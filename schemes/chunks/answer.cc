@@ -5,6 +5,10 @@
 namespace blindfetch::chunks {
 namespace {
 
+// Another party may know this one's selection but for the wanted bit, and could tell that from the
+// time of one row more or less, if a row took longer than a few microseconds.
+constexpr uint64_t kWidestSkipped = 64 * kKiB;
+
 Rows<uint8_t> bytes_at(const Seats& seats, size_t offset) {
   return {reinterpret_cast<uint8_t*>(seats.words.data) + offset,
           seats.words.stride * sizeof(uint32_t)};
@@ -17,6 +21,7 @@ Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& data
     : device_(site.store.device()),
       scan_(std::move(scan)),
       selection_bytes_(round_up(params.selection_bytes(), 64)),
+      reads_every_row_(!scan_.by_keys && params.columns() > kWidestSkipped),
       reservation_(site.store.reserve(scan_.reserved_bytes / site.devices)) {
   const uint64_t rows = params.chunk_rows();
   const SlotView view{params.row_bytes(), params.row_bytes(), params.chunks() * rows,
@@ -73,7 +78,8 @@ void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& me
                        part.columns,
                        seats.count,
                        {selections.data, selections.stride},
-                       bytes_at(seats, sum_offset())});
+                       bytes_at(seats, sum_offset()),
+                       reads_every_row_});
 }
 
 std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {

@@ -46,6 +46,7 @@ class Answerer final : public Workload {
   Device& device_;
   Scan scan_;
   size_t selection_bytes_;  // in whole blocks of the cipher
+  bool reads_every_row_;
   std::shared_ptr<void> reservation_;
   std::vector<Part> stripes_;
   size_t max_batch_;

@@ -31,7 +31,13 @@ Scheme::Scheme(const Params& params, const Trust& trust)
   const std::string_view name = params.variant().name;
   if (trust.ramp > 1)
     fail(ErrorKind::kInput, name, " has no --ramp; leave it out, or use goldberg");
-  if (!params.variant().is_cut) return;
+  if (!params.variant().is_cut) {
+    if (product_within(params.query_bytes() * params.rows_per_lookup(), trust.parties,
+                       4 * kMaxMessageBytes))
+      return;
+    refuse_offer(name,
+                 concat(params.rows(), " rows are past the client's limits for this many parties"));
+  }
   if (trust.parties != params.chunks()) {
     fail(ErrorKind::kInput, name, " is served by ", params.chunks(), " parties, and ",
          trust.parties, " are named; give a --server for each");

@@ -95,6 +95,9 @@ std::unique_ptr<Reply> Party::answer(Bytes selections, std::vector<Pair> pairs) 
   auto own = std::make_unique<StripedReply>(batcher_, own_, std::move(selections),
                                             params_.selection_bytes(), stripe_bytes_);
   if (pairs.empty()) return own;
+  // A slow reader holds no more in sums than it could in answers. The rest are computed again.
+  const size_t most_sums = divide_up(2 * kStripeOutputBytes, params_.columns());
+  for (size_t i = most_sums; i < pairs.size(); ++i) pairs[i].sum = Secret<uint8_t>();
   Bytes keys = keys_of(pairs);
   auto held =
       batcher_.admit({}, nullptr, (pairs.size() - (keys.size() / kKeyBytes)) * params_.columns());

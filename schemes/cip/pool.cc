@@ -24,16 +24,18 @@ PairPool::PairPool(std::shared_ptr<const chunks::Party> party, size_t batch)
 std::vector<PairPool::Loan> PairPool::lend(size_t count) {
   std::vector<Loan> loans;
   loans.reserve(count);
+  const size_t most_lent = divide_up(batch_, 2);
   const std::scoped_lock lock(mutex_);
   while (loans.size() < count) {
-    if (ready_.empty() || (is_low() && loans.size() >= party_->params().rows_per_lookup())) {
+    if (ready_.empty() || loans.size() >= most_lent ||
+        (is_low() && loans.size() >= party_->params().rows_per_lookup())) {
       loans.push_back({fresh_seed(), loans_++});
       continue;
     }
     lent_.emplace(loans_, std::move(ready_.front().sum));
     loans.push_back({std::move(ready_.front().seed), loans_++});
     ready_.pop_front();
-    if (lent_.size() > divide_up(batch_, 2)) lent_.erase(lent_.begin());
+    if (lent_.size() > most_lent) lent_.erase(lent_.begin());
   }
   if (is_low()) drawn_.notify_one();
   return loans;

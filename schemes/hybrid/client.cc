@@ -89,11 +89,22 @@ class Client final : public SchemeClient {
   std::unique_ptr<SchemeClient> inner_;
 };
 
+// The servers choose the outer scheme and the block, so neither may lower what the user is
+// promised.
 std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::string_view parameters,
                                           const Trust& trust) {
   if (trust.ramp > 1)
     fail(ErrorKind::kInput, "hybrid has no --ramp; leave it out, or use goldberg");
-  return std::make_unique<Client>(manifest, Params::parse(manifest, parameters), trust);
+  const Params params = Params::parse(manifest, parameters);
+  if (const uint64_t cover = least_cover(manifest, params.shape);
+      cover < std::min(trust.least_cover_bytes, database_bytes(manifest))) {
+    fail(ErrorKind::kNotFound,
+         "under the servers' hybrid, parties that collude could narrow a key down to ",
+         format_size(cover), "; pass --cover ", cover, " to accept that");
+  }
+  Trust outer = trust;
+  if (!trust.threshold_is_given) outer.threshold = trust.parties - 1;
+  return std::make_unique<Client>(manifest, params, outer);
 }
 
 }  // namespace

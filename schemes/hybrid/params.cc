@@ -56,6 +56,13 @@ std::string Params::serialize() const {
   return message.SerializeAsString();
 }
 
+// The last row may be short, but it is asked for by itself only where a look-up is one row.
+uint64_t least_cover(const v1::Manifest& manifest, const rows::Shape& shape) {
+  if (shape.rows_per_lookup() == shape.rows()) return database_bytes(manifest);
+  if (shape.rows_per_lookup() > 1) return shape.row_bytes();
+  return database_bytes(manifest) - ((shape.rows() - 1) * shape.row_bytes());
+}
+
 v1::Manifest block_manifest(const v1::Manifest& manifest, const rows::Shape& shape) {
   v1::Manifest block;
   block.set_slot_size(manifest.slot_size());

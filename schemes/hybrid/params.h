@@ -30,6 +30,9 @@ struct Params {
   rows::Shape shape;  // the outer scheme's
 };
 
+// The fewest bytes of slots among which a look-up starts, for one who knows its rows.
+uint64_t least_cover(const v1::Manifest& manifest, const rows::Shape& shape);
+
 // The rows of one look-up, as a database.
 v1::Manifest block_manifest(const v1::Manifest& manifest, const rows::Shape& shape);
 

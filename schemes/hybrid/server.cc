@@ -3,6 +3,7 @@
 
 #include "schemes/hybrid/params.h"
 #include "schemes/scheme_server.h"
+#include "schemes/trust.h"
 
 namespace blindfetch::hybrid {
 namespace {
@@ -111,20 +112,26 @@ class Server final : public SchemeServer {
   std::unique_ptr<SchemeServer> outer_;
 };
 
-// A look-up of several slots may straddle two rows, and no more.
+// A look-up of several slots may straddle two rows, and no more. Every look-up has the cover of
+// half a block, so rows grow until the last is not short.
 rows::Shape block_rows(const v1::Manifest& manifest, uint64_t block_bytes) {
   const uint64_t more_slots = manifest.slots_per_lookup() - 1;
-  const uint64_t fitting = block_bytes / manifest.slot_size();
-  if (fitting >= manifest.slot_count()) return {manifest, manifest.slot_count()};
-  return {manifest, std::max<uint64_t>({1, more_slots, fitting / (more_slots > 0 ? 2 : 1)})};
+  const uint64_t filling = divide_up(block_bytes, manifest.slot_size());
+  for (uint64_t slots = std::max(more_slots, divide_up(filling, more_slots > 0 ? 2 : 1));
+       slots < manifest.slot_count(); ++slots) {
+    const rows::Shape shape(manifest, slots);
+    if (2 * least_cover(manifest, shape) >= block_bytes) return shape;
+  }
+  return {manifest, manifest.slot_count()};
 }
 
 std::string propose(const v1::Manifest& manifest, const SchemeOptions& options) {
-  const rows::Shape shape = block_rows(manifest, options.block_bytes.value_or(kMiB));
+  const rows::Shape shape =
+      block_rows(manifest, options.block_bytes.value_or(2 * kDefaultCoverBytes));
   if (const uint64_t bytes = shape.rows_per_lookup() * shape.row_bytes(); bytes > kMostBlockBytes) {
     fail(ErrorKind::kInput, "hybrid cannot serve this database: a block would take ",
          format_size(bytes), ", past the limit of ", format_size(kMostBlockBytes),
-         "; cip suits look-ups this large");
+         "; lower --block-size, or use cip for look-ups this large");
   }
   SchemeOptions outer = options;
   outer.field = "gf256";

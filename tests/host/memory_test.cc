@@ -1,6 +1,7 @@
 #include "host/memory.h"
 
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 
 #include "base/sizes.h"
 #include "tests/support/files.h"
@@ -24,6 +25,20 @@ TEST(Memory, IsTheLeastThatTheMachineAndEachCgroupLeave) {
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "70\n");
   root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "80\n");
   EXPECT_EQ(available_memory(root.path()), 0);
+}
+
+TEST(MemoryDeathTest, IsLockedExactlyWhereThereIsSwapAndThatIsReported) {
+  const auto holds = [](const std::string& swaps) {
+    const Folder root;
+    root.write("proc/swaps", "Filename Type Size Used Priority\n" + swaps);
+    const bool safe = keep_memory_off_disk(root.path());
+    const std::string status = read_file("/proc/self/status");
+    const bool locked = std::stoull(status.substr(status.find("VmLck:") + 6)) > 0;
+    return prctl(PR_GET_DUMPABLE) == 0 && (swaps.empty() ? safe && !locked : safe == locked);
+  };
+  for (const char* swaps : {"", "/swap file 1024 0 -2\n"}) {
+    EXPECT_EXIT(std::_Exit(holds(swaps) ? 0 : 1), ::testing::ExitedWithCode(0), "");
+  }
 }
 
 }  // namespace

@@ -65,6 +65,7 @@ void add_xor_cases(std::vector<KernelCase>& all, bool fast) {
   if (fast) shapes.insert(shapes.end(), {{9000, 8256, 5}, {2100, 1088, 1024}});
   for (const auto& [rows, columns, batch] : shapes) {
     for (const Fill fill : kFills) all.push_back(cases::xor_product(rows, columns, batch, fill));
+    if (batch < 24) all.push_back(cases::xor_product(rows, columns, batch, Fill::kRandom, true));
   }
   for (const size_t blocks : {1U, 15U, 16U, 17U, 300U})
     all.push_back(cases::expand_keys(5, blocks));

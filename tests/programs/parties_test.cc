@@ -148,7 +148,7 @@ TEST_F(PartyPrograms, ServeRefusesAPartyThatCannotBe) {
 }
 
 TEST_F(PartyPrograms, ThreeServeTheXorSchemesAndHybrid) {
-  start({honest_, honest_, honest_}, {"--scheme", "cip,hybrid,raid,chor", "--block-size", "16KiB"});
+  start({honest_, honest_, honest_}, {"--scheme", "cip,hybrid,raid,chor"});
   const json info = json::parse(parties_[0].client({"info", "--json"}).out);
   ASSERT_EQ(info["databases"][0]["schemes"].size(), 4);
   for (const json& offer : info["databases"][0]["schemes"]) {
@@ -163,6 +163,12 @@ TEST_F(PartyPrograms, ThreeServeTheXorSchemesAndHybrid) {
   expect_error(client({"get", "key1"}), 3, "it takes 3");
   parties_[0].process.signal(SIGTERM);
   EXPECT_EQ(parties_[0].process.wait().code, 0);
+}
+
+TEST_F(PartyPrograms, SmallBlocksTakeTheUsersConsent) {
+  start({honest_, honest_}, {"--scheme", "hybrid", "--block-size", "16KiB"});
+  expect_error(client({"get", "key2345"}), 2, "pass --cover");
+  EXPECT_EQ(client({"get", "key2345", "--cover", "8KiB"}).out, kRecord);
 }
 
 TEST_F(PartyPrograms, OptionsOfTheXorSchemesAreChecked) {

@@ -35,14 +35,15 @@ class Conformance : public ::testing::Test {
 
   void gives_right_answers(const Sample& sample, const SchemeOptions& options = {}) {
     server_.publish(sample.database, {scheme_}, options);
-    const Fetched fetched = get(server_, sample.keys);
+    const Fetched fetched = get(server_, sample.keys, {.least_cover_bytes = 0});
     expect_answers(sample, fetched.answers);
 
     const v1::Database database = server_.describe().databases(0);
     const v1::Offer& offer = database.offers(0);
-    const Traffic promised =
-        get_traffic(*open_offer(database.manifest(), offer, least_trust(offer)),
-                    open_message(database, offer), sample.keys.size());
+    Trust trust = least_trust(offer);
+    trust.least_cover_bytes = 0;
+    const Traffic promised = get_traffic(*open_offer(database.manifest(), offer, trust),
+                                         open_message(database, offer), sample.keys.size());
     EXPECT_EQ(fetched.stats.traffic.up, promised.up);
     EXPECT_EQ(fetched.stats.traffic.down, promised.down);
   }
@@ -51,8 +52,7 @@ class Conformance : public ::testing::Test {
     const Sample sample = array_sample(random_bytes(size_t{9} * 4000), 4000, {8});
     SchemeOptions options{.stripe_output_bytes = 1};
     if (scheme_ == "hybrid") options.block_bytes = 8 * kKiB;
-    server_.publish(sample.database, {scheme_}, options);
-    expect_answers(sample, get(server_, sample.keys).answers);
+    gives_right_answers(sample, options);
   }
 
   void answers_clients_side_by_side() {

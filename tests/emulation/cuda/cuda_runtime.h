@@ -25,6 +25,9 @@ extern constinit thread_local uint3 threadIdx, blockIdx, gridDim;
 
 void __syncthreads();
 uint32_t __shfl_xor_sync(uint32_t mask, uint32_t value, int lanes);
+inline uint32_t __shfl_sync(uint32_t mask, uint32_t value, int lane) {
+  return __shfl_xor_sync(mask, value, lane ^ static_cast<int>(threadIdx.x % 32));
+}
 
 template <class Item>
 Item __ldg(const Item* from) {

@@ -134,10 +134,10 @@ TEST_P(XorSchemes, EveryPartyIsNeededAndALiarIsCaught) {
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kInput, "no --ramp"));
 }
 
-TEST_P(XorSchemes, GoldbergStandsInWhileAPartyIsDown) {
-  LocalParties::start(3, {"goldberg", GetParam()});
+TEST_P(XorSchemes, FewerBytesNeverCostRobustness) {
+  LocalParties::start(2, {"goldberg", GetParam()});
   EXPECT_EQ(expect_right().scheme, GetParam());
-  servers[2].on_describe = [](v1::DescribeResponse&) { fail(ErrorKind::kUnavailable, "gone"); };
+  LocalParties::start(3, {"goldberg", GetParam()});
   EXPECT_EQ(expect_right().scheme, "goldberg");
 }
 

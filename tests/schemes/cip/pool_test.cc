@@ -159,6 +159,21 @@ TEST_F(Pool, ItFillsFromDiskWithinABudget) {
               fails(ErrorKind::kUnavailable, "raise --memory"));
 }
 
+// A tile is then a fifth of the budget, and a query with no pair takes two passes.
+TEST_F(Pool, PassesThatDoNotFitTogetherRunInTurn) {
+  constexpr size_t kRecord = 122880;
+  const std::string records = random_bytes(400 * kRecord);
+  for (const size_t batch : {0U, 2U}) {
+    LocalServer server(plain_cpu(), {}, {.memory = 21 * kMiB});
+    server.publish(build_array(records, kRecord), {"cip"}, {.pool = batch});
+    for (size_t first = 0; first < 400; first += 131) {
+      const Fetched fetched = get(server, {concat(first), "1", "2", "3", "4", "5"});
+      EXPECT_TRUE(text_of(fetched.answers[0].bytes) ==
+                  std::string_view(records).substr(first * kRecord, kRecord));
+    }
+  }
+}
+
 TEST_F(Pool, AStreamAsksOnceForFewSeedsAndUsesNoMore) {
   start(8);
   for (const Bytes& message : {count_of(0), count_of(129), Bytes(3, 1)}) {

@@ -4,6 +4,7 @@
 #include "blindfetch/v1/goldberg.pb.h"
 #include "blindfetch/v1/hybrid.pb.h"
 #include "schemes/crypto/field.h"
+#include "schemes/hybrid/params.h"
 #include "schemes/scheme_client.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_parties.h"
@@ -15,6 +16,8 @@ using ::testing::ElementsAre;
 
 class Hybrid : public ::testing::Test, protected LocalParties {
  protected:
+  Hybrid() { options.least_cover_bytes = 4 * kKiB; }
+
   void start(size_t count, const std::string& outer) {
     LocalParties::start(count, {"hybrid"}, {.outer = outer, .block_bytes = 8 * kKiB});
   }
@@ -29,8 +32,9 @@ TEST_F(Hybrid, OverCipEveryPartyAnswers) {
 
 TEST_F(Hybrid, OverGoldbergItOutlastsAFailureAndNamesALiar) {
   start(5, "goldberg");
-  options.threshold = 1;
   fail_streams(0);
+  EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kUnavailable, "it takes 5"));
+  options.threshold = 1;
   lie(3, 1);
   EXPECT_THAT(expect_right().liars, ElementsAre("3"));
   options.ramp = 2;
@@ -106,6 +110,27 @@ TEST_F(Hybrid, AStreamPicksBlocksOnceAndAsksNoMoreOfThem) {
   EXPECT_THAT(sending({1}), fails(ErrorKind::kInput, "none left"));
   EXPECT_THAT(sending({0, 1, 1}), fails(ErrorKind::kInput, "none left"));
   EXPECT_THAT(sending({0, 0}), fails(ErrorKind::kInput, "blocks once"));
+}
+
+TEST_F(Hybrid, TheDefaultBlocksGiveTheDefaultCoverForAnyShape) {
+  v1::Manifest manifest;
+  for (const uint64_t size : {256U, 600000U}) {
+    for (const uint64_t count : {3U, 4097U, 8193U, 1000003U}) {
+      for (const uint64_t each : {1U, 3U}) {
+        manifest.set_slot_size(size);
+        manifest.set_slot_count(count);
+        manifest.set_slots_per_lookup(each);
+        const v1::Offer offer =
+            server_scheme_named("hybrid").offer(manifest, {.party = 1, .parties = 2});
+        const rows::Shape shape = hybrid::Params::parse(manifest, offer.parameters()).shape;
+        std::map<uint64_t, uint64_t> covers;
+        for (uint64_t slot = 0; slot < count; ++slot) covers[shape.first_row(slot)] += size;
+        for (const auto& [row, bytes] : covers)
+          EXPECT_GE(bytes, std::min(512 * kKiB, size * count));
+        EXPECT_EQ(open_offer(manifest, offer, Trust::among(2))->parties(), 2);
+      }
+    }
+  }
 }
 
 TEST_F(Hybrid, ABlockHasALimit) {
