@@ -137,5 +137,23 @@ TEST(BenchProgram, ReportsItsFigures) {
   expect_error(run({"blindfetch-bench", "scheme", "--size", "1"}), 2, "--size");
 }
 
+TEST(BenchProgram, TimesAPoolAndSweepsTheNumberOfRecords) {
+  const Finished pooled = run({"blindfetch-bench", "scheme", "--scheme", "cip", "--size", "1MiB",
+                               "--pool", "20", "--rounds", "2", "--json"});
+  EXPECT_EQ(json::parse(pooled.out).at("pool"), 20);
+  EXPECT_GT(json::parse(pooled.out).at("ms_per_pair"), 0);
+
+  const Finished swept = run({"blindfetch-bench", "sweep", "--from", "14", "--to", "16", "--rounds",
+                              "1", "--link", "8", "--json"});
+  const json points = json::parse(swept.out).at("points");
+  ASSERT_EQ(points.size(), 6);
+  EXPECT_GT(points[5].at("key_bytes"), 0);
+  for (const json& point : points) {
+    const auto at = [&](const char* name) { return point.at(name).get<double>(); };
+    EXPECT_NEAR(at("online_ms"), at("server_ms") + at("client_ms") + (at("bytes") / 1e3), 1e-6);
+    EXPECT_NEAR(at("with_keys_ms"), at("online_ms") + (at("key_bytes") / 1e3), 1e-6);
+  }
+}
+
 }  // namespace
 }  // namespace blindfetch::testing
