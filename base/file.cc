@@ -131,6 +131,7 @@ bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
 uint64_t File::size() const { return static_cast<uint64_t>(status_of(*this).st_size); }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it moves the file's position
 size_t File::read(ByteSpan into) {
   return transfer(*this, {}, into.size(), "read", [&](size_t done) {
     return ::read(descriptor_, into.data() + done, into.size() - done);

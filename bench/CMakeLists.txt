@@ -6,5 +6,5 @@ endif()
 
 blindfetch_program(blindfetch-bench
   SOURCES checked_server.cc deployment.cc generated.cc load_bench.cc main.cc plain_reads.cc round.cc
-          scheme_bench.cc sweep.cc
+          scheme_bench.cc sweep.cc tree_bench.cc
   USES blindfetch_client blindfetch_kernel_timings blindfetch_server blindfetch_summary CLI11::CLI11)

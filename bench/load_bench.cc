@@ -35,7 +35,7 @@ void ask_until(const std::stop_token& stop, const std::vector<std::string>& serv
     const std::string key = std::to_string(index);
     const Stopwatch watch;
     try {
-      look_up(connections, {.least_cover_bytes = 0}, {&key, 1},
+      look_up(connections, {.security = 0, .least_cover_bytes = 0}, {&key, 1},
               [&](const v1::Manifest& manifest, const std::string& /*key*/, const Answer& answer) {
                 tally.seconds.push_back(watch.seconds());
                 const uint64_t seed =

@@ -8,6 +8,7 @@
 #include "bench/load_bench.h"
 #include "bench/scheme_bench.h"
 #include "bench/sweep.h"
+#include "bench/tree_bench.h"
 #include "server/scheme_flags.h"
 #include "server/size_flags.h"
 
@@ -25,6 +26,19 @@ CLI::App* add_sweep_command(CLI::App& app, Sweep& sweep) {
   command->add_option("--to", sweep.most_power, "And grow fourfold, up to this power")
       ->check(CLI::Range(0, 40));
   command->add_option("--link", sweep.link_mbit, "In Mbit/s")->check(CLI::Range(0.001, 1e9));
+  return command;
+}
+
+CLI::App* add_tree_command(CLI::App& app, TreeBench& tree, bool& json) {
+  CLI::App* command = app.add_subcommand("tree", "The dj server against its paper's algorithm");
+  command->option_defaults()->always_capture_default();
+  command->add_option("--items", tree.items)->check(CLI::Range(1, 1 << 20));
+  command->add_option("--children", tree.children)->check(CLI::IsMember({2, 4, 8}));
+  command->add_option("--modulus-bits", tree.modulus_bits)
+      ->check(CLI::IsMember({1024, 2048, 3072}));
+  command->add_option("--rounds", tree.rounds, "Answers to take the median of")
+      ->check(CLI::Range(1, 1000));
+  command->add_flag("--json", json, "Print JSON");
   return command;
 }
 
@@ -75,16 +89,21 @@ int run(int argc, char** argv) {
     command->add_option("--threads", options.device.threads)->check(CLI::Range(1, 4096));
     command->add_flag("--json", json, "Print JSON");
   }
+  TreeBench tree;
+  const CLI::App* trees = add_tree_command(app, tree, json);
   leaves->excludes("--size")->excludes("--slot-size");
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();
+  options.scheme_options.threads = options.device.threads;
   options.size = parse_size(size, "--size");
   options.slot_size = parse_size(slot_size, "--slot-size");
   if (scheme->parsed()) {
     run_scheme_bench(options, json, std::cout);
   } else if (loaded->parsed()) {
     run_load_bench(options, load, json, std::cout);
+  } else if (trees->parsed()) {
+    run_tree_bench(tree, json, std::cout);
   } else if (swept->parsed()) {
     run_sweep(options, sweep, json, std::cout);
   } else {

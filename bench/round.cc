@@ -102,6 +102,7 @@ class Client {
       const double start = thread_seconds();
       Trust trust = Trust::among(streams.size());
       trust.least_cover_bytes = 0;
+      trust.least_security = 0;
       const auto scheme = open_offer(database.manifest(), database.offers(0), trust);
       const std::unique_ptr<Inquiry> inquiry = scheme->inquire({&first_slot, 1});
       for (size_t party = 0; party < streams.size(); ++party)

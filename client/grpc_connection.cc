@@ -99,6 +99,8 @@ class Call {
     return ok;
   }
 
+  void wait_longer(std::chrono::seconds more) { timeout_ += more; }
+
   std::string server;
   grpc::CompletionQueue queue;
   grpc::ClientContext context;
@@ -134,6 +136,8 @@ class GrpcTransport final : public Transport {
     call_.stream->WritesDone(this);
     call_.await();  // if the server has closed already, the next read gives its status
   }
+
+  void allow_silence(std::chrono::seconds more) override { call_.wait_longer(more); }
 
   std::optional<v1::Frame> read() override {
     call_.stream->Read(&response_, this);

@@ -81,6 +81,7 @@ Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions
   Plan plan{agreed.manifest, open_layout(agreed.manifest)};
   plan.layout->set_catalog(std::move(agreed.catalog));
   trust.least_cover_bytes = options.least_cover_bytes;
+  trust.least_security = options.security;
   trust.numbers.resize(parties.size());
   for (const size_t party : parties.present())
     trust.numbers[party] = agreed.databases[party].party();

@@ -85,7 +85,8 @@ bool keep_memory_off_disk(const std::filesystem::path& root) {
 
   std::ifstream swaps(root / "proc/swaps");
   std::string line;
-  if (!std::getline(swaps, line) || !std::getline(swaps, line)) return true;  // a heading alone
+  std::getline(swaps, line);  // the heading
+  if (!std::getline(swaps, line)) return true;
   // Under any limit, some later allocation would fail.
   const rlimit all{RLIM_INFINITY, RLIM_INFINITY};
   return setrlimit(RLIMIT_MEMLOCK, &all) == 0 &&

@@ -1,18 +1,20 @@
 # Client and server halves are separate libraries that share only parameters and messages.
 blindfetch_library(scheme_common
-  SOURCES crypto/field.cc crypto/public_random.cc crypto/rlwe.cc crypto/secret_random.cc offers.cc
-  USES blindfetch_kernels_cpu blindfetch_proto)
+  SOURCES crypto/comb_plan.cc crypto/damgard_jurik.cc crypto/field.cc crypto/public_random.cc
+          crypto/rlwe.cc crypto/secret_random.cc offers.cc
+  USES blindfetch_kernels_cpu blindfetch_proto PkgConfig::gmp)
 blindfetch_library(scheme_clients
-  SOURCES channel.cc crypto/rlwe_cipher.cc scheme_client.cc trust.cc
+  SOURCES channel.cc crypto/damgard_jurik_key.cc crypto/rlwe_cipher.cc scheme_client.cc trust.cc
   USES blindfetch_scheme_common)
 blindfetch_library(scheme_servers
-  SOURCES crypto/monomials.cc crypto/rlwe_evaluator.cc exchange.cc scheme_server.cc striped_reply.cc
+  SOURCES crypto/comb.cc crypto/monomials.cc crypto/montgomery.cc crypto/rlwe_evaluator.cc
+          exchange.cc scheme_server.cc striped_reply.cc
   USES blindfetch_host blindfetch_scheme_common)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS registry.inc)
 file(STRINGS registry.inc schemes REGEX "^BLINDFETCH_SCHEME")
 list(TRANSFORM schemes REPLACE ".*\\((.*)\\)" "\\1")
-foreach(scheme chunks hypercube rows ${schemes})
+foreach(scheme chunks hypercube rows tree ${schemes})
   add_subdirectory(${scheme})
 endforeach()
 

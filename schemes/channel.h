@@ -1,6 +1,7 @@
 // The client's end of one party's stream, in whole messages.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <utility>
 
@@ -19,6 +20,8 @@ class Transport {
   virtual void end_writes() = 0;
   // Empty once the server has closed the stream in good order.
   virtual std::optional<v1::Frame> read() = 0;
+  // From now on, the server may stay silent for this much longer.
+  virtual void allow_silence(std::chrono::seconds /*more*/) {}
 };
 
 class Channel {
@@ -30,6 +33,8 @@ class Channel {
   // Fills `part` with the next bytes of a message, which must end there if and only if `last`. So
   // the caller fixes every size, and a long reply is taken a part at a time.
   void receive(MessageId id, ByteSpan part, bool last = true);
+
+  void allow_silence(std::chrono::seconds more) { transport_.allow_silence(more); }
 
   // Ends the stream, and checks that the server has nothing more to say.
   void close();

@@ -28,6 +28,12 @@ struct SchemeOptions {
   uint32_t plaintext_bits = 0;
   bool dynamic = false;
 
+  // For trees, which take the aggregation too, and `paillier` the dimensions.
+  uint32_t children = 0;
+  uint32_t subtrees = 0;
+  uint32_t modulus_bits = 0;  // for tests and benchmarks
+  size_t threads = 0;         // zero for all
+
   // For schemes of several parties.
   std::optional<std::string> field;
   uint32_t party = 0;  // from 1, or zero where the operator gives none

@@ -57,9 +57,13 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
     fail(ErrorKind::kInput, flags, " to ", join(std::span(takers).first(takers.size() - 1)),
          " and ", takers.back(), "; name one of them in --scheme");
   };
-  require_taker(options.any_for_hypercubes(),
-                "--dynamic, --dimensions, --aggregation and --plaintext-bits apply",
-                {"xpir", "seal"});
+  require_taker(options.dynamic || options.plaintext_bits != 0,
+                "--dynamic and --plaintext-bits apply", {"xpir", "seal"});
+  require_taker(options.dimensions != 0, "--dimensions applies", {"xpir", "seal", "paillier"});
+  require_taker(options.aggregation != 0, "--aggregation applies",
+                {"xpir", "seal", "paillier", "dj"});
+  require_taker(options.children != 0 || options.subtrees != 0, "--children and --subtrees apply",
+                {"dj"});
   require_taker(options.field.has_value(), "--field applies", {"goldberg"});
   require_taker(options.party != 0, "--party applies",
                 {"goldberg", "cip", "hybrid", "raid", "chor"});

@@ -25,6 +25,8 @@ struct Trust {
   bool threshold_is_given = false;
   // For `hybrid`: how much of the database still hides a key from more parties than the threshold.
   uint64_t least_cover_bytes = kDefaultCoverBytes;
+  // Only tests and benchmarks lower this.
+  uint32_t least_security = 128;
   // Which party each server says it is, from 1, or zero. If empty, they are named in order.
   std::vector<uint32_t> numbers;
 };

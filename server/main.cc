@@ -101,9 +101,10 @@ int run(int argc, char** argv) {
   serve->add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without encryption");
   serve
-      ->add_option("--scheme", options.schemes,
-                   "Any of lwe, xpir, seal, goldberg, cip, hybrid, raid, chor and trivial; by "
-                   "default what suits each database")
+      ->add_option(
+          "--scheme", options.schemes,
+          "Any of lwe, xpir, seal, paillier, dj, goldberg, cip, hybrid, raid, chor and trivial; by "
+          "default what suits each database")
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -145,6 +146,7 @@ int run(int argc, char** argv) {
   if (build->parsed()) build_command(path, output, options.build);
   if (update->parsed()) update_command(path, changes, options.build);
   options.limits.queue = max_queue.value_or(options.limits.queue);
+  options.scheme_options.threads = options.device.threads;
   if (party) set_party(*party, options.scheme_options);
   if (serve->parsed()) serve_command(options);
   if (inspect->parsed()) inspect_command(path, json);

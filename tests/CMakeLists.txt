@@ -51,7 +51,8 @@ blindfetch_suite(unit-tests
           schemes/goldberg/goldberg_test.cc schemes/hypercube/hypercube_test.cc
           schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
           schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc
-          schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc server/folder_import_test.cc
+          schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
+          schemes/crypto/damgard_jurik_test.cc schemes/tree/tree_test.cc server/folder_import_test.cc
           server/grpc_test.cc server/import_test.cc server/log_import_test.cc
           server/stream_end_test.cc server/update_test.cc
   USES blindfetch_kernels GTest::gtest_main)

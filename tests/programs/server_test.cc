@@ -121,6 +121,19 @@ TEST_F(ServerProgram, ShowsProgressOnATerminalOnly) {
   EXPECT_EQ(run(command).err, "");
 }
 
+TEST(TreePrograms, ServeAtFullStrength) {
+  const Folder folder;
+  const Served served(
+      {folder.write("t.csv", numbered_csv(300)), "--scheme", "paillier,dj", "--children", "4"});
+  for (const char* scheme : {"paillier", "dj"}) {
+    EXPECT_EQ(served.client({"get", "key217", "--scheme", scheme}).out,
+              "key:   key217\nvalue: value217\n");
+  }
+  const Finished timed =
+      run({"blindfetch-bench", "tree", "--items", "64", "--rounds", "1", "--json"});
+  EXPECT_EQ(json::parse(timed.out).at("ciphertext_bits"), 38912);
+}
+
 TEST(BenchProgram, ReportsItsFigures) {
   const Finished finished = run({"blindfetch-bench", "scheme", "--scheme", "lwe", "--size", "4MiB",
                                  "--slot-size", "1KiB", "--batch", "3", "--json"});

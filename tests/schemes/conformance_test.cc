@@ -42,6 +42,7 @@ class Conformance : public ::testing::Test {
     const v1::Offer& offer = database.offers(0);
     Trust trust = least_trust(offer);
     trust.least_cover_bytes = 0;
+    trust.least_security = 0;
     const Traffic promised = get_traffic(*open_offer(database.manifest(), offer, trust),
                                          open_message(database, offer), sample.keys.size());
     EXPECT_EQ(fetched.stats.traffic.up, promised.up);
@@ -273,12 +274,34 @@ void add_hybrid_cases(const Add& add) {
   }
 }
 
+void add_tree_cases(const std::string& scheme, const Add& add) {
+  const auto with = [&](const std::string& name, const SchemeOptions& options) {
+    add(name, Effort::kLarge,
+        [=](Conformance& test) { test.gives_right_answers(every_record(67, 50), options); });
+  };
+  add("at_full_strength", Effort::kLarge, [](Conformance& test) {
+    test.gives_right_answers(array_sample(random_bytes(5000), 500, {9}), {.modulus_bits = 3072});
+  });
+  for (size_t count = 1; scheme == "paillier" && count <= 4; ++count) {
+    with(concat("in_", count, "_dimensions"), {.dimensions = count, .aggregation = 1});
+  }
+  for (uint32_t children = 2; scheme == "dj" && children <= 8; children *= 2) {
+    with(concat("with_", children, "_children"),
+         {.aggregation = 1, .children = children, .subtrees = 1});
+    with(concat("collapsed_with_", children, "_children"),
+         {.aggregation = 1, .children = children, .subtrees = 3});
+  }
+}
+
 void register_cases(const ServerScheme& server, const TestDevice& device) {
   const std::string scheme(server.name);
+  // These use no device, so the one that every processor has stands for all.
+  const bool is_tree = scheme == "paillier" || scheme == "dj";
+  if (is_tree && device.name != "cpu_portable") return;
   // Preparing even the smallest database for lwe takes a slow device many seconds.
   const bool short_of_time = scheme == "lwe" && device.affords == Effort::kSmall;
   const Add add = [&](const std::string& name, Effort effort, const Check& check) {
-    if (effort > (short_of_time ? Effort::kBrief : device.affords)) return;
+    if (!is_tree && effort > (short_of_time ? Effort::kBrief : device.affords)) return;
     ::testing::RegisterTest(concat(scheme, "_on_", device.name).c_str(), name.c_str(), nullptr,
                             nullptr, __FILE__, __LINE__,
                             [=]() -> Conformance* { return new Case(scheme, device.make, check); });
@@ -290,6 +313,7 @@ void register_cases(const ServerScheme& server, const TestDevice& device) {
   if (server.most_dimensions > 0) add_hypercube_cases(server, add);
   if (scheme == "goldberg") add_field_cases(add);
   if (scheme == "hybrid") add_hybrid_cases(add);
+  if (is_tree) add_tree_cases(scheme, add);
   add("works_in_the_narrowest_stripes", Effort::kBrief,
       &Conformance::works_in_the_narrowest_stripes);
 #define ADD(check) add(#check, Effort::kSmall, &Conformance::check)

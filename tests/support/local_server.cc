@@ -98,6 +98,8 @@ void LocalServer::publish(const SharedDatabase& database, const std::vector<std:
                           SchemeOptions options) {
   const std::vector<ServerScheme> named = named_schemes(schemes, options);
   options.pool = options.pool.value_or(4);
+  if (options.modulus_bits == 0) options.modulus_bits = 256;
+  is_weak = options.modulus_bits < 3072 && (schemes[0] == "paillier" || schemes[0] == "dj");
   is_numbered_ = options.party == 0 && std::ranges::any_of(named, &ServerScheme::numbered_parties);
   if (is_numbered_) {
     options.party = options.parties = 2;

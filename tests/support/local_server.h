@@ -41,7 +41,7 @@ class LocalServer final : public Connection, public Tap {
       : batcher(device, events, limits), library(batcher), second_party(batcher) {}
 
   // Under the name "test". `schemes` is as for --scheme. Where they need a party's number and the
-  // options give none, this is party 1 of 2. Pools are small by default.
+  // options give none, this is party 1 of 2. Pools and moduli are small by default.
   void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
                SchemeOptions options = {});
 
@@ -59,6 +59,7 @@ class LocalServer final : public Connection, public Tap {
   Batcher batcher;
   Library library;
   Library second_party;
+  std::atomic<bool> is_weak = false;  // whether it offers a small modulus
   std::string label = "the server";
   std::atomic<bool> interrupted = false;
   std::filesystem::path cache_folder;
@@ -100,7 +101,8 @@ inline Fetched get(Connection& server, const std::vector<std::string>& keys,
 }
 
 inline Fetched get(LocalServer& server, const std::vector<std::string>& keys,
-                   const LookupOptions& options = {}) {
+                   LookupOptions options = {}) {
+  if (server.is_weak) options.security = 0;
   return get(server.parties(), keys, options);
 }
 

@@ -1,0 +1,18 @@
+// `blindfetch-bench tree`: `dj`'s server against the algorithm of its paper, on one query.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+
+namespace blindfetch::bench {
+
+struct TreeBench {
+  uint64_t items = 4096;  // of one plaintext each
+  uint32_t children = 8;
+  uint32_t modulus_bits = 1024;
+  size_t rounds = 3;
+};
+
+void run_tree_bench(const TreeBench& options, bool json, std::ostream& out);
+
+}  // namespace blindfetch::bench

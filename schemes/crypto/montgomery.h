@@ -1,0 +1,34 @@
+// Products mod one odd number, on GMP's limbs, with no division. For public values only.
+#pragma once
+
+#include <vector>
+
+#include "schemes/crypto/damgard_jurik.h"
+
+namespace blindfetch::damgard_jurik {
+
+using Limbs = std::vector<mp_limb_t>;
+
+// A residue is `size()` limbs, and stands for itself over 2^(64 * size()).
+class Montgomery {
+ public:
+  explicit Montgomery(const Integer& modulus);
+
+  size_t size() const { return modulus_.size(); }
+  Limbs make_scratch() const { return Limbs(6 * size()); }
+
+  Limbs enter(const Integer& value) const;
+  Integer leave(const mp_limb_t* residue) const;
+  // `to` may be either factor.
+  void multiply(mp_limb_t* to, const mp_limb_t* first, const mp_limb_t* second,
+                Limbs& scratch) const;
+
+ private:
+  void reduce(mp_limb_t* to, Limbs& scratch) const;
+
+  Integer whole_modulus_;
+  Limbs modulus_;
+  Limbs negated_inverse_;
+};
+
+}  // namespace blindfetch::damgard_jurik

@@ -1,0 +1,124 @@
+// The search for a database's cheapest tree.
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "base/error.h"
+#include "schemes/crypto/damgard_jurik.h"
+#include "schemes/hypercube/params.h"
+#include "schemes/tree/params.h"
+
+namespace blindfetch::tree {
+namespace {
+
+// These schemes are for links this slow, where few bytes are worth much work.
+constexpr double kLinkBytesPerSecond = 10e3 / 8;
+// To encrypt or decrypt once, in the server's products.
+constexpr double kClientProducts = 1200;
+
+double lookup_seconds(const Params& params) {
+  double client = 0;
+  for (size_t level = 0; level < params.levels(); ++level) {
+    client += product_weight(params.nesting(level)) *
+              static_cast<double>(params.shape().children[level] - 1 + params.ciphertexts(level));
+  }
+  return (static_cast<double>(params.query_bytes() + params.reply_bytes()) / kLinkBytesPerSecond) +
+         ((params.products() + (kClientProducts * client)) * params.product_seconds());
+}
+
+uint32_t at_least_two(uint64_t children) {
+  return static_cast<uint32_t>(std::clamp<uint64_t>(children, 2, UINT32_MAX));
+}
+
+// The first is `skew` times its share, since the others' work shrinks by that much.
+std::vector<uint32_t> even_levels(uint64_t leaves, size_t count, double skew) {
+  std::vector<uint32_t> children;
+  for (; count > 0; --count, skew = 1) {
+    const double share =
+        std::ceil(skew * std::pow(static_cast<double>(leaves), 1 / static_cast<double>(count)));
+    children.push_back(at_least_two(std::min(leaves, static_cast<uint64_t>(share))));
+    leaves = divide_up(leaves, children.back());
+  }
+  return children;
+}
+
+// Collapsing subtrees is a lowest level with that many children. The root has only those it needs.
+std::vector<uint32_t> nested_levels(uint64_t leaves, uint32_t each, uint32_t subtrees) {
+  std::vector<uint32_t> children;
+  do {
+    children.push_back(at_least_two(
+        std::min<uint64_t>(leaves, children.empty() && subtrees > 1 ? subtrees : each)));
+    leaves = divide_up(leaves, children.back());
+  } while (leaves > 1);
+  return children;
+}
+
+// The option's value, or else these.
+std::vector<uint32_t> given_or(uint64_t option, std::vector<uint32_t> choices) {
+  return option == 0 ? std::move(choices) : std::vector{static_cast<uint32_t>(option)};
+}
+
+std::vector<std::vector<uint32_t>> trees_over(const Variant& variant, uint64_t leaves,
+                                              const SchemeOptions& options) {
+  std::vector<std::vector<uint32_t>> trees;
+  if (variant.nests) {
+    for (const uint32_t each : given_or(options.children, {2, 4, 8})) {
+      for (const uint32_t subtrees : given_or(options.subtrees, {1, 16, 32, 64, 128, 256, 1024})) {
+        trees.push_back(nested_levels(leaves, each, subtrees));
+      }
+    }
+  } else {
+    for (const uint32_t count : given_or(options.dimensions, {1, 2, 3, 4})) {
+      for (const double skew : {1, 2, 4, 8}) trees.push_back(even_levels(leaves, count, skew));
+    }
+  }
+  return trees;
+}
+
+}  // namespace
+
+// Leaves are sized to fill whole plaintexts: from the fewest that hold a look-up, upward.
+Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
+                      const SchemeOptions& options) {
+  if (options.security > 128) {
+    fail(ErrorKind::kInput, variant.name,
+         " has 128-bit security only; lower --security, or use xpir");
+  }
+  const uint32_t bits =
+      options.modulus_bits != 0 ? options.modulus_bits : damgard_jurik::kModulusBits;
+  const uint64_t plaintext = (bits / 8) - 1;
+  const uint64_t lookup = lookup_bytes(manifest);
+  std::optional<Params> best;
+  double least = HUGE_VAL;
+  for (uint64_t extra = 0, last = 0;; extra += 1 + (extra / 2)) {
+    const uint64_t room = round_up(lookup, plaintext) + (extra * plaintext);
+    const uint64_t aggregation =
+        std::min(options.aggregation != 0 ? options.aggregation
+                                          : 1 + ((room - lookup) / manifest.slot_size()),
+                 manifest.slot_count());
+    if (aggregation == std::exchange(last, aggregation)) continue;
+    for (auto& children :
+         trees_over(variant, hypercube::element_count(manifest, aggregation), options)) {
+      if (children.size() > variant.most_levels) continue;
+      const Params params(variant, manifest, {bits, aggregation, std::move(children)});
+      if (!params.is_within_limits()) continue;
+      if (const double seconds = lookup_seconds(params); seconds < least) {
+        best = params;
+        least = seconds;
+      }
+    }
+    // Past this, the reply alone takes longer.
+    if (options.aggregation != 0 || aggregation == manifest.slot_count() ||
+        static_cast<double>(2 * room) / kLinkBytesPerSecond > least) {
+      break;
+    }
+  }
+  if (best) return *best;
+  fail(ErrorKind::kInput, variant.name, " cannot serve this database within a client's limits",
+       options.aggregation != 0 || options.dimensions != 0
+           ? "; change or leave out --dimensions or --aggregation"
+           : "; use xpir");
+}
+
+}  // namespace blindfetch::tree

@@ -1,0 +1,26 @@
+// The client half of a tree scheme.
+#pragma once
+
+#include "schemes/crypto/damgard_jurik_key.h"
+#include "schemes/scheme_client.h"
+#include "schemes/tree/params.h"
+
+namespace blindfetch::tree {
+
+Bytes make_query(const Params& params, const damgard_jurik::PrivateKey& key, uint64_t leaf);
+// Of one tree. Any bytes give some plaintext.
+void open_root(const Params& params, const damgard_jurik::PrivateKey& key, ByteView root,
+               ByteSpan plaintext);
+
+std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, Params params,
+                                          const Trust& trust);
+
+template <const Variant& Scheme>
+ClientScheme client_scheme_of() {
+  return {Scheme.name, Scheme.revision,
+          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& trust) {
+            return make_client(manifest, Params::parse(Scheme, manifest, parameters), trust);
+          }};
+}
+
+}  // namespace blindfetch::tree

@@ -1,0 +1,193 @@
+#include "schemes/tree/server.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "base/stopwatch.h"
+#include "schemes/tree/answer.h"
+
+namespace blindfetch::tree {
+namespace {
+
+// What every stream of one database shares.
+struct Served {
+  Params params;
+  std::shared_ptr<const Database> database;
+  ByteSource slots;
+  Batcher& batcher;
+  size_t threads;
+  uint64_t table_bytes;
+};
+
+// Lets a few in at a time, oldest first. With their niceness, that leaves any other thread at least
+// three quarters of a processor.
+class Gate {
+ public:
+  static constexpr ptrdiff_t kMostInside = 3;
+  static constexpr int kNiceness = 10;
+
+  // The place is held until the result is dropped. `poll` may throw.
+  std::shared_ptr<void> enter(const std::function<void()>& poll) {
+    std::unique_lock lock(mutex_);
+    const auto place = line_.emplace(line_.end());
+    lock.unlock();
+    std::shared_ptr<void> held(nullptr, [this, place](void* /*nothing*/) {
+      const std::scoped_lock relock(mutex_);
+      line_.erase(place);
+      left_.notify_all();
+    });
+    const auto is_inside = [&] { return std::distance(line_.begin(), place) < kMostInside; };
+    for (bool inside = false; !inside;) {
+      poll();
+      std::unique_lock waiting(mutex_);
+      inside = left_.wait_for(waiting, std::chrono::milliseconds(100), is_inside);
+    }
+    return held;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable left_;
+  std::list<bool> line_;
+};
+
+// One for the process, as the processors are.
+Gate& gate() {
+  static Gate only;
+  return only;
+}
+
+// Computed a part at a time, as the network takes it.
+class TreeReply final : public Reply {
+ public:
+  TreeReply(const Served& served, Integer modulus, Selections selections,
+            std::shared_ptr<Request> request)
+      : served_(served),
+        modulus_(std::move(modulus)),
+        selections_(std::move(selections)),
+        request_(std::move(request)) {}
+
+  uint64_t size() const override { return served_.params.reply_bytes(); }
+  void cancel() override { request_->cancelled = true; }
+
+  // On a thread of its own, since one that has become nice cannot turn back.
+  Bytes next_part() override {
+    return std::async(std::launch::async, &TreeReply::compute, this).get();
+  }
+
+ private:
+  Bytes compute() {
+    const auto poll = [this] {
+      if (request_->cancelled) throw QueryCancelled();
+    };
+    const std::shared_ptr<void> place = gate().enter(poll);
+    setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), Gate::kNiceness);
+    ThreadPool pool(served_.threads);
+    const Params& params = served_.params;
+    if (!answer_)
+      answer_ = std::make_unique<Answer>(params, served_.slots, modulus_, selections_, pool, poll);
+    const uint64_t count =
+        std::min<uint64_t>(params.width() - done_, divide_up(kFrameBytes, params.root_bytes()));
+    done_ += count;
+    return answer_->roots(done_ - count, count, pool);
+  }
+
+  const Served& served_;
+  Integer modulus_;
+  Selections selections_;
+  std::shared_ptr<Request> request_;
+  std::unique_ptr<Answer> answer_;
+  uint64_t done_ = 0;
+};
+
+class Queries final : public Session {
+ public:
+  explicit Queries(std::shared_ptr<const Served> served) : served_(std::move(served)) {}
+
+  size_t largest_message(v1::Kind kind) const override {
+    if (kind == v1::KIND_KEYS) return served_->params.modulus_bytes();
+    return kind == v1::KIND_QUERY ? served_->params.query_bytes() : 0;
+  }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
+    if ((kind == v1::KIND_KEYS) != (modulus_ == 0)) {
+      fail(ErrorKind::kInput, "malformed query: the modulus comes once, before the first query");
+    }
+    if (kind == v1::KIND_KEYS) {
+      modulus_ = read_modulus(served_->params, message);
+      return nullptr;
+    }
+    const uint64_t held =
+        message.size() + served_->table_bytes + std::min(served_->params.reply_bytes(), 2 * kMiB);
+    return std::make_unique<TreeReply>(*served_, modulus_,
+                                       read_query(served_->params, modulus_, message),
+                                       served_->batcher.admit({}, nullptr, held));
+  }
+
+ private:
+  std::shared_ptr<const Served> served_;
+  Integer modulus_ = 0;
+};
+
+// The best of a few short runs, since other work can only slow one.
+double measured_product_seconds(const Params& params) {
+  const Integer modulus = damgard_jurik::power((Integer(1) << params.shape().modulus_bits) / 3, 2);
+  const damgard_jurik::Montgomery ring(modulus);
+  const damgard_jurik::Limbs factor = ring.enter(modulus / 7);
+  damgard_jurik::Limbs product = factor;
+  damgard_jurik::Limbs scratch = ring.make_scratch();
+  constexpr size_t kProducts = 50;
+  double least = HUGE_VAL;
+  for (size_t run = 0; run < 5; ++run) {
+    const Stopwatch watch;
+    for (size_t i = 0; i < kProducts; ++i)
+      ring.multiply(product.data(), product.data(), factor.data(), scratch);
+    least = std::min(least, watch.seconds() / kProducts);
+  }
+  return least;
+}
+
+class Server final : public SchemeServer {
+ public:
+  explicit Server(Served served) : served_(std::make_shared<const Served>(std::move(served))) {}
+
+  std::unique_ptr<Session> open(std::string_view parameters) const override {
+    const Params& own = served_->params;
+    require_on_offer(own.variant().name, [&] {
+      return Params::parse(own.variant(), served_->database->manifest(), parameters).shape() ==
+             own.shape();
+    });
+    return std::make_unique<Queries>(served_);
+  }
+
+ private:
+  std::shared_ptr<const Served> served_;
+};
+
+}  // namespace
+
+std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params params) {
+  const size_t threads =
+      context.options.threads != 0 ? context.options.threads : available_threads();
+  const size_t working = std::min(threads, available_threads());
+  const double hours =
+      params.products() * measured_product_seconds(params) / static_cast<double>(working) / 3600;
+  if (hours > 1) {
+    fail(ErrorKind::kInput, params.variant().name, " would take about ",
+         std::round(10 * hours) / 10, " hours a query on ", working,
+         working == 1 ? " thread" : " threads", "; serve this database with seal or lwe");
+  }
+  uint64_t table_bytes = 0;
+  for (size_t level = 0; level < params.levels(); ++level) {
+    table_bytes += params.comb_plan(level).entries() * params.ciphertext_bytes(level);
+  }
+  return std::make_unique<Server>(Served{std::move(params), context.database,
+                                         context.database->slots(), context.batcher, threads,
+                                         table_bytes});
+}
+
+}  // namespace blindfetch::tree
