@@ -6,7 +6,10 @@
 namespace blindfetch::damgard_jurik {
 
 Comb::Comb(const Integer& modulus, const CombPlan& plan, Poll poll)
-    : ring_(modulus), plan_(plan), poll_(std::move(poll)), tables_(plan.entries() * ring_.size()) {}
+    : ring_(modulus),
+      plan_(plan),
+      poll_(std::move(poll)),
+      tables_(std::make_unique_for_overwrite<mp_limb_t[]>(plan.entries() * ring_.size())) {}
 
 size_t Comb::members(size_t table) const {
   return std::min(plan_.group, (plan_.bases * plan_.segments) - (table * plan_.group));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "schemes/crypto/comb_plan.h"
@@ -35,7 +36,8 @@ class Comb {
   Montgomery ring_;
   CombPlan plan_;
   Poll poll_;
-  Limbs tables_;
+  std::unique_ptr<mp_limb_t[]>
+      tables_;  // not cleared, so that the threads that fill it fault it in
 };
 
 }  // namespace blindfetch::damgard_jurik
