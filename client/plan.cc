@@ -45,7 +45,7 @@ struct Choice {
 Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, const Trust& trust,
               const LookupOptions& options, size_t lookups) {
   Choice best;
-  std::tuple<bool, size_t, size_t, uint64_t> least_cost;
+  std::tuple<bool, size_t, size_t, bool, uint64_t> least_cost;
   std::exception_ptr first_refusal;
   std::set<std::string> offered;
   for (const Candidate& candidate : candidates) {
@@ -58,7 +58,7 @@ Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, co
       const v1::Open open = open_message(agreed.databases[*candidate.makers.begin()], offer);
       const std::tuple cost(candidate.makers.size() < scheme->needed(),
                             trust.parties - candidate.makers.size(), scheme->needed(),
-                            get_traffic(*scheme, open, lookups).total());
+                            scheme->is_last_resort(), get_traffic(*scheme, open, lookups).total());
       if (best.scheme && cost >= least_cost) continue;
       best = {&candidate, std::move(scheme)};
       least_cost = cost;

@@ -266,6 +266,8 @@ void Engine::note_placement() {
 
 // Queries in a pass start again.
 void Engine::use_device(std::unique_ptr<Device> device) {
+  auto store = std::make_unique<Store>(std::move(device), options_.host_bytes, options_.gpu_bytes,
+                                       options_.events.warn);
   for (Line* line : {&queries_, &idle_}) start_again(*line, std::exchange(line->turns, {}));
   for (const auto& held : shares_) {
     if (const auto share = held.lock()) share->workload = nullptr;
@@ -275,9 +277,7 @@ void Engine::use_device(std::unique_ptr<Device> device) {
       pool->trim();
     }
   }
-  failed_store_ =
-      std::exchange(store_, std::make_unique<Store>(std::move(device), options_.host_bytes,
-                                                    options_.gpu_bytes, options_.events.warn));
+  failed_store_ = std::exchange(store_, std::move(store));
   const std::scoped_lock lock(queue_mutex_);
   status_.device = store_->device().info();
 }

@@ -33,10 +33,14 @@ class Exchange {
   using Expiry = std::atomic<std::chrono::steady_clock::time_point>;
 
   Exchange(std::unique_ptr<Session> session, std::shared_ptr<const Expiry> expiry)
-      : session_(std::move(session)), expiry_(std::move(expiry)) {}
+      : session_(std::move(session)), expiry_(std::move(expiry)) {
+    session_->watch_expiry(
+        [held = expiry_] { return std::chrono::steady_clock::now() >= held->load(); });
+  }
 
   bool expired() const { return std::chrono::steady_clock::now() >= expiry_->load(); }
   size_t window() const { return session_->window(); }
+  std::chrono::seconds extra_patience() const { return session_->extra_patience(); }
   std::optional<Outgoing> start();
 
   // Returns a reply when the frame completes a message that has one. Refuses an oversized message

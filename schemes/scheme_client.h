@@ -56,6 +56,9 @@ class SchemeClient {
   // The fewest of them whose replies decode.
   virtual size_t needed() const { return parties(); }
 
+  // Whether it takes so long that it should be named, or be the only one on offer.
+  virtual bool is_last_resort() const { return false; }
+
   // The most look-ups that one stream should carry.
   virtual size_t lookups_per_stream() const { return 64; }
 

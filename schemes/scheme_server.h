@@ -39,6 +39,11 @@ class Session {
   // How many queries a client may have unanswered. The server reads no further ahead.
   virtual size_t window() const { return 1; }
 
+  // How much longer than usual its client may take, on the slow link that the scheme is for.
+  virtual std::chrono::seconds extra_patience() const { return {}; }
+  // For work that outlasts a version: says, on any thread, whether the stream's time is up.
+  virtual void watch_expiry(const std::function<bool()>& /*expired*/) {}
+
   // Validates a message and queues its work without waiting for it. Null if it needs no reply.
   virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
 };

@@ -82,6 +82,7 @@ class FetchStream final : public FetchReactor {
       unanswered_ += message ? 1 : 0;
     } else {
       exchange_ = library_.open(request_.open());
+      patience_ += exchange_->extra_patience();
       message = exchange_->start();
     }
     if (message) outgoing_.push_back(std::move(*message));

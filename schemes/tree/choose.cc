@@ -12,19 +12,9 @@
 namespace blindfetch::tree {
 namespace {
 
-// These schemes are for links this slow, where few bytes are worth much work.
-constexpr double kLinkBytesPerSecond = 10e3 / 8;
-// To encrypt or decrypt once, in the server's products.
-constexpr double kClientProducts = 1200;
-
 double lookup_seconds(const Params& params) {
-  double client = 0;
-  for (size_t level = 0; level < params.levels(); ++level) {
-    client += product_weight(params.nesting(level)) *
-              static_cast<double>(params.shape().children[level] - 1 + params.ciphertexts(level));
-  }
-  return (static_cast<double>(params.query_bytes() + params.reply_bytes()) / kLinkBytesPerSecond) +
-         ((params.products() + (kClientProducts * client)) * params.product_seconds());
+  return params.link_seconds() + params.client_seconds() +
+         (params.products() * params.product_seconds());
 }
 
 uint32_t at_least_two(uint64_t children) {

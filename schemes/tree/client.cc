@@ -61,8 +61,9 @@ class Asking final : public Inquiry {
     // For a server that is busy, or slower than most.
     constexpr double kSlowest = 20;
     constexpr double kLongest = 24 * 3600;
-    channel.allow_silence(std::chrono::seconds(static_cast<int64_t>(
-        std::min(kSlowest * params.products() * params.product_seconds(), kLongest))));
+    channel.allow_silence(std::chrono::seconds(static_cast<int64_t>(std::min(
+        (kSlowest * params.products() * params.product_seconds()) + (2 * params.link_seconds()),
+        kLongest))));
     Bytes part(params.modulus_bytes());
     damgard_jurik::write_integer(decoder_.key->modulus(), part);
     channel.send(kModulus, part);
@@ -94,6 +95,8 @@ class Client final : public SchemeClient {
   std::optional<uint32_t> security() const override {
     return params_.shape().modulus_bits == damgard_jurik::kModulusBits ? 128 : 0;
   }
+
+  bool is_last_resort() const override { return true; }
 
   size_t lookups_per_stream() const override {
     return std::min<uint64_t>(kMaxMessageBytes / params_.query_bytes(),

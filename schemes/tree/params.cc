@@ -15,6 +15,11 @@ namespace {
 // For one query. Each level has half as much as the one below.
 constexpr uint64_t kTableBytes = 64 * kMiB;
 
+// How much longer than at the lowest level a product takes.
+double product_weight(size_t nesting) {
+  return std::pow(static_cast<double>(nesting + 1) / 2, 1.8);
+}
+
 }  // namespace
 
 Params::Params(const Variant& variant, const v1::Manifest& manifest, Shape shape)
@@ -23,7 +28,8 @@ Params::Params(const Variant& variant, const v1::Manifest& manifest, Shape shape
       leaves_(hypercube::element_count(manifest, shape_.aggregation)),
       leaf_stride_(shape_.aggregation * manifest.slot_size()),
       leaf_bytes_(std::min(leaf_stride_ + lookup_bytes(manifest) - manifest.slot_size(),
-                           database_bytes(manifest))) {}
+                           database_bytes(manifest))),
+      lookup_bytes_(lookup_bytes(manifest)) {}
 
 Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
                      std::string_view parameters) {
@@ -45,7 +51,7 @@ Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
           "the levels are out of range");
   Params params(variant, manifest, shape);
   require(params.nodes(params.levels() - 1) == 1, "the tree does not cover the database");
-  require(params.is_within_limits(), "a query or a reply is past the client's limits");
+  require(params.is_within_limits(), "a query, a reply or their work is past the client's limits");
   return params;
 }
 
@@ -91,8 +97,22 @@ double Params::product_seconds() const {
          std::pow(static_cast<double>(shape_.modulus_bits) / damgard_jurik::kModulusBits, 1.8);
 }
 
-double product_weight(size_t nesting) {
-  return std::pow(static_cast<double>(nesting + 1) / 2, 1.8);
+double Params::client_seconds() const {
+  constexpr double kProductsToEncrypt = 1200;  // or to decrypt
+  const uint64_t trees = divide_up(lookup_bytes_, plaintext_bytes());
+  double total = 0;
+  for (size_t level = 0; level < levels(); ++level) {
+    total += product_weight(nesting(level)) *
+             static_cast<double>(shape_.children[level] - 1 + (trees * ciphertexts(level)));
+  }
+  return total * kProductsToEncrypt * product_seconds();
+}
+
+// A client will work for two minutes, and for as long again as a look-up's own bytes take on the
+// link.
+bool Params::is_within_limits() const {
+  return query_bytes() <= kMostQueryBytes && reply_bytes() <= kMaxDownloadBytes &&
+         client_seconds() <= 120 + (static_cast<double>(lookup_bytes_) / kLinkBytesPerSecond);
 }
 
 }  // namespace blindfetch::tree

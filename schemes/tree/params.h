@@ -26,6 +26,8 @@ inline constexpr Variant kDj{"dj", 1, true, 24};
 
 inline constexpr MessageId kModulus{0, v1::KIND_KEYS};
 inline constexpr uint64_t kMostQueryBytes = 4 * kMiB;
+// These schemes are for links this slow, where few bytes are worth much work.
+inline constexpr double kLinkBytesPerSecond = 10e3 / 8;
 
 struct Shape {
   bool operator==(const Shape&) const = default;
@@ -50,9 +52,7 @@ class Params {
   Params(const Variant& variant, const v1::Manifest& manifest, Shape shape);
 
   std::string serialize() const;
-  bool is_within_limits() const {
-    return query_bytes() <= kMostQueryBytes && reply_bytes() <= kMaxDownloadBytes;
-  }
+  bool is_within_limits() const;
 
   const Variant& variant() const { return *variant_; }
   const Shape& shape() const { return shape_; }
@@ -84,6 +84,10 @@ class Params {
   double products() const;
   // Roughly, on one thread.
   double product_seconds() const;
+  double client_seconds() const;
+  double link_seconds() const {
+    return static_cast<double>(query_bytes() + reply_bytes()) / kLinkBytesPerSecond;
+  }
 
  private:
   const Variant* variant_;
@@ -91,9 +95,7 @@ class Params {
   uint64_t leaves_;
   uint64_t leaf_stride_;
   uint64_t leaf_bytes_;
+  uint64_t lookup_bytes_;
 };
-
-// How much longer than at the lowest level a product takes.
-double product_weight(size_t nesting);
 
 }  // namespace blindfetch::tree

@@ -20,7 +20,6 @@ struct Served {
   ByteSource slots;
   Batcher& batcher;
   size_t threads;
-  uint64_t table_bytes;
 };
 
 // Lets a few in at a time, oldest first. With their niceness, that leaves any other thread at least
@@ -61,15 +60,19 @@ Gate& gate() {
   return only;
 }
 
-// Computed a part at a time, as the network takes it.
+// Computed a part at a time, as the network takes it. Tables are made anew for each part, so that
+// only those inside the gate have any.
 class TreeReply final : public Reply {
  public:
   TreeReply(const Served& served, Integer modulus, Selections selections,
-            std::shared_ptr<Request> request)
+            std::function<bool()> expired)
       : served_(served),
         modulus_(std::move(modulus)),
         selections_(std::move(selections)),
-        request_(std::move(request)) {}
+        expired_(std::move(expired)),
+        request_(served.batcher.admit(
+            {}, nullptr,
+            served.params.query_bytes() + std::min(served.params.reply_bytes(), 2 * kMiB))) {}
 
   uint64_t size() const override { return served_.params.reply_bytes(); }
   void cancel() override { request_->cancelled = true; }
@@ -83,24 +86,25 @@ class TreeReply final : public Reply {
   Bytes compute() {
     const auto poll = [this] {
       if (request_->cancelled) throw QueryCancelled();
+      if (expired_()) fail(ErrorKind::kStale, "the database was replaced during the look-up");
     };
     const std::shared_ptr<void> place = gate().enter(poll);
-    setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), Gate::kNiceness);
+    const auto self = static_cast<id_t>(gettid());
+    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + Gate::kNiceness);
     ThreadPool pool(served_.threads);
     const Params& params = served_.params;
-    if (!answer_)
-      answer_ = std::make_unique<Answer>(params, served_.slots, modulus_, selections_, pool, poll);
     const uint64_t count =
         std::min<uint64_t>(params.width() - done_, divide_up(kFrameBytes, params.root_bytes()));
     done_ += count;
-    return answer_->roots(done_ - count, count, pool);
+    return Answer(params, served_.slots, modulus_, selections_, pool, poll)
+        .roots(done_ - count, count, pool);
   }
 
   const Served& served_;
   Integer modulus_;
   Selections selections_;
+  std::function<bool()> expired_;
   std::shared_ptr<Request> request_;
-  std::unique_ptr<Answer> answer_;
   uint64_t done_ = 0;
 };
 
@@ -121,16 +125,22 @@ class Queries final : public Session {
       modulus_ = read_modulus(served_->params, message);
       return nullptr;
     }
-    const uint64_t held =
-        message.size() + served_->table_bytes + std::min(served_->params.reply_bytes(), 2 * kMiB);
     return std::make_unique<TreeReply>(*served_, modulus_,
-                                       read_query(served_->params, modulus_, message),
-                                       served_->batcher.admit({}, nullptr, held));
+                                       read_query(served_->params, modulus_, message), expired_);
   }
+
+  // The end of one reply and all of the next query may have to cross before anything is heard.
+  std::chrono::seconds extra_patience() const override {
+    return std::chrono::seconds(
+        static_cast<int64_t>(std::min(2 * served_->params.link_seconds(), 3600.0)));
+  }
+
+  void watch_expiry(const std::function<bool()>& expired) override { expired_ = expired; }
 
  private:
   std::shared_ptr<const Served> served_;
   Integer modulus_ = 0;
+  std::function<bool()> expired_ = [] { return false; };
 };
 
 // The best of a few short runs, since other work can only slow one.
@@ -181,13 +191,8 @@ std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params p
          std::round(10 * hours) / 10, " hours a query on ", working,
          working == 1 ? " thread" : " threads", "; serve this database with seal or lwe");
   }
-  uint64_t table_bytes = 0;
-  for (size_t level = 0; level < params.levels(); ++level) {
-    table_bytes += params.comb_plan(level).entries() * params.ciphertext_bytes(level);
-  }
   return std::make_unique<Server>(Served{std::move(params), context.database,
-                                         context.database->slots(), context.batcher, threads,
-                                         table_bytes});
+                                         context.database->slots(), context.batcher, threads});
 }
 
 }  // namespace blindfetch::tree

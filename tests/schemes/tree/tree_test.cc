@@ -65,7 +65,7 @@ class TreeServer : public ::testing::Test {
     size_t count = 0;
     for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
       const auto id = static_cast<id_t>(std::stoul(task.path().filename()));
-      count += getpriority(PRIO_PROCESS, id) == 10 ? 1 : 0;
+      count += getpriority(PRIO_PROCESS, id) > getpriority(PRIO_PROCESS, 0) ? 1 : 0;
     }
     return count;
   }
@@ -91,6 +91,13 @@ TEST_F(TreeServer, AClientRefusesAShortModulusAndABadTree) {
   refuses([](auto& tree) { tree.add_children(1); }, "levels");
   refuses([](auto& tree) { tree.mutable_children()->Resize(25, 2); }, "levels");
   refuses([](auto& tree) { tree.add_children(UINT32_MAX); }, "limits");
+  refuses(
+      [](auto& tree) {
+        tree.set_modulus_bits(3072);
+        tree.mutable_children()->Resize(23, 2);
+        tree.add_children(400);
+      },
+      "their work");
   refuses(
       [](auto& tree) {
         tree.set_aggregation(1);
@@ -146,6 +153,32 @@ TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenCancelled) 
     EXPECT_THAT([&] { std::move(wait).share().get(); },
                 fails(ErrorKind::kUnavailable, "cancelled"));
   await([] { return count_nice() == 0; });
+}
+
+TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
+  Library library(server_.batcher, std::chrono::milliseconds(0));
+  const auto schemes = named_schemes({"dj"}, {});
+  library.publish("test", build_array(random_bytes(20000000), 100), schemes);
+  const v1::Database described = library.describe().databases(0);
+  const auto params =
+      tree::Params::parse(tree::kDj, described.manifest(), described.offers(0).parameters());
+  const auto exchange = library.open(open_message(described, described.offers(0)));
+  EXPECT_GT(static_cast<uint64_t>(exchange->extra_patience().count()) * 1250,
+            params.query_bytes() + params.reply_bytes());
+  send(*exchange, v1::KIND_KEYS, std::string(384, '\x81'));
+  std::optional<Outgoing> reply =
+      send(*exchange, v1::KIND_QUERY, std::string(params.query_bytes(), 1));
+  const auto waiting =
+      std::async(std::launch::async, [&] { return reply && reply->next_frame().last(); }).share();
+  await([] { return count_nice() > 0; });
+  library.publish("test", build_array("x", 1), schemes);
+  EXPECT_THAT([&] { waiting.get(); }, fails(ErrorKind::kStale, "replaced"));
+}
+
+TEST_F(TreeServer, AClientTakesAFasterSchemeUnlessThisIsNamed) {
+  start(5000);
+  EXPECT_EQ(get(server_, {"1"}).stats.scheme, "lwe");
+  EXPECT_EQ(get(server_, {"1"}, {.scheme = "dj"}).stats.scheme, "dj");
 }
 
 // Each slot is in so many leaves that the tree is thousands of times the database.
