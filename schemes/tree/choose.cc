@@ -24,9 +24,10 @@ uint32_t at_least_two(uint64_t children) {
 // The first is `skew` times its share, since the others' work shrinks by that much.
 std::vector<uint32_t> even_levels(uint64_t leaves, size_t count, double skew) {
   std::vector<uint32_t> children;
-  for (; count > 0; --count, skew = 1) {
+  for (; count > 0; --count) {
     const double share =
-        std::ceil(skew * std::pow(static_cast<double>(leaves), 1 / static_cast<double>(count)));
+        std::ceil(std::exchange(skew, 1) *
+                  std::pow(static_cast<double>(leaves), 1 / static_cast<double>(count)));
     children.push_back(at_least_two(std::min(leaves, static_cast<uint64_t>(share))));
     leaves = divide_up(leaves, children.back());
   }

@@ -56,7 +56,8 @@ class Characters final : public std::streambuf {
     buffer_.resize(256 * kKiB);
     buffer_.resize(input_.read(writable_bytes_of(buffer_)));
     setg(buffer_.data(), buffer_.data(), buffer_.data() + buffer_.size());
-    if ((token_bytes_ += buffer_.size()) > kMaxLineBytes) {
+    token_bytes_ += buffer_.size();
+    if (token_bytes_ > kMaxLineBytes) {
       fail_at_line(lines_, "a value is longer than the limit of ", format_size(kMaxLineBytes));
     }
     return buffer_.empty() ? traits_type::eof() : traits_type::to_int_type(buffer_[0]);
