@@ -119,8 +119,8 @@ INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith,
 TEST_F(Gpus, OneThatFailsAtStartIsLeftOut) {
   emulation::set_broken(true, 1);
   std::string warning;
-  LocalServer server(all(plain_cpu().first),
-                     {.warn = [&](const std::string& text) { warning = text; }});
+  const LocalServer server(all(plain_cpu().first),
+                           {.warn = [&](const std::string& text) { warning = text; }});
   EXPECT_EQ(server.batcher.devices(), 2);
   EXPECT_THAT(warning, ::testing::StartsWith("GPU 1"));
   EXPECT_THAT([] { LocalServer{all()}; }, fails(ErrorKind::kDevice));

@@ -58,7 +58,8 @@ class Placing : public ::testing::TestWithParam<Shape> {
   void start(std::optional<uint64_t> memory, bool cached = true) {
     server_.reset();
     const Warn warn = [this](const std::string& message) { warnings_ += message + '\n'; };
-    server_.emplace(plain_cpu(), Batcher::Events{.warn = warn}, HostLimits{.memory = memory});
+    server_ = std::make_unique<LocalServer>(plain_cpu(), Batcher::Events{.warn = warn},
+                                            HostLimits{.memory = memory});
     if (cached) server_->cache_folder = folder_ / "cache";
     server_->publish(database_, {GetParam().scheme});
   }
@@ -87,7 +88,7 @@ class Placing : public ::testing::TestWithParam<Shape> {
   std::string records_;
   SharedDatabase database_ = make(1);
   std::string warnings_;
-  std::optional<LocalServer> server_;
+  std::unique_ptr<LocalServer> server_;
 };
 
 TEST_P(Placing, WhatFitsStaysAndTheRestStreams) {

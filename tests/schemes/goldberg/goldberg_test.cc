@@ -46,7 +46,7 @@ class OverField : public ::testing::TestWithParam<const char*> {
     std::vector<size_t> all(count);
     std::iota(all.begin(), all.end(), 0);
     std::vector<size_t> chosen;
-    std::sample(all.begin(), all.end(), std::back_inserter(chosen), wanted, random_);
+    std::ranges::sample(all, std::back_inserter(chosen), static_cast<ptrdiff_t>(wanted), random_);
     return chosen;
   }
 
