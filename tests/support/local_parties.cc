@@ -27,6 +27,7 @@ void LocalParties::fail_streams(size_t party) {
   servers[party].before_read = [] { fail(ErrorKind::kUnavailable, "gone"); };
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the servers
 LookupStats LocalParties::expect_right(size_t keys) {
   std::vector<std::string> names(keys);
   for (size_t i = 0; i < keys; ++i) names[i] = concat("key", i * 19);
