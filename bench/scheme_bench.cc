@@ -54,7 +54,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
   const double prepare_seconds = server.prepare(database);
 
   // The warm-up reaches the server's peak; the yardsticks' own memory comes after it is noted.
-  const Traffic traffic = server.round(true).traffic;
+  const Round first = server.round(true);
   const bool limited = options.limits.memory || options.limits.gpu_memory;
   if (limited) server.round();
   const uint64_t peak = peak_rss_bytes();
@@ -106,8 +106,9 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
                                 {"prepare_s", prepare_seconds},
                                 {"prepare_reads", prepare_seconds / read_seconds},
                                 {"client_ms", median(samples.clients) * 1e3},
-                                {"bytes_up", traffic.up},
-                                {"bytes_down", traffic.down},
+                                {"bytes_up", first.traffic.up},
+                                {"bytes_down", first.traffic.down},
+                                {"key_bytes", first.key_bytes},
                                 {"peak_rss_bytes", peak},
                                 {"gpu_bytes", placed.gpu},
                                 {"ram_bytes", placed.ram},

@@ -8,13 +8,13 @@ blindfetch_library(scheme_clients
   USES blindfetch_scheme_common)
 blindfetch_library(scheme_servers
   SOURCES crypto/comb.cc crypto/monomials.cc crypto/montgomery.cc crypto/rlwe_evaluator.cc
-          exchange.cc scheme_server.cc striped_reply.cc
+          crypto/rlwe_switching.cc exchange.cc scheme_server.cc striped_reply.cc
   USES blindfetch_host blindfetch_scheme_common)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS registry.inc)
 file(STRINGS registry.inc schemes REGEX "^BLINDFETCH_SCHEME")
 list(TRANSFORM schemes REPLACE ".*\\((.*)\\)" "\\1")
-foreach(scheme chunks hypercube rows tree ${schemes})
+foreach(scheme chunks hypercube keyed rows tree ${schemes})
   add_subdirectory(${scheme})
 endforeach()
 

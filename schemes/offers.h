@@ -28,6 +28,8 @@ struct SchemeOptions {
   uint32_t plaintext_bits = 0;
   bool dynamic = false;
 
+  std::optional<size_t> depth;  // of fold's tree; it takes the aggregation too
+
   // For trees, which take the aggregation too, and `paillier` the dimensions.
   uint32_t children = 0;
   uint32_t subtrees = 0;

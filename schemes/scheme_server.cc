@@ -61,7 +61,8 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
                 "--dynamic and --plaintext-bits apply", {"xpir", "seal"});
   require_taker(options.dimensions != 0, "--dimensions applies", {"xpir", "seal", "paillier"});
   require_taker(options.aggregation != 0, "--aggregation applies",
-                {"xpir", "seal", "paillier", "dj"});
+                {"xpir", "seal", "fold", "paillier", "dj"});
+  require_taker(options.depth.has_value(), "--depth applies", {"fold"});
   require_taker(options.children != 0 || options.subtrees != 0, "--children and --subtrees apply",
                 {"dj"});
   require_taker(options.field.has_value(), "--field applies", {"goldberg"});
@@ -79,6 +80,7 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
 std::vector<ServerScheme> default_schemes(const v1::Manifest& manifest,
                                           const SchemeOptions& options) {
   if (options.party != 0 || options.field) return named_schemes({"goldberg"}, options);
+  if (options.depth) return named_schemes({"fold", "trivial"}, options);
   // From about here, lwe's pass and query for each row cost more than xpir's one.
   constexpr uint64_t kWideLookup = 512 * kKiB;
   const bool plain = options.security == SchemeOptions().security && !options.any_for_hypercubes();

@@ -101,10 +101,9 @@ int run(int argc, char** argv) {
   serve->add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without encryption");
   serve
-      ->add_option(
-          "--scheme", options.schemes,
-          "Any of lwe, xpir, seal, paillier, dj, goldberg, cip, hybrid, raid, chor and trivial; by "
-          "default what suits each database")
+      ->add_option("--scheme", options.schemes,
+                   "Any of lwe, xpir, seal, fold, paillier, dj, goldberg, cip, hybrid, raid, chor "
+                   "and trivial; by default what suits each database")
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);

@@ -5,6 +5,7 @@
 
 #include "schemes/crypto/field.h"
 #include "schemes/crypto/security.h"
+#include "schemes/fold/tree.h"
 #include "schemes/hybrid/params.h"
 #include "schemes/hypercube/params.h"
 #include "schemes/trust.h"
@@ -21,7 +22,7 @@ inline void add_scheme_flags(CLI::App& command, SchemeOptions& options) {
   command.add_option("--field", options.field, "Of goldberg's shares; gf256 by default")
       ->check(CLI::IsMember(fields));
   CLI::App& shape =
-      *command.add_option_group("xpir, seal, paillier and dj", "Each is chosen by default");
+      *command.add_option_group("xpir, seal, fold, paillier and dj", "Each is chosen by default");
   shape.option_defaults()->always_capture_default(false);
   shape.add_flag("--dynamic", options.dynamic, "Import nothing: transform the file in every pass");
   shape.add_option("--dimensions", options.dimensions, "The depth of recursion")
@@ -30,6 +31,8 @@ inline void add_scheme_flags(CLI::App& command, SchemeOptions& options) {
       ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 32U));
   shape.add_option("--plaintext-bits", options.plaintext_bits, "Of data in each coefficient")
       ->check(CLI::Range(hypercube::kLeastPlaintextBits, hypercube::kMostPlaintextBits));
+  shape.add_option("--depth", options.depth, "The levels that fold's tree is pruned to")
+      ->check(CLI::Range(size_t{0}, fold::kMostDepth));
   shape.add_option("--children", options.children, "Of each node in dj's tree")
       ->check(CLI::IsMember({2, 4, 8}));
   shape.add_option("--subtrees", options.subtrees, "That dj first collapses into one; 1 for none")

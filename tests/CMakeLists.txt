@@ -48,6 +48,7 @@ blindfetch_suite(unit-tests
           programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
           programs/server_test.cc schemes/chunks/chunks_test.cc schemes/cip/pool_test.cc
           schemes/crypto/field_test.cc schemes/crypto/random_test.cc schemes/hybrid/hybrid_test.cc
+          schemes/fold/fold_test.cc schemes/fold/unfold_test.cc
           schemes/goldberg/goldberg_test.cc schemes/hypercube/hypercube_test.cc
           schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
           schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc

@@ -2,18 +2,18 @@
 
 namespace blindfetch {
 
-Buffer<uint32_t> monomial_factors(Device& device, const Ring& ring, const RingView& view,
-                                  const std::vector<Monomial>& monomials) {
-  const size_t stride = 2 * ring.poly_words();
+Buffer<uint32_t> monomial_factors(Device& device, std::span<const uint32_t> primes,
+                                  const RingView& view, const std::vector<Monomial>& monomials) {
+  const size_t stride = 2 * view.poly_words();
   std::vector<uint32_t> words(monomials.size() * stride);
   for (size_t i = 0; i < monomials.size(); ++i) {
     size_t at = (i * stride) + monomials[i].power;
-    for (const Prime& prime : ring.primes()) {
-      const int64_t modulus = prime.value;
+    for (const uint32_t prime : primes) {
+      const int64_t modulus = prime;
       const int64_t value =
-          int64_t{monomials[i].numerator} * inverse_mod(monomials[i].denominator, prime.value);
+          int64_t{monomials[i].numerator} * inverse_mod(monomials[i].denominator, prime);
       words[at] = static_cast<uint32_t>(((value % modulus) + modulus) % modulus);
-      at += ring.degree();
+      at += view.degree();
     }
   }
   Buffer<uint32_t> factors(device, words);

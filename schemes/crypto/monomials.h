@@ -15,8 +15,8 @@ struct Monomial {
   size_t power = 0;
 };
 
-// Two polynomials' words apart. `view` is the ring's, on the device.
-Buffer<uint32_t> monomial_factors(Device& device, const Ring& ring, const RingView& view,
-                                  const std::vector<Monomial>& monomials);
+// Two polynomials' words apart. `view` is the ring of those primes, on the device.
+Buffer<uint32_t> monomial_factors(Device& device, std::span<const uint32_t> primes,
+                                  const RingView& view, const std::vector<Monomial>& monomials);
 
 }  // namespace blindfetch

@@ -5,9 +5,9 @@
 //   in as many bits as its prime has.
 // - A *compact* one is the coefficients of the mask and then of the body, as fractions of the
 //   modulus, cut to a few bits.
-// - A *substitution key* turns the secret s(X^k) back into s. It is a seeded ciphertext for each
-//   prime, under the special prime as well, whose phase is special * s(X^k) mod that prime and zero
-//   mod the others, plus an error.
+// - A *switching key* turns another secret r, which is s(X^k) or s^2, back into s. It is a seeded
+//   ciphertext for each prime, under the special prime as well, whose phase is special * r mod that
+//   prime and zero mod the others, plus an error.
 #pragma once
 
 #include <array>
@@ -36,9 +36,8 @@ constexpr BitFields residue_fields(size_t rows, size_t degree, uint32_t prime) {
   return {rows, degree, static_cast<uint32_t>(std::bit_width(prime)), 0, prime};
 }
 
-// No prime is over twice another.
-struct Suite {
-  uint64_t modulus() const { return uint64_t{primes[0]} * primes[1]; }
+// A ring, and the further prime of its keys. No prime is over twice another.
+struct Chain {
   size_t poly_words() const { return primes.size() * degree; }
   // With the special prime last, where there is one.
   std::vector<uint32_t> key_primes() const;
@@ -46,6 +45,22 @@ struct Suite {
 
   size_t seeded_bytes() const;
   size_t key_bytes() const;
+
+  // With only its first primes.
+  Chain shortened(size_t count) const;
+
+  bool operator==(const Chain&) const = default;
+
+  uint32_t degree;
+  std::vector<uint32_t> primes;
+  uint32_t special_prime = 0;
+};
+
+// A chain of two primes, whose modulus fits a word.
+struct Suite {
+  Chain chain() const { return {degree, {primes.begin(), primes.end()}, special_prime}; }
+  uint64_t modulus() const { return uint64_t{primes[0]} * primes[1]; }
+  size_t poly_words() const { return primes.size() * degree; }
 
   // The variance that one substitution adds to a phase, on average over keys.
   double substitution_variance() const;

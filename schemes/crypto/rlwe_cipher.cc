@@ -14,11 +14,11 @@ Polys read_only(const Secret<uint32_t>& words) { return {const_cast<uint32_t*>(w
 
 }  // namespace
 
-Cipher::Cipher(const Suite& suite)
-    : suite_(suite),
-      ring_(suite.degree, suite.primes),
-      key_ring_(suite.degree, suite.key_primes()),
-      exact_(suite.degree, kExactPrimes),
+Cipher::Cipher(const Chain& chain)
+    : chain_(chain),
+      ring_(chain.degree, chain.primes),
+      key_ring_(chain.degree, chain.key_primes()),
+      exact_(chain.degree, kExactPrimes),
       cpu_(make_cpu_device(1)) {}
 
 Secret<uint32_t> Cipher::factor(const Ring& ring, const Secret<int8_t>& values,
@@ -31,7 +31,7 @@ Secret<uint32_t> Cipher::factor(const Ring& ring, const Secret<int8_t>& values,
 }
 
 SecretKey Cipher::make_key() const {
-  const Secret<int8_t> ternary = sample_ternary(suite_.degree);
+  const Secret<int8_t> ternary = sample_ternary(chain_.degree);
   return {ternary, factor(ring_, ternary, -1), factor(exact_, ternary, 1)};
 }
 
@@ -68,21 +68,53 @@ void Cipher::encrypt(const SecretKey& key, const Secret<uint64_t>& message, Byte
   seal(ring_, key.negated, std::move(phase), to);
 }
 
-void Cipher::write_substitution_key(const SecretKey& key, uint32_t exponent, Bytes& to) const {
-  const Secret<uint32_t> negated = factor(key_ring_, key.ternary, -1);
-  const Secret<int8_t> moved = substituted(key.ternary, exponent);
-  for (const uint32_t digit_prime : suite_.primes) {
-    const auto special = static_cast<int32_t>(suite_.special_prime % digit_prime);
-    Secret<uint32_t> phase(key_ring_.poly_words());
-    add_terms(key_ring_, phase.data(), [&](uint32_t i, const Prime& prime) {
-      return moved[i] * (prime.value == digit_prime ? special : 0);
-    });
-    seal(key_ring_, negated, std::move(phase), to);
+void Cipher::encrypt(const SecretKey& key, const Secret<uint32_t>& message, uint32_t denominator,
+                     Bytes& to) const {
+  Secret<uint32_t> phase;
+  phase.reserve(ring_.poly_words());
+  for (const Prime& prime : ring_.primes()) {
+    const uint64_t inverse = inverse_mod(denominator, prime.value);
+    for (const uint32_t coefficient : message) {
+      phase.push_back(static_cast<uint32_t>(prime.divisor.remainder(coefficient * inverse)));
+    }
+  }
+  seal(ring_, key.negated, std::move(phase), to);
+}
+
+void Cipher::write_key(const SecretKey& key, const Ring& key_ring, const Secret<int32_t>& other,
+                       Bytes& to) const {
+  const Secret<uint32_t> negated = factor(key_ring, key.ternary, -1);
+  for (size_t digit = 0; digit + 1 < key_ring.primes().size(); ++digit) {
+    const Prime& prime = key_ring.primes()[digit];
+    Secret<uint32_t> phase(key_ring.poly_words());
+    for (size_t i = 0; i < other.size(); ++i) {
+      phase[(digit * other.size()) + i] = static_cast<uint32_t>(prime.divisor.remainder(
+          uint64_t{residue_of(other[i], prime.value)} * chain_.special_prime));
+    }
+    seal(key_ring, negated, std::move(phase), to);
   }
 }
 
+void Cipher::write_substitution_key(const SecretKey& key, uint32_t exponent, Bytes& to) const {
+  const Secret<int8_t> moved = substituted(key.ternary, exponent);
+  write_key(key, key_ring_, {moved.begin(), moved.end()}, to);
+}
+
+void Cipher::write_square_key(const SecretKey& key, size_t primes, Bytes& to) const {
+  const RingView ring = exact_.view();
+  Secret<uint32_t> product(exact_.poly_words());
+  cpu_->multiply(ring, {product.data()}, read_only(key.exact), read_only(key.exact),
+                 Output::kAssign);
+  cpu_->inverse_ntt(ring, {product.data()});
+  Secret<int32_t> square(chain_.degree);
+  for (size_t i = 0; i < square.size(); ++i) {
+    square[i] = static_cast<int32_t>(ring.pair.centred(product[i], product[square.size() + i]));
+  }
+  write_key(key, Ring(chain_.degree, chain_.shortened(primes).key_primes()), square, to);
+}
+
 Secret<uint32_t> Cipher::phase(const SecretKey& key, ByteView compact, Precision precision) const {
-  const size_t degree = suite_.degree;
+  const size_t degree = chain_.degree;
   const BitFields mask_fields{1, degree, precision.mask_bits, 0};
   const RingView ring = exact_.view();
   Secret<uint32_t> words(degree);

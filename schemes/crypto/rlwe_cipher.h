@@ -12,13 +12,13 @@ namespace blindfetch::rlwe {
 struct SecretKey {
   Secret<int8_t> ternary;
   // As factors in NTT form.
-  Secret<uint32_t> negated;  // in the suite's ring
+  Secret<uint32_t> negated;  // in the chain's ring
   Secret<uint32_t> exact;    // in a ring that holds its product with a compact mask exactly
 };
 
 class Cipher {
  public:
-  explicit Cipher(const Suite& suite);
+  explicit Cipher(const Chain& chain);
 
   SecretKey make_key() const;
 
@@ -26,8 +26,14 @@ class Cipher {
   // coefficients mod the modulus, plus an error.
   void encrypt(const SecretKey& key, const Secret<uint64_t>& message, Bytes& to) const;
 
+  // The same for message / denominator.
+  void encrypt(const SecretKey& key, const Secret<uint32_t>& message, uint32_t denominator,
+               Bytes& to) const;
+
   // Appends the key for X -> X^exponent.
   void write_substitution_key(const SecretKey& key, uint32_t exponent, Bytes& to) const;
+  // Appends the key for the secret's square, in the chain's first primes.
+  void write_square_key(const SecretKey& key, size_t primes, Bytes& to) const;
 
   // The phase of a compact ciphertext, in units of 2^-32 of the modulus.
   Secret<uint32_t> phase(const SecretKey& key, ByteView compact, Precision precision) const;
@@ -40,8 +46,11 @@ class Cipher {
   // `phase` has the coefficients, without an error.
   void seal(const Ring& ring, const Secret<uint32_t>& negated, Secret<uint32_t> phase,
             Bytes& to) const;
+  // `other` has the coefficients of the secret to switch from.
+  void write_key(const SecretKey& key, const Ring& key_ring, const Secret<int32_t>& other,
+                 Bytes& to) const;
 
-  Suite suite_;
+  Chain chain_;
   Ring ring_;
   Ring key_ring_;
   Ring exact_;

@@ -20,10 +20,19 @@ inline Polys client_rows(const Polys& ciphertexts, size_t client) {
           ciphertexts.column_stride};
 }
 
+// One column as a factor for all the columns of another grid.
+inline Polys repeated_column(const Polys& polys, size_t column) {
+  return {polys.at(0, column), polys.rows, 1, polys.row_stride, 0};
+}
+
+// The words that a polynomial takes in a grid: more than its size, to spread over the cache's sets.
+inline size_t spaced(size_t poly_words) { return poly_words + 16; }
+
 class Evaluator {
  public:
-  Evaluator(Device& device, const Suite& suite);
+  Evaluator(Device& device, const Chain& chain);
 
+  const Chain& chain() const { return chain_; }
   const RingView& ring() const { return ring_.view(); }
 
   // The words of one client's rows, and a grid of clients that follow each other from `data`.
@@ -40,45 +49,9 @@ class Evaluator {
 
  private:
   Device& device_;
-  Suite suite_;
+  Chain chain_;
   DeviceRing ring_;
   Buffer<uint8_t> staged_;
-};
-
-// Applies X -> X^k to ciphertexts and switches them back to their own secret.
-class Substituter {
- public:
-  // Every client has a key for each of `exponents`. A call takes at most `most_columns` columns.
-  Substituter(Device& device, const Suite& suite, const RingView& ring,
-              const std::vector<uint32_t>& exponents, size_t most_columns);
-
-  size_t key_words() const { return count_ * one_key_words(); }
-  // The working memory of `apply`, for each ciphertext.
-  static size_t scratch_bytes(const Suite& suite);
-
-  // Each client's keys, end to end. They replace those of the last batch.
-  void load_keys(std::span<const ByteView> clients);
-
-  // `which` counts the exponents.
-  void apply(size_t which, const Polys& to, const Polys& from);
-
- private:
-  size_t factor_words() const { return 2 * key_ring_.view().poly_words(); }
-  size_t one_key_words() const { return suite_.primes.size() * 2 * factor_words(); }
-
-  Device& device_;
-  Suite suite_;
-  RingView ring_;
-  DeviceRing key_ring_;
-  DeviceRing special_ring_;
-  size_t count_;
-  size_t most_columns_;
-  Buffer<uint32_t> exponents_;  // each one `most_columns` times
-  Buffer<uint32_t> divisors_;   // factors: 1 / special prime, and its negative
-  Buffer<uint8_t> staged_;
-  Buffer<uint32_t> keys_;
-  Buffer<uint32_t> digits_;
-  Buffer<uint32_t> sums_;
 };
 
 }  // namespace blindfetch::rlwe

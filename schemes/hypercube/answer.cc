@@ -9,7 +9,7 @@ Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, P
     : device_(site.store.device()),
       database_(std::move(database)),
       params_(std::move(params)),
-      evaluator_(device_, params_.suite()),
+      evaluator_(device_, params_.suite().chain()),
       selector_(make_selector(site.store, params_, evaluator_)) {
   constexpr size_t kDynamicBlockBytes = 256 * kMiB;  // about a tenth of a second
   const uint64_t total =
@@ -18,8 +18,9 @@ Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, P
   const size_t block_bytes = dynamic ? kDynamicBlockBytes : prepared_tile_bytes(site, total);
   std::vector<Block> all;
   for (const Stripe& stripe : stripes) {
-    const Part& part =
-        stripes_.emplace_back(Part{stripe.columns, cut_blocks(params_, stripe, block_bytes)});
+    const Part& part = stripes_.emplace_back(
+        Part{stripe.columns, cut_blocks(stripe, params_.shape().dimensions[0], params_.groups(0),
+                                        block_bytes / imported_bytes(params_, 1))});
     all.insert(all.end(), part.blocks.begin(), part.blocks.end());
   }
   if (dynamic) reader_ = std::make_unique<BlockReader>(site.store, params_);

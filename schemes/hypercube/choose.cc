@@ -57,7 +57,7 @@ class Search {
 
   Params run() {
     for (const rlwe::Suite& suite : variant_.suites) {
-      if (suite.security() < options_.security) continue;
+      if (suite.chain().security() < options_.security) continue;
       for (size_t count = 1; count <= variant_.most_dimensions; ++count) {
         if (options_.dimensions == 0 || options_.dimensions == count) try_widths(suite, count);
       }

@@ -5,32 +5,28 @@
 
 #include "base/progress.h"
 #include "schemes/crypto/small_polys.h"
+#include "schemes/keyed/client.h"
 
 namespace blindfetch::hypercube {
 namespace {
-
-constexpr MessageId kKeys{0, v1::KIND_KEYS};
 
 // Reads one reply from front to back. The last dimension's ciphertexts arrive on the stream, and
 // those of each earlier one are the plaintexts of the next.
 class ReplyReader {
  public:
   ReplyReader(const Params& params, const rlwe::Cipher& cipher, const rlwe::SecretKey& key,
-              Channel& channel, uint32_t number)
+              keyed::Incoming& reply)
       : params_(params),
         cipher_(cipher),
         key_(key),
-        channel_(channel),
-        id_{number, v1::KIND_REPLY},
-        left_(params.reply_bytes(params.width())),
+        reply_(reply),
         ciphertexts_(params.shape().dimensions.size(),
                      Secret<uint8_t>(params.spread() * params.plaintext_bytes())) {}
 
   void next_plaintext(uint8_t* to, size_t dimension = 0) {
     Secret<uint8_t>& ciphertext = ciphertexts_[dimension];
     if (dimension + 1 == ciphertexts_.size()) {
-      left_ -= params_.ciphertext_bytes();
-      channel_.receive(id_, ByteSpan(ciphertext).first(params_.ciphertext_bytes()), left_ == 0);
+      reply_.read(ByteSpan(ciphertext).first(params_.ciphertext_bytes()));
     } else {
       for (size_t start = 0; start < ciphertext.size(); start += params_.plaintext_bytes()) {
         next_plaintext(&ciphertext[start], dimension + 1);
@@ -44,61 +40,44 @@ class ReplyReader {
   const Params& params_;
   const rlwe::Cipher& cipher_;
   const rlwe::SecretKey& key_;
-  Channel& channel_;
-  MessageId id_;
-  uint64_t left_;
+  keyed::Incoming& reply_;
   std::vector<Secret<uint8_t>> ciphertexts_;
 };
 
-class Client final : public OneServerClient {
+class Client final : public keyed::Client {
  public:
   Client(const v1::Manifest& manifest, Params params, AskerFactory make_asker)
-      : OneServerClient(lookup_bytes(manifest)),
+      : keyed::Client(manifest, params.sizes()),
         params_(std::move(params)),
         make_asker_(make_asker) {}
 
-  std::optional<uint32_t> security() const override { return params_.suite().security(); }
-
-  Traffic traffic(size_t lookups) const override {
-    const size_t key_bytes = params_.packing().key_bytes;
-    Traffic total{key_bytes == 0 ? 0 : wire_bytes(kKeys, key_bytes), 0};
-    for (uint32_t number = 0; number < lookups; ++number) {
-      total += {wire_bytes({number, v1::KIND_QUERY}, params_.query_bytes()),
-                wire_bytes({number, v1::KIND_REPLY}, params_.reply_bytes(params_.width()))};
-    }
-    return total;
-  }
+  std::optional<uint32_t> security() const override { return params_.suite().chain().security(); }
 
  private:
   std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const override {
-    const rlwe::Cipher cipher(params_.suite());
+    const rlwe::Cipher cipher(params_.suite().chain());
     const std::unique_ptr<Asker> asker = make_asker_(params_, cipher);
-    if (const Bytes keys = asker->keys(); !keys.empty()) channel.send(kKeys, keys);
-
     const uint64_t aggregation = params_.shape().aggregation;
     const uint64_t slot_size = params_.element_stride() / aggregation;
     Progress progress("fetching", first_slots.size() * params_.width());
     std::deque<rlwe::SecretKey> secrets;
     std::vector<uint64_t> offsets;
-    for (uint32_t sent = 0, answered = 0; answered < first_slots.size(); ++answered) {
-      for (; sent < first_slots.size() && sent - answered < params_.window(); ++sent) {
-        Bytes query;
-        query.reserve(params_.query_bytes());
-        secrets.push_back(
-            asker->ask(selection_message(params_, first_slots[sent] / aggregation), query));
-        channel.send({sent, v1::KIND_QUERY}, query);
-      }
-      offsets.push_back(replies.size() + (first_slots[answered] % aggregation * slot_size));
-      ReplyReader reader(params_, cipher, secrets.front(), channel, answered);
-      Secret<uint8_t> plaintext(params_.plaintext_bytes());
-      for (uint64_t i = 0; i < params_.width(); ++i) {
-        reader.next_plaintext(plaintext.data());
-        replies.append(plaintext);
-        progress.advance(1);
-      }
-      secrets.pop_front();
-    }
+    const auto ask = [&](uint64_t first_slot, Bytes& query) {
+      secrets.push_back(asker->ask(selection_message(params_, first_slot / aggregation), query));
+    };
+    exchange(channel, asker->keys(), first_slots, ask,
+             [&](uint64_t first_slot, keyed::Incoming& reply) {
+               offsets.push_back(replies.size() + (first_slot % aggregation * slot_size));
+               ReplyReader reader(params_, cipher, secrets.front(), reply);
+               Secret<uint8_t> plaintext(params_.plaintext_bytes());
+               for (uint64_t i = 0; i < params_.width(); ++i) {
+                 reader.next_plaintext(plaintext.data());
+                 replies.append(plaintext);
+                 progress.advance(1);
+               }
+               secrets.pop_front();
+             });
     return offsets;
   }
 

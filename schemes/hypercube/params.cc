@@ -12,7 +12,6 @@
 namespace blindfetch::hypercube {
 namespace {
 
-// The server holds a query's selections as whole ciphertexts while it answers.
 constexpr uint64_t kMaxSelectionBytes = 512 * kMiB;
 
 bool within(uint64_t value, uint64_t least, uint64_t most) {
@@ -30,12 +29,32 @@ uint64_t element_count(const v1::Manifest& manifest, uint64_t aggregation) {
   return ((manifest.slot_count() - manifest.slots_per_lookup()) / aggregation) + 1;
 }
 
+uint64_t element_size(const v1::Manifest& manifest, uint64_t aggregation) {
+  return std::min(((aggregation - 1) * manifest.slot_size()) + lookup_bytes(manifest),
+                  database_bytes(manifest));
+}
+
+std::string size_fault(const keyed::Sizes& sizes, uint64_t selection_bytes) {
+  const auto past = [](const char* what, uint64_t bytes, uint64_t limit) {
+    return concat(what, format_size(bytes), ", past the limit of ", format_size(limit));
+  };
+  if (sizes.query > kMaxMessageBytes) {
+    return past("a query would take ", sizes.query, kMaxMessageBytes);
+  }
+  if (selection_bytes > kMaxSelectionBytes) {
+    return past("a query would expand to ", selection_bytes, kMaxSelectionBytes);
+  }
+  if (sizes.reply > kMaxDownloadBytes) {
+    return past("a reply would take ", sizes.reply, kMaxDownloadBytes);
+  }
+  return "";
+}
+
 Params::Params(const Variant& variant, const v1::Manifest& manifest, Shape shape)
     : shape_(std::move(shape)),
       elements_(element_count(manifest, shape_.aggregation)),
       element_stride_(shape_.aggregation * manifest.slot_size()),
-      element_bytes_(std::min(element_stride_ + lookup_bytes(manifest) - manifest.slot_size(),
-                              database_bytes(manifest))),
+      element_bytes_(element_size(manifest, shape_.aggregation)),
       selections_(std::accumulate(shape_.dimensions.begin(), shape_.dimensions.end(), size_t{0})),
       packing_(variant.pack(shape_.suite, selections_, shape_.dimensions.size())) {}
 
@@ -90,20 +109,7 @@ std::string Params::serialize() const {
 }
 
 std::string Params::size_fault() const {
-  const auto past = [](const char* what, uint64_t bytes, uint64_t limit) {
-    return concat(what, format_size(bytes), ", past the limit of ", format_size(limit));
-  };
-  if (query_bytes() > kMaxMessageBytes) {
-    return past("a query would take ", query_bytes(), kMaxMessageBytes);
-  }
-  if (const uint64_t bytes = selections_ * 2 * suite().poly_words() * sizeof(uint32_t);
-      bytes > kMaxSelectionBytes) {
-    return past("a query would expand to ", bytes, kMaxSelectionBytes);
-  }
-  if (reply_bytes(width()) > kMaxDownloadBytes) {
-    return past("a reply would take ", reply_bytes(width()), kMaxDownloadBytes);
-  }
-  return "";
+  return hypercube::size_fault(sizes(), selections_ * 2 * suite().poly_words() * sizeof(uint32_t));
 }
 
 // Each coefficient of a sum has a term for every coefficient of every row.
@@ -144,11 +150,6 @@ size_t Params::ciphertexts(size_t dimension) const {
   size_t count = 1;
   for (size_t i = 0; i < dimension; ++i) count *= spread();
   return count;
-}
-
-size_t Params::window() const {
-  const uint64_t held = std::max(query_bytes(), std::min(reply_bytes(width()), kStripeOutputBytes));
-  return std::clamp<uint64_t>(32 * kMiB / held, 1, 64);
 }
 
 }  // namespace blindfetch::hypercube

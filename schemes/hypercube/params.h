@@ -8,7 +8,7 @@
 
 #include "proto/manifest.h"
 #include "schemes/crypto/rlwe.h"
-#include "schemes/offers.h"
+#include "schemes/keyed/sizes.h"
 
 namespace blindfetch::hypercube {
 
@@ -48,6 +48,11 @@ struct Shape {
 
 // Elements overlap, so that every look-up lies within one.
 uint64_t element_count(const v1::Manifest& manifest, uint64_t aggregation);
+uint64_t element_size(const v1::Manifest& manifest, uint64_t aggregation);
+
+// Why a client or server would not take these sizes, or empty. The server holds a query's
+// selections as whole ciphertexts while it answers.
+std::string size_fault(const keyed::Sizes& sizes, uint64_t selection_bytes);
 
 class Params {
  public:
@@ -63,7 +68,6 @@ class Params {
 
   std::string serialize() const;
 
-  // Why a client or server would not take these sizes, or empty.
   std::string size_fault() const;
   // The share of the room for noise that a look-up needs, to fail under once in 2^40 on the worst
   // contents. Above 1, the parameters are refused.
@@ -92,13 +96,12 @@ class Params {
   // The ciphertexts that folding `dimension` gives for each plaintext of an element.
   size_t ciphertexts(size_t dimension) const;
 
-  size_t query_bytes() const { return packing_.ciphertexts * suite().seeded_bytes(); }
+  size_t query_bytes() const { return packing_.ciphertexts * suite().chain().seeded_bytes(); }
   // For this many plaintexts of an element.
   uint64_t reply_bytes(uint64_t width) const {
     return width * ciphertexts(shape_.dimensions.size() - 1) * ciphertext_bytes();
   }
-  // The queries that a client may have unanswered.
-  size_t window() const;
+  keyed::Sizes sizes() const { return {packing_.key_bytes, query_bytes(), reply_bytes(width())}; }
 
  private:
   Shape shape_;

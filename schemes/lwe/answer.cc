@@ -33,7 +33,7 @@ Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& data
       params_(params),
       ring_(device_, ring()),
       powers_of_256_(
-          monomial_factors(device_, ring(), ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
+          monomial_factors(device_, kPrimes, ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
   const size_t tile_bytes =
       prepared_tile_bytes(site, (params.rows() + kPackingRows) * params.columns() / site.devices);
   std::vector<Stripe> all_ranges;

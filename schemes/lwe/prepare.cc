@@ -45,7 +45,7 @@ class Packer {
         ring_(tables_.view()),
         blocks_(params.blocks()),
         constants_(
-            monomial_factors(device, ring(), ring_, {{-1}, {-int32_t{kDegree}}, {1, kDegree}})),
+            monomial_factors(device, kPrimes, ring_, {{-1}, {-int32_t{kDegree}}, {1, kDegree}})),
         public_(device, public_polynomials(params, kFactorWords)),
         powers_(device, signed_powers()),
         to_automorphisms_(device, by_position(negated)),

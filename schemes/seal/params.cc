@@ -29,7 +29,7 @@ hypercube::Packing pack(const rlwe::Suite& suite, size_t selections, size_t dime
   const double noise = std::ldexp(std::sqrt((kErrorDeviation * kErrorDeviation) + added),
                                   static_cast<int>(tree.exponents.size()));
   constexpr double kPartingWork = 60;
-  return {tree.ciphertexts, tree.exponents.size() * suite.key_bytes(), noise,
+  return {tree.ciphertexts, tree.exponents.size() * suite.chain().key_bytes(), noise,
           kPartingWork * static_cast<double>(selections)};
 }
 

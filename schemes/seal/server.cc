@@ -2,6 +2,7 @@
 #include "schemes/hypercube/server.h"
 
 #include "schemes/crypto/monomials.h"
+#include "schemes/crypto/rlwe_switching.h"
 #include "schemes/seal/params.h"
 
 namespace blindfetch::seal {
@@ -19,8 +20,9 @@ std::vector<Monomial> shifts(size_t degree, size_t levels) {
 
 // Enough ciphertexts to keep the device busy, and on a CPU few enough to stay in its cache.
 size_t ciphertexts_at_once(const Store& store, const rlwe::Suite& suite) {
-  return std::clamp<size_t>(store.work_bytes() / 4 / rlwe::Substituter::scratch_bytes(suite), 1,
-                            8 * store.device().info().parallel_transforms);
+  return std::clamp<size_t>(
+      store.work_bytes() / 4 / rlwe::KeySwitcher::scratch_bytes(suite.chain()), 1,
+      8 * store.device().info().parallel_transforms);
 }
 
 class Expander final : public hypercube::Selector {
@@ -30,9 +32,8 @@ class Expander final : public hypercube::Selector {
         evaluator_(evaluator),
         tree_(params),
         at_once_(ciphertexts_at_once(store, params.suite())),
-        substituter_(device_, params.suite(), evaluator.ring(), tree_.exponents, at_once_),
-        shifts_(monomial_factors(device_, Ring(params.suite().degree, params.suite().primes),
-                                 evaluator.ring(),
+        substituter_(device_, evaluator, tree_.exponents, at_once_),
+        shifts_(monomial_factors(device_, params.suite().primes, evaluator.ring(),
                                  shifts(params.suite().degree, tree_.exponents.size()))) {}
 
   size_t scratch_bytes() const override { return substituter_.key_words() * sizeof(uint32_t); }

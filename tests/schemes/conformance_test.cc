@@ -241,6 +241,22 @@ void add_hypercube_cases(const ServerScheme& scheme, const Add& add) {
   }
 }
 
+void add_fold_cases(const Add& add) {
+  const auto with = [&](const std::string& name, Effort effort, const SchemeOptions& options,
+                        size_t count) {
+    add(name, effort, [=](Conformance& test) {
+      test.gives_right_answers(array_sample(random_bytes(count * 300), 300, {count - 1, count / 3}),
+                               options);
+    });
+  };
+  // At the last depth, the tree of 2,100 slots is whole.
+  for (size_t depth = 0; depth <= 3; ++depth) {
+    with(concat("at_depth_", depth), Effort::kLarge, {.aggregation = 1, .depth = depth}, 2100);
+  }
+  with("with_uneven_leaves", Effort::kSmall, {.aggregation = 1, .depth = 2}, 50);
+  with("at_256_bits", Effort::kLarge, {.security = 256}, 500);
+}
+
 void add_field_cases(const Add& add) {
   for (const Field& field : Field::all()) {
     const auto with = [&](const std::string& name, Effort effort, uint64_t stripe_bytes,
@@ -311,6 +327,7 @@ void register_cases(const ServerScheme& server, const TestDevice& device) {
         [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
   }
   if (server.most_dimensions > 0) add_hypercube_cases(server, add);
+  if (scheme == "fold") add_fold_cases(add);
   if (scheme == "goldberg") add_field_cases(add);
   if (scheme == "hybrid") add_hybrid_cases(add);
   if (is_tree) add_tree_cases(scheme, add);

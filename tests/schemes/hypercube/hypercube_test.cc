@@ -41,7 +41,7 @@ TEST_P(Hypercube, EveryChoiceIsOneThatAClientAccepts) {
       for (const uint64_t size : {1UL, kMiB, kGiB, 256 * kGiB}) {
         const v1::Manifest manifest = shaped(divide_up(size, slot_size), slot_size);
         const Params chosen = Params::choose(variant(), manifest, {.security = level});
-        EXPECT_GE(chosen.suite().security(), level);
+        EXPECT_GE(chosen.suite().chain().security(), level);
         EXPECT_EQ(Params::parse(variant(), manifest, chosen.serialize()).shape(), chosen.shape());
       }
     }
@@ -91,8 +91,8 @@ TEST_P(Hypercube, NoSeedIsUsedTwice) {
   get(server_, {"1"});
   std::multiset<std::string> seeds;
   for (const auto& [kind, bytes] : sent) {
-    const size_t each =
-        kind == v1::KIND_KEYS ? params.suite().key_bytes() / 2 : params.suite().seeded_bytes();
+    const size_t each = kind == v1::KIND_KEYS ? params.suite().chain().key_bytes() / 2
+                                              : params.suite().chain().seeded_bytes();
     for (size_t at = 0; at < bytes.size(); at += each) {
       seeds.insert(bytes.substr(at, rlwe::kSeedBytes));
     }
@@ -208,7 +208,7 @@ TEST(Seal, AQueryHasAtMostOneCiphertextADimension) {
 // With no error term, the secret would follow from a ciphertext by linear algebra.
 TEST(Rlwe, CiphertextsCarryErrorsOfTheRightSizeUnderFreshSecrets) {
   const rlwe::Suite suite = xpir::kSuites[0];
-  const rlwe::Cipher cipher(suite);
+  const rlwe::Cipher cipher(suite.chain());
   rlwe::SecretKey key = cipher.make_key();
   EXPECT_NE(cipher.make_key().ternary, key.ternary);
   Bytes seeded;

@@ -24,7 +24,7 @@ class Trial {
   // `negative` is called with a row, a column and a coefficient's index.
   Trial(const Variant& variant, const Shape& shape, size_t width,
         const std::function<bool(size_t, size_t, size_t)>& negative)
-      : shape_(shape), width_(width), cipher_(shape.suite) {
+      : shape_(shape), width_(width), cipher_(shape.suite.chain()) {
     const size_t degree = shape.suite.degree;
     std::vector<uint32_t> words(shape.dimensions[0] * width * degree);
     for (size_t i = 0; i < words.size(); ++i) {

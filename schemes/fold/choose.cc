@@ -1,0 +1,109 @@
+// The search for a database's cheapest shape.
+#include <cmath>
+#include <optional>
+
+#include "base/error.h"
+#include "schemes/fold/params.h"
+
+namespace blindfetch::fold {
+namespace {
+
+// Short of 1, so that a client whose floating point differs in the last place agrees.
+constexpr double kMostLoad = 0.99;
+
+// The scheme is for slow links: a server scans this many bytes while one crosses 10 Mbit/s.
+constexpr double kScannedForOneSent = 20000;
+
+// In bytes on the wire.
+double lookup_cost(const Params& params) {
+  // Counted in residues scanned; a transform and its products are worth twelve.
+  const auto switching = [](const rlwe::Chain& chain) {
+    return 12 * (chain.primes.size() + 1) * (chain.primes.size() + 3);
+  };
+  const rlwe::Chain top = params.top_chain();
+  uint64_t work = params.string_length() * switching(params.chain());
+  for (size_t level = params.shape().depth; level > 1; --level) {
+    work += params.tree().length(level - 1) * switching(params.chain_at(level));
+  }
+  const uint64_t each_column =
+      (params.groups() * (params.group_rows() + 12) * top.primes.size()) + switching(top);
+  const double residues = static_cast<double>(work) +
+                          (static_cast<double>(params.width()) * static_cast<double>(each_column));
+  const keyed::Sizes sizes = params.sizes();
+  return static_cast<double>(sizes.keys + sizes.query + sizes.reply) +
+         (residues * top.degree * sizeof(uint32_t) / kScannedForOneSent);
+}
+
+class Search {
+ public:
+  Search(const v1::Manifest& manifest, const SchemeOptions& options)
+      : manifest_(manifest), options_(options) {}
+
+  Params run() {
+    for (const uint32_t degree : kDegrees) {
+      for (uint32_t period = 1; period <= degree / 2; period *= 2) {
+        for (size_t depth = 0; depth <= kMostDepth; ++depth) {
+          if (options_.depth.value_or(depth) == depth) try_widths({degree, 0, 0, period, depth});
+        }
+      }
+    }
+    if (best_) return *best_;
+    fail(ErrorKind::kInput, kName, " cannot serve this database: ", fault_,
+         options_.depth || options_.aggregation != 0
+             ? "; change or leave out --depth or --aggregation"
+             : "; split it, or choose another scheme");
+  }
+
+ private:
+  // Elements are sized to fill whole pieces: from the fewest that hold a look-up, upward.
+  void try_widths(Shape shape) {
+    const uint64_t lookup = lookup_bytes(manifest_);
+    const uint64_t piece = shape.degree / shape.period * kValueBytes;
+    const uint64_t most = options_.aggregation != 0 ? 0 : database_bytes(manifest_) / shape.degree;
+    for (uint64_t extra = 0; extra <= most; extra += 1 + (extra / 2)) {
+      const uint64_t spare = round_up(lookup, piece) + (extra * piece) - lookup;
+      shape.aggregation = std::min(
+          options_.aggregation != 0 ? options_.aggregation : 1 + (spare / manifest_.slot_size()),
+          manifest_.slot_count());
+      try_primes(shape);
+    }
+  }
+
+  void try_primes(Shape shape) {
+    for (shape.primes = 2; shape.primes <= kPrimes.size(); ++shape.primes) {
+      const Params params(manifest_, shape);
+      if (!params.string_fits() || params.chain().security() < options_.security) return;
+      if (params.has_primes_to_drop() && params.noise_load() <= kMostLoad) {
+        consider(params);
+        return;
+      }
+    }
+  }
+
+  // Where a depth is asked for, the shapes that come nearest to it go first.
+  void consider(const Params& params) {
+    const std::pair<size_t, double> rank{
+        options_.depth.value_or(params.shape().depth) - params.shape().depth, lookup_cost(params)};
+    if (rank >= best_rank_) return;
+    if (std::string fault = params.size_fault(); !fault.empty()) {
+      fault_ = std::move(fault);
+      return;
+    }
+    best_ = params;
+    best_rank_ = rank;
+  }
+
+  const v1::Manifest& manifest_;
+  const SchemeOptions& options_;
+  std::optional<Params> best_;
+  std::pair<size_t, double> best_rank_{SIZE_MAX, HUGE_VAL};
+  std::string fault_ = "no ring at this security level holds its folded string and its noise";
+};
+
+}  // namespace
+
+Params Params::choose(const v1::Manifest& manifest, const SchemeOptions& options) {
+  return Search(manifest, options).run();
+}
+
+}  // namespace blindfetch::fold
