@@ -27,7 +27,9 @@ class Encoder {
   void operator()(const Block& block, const RingMatrix& matrix,
                   const std::function<void(uint64_t)>& done) {
     const size_t degree = params_.shape().degree;
-    for (const Block& piece : hypercube::cut_pieces(block, most_plaintexts_)) {
+    // A row's plaintexts share the file's pages, so a piece has as many of them as it can.
+    const uint64_t most_rows = std::max<uint64_t>(1, most_plaintexts_ / block.width);
+    for (const Block& piece : hypercube::cut_pieces(block, most_rows, most_plaintexts_)) {
       read(piece);
       const size_t count = piece.rows * piece.columns();
       const BitFields values{count, degree, 8 * kValueBytes, 0};
@@ -53,15 +55,19 @@ class Encoder {
     const size_t period = params_.shape().period;
     const SlotView view{params_.element_stride(), params_.element_bytes(),
                         params_.groups() * params_.group_rows() * period, params_.width() * size};
-    const Stripe stripe{(piece.stripe.first_column + piece.left) * size, piece.width * size};
+    const Stripe wanted{(piece.stripe.first_column + piece.left) * size, piece.width * size};
+    const Stripe stripe =
+        view.columns - wanted.columns < kPageBytes ? Stripe{0, view.columns} : wanted;
+    const size_t skipped = wanted.first_column - stripe.first_column;
     elements_.resize(period * stripe.columns);
-    values_.resize(piece.rows * piece.groups * elements_.size());
+    values_.resize(piece.rows * piece.groups * period * wanted.columns);
     uint8_t* plaintext = values_.data();
     for (size_t i = 0; i < piece.groups * piece.rows; ++i) {
       const uint64_t row = ((piece.first_group + (i / piece.rows)) * params_.group_rows()) +
                            piece.first_row + (i % piece.rows);
       read_rows(database_.slots(), view, stripe, row * period, elements_);
-      for (size_t left = 0; left < stripe.columns; left += size, plaintext += period * size) {
+      for (size_t left = skipped; left < skipped + wanted.columns;
+           left += size, plaintext += period * size) {
         columns_.for_each_run([&](size_t column, size_t place, size_t start) {
           std::memcpy(plaintext + (start * kValueBytes),
                       &elements_[(column * stripe.columns) + left + (place * kValueBytes)],

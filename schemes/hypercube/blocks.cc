@@ -4,12 +4,9 @@
 #include <cmath>
 
 namespace blindfetch::hypercube {
-namespace {
-
-constexpr uint64_t kBandRows = 64;
 
 // Rows vary fastest.
-std::vector<Block> cut(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts) {
+std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts) {
   const uint64_t height = std::min({most_rows, most_plaintexts, whole.rows});
   const uint64_t width = std::min(whole.width, most_plaintexts / height);
   const uint64_t depth = width < whole.width ? 1 : most_plaintexts / (height * width);
@@ -26,8 +23,6 @@ std::vector<Block> cut(const Block& whole, uint64_t most_rows, uint64_t most_pla
   return blocks;
 }
 
-}  // namespace
-
 // A block reads the selections of its rows and the sums of its columns, so it is best near square.
 std::vector<Block> cut_blocks(const Stripe& stripe, uint64_t rows, uint64_t groups,
                               uint64_t most_plaintexts) {
@@ -35,11 +30,7 @@ std::vector<Block> cut_blocks(const Stripe& stripe, uint64_t rows, uint64_t grou
   const uint64_t most = std::max<uint64_t>(1, most_plaintexts);
   const uint64_t side = round_up(static_cast<uint64_t>(std::sqrt(most)), kBandRows);
   const bool all_rows = most / rows >= kBandRows / 2;
-  return cut(whole, all_rows ? rows : std::max(side, most / whole.columns()), most);
-}
-
-std::vector<Block> cut_pieces(const Block& block, uint64_t most_plaintexts) {
-  return cut(block, kBandRows, most_plaintexts);
+  return cut_pieces(whole, all_rows ? rows : std::max(side, most / whole.columns()), most);
 }
 
 Recipe block_recipe(const Database& database, std::string_view parameters, size_t poly_words,

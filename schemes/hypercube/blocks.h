@@ -21,12 +21,15 @@ struct Block {
   uint64_t width;
 };
 
+// Rows enough for a ring product to run at its speed.
+inline constexpr uint64_t kBandRows = 64;
+
 // A stripe's matrix in tiles of at most this many plaintexts, or one.
 std::vector<Block> cut_blocks(const Stripe& stripe, uint64_t rows, uint64_t groups,
                               uint64_t most_plaintexts);
 
 // A block in pieces that are imported at once. Those of any one column come in order of rows.
-std::vector<Block> cut_pieces(const Block& block, uint64_t most_plaintexts);
+std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts);
 
 // Writes a block's pieces to its matrix, and calls `done` with the plaintexts of each.
 using BlockWriter = std::function<void(const Block& block, const RingMatrix& matrix,

@@ -29,7 +29,7 @@ void BlockReader::for_each_piece(const ByteSource& slots, const Block& block, co
   const size_t all_rows = params_.shape().dimensions[0];
   const SlotView view{params_.element_stride(), params_.element_bytes(),
                       all_rows * params_.groups(0), params_.width() * size};
-  for (const Block& piece : cut_pieces(block, most_plaintexts_)) {
+  for (const Block& piece : cut_pieces(block, kBandRows, most_plaintexts_)) {
     const size_t group_bytes = piece.rows * piece.width * size;
     read_.resize(piece.groups * group_bytes);
     for (size_t i = 0; i < piece.groups; ++i) {
