@@ -23,8 +23,9 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   const size_t columns = 16 * kKiB;
   const size_t rows = std::max<size_t>(1, size / columns);
   std::vector<Timed> all{
-      {cases::read(rows * columns / 4), cases::read(4096), 1, "read", rows * columns}};
-  for (const size_t batch : {1U, 4U, 64U}) {
+      {cases::read(rows * columns / 4), cases::read(4096), 1, "read", rows * columns},
+      {cases::copy(rows * columns / 4), cases::copy(1000), 1, "copy", rows * columns / 4}};
+  for (const size_t batch : {1U, 4U, 64U, 128U}) {
     all.push_back({cases::word_product(rows, columns, batch), cases::word_product(600, 200, batch),
                    batch, "query", rows * columns});
   }
@@ -121,7 +122,8 @@ void time_kernels(Device& device, size_t size, bool json, std::ostream& out) {
     if (json) {
       out << separator << R"({"kernel":)" << std::quoted(one.timed.kernel) << R"(,"shape":)"
           << std::quoted(one.timed.shape) << R"(,"item":)" << std::quoted(one.item)
-          << R"(,"us_per_item":)" << seconds * 1e6 << R"(,"gb_per_s":)" << rate << '}';
+          << R"(,"us_per_item":)" << seconds * 1e6 << R"(,"gb_per_s":)" << rate << '}'
+          << std::flush;
       separator = ",";
     } else {
       out << std::left << std::setw(20) << one.timed.kernel << std::setw(48) << one.timed.shape

@@ -62,10 +62,25 @@ std::vector<Move> choose_moves(Store& store, uint64_t since) {
 }  // namespace
 
 bool settle(Store& store, uint64_t since, const Yield& yield) {
-  const std::vector<Move> moves = choose_moves(store, since);
+  std::vector<Move> moves;
+  std::vector<Move> in_pieces;
   uint64_t total = 0;
-  for (const Move& move : moves) total += move.bytes;
+  for (const Move& move : choose_moves(store, since)) {
+    const std::shared_ptr<Tile> tile = move.tile.lock();
+    const bool direct = store.is_gpu() && move.keep == Keep::kOnDevice && tile &&
+                        tile->comes_in_pieces() && !tile->in_host.buffer;
+    (direct ? in_pieces : moves).push_back(move);
+    total += move.bytes;
+  }
   Preparation progress(total, yield, "loading");
+  for (const Move& move : in_pieces) {
+    if (const std::shared_ptr<Tile> tile = move.tile.lock(); tile && !tile->on_device) {
+      std::shared_ptr<void> memory = store.device().allocate(tile->bytes());
+      tile->fill(store.device(), memory, yield);
+      tile->on_device = std::move(memory);
+    }
+    progress.advance(move.bytes);
+  }
   TileStream stream(store);
   // A few at a time, so that a version which is dropped meanwhile is freed and not loaded.
   for (size_t done = 0, planned = 0; done < moves.size(); ++done) {
@@ -80,7 +95,7 @@ bool settle(Store& store, uint64_t since, const Yield& yield) {
     store.host_buffers().trim();
     if (!store.is_gpu() || placed.ram == 0) store.device_buffers().trim();
   }
-  return !moves.empty();
+  return total > 0;
 }
 
 void require_room_to_stream(const Store& store, uint64_t until, uint64_t work_bytes) {

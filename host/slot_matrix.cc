@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/thread_pool.h"
+
 namespace blindfetch {
 namespace {
 
@@ -95,24 +97,52 @@ ByteView read_rows(const Database& database, const SlotView& view, const Stripe&
   return rows;
 }
 
-void load_rows(Device& device, const Database& database, const SlotView& view, const Stripe& stripe,
-               uint64_t first_row, ByteMatrix& matrix, const std::function<void()>& step) {
+// One thread keeps a CPU's pieces in its cache. A GPU takes them faster than one can read and
+// check.
+void for_each_rows(Device& device, const Database& database, const SlotView& view,
+                   const Stripe& stripe, uint64_t first_row, uint64_t count,
+                   const std::function<void(uint64_t, ByteView)>& take) {
   // Short gaps are read through, and then closed.
   const Stripe read =
       view.columns - stripe.columns < kWorthARequest ? Stripe{0, view.columns} : stripe;
-  const uint64_t at_once = round_up(divide_up(kMiB / 2, read.columns), 16);
-  Bytes rows;
-  for (uint64_t done = 0; done < matrix.rows; done += at_once) {
-    const uint64_t count = std::min(at_once, matrix.rows - done);
-    rows.resize(count * read.columns);
-    read_rows(database.slots(), view, read, first_row + done, rows);
-    for (uint64_t i = 0; read.columns > stripe.columns && i < count; ++i) {
-      std::memmove(&rows[i * stripe.columns], &rows[(i * read.columns) + stripe.first_column],
-                   stripe.columns);
-    }
-    device.write_rows(matrix, done, ByteView(rows).first(count * stripe.columns));
-    step();
+  const uint64_t each = divide_up(kMiB / 2, read.columns);
+  const uint64_t at_once = round_up(each * (device.info().own_memory > 0 ? 32 : 1), 16);
+  const uint64_t held = std::min(at_once, count);
+  ThreadPool threads(device.info().own_memory > 0
+                         ? std::min({available_threads(), size_t{16}, divide_up(held, each)})
+                         : 1);
+  const std::shared_ptr<void> memory =
+      device.allocate_pinned(round_up(held * stripe.columns, kPageBytes));
+  const ByteSpan buffer(static_cast<uint8_t*>(memory.get()), held * stripe.columns);
+  std::vector<Bytes> wide(threads.size());
+  for (uint64_t done = 0; done < count; done += at_once) {
+    const uint64_t rows = std::min(at_once, count - done);
+    threads.run(divide_up(rows, each), [&](size_t piece, size_t worker) {
+      const uint64_t first = piece * each;
+      const uint64_t some = std::min(each, rows - first);
+      const ByteSpan to = buffer.subspan(first * stripe.columns, some * stripe.columns);
+      if (read.columns == stripe.columns) {
+        read_rows(database.slots(), view, read, first_row + done + first, to);
+        return;
+      }
+      wide[worker].resize(some * read.columns);
+      read_rows(database.slots(), view, read, first_row + done + first, wide[worker]);
+      for (uint64_t i = 0; i < some; ++i) {
+        std::memcpy(&to[i * stripe.columns],
+                    &wide[worker][(i * read.columns) + stripe.first_column], stripe.columns);
+      }
+    });
+    take(done, buffer.first(rows * stripe.columns));
   }
+}
+
+void load_rows(Device& device, const Database& database, const SlotView& view, const Stripe& stripe,
+               uint64_t first_row, ByteMatrix& matrix, const std::function<void()>& step) {
+  for_each_rows(device, database, view, stripe, first_row, matrix.rows,
+                [&](uint64_t done, ByteView rows) {
+                  device.write_rows(matrix, done, rows);
+                  step();
+                });
 }
 
 }  // namespace blindfetch

@@ -37,6 +37,12 @@ inline constexpr size_t kSparePages = 3;
 ByteView read_rows(const Database& database, const SlotView& view, const Stripe& stripe,
                    uint64_t first_row, uint64_t count, ByteSpan buffer, Access access);
 
+// Reads `count` rows of a stripe for a device, and calls take(rows before, some rows) in order.
+// Each but the last has a multiple of 16, and must be done with on return.
+void for_each_rows(Device& device, const Database& database, const SlotView& view,
+                   const Stripe& stripe, uint64_t first_row, uint64_t count,
+                   const std::function<void(uint64_t done, ByteView rows)>& take);
+
 // Fills `matrix` with rows of a stripe, from `first_row`. It calls `step` after each few.
 void load_rows(Device& device, const Database& database, const SlotView& view, const Stripe& stripe,
                uint64_t first_row, ByteMatrix& matrix, const std::function<void()>& step);

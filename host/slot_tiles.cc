@@ -38,7 +38,21 @@ class SlotTile : public Tile {
     device.arrange_rows(matrix, from);
   }
 
+  bool comes_in_pieces() const override { return true; }
+  void fill(Device& device, const std::shared_ptr<void>& to,
+            const std::function<void()>& step) const override {
+    for_each_rows(device, *database_, view_, stripe_, first_row_, rows_,
+                  [&](uint64_t done, ByteView rows) {
+                    write(device, {to, rows_, stripe_.columns}, done, rows);
+                    step();
+                  });
+  }
+
  private:
+  virtual void write(Device& device, ByteMatrix matrix, uint64_t first_row, ByteView rows) const {
+    device.write_rows(matrix, first_row, rows);
+  }
+
   std::shared_ptr<const Database> database_;
   SlotView view_;
   Stripe stripe_;
@@ -54,6 +68,12 @@ class PlainTile final : public SlotTile {
   void arrange(Device& device, const std::shared_ptr<void>& to,
                const uint8_t* from) const override {
     device.copy(to.get(), from, bytes());
+  }
+
+ private:
+  void write(Device& device, ByteMatrix matrix, uint64_t first_row, ByteView rows) const override {
+    device.upload(static_cast<uint8_t*>(matrix.memory.get()) + (first_row * matrix.columns), rows);
+    device.wait();
   }
 };
 

@@ -33,6 +33,12 @@ class Tile {
   virtual void arrange(Device& /*device*/, const std::shared_ptr<void>& /*to*/,
                        const uint8_t* /*from*/) const {}
 
+  // Where it can, it comes to stay on a GPU a piece at a time, with no buffer of its own size. That
+  // calls `step` after each piece.
+  virtual bool comes_in_pieces() const { return false; }
+  virtual void fill(Device& /*device*/, const std::shared_ptr<void>& /*to*/,
+                    const std::function<void()>& /*step*/) const {}
+
   // Before it leaves the device: makes sure that the disk has it.
   virtual void save() {}
   // After a read has failed: makes it afresh on the device, or throws.

@@ -27,6 +27,13 @@ struct Query {
   std::shared_ptr<const Request> request;
 };
 
+inline std::vector<ByteView> views_of(std::span<const Query> queries) {
+  std::vector<ByteView> views;
+  views.reserve(queries.size());
+  for (const Query& query : queries) views.push_back(query.bytes);
+  return views;
+}
+
 // Idle work runs only while no query waits, in passes of its own. Those take turns with a
 // workload's other passes at any tile, so it must keep all of a query's state in its seat.
 enum class Priority : uint8_t { kQuery, kIdle };

@@ -27,9 +27,14 @@ class Bench {
 
   template <class Item>
   Item* place(const std::vector<Item>& items) {
-    Bytes guarded((2 * kGuardBytes) + bytes_of(items).size(), 0xA5);
-    std::ranges::copy(bytes_of(items), guarded.begin() + kGuardBytes);
-    return reinterpret_cast<Item*>(buffers_.emplace_back(device_, guarded).data() + kGuardBytes);
+    const ByteView bytes = bytes_of(items);
+    const Bytes guard(kGuardBytes, 0xA5);
+    uint8_t* start = buffers_.emplace_back(device_, (2 * guard.size()) + bytes.size()).data();
+    device_.upload(start, guard);
+    device_.upload(start + guard.size(), bytes);
+    device_.upload(start + guard.size() + bytes.size(), guard);
+    device_.wait();
+    return reinterpret_cast<Item*>(start + guard.size());
   }
 
   // Rows with a gap after each.
@@ -53,13 +58,16 @@ class Bench {
     ByteMatrix matrix = device_.make_matrix(rows, columns);
     const size_t piece =
         std::min(round_up(divide_up(rows, 2), 16), round_up(divide_up(kMiB, columns), 16));
+    Bytes bytes(piece * columns, fill_ == Fill::kMost ? 0x7F : 0x80);
     for (size_t first = 0; first < rows; first += piece) {
-      Bytes bytes(std::min(piece, rows - first) * columns, fill_ == Fill::kMost ? 0x7F : 0x80);
-      for (size_t i = 0; fill_ == Fill::kRandom && i < bytes.size(); i += 8) {
+      // Only timed cases are so large that their pieces repeat.
+      const bool fresh = fill_ == Fill::kRandom && first * columns < 64 * kMiB;
+      for (size_t i = 0; fresh && i < bytes.size(); i += 8) {
         const uint64_t word = random_();
         std::memcpy(&bytes[i], &word, std::min<size_t>(8, bytes.size() - i));
       }
-      device_.write_rows(matrix, first, bytes);
+      device_.write_rows(matrix, first,
+                         ByteView(bytes).first(std::min(piece, rows - first) * columns));
     }
     return matrix;
   }
@@ -129,7 +137,7 @@ class Bench {
   }
 
  private:
-  static constexpr ptrdiff_t kGuardBytes = 256;
+  static constexpr size_t kGuardBytes = 256;
 
   Device& device_;
   Fill fill_;
@@ -194,6 +202,26 @@ KernelCase read(size_t words) {
   return make_case("read", format_size(4 * words), Fill::kRandom, [=](Bench& bench) {
     const uint32_t* from = bench.rows<const uint32_t>(1, words, UINT32_MAX).data;
     return [=, &bench](Device& device) { bench.note(device.read(from, words)); };
+  });
+}
+
+KernelCase copy(size_t bytes) {
+  return make_case("copy", format_size(bytes), Fill::kRandom, [=](Bench& bench) {
+    const uint8_t* from = bench.lines(1, bytes).data;
+    uint8_t* to = bench.place(Bytes(bytes));
+    return [=](Device& device) { device.copy(to, from, bytes); };
+  });
+}
+
+KernelCase round_trip(size_t rows, size_t bytes) {
+  return make_case("round_trip", concat(rows, " x ", bytes), Fill::kRandom, [=](Bench& bench) {
+    const Rows<uint8_t> from = bench.lines(rows, bytes);
+    const Rows<uint8_t> to{bench.place(Bytes(rows * (bytes + 1))), bytes + 1};
+    return [=](Device& device) {
+      const std::vector<Bytes> held = device.download_rows({from.data, from.stride}, rows, bytes);
+      device.upload_rows(to, std::vector<ByteView>(held.rbegin(), held.rend()));
+      device.wait();
+    };
   });
 }
 

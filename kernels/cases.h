@@ -38,6 +38,9 @@ struct RingShape {
 namespace cases {
 
 KernelCase read(size_t words);
+KernelCase copy(size_t bytes);
+// Covers download_rows and upload_rows.
+KernelCase round_trip(size_t rows, size_t bytes);
 KernelCase word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
 KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
 // Covers upload_aside and arrange_rows.

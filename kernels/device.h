@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/aligned_buffer.h"
 #include "base/bytes.h"
@@ -72,6 +73,10 @@ class Device {
   }
   virtual void upload(void* to, ByteView from) = 0;
   virtual void download(ByteSpan to, const void* from) = 0;
+  // The same for a batch's rows, all of one size. The second waits.
+  virtual void upload_rows(Rows<uint8_t> to, std::span<const ByteView> rows) = 0;
+  virtual std::vector<Bytes> download_rows(Rows<const uint8_t> from, size_t count,
+                                           size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
   virtual void zero(void* to, size_t bytes) = 0;
   virtual void wait() = 0;

@@ -13,6 +13,14 @@ class HostMemoryDevice : public Device {
  public:
   void upload(void* to, ByteView from) final { copy(to, from.data(), from.size()); }
   void download(ByteSpan to, const void* from) final { copy(to.data(), from, to.size()); }
+  void upload_rows(Rows<uint8_t> to, std::span<const ByteView> rows) final {
+    for (size_t i = 0; i < rows.size(); ++i) upload(to[i], rows[i]);
+  }
+  std::vector<Bytes> download_rows(Rows<const uint8_t> from, size_t count, size_t bytes) final {
+    std::vector<Bytes> rows(count);
+    for (size_t i = 0; i < count; ++i) rows[i].assign(from[i], from[i] + bytes);
+    return rows;
+  }
   void copy(void* to, const void* from, size_t bytes) final {
     std::copy_n(static_cast<const uint8_t*>(from), bytes, static_cast<uint8_t*>(to));
   }

@@ -12,12 +12,16 @@ void self_test(Device& device) {
   const RingShape large{4096, {1073692673, 1073668097, 1073651713}, 1, 2};
   const std::vector<KernelCase> all{
       cases::read(4096),
+      cases::round_trip(5, 1001),
       cases::word_product(700, 150, 1),
       cases::word_product(700, 150, 21),
+      cases::word_product(200, 50, 37),
       cases::word_product(131500, 16, 1, Fill::kLeast),
       cases::exact_word_product(700, 150, 3),
       cases::streamed_product(301, 150),
+      cases::strassen(0, 300, 64, 1, 0),
       cases::strassen(0, 600, 192, 7, 1),
+      cases::strassen(0, 130, 192, 19, 0),
       cases::strassen(1073741789, 600, 192, 3, 1),
       cases::xor_product(601, 576, 3),
       cases::xor_product(301, 192, 37),

@@ -69,10 +69,10 @@ void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uin
   constexpr size_t kTriesEach = 3;
   // With fewer queries to a product, reading the matrix again costs more than a level saves.
   constexpr size_t kLeastBatch = 4;
-  const size_t depths = 1 + deepest(matrix, batch / kLeastBatch);
   Trials& trials = trials_[{std::bit_width(batch), matrix.rows, matrix.columns}];
+  const size_t depths = std::min(trials.depths, 1 + deepest(matrix, batch / kLeastBatch));
   const std::span<double> seconds = std::span(trials.least_seconds).first(depths);
-  if (depths == 1 || trials.count == kTriesEach * depths) {
+  if (depths == 1 || trials.count >= kTriesEach * depths) {
     add(matrix, batch, factors, sums,
         static_cast<size_t>(std::ranges::min_element(seconds) - seconds.begin()));
     return;
@@ -84,6 +84,8 @@ void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uin
   device_.wait();
   const double each = watch.seconds() / static_cast<double>(batch);
   seconds[depth] = trials.count++ < depths ? each : std::min(seconds[depth], each);
+  // A level that loses by this much is no accident, and those below it lose more.
+  if (depth > 0 && seconds[depth] > 1.5 * seconds[depth - 1]) trials.depths = depth;
 }
 
 void StrassenProduct::run(const Operands& operands, const Step& step, size_t depth) {

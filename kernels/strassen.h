@@ -58,6 +58,7 @@ class StrassenProduct {
 
   struct Trials {
     size_t count = 0;
+    size_t depths = kMaxDepth + 1;  // that are still worth trying
     std::array<double, kMaxDepth + 1> least_seconds{};
   };
 

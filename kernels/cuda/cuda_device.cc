@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "kernels/cuda/operations.h"
+#include "kernels/cuda/staging.h"
 
 namespace blindfetch {
 namespace gpu {
@@ -35,14 +36,23 @@ class CudaDevice final : public Device {
 
   DeviceInfo info() const override { return info_; }
 
-  void upload(void* to, ByteView from) override {
-    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, stream()),
-          "copy to the GPU");
+  // No copy may outlive the staging memory.
+  ~CudaDevice() override {
+    try {
+      resources_.wait();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed GPU copies nothing more
+    }
   }
 
-  void download(ByteSpan to, const void* from) override {
-    check(cudaMemcpyAsync(to.data(), from, to.size(), cudaMemcpyDeviceToHost, stream()),
-          "copy from the GPU");
+  void upload(void* to, ByteView from) override { staging_.upload(to, from); }
+  void download(ByteSpan to, const void* from) override { staging_.download(to, from); }
+
+  void upload_rows(Rows<uint8_t> to, std::span<const ByteView> rows) override {
+    staging_.upload_rows(to, rows);
+  }
+
+  std::vector<Bytes> download_rows(Rows<const uint8_t> from, size_t count, size_t bytes) override {
+    return staging_.download_rows(from, count, bytes);
   }
 
   void copy(void* to, const void* from, size_t bytes) override {
@@ -53,7 +63,7 @@ class CudaDevice final : public Device {
     check(cudaMemsetAsync(to, 0, bytes, stream()), "clear memory");
   }
 
-  void wait() override { resources_.wait(); }
+  void wait() override { staging_.wait(); }
 
   std::shared_ptr<void> allocate_pinned(size_t bytes) override {
     return resources_.allocate_pinned(bytes);
@@ -186,6 +196,7 @@ class CudaDevice final : public Device {
 
   DeviceInfo info_;
   Resources resources_;
+  Staging staging_{resources_};
 };
 
 }  // namespace

@@ -67,15 +67,17 @@ struct FieldJob {
   uint32_t groups;  // of queries
   uint32_t strips;  // of columns
   uint32_t tasks;
+  uint32_t columns;
 };
 
 __device__ uint4 load(const void* from) { return __ldg(static_cast<const uint4*>(from)); }
 
-// Sixteen rows of one column of the terms' sum.
+// Sixteen rows of one column of the sum of at most `Terms`. With one, no load waits for a branch.
+template <uint32_t Terms>
 __device__ uint4 load_sum(const FieldJob& job, size_t offset) {
   uint4 sum = load(job.terms[0] + offset);
 #pragma unroll
-  for (uint32_t term = 1; term < kMaxFieldTerms; ++term) {
+  for (uint32_t term = 1; term <= Terms - 1; ++term) {
     if (term >= job.term_count) break;
     const uint4 next = load(job.terms[term] + offset);
     sum = {sum.x ^ next.x, sum.y ^ next.y, sum.z ^ next.z, sum.w ^ next.w};
@@ -83,68 +85,172 @@ __device__ uint4 load_sum(const FieldJob& job, size_t offset) {
   return sum;
 }
 
-// A warp takes a slice of the rows of 32 columns, for a group of queries. Its lanes 4g to 4g + 3
-// have columns 4g to 4g + 3, and so one word of each query's sums between them.
-template <uint32_t Queries>
-__global__ void __launch_bounds__(kWarps* kWarp) field_kernel(FieldJob job) {
-  const uint32_t task = (blockIdx.x * kWarps) + (threadIdx.x / kWarp);
-  if (task >= job.tasks) return;
-  const uint32_t g = threadIdx.x % kWarp / 4;
-  const uint32_t t = threadIdx.x % 4;
-  const size_t first = size_t{task % job.groups} * Queries;
-  const size_t column = (size_t{task / job.groups % job.strips} * kWarpColumns) + (size_t{4} * g);
-  const size_t top = task / job.groups / job.strips * job.slice_rows;
-
-  uint32_t counts[Queries][2][4] = {};
-  for (size_t step = top; step < top + job.slice_rows && step < job.height; step += kStepRows) {
-    const size_t row = step + (size_t{16} * t);
-    const bool inside = row < job.height;
-    uint4 bytes[4];
+// One query's counts over 32 columns. Lanes 4g to 4g + 3 have columns 4g to 4g + 3, and so one word
+// of its sums between them.
+struct Counts {
+  // Lane 4g + t gives its part t of 64 rows: of each of its columns, and of mask g.
+  __device__ void add(const uint4 (&columns)[4], uint4 mask) {
 #pragma unroll
-    for (uint32_t c = 0; c < 4; ++c)
-      bytes[c] = inside ? load_sum(job, ((column + c) * job.stride) + row) : uint4{};
-#pragma unroll
-    for (uint32_t q = 0; q < Queries; ++q) {
-      const uint4 mask =
-          inside ? load(job.masks + (((8 * (first + q)) + g) * job.height) + row) : uint4{};
-#pragma unroll
-      for (size_t pair = 0; pair < 2; ++pair) {
-        const uint4 a = bytes[2 * pair];
-        const uint4 b = bytes[(2 * pair) + 1];
-        count_common_bits(counts[q][pair], {a.x, b.x, a.y, b.y}, {mask.x, mask.y});
-        count_common_bits(counts[q][pair], {a.z, b.z, a.w, b.w}, {mask.z, mask.w});
-      }
+    for (size_t pair = 0; pair < 2; ++pair) {
+      const uint4 a = columns[2 * pair];
+      const uint4 b = columns[(2 * pair) + 1];
+      count_common_bits(pairs[pair], {a.x, b.x, a.y, b.y}, {mask.x, mask.y});
+      count_common_bits(pairs[pair], {a.z, b.z, a.w, b.w}, {mask.z, mask.w});
     }
   }
-#pragma unroll
-  for (uint32_t q = 0; q < Queries; ++q) {
+
+  __device__ void write(const FieldJob& job, size_t query, size_t first_column) const {
+    const uint32_t t = threadIdx.x % 4;
+    const size_t column = first_column + (threadIdx.x % kWarp) - t;
     uint32_t word = 0;
 #pragma unroll
     for (uint32_t i = 0; i < 8; ++i)
-      word |= (counts[q][i / 4][i % 4] & 1U) << ((8 * (i / 2)) + (2 * t) + (i % 2));
+      word |= (pairs[i / 4][i % 4] & 1U) << ((8 * (i / 2)) + (2 * t) + (i % 2));
     word |= __shfl_xor_sync(~0U, word, 1);
     word |= __shfl_xor_sync(~0U, word, 2);
+    if (query >= job.batch || column >= job.columns) return;
 #pragma unroll
     for (uint32_t i = 0; i < kMaxFieldTerms; ++i) {
-      if (t == i % 4 && i < job.sum_count && first + q < job.batch) {
-        atomicXor(reinterpret_cast<uint32_t*>(job.sums[i][first + q] + column), word);
-      }
+      if (i >= job.sum_count) break;
+      if (t == i % 4) atomicXor(reinterpret_cast<uint32_t*>(job.sums[i][query] + column), word);
     }
   }
+
+  uint32_t pairs[2][4];
+};
+
+// A slice of the rows of a strip, for a group of queries. Groups vary fastest, so that they find
+// each other's columns in the cache.
+struct FieldTask {
+  __device__ FieldTask(const FieldJob& job, uint32_t index, uint32_t queries, uint32_t columns)
+      : query(size_t{index % job.groups} * queries),
+        column(size_t{index / job.groups % job.strips} * columns),
+        top(index / job.groups / job.strips * job.slice_rows),
+        end(top + job.slice_rows < job.height ? top + job.slice_rows : job.height) {}
+
+  size_t query;
+  size_t column;
+  size_t top;
+  size_t end;
+};
+
+// For a few queries, which memory bounds. A warp is a task, and loads several steps at once.
+template <uint32_t Terms, uint32_t Queries, uint32_t Steps>
+__global__ void __launch_bounds__(kWarps* kWarp) narrow_kernel(FieldJob job) {
+  const uint32_t index = (blockIdx.x * kWarps) + (threadIdx.x / kWarp);
+  if (index >= job.tasks) return;
+  const FieldTask task(job, index, Queries, kWarpColumns);
+  const size_t g = threadIdx.x % kWarp / 4;
+  const size_t part = size_t{16} * (threadIdx.x % 4);
+  Counts counts[Queries] = {};
+  for (size_t top = task.top; top < task.end; top += size_t{Steps} * kStepRows) {
+    uint4 bytes[Steps][4];
+#pragma unroll
+    for (size_t i = 0; i < size_t{4} * Steps; ++i) {
+      const size_t row = top + (i % Steps * kStepRows) + part;
+      const size_t column = task.column + (4 * g) + (i / Steps);
+      bytes[i % Steps][i / Steps] =
+          row < task.end ? load_sum<Terms>(job, (column * job.stride) + row) : uint4{};
+    }
+#pragma unroll
+    for (size_t i = 0; i < size_t{Queries} * Steps; ++i) {
+      const size_t row = top + (i % Steps * kStepRows) + part;
+      const uint8_t* masks = job.masks + (((8 * (task.query + (i / Steps))) + g) * job.height);
+      counts[i / Steps].add(bytes[i % Steps], row < task.end ? load(masks + row) : uint4{});
+    }
+  }
+#pragma unroll
+  for (uint32_t q = 0; q < Queries; ++q) counts[q].write(job, task.query + q, task.column);
+}
+
+// For many. A block is a task. Each step of its columns and masks goes through shared memory, as
+// lines of 64 bytes, and a warp has 64 columns of eight queries. The next step is loaded meanwhile.
+constexpr uint32_t kWideColumns = 128;
+constexpr uint32_t kWideQueries = 32;
+constexpr uint32_t kLines = kWideColumns + (8 * kWideQueries);
+constexpr uint32_t kLinesAtOnce = kBlockThreads / 4;
+
+template <uint32_t Terms>
+__global__ void __launch_bounds__(kBlockThreads, 1) wide_kernel(FieldJob job) {
+  const FieldTask task(job, blockIdx.x, kWideQueries, kWideColumns);
+  const uint32_t line = threadIdx.x / 4;
+  const size_t part = size_t{16} * (threadIdx.x % 4);
+  // Line 8c + g of every 32 has column 4g + c, so that a warp reads lines that lie together.
+  const size_t column = task.column + (line / 32 * 32) + (line % 8 * 4) + (line % 32 / 8);
+  const uint8_t* masks = job.masks + (((8 * task.query) + line) * job.height);
+  uint4 next[kLines / kLinesAtOnce];
+  const auto load_step = [&](size_t top) {
+    const size_t row = top + part;
+#pragma unroll
+    for (size_t i = 0; i < kLines / kLinesAtOnce; ++i) {
+      const size_t at = column + (i * kLinesAtOnce);
+      if (row >= task.end || (i < 2 && at >= job.columns)) {
+        next[i] = {};
+      } else {
+        next[i] = i < 2 ? load_sum<Terms>(job, (at * job.stride) + row)
+                        : load(masks + ((i - 2) * kLinesAtOnce * job.height) + row);
+      }
+    }
+  };
+
+  const uint32_t lane = threadIdx.x % kWarp;
+  const uint32_t warp_column = threadIdx.x / kWarp % 2 * 64;
+  const uint32_t warp_query = threadIdx.x / kWarp / 2 * 8;
+  Counts counts[2][8] = {};
+  load_step(task.top);
+  for (size_t top = task.top; top < task.end; top += kStepRows) {
+    // Steps take the two halves by turns, so one barrier is enough.
+    uint4* lines =
+        reinterpret_cast<uint4*>(blindfetch_shared_words) + (top / kStepRows % 2 * 4 * kLines);
+#pragma unroll
+    for (uint32_t i = 0; i < kLines / kLinesAtOnce; ++i)
+      lines[(i * kBlockThreads) + threadIdx.x] = next[i];
+    __syncthreads();
+    load_step(top + kStepRows);
+    uint4 bytes[2][4];
+#pragma unroll
+    for (uint32_t i = 0; i < 8; ++i)
+      bytes[i / 4][i % 4] = lines[(4 * warp_column) + (i * kWarp) + lane];
+#pragma unroll
+    for (uint32_t q = 0; q < 8; ++q) {
+      const uint4 mask = lines[(4 * kWideColumns) + ((warp_query + q) * kWarp) + lane];
+      counts[0][q].add(bytes[0], mask);
+      counts[1][q].add(bytes[1], mask);
+    }
+  }
+#pragma unroll
+  for (uint32_t i = 0; i < 16; ++i) {
+    counts[i % 2][i / 2].write(job, task.query + warp_query + (i / 2),
+                               task.column + warp_column + (size_t{kWarpColumns} * (i % 2)));
+  }
+}
+
+template <uint32_t Terms>
+void launch_for(size_t group, const FieldJob& job, cudaStream_t stream) {
+  if (group == kWideQueries) {
+    launch(wide_kernel<Terms>, {job.tasks, kBlockThreads, size_t{2} * kLines * kStepRows / 4}, job,
+           stream);
+    return;
+  }
+  launch(group == 1 ? narrow_kernel<Terms, 1, 4> : narrow_kernel<Terms, 8, 1>,
+         {divide_up(job.tasks, kWarps), kWarps * kWarp}, job, stream);
 }
 
 }  // namespace
 
 void field_product(Resources& resources, std::span<const ByteMatrix> terms, size_t batch,
                    Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums) {
-  constexpr size_t kEnoughWarps = 8192;
   constexpr size_t kLeastSlice = 1024;
   const ColumnMatrix shape(terms[0]);
-  const size_t group = batch < 3 ? 1 : 8;
+  const bool wide = batch > 16;
+  const size_t few = batch == 1 ? 1 : 8;
+  const size_t group = wide ? kWideQueries : few;
   const size_t groups = divide_up(batch, group);
-  const size_t strips = terms[0].columns / kWarpColumns;
+  const size_t strips = divide_up(terms[0].columns, wide ? kWideColumns : kWarpColumns);
+  const size_t enough_tasks = wide ? 2048 : 8192;
   const size_t slice_rows = std::max(
-      kLeastSlice, round_up(shape.height / divide_up(kEnoughWarps, groups * strips), kStepRows));
+      kLeastSlice,
+      round_up(shape.height / divide_up(enough_tasks, groups * strips), size_t{4} * kStepRows));
   const size_t tasks = groups * strips * divide_up(shape.height, slice_rows);
 
   const size_t quads = shape.height / 4;
@@ -163,11 +269,11 @@ void field_product(Resources& resources, std::span<const ByteMatrix> terms, size
                narrow(batch),
                narrow(groups),
                narrow(strips),
-               narrow(tasks)};
+               narrow(tasks),
+               narrow(terms[0].columns)};
   for (size_t i = 0; i < terms.size(); ++i) job.terms[i] = ColumnMatrix(terms[i]).data;
   std::ranges::copy(sums, job.sums);
-  launch(group == 1 ? field_kernel<1> : field_kernel<8>, {divide_up(tasks, kWarps), kWarps * kWarp},
-         job, resources.stream());
+  (terms.size() == 1 ? launch_for<1> : launch_for<kMaxFieldTerms>)(group, job, resources.stream());
 }
 
 }  // namespace blindfetch::gpu

@@ -14,6 +14,8 @@ constexpr size_t kMostTerms = (size_t{1} << 17U) - ColumnMatrix::kRowPadding;
 // Its dimensions are 32-bit; an operand's whole extent is kept within that too.
 constexpr size_t kMostElements = INT_MAX;
 constexpr size_t kMostPartialSums = size_t{1} << 26U;
+// With more rows of limbs as its second operand, cuBLAS 13 picks an H100 kernel of half the speed.
+constexpr size_t kMostLimbsSecond = 128;
 
 // Writes four rows of one query's four limbs. Padding rows and queries get zeros.
 struct SplitWords {
@@ -51,6 +53,48 @@ struct AddLimbSums {
   size_t columns;
 };
 
+// The same where a column's sums lie together. It takes four queries, which fill two sectors.
+template <class Sum>
+struct AddTransposedSums {
+  __device__ void operator()(size_t index) const {
+    const size_t first = index / columns * 4;
+    const size_t column = index % columns;
+#pragma unroll
+    for (size_t i = 0; i < 4; ++i) {
+      if (first + i >= batch) break;
+      const int4 limbs = __ldg(reinterpret_cast<const int4*>(partial[column]) + first + i);
+      const int64_t total =
+          (((((int64_t{limbs.w} * 256) + limbs.z) * 256) + limbs.y) * 256) + limbs.x;
+      sums[first + i][column] += static_cast<Sum>(total);
+    }
+  }
+
+  Rows<Sum> sums;
+  Rows<const int32_t> partial;
+  size_t columns;
+  size_t batch;
+};
+
+// Columns of bytes.
+struct Operand {
+  const void* data;
+  size_t count;
+  size_t stride;
+};
+
+// to[j][i] is column i of the first times column j of the second.
+void multiply_bytes(Resources& resources, int32_t* to, const Operand& first, const Operand& second,
+                    size_t terms) {
+  const int32_t one = 1;
+  const int32_t zero = 0;
+  const auto narrow = [](size_t size) { return static_cast<int>(size); };
+  check(cublas().gemm(resources.blas(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(first.count),
+                      narrow(second.count), narrow(terms), &one, first.data, CUDA_R_8I,
+                      narrow(first.stride), second.data, CUDA_R_8I, narrow(second.stride), &zero,
+                      to, CUDA_R_32I, narrow(first.count), CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
+        "multiply");
+}
+
 // The size of the fewest equal pieces that are each at most `most` and a multiple of `unit`.
 size_t even_piece(size_t total, size_t most, size_t unit) {
   const size_t pieces = divide_up(total, std::max(unit, most / unit * unit));
@@ -69,8 +113,6 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
                  ColumnMatrix::kColumnPadding);
   auto* limbs = resources.scratch<uint32_t>(0, limb_rows * height / 4);
   auto* partial = resources.scratch<int32_t>(1, limb_rows * width);
-  const int32_t one = 1;
-  const int32_t zero = 0;
   for (size_t top = 0; top < bytes.height; top += height) {
     const size_t terms = std::min(height, bytes.height - top);
     const SplitWords split{
@@ -78,16 +120,20 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
     for_each_index(limb_rows / 4 * split.quads, split, resources.stream());
     for (size_t left = 0; left < bytes.width; left += width) {
       const size_t padded = std::min(width, bytes.width - left);
-      check(cublas().gemm(resources.blas(), CUBLAS_OP_T, CUBLAS_OP_N, static_cast<int>(padded),
-                          static_cast<int>(limb_rows), static_cast<int>(terms), &one,
-                          bytes.column(left) + top, CUDA_R_8I, static_cast<int>(bytes.stride),
-                          limbs, CUDA_R_8I, static_cast<int>(terms), &zero, partial, CUDA_R_32I,
-                          static_cast<int>(padded), CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
-            "multiply");
-      const AddLimbSums<Sum> add{{sums.data + left, sums.stride},
-                                 {partial, padded},
-                                 std::min(padded, matrix.columns - left)};
-      for_each_index(batch * add.columns, add, resources.stream());
+      const Operand data{bytes.column(left) + top, padded, bytes.stride};
+      const Operand queries{limbs, limb_rows, terms};
+      const Rows<Sum> to{sums.data + left, sums.stride};
+      const size_t columns = std::min(padded, matrix.columns - left);
+      if (limb_rows <= kMostLimbsSecond) {
+        multiply_bytes(resources, partial, data, queries, terms);
+        for_each_index(batch * columns, AddLimbSums<Sum>{to, {partial, padded}, columns},
+                       resources.stream());
+      } else {
+        multiply_bytes(resources, partial, queries, data, terms);
+        for_each_index(limb_rows / 16 * columns,
+                       AddTransposedSums<Sum>{to, {partial, limb_rows}, columns, batch},
+                       resources.stream());
+      }
     }
   }
 }

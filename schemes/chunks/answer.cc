@@ -49,7 +49,7 @@ size_t Answerer::seat_words(size_t stripe) const {
 void Answerer::board(size_t /*stripe*/, std::span<const Query> queries, const Seats& seats) {
   device_.zero(seats.words.data, seats.count * seats.words.stride * sizeof(uint32_t));
   if (!scan_.by_keys) {
-    for (size_t i = 0; i < queries.size(); ++i) device_.upload(seats.words[i], queries[i].bytes);
+    device_.upload_rows(bytes_at(seats, 0), views_of(queries));
     return;
   }
   Secret<uint8_t> keys;
@@ -83,11 +83,8 @@ void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& me
 }
 
 std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
-  std::vector<Bytes> answers(seats.count, Bytes(stripes_[stripe].columns));
-  for (size_t i = 0; i < seats.count; ++i)
-    device_.download(answers[i], bytes_at(seats, sum_offset())[i]);
-  device_.wait();
-  return answers;
+  const auto [sums, stride] = bytes_at(seats, sum_offset());
+  return device_.download_rows({sums, stride}, seats.count, stripes_[stripe].columns);
 }
 
 }  // namespace blindfetch::chunks

@@ -20,12 +20,11 @@ Bytes split_planes(ByteView elements) {
 }
 
 // low + y * high, where each is the product of one plane and y^2 = y + kTowerConstant.
-Bytes join_planes(ByteView sums) {
-  const ByteView high = sums.subspan(sums.size() / 2);
+Bytes join_planes(ByteView low, ByteView high) {
   Bytes reply(high.size());
   for (size_t i = 0; i < reply.size(); i += 2) {
-    reply[i] = sums[i] ^ gf256::multiply(high[i + 1], Field::kTowerConstant);
-    reply[i + 1] = sums[i + 1] ^ high[i] ^ high[i + 1];
+    reply[i] = low[i] ^ gf256::multiply(high[i + 1], Field::kTowerConstant);
+    reply[i + 1] = low[i + 1] ^ high[i] ^ high[i + 1];
   }
   return reply;
 }
@@ -81,18 +80,17 @@ Rows<uint8_t> Answerer::planes(const Seats& seats) const {
           seats.words.stride * sizeof(uint32_t) / planes_each_};
 }
 
-void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+void Answerer::board(size_t /*stripe*/, std::span<const Query> queries, const Seats& seats) {
   const size_t size = params_.query_bytes() / planes_each_;
   std::vector<Bytes> split;
-  for (size_t i = 0; i < queries.size(); ++i) {
-    ByteView factors = queries[i].bytes;
+  std::vector<ByteView> rows;
+  for (const Query& query : queries) {
+    ByteView factors = query.bytes;
     if (planes_each_ == 2) factors = split.emplace_back(split_planes(factors));
-    for (size_t j = 0; j < planes_each_; ++j) {
-      uint8_t* plane = planes(seats)[(i * planes_each_) + j];
-      device_.upload(plane, factors.subspan(j * size, size));
-      device_.zero(plane + sums_start(), sums_bytes(stripe));
-    }
+    for (size_t j = 0; j < planes_each_; ++j) rows.push_back(factors.subspan(j * size, size));
   }
+  device_.zero(seats.words.data, seats.count * seats.words.stride * sizeof(uint32_t));
+  device_.upload_rows(planes(seats), rows);
   device_.wait();
 }
 
@@ -106,16 +104,16 @@ void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& me
 }
 
 std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
-  const size_t size = sums_bytes(stripe);
-  std::vector<Bytes> answers(seats.count, Bytes(planes_each_ * size));
-  for (size_t i = 0; i < seats.count * planes_each_; ++i) {
-    device_.download(ByteSpan(answers[i / planes_each_]).subspan(i % planes_each_ * size, size),
-                     planes(seats)[i] + sums_start());
-  }
-  device_.wait();
-  for (Bytes& answer : answers) {
-    if (planes_each_ == 2) answer = join_planes(answer);
-    if (params_.field().is_prime()) answer = fold_columns(answer);
+  const auto [first, stride] = planes(seats);
+  std::vector<Bytes> sums = device_.download_rows({first + sums_start(), stride},
+                                                  seats.count * planes_each_, sums_bytes(stripe));
+  std::vector<Bytes> answers(seats.count);
+  for (size_t i = 0; i < seats.count; ++i) {
+    if (planes_each_ == 2) {
+      answers[i] = join_planes(sums[2 * i], sums[(2 * i) + 1]);
+    } else {
+      answers[i] = params_.field().is_prime() ? fold_columns(sums[i]) : std::move(sums[i]);
+    }
   }
   return answers;
 }

@@ -85,7 +85,7 @@ void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats&
   uint32_t* keys = keys_.reserve(device_, batch * 2 * kPolyWords);
   uint32_t* polys = polys_.reserve(device_, batch * std::max<size_t>(4, groups) * kPolyWords);
 
-  for (size_t i = 0; i < batch; ++i) device_.upload(packed + (i * query_bytes), queries[i].bytes);
+  device_.upload_rows({packed, query_bytes}, views_of(queries));
   device_.unpack(key_fields(batch), {keys, 2 * kPolyWords}, {packed, query_bytes});
   device_.unpack(params_.selection_fields(batch), {words + kPackingRows, stride},
                  {packed + kKeyBytes, query_bytes});
@@ -129,10 +129,7 @@ std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
   uint8_t* packed = packed_.reserve(device_, seats.count * each);
   device_.pack(BitFields::top(seats.count, columns, kReplyBits), {packed, each},
                {seats.words.data + sums_start(), seats.words.stride});
-  std::vector<Bytes> answers(seats.count, Bytes(each));
-  for (size_t i = 0; i < seats.count; ++i) device_.download(answers[i], packed + (i * each));
-  device_.wait();
-  return answers;
+  return device_.download_rows({packed, each}, seats.count, each);
 }
 
 }  // namespace blindfetch::lwe

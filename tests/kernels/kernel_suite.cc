@@ -40,13 +40,23 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
   }
 }
 
+// Either side of the sizes that a GPU stages on threads, in rounds, and through all its buffer.
+void add_copy_cases(std::vector<KernelCase>& all) {
+  all.push_back(cases::copy(1000));
+  const std::vector<std::array<size_t, 2>> shapes{
+      {1, 1}, {5, 1001}, {70, 250001}, {3, 1100003}, {7, 9000001}};
+  for (const auto& [rows, bytes] : shapes) all.push_back(cases::round_trip(rows, bytes));
+}
+
 // Rows, columns, batch and depth: either side of a pair of quads, a band and a group of queries,
 // and with every dimension peeled.
 void add_field_cases(std::vector<KernelCase>& all, bool fast) {
-  std::vector<std::array<size_t, 4>> shapes{
-      {1, 64, 1, 0},    {9, 192, 2, 0},    {130, 64, 3, 0},   {257, 128, 9, 0}, {1100, 64, 4, 0},
-      {512, 128, 2, 1}, {700, 192, 11, 1}, {1030, 320, 5, 2}, {2048, 512, 8, 3}};
-  if (fast) shapes.insert(shapes.end(), {{2500, 1088, 75, 3}, {1024, 4096, 70, 2}});
+  std::vector<std::array<size_t, 4>> shapes{{1, 64, 1, 0},     {9, 192, 2, 0},    {130, 64, 3, 0},
+                                            {257, 128, 9, 0},  {1100, 64, 4, 0},  {512, 128, 2, 1},
+                                            {700, 192, 11, 1}, {1030, 320, 5, 2}, {2048, 512, 8, 3},
+                                            {70, 192, 33, 0},  {512, 128, 34, 1}};
+  if (fast)
+    shapes.insert(shapes.end(), {{2500, 1088, 75, 3}, {1024, 4096, 70, 2}, {9000, 320, 130, 0}});
   for (const auto& [rows, columns, batch, depth] : shapes) {
     for (const uint32_t prime : {0U, 1073741789U}) {
       all.push_back(cases::strassen(prime, rows, columns, batch, depth));
@@ -116,6 +126,7 @@ void add_ring_products(std::vector<KernelCase>& all, Fill fill, bool fast) {
 std::vector<KernelCase> all_cases(bool fast) {
   std::vector<KernelCase> all;
   add_word_cases(all, fast);
+  add_copy_cases(all);
   add_field_cases(all, fast);
   add_xor_cases(all, fast);
   const std::vector<uint32_t> narrow{33550337, 33538049};

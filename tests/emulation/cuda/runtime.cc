@@ -224,6 +224,27 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   return cudaSuccess;
 }
 
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t bytes, size_t rows, cudaMemcpyKind kind, cudaStream_t stream) {
+  if (bytes > std::min(to_pitch, from_pitch) || std::max(to_pitch, from_pitch) > INT32_MAX) {
+    return cudaErrorInvalidPitchValue;
+  }
+  cudaError_t status = cudaSuccess;
+  for (size_t row = 0; row < rows && status == cudaSuccess; ++row) {
+    status =
+        cudaMemcpyAsync(static_cast<char*>(to) + (row * to_pitch),
+                        static_cast<const char*>(from) + (row * from_pitch), bytes, kind, stream);
+  }
+  return status;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* memory) {
+  const std::scoped_lock lock(machine().mutex);
+  attributes->type =
+      holds(machine().pinned, memory, 1) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
   if (!is_device_memory(to, bytes)) return cudaErrorInvalidValue;
   enqueue(stream, [=] { std::memset(to, value, bytes); });
