@@ -3,11 +3,13 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "bench/generated.h"
+#include "schemes/layouts/hashes.h"
 
 namespace blindfetch::bench {
 namespace {
 
 std::string key_of(const v1::Manifest& manifest, uint64_t index) {
+  if (manifest.has_hashes()) return to_hex(generated(index, hashes::kSha1.bytes));
   return manifest.has_ct_log() ? to_hex(merkle::leaf_hash(generated_leaf(index)))
                                : std::to_string(index);
 }
@@ -20,6 +22,8 @@ bool is_right(const v1::Manifest& manifest, const Layout& layout, uint64_t index
   const Answer answer = layout.resolve(
       key, slot_contents(ByteSource::holding(std::move(slots)), manifest.slot_size()));
   if (manifest.has_ct_log()) return answer.proof && answer.proof->index == index;
+  if (manifest.has_hashes())
+    return answer.found && answer.records[0][1] == concat(generated_count(index));
   return answer.bytes.all() == generated(index, manifest.array().record_size());
 }
 

@@ -20,7 +20,7 @@ void Deployment::publish(const std::shared_ptr<const Database>& database) {
       ++options.party;
       options.parties = static_cast<uint32_t>(parties());
     }
-    library.publish("bench", database, {&scheme_, 1}, options);
+    library.publish("bench", database, {{scheme_}, options});
   }
 }
 

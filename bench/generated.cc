@@ -5,6 +5,7 @@
 #include "host/database_writer.h"
 #include "schemes/layouts/array.h"
 #include "schemes/layouts/ct_log_builder.h"
+#include "schemes/layouts/hashes_builder.h"
 
 namespace blindfetch::bench {
 
@@ -66,6 +67,26 @@ std::shared_ptr<const Database> generate_log(uint64_t leaves) {
   DatabaseWriter writer(file, {});
   const Built built = builder.finish(0, std::bind_front(&DatabaseWriter::add, &writer));
   writer.finish(built.manifest, built.catalog);
+  return std::make_shared<const Database>(std::move(file));
+}
+
+uint64_t generated_count(uint64_t index) {
+  return (uint64_t{1} << 24U) / ((((index + 1) * 0x9E3779B97F4A7C15) >> 40U) + 1);
+}
+
+std::shared_ptr<const Database> generate_hashes(uint64_t count) {
+  hashes::Builder builder({}, [](uint64_t line) { return concat("entry ", line); });
+  {
+    Progress progress("generating", count);
+    std::array<uint8_t, hashes::kSha1.bytes> hash{};
+    for (uint64_t index = 0; index < count; ++index, progress.advance(1)) {
+      fill(index, hash);
+      builder.add(hash, generated_count(index), index);
+    }
+  }
+  File file = File::temporary();
+  DatabaseWriter writer(file, {});
+  writer.finish(builder.finish(std::bind_front(&DatabaseWriter::add, &writer)));
   return std::make_shared<const Database>(std::move(file));
 }
 

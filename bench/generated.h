@@ -18,4 +18,9 @@ std::shared_ptr<const Database> generate_array(uint64_t records, uint64_t record
 inline Bytes generated_leaf(uint64_t index) { return generated(index, 64); }
 std::shared_ptr<const Database> generate_log(uint64_t leaves);
 
+// SHA-1 hashes, each `generated` from its index. As in Pwned Passwords, half the counts are 1, and
+// the chance of more than n is about 1 / n.
+uint64_t generated_count(uint64_t index);
+std::shared_ptr<const Database> generate_hashes(uint64_t count);
+
 }  // namespace blindfetch::bench

@@ -4,8 +4,10 @@
 
 #include "base/command_line.h"
 #include "base/progress.h"
+#include "bench/filter_bench.h"
 #include "bench/kernel_timings.h"
 #include "bench/load_bench.h"
+#include "bench/plan_bench.h"
 #include "bench/scheme_bench.h"
 #include "bench/sweep.h"
 #include "bench/tree_bench.h"
@@ -42,6 +44,17 @@ CLI::App* add_tree_command(CLI::App& app, TreeBench& tree, bool& json) {
   return command;
 }
 
+CLI::App* add_filter_command(CLI::App& app, FilterBench& filter, std::string& size, bool& json) {
+  CLI::App* command = app.add_subcommand("filter", "The stream filter over a generated capture");
+  command->option_defaults()->always_capture_default();
+  command->add_option("--size", size, "Of the packets")->type_name("SIZE");
+  command->add_option("--buckets", filter.buckets)->check(CLI::Range(1, 16384));
+  command->add_option("--rounds", filter.rounds, "Runs to take the median of")
+      ->check(CLI::Range(1, 1000));
+  command->add_flag("--json", json, "Print JSON");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Times blindfetch, and checks every answer that it times.", "blindfetch-bench");
   app.set_version_flag("--version", "blindfetch-bench " BLINDFETCH_VERSION);
@@ -60,6 +73,10 @@ int run(int argc, char** argv) {
       scheme->add_option("--leaves", options.leaves, "Fetch proofs by hash from a log of this many")
           ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 32U))
           ->default_str("");
+  scheme->add_option("--hashes", options.hashes, "Fetch counts from a list of this many")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 40U))
+      ->default_str("")
+      ->excludes(leaves);
   scheme->footer("Example: blindfetch-bench scheme --scheme lwe --size 1GiB --batch 64 --json");
   Load load;
   CLI::App* loaded = app.add_subcommand("load", "Many gRPC clients on loopback");
@@ -77,11 +94,13 @@ int run(int argc, char** argv) {
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
   Sweep sweep;
   CLI::App* swept = add_sweep_command(app, sweep);
-  for (CLI::App* command : {scheme, swept}) {
+  CLI::App* planned =
+      app.add_subcommand("plan", "The optimizer's times and choices against measured ones");
+  for (CLI::App* command : {scheme, swept, planned}) {
     command->add_option("--rounds", options.rounds, "Batches to take the median of")
         ->check(CLI::Range(1, 1000));
   }
-  for (CLI::App* command : {scheme, loaded, kernels, swept}) {
+  for (CLI::App* command : {scheme, loaded, kernels, swept, planned}) {
     command->option_defaults()->always_capture_default();
     if (command != swept) command->add_option("--size", size, "Of the database")->type_name("SIZE");
     command->add_option("--device", options.device.kind, "auto, cpu or cuda");
@@ -91,7 +110,11 @@ int run(int argc, char** argv) {
   }
   TreeBench tree;
   const CLI::App* trees = add_tree_command(app, tree, json);
-  leaves->excludes("--size")->excludes("--slot-size");
+  FilterBench filter;
+  const CLI::App* filters = add_filter_command(app, filter, size, json);
+  for (const char* flag : {"--leaves", "--hashes"}) {
+    scheme->get_option(flag)->excludes("--size")->excludes("--slot-size");
+  }
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();
@@ -104,6 +127,11 @@ int run(int argc, char** argv) {
     run_load_bench(options, load, json, std::cout);
   } else if (trees->parsed()) {
     run_tree_bench(tree, json, std::cout);
+  } else if (filters->parsed()) {
+    filter.size = options.size;
+    run_filter_bench(filter, json, std::cout);
+  } else if (planned->parsed()) {
+    run_plan_bench(options, json, std::cout);
   } else if (swept->parsed()) {
     run_sweep(options, sweep, json, std::cout);
   } else {

@@ -86,10 +86,12 @@ class Client {
   std::deque<Stream> streams;
   Bytes slots;
   double seconds = 0;
+  double ask_seconds = 0;
 
  private:
   bool pause() {
     if (abandoned_) return false;
+    if (ask_seconds == 0) ask_seconds = thread_seconds() - start_;
     paused_.release();
     resume_.acquire();
     return !abandoned_;
@@ -99,7 +101,7 @@ class Client {
     resume_.acquire();
     if (abandoned_) return;
     try {
-      const double start = thread_seconds();
+      start_ = thread_seconds();
       Trust trust = Trust::among(streams.size());
       trust.least_cover_bytes = 0;
       trust.least_security = 0;
@@ -115,7 +117,7 @@ class Client {
       }
       Spool scratch;
       slots = inquiry->decoder()(replies, scratch).slots[0].all();
-      seconds = thread_seconds() - start;
+      seconds = thread_seconds() - start_;
     } catch (const std::exception&) {
       error_ = std::current_exception();
     }
@@ -125,6 +127,7 @@ class Client {
 
   std::counting_semaphore<> resume_{0};
   std::counting_semaphore<> paused_{0};
+  double start_ = 0;
   bool done_ = false;
   std::atomic<bool> abandoned_ = false;
   std::exception_ptr error_;
@@ -180,9 +183,11 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
         if (stream.is_awaited && stream.responses.empty()) awaited.push_back(&stream);
         stream.is_awaited = false;
       }
+      const double busy = batcher.busy_seconds();
       const Stopwatch watch;
       serve(deployment.library(party), batcher, open, awaited);
       round.server_seconds += watch.seconds() / static_cast<double>(parties);
+      round.engine_seconds += (batcher.busy_seconds() - busy) / static_cast<double>(parties);
     }
   }
   std::vector<double> seconds;
@@ -190,6 +195,7 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
     seconds.push_back(client.seconds);
     round.slots.push_back(std::move(client.slots));
   }
+  round.ask_seconds = clients[0].ask_seconds;
   round.client_seconds = median(seconds);
   for (Stream& stream : clients[0].streams) {
     round.traffic += stream.channel.take_traffic();

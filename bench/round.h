@@ -11,6 +11,8 @@ namespace blindfetch::bench {
 
 struct Round {
   double server_seconds = 0;  // for the whole batch, from serialized queries to serialized replies
+  double engine_seconds = 0;  // of that, in passes
+  double ask_seconds = 0;     // of the next, until the first reply is awaited
   double client_seconds = 0;  // of processor time, for one look-up: the median over the clients
   Traffic traffic;            // of one look-up
   uint64_t key_bytes = 0;     // of that traffic

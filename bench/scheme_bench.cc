@@ -21,11 +21,18 @@ uint64_t peak_rss_bytes() {
   return static_cast<uint64_t>(usage.ru_maxrss) * kKiB;
 }
 
+std::shared_ptr<const Database> generate(const SchemeBench& options) {
+  if (options.leaves > 0) return generate_log(options.leaves);
+  if (options.hashes > 0) return generate_hashes(options.hashes);
+  return generate_database(options.size, options.slot_size);
+}
+
 // Seconds, a sample for each round.
 struct Samples {
   std::vector<double> memory_reads;
   std::vector<double> disk_reads;
   std::vector<double> batches;
+  std::vector<double> engines;
   std::vector<double> resident_batches;
   std::vector<double> clients;
   std::vector<double> pairs;
@@ -47,9 +54,9 @@ void add_streaming_figures(const Samples& samples, nlohmann::ordered_json& resul
 void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) {
   CheckedServer server(options, options.limits);
   const Stopwatch building;
-  const auto database = options.leaves > 0 ? generate_log(options.leaves)
-                                           : generate_database(options.size, options.slot_size);
+  const auto database = generate(options);
   const double build_seconds = building.seconds();
+  const uint64_t build_peak = peak_rss_bytes();
   const v1::Manifest& manifest = database->manifest();
   const double prepare_seconds = server.prepare(database);
 
@@ -82,6 +89,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     if (const auto pair = server.deployment.time_refill()) samples.pairs.push_back(*pair);
     const Round round = server.round();
     samples.batches.push_back(round.server_seconds);
+    samples.engines.push_back(round.engine_seconds);
     samples.clients.push_back(round.client_seconds);
     if (resident) samples.resident_batches.push_back(resident->round().server_seconds);
     progress.advance(1);
@@ -91,32 +99,41 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
   const Placement placed = server.batcher.placement();
   const double query_seconds = median(samples.batches) / static_cast<double>(options.batch);
   const double read_seconds = median(samples.memory_reads);
-  nlohmann::ordered_json result{{"scheme", options.scheme},
-                                {"size", database_bytes(manifest)},
-                                {"slot_size", manifest.slot_size()},
-                                {"batch", options.batch},
-                                {"device", info.kind},
-                                {"isa", info.isa},
-                                {"model", info.model},
-                                {"threads", options.device.threads},
-                                {"ms_per_query", query_seconds * 1e3},
-                                {"plain_read_ms", read_seconds * 1e3},
-                                {"reads_per_query", query_seconds / read_seconds},
-                                {"build_s", build_seconds},
-                                {"prepare_s", prepare_seconds},
-                                {"prepare_reads", prepare_seconds / read_seconds},
-                                {"client_ms", median(samples.clients) * 1e3},
-                                {"bytes_up", first.traffic.up},
-                                {"bytes_down", first.traffic.down},
-                                {"key_bytes", first.key_bytes},
-                                {"peak_rss_bytes", peak},
-                                {"gpu_bytes", placed.gpu},
-                                {"ram_bytes", placed.ram},
-                                {"disk_bytes", placed.disk}};
+  nlohmann::ordered_json result{
+      {"scheme", options.scheme},
+      {"size", database_bytes(manifest)},
+      {"slot_size", manifest.slot_size()},
+      {"batch", options.batch},
+      {"device", info.kind},
+      {"isa", info.isa},
+      {"model", info.model},
+      {"threads", options.device.threads},
+      {"ms_per_query", query_seconds * 1e3},
+      {"engine_ms_per_query", median(samples.engines) * 1e3 / static_cast<double>(options.batch)},
+      {"plain_read_ms", read_seconds * 1e3},
+      {"reads_per_query", query_seconds / read_seconds},
+      {"build_s", build_seconds},
+      {"prepare_s", prepare_seconds},
+      {"prepare_reads", prepare_seconds / read_seconds},
+      {"client_ms", median(samples.clients) * 1e3},
+      {"bytes_up", first.traffic.up},
+      {"bytes_down", first.traffic.down},
+      {"key_bytes", first.key_bytes},
+      {"peak_rss_bytes", peak},
+      {"gpu_bytes", placed.gpu},
+      {"ram_bytes", placed.ram},
+      {"disk_bytes", placed.disk}};
   if (options.leaves > 0) {
     result["leaves"] = options.leaves;
     result["slots_per_lookup"] = manifest.slots_per_lookup();
     result["catalog_bytes"] = manifest.catalog_bytes();
+  }
+  if (options.hashes > 0) {
+    result["hashes"] = options.hashes;
+    result["slots_per_lookup"] = manifest.slots_per_lookup();
+    result["bytes_per_hash"] =
+        static_cast<double>(database->file_bytes()) / static_cast<double>(options.hashes);
+    result["build_rss_bytes"] = build_peak;
   }
   if (!samples.pairs.empty()) {
     result["pool"] = server.deployment.library(0).pools()[0].batch;

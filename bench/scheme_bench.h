@@ -15,6 +15,7 @@ struct SchemeBench {
   uint64_t size = kGiB;
   uint64_t slot_size = 16 * kKiB;
   uint64_t leaves = 0;  // of a log, in place of an array of those sizes
+  uint64_t hashes = 0;  // of a list, likewise
   size_t batch = 1;
   size_t rounds = 9;
   SchemeOptions scheme_options;

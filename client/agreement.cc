@@ -31,10 +31,10 @@ std::string version_of(const v1::Database& database) {
 
 }  // namespace
 
-Agreement::Agreement(Parties& parties, const std::string& database, size_t needed)
+Agreement::Agreement(Parties& parties, const Target& target, size_t needed)
     : parties_(parties), needed_(needed) {
   for (size_t party = 0; party < parties.size(); ++party) {
-    describers_.emplace_back(parties[party], database);
+    describers_.emplace_back(parties[party], target);
   }
 }
 
@@ -52,6 +52,7 @@ Agreed Agreement::reach() {
 std::optional<Agreed> Agreement::try_to_reach() {
   std::vector<v1::Database> databases(parties_.size());
   std::vector<Bytes> catalogs(parties_.size());
+  std::vector<v1::DescribeResponse> servers(parties_.size());
   parties_.readmit_all();
   parties_.ask(
       [&](size_t party) {
@@ -60,6 +61,7 @@ std::optional<Agreed> Agreement::try_to_reach() {
           open_layout(described.database.manifest())->set_catalog(Bytes(described.catalog));
         }
         databases[party] = std::move(described.database);
+        servers[party] = std::move(described.server);
         catalogs[party] = std::move(described.catalog);
       },
       [&](const Parties::Indices& done) {
@@ -86,7 +88,7 @@ std::optional<Agreed> Agreement::try_to_reach() {
   }
   leave_out_repeats(databases);
   parties_.require(needed_);
-  return Agreed{databases[first].manifest(), std::move(catalogs[first]), databases};
+  return Agreed{databases[first].manifest(), std::move(catalogs[first]), databases, servers[first]};
 }
 
 // One server under two names would be given two shares.

@@ -12,11 +12,12 @@ struct Agreed {
   v1::Manifest manifest;
   Bytes catalog;
   std::vector<v1::Database> databases;  // as each party that is present described it
+  v1::DescribeResponse server;          // one party's, without its databases
 };
 
 class Agreement {
  public:
-  Agreement(Parties& parties, const std::string& database, size_t needed);
+  Agreement(Parties& parties, const Target& target, size_t needed);
 
   bool may_ask_again() const;
   // Asks every party afresh, and leaves out those that fail, those on another version, and those

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "client/agreement.h"
+#include "client/link.h"
 #include "client/print_answer.h"
 #include "schemes/summary.h"
 #include "schemes/trust.h"
@@ -14,23 +15,35 @@
 namespace blindfetch {
 namespace {
 
-std::string info_of(const std::string& server, const v1::DescribeResponse& description,
-                    const Arguments& arguments) {
-  std::vector<v1::Database> databases(description.databases().begin(),
-                                      description.databases().end());
-  if (!arguments.lookup.database.empty()) {
-    databases = {find_database(description, arguments.lookup.database)};
-  }
-  if (!arguments.lookup.scheme.empty()) {
-    for (v1::Database& database : databases) {
-      for (const v1::Offer& offer : std::exchange(*database.mutable_offers(), {})) {
-        if (offer.scheme() == arguments.lookup.scheme) *database.add_offers() = offer;
-      }
+Summary summary_of(const v1::Database& database, const Goal& goal, const LookupOptions& wanted) {
+  Summary summary = Summary::of(database);
+  std::erase_if(summary.lines, [&](const Line& line) {
+    return !wanted.scheme.empty() && line.scheme != wanted.scheme;
+  });
+  if (size_fault(database.manifest()).empty()) {
+    for (const Option& own : own_options(database, goal, wanted.scheme, wanted.security, 1)) {
+      summary.lines.push_back({own.offer.scheme(), own});
     }
   }
+  summary.goal = goal;
+  summary.link_is_given = wanted.wishes.up || wanted.wishes.down;
+  return summary;
+}
+
+std::string info_of(Connection& connection, const std::string& server, const Speeds& client,
+                    const Arguments& arguments) {
+  const Target target{arguments.lookup.database, arguments.lookup.partition};
+  const v1::DescribeResponse description = connection.describe_for(target.request());
+  std::vector<v1::Database> databases(description.databases().begin(),
+                                      description.databases().end());
+  if (!target.name.empty() || target.partition) databases = {target.find(description)};
+  Goal goal = goal_for(description, arguments.lookup.wishes);
+  goal.client = client;
+  goal.link = measure_link(connection, arguments.lookup.wishes);
   if (arguments.json) {
     auto list = nlohmann::ordered_json::array();
-    for (const v1::Database& database : databases) list.push_back(summary_json(database));
+    for (const v1::Database& database : databases)
+      list.push_back(summary_of(database, goal, arguments.lookup).json());
     return json_line({{"server", server},
                       {"device", description.device()},
                       {"isa", description.isa()},
@@ -39,7 +52,8 @@ std::string info_of(const std::string& server, const v1::DescribeResponse& descr
   std::string text = printable(
       concat(server, " computes on ", description.device(), " (", description.isa(), ')'));
   text += '\n';
-  for (const v1::Database& database : databases) text += '\n' + summary_text(database);
+  for (const v1::Database& database : databases)
+    text += '\n' + summary_of(database, goal, arguments.lookup).text();
   return text;
 }
 
@@ -48,7 +62,8 @@ std::string info_of(const std::string& server, const v1::DescribeResponse& descr
 int list_command(const Arguments& arguments) {
   Parties parties(connect_all(arguments.servers, arguments.connection), arguments.lookup.wait);
   const Agreed agreed =
-      Agreement(parties, arguments.lookup.database, Trust::among(parties.size()).needed()).reach();
+      Agreement(parties, {arguments.lookup.database}, Trust::among(parties.size()).needed())
+          .reach();
   if (!agreed.manifest.has_files()) {
     fail(ErrorKind::kInput, quote(agreed.databases[parties.present()[0]].name()),
          " has the layout ", agreed.manifest.layout(),
@@ -63,10 +78,11 @@ int list_command(const Arguments& arguments) {
 // It shows every server that answers, and then fails if any did not.
 int info_command(const Arguments& arguments) {
   Parties parties(connect_all(arguments.servers, arguments.connection), arguments.lookup.wait);
+  const Speeds client = arguments.lookup.speeds();
   std::vector<std::string> texts(parties.size());
   parties.ask(
       [&](size_t party) {
-        texts[party] = info_of(arguments.servers[party], parties[party].describe(), arguments);
+        texts[party] = info_of(parties[party], arguments.servers[party], client, arguments);
       },
       [](const Parties::Indices& done) { return !done.empty(); });
   std::erase(texts, "");

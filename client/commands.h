@@ -28,6 +28,7 @@ struct Arguments {
 
 int get_command(Arguments arguments);
 int proof_command(Arguments arguments);
+int password_command(Arguments arguments);
 int list_command(const Arguments& arguments);
 int info_command(const Arguments& arguments);
 

@@ -16,7 +16,12 @@ class Connection {
 
   virtual std::string name() const { return "the server"; }
 
-  virtual v1::DescribeResponse describe() = 0;
+  v1::DescribeResponse describe() { return describe_for({}); }
+  virtual v1::DescribeResponse describe_for(const v1::DescribeRequest& request) = 0;
+  // The seconds that it took to send and receive this much; nothing where that cannot be timed.
+  virtual std::optional<double> probe(size_t /*bytes_up*/, size_t /*bytes_down*/) {
+    return std::nullopt;
+  }
   // `take` has each piece as it arrives, and may throw to end the call.
   virtual void catalog(const v1::CatalogRequest& request,
                        const std::function<void(ByteView)>& take) = 0;

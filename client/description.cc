@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "schemes/layouts/key_format.h"
 #include "schemes/layouts/layout.h"
 
 namespace blindfetch {
+namespace {
 
 const v1::Database& find_database(const v1::DescribeResponse& description,
                                   const std::string& name) {
@@ -21,14 +23,37 @@ const v1::Database& find_database(const v1::DescribeResponse& description,
        "; choose with --db from: ", join(names));
 }
 
+}  // namespace
+
+v1::DescribeRequest Target::request() const {
+  v1::DescribeRequest request;
+  if (partition) request.set_partition(find_key_format("text")->require(*partition));
+  return request;
+}
+
+const v1::Database& Target::find(const v1::DescribeResponse& description) const {
+  const v1::Database& database = find_database(description, name);
+  if (database.has_partition() && (!partition || database.partition() != request().partition())) {
+    fail(ErrorKind::kVerification, "the server described a partition that was not asked for");
+  }
+  if (!partition || database.has_partition()) return database;
+  const std::string& column = database.manifest().table().partition_column();
+  if (column.empty()) {
+    fail(ErrorKind::kNotFound, quote(database.name()), " has no partitions; leave out --partition");
+  }
+  fail(ErrorKind::kNotFound, "no record of ", quote(database.name()), " has ", quote(*partition),
+       " in ", quote(column), ", so there is no such partition");
+}
+
 Described Describer::describe() {
   for (;;) {
     ++asked_;
-    const v1::DescribeResponse description = server_.describe();
-    const v1::Database& database = find_database(description, name_);
+    v1::DescribeResponse description = server_.describe_for(target_.request());
+    const v1::Database database = target_.find(description);
+    description.clear_databases();
     open_layout(database.manifest());  // refuses impossible sizes before any are allocated
     try {
-      return {database, fetch_catalog(database)};
+      return {description, database, fetch_catalog(database)};
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kStale || !may_ask_again()) throw;
     }

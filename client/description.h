@@ -7,10 +7,17 @@
 
 namespace blindfetch {
 
-// `name` may be empty where the server has only one.
-const v1::Database& find_database(const v1::DescribeResponse& description, const std::string& name);
+// A database, or one of its partitions.
+struct Target {
+  v1::DescribeRequest request() const;
+  const v1::Database& find(const v1::DescribeResponse& description) const;
+
+  std::string name;  // may be empty where the server has only one
+  std::optional<std::string> partition;
+};
 
 struct Described {
+  v1::DescribeResponse server;  // without its databases
   v1::Database database;
   Bytes catalog;  // not yet checked against the manifest's hash
 };
@@ -18,7 +25,7 @@ struct Described {
 // Asks afresh when the database has been replaced, but at most three times in all.
 class Describer {
  public:
-  Describer(Connection& server, std::string name) : server_(server), name_(std::move(name)) {}
+  Describer(Connection& server, Target target) : server_(server), target_(std::move(target)) {}
 
   bool may_ask_again() const { return asked_ < 3; }
   Described describe();
@@ -27,7 +34,7 @@ class Describer {
   Bytes fetch_catalog(const v1::Database& database);
 
   Connection& server_;
-  std::string name_;
+  Target target_;
   size_t asked_ = 0;
 };
 

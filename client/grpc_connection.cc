@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/stopwatch.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "client/connection.h"
 
@@ -200,7 +201,7 @@ class GrpcConnection final : public Connection {
     interrupter_.set(false);
   }
 
-  v1::DescribeResponse describe() override {
+  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
     const Clock::time_point deadline = Clock::now() + options_.describe_timeout;
     // gRPC 1.51 now and then takes a connection in progress for a failed one, and then backs off.
     for (int tries_left = 2;; --tries_left) {
@@ -208,11 +209,25 @@ class GrpcConnection final : public Connection {
       context.set_deadline(deadline);
       const std::shared_ptr<void> watched = interrupter_.watch(context);
       v1::DescribeResponse response;
-      const grpc::Status status = stub().Describe(&context, {}, &response);
+      const grpc::Status status = stub().Describe(&context, request, &response);
       if (status.ok()) return response;
       stub_.reset();
       if (tries_left == 0 || !could_not_connect(status)) raise(status, server_);
     }
+  }
+
+  std::optional<double> probe(size_t bytes_up, size_t bytes_down) override {
+    v1::ProbeRequest request;
+    request.set_padding(probe_padding(bytes_up));
+    request.set_reply_bytes(static_cast<uint32_t>(bytes_down));
+    grpc::ClientContext context;
+    context.set_deadline(Clock::now() + options_.describe_timeout);
+    const std::shared_ptr<void> watched = interrupter_.watch(context);
+    v1::ProbeResponse response;
+    const Stopwatch watch;
+    const grpc::Status status = stub().Probe(&context, request, &response);
+    const bool timed = status.ok() || status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED;
+    return timed ? std::optional(watch.seconds()) : std::nullopt;
   }
 
   void catalog(const v1::CatalogRequest& request,

@@ -39,7 +39,7 @@ class Lookup {
       : options_(options),
         trust_(Trust::among(servers.size(), options.threshold, options.ramp)),
         parties_(servers, options.wait),
-        agreement_(parties_, options.database, trust_.needed()),
+        agreement_(parties_, {options.database, options.partition}, trust_.needed()),
         traffic_(servers.size()),
         scratch_(8 * kMiB, options.spool_folder) {
     while (replies_.size() < servers.size()) replies_.emplace_back(8 * kMiB, options.spool_folder);

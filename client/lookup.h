@@ -9,13 +9,14 @@
 
 #include "client/connection.h"
 #include "schemes/layouts/layout.h"
+#include "schemes/planner/goal.h"
 #include "schemes/trust.h"
 
 namespace blindfetch {
 
 struct LookupOptions {
   std::string database;  // may be empty where the server has only one
-  std::string scheme;    // empty for the one that moves the fewest bytes
+  std::string scheme;    // empty for the best
   uint32_t security = 128;
   std::filesystem::path spool_folder;  // for long replies; empty for the system's
 
@@ -24,6 +25,11 @@ struct LookupOptions {
   size_t ramp = 1;
   uint64_t least_cover_bytes = kDefaultCoverBytes;
   std::chrono::milliseconds wait = std::chrono::seconds(2);
+
+  std::optional<std::string> partition;  // which the server learns
+  Wishes wishes;
+  // Called only where there is a choice.
+  std::function<Speeds()> speeds = Speeds::reference;
 
   // May refuse a database before any query is sent. It must not look at the keys themselves.
   std::function<void(const v1::Manifest&)> check_manifest;

@@ -1,4 +1,4 @@
-// The commands that look keys up: `get` and `proof`.
+// The commands that look keys up: `get`, `proof` and `password`.
 #include <unistd.h>
 
 #include <iostream>
@@ -9,36 +9,15 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "client/commands.h"
+#include "client/password.h"
 #include "client/print_answer.h"
 #include "client/proofs.h"
+#include "client/user_input.h"
+#include "schemes/crypto/secret_random.h"
 #include "schemes/summary.h"
 
 namespace blindfetch {
 namespace {
-
-std::string read_whole(File& file, uint64_t most = UINT64_MAX) {
-  std::string text;
-  Bytes piece(64 * kKiB);
-  while (const size_t size = file.read(piece)) {
-    text += text_of(piece).substr(0, size);
-    if (text.size() > most) fail(ErrorKind::kInput, file.name(), " is over ", format_size(most));
-  }
-  return text;
-}
-
-// One key a line. Empty lines are passed over.
-void read_keys(const std::string& path, std::vector<std::string>& keys) {
-  File file = File::open(path);
-  const std::string text = read_whole(file);
-  if (text.find('\0') != std::string::npos) {
-    fail(ErrorKind::kInput, file.name(), " is not UTF-8 text; save it as that, one key a line");
-  }
-  for (size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; start < text.size();) {
-    const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
-    if (end > start) keys.push_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-}
 
 // Takes the answers of one command to standard output or to -o.
 class Printer {
@@ -56,7 +35,7 @@ class Printer {
       print_proof(key, answer.proof, false);
     } else if (json_) {
       write_json(manifest, key, answer, write);
-    } else if (manifest.has_table()) {
+    } else if (has_records(manifest)) {
       put((std::exchange(first_, false) ? "" : "\n") + records_text(manifest, key, answer));
     } else if (!answer.found) {
       std::cerr << "blindfetch: there is no file " << quote(key) << "; see `blindfetch list`\n";
@@ -66,6 +45,16 @@ class Printer {
     } else {
       answer.bytes.for_each_piece([&](ByteView piece) { put(text_of(piece)); });
     }
+    all_found_ = all_found_ && answer.found;
+    if (answer.too_many > 0) too_common_ = key;
+  }
+
+  // Neither the password nor its hash is shown.
+  void print_count(const Answer& answer) {
+    const std::string count = answer.found ? answer.records[0][1] : "0";
+    put(json_ ? concat(R"({"found": )", answer.found ? "true" : "false", R"(, "count": )", count,
+                       "}\n")
+              : count + '\n');
     all_found_ = all_found_ && answer.found;
   }
 
@@ -78,6 +67,10 @@ class Printer {
 
   int finish() {
     if (file_) file_->publish();
+    if (too_common_) {
+      fail(ErrorKind::kInput, "the word ", quote(*too_common_),
+           " has more records than the database keeps for one; try a rarer word");
+    }
     return all_found_ ? 0 : kExitAbsent;
   }
 
@@ -92,6 +85,7 @@ class Printer {
 
   bool json_;
   std::optional<OutputFile> file_;
+  std::optional<std::string> too_common_;
   bool first_ = true;
   bool all_found_ = true;
 };
@@ -163,6 +157,40 @@ int get_command(Arguments arguments) {
   const LookupStats stats =
       look_up(connect_all(arguments.servers, arguments.connection), arguments.lookup,
               arguments.keys, std::bind_front(&Printer::print, &printer));
+  const int code = printer.finish();
+  report(arguments, stats, watch.seconds());
+  return code;
+}
+
+int password_command(Arguments arguments) {
+  std::vector<std::string> passwords = read_passwords();
+  if (passwords.empty()) fail(ErrorKind::kInput, "no password was given");
+  Printer printer(arguments);
+  std::string algorithm;
+  arguments.lookup.check_manifest = [&](const v1::Manifest& manifest) {
+    if (!manifest.has_hashes()) {
+      fail(ErrorKind::kInput, "the database has the layout ", manifest.layout(),
+           ", and passwords are checked against hashes; see `blindfetch info`");
+    }
+    if (!algorithm.empty() && algorithm != manifest.hashes().algorithm()) {
+      fail(ErrorKind::kUnavailable, "the database changed its kind of hash; try again");
+    }
+    algorithm = manifest.hashes().algorithm();
+  };
+  arguments.lookup.leading_keys = [&](const v1::Manifest& /*manifest*/) {
+    std::vector<std::string> hashes;
+    hashes.reserve(passwords.size());
+    for (const std::string& password : passwords)
+      hashes.push_back(hash_password(password, algorithm));
+    return hashes;
+  };
+
+  const Stopwatch watch;
+  const LookupStats stats =
+      look_up(connect_all(arguments.servers, arguments.connection), arguments.lookup, {},
+              [&](const v1::Manifest& /*manifest*/, const std::string& /*hash*/,
+                  const Answer& answer) { printer.print_count(answer); });
+  for (std::string& password : passwords) wipe(password.data(), password.size());
   const int code = printer.finish();
   report(arguments, stats, watch.seconds());
   return code;

@@ -7,16 +7,21 @@
 #include "base/command_line.h"
 #include "base/progress.h"
 #include "client/commands.h"
+#include "client/filter_commands.h"
 #include "schemes/crypto/security.h"
+#include "schemes/planner/measure.h"
+#include "schemes/planner/wish_flags.h"
 #include "schemes/trust.h"
 
 namespace blindfetch {
 namespace {
 
-void add_lookup_options(CLI::App& command, Arguments& arguments) {
-  command
-      .add_option("--keys-from", arguments.keys_from, "More keys, one a line; - is standard input")
+void add_keys_from(CLI::App& command, std::optional<std::string>& path) {
+  command.add_option("--keys-from", path, "More keys, one a line; - is standard input")
       ->type_name("FILE");
+}
+
+void add_lookup_options(CLI::App& command, Arguments& arguments) {
   command.add_option("-o,--output", arguments.output, "Write here, whole or not at all")
       ->type_name("FILE");
   command.add_flag("--stats", arguments.stats,
@@ -55,6 +60,34 @@ CLI::App* add_proof_command(CLI::App& app, Arguments& arguments) {
   return proof;
 }
 
+std::pair<CLI::App*, CLI::App*> add_filter_commands(CLI::App& app, FilterArguments& arguments) {
+  CLI::App* filter =
+      app.add_subcommand("filter", "Filter someone's stream by keys that stay secret");
+  filter->require_subcommand(1);
+  CLI::App* make =
+      filter->add_subcommand("new", "Make a selector to give away, and a key file to keep");
+  make->add_option("KEY", arguments.keys, "A word, or an IPv4 address");
+  add_keys_from(*make, arguments.keys_from);
+  make->add_option("-o,--output", arguments.output, "The selector")->type_name("FILE")->required();
+  make->add_option("--buckets", arguments.buckets, "A key shares one with 1/N of the stream")
+      ->check(CLI::Range(uint32_t{1}, filter::kMaxBuckets))
+      ->capture_default_str();
+  make->footer("Example: blindfetch filter new 192.0.2.7 -o watch.selector --key-file watch.key");
+  CLI::App* open = filter->add_subcommand("open", "Recover the matches from a filter's buffer");
+  open->add_option("BUFFER", arguments.buffer)->required();
+  open->add_option("-o,--output", arguments.output, "Write here, whole or not at all")
+      ->type_name("FILE");
+  open->add_flag("--json", arguments.json, "Print JSON, a line a match");
+  open->add_flag("--partial", arguments.partial, "If it overflowed, still give what is left");
+  open->footer("Example: blindfetch filter open watch.buffer --key-file watch.key -o matches.pcap");
+  for (CLI::App* command : {make, open}) {
+    command->add_option("--key-file", arguments.key_file, "Only its owner can read it")
+        ->type_name("FILE")
+        ->required();
+  }
+  return {make, open};
+}
+
 int run(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Reads a record from a blindfetch server, which cannot learn which.", "blindfetch");
@@ -66,14 +99,17 @@ int run(int argc, char** argv) {
 
   CLI::App* get = app.add_subcommand("get", "Look keys up privately");
   get->add_option("KEY", arguments.keys,
-                  "A table's key, an array's index from 0, or a file's name");
+                  "A table's key or word, a hash, an array's index from 0, or a file's name");
   get->footer("Example: blindfetch get LHR JFK --json");
   CLI::App* proof = add_proof_command(app, arguments);
-  for (CLI::App* command : {get, proof}) add_lookup_options(*command, arguments);
+  for (CLI::App* command : {get, proof}) add_keys_from(*command, arguments.keys_from);
+  CLI::App* password = app.add_subcommand("password", "Count a password's breaches privately");
+  password->footer("It is read from a hidden prompt, or one a line from standard input.");
+  for (CLI::App* command : {get, proof, password}) add_lookup_options(*command, arguments);
   CLI::App* list = app.add_subcommand("list", "Show the names and sizes of a database's files");
   CLI::App* info = app.add_subcommand("info", "Show the server's databases and their costs");
   double wait = std::chrono::duration<double>(arguments.lookup.wait).count();
-  for (CLI::App* command : {get, proof, list, info}) {
+  for (CLI::App* command : {get, proof, password, list, info}) {
     command->add_option("--server", arguments.servers, "Repeat it for several parties")
         ->type_name("HOST:PORT")
         ->allow_extra_args(false)
@@ -84,14 +120,23 @@ int run(int argc, char** argv) {
         ->capture_default_str();
     command->add_option("--db", arguments.lookup.database, "Needed where the server has several")
         ->type_name("NAME");
-    command
-        ->add_option("--scheme", arguments.lookup.scheme,
-                     "Default: the one that moves the fewest bytes")
+    command->add_option("--scheme", arguments.lookup.scheme, "Default: the best for the link")
         ->type_name("NAME");
     command->add_flag("--json", arguments.json, "Print JSON");
     command->add_flag("--allow-plaintext", arguments.connection.allow_plaintext,
                       "Reach another machine without encryption");
   }
+  for (CLI::App* command : {get, proof, password, info}) {
+    add_wish_flags(*command, arguments.lookup.wishes, "measured by default");
+  }
+  for (CLI::App* command : {get, info}) {
+    command
+        ->add_option("--partition", arguments.lookup.partition,
+                     "Search only this part of the database. The server learns which")
+        ->type_name("VALUE");
+  }
+  FilterArguments filter;
+  const auto [make, open] = add_filter_commands(app, filter);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   // Every failure comes back as a status, which becomes the one line of an error.
@@ -100,6 +145,10 @@ int run(int argc, char** argv) {
   Progress::enable_on_terminal();
   if (std::isnan(wait)) fail(ErrorKind::kInput, "--wait is not a number");
   arguments.lookup.wait = std::chrono::milliseconds(std::llround(wait * 1000));
+  arguments.lookup.speeds = client_speeds;
+  if (make->parsed()) return filter_new_command(filter);
+  if (open->parsed()) return filter_open_command(filter);
+  if (password->parsed()) return password_command(arguments);
   if (get->parsed()) return get_command(arguments);
   if (proof->parsed()) return proof_command(arguments);
   return list->parsed() ? list_command(arguments) : info_command(arguments);

@@ -3,9 +3,12 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/text.h"
+#include "client/link.h"
 #include "proto/canonical.h"
+#include "schemes/planner/choice.h"
 
 namespace blindfetch {
 namespace {
@@ -37,41 +40,84 @@ void require_security(const SchemeClient& scheme, const v1::Offer& offer, uint32
   }
 }
 
-struct Choice {
-  const Candidate* candidate = nullptr;
-  std::unique_ptr<SchemeClient> scheme;
-};
-
-Choice choose(const Agreed& agreed, const std::vector<Candidate>& candidates, const Trust& trust,
-              const LookupOptions& options, size_t lookups) {
-  Choice best;
-  std::tuple<bool, size_t, size_t, bool, uint64_t> least_cost;
-  std::exception_ptr first_refusal;
-  std::set<std::string> offered;
-  for (const Candidate& candidate : candidates) {
-    const v1::Offer& offer = *candidate.offer;
-    offered.insert(offer.scheme());
-    if (!options.scheme.empty() && offer.scheme() != options.scheme) continue;
-    try {
-      auto scheme = open_offer(agreed.manifest, offer, trust);
-      require_security(*scheme, offer, options.security);
-      const v1::Open open = open_message(agreed.databases[*candidate.makers.begin()], offer);
-      const std::tuple cost(candidate.makers.size() < scheme->needed(),
-                            trust.parties - candidate.makers.size(), scheme->needed(),
-                            scheme->is_last_resort(), get_traffic(*scheme, open, lookups).total());
-      if (best.scheme && cost >= least_cost) continue;
-      best = {&candidate, std::move(scheme)};
-      least_cost = cost;
-    } catch (const Error& error) {
-      // An unknown scheme is passed over, but a lone server with unsafe parameters is not used.
-      if (error.kind() == ErrorKind::kVerification && trust.parties == 1) throw;
-      if (!first_refusal) first_refusal = std::current_exception();
+// The offers that are alike in who makes them and in whom they trust, and better in that than the
+// rest.
+class Finalists {
+ public:
+  Finalists(const Agreed& agreed, const Parties& parties, const Trust& trust,
+            const LookupOptions& wanted, size_t lookups) {
+    std::tuple<bool, size_t, size_t> least{true, SIZE_MAX, SIZE_MAX};
+    for (const Candidate& candidate : candidates_of(agreed, parties)) {
+      const v1::Offer& offer = *candidate.offer;
+      offered_.insert(offer.scheme());
+      if (!wanted.scheme.empty() && offer.scheme() != wanted.scheme) continue;
+      try {
+        Option option(agreed.databases[*candidate.makers.begin()], offer, trust, lookups);
+        require_security(*option.scheme, offer, wanted.security);
+        const size_t needed = option.scheme->needed();
+        const std::tuple rank(candidate.makers.size() < needed,
+                              trust.parties - candidate.makers.size(), needed);
+        if (rank > least) continue;
+        if (rank < std::exchange(least, rank)) {
+          options.clear();
+          makers.clear();
+        }
+        options.push_back(std::move(option));
+        makers.push_back(candidate.makers);
+      } catch (const Error& error) {
+        // An unknown scheme is passed over, but a lone server with unsafe parameters is not used.
+        if (error.kind() == ErrorKind::kVerification && trust.parties == 1) throw;
+        if (!first_refusal_) first_refusal_ = std::current_exception();
+      }
     }
   }
-  if (best.scheme) return best;
-  if (first_refusal) std::rethrow_exception(first_refusal);
-  fail(ErrorKind::kNotFound, "the server does not offer the scheme ", quote(options.scheme),
-       " for this database; it offers: ", join(offered));
+
+  void require_any(const std::string& scheme) const {
+    if (!options.empty()) return;
+    if (first_refusal_) std::rethrow_exception(first_refusal_);
+    fail(ErrorKind::kNotFound, "the server does not offer the scheme ", quote(scheme),
+         " for this database; it offers: ", join(offered_));
+  }
+
+  std::vector<Option> options;
+  std::vector<std::set<size_t>> makers;
+
+ private:
+  std::exception_ptr first_refusal_;
+  std::set<std::string> offered_;
+};
+
+bool link_matters(std::span<const Option> options, Goal goal, const Wishes& wishes) {
+  std::set<const Option*> winners;
+  for (const Link& link : plausible_links()) {
+    goal.link = wishes.link(link);
+    winners.insert(&best_option(options, goal, wishes.up || wishes.down));
+  }
+  return winners.size() > 1;
+}
+
+// Nothing is measured unless the choice could turn on it.
+size_t choose(Finalists& finalists, const Agreed& agreed, Parties& parties,
+              const LookupOptions& wanted, size_t lookups) {
+  std::vector<Option>& options = finalists.options;
+  const bool may_shape = parties.size() == 1 && agreed.databases[0].has_client_limits();
+  if (!may_shape) finalists.require_any(wanted.scheme);
+  if (!may_shape && options.size() == 1) return 0;
+  const Wishes& wishes = wanted.wishes;
+  Goal goal = goal_for(agreed.server, wishes);
+  goal.client = wanted.speeds();
+  if (may_shape || link_matters(options, goal, wishes)) {
+    goal.link = measure_link(parties[parties.present()[0]], wishes);
+  }
+  if (may_shape) {
+    std::ranges::move(
+        own_options(agreed.databases[0], goal, wanted.scheme, wanted.security, lookups),
+        std::back_inserter(options));
+    finalists.makers.resize(options.size(), {0});
+    finalists.require_any(wanted.scheme);
+  }
+  return static_cast<size_t>(&best_option(options, goal, wishes.up || wishes.down) -
+                             options.data());
 }
 
 }  // namespace
@@ -85,15 +131,16 @@ Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions
   trust.numbers.resize(parties.size());
   for (const size_t party : parties.present())
     trust.numbers[party] = agreed.databases[party].party();
-  const std::vector<Candidate> candidates = candidates_of(agreed, parties);
-  Choice choice = choose(agreed, candidates, trust, options, lookups);
-  const v1::Offer& offer = *choice.candidate->offer;
+  Finalists finalists(agreed, parties, trust, options, lookups);
+  const size_t choice = choose(finalists, agreed, parties, options, lookups);
+  const Option& option = finalists.options[choice];
+  const v1::Offer& offer = option.offer;
   plan.scheme_name = offer.scheme();
-  plan.scheme = std::move(choice.scheme);
-  plan.opens.resize(parties.size());
+  plan.scheme = option.scheme;
+  plan.opens.resize(parties.size(), option.open);
   for (const size_t party : parties.present()) {
-    plan.opens[party] = open_message(agreed.databases[party], offer);
-    if (choice.candidate->makers.contains(party)) continue;
+    plan.opens[party].set_database(agreed.databases[party].name());
+    if (finalists.makers[choice].contains(party)) continue;
     parties.leave_out(party,
                       {ErrorKind::kNotFound,
                        concat("it does not offer ", offer.scheme(),

@@ -11,12 +11,12 @@ struct Plan {
   v1::Manifest manifest;
   std::unique_ptr<Layout> layout;
   std::string scheme_name;
-  std::unique_ptr<SchemeClient> scheme;
+  std::shared_ptr<const SchemeClient> scheme;
   std::vector<v1::Open> opens;  // for each party
 };
 
 // Of the offers that enough parties make, takes the one that most do, then the one that relies on
-// the fewest, and then the one that moves the fewest bytes. Leaves out the parties that do not make
+// the fewest, and then the optimizer's choice. Leaves out the parties that do not make
 // it.
 Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
                size_t lookups);

@@ -21,14 +21,9 @@ bool holds_json(const v1::Manifest& manifest) {
   return manifest.table().record_format() == table::kJson;
 }
 
-// A JSON record is passed on as it was written, so no number is rounded or respelled.
-std::string record_json(const v1::Manifest& manifest, const Record& record) {
-  if (holds_json(manifest)) return record[0];
-  std::vector<std::string> members;
-  for (const std::string& column : manifest.table().columns()) {
-    members.push_back(json_string(column) + ": " + json_string(record[members.size()]));
-  }
-  return '{' + join(members) + '}';
+std::vector<std::string> columns_of(const v1::Manifest& manifest) {
+  if (manifest.has_hashes()) return {"hash", "count"};
+  return {manifest.table().columns().begin(), manifest.table().columns().end()};
 }
 
 size_t characters(const std::string& text) {
@@ -40,7 +35,7 @@ std::string record_text(const v1::Manifest& manifest, const Record& record) {
   if (holds_json(manifest)) return printable_json(record[0]) + '\n';
   std::vector<std::string> labels;
   size_t widest = 0;
-  for (const std::string& column : manifest.table().columns()) {
+  for (const std::string& column : columns_of(manifest)) {
     widest = std::max(widest, characters(labels.emplace_back(printable(column))));
   }
   widest = std::min<size_t>(widest, 40);
@@ -58,18 +53,28 @@ std::string root_hex(const merkle::Proof& proof) {
 
 }  // namespace
 
+std::string record_json(const v1::Manifest& manifest, const Record& record) {
+  if (holds_json(manifest)) return record[0];
+  std::vector<std::string> members;
+  for (const std::string& column : columns_of(manifest)) {
+    members.push_back(json_string(column) + ": " + json_string(record[members.size()]));
+  }
+  return '{' + join(members) + '}';
+}
+
 void write_json(const v1::Manifest& manifest, const std::string& key, const Answer& answer,
                 const Write& write) {
   std::string json =
       R"({"key": )" + json_string(key) + R"(, "found": )" + (answer.found ? "true" : "false");
-  if (manifest.has_table()) {
+  if (has_records(manifest)) {
     std::vector<std::string> records;
     records.reserve(answer.records.size());
     for (const Record& record : answer.records) records.push_back(record_json(manifest, record));
     json += R"(, "records": [)" + join(records) + ']';
+    if (answer.too_many > 0) json += concat(R"(, "too_many": )", answer.too_many);
   }
   write(printable_json(json));
-  if (!manifest.has_table() && answer.found) {
+  if (!has_records(manifest) && answer.found) {
     write(R"(, "base64": ")");
     answer.bytes.for_each_piece([&](ByteView piece) { write(to_base64(piece)); }, 3 * 256 * kKiB);
     write("\"");
@@ -130,6 +135,8 @@ std::string catalog_line(const files::Entry& entry, bool json) {
 std::string records_text(const v1::Manifest& manifest, const std::string& key,
                          const Answer& answer) {
   if (!answer.found) return printable(key) + ": not found\n";
+  if (answer.too_many > 0)
+    return concat(printable(key), ": ", answer.too_many, " records, too many\n");
   std::vector<std::string> records;
   records.reserve(answer.records.size());
   for (const Record& record : answer.records) records.push_back(record_text(manifest, record));

@@ -41,22 +41,31 @@ Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLim
   std::vector<std::unique_ptr<Device>> devices = open_devices(choice, fallback, events);
   const size_t count = devices.size();
   for (size_t i = 0; i < count; ++i) {
+    gpu_memory_ += std::min(devices[i]->info().own_memory, limits.gpu_memory.value_or(UINT64_MAX));
     engines_.push_back(std::make_unique<Engine>(
         std::move(devices[i]),
         Engine::Options{i, count, memory_ / count, limits.gpu_memory, fallback, events}));
   }
+  if (gpu_memory_ > 0) keep_freed_memory();
 }
 
 std::shared_ptr<Batcher::Lane> Batcher::add(const Preparer& prepare, size_t stripes,
                                             const std::filesystem::path& cache) {
-  auto lane = std::make_shared<Lane>(std::min(stripes, devices()));
-  for (auto& share : *lane) share = std::make_shared<Share>(Share{prepare, cache});
+  std::shared_ptr<Lane> lane = add_unprepared(prepare, stripes);
+  for (const auto& share : *lane) share->cache = cache;
   std::vector<std::future<void>> others;
   for (size_t i = 1; i < lane->size(); ++i) {
     others.push_back(std::async(std::launch::async, &Engine::add, engines_[i].get(), (*lane)[i]));
   }
   engines_[0]->add(lane->at(0));
   for (std::future<void>& other : others) other.get();
+  return lane;
+}
+
+std::shared_ptr<Batcher::Lane> Batcher::add_unprepared(const Preparer& prepare,
+                                                       size_t stripes) const {
+  auto lane = std::make_shared<Lane>(std::min(stripes, devices()));
+  for (auto& share : *lane) share = std::make_shared<Share>(Share{prepare});
   return lane;
 }
 

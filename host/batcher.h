@@ -41,11 +41,15 @@ class Batcher {
 
   size_t devices() const { return engines_.size(); }
   uint64_t memory_budget() const { return memory_; }
+  // What the host and the GPUs can hold together.
+  uint64_t capacity() const { return memory_ + gpu_memory_; }
 
   // Prepares now, and shares the devices evenly with any passes meanwhile. The workloads live as
   // long as the lane is held. `cache` starts the paths of their cache files, unless it is empty.
   std::shared_ptr<Lane> add(const Preparer& prepare, size_t stripes,
                             const std::filesystem::path& cache = {});
+  // The same for workloads that prepare at once, which their first pass then makes.
+  std::shared_ptr<Lane> add_unprepared(const Preparer& prepare, size_t stripes) const;
   // From now on, `add` fails at its next yield.
   void stop_preparing();
 
@@ -60,6 +64,8 @@ class Batcher {
 
   Lease lease();
   DeviceInfo device_info() const { return engines_[0]->status().device; }
+  // The first device's time in passes, from queries in the host's memory to answers there.
+  double busy_seconds() const { return engines_[0]->status().busy_seconds; }
   Placement placement() const;
   // How many laps there have been of each mean size.
   std::map<size_t, uint64_t> batch_sizes() const;
@@ -67,6 +73,7 @@ class Batcher {
  private:
   uint64_t most_queued_bytes_;
   uint64_t memory_;
+  uint64_t gpu_memory_ = 0;
   std::shared_ptr<std::atomic<uint64_t>> queued_bytes_ = std::make_shared<std::atomic<uint64_t>>(0);
   std::vector<std::unique_ptr<Engine>> engines_;
 };

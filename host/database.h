@@ -1,9 +1,10 @@
 // An open database file. No byte leaves it unchecked.
 #pragma once
 
+#include <map>
+
 #include "base/byte_source.h"
-#include "base/direct_reader.h"
-#include "host/file_format.h"
+#include "host/data_blocks.h"
 #include "proto/manifest.h"
 #include "proto/sha256.h"
 
@@ -17,11 +18,10 @@ class Database {
   static bool looks_like_one(const File& file);
 
   const v1::Manifest& manifest() const { return manifest_; }
-  const File& file() const { return file_; }
-  uint64_t file_bytes() const { return header_.file_bytes(); }
+  const File& file() const { return blocks_->file(); }
+  uint64_t file_bytes() const { return blocks_->header().file_bytes(); }
 
-  // Reads from the slots and then the catalog, taken as one string of bytes. Safe from several
-  // threads.
+  // From the slots. Safe from several threads.
   void read(uint64_t offset, ByteSpan into) const;
   // The same, in whole pages at the start of `buffer`, which is on a page and has two to spare.
   // Returns where the bytes lie.
@@ -30,20 +30,24 @@ class Database {
   ByteSource slots() const;
   ByteSource catalog() const;
 
+  // A table's, by their values. Each is a database of its own in the same file.
+  std::map<std::string, std::shared_ptr<const Database>> partitions() const;
+
   // Reads every slot, and also checks each slot's own check bytes and the version.
   void verify() const;
 
  private:
-  void read_blocks(uint64_t first, ByteSpan into, Access access = Access::kBuffered) const;
-  void check_range(uint64_t offset, size_t size) const;
-  [[noreturn]] void damaged(const std::string& where) const;
+  Database(std::shared_ptr<const DataBlocks> blocks, uint64_t start, v1::Manifest manifest)
+      : blocks_(std::move(blocks)), start_(start), manifest_(std::move(manifest)) {}
 
-  File file_;
-  DirectReader reader_{file_};
-  file_format::Header header_;
-  std::array<uint8_t, file_format::kHeaderFieldBytes> header_fields_{};
+  std::shared_ptr<const DataBlocks> blocks_;
+  uint64_t start_ = 0;  // of the slots
   v1::Manifest manifest_;
 };
+
+// Of the slots, any partitions and their index, and the catalog.
+uint64_t data_bytes(const v1::Manifest& manifest);
+v1::Partitions summary_of(const v1::PartitionIndex& index);
 
 // `slots` has been given every slot.
 std::string finish_version(Sha256& slots, v1::Manifest manifest);

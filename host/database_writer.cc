@@ -15,17 +15,37 @@ DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_
     : file_(file), checksums_(kMiB, scratch_folder) {}
 
 void DatabaseWriter::add(ByteView piece, bool ends_slot) {
+  Run& run = partition_ ? *partition_ : own_;
   const auto put_slots = [&](ByteView bytes) {
-    version_.add(bytes);
+    run.version.add(bytes);
     put(bytes);
-    filled_ += bytes.size();
+    run.filled += bytes.size();
   };
-  check_.add(piece);
+  run.check.add(piece);
   put_slots(piece);
   if (!ends_slot) return;
-  put_slots(bytes_of(std::array{check_.finish()}));
-  if (slot_size_ != 0 && filled_ != slot_size_) throw std::logic_error("uneven slots");
-  slot_size_ = std::exchange(filled_, 0);
+  put_slots(bytes_of(std::array{run.check.finish()}));
+  if (run.slot_size != 0 && run.filled != run.slot_size) throw std::logic_error("uneven slots");
+  run.slot_size = std::exchange(run.filled, 0);
+}
+
+void DatabaseWriter::Run::describe(v1::Manifest& manifest) const {
+  manifest.set_slot_size(slot_size);
+  manifest.set_slot_count(check.index());
+  if (const std::string fault = size_fault(manifest); !fault.empty()) {
+    fail(ErrorKind::kInput, "cannot build this database: ", fault);
+  }
+}
+
+void DatabaseWriter::start_partition() { partition_ = std::make_unique<Run>(); }
+
+void DatabaseWriter::end_partition(const std::string& value, v1::Manifest manifest) {
+  partition_->describe(manifest);
+  manifest.set_version(finish_version(partition_->version, manifest));
+  manifest.mutable_table()->clear_columns();
+  v1::PartitionIndex::Entry& entry = *index_.add_entries();
+  entry.set_value(value);
+  *entry.mutable_manifest() = std::move(manifest);
 }
 
 void DatabaseWriter::put(ByteView bytes) {
@@ -48,22 +68,22 @@ void DatabaseWriter::write_pending() {
 }
 
 v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
+  if (index_.entries_size() > 0) {
+    put(bytes_of(index_.SerializeAsString()));
+    *manifest.mutable_partitions() = summary_of(index_);
+  }
   put(catalog);
   write_pending();
-  manifest.set_slot_size(slot_size_);
-  manifest.set_slot_count(check_.index());
   manifest.set_catalog_bytes(catalog.size());
   if (!catalog.empty()) manifest.set_catalog_hash(std::string(text_of(sha256({catalog}))));
-  if (const std::string fault = size_fault(manifest); !fault.empty()) {
-    fail(ErrorKind::kInput, "cannot build this database: ", fault);
-  }
-  manifest.set_version(finish_version(version_, manifest));
+  own_.describe(manifest);
+  manifest.set_version(finish_version(own_.version, manifest));
   const std::string encoded = manifest.SerializeAsString();
   if (encoded.size() > file_format::kMaxManifestBytes) {
     fail(ErrorKind::kInput, "cannot build this database: its column names pass ",
          format_size(file_format::kMaxManifestBytes));
   }
-  const Header header{database_bytes(manifest) + catalog.size(), encoded.size(),
+  const Header header{data_bytes(manifest), encoded.size(),
                       file_format::checksum(bytes_of(encoded))};
   uint64_t offset = header.checksum_offset(0);
   for (SpoolReader reader(checksums_); reader.remaining() > 0;) {

@@ -17,22 +17,35 @@ class DatabaseWriter {
   // bytes are added here.
   void add(ByteView piece, bool ends_slot);
 
+  // After the database's own slots: those of a table's partition come between these two.
+  void start_partition();
+  void end_partition(const std::string& value, v1::Manifest manifest);
+
   // `manifest` is the layout's. The slots' size and count, what it says of the catalog, and the
   // version are filled in here.
   v1::Manifest finish(v1::Manifest manifest, ByteView catalog = {});
 
  private:
+  struct Run {
+    // All but the version.
+    void describe(v1::Manifest& manifest) const;
+
+    Sha256 version;
+    uint64_t slot_size = 0;
+    uint64_t filled = 0;  // of the current slot
+    SlotCheck check{0};
+  };
+
   void put(ByteView bytes);
   void write_pending();
 
   File& file_;
   Spool checksums_;
-  Sha256 version_;
   Bytes pending_;
   uint64_t blocks_ = 0;
-  uint64_t slot_size_ = 0;
-  uint64_t filled_ = 0;  // of the current slot
-  SlotCheck check_{0};
+  Run own_;
+  std::unique_ptr<Run> partition_;
+  v1::PartitionIndex index_;
 };
 
 }  // namespace blindfetch

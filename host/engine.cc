@@ -31,8 +31,6 @@ std::unique_lock<std::mutex> Engine::lock_device() {
 
 void Engine::add(const std::shared_ptr<Share>& share) {
   const auto lock = lock_device();
-  std::erase_if(shares_, [](const auto& old) { return old.expired(); });
-  shares_.push_back(share);
   start_again(idle_, std::exchange(idle_.turns, {}));  // its memory may be needed
   wake();
   for (;;) {
@@ -41,7 +39,7 @@ void Engine::add(const std::shared_ptr<Share>& share) {
         const uint64_t before = store_->added();
         const Yield fair = fair_yield();
         // A preparation gives up rather than take the memory that earlier databases stream through.
-        const uint64_t work = prepared(*share, [this, before, fair] {
+        const uint64_t work = prepared(share, [this, before, fair] {
                                 require_room_to_stream(*store_, before);
                                 fair();
                               }).least_work_bytes();
@@ -197,17 +195,19 @@ void Engine::start_turns(Line& line) {
 
 void Engine::advance(Line& line, Turn& turn) {
   if (!turn.pass) {
-    Workload& workload = prepared(*turn.share, [this] { require_not_stopping(); });
+    Workload& workload = prepared(turn.share, [this] { require_not_stopping(); });
     turn.pass = std::make_unique<Pass>(*store_, workload, turn.stripe);
   }
   const Stopwatch watch;
   turn.pass->clear_seats();
   turn.pass->board(take_jobs(line, turn, turn.pass->free_seats()));
   Pass::Outcome outcome = turn.pass->step();
-  line.clock = turn.clock += watch.seconds();
-  if (outcome.batch > 0 && &line == &queries_) {
+  const double seconds = watch.seconds();
+  line.clock = turn.clock += seconds;
+  if (&line == &queries_) {
     const std::scoped_lock lock(queue_mutex_);
-    ++status_.batch_sizes[outcome.batch];
+    status_.busy_seconds += seconds;
+    if (outcome.batch > 0) ++status_.batch_sizes[outcome.batch];
   }
   for (size_t i = 0; i < outcome.jobs.size(); ++i) {
     outcome.jobs[i]->answer.set_value(std::move(outcome.answers[i]));
@@ -269,7 +269,7 @@ void Engine::use_device(std::unique_ptr<Device> device) {
   auto store = std::make_unique<Store>(std::move(device), options_.host_bytes, options_.gpu_bytes,
                                        options_.events.warn);
   for (Line* line : {&queries_, &idle_}) start_again(*line, std::exchange(line->turns, {}));
-  for (const auto& held : shares_) {
+  for (const auto& held : std::exchange(shares_, {})) {
     if (const auto share = held.lock()) share->workload = nullptr;
   }
   if (store_) {
@@ -297,16 +297,18 @@ void Engine::with_fallback(const std::function<void()>& work) {
   }
 }
 
-Workload& Engine::prepared(Share& share, const Yield& yield) {
-  if (!share.workload) {
-    std::filesystem::path cache = share.cache;
+Workload& Engine::prepared(const std::shared_ptr<Share>& share, const Yield& yield) {
+  if (!share->workload) {
+    std::filesystem::path cache = share->cache;
     if (!cache.empty()) {
       cache += concat('.', store_->device().info().kind,
                       options_.count > 1 ? concat('-', options_.index) : "", ".cache");
     }
-    share.workload = share.prepare({*store_, yield, cache, options_.index, options_.count});
+    share->workload = share->prepare({*store_, yield, cache, options_.index, options_.count});
+    std::erase_if(shares_, [](const auto& old) { return old.expired(); });
+    shares_.push_back(share);
   }
-  return *share.workload;
+  return *share->workload;
 }
 
 }  // namespace blindfetch

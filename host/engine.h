@@ -40,6 +40,7 @@ class Engine {
     DeviceInfo device;
     Placement placement;
     std::map<size_t, uint64_t> batch_sizes;
+    double busy_seconds = 0;  // in the passes of queries
   };
 
   Engine(std::unique_ptr<Device> device, Options options);
@@ -89,7 +90,7 @@ class Engine {
   Yield fair_yield();
   void use_device(std::unique_ptr<Device> device);
   void with_fallback(const std::function<void()>& work);
-  Workload& prepared(Share& share, const Yield& yield);
+  Workload& prepared(const std::shared_ptr<Share>& share, const Yield& yield);
 
   Options options_;
   std::atomic<bool> preparing_stopped_ = false;
@@ -98,8 +99,8 @@ class Engine {
 
   std::mutex device_mutex_;  // guards the next three, and every share's workload
   std::unique_ptr<Store> store_;
-  std::unique_ptr<Store> failed_store_;  // a preparation may still refer to it
-  std::vector<std::weak_ptr<Share>> shares_;
+  std::unique_ptr<Store> failed_store_;       // a preparation may still refer to it
+  std::vector<std::weak_ptr<Share>> shares_;  // those that have a workload
 
   Line queries_{3};
   Line idle_{1};

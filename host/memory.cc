@@ -1,5 +1,6 @@
 #include "host/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -75,6 +76,14 @@ uint64_t available_memory(const fs::path& root) {
     }
   }
   return room;
+}
+
+void keep_freed_memory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): it takes the allocator's own lock
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_TOP_PAD, 64 << 20);  // or a thread's empty heaps would be unmapped
+  // NOLINTEND(concurrency-mt-unsafe)
 }
 
 bool keep_memory_off_disk(const std::filesystem::path& root) {

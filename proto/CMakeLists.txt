@@ -1,7 +1,7 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
-set(protos chunks fold goldberg hybrid hypercube lwe manifest pir tree)
+set(protos chunks filter fold goldberg hybrid hypercube lwe manifest pir tree)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.cc" OUTPUT_VARIABLE messages)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.h" OUTPUT_VARIABLE headers)
 list(TRANSFORM protos REPLACE ".+" "blindfetch/v1/\\0.proto")

@@ -3,6 +3,9 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
+#include <random>
+
+#include "base/bytes.h"
 
 namespace blindfetch {
 namespace {
@@ -27,6 +30,16 @@ FrameSlice::FrameSlice(MessageId id, uint64_t offset, uint64_t message_bytes)
 bool continues(const v1::Frame& frame, MessageId id, uint64_t offset) {
   return id_of(frame) == id && frame.offset() == offset && frame.data().size() <= kFrameBytes &&
          (frame.last() || !frame.data().empty());
+}
+
+std::string probe_padding(size_t size) {
+  std::string padding(round_up(size, sizeof(uint64_t)), 0);
+  std::mt19937_64 random(size);
+  for (size_t at = 0; at < padding.size(); at += sizeof(uint64_t)) {
+    store_le<uint64_t>(&writable_bytes_of(padding)[at], random());
+  }
+  padding.resize(size);
+  return padding;
 }
 
 uint64_t wire_bytes(const google::protobuf::Message& content) {

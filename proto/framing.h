@@ -46,6 +46,9 @@ struct Traffic {
   }
 };
 
+// Bytes that nothing on the way can compress.
+std::string probe_padding(size_t size);
+
 // Of one request or response that wraps `content`.
 uint64_t wire_bytes(const google::protobuf::Message& content);
 // Of all the frames of a message.

@@ -64,6 +64,10 @@ std::string size_fault(const v1::Manifest& manifest) {
   if (manifest.catalog_bytes() > kMaxCatalogBytes) {
     return "its catalog is larger than the limit of " + format_size(kMaxCatalogBytes);
   }
+  if (manifest.partitions().slot_bytes() > kMaxDatabaseBytes ||
+      manifest.partitions().index_bytes() > kMaxCatalogBytes) {
+    return "its partitions are larger than the limits";
+  }
   return "";
 }
 

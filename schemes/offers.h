@@ -2,6 +2,7 @@
 // refusals.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ inline constexpr uint64_t kMaxMessageBytes = 64 * kMiB;
 
 // The most output that one stripe gives one query.
 inline constexpr uint64_t kStripeOutputBytes = 4 * kMiB;
+
+struct Goal;
 
 struct SchemeOptions {
   uint32_t security = 128;
@@ -48,6 +51,9 @@ struct SchemeOptions {
   std::optional<std::string> outer;
   std::optional<std::string> inner;
   std::optional<uint64_t> block_bytes;
+
+  // What schemes of one server choose their parameters for; null for each one's usual link.
+  std::shared_ptr<const Goal> goal;
 
   bool any_for_hypercubes() const {
     return dimensions != 0 || aggregation != 0 || plaintext_bits != 0 || dynamic;

@@ -1,5 +1,7 @@
 #include "schemes/scheme_client.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -7,18 +9,21 @@ namespace blindfetch {
 namespace {
 
 const ClientScheme* find_scheme(const v1::Offer& offer) {
+  const ClientScheme* scheme = find_client_scheme(offer.scheme());
+  return scheme != nullptr && scheme->revision == offer.revision() ? scheme : nullptr;
+}
+
+}  // namespace
+
+const ClientScheme* find_client_scheme(std::string_view name) {
   static const std::vector<ClientScheme> kAll{
 #define BLINDFETCH_SCHEME(name) name::client_scheme(),
 #include "schemes/registry.inc"
 #undef BLINDFETCH_SCHEME
   };
-  for (const ClientScheme& scheme : kAll) {
-    if (scheme.name == offer.scheme() && scheme.revision == offer.revision()) return &scheme;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(kAll, name, &ClientScheme::name);
+  return found == kAll.end() ? nullptr : &*found;
 }
-
-}  // namespace
 
 class OneServerClient::Asking final : public Inquiry {
  public:

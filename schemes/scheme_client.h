@@ -12,6 +12,7 @@
 #include "proto/manifest.h"
 #include "schemes/channel.h"
 #include "schemes/offers.h"
+#include "schemes/planner/work.h"
 #include "schemes/trust.h"
 
 namespace blindfetch {
@@ -56,14 +57,14 @@ class SchemeClient {
   // The fewest of them whose replies decode.
   virtual size_t needed() const { return parties(); }
 
-  // Whether it takes so long that it should be named, or be the only one on offer.
-  virtual bool is_last_resort() const { return false; }
-
   // The most look-ups that one stream should carry.
   virtual size_t lookups_per_stream() const { return 64; }
 
   // The exact bytes of the frames of one party's stream with this many look-ups.
   virtual Traffic traffic(size_t lookups) const = 0;
+
+  // The work of the same.
+  virtual Estimate estimate(size_t lookups) const = 0;
 
   // A look-up is the manifest's `slots_per_lookup` slots from one of `first_slots`.
   virtual std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const = 0;
@@ -93,8 +94,17 @@ struct ClientScheme {
   // passed `size_fault`.
   std::unique_ptr<SchemeClient> (*make)(const v1::Manifest& manifest, std::string_view parameters,
                                         const Trust& trust);
+  // Completes "private ...".
+  std::string_view assumption;
   bool several_parties = false;
+  // As ServerScheme's. Null unless a server can take a client's parameters without preparing.
+  std::string (*propose)(const v1::Manifest& manifest, const SchemeOptions& options) = nullptr;
 };
+
+inline constexpr std::string_view kLattices = "if ring LWE is hard";
+
+// Null where this build does not have it.
+const ClientScheme* find_client_scheme(std::string_view name);
 
 // The fewest parties that an offer's scheme works with.
 Trust least_trust(const v1::Offer& offer);

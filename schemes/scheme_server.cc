@@ -77,15 +77,4 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
   return schemes;
 }
 
-std::vector<ServerScheme> default_schemes(const v1::Manifest& manifest,
-                                          const SchemeOptions& options) {
-  if (options.party != 0 || options.field) return named_schemes({"goldberg"}, options);
-  if (options.depth) return named_schemes({"fold", "trivial"}, options);
-  // From about here, lwe's pass and query for each row cost more than xpir's one.
-  constexpr uint64_t kWideLookup = 512 * kKiB;
-  const bool plain = options.security == SchemeOptions().security && !options.any_for_hypercubes();
-  return named_schemes({plain && lookup_bytes(manifest) < kWideLookup ? "lwe" : "xpir", "trivial"},
-                       options);
-}
-
 }  // namespace blindfetch

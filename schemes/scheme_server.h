@@ -46,6 +46,12 @@ class Session {
 
   // Validates a message and queues its work without waiting for it. Null if it needs no reply.
   virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
+
+  // Until it ends.
+  void keep(std::shared_ptr<void> companion) { companion_ = std::move(companion); }
+
+ private:
+  std::shared_ptr<void> companion_;
 };
 
 // Of what a server computes ahead of its queries.
@@ -95,6 +101,8 @@ struct ServerContext {
   Batcher& batcher;
   SchemeOptions options;
   std::filesystem::path cache;  // for Batcher::add
+  // If so, it is dynamic, and its thread must not wait for the device.
+  bool for_one_stream = false;
 };
 
 struct ServerScheme {
@@ -122,9 +130,6 @@ const ServerScheme& server_scheme_named(std::string_view name);
 // Each name once. Refuses options that none of these schemes takes.
 std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
                                         const SchemeOptions& options);
-// What to offer where the operator names no scheme.
-std::vector<ServerScheme> default_schemes(const v1::Manifest& manifest,
-                                          const SchemeOptions& options);
 
 #define BLINDFETCH_SCHEME(name) \
   namespace name {              \

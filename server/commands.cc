@@ -16,7 +16,7 @@ namespace {
 
 // As a server would describe it, with every scheme that can serve it, among two parties where it
 // takes several.
-v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
+Summary describe(const std::string& path, const v1::Manifest& manifest) {
   open_layout(manifest);
   v1::Database description;
   description.set_name(Input::open(path).database_name());
@@ -28,7 +28,7 @@ v1::Database describe(const std::string& path, const v1::Manifest& manifest) {
       std::cerr << printable(error.what()) << '\n';
     }
   }
-  return description;
+  return Summary::of(description);
 }
 
 // Writers of one database take turns, or an update would undo what came while it ran. The lock is
@@ -62,7 +62,7 @@ void build_command(const std::string& input, const std::string& output,
   std::optional<File> turn;
   if (std::filesystem::exists(output, ignored)) turn = open_locked(output);
   database.publish();
-  std::cout << summary_text(describe(output, manifest));
+  std::cout << describe(output, manifest).text();
 }
 
 void update_command(const std::string& path, const Changes& changes, const BuildOptions& options) {
@@ -71,7 +71,7 @@ void update_command(const std::string& path, const Changes& changes, const Build
   const Database earlier(std::move(locked));
   OutputFile database(path);
   const auto [manifest, keys] =
-      update_table(earlier, changes, options, {database.file(), database.folder()});
+      update_table(earlier, changes, options, {database.file(), database.folder()}, std::cerr);
   if (File::open(path).id() != id) {
     fail(ErrorKind::kUnavailable, path,
          " was replaced during the update, and is left so; run it again");
@@ -79,17 +79,17 @@ void update_command(const std::string& path, const Changes& changes, const Build
   database.publish();
   std::cout << "keys: " << keys.added << " added, " << keys.replaced << " replaced, "
             << keys.removed << " deleted, " << keys.absent << " to delete were not there\n"
-            << summary_text(describe(path, manifest));
+            << describe(path, manifest).text();
 }
 
 void inspect_command(const std::string& path, bool json) {
   const Database database(File::open(path));
-  const v1::Database description = describe(path, database.manifest());
+  const Summary description = describe(path, database.manifest());
   if (!json) {
-    std::cout << summary_text(description);
+    std::cout << description.text();
     return;
   }
-  nlohmann::ordered_json summary = summary_json(description);
+  nlohmann::ordered_json summary = description.json();
   summary["format_version"] = file_format::kVersion;
   summary["file_bytes"] = database.file_bytes();
   std::cout << json_line(summary);

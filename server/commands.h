@@ -6,7 +6,7 @@
 
 #include "base/address.h"
 #include "host/batcher.h"
-#include "schemes/offers.h"
+#include "schemes/planner/offering.h"
 #include "server/import/build.h"
 #include "server/import/update.h"
 
@@ -19,17 +19,27 @@ void inspect_command(const std::string& path, bool json);
 void verify_command(const std::string& path);
 
 struct ServeOptions {
+  // Refuses options that do not go together.
+  OfferPolicy policy() const;
+
   std::vector<std::string> paths;  // databases, or inputs to build
   std::string listen = kDefaultAddress;
   bool allow_plaintext = false;
   std::vector<std::string> schemes;  // empty for the default
   SchemeOptions scheme_options;
+  Wishes wishes;
+  bool client_driven = false;
+  std::optional<uint64_t> client_memory;
+  std::optional<double> client_seconds;
   HostLimits limits{kGiB};
   std::optional<std::string> cache;  // by default, beside each database
   bool no_cache = false;
   DeviceOptions device;
   BuildOptions build;
 };
+
+// What every scheme would take for the first path, and what `serve` would offer.
+void plan_command(const ServeOptions& options, bool json);
 
 // Reloads on SIGHUP, and returns on SIGINT or SIGTERM once open streams have finished.
 void serve_command(const ServeOptions& options);

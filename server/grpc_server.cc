@@ -47,12 +47,24 @@ class GrpcServer::Service final : public v1::Pir::CallbackService {
       : library_(library), patience_(patience) {}
 
   grpc::ServerUnaryReactor* Describe(grpc::CallbackServerContext* context,
-                                     const v1::DescribeRequest* /*request*/,
+                                     const v1::DescribeRequest* request,
                                      v1::DescribeResponse* response) override {
     const bool ready = serving;
-    if (ready) *response = library_.describe();
+    if (ready) *response = library_.describe(*request);
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     reactor->Finish(ready ? grpc::Status::OK : preparing());
+    return reactor;
+  }
+
+  grpc::ServerUnaryReactor* Probe(grpc::CallbackServerContext* context,
+                                  const v1::ProbeRequest* request,
+                                  v1::ProbeResponse* response) override {
+    const bool fits = std::max<size_t>(request->padding().size(), request->reply_bytes()) <= kMiB;
+    if (fits) response->set_padding(probe_padding(request->reply_bytes()));
+    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+    reactor->Finish(
+        fits ? grpc::Status::OK
+             : grpc::Status(grpc::StatusCode::INVALID_ARGUMENT, "a probe is at most 1 MiB"));
     return reactor;
   }
 

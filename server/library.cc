@@ -7,38 +7,74 @@
 
 namespace blindfetch {
 
-void Library::publish(const std::string& name, const std::shared_ptr<const Database>& database,
-                      std::span<const ServerScheme> schemes, const SchemeOptions& options,
-                      const std::filesystem::path& cache_folder) {
+Library::Served Library::prepare(const std::string& name,
+                                 const std::shared_ptr<const Database>& database,
+                                 const Offering& offering,
+                                 const std::filesystem::path& cache) const {
   // This refuses what no client of this release could read.
   open_layout(database->manifest())->set_catalog(database->catalog().all());
-  const auto entry = std::make_shared<Entry>();
-  entry->database = database;
-  entry->description.set_name(name);
-  entry->description.set_party(options.party);
-  entry->description.set_parties(options.parties);
-  *entry->description.mutable_manifest() = database->manifest();
-  for (const ServerScheme& scheme : schemes) {
-    const v1::Offer& offer = *entry->description.add_offers() =
+  const SchemeOptions& options = offering.options;
+  Served served{database, {}, options};
+  served.description.set_name(name);
+  served.description.set_party(options.party);
+  served.description.set_parties(options.parties);
+  served.description.set_dynamic(options.dynamic);
+  *served.description.mutable_manifest() = database->manifest();
+  for (const ServerScheme& scheme : offering.schemes) {
+    const v1::Offer& offer = *served.description.add_offers() =
         scheme.offer(database->manifest(), options);
-    const std::filesystem::path cache =
-        cache_folder.empty() ? "" : cache_folder / concat(name, '.', scheme.name);
-    entry->servers.push_back(
-        scheme.prepare({database, batcher_, options, cache}, offer.parameters()));
+    const std::string own = cache.empty() ? "" : concat(cache.string(), '.', scheme.name);
+    served.servers.push_back(
+        scheme.prepare({database, batcher_, options, own}, offer.parameters()));
+  }
+  return served;
+}
+
+std::vector<std::string> Library::publish(const std::string& name,
+                                          const std::shared_ptr<const Database>& database,
+                                          const OfferPolicy& policy,
+                                          const std::filesystem::path& cache_folder) {
+  const std::optional<v1::ClientLimits> limits = client_limits(policy);
+  const auto serve = [&](const std::shared_ptr<const Database>& part, const std::string& suffix) {
+    Served served =
+        prepare(name, part,
+                choose_offering(policy, part->manifest(), batcher_.capacity(), part != database),
+                cache_folder.empty() ? "" : cache_folder / (name + suffix));
+    if (limits) *served.description.mutable_client_limits() = *limits;
+    return served;
+  };
+  const auto entry = std::make_shared<Entry>(Entry{serve(database, "")});
+  for (const auto& [value, partition] : database->partitions()) {
+    Served served = serve(partition, concat(".part", entry->partitions.size()));
+    served.description.set_partition(value);
+    entry->partitions.emplace(value, std::move(served));
   }
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Entry> replaced = std::exchange(entries_[name], entry);
   lock.unlock();  // freeing it may take a while
   if (replaced) *replaced->expiry = std::chrono::steady_clock::now() + grace_;
+  std::vector<std::string> schemes;
+  for (const v1::Offer& offer : entry->whole.description.offers())
+    schemes.push_back(offer.scheme());
+  return schemes;
 }
 
-v1::DescribeResponse Library::describe() const {
+v1::DescribeResponse Library::describe(const v1::DescribeRequest& request) const {
   v1::DescribeResponse response;
   const DeviceInfo device = batcher_.device_info();
   response.set_device(device.kind);
   response.set_isa(device.isa);
+  *response.mutable_speeds() = speeds_.message();
+  if (const Placement placed = placement(); placed.disk > 0) {
+    response.set_disk_share(static_cast<double>(placed.disk) /
+                            static_cast<double>(placed.disk + placed.ram + placed.gpu));
+  }
   const std::scoped_lock lock(mutex_);
-  for (const auto& [name, entry] : entries_) *response.add_databases() = entry->description;
+  for (const auto& [name, entry] : entries_) {
+    const auto part = entry->partitions.find(request.partition());
+    const bool narrow = request.has_partition() && part != entry->partitions.end();
+    *response.add_databases() = (narrow ? part->second : entry->whole).description;
+  }
   return response;
 }
 
@@ -46,37 +82,48 @@ std::vector<PoolStatus> Library::pools() const {
   std::vector<PoolStatus> pools;
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, entry] : entries_) {
-    for (const auto& server : entry->servers) {
+    for (const auto& server : entry->whole.servers) {
       if (const std::optional<PoolStatus> pool = server->pool()) pools.push_back(*pool);
     }
   }
   return pools;
 }
 
-std::shared_ptr<const Library::Entry> Library::find(const std::string& name,
-                                                    const std::string& version) const {
+std::shared_ptr<const Library::Entry> Library::find(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(name);
   if (found == entries_.end()) fail(ErrorKind::kNotFound, "there is no database ", quote(name));
-  if (version != found->second->description.manifest().version()) {
-    fail(ErrorKind::kStale, "the database has changed since it was described; try again");
-  }
   return found->second;
 }
 
+const Library::Served& Library::version_of(const Entry& entry, const std::string& version) {
+  if (entry.whole.database->manifest().version() == version) return entry.whole;
+  for (const auto& [value, served] : entry.partitions) {
+    if (served.database->manifest().version() == version) return served;
+  }
+  fail(ErrorKind::kStale, "the database has changed since it was described; try again");
+}
+
 ByteSource Library::catalog(const v1::CatalogRequest& request) const {
-  const auto database = find(request.database(), request.version())->database;
+  const auto database = version_of(*find(request.database()), request.version()).database;
   return {database->catalog().size,
           [database](uint64_t offset, ByteSpan into) { database->catalog().read(offset, into); }};
 }
 
 std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
-  const std::shared_ptr<const Entry> entry = find(request.database(), request.version());
+  const std::shared_ptr<const Entry> entry = find(request.database());
+  const Served& served = version_of(*entry, request.version());
   const v1::Offer& wanted = request.offer();
-  for (size_t i = 0; i < entry->servers.size(); ++i) {
-    const v1::Offer& offer = entry->description.offers(static_cast<int>(i));
+  if (request.own_parameters()) {
+    return std::make_unique<Exchange>(
+        client_driven_.open({served.database, batcher_, served.options}, served.description, wanted,
+                            speeds_),
+        entry->expiry);
+  }
+  for (size_t i = 0; i < served.servers.size(); ++i) {
+    const v1::Offer& offer = served.description.offers(static_cast<int>(i));
     if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
-      return std::make_unique<Exchange>(entry->servers[i]->open(wanted.parameters()),
+      return std::make_unique<Exchange>(served.servers[i]->open(wanted.parameters()),
                                         entry->expiry);
     }
   }

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "schemes/exchange.h"
+#include "schemes/planner/offering.h"
+#include "server/client_driven.h"
 
 namespace blindfetch {
 
@@ -17,14 +19,18 @@ class Library {
   explicit Library(Batcher& batcher, std::chrono::milliseconds grace = std::chrono::seconds(60))
       : batcher_(batcher), grace_(grace) {}
 
+  // Before it serves.
+  void set_speeds(const Speeds& speeds) { speeds_ = speeds; }
+
   // Prepares a database for each scheme and then offers it, in place of any other of that name.
   // Streams that are open finish on the version that they have, if they can within `grace`.
-  // Nothing is cached without a folder.
-  void publish(const std::string& name, const std::shared_ptr<const Database>& database,
-               std::span<const ServerScheme> schemes, const SchemeOptions& options = {},
-               const std::filesystem::path& cache_folder = {});
+  // Nothing is cached without a folder. Returns the schemes' names.
+  std::vector<std::string> publish(const std::string& name,
+                                   const std::shared_ptr<const Database>& database,
+                                   const OfferPolicy& policy,
+                                   const std::filesystem::path& cache_folder = {});
 
-  v1::DescribeResponse describe() const;
+  v1::DescribeResponse describe(const v1::DescribeRequest& request = {}) const;
   // Of each offer that has one.
   std::vector<PoolStatus> pools() const;
   Placement placement() const { return batcher_.placement(); }
@@ -33,18 +39,30 @@ class Library {
   ByteSource catalog(const v1::CatalogRequest& request) const;
 
  private:
-  struct Entry {
+  // A database, or one of its partitions.
+  struct Served {
     std::shared_ptr<const Database> database;
     v1::Database description;
+    SchemeOptions options;
     std::vector<std::unique_ptr<SchemeServer>> servers;  // one for each offer
+  };
+
+  struct Entry {
+    Served whole;
+    std::map<std::string, Served> partitions;
     std::shared_ptr<Exchange::Expiry> expiry =
         std::make_shared<Exchange::Expiry>(std::chrono::steady_clock::time_point::max());
   };
 
-  std::shared_ptr<const Entry> find(const std::string& name, const std::string& version) const;
+  Served prepare(const std::string& name, const std::shared_ptr<const Database>& database,
+                 const Offering& offering, const std::filesystem::path& cache) const;
+  std::shared_ptr<const Entry> find(const std::string& name) const;
+  static const Served& version_of(const Entry& entry, const std::string& version);
 
   Batcher& batcher_;
   std::chrono::milliseconds grace_;
+  Speeds speeds_ = Speeds::reference();
+  ClientDriven client_driven_;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Entry>> entries_;
 };

@@ -5,13 +5,20 @@
 #include "base/command_line.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "schemes/planner/wish_flags.h"
 #include "schemes/trust.h"
 #include "server/commands.h"
+#include "server/filter_command.h"
 #include "server/scheme_flags.h"
 #include "server/size_flags.h"
 
 namespace blindfetch {
 namespace {
+
+void add_encoding(CLI::App& command, std::optional<std::string>& encoding) {
+  command.add_option("--encoding", encoding, "Of text, as iconv names it; inferred by default")
+      ->type_name("NAME");
+}
 
 // For the records of a table, new or updated.
 void add_record_options(CLI::App& command, BuildOptions& options) {
@@ -22,6 +29,7 @@ void add_record_options(CLI::App& command, BuildOptions& options) {
                                                             {"error", OnDuplicate::kError}};
   command.add_option("--format", options.format, "A table's input; inferred by default")
       ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
+  add_encoding(command, options.encoding);
   command
       .add_option_function<std::string>(
           "--on-duplicate",
@@ -37,9 +45,15 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
   command
       .add_option("--layout", options.layout,
                   "Default: files for a folder, array with --record-size, ct-log for get-entries "
-                  "JSON, else table")
-      ->check(CLI::IsMember({"table", "array", "files", "ct-log"}));
+                  "JSON, hashes for a Pwned Passwords list, else table")
+      ->check(CLI::IsMember({"table", "hashes", "array", "files", "ct-log"}));
   command.add_option("--key", options.key, "A table's key; the first column by default")
+      ->type_name("COLUMN");
+  command.add_option("--keywords", options.keywords, "Instead, find a record by each word of this")
+      ->type_name("COLUMN");
+  command
+      .add_option("--partition", options.partition,
+                  "Also serve the records of each value of this alone, which a client names openly")
       ->type_name("COLUMN");
   command
       .add_option("--key-format", options.key_format,
@@ -62,6 +76,69 @@ void set_party(std::string_view text, SchemeOptions& options) {
   options.parties = static_cast<uint32_t>(parties);
 }
 
+// What `plan` takes too.
+void add_offer_options(CLI::App& command, ServeOptions& options,
+                       std::optional<std::string>& party) {
+  command
+      .add_option("--scheme", options.schemes,
+                  "Any of lwe, xpir, seal, fold, paillier, dj, goldberg, cip, hybrid, raid, chor "
+                  "and trivial; by default what suits each database")
+      ->type_name("S,S")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--party", party,
+                  "Which of N parties this is, from 1; serves goldberg by default")
+      ->type_name("I/N");
+  command.add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
+  command.add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")
+      ->capture_default_str();
+  command.add_option("--threads", options.device.threads, "Default: every processor")
+      ->check(CLI::Range(1, 4096));
+  add_memory_flags(command, options.limits);
+  add_wish_flags(command, options.wishes, "100Mbit by default");
+  add_scheme_flags(command, options.scheme_options);
+  add_build_options(command, options.build);
+}
+
+void add_client_limits(CLI::App& command, ServeOptions& options) {
+  CLI::Option* allowed =
+      command.add_flag("--client-driven", options.client_driven,
+                       "Let clients choose their own parameters of xpir, seal, paillier and dj");
+  add_size(command, "--client-memory", options.client_memory,
+           "For all such streams together; 256MiB by default");
+  command.get_option("--client-memory")->needs(allowed);
+  command
+      .add_option("--client-seconds", options.client_seconds, "For one such look-up; 10 by default")
+      ->check(CLI::Range(0.001, 3600.0))
+      ->needs(allowed);
+}
+
+CLI::App* add_filter_command(CLI::App& app, FilterOptions& options) {
+  CLI::App* filter =
+      app.add_subcommand("filter", "Run a client's encrypted selector over a stream");
+  filter->add_option("SELECTOR", options.selector, "From `blindfetch filter new`")->required();
+  filter->add_option("INPUT", options.input, "pcap, JSON Lines, CSV or a list; - is standard input")
+      ->required();
+  filter->add_option("-o,--output", options.output, "For the client to open")
+      ->type_name("BUFFER")
+      ->required();
+  add_size(*filter, "--capacity", options.capacity,
+           "Of matches, true and false, that a buffer holds; 1MiB by default", 1);
+  filter->add_option("--address", options.address, "Of a packet; source by default")
+      ->check(CLI::IsMember({"source", "destination", "either"}));
+  filter
+      ->add_option("--keywords", options.keywords,
+                   "Whose words and addresses count; all by default")
+      ->type_name("COLUMN");
+  filter->add_option("--format", options.format, "Inferred by default")
+      ->check(CLI::IsMember({"pcap", "csv", "tsv", "jsonl", "list"}));
+  add_encoding(*filter, options.encoding);
+  filter->footer(
+      "Example: tcpdump -w - | blindfetch-server filter watch.selector - -o watch.buffer");
+  return filter;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Builds and serves databases that clients read privately.", "blindfetch-server");
   app.set_version_flag("--version", "blindfetch-server " BLINDFETCH_VERSION);
@@ -73,9 +150,9 @@ int run(int argc, char** argv) {
 
   CLI::App* build = app.add_subcommand("build", "Make a database file");
   build
-      ->add_option(
-          "INPUT", path,
-          "CSV, TSV, JSON Lines, a list, flat records, a log or a folder; - is standard input")
+      ->add_option("INPUT", path,
+                   "CSV, TSV, JSON Lines, a list, hashes, flat records, a log or a folder; - is "
+                   "standard input")
       ->required();
   build->add_option("-o,--output", output, "The database to write")->type_name("DB")->required();
   add_build_options(*build, options.build);
@@ -100,37 +177,28 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   serve->add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without encryption");
-  serve
-      ->add_option("--scheme", options.schemes,
-                   "Any of lwe, xpir, seal, fold, paillier, dj, goldberg, cip, hybrid, raid, chor "
-                   "and trivial; by default what suits each database")
-      ->type_name("S,S")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  std::optional<std::string> party;
-  serve
-      ->add_option("--party", party,
-                   "Which of N parties this is, from 1; serves goldberg by default")
-      ->type_name("I/N");
-  serve->add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
-  serve->add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")
-      ->capture_default_str();
-  serve->add_option("--threads", options.device.threads, "Default: every processor")
-      ->check(CLI::Range(1, 4096));
   // With less, the queries that one client may have in flight could fill the queue.
   constexpr uint64_t kLeastQueue = 256 * kMiB;
   std::optional<uint64_t> max_queue;
   add_size(*serve, "--max-queue", max_queue, "Of queries and answers in hand; 1GiB by default",
            kLeastQueue);
-  add_memory_flags(*serve, options.limits);
   CLI::Option* cache =
       serve->add_option("--cache", options.cache, "For what is prepared; by default DB.cache")
           ->type_name("FOLDER");
   serve->add_flag("--no-cache", options.no_cache, "Prepare afresh, and keep nothing")
       ->excludes(cache);
-  add_scheme_flags(*serve, options.scheme_options);
-  add_build_options(*serve, options.build);
+  add_client_limits(*serve, options);
+  std::optional<std::string> party;
+  add_offer_options(*serve, options, party);
   serve->footer("Example: blindfetch-server serve airports.csv --key code");
+
+  CLI::App* plan = app.add_subcommand("plan", "Show what each scheme would take, and the choice");
+  plan->add_option("DB_OR_INPUT", options.paths)->required()->expected(1);
+  plan->add_flag("--json", json, "Print JSON");
+  add_offer_options(*plan, options, party);
+  plan->footer("Example: blindfetch-server plan airports.bfdb --up 1Mbit --down 20Mbit");
+  FilterOptions filter_options;
+  const CLI::App* filter = add_filter_command(app, filter_options);
 
   CLI::App* inspect = app.add_subcommand("inspect", "Show a database's shape and costs");
   inspect->add_option("DB", path)->required();
@@ -148,6 +216,8 @@ int run(int argc, char** argv) {
   options.scheme_options.threads = options.device.threads;
   if (party) set_party(*party, options.scheme_options);
   if (serve->parsed()) serve_command(options);
+  if (plan->parsed()) plan_command(options, json);
+  if (filter->parsed()) filter_command(filter_options);
   if (inspect->parsed()) inspect_command(path, json);
   if (verify->parsed()) verify_command(path);
   return 0;

@@ -28,9 +28,7 @@ std::string placement_line(const Placement& placed) {
 
 }  // namespace
 
-Publisher::Publisher(const ServeOptions& options)
-    : scheme_options_(options.scheme_options),
-      schemes_(named_schemes(options.schemes, options.scheme_options)) {
+Publisher::Publisher(const ServeOptions& options) : policy_(options.policy()) {
   bool any_input = false;
   for (const std::string& path : options.paths) {
     Source source(path, options.build);
@@ -61,16 +59,16 @@ std::string Publisher::publish(Library& library, Served& served,
                                const std::shared_ptr<const Database>& database) {
   const Stopwatch watch;
   const v1::Manifest& manifest = database->manifest();
-  library.publish(served.source.name(), database,
-                  schemes_.empty() ? default_schemes(manifest, scheme_options_) : schemes_,
-                  scheme_options_, served.cache_folder);
+  const std::vector<std::string> schemes =
+      library.publish(served.source.name(), database, policy_, served.cache_folder);
   served.version = manifest.version();
   const std::string key =
       manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
   return fmt::format(
-      "{}: serving version {:.12}, {} records{} in {}, {} a look-up, prepared in {:.1f} s",
+      "{}: serving version {:.12}, {} records{} in {}, {} a look-up, prepared for {} in {:.1f} s",
       served.source.name(), to_hex(bytes_of(served.version)), manifest.record_count(), key,
-      format_size(database_bytes(manifest)), format_size(lookup_bytes(manifest)), watch.seconds());
+      format_size(database_bytes(manifest)), format_size(lookup_bytes(manifest)), join(schemes),
+      watch.seconds());
 }
 
 void Publisher::publish_all(Library& library) {
@@ -93,6 +91,9 @@ void Publisher::replace(Library& library, Served& served, bool changed) {
     }
     // Some schemes read nothing to prepare, and damage must show before the old version is gone.
     database->slots().for_each_piece([](ByteView /*checked*/) {});
+    for (const auto& [value, partition] : database->partitions()) {
+      partition->slots().for_each_piece([](ByteView /*checked*/) {});
+    }
     spdlog::info("{}", publish(library, served, database));
   } catch (const std::exception& error) {
     spdlog::error("{}: still serving version {:.12}, since the new one failed: {}", name,

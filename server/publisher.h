@@ -35,8 +35,7 @@ class Publisher {
                       const std::shared_ptr<const Database>& database);
   void replace(Library& library, Served& served, bool changed);
 
-  SchemeOptions scheme_options_;
-  std::vector<ServerScheme> schemes_;  // empty for each database's default
+  OfferPolicy policy_;
   std::vector<Served> served_;
 
   std::mutex mutex_;

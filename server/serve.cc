@@ -12,6 +12,7 @@
 #include "host/memory.h"
 #include "server/grpc_server.h"
 #include "server/publisher.h"
+#include "server/speeds.h"
 
 namespace blindfetch {
 namespace {
@@ -26,6 +27,17 @@ void on_signal(int number) {
 }
 
 }  // namespace
+
+OfferPolicy ServeOptions::policy() const {
+  OfferPolicy policy{named_schemes(schemes, scheme_options), scheme_options, wishes};
+  if (!client_driven) return policy;
+  v1::ClientLimits& allowed = policy.client_limits.emplace();
+  allowed.set_memory_bytes(client_memory.value_or(256 * kMiB));
+  allowed.set_seconds(client_seconds.value_or(10));
+  if (std::isnan(allowed.seconds())) fail(ErrorKind::kInput, "--client-seconds is not a number");
+  client_limits(policy);
+  return policy;
+}
 
 void serve_command(const ServeOptions& options) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("blindfetch"));
@@ -54,6 +66,7 @@ void serve_command(const ServeOptions& options) {
   Batcher batcher(choose_device(options.device), events, options.limits);
   Library library(batcher);
   std::optional<GrpcServer> server(std::in_place, address, library);
+  library.set_speeds(server_speeds(batcher, options));
   publisher.publish_all(library);
   const DeviceInfo device = batcher.device_info();
   spdlog::info("computing on {}{} ({}), {}, within {} of memory",

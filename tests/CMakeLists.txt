@@ -56,7 +56,9 @@ blindfetch_suite(unit-tests
           schemes/crypto/damgard_jurik_test.cc schemes/tree/tree_test.cc server/folder_import_test.cc
           server/grpc_test.cc server/import_test.cc server/log_import_test.cc
           server/stream_end_test.cc server/update_test.cc
-  USES blindfetch_kernels GTest::gtest_main)
+          programs/search_test.cc schemes/filter/filter_test.cc schemes/layouts/hashes_test.cc
+          schemes/planner/planner_test.cc server/search_test.cc
+  USES blindfetch_filter_client blindfetch_kernels GTest::gtest_main)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 
 add_library(conformance OBJECT schemes/conformance_test.cc)

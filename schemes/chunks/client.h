@@ -14,6 +14,11 @@ class Scheme : public rows::Scheme {
   Scheme(const Params& params, const Trust& trust);
 
   const Params& params() const { return params_; }
+  Work scan() const override { return {Unit::kXorScan, resident_bytes()}; }
+  uint64_t resident_bytes() const final {
+    return params_.held() * params_.chunk_rows() * params_.columns();
+  }
+
   // Each party's own. Fails unless every chunk is one party's.
   std::vector<uint32_t> own_chunks() const;
 

@@ -25,6 +25,9 @@ class Scheme final : public chunks::Scheme {
  public:
   using chunks::Scheme::Scheme;
 
+  // The pool has the sums over all chunks but the party's own.
+  Work scan() const override { return {Unit::kXorScan, resident_bytes() / params().held()}; }
+
   Traffic greeting(size_t queries) const override {
     return {wire_bytes(kSeeds, sizeof(uint32_t)), wire_bytes(kSeeds, queries * chunks::kSeedBytes)};
   }

@@ -30,8 +30,7 @@ Secret<uint32_t> Cipher::factor(const Ring& ring, const Secret<int8_t>& values,
   return words;
 }
 
-SecretKey Cipher::make_key() const {
-  const Secret<int8_t> ternary = sample_ternary(chain_.degree);
+SecretKey Cipher::key_of(const Secret<int8_t>& ternary) const {
   return {ternary, factor(ring_, ternary, -1), factor(exact_, ternary, 1)};
 }
 

@@ -20,7 +20,8 @@ class Cipher {
  public:
   explicit Cipher(const Chain& chain);
 
-  SecretKey make_key() const;
+  SecretKey make_key() const { return key_of(sample_ternary(chain_.degree)); }
+  SecretKey key_of(const Secret<int8_t>& ternary) const;
 
   // Appends a seeded ciphertext, with a fresh seed. Its phase is `message`, which has the first
   // coefficients mod the modulus, plus an error.

@@ -11,33 +11,15 @@ namespace {
 // Short of 1, so that a client whose floating point differs in the last place agrees.
 constexpr double kMostLoad = 0.99;
 
-// The scheme is for slow links: a server scans this many bytes while one crosses 10 Mbit/s.
-constexpr double kScannedForOneSent = 20000;
-
-// In bytes on the wire.
-double lookup_cost(const Params& params) {
-  // Counted in residues scanned; a transform and its products are worth twelve.
-  const auto switching = [](const rlwe::Chain& chain) {
-    return 12 * (chain.primes.size() + 1) * (chain.primes.size() + 3);
-  };
-  const rlwe::Chain top = params.top_chain();
-  uint64_t work = params.string_length() * switching(params.chain());
-  for (size_t level = params.shape().depth; level > 1; --level) {
-    work += params.tree().length(level - 1) * switching(params.chain_at(level));
-  }
-  const uint64_t each_column =
-      (params.groups() * (params.group_rows() + 12) * top.primes.size()) + switching(top);
-  const double residues = static_cast<double>(work) +
-                          (static_cast<double>(params.width()) * static_cast<double>(each_column));
-  const keyed::Sizes sizes = params.sizes();
-  return static_cast<double>(sizes.keys + sizes.query + sizes.reply) +
-         (residues * top.degree * sizeof(uint32_t) / kScannedForOneSent);
-}
+// The scheme is for slow links.
+Goal usual_goal() { return {.link = {10e6 / 8, 10e6 / 8}, .objective = Objective::kResources}; }
 
 class Search {
  public:
   Search(const v1::Manifest& manifest, const SchemeOptions& options)
-      : manifest_(manifest), options_(options) {}
+      : manifest_(manifest),
+        options_(options),
+        goal_(options.goal ? *options.goal : usual_goal()) {}
 
   Params run() {
     for (const uint32_t degree : kDegrees) {
@@ -83,7 +65,8 @@ class Search {
   // Where a depth is asked for, the shapes that come nearest to it go first.
   void consider(const Params& params) {
     const std::pair<size_t, double> rank{
-        options_.depth.value_or(params.shape().depth) - params.shape().depth, lookup_cost(params)};
+        options_.depth.value_or(params.shape().depth) - params.shape().depth,
+        goal_.score(params.estimate(goal_.lookups))};
     if (rank >= best_rank_) return;
     if (std::string fault = params.size_fault(); !fault.empty()) {
       fault_ = std::move(fault);
@@ -95,6 +78,7 @@ class Search {
 
   const v1::Manifest& manifest_;
   const SchemeOptions& options_;
+  Goal goal_;
   std::optional<Params> best_;
   std::pair<size_t, double> best_rank_{SIZE_MAX, HUGE_VAL};
   std::string fault_ = "no ring at this security level holds its folded string and its noise";

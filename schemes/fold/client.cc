@@ -16,6 +16,7 @@ class Client final : public keyed::Client {
         slot_size_(manifest.slot_size()) {}
 
   std::optional<uint32_t> security() const override { return params_.chain().security(); }
+  Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
  private:
   std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
@@ -101,7 +102,8 @@ ClientScheme client_scheme() {
           [](const v1::Manifest& manifest, std::string_view parameters,
              const Trust& /*trust*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(manifest, Params::parse(manifest, parameters));
-          }};
+          },
+          kLattices};
 }
 
 }  // namespace blindfetch::fold

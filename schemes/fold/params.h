@@ -8,6 +8,7 @@
 #include "schemes/crypto/rlwe.h"
 #include "schemes/fold/tree.h"
 #include "schemes/keyed/sizes.h"
+#include "schemes/planner/goal.h"
 
 namespace blindfetch::fold {
 
@@ -90,6 +91,8 @@ class Params {
   size_t square_key_bytes() const;
   size_t ciphertext_bytes() const { return precision().bytes(shape_.degree); }
   keyed::Sizes sizes() const;
+
+  Estimate estimate(size_t lookups) const;
 
  private:
   uint64_t element_stride_;

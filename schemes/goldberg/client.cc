@@ -33,6 +33,11 @@ class Scheme final : public rows::Scheme {
         params_(params),
         trust_(trust) {}
 
+  Work scan() const override {
+    return {params_.field().is_prime() ? Unit::kWordScan : Unit::kFieldScan, resident_bytes()};
+  }
+  uint64_t resident_bytes() const override { return params_.rows() * params_.columns(); }
+
   std::unique_ptr<rows::Sharing> share(Secret<uint32_t> wanted) const override {
     return std::make_unique<Shares>(params_.field(), trust_, params_.rows(), std::move(wanted));
   }

@@ -79,6 +79,19 @@ class Client final : public SchemeClient {
     return total += inner_->traffic(lookups);
   }
 
+  // A block stays on its server, and is imported for each look-up.
+  Estimate estimate(size_t lookups) const override {
+    const Estimate outer = outer_->estimate(lookups * terms_.shape.rows_per_lookup());
+    const Estimate inner = inner_->estimate(lookups);
+    return {.ask = outer.ask + inner.ask * terms_.parties,
+            .answer = outer.answer + inner.answer + inner.import * lookups,
+            .decode = inner.decode * terms_.parties,
+            .bytes_up = outer.bytes_up + (terms_.parties * inner.bytes_up),
+            .bytes_down = terms_.parties * inner.bytes_down,
+            .resident_bytes = outer.resident_bytes,
+            .working_bytes = outer.working_bytes + inner.working_bytes};
+  }
+
   std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
     return std::make_unique<Nested>(outer_, *inner_, rows::wanted_rows(terms_.shape, first_slots));
   }
@@ -109,6 +122,9 @@ std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::str
 
 }  // namespace
 
-ClientScheme client_scheme() { return {kName, kRevision, make_client, true}; }
+ClientScheme client_scheme() {
+  return {kName, kRevision, make_client,
+          "unless all parties collude, and then within a block if ring LWE is hard", true};
+}
 
 }  // namespace blindfetch::hybrid

@@ -123,7 +123,9 @@ class Search {
 
   // A refusal gives the fault of the cheapest shape that decodes.
   void consider(const Params& params) {
-    const double cost = lookup_cost(params, options_.dynamic);
+    const Goal* goal = options_.goal.get();
+    const double cost = goal != nullptr ? goal->score(params.estimate(goal->lookups))
+                                        : lookup_cost(params, options_.dynamic);
     if (cost >= best_cost_) return;
     if (std::string fault = params.size_fault(); fault.empty()) {
       best_ = params;

@@ -52,6 +52,7 @@ class Client final : public keyed::Client {
         make_asker_(make_asker) {}
 
   std::optional<uint32_t> security() const override { return params_.suite().chain().security(); }
+  Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
  private:
   std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,

@@ -34,9 +34,15 @@ ClientScheme client_scheme_of() {
       [](const Params& params, const rlwe::Cipher& cipher) -> std::unique_ptr<Asker> {
     return std::make_unique<SchemeAsker>(params, cipher);
   };
-  return {Scheme.name, Scheme.revision,
+  return {Scheme.name,
+          Scheme.revision,
           [](const v1::Manifest& manifest, std::string_view parameters, const Trust& /*trust*/) {
             return make_client(manifest, Params::parse(Scheme, manifest, parameters), kMakeAsker);
+          },
+          kLattices,
+          false,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
           }};
 }
 

@@ -9,6 +9,7 @@
 #include "proto/manifest.h"
 #include "schemes/crypto/rlwe.h"
 #include "schemes/keyed/sizes.h"
+#include "schemes/planner/goal.h"
 
 namespace blindfetch::hypercube {
 
@@ -102,6 +103,8 @@ class Params {
     return width * ciphertexts(shape_.dimensions.size() - 1) * ciphertext_bytes();
   }
   keyed::Sizes sizes() const { return {packing_.key_bytes, query_bytes(), reply_bytes(width())}; }
+
+  Estimate estimate(size_t lookups) const;
 
  private:
   Shape shape_;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,17 +12,18 @@ namespace {
 
 using Json = nlohmann::json;
 
-class KeyFinder final : public Json::json_sax_t {
+// Walks an object, and tells which of its members each value is in.
+class Walker : public Json::json_sax_t {
  public:
-  explicit KeyFinder(const std::string* member) {
-    if (member != nullptr) member_ = *member;
-  }
-
-  JsonKey result() && {
-    if (fault_.empty() && !text_) {
-      fault_ = member_ ? "the object has no member " + quote(*member_) : "the object is empty";
+  // Why the record will not do, or empty.
+  std::string walk(std::string_view json) {
+    // The parser would stop at a zero byte and skip a byte-order mark, and the record is later
+    // printed as it is.
+    if (json.find('\0') != std::string_view::npos || json.starts_with('\xEF')) {
+      return "invalid JSON; each line should be one JSON object";
     }
-    return {member_.value_or(""), text_.value_or(""), std::move(fault_)};
+    Json::sax_parse(json, this);
+    return fault_;
   }
 
   bool null() override { return value(std::nullopt); }
@@ -41,12 +43,7 @@ class KeyFinder final : public Json::json_sax_t {
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
-  bool key(string_t& name) override {
-    if (depth_ != 1) return true;
-    if (!member_) member_ = name;
-    wanted_ = name == *member_;
-    return !(wanted_ && text_) || stop("the object has the member " + quote(name) + " twice");
-  }
+  bool key(string_t& name) override { return depth_ != 1 || on_member(name); }
 
   bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::detail::exception& /*error*/) override {
@@ -54,11 +51,16 @@ class KeyFinder final : public Json::json_sax_t {
         concat("invalid JSON at column ", position, "; each line should be one JSON object"));
   }
 
- private:
+ protected:
   bool stop(std::string fault) {
     fault_ = std::move(fault);
     return false;
   }
+
+ private:
+  virtual bool on_member(const std::string& name) = 0;
+  // Only strings and numbers have a text.
+  virtual bool on_value(std::optional<std::string_view> text) = 0;
 
   bool enter() {
     return ++depth_ <= kMaxJsonDepth ||
@@ -71,34 +73,72 @@ class KeyFinder final : public Json::json_sax_t {
   }
 
   bool value(std::optional<std::string_view> text) {
-    if (depth_ == 0) return stop("each line should be one JSON object");
-    if (!wanted_) return true;
-    wanted_ = false;
-    if (!text) {
-      return stop("the key " + quote(member_.value_or("")) + " is not a string or a number");
-    }
-    text_ = *text;
+    return depth_ == 0 ? stop("each line should be one JSON object") : on_value(text);
+  }
+
+  std::string fault_;
+  size_t depth_ = 0;
+};
+
+class KeyFinder final : public Walker {
+ public:
+  std::optional<std::string> member;
+  std::optional<std::string> found;
+
+ private:
+  bool on_member(const std::string& name) override {
+    if (!member) member = name;
+    wanted_ = name == *member;
+    return !(wanted_ && found) || stop("the object has the member " + quote(name) + " twice");
+  }
+
+  bool on_value(std::optional<std::string_view> text) override {
+    if (!std::exchange(wanted_, false)) return true;
+    found = text;
+    return text || stop("the key " + quote(member.value_or("")) + " is not a string or a number");
+  }
+
+  bool wanted_ = false;
+};
+
+class TextFinder final : public Walker {
+ public:
+  explicit TextFinder(const std::string* member) : member_(member) {}
+
+  std::vector<std::string> texts;
+
+ private:
+  bool on_member(const std::string& name) override {
+    wanted_ = member_ == nullptr || name == *member_;
     return true;
   }
 
-  std::optional<std::string> member_;
-  std::optional<std::string> text_;
-  std::string fault_;
-  size_t depth_ = 0;
+  bool on_value(std::optional<std::string_view> text) override {
+    if (wanted_ && text) texts.emplace_back(*text);
+    return true;
+  }
+
+  const std::string* member_;
   bool wanted_ = false;
 };
 
 }  // namespace
 
 JsonKey find_json_key(std::string_view json, const std::string* member) {
-  // The parser would stop at a zero byte and skip a byte-order mark, and the record is later
-  // printed as it is.
-  if (json.find('\0') != std::string_view::npos || json.starts_with('\xEF')) {
-    return {"", "", "invalid JSON; each line should be one JSON object"};
+  KeyFinder finder;
+  if (member != nullptr) finder.member = *member;
+  std::string fault = finder.walk(json);
+  if (fault.empty() && !finder.found) {
+    fault =
+        finder.member ? "the object has no member " + quote(*finder.member) : "the object is empty";
   }
-  KeyFinder finder(member);
-  Json::sax_parse(json, &finder);
-  return std::move(finder).result();
+  return {finder.member.value_or(""), finder.found.value_or(""), std::move(fault)};
+}
+
+JsonTexts find_json_texts(std::string_view json, const std::string* member) {
+  TextFinder finder(member);
+  std::string fault = finder.walk(json);
+  return {std::move(finder.texts), std::move(fault)};
 }
 
 }  // namespace blindfetch

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace blindfetch {
 
@@ -16,5 +17,13 @@ struct JsonKey {
 
 // With no `member`, takes the object's first.
 JsonKey find_json_key(std::string_view json, const std::string* member);
+
+struct JsonTexts {
+  std::vector<std::string> texts;
+  std::string fault;  // why the record is not a JSON object, or empty
+};
+
+// Every string and number within a member, at any depth; with no `member`, within the object.
+JsonTexts find_json_texts(std::string_view json, const std::string* member);
 
 }  // namespace blindfetch

@@ -103,6 +103,19 @@ Key digits_of(std::string_view key, std::string_view prefix, std::string_view di
 Key phone(std::string_view key) { return digits_of(key, "", "0123456789", "+-./()"); }
 Key hex(std::string_view key) { return digits_of(key, "0x", "0123456789abcdef", "-.:"); }
 
+bool is_in_words(int32_t code) {
+  const utf8proc_category_t category = utf8proc_category(code);
+  return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+Key word(std::string_view key) {
+  if (!is_utf8(key)) return std::nullopt;
+  std::vector<std::string> words = words_of(std::array{std::string(key)});
+  return words.size() == 1 ? Key(std::move(words[0])) : std::nullopt;
+}
+
+constexpr KeyFormat kWord{kWordFormat, "one word, of letters and digits", word};
+
 constexpr std::array kFormats{
     KeyFormat{"text", "UTF-8 text, with at most 30 accents on a letter", text},
     KeyFormat{"exact", "UTF-8 text", exact},
@@ -128,7 +141,30 @@ const KeyFormat* find_key_format(std::string_view name) {
   for (const KeyFormat& format : kFormats) {
     if (format.name == name) return &format;
   }
-  return nullptr;
+  return name == kWord.name ? &kWord : nullptr;
+}
+
+std::vector<std::string> words_of(std::span<const std::string> texts) {
+  std::vector<std::string> words;
+  std::string run;
+  const auto close = [&] {
+    if (run.empty()) return;
+    words.push_back(caseless(run).value_or(run));
+    run.clear();
+  };
+  for (const std::string& text : texts) {
+    for_each_character(text, [&](int32_t code, std::string_view bytes) {
+      if (is_in_words(code)) {
+        run += bytes;
+      } else {
+        close();
+      }
+    });
+    close();
+  }
+  std::ranges::sort(words);
+  words.erase(std::ranges::unique(words).begin(), words.end());
+  return words;
 }
 
 std::vector<std::string> key_format_names() {

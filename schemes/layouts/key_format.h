@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,12 @@ struct KeyFormat {
   // `where` starts the message.
   [[noreturn]] void refuse(std::string_view key, std::string_view where = "") const;
 };
+
+// That of a table of keywords, which users cannot choose.
+inline constexpr std::string_view kWordFormat = "word";
+
+// The runs of letters, marks and digits in UTF-8 text, as `caseless` spells them, each once.
+std::vector<std::string> words_of(std::span<const std::string> texts);
 
 // Null for an unknown name.
 const KeyFormat* find_key_format(std::string_view name);

@@ -5,6 +5,7 @@
 #include "schemes/layouts/array.h"
 #include "schemes/layouts/ct_log.h"
 #include "schemes/layouts/files.h"
+#include "schemes/layouts/hashes.h"
 #include "schemes/layouts/table.h"
 
 namespace blindfetch {
@@ -17,6 +18,7 @@ std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
     std::unique_ptr<Layout> (*open)(const v1::Manifest&);
   };
   for (const Known& known : {Known{table::kName, table::kRevision, table::open},
+                             Known{hashes::kName, hashes::kRevision, hashes::open},
                              Known{array::kName, array::kRevision, array::open},
                              Known{files::kName, files::kRevision, files::open},
                              Known{ct_log::kName, ct_log::kRevision, ct_log::open}}) {
@@ -27,6 +29,11 @@ std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
     return known.open(manifest);
   }
   refuse_unknown("layout", manifest.layout());
+}
+
+void append_varint(Bytes& to, uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) to.push_back(static_cast<uint8_t>(value | 0x80U));
+  to.push_back(static_cast<uint8_t>(value));
 }
 
 void pad_slot(const SlotSink& sink, uint64_t zeros) {

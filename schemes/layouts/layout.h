@@ -14,7 +14,8 @@
 
 namespace blindfetch {
 
-// A table record's cells, in the manifest's column order; or one cell that holds a JSON object.
+// A table record's cells, in the manifest's column order; or one cell that holds a JSON object; or
+// a hash and its count.
 using Record = std::vector<std::string>;
 
 struct Answer {
@@ -22,6 +23,7 @@ struct Answer {
   std::vector<Record> records;         // a table's, in the order of the input
   ByteSource bytes;                    // an array's record, or a file: part of the slots' contents
   std::optional<merkle::Proof> proof;  // a log's, in the server's tree
+  uint64_t too_many = 0;               // the records of a word that has more than its table keeps
 };
 
 class Layout {
@@ -59,6 +61,9 @@ struct Built {
   v1::Manifest manifest;
   Bytes catalog;
 };
+
+// Seven bits a byte from the lowest, with the high bit set in all but the last.
+void append_varint(Bytes& to, uint64_t value);
 
 // Ends a slot with that many zeros.
 void pad_slot(const SlotSink& sink, uint64_t zeros);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -14,6 +15,20 @@ namespace {
 
 [[noreturn]] void malformed() {
   fail(ErrorKind::kVerification, "the server sent a malformed record; do not trust this server");
+}
+
+// Moves `next` past a cell. Nothing if the bytes end first.
+std::optional<std::string_view> take_cell(ByteView bytes, size_t& next) {
+  uint64_t value = 0;
+  for (uint32_t shift = 0; next < bytes.size(); shift += 7) {
+    const uint8_t byte = bytes[next++];
+    if (byte == 0 || shift > 28) malformed();
+    value |= uint64_t{byte & 0x7FU} << shift;
+    if (byte >= 0x80) continue;
+    if (value - 1 > bytes.size() - next) break;
+    return text_of(bytes).substr(std::exchange(next, next + value - 1), value - 1);
+  }
+  return std::nullopt;
 }
 
 // Reads the whole records in some consecutive slots.
@@ -41,29 +56,17 @@ class RecordReader {
     }
     const size_t start = next_;
     for (std::string_view& cell : cells) {
-      const std::optional<uint64_t> length = read_length();
-      if (!length || *length > stream_.size() - next_) {
+      const std::optional<std::string_view> taken = take_cell(stream_, next_);
+      if (!taken) {
         next_ = start;
         return false;
       }
-      cell = text_of(stream_).substr(next_, *length);
-      next_ += *length;
+      cell = *taken;
     }
     return true;
   }
 
  private:
-  std::optional<uint64_t> read_length() {
-    uint64_t value = 0;
-    for (uint32_t shift = 0; next_ < stream_.size(); shift += 7) {
-      const uint8_t byte = stream_[next_++];
-      if (byte == 0 || shift > 28) malformed();
-      value |= uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return value - 1;
-    }
-    return std::nullopt;
-  }
-
   size_t capacity_;
   Bytes stream_;
   size_t next_ = 0;
@@ -75,6 +78,7 @@ class Table final : public Layout {
       : details_(manifest.table()),
         format_(find_key_format(manifest.key_format())),
         json_(details_.record_format() == kJson),
+        keywords_(manifest.key_format() == kWordFormat),
         capacity_(manifest.slot_size() - kSlotOverhead),
         last_start_(manifest.slot_count() - manifest.slots_per_lookup()) {
     if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
@@ -84,7 +88,7 @@ class Table final : public Layout {
     }
     const auto key = std::ranges::find(details_.columns(), details_.key_column());
     if (!json_ && key == details_.columns().end()) refuse_inconsistent("it has no key column");
-    key_cell_ = json_ ? 0 : static_cast<size_t>(key - details_.columns().begin());
+    key_cell_ = json_ || keywords_ ? 0 : static_cast<size_t>(key - details_.columns().begin());
     if (manifest.slot_size() <= kSlotOverhead || details_.home_slots() == 0 ||
         details_.home_slots() > manifest.slot_count()) {
       refuse_inconsistent("its keys have no slots");
@@ -105,14 +109,21 @@ class Table final : public Layout {
     for_each_record(contents, [&](std::string_view found, std::span<const std::string_view> cells) {
       if (found != wanted) return;
       if (!std::ranges::all_of(cells, is_utf8)) malformed();
+      if (keywords_ && cells[0].size() > found.size()) {
+        answer.too_many = from_decimal(cells[0].substr(found.size() + 1)).value_or(0);
+        return;
+      }
+      cells = cells.last(cell_count(details_));
+      // It is printed as it is.
+      if (json_ && !find_json_texts(cells[0], &details_.key_column()).fault.empty()) malformed();
       answer.records.emplace_back(cells.begin(), cells.end());
     });
-    answer.found = !answer.records.empty();
+    answer.found = !answer.records.empty() || answer.too_many > 0;
     return answer;
   }
 
   void for_each_record(const ByteSource& contents, const RecordVisitor& visit) const {
-    std::vector<std::string_view> cells(json_ ? 1 : static_cast<size_t>(details_.columns_size()));
+    std::vector<std::string_view> cells(cell_count(details_) + (keywords_ ? 1 : 0));
     RecordReader reader(capacity_);
     const auto take = [&](ByteView slots) {
       for (reader.add(slots); reader.next(cells);) {
@@ -126,6 +137,7 @@ class Table final : public Layout {
 
  private:
   std::optional<std::string> key_of(std::string_view cell) const {
+    if (keywords_) return std::string(cell.substr(0, cell.find(' ')));
     if (!json_) return format_->normalize(cell);
     const JsonKey key = find_json_key(cell, &details_.key_column());
     if (!key.fault.empty()) malformed();
@@ -135,6 +147,7 @@ class Table final : public Layout {
   v1::TableLayout details_;
   const KeyFormat* format_;
   bool json_;
+  bool keywords_;
   size_t key_cell_;
   uint64_t capacity_;
   uint64_t last_start_;
@@ -147,10 +160,38 @@ uint64_t hash_key(std::string_view key) {
 }
 
 void append_cell(Bytes& record, std::string_view cell) {
-  uint64_t value = cell.size() + 1;
-  for (; value >= 0x80; value >>= 7U) record.push_back(static_cast<uint8_t>(value | 0x80U));
-  record.push_back(static_cast<uint8_t>(value));
+  append_varint(record, cell.size() + 1);
   append(record, bytes_of(cell));
+}
+
+Record read_cells(ByteView record) {
+  Record cells;
+  for (size_t next = 0; next < record.size();) {
+    const std::optional<std::string_view> cell = take_cell(record, next);
+    if (!cell) malformed();
+    cells.emplace_back(*cell);
+  }
+  return cells;
+}
+
+size_t cell_count(const v1::TableLayout& schema) {
+  return schema.record_format() == kJson ? 1 : static_cast<size_t>(schema.columns_size());
+}
+
+Column::Column(const v1::TableLayout& schema, std::string name)
+    : name_(std::move(name)),
+      json_(schema.record_format() == kJson),
+      index_(static_cast<size_t>(std::ranges::find(schema.columns(), name_) -
+                                 schema.columns().begin())) {}
+
+std::vector<std::string> Column::texts(std::span<const std::string> cells) const {
+  if (json_) {
+    JsonTexts found = find_json_texts(cells[0], name_.empty() ? nullptr : &name_);
+    if (!found.fault.empty()) malformed();
+    return std::move(found.texts);
+  }
+  if (name_.empty()) return {cells.begin(), cells.end()};
+  return {index_ < cells.size() ? cells[index_] : ""};
 }
 
 void for_each_record(const v1::Manifest& manifest, const ByteSource& contents,

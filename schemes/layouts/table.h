@@ -7,6 +7,10 @@
 // A slot's contents are 4 bytes, the offset of the first record that starts in it (its capacity if
 // none does), then its share of the records. A record is its cells, each a varint of its length
 // plus one and its bytes. A zero byte where a record would start pads to the end of the slot.
+//
+// In a table of keywords, a record is there once for each of its words, after a cell with that
+// word. A word with too many has one record, of empty cells, after the word, a space and their
+// number.
 #pragma once
 
 #include "schemes/layouts/layout.h"
@@ -29,6 +33,25 @@ inline constexpr size_t kSlotOverhead = kSlotHeaderBytes + kSlotCheckBytes;
 uint64_t hash_key(std::string_view key);
 
 void append_cell(Bytes& record, std::string_view cell);
+// Fails with kVerification unless the bytes are whole cells.
+Record read_cells(ByteView record);
+
+// Of a record in the input.
+size_t cell_count(const v1::TableLayout& schema);
+
+// The texts in one of a record's columns: its cell, or any number within a JSON member.
+class Column {
+ public:
+  // A name that is empty stands for them all.
+  Column(const v1::TableLayout& schema, std::string name);
+
+  std::vector<std::string> texts(std::span<const std::string> cells) const;
+
+ private:
+  std::string name_;
+  bool json_;
+  size_t index_;
+};
 
 // Takes a record's key, in its normal form, and its cells.
 using RecordVisitor =

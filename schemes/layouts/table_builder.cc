@@ -19,10 +19,13 @@ constexpr uint64_t kEarlier = uint64_t{1} << 63U;
 // Takes sorted entries, applies the duplicate policy, and spools what is kept.
 class Grouper {
  public:
-  explicit Grouper(const BuildOptions& options)
+  Grouper(const BuildOptions& options, size_t cells, const KeptSink& kept, Unfiled& unfiled)
       : groups(kMiB, options.scratch_folder),
         records(kMiB, options.scratch_folder),
-        options_(options) {}
+        options_(options),
+        cells_(cells),
+        kept_(kept),
+        unfiled_(unfiled) {}
 
   void add(const Entry& entry) {
     if (!open_ || entry.hash != group_.hash || entry.key != key_) {
@@ -32,6 +35,8 @@ class Grouper {
       key_ = entry.key;
       first_line_ = entry.line;
       had_earlier_ = false;
+      held_.clear();
+      held_count_ = 0;
     }
     if (entry.line < kRemoval) {
       add_new(entry);
@@ -51,6 +56,9 @@ class Grouper {
       ++(had_earlier_ ? counts.removed : counts.absent);
       return;
     }
+    records.append(held_);
+    record_count += held_count_;
+    record_bytes += group_.bytes;
     groups.append(bytes_of(std::array{group_}));
   }
 
@@ -73,23 +81,47 @@ class Grouper {
     latest_.assign(entry.value.begin(), entry.value.end());
   }
 
-  void check_size() const {
+  void check_size() {
     if (group_.bytes <= options_.max_value) return;
+    if (options_.key_format == kWordFormat) {
+      mark_too_many();
+      return;
+    }
     fail(ErrorKind::kInput, "the key ", quote(key_), " (line ", first_line_, ") has ",
          format_size(group_.bytes), " of records, past --max-value ",
          format_size(options_.max_value),
          "; every look-up costs as much as the largest, so trim it or raise the limit");
   }
 
+  void mark_too_many() {
+    if (++unfiled_.words <= 10) unfiled_.some_words.push_back(key_);
+    Bytes marker;
+    append_cell(marker, concat(key_, ' ', held_count_));
+    for (size_t i = 0; i < cells_; ++i) append_cell(marker, "");
+    held_.clear();
+    hold(marker);
+    held_count_ = 1;
+    group_.bytes = marker.size();
+  }
+
   void keep(ByteView record) {
-    records.append(bytes_of(std::array{static_cast<uint32_t>(record.size())}));
-    records.append(record);
+    if (kept_) kept_(key_, record);
     group_.bytes += record.size();
-    record_bytes += record.size();
-    ++record_count;
+    ++held_count_;
+    if (group_.bytes <= options_.max_value || first_line_ >= kEarlier) hold(record);
+  }
+
+  void hold(ByteView record) {
+    append_le(held_, static_cast<uint32_t>(record.size()));
+    append(held_, record);
   }
 
   const BuildOptions& options_;
+  size_t cells_;
+  const KeptSink& kept_;
+  Unfiled& unfiled_;
+  Bytes held_;  // the open key's records
+  uint64_t held_count_ = 0;
   bool open_ = false;
   bool had_earlier_ = false;
   Group group_{};
@@ -160,9 +192,11 @@ void write_slots(const Grouper& sorted, const Shape& chosen, const SlotSink& sin
 
 }  // namespace
 
-Builder::Builder(BuildOptions options)
+Builder::Builder(BuildOptions options, v1::TableLayout schema)
     : options_(std::move(options)),
+      schema_(std::move(schema)),
       format_(find_key_format(options_.key_format)),
+      words_(schema_, schema_.key_column()),
       sorter_(options_.sort_memory, options_.scratch_folder) {
   if (format_ == nullptr) {
     fail(ErrorKind::kInput, "unknown key format ", quote(options_.key_format), "; choose from ",
@@ -183,11 +217,21 @@ std::string Builder::normal_key(std::string_view key, uint64_t line) const {
 }
 
 void Builder::add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
-  const std::string normal = normal_key(key, line);
-  record_.clear();
-  for (const std::string& cell : cells) append_cell(record_, cell);
-  sorter_.add({hash_key(normal), line, normal, record_});
-  ++added_;
+  const bool keywords = format_->name == kWordFormat;
+  const std::vector<std::string> keys =
+      keywords ? words_of(words_.texts(cells)) : std::vector{normal_key(key, line)};
+  if (keys.empty()) ++unfiled_.records;
+  for (const std::string& normal : keys) {
+    record_.clear();
+    if (keywords) append_cell(record_, normal);
+    for (const std::string& cell : cells) append_cell(record_, cell);
+    sorter_.add({hash_key(normal), line, normal, record_});
+    ++added_;
+  }
+}
+
+void Builder::add_kept(std::string_view key, ByteView record) {
+  sorter_.add({hash_key(key), ++added_, key, record});
 }
 
 void Builder::carry_over(std::string_view key, std::span<const std::string_view> cells) {
@@ -201,8 +245,8 @@ void Builder::remove(std::string_view key, uint64_t line) {
   sorter_.add({hash_key(normal), kRemoval + added_++, normal, {}});
 }
 
-v1::Manifest Builder::finish(const v1::TableLayout& schema, const SlotSink& sink) {
-  Grouper sorted(options_);
+v1::Manifest Builder::finish(const SlotSink& sink, const KeptSink& kept) {
+  Grouper sorted(options_, cell_count(schema_), kept, unfiled_);
   {
     Progress progress("sorting", added_);
     sorter_.drain([&](const Entry& entry) {
@@ -226,7 +270,7 @@ v1::Manifest Builder::finish(const v1::TableLayout& schema, const SlotSink& sink
   manifest.set_slots_per_lookup(shape.slots_per_lookup());
   manifest.set_record_count(sorted.record_count);
   v1::TableLayout& details = *manifest.mutable_table();
-  details = schema;
+  details = schema_;
   details.set_home_slots(shape.home_slots());
   details.set_key_count(sorted.groups.size() / sizeof(Group));
   details.set_record_bytes(sorted.record_bytes);

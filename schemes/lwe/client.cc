@@ -39,6 +39,8 @@ class Client final : public OneServerClient {
     return total;
   }
 
+  Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
+
  private:
   std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const override {
@@ -120,7 +122,8 @@ ClientScheme client_scheme() {
           [](const v1::Manifest& manifest, std::string_view parameters,
              const Trust& /*trust*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(manifest, parameters);
-          }};
+          },
+          kLattices};
 }
 
 }  // namespace blindfetch::lwe

@@ -76,12 +76,14 @@ Params::Params(const v1::Manifest& manifest, uint64_t columns, uint32_t query_bi
   }
 }
 
-Params Params::choose(const v1::Manifest& manifest) {
+Params Params::choose(const v1::Manifest& manifest, const Goal* goal) {
   // Wide rows cost memory, since every column has its packing rows. The cheapest shape within the
   // budget wins; where none is within it, the smallest.
   const uint64_t budget = (database_bytes(manifest) / 5 * 6) + (48 * kMiB);
   const auto rank = [&](const Params& params) {
-    return std::pair(std::max(resident_bytes(params), budget), lookup_cost(params));
+    return std::pair(
+        std::max(resident_bytes(params), budget),
+        goal != nullptr ? goal->score(params.estimate(goal->lookups)) : lookup_cost(params));
   };
   std::optional<Params> best;
   for (uint64_t columns = kDegree; columns <= std::min(kMaxColumns, budget / kPackingRows);
@@ -123,6 +125,25 @@ std::string Params::serialize() const { return to_message(*this).SerializeAsStri
 Digest Params::seed() const {
   return sha256({bytes_of(concat("blindfetch ", kName, ' ', kRevision)), bytes_of(version_),
                  canonical_encoding(to_message(*this))});
+}
+
+Estimate Params::estimate(size_t lookups) const {
+  using enum Unit;
+  const uint64_t queries = lookups * rows_per_lookup_;
+  const uint64_t groups = columns_ / kDegree;
+  const Work product = Work(kTransform, kPolyWords) + Work(kMultiply, kPolyWords);
+  const Work block = product + Work(kError, kDegree) + Work(kPack, 4 * kPolyWords);
+  const Work bytes(kCopy, query_bytes() + reply_bytes(columns_));
+  const Work answer = product * (groups + 1) + bytes + Work(kCall, 30) +
+                      Work(kPack, ((groups + 12) * kPolyWords) + rows_ + columns_);
+  return {
+      .ask = block * (queries * (blocks() + 3)) + Work(kPack, 3 * (blocks() + 2) * kPolyWords),
+      .answer = Work(kWordScan, resident_bytes(*this)) * shared_scans(queries) + answer * queries,
+      .decode = (product + Work(kPack, 3 * kPolyWords)) * ((queries + 1) * groups),
+      .bytes_up = queries * query_bytes(),
+      .bytes_down = mask_bytes(columns_) + (queries * reply_bytes(columns_)),
+      .resident_bytes = resident_bytes(*this),
+      .working_bytes = query_bytes() + (4 * (rows_ + columns_ + kPackingRows))};
 }
 
 size_t Params::queries_per_message() const {

@@ -10,6 +10,7 @@
 #include "kernels/ring.h"
 #include "proto/manifest.h"
 #include "proto/sha256.h"
+#include "schemes/planner/goal.h"
 
 namespace blindfetch::lwe {
 
@@ -53,7 +54,7 @@ double noise_deviation(uint64_t rows, uint32_t query_bits, double byte_rms = 128
 class Params {
  public:
   // The cheapest shape for a database. Fails where none can meet the failure bound.
-  static Params choose(const v1::Manifest& manifest);
+  static Params choose(const v1::Manifest& manifest, const Goal* goal = nullptr);
   // A server's proposal. Fails with kVerification unless it is secure and decodes correctly.
   static Params parse(const v1::Manifest& manifest, std::string_view parameters);
 
@@ -83,6 +84,8 @@ class Params {
     return BitFields::top(queries, rows_, query_bits_);
   }
   size_t query_bytes() const { return kKeyBytes + selection_fields(1).row_bytes(); }
+
+  Estimate estimate(size_t lookups) const;
 
  private:
   std::string version_;

@@ -81,6 +81,10 @@ class Client final : public SchemeClient {
     return total;
   }
 
+  Estimate estimate(size_t lookups) const override {
+    return scheme_->estimate(queries_for(lookups));
+  }
+
   std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
     Wanted wanted = wanted_rows(terms_.shape, first_slots);
     const size_t queries = queries_for(first_slots.size());
@@ -117,6 +121,18 @@ class Client final : public SchemeClient {
 };
 
 }  // namespace
+
+Estimate Scheme::estimate(size_t queries) const {
+  const uint64_t up = queries * terms_.query_bytes;
+  const uint64_t down = queries * terms_.reply_bytes;
+  return {.ask = Work(Unit::kPack, 2 * terms_.parties * up),
+          .answer = scan() * shared_scans(queries) + Work(Unit::kCopy, up + down),
+          .decode = Work(Unit::kPack, terms_.parties * down),
+          .bytes_up = terms_.parties * up,
+          .bytes_down = terms_.parties * down,
+          .resident_bytes = resident_bytes(),
+          .working_bytes = terms_.query_bytes + terms_.reply_bytes};
+}
 
 Wanted wanted_rows(const Shape& shape, std::span<const uint64_t> first_slots) {
   Wanted wanted;

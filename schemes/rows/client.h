@@ -38,6 +38,11 @@ class Scheme {
   virtual ~Scheme() = default;
 
   const Terms& terms() const { return terms_; }
+  // One party's pass for one query, and the bytes that the party holds.
+  virtual Work scan() const = 0;
+  virtual uint64_t resident_bytes() const = 0;
+  Estimate estimate(size_t queries) const;
+
   virtual Traffic greeting(size_t /*queries*/) const { return {}; }
 
   // Each query selects the next `ramp` of the `wanted` rows, which fill the last one too.
@@ -67,13 +72,15 @@ Wanted wanted_rows(const Shape& shape, std::span<const uint64_t> first_slots);
 std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest,
                                           std::shared_ptr<const Scheme> scheme);
 
+inline constexpr std::string_view kNoCollusion = "unless more parties than --threshold collude";
+
 template <SchemeFactory Make>
 ClientScheme client_scheme_of(std::string_view name, uint32_t revision) {
   return {name, revision,
           [](const v1::Manifest& manifest, std::string_view parameters, const Trust& trust) {
             return make_client(manifest, Make(manifest, parameters, trust));
           },
-          true};
+          kNoCollusion, true};
 }
 
 }  // namespace blindfetch::rows

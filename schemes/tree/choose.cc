@@ -12,7 +12,8 @@
 namespace blindfetch::tree {
 namespace {
 
-double lookup_seconds(const Params& params) {
+double lookup_cost(const Params& params, const Goal* goal) {
+  if (goal != nullptr) return goal->score(params.estimate(goal->lookups));
   return params.link_seconds() + params.client_seconds() +
          (params.products() * params.product_seconds());
 }
@@ -80,6 +81,13 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
       options.modulus_bits != 0 ? options.modulus_bits : damgard_jurik::kModulusBits;
   const uint64_t plaintext = (bits / 8) - 1;
   const uint64_t lookup = lookup_bytes(manifest);
+  const Goal* goal = options.goal.get();
+  // A product takes in under four bytes of the database, and a reply is twice its leaf.
+  const auto least_cost = [&](uint64_t leaf_bytes) {
+    if (goal == nullptr) return static_cast<double>(2 * leaf_bytes) / kLinkBytesPerSecond;
+    return goal->score(Estimate{.answer = {Unit::kBigProduct, database_bytes(manifest) / 4},
+                                .bytes_down = 2 * leaf_bytes});
+  };
   std::optional<Params> best;
   double least = HUGE_VAL;
   for (uint64_t extra = 0, last = 0;; extra += 1 + (extra / 2)) {
@@ -94,14 +102,14 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
       if (children.size() > variant.most_levels) continue;
       const Params params(variant, manifest, {bits, aggregation, std::move(children)});
       if (!params.is_within_limits()) continue;
-      if (const double seconds = lookup_seconds(params); seconds < least) {
+      if (const double cost = lookup_cost(params, goal); cost < least) {
         best = params;
-        least = seconds;
+        least = cost;
       }
     }
-    // Past this, the reply alone takes longer.
+    // Past this, the reply alone costs more.
     if (options.aggregation != 0 || aggregation == manifest.slot_count() ||
-        static_cast<double>(2 * room) / kLinkBytesPerSecond > least) {
+        least_cost(room) >= least) {
       break;
     }
   }

@@ -96,7 +96,7 @@ class Client final : public SchemeClient {
     return params_.shape().modulus_bits == damgard_jurik::kModulusBits ? 128 : 0;
   }
 
-  bool is_last_resort() const override { return true; }
+  Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
   size_t lookups_per_stream() const override {
     return std::min<uint64_t>(kMaxMessageBytes / params_.query_bytes(),

@@ -17,9 +17,15 @@ std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, Params p
 
 template <const Variant& Scheme>
 ClientScheme client_scheme_of() {
-  return {Scheme.name, Scheme.revision,
+  return {Scheme.name,
+          Scheme.revision,
           [](const v1::Manifest& manifest, std::string_view parameters, const Trust& trust) {
             return make_client(manifest, Params::parse(Scheme, manifest, parameters), trust);
+          },
+          "if composite residuosity is hard",
+          false,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
           }};
 }
 

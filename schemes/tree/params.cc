@@ -15,6 +15,9 @@ namespace {
 // For one query. Each level has half as much as the one below.
 constexpr uint64_t kTableBytes = 64 * kMiB;
 
+constexpr double kFullProductSeconds = 1e-5;
+constexpr double kProductsToEncrypt = 1200;  // or to decrypt
+
 // How much longer than at the lowest level a product takes.
 double product_weight(size_t nesting) {
   return std::pow(static_cast<double>(nesting + 1) / 2, 1.8);
@@ -93,19 +96,40 @@ double Params::products() const {
 }
 
 double Params::product_seconds() const {
-  return 1e-5 *
+  return kFullProductSeconds *
          std::pow(static_cast<double>(shape_.modulus_bits) / damgard_jurik::kModulusBits, 1.8);
 }
 
-double Params::client_seconds() const {
-  constexpr double kProductsToEncrypt = 1200;  // or to decrypt
+double Params::encrypting() const {
+  double total = 0;
+  for (size_t level = 0; level < levels(); ++level)
+    total += product_weight(nesting(level)) * (shape_.children[level] - 1);
+  return total * kProductsToEncrypt;
+}
+
+double Params::decrypting() const {
   const uint64_t trees = divide_up(lookup_bytes_, plaintext_bytes());
   double total = 0;
-  for (size_t level = 0; level < levels(); ++level) {
-    total += product_weight(nesting(level)) *
-             static_cast<double>(shape_.children[level] - 1 + (trees * ciphertexts(level)));
-  }
-  return total * kProductsToEncrypt * product_seconds();
+  for (size_t level = 0; level < levels(); ++level)
+    total += product_weight(nesting(level)) * static_cast<double>(trees * ciphertexts(level));
+  return total * kProductsToEncrypt;
+}
+
+double Params::client_seconds() const { return (encrypting() + decrypting()) * product_seconds(); }
+
+Estimate Params::estimate(size_t lookups) const {
+  // On average; finding two primes varies a good deal.
+  constexpr double kProductsForKey = 15000;
+  const Work product(Unit::kBigProduct, product_seconds() / kFullProductSeconds);
+  uint64_t tables = 0;
+  for (size_t level = 0; level < levels(); ++level)
+    tables += comb_plan(level).entries() * ciphertext_bytes(level);
+  return {.ask = product * (kProductsForKey + (encrypting() * static_cast<double>(lookups))),
+          .answer = product * products() * lookups,
+          .decode = product * decrypting() * lookups,
+          .bytes_up = modulus_bytes() + (lookups * query_bytes()),
+          .bytes_down = lookups * reply_bytes(),
+          .working_bytes = tables + query_bytes()};
 }
 
 // A client will work for two minutes, and for as long again as a look-up's own bytes take on the

@@ -9,6 +9,7 @@
 #include "proto/manifest.h"
 #include "schemes/crypto/comb_plan.h"
 #include "schemes/offers.h"
+#include "schemes/planner/goal.h"
 
 namespace blindfetch::tree {
 
@@ -89,7 +90,13 @@ class Params {
     return static_cast<double>(query_bytes() + reply_bytes()) / kLinkBytesPerSecond;
   }
 
+  Estimate estimate(size_t lookups) const;
+
  private:
+  // In products as `products` counts them.
+  double encrypting() const;
+  double decrypting() const;
+
   const Variant* variant_;
   Shape shape_;
   uint64_t leaves_;

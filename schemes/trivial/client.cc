@@ -29,6 +29,12 @@ class Client final : public OneServerClient {
 
   Traffic traffic(size_t /*lookups*/) const override { return {0, wire_bytes(kSlots, bytes_)}; }
 
+  Estimate estimate(size_t /*lookups*/) const override {
+    return {.answer = Work(Unit::kFileRead, bytes_) + Work(Unit::kCopy, bytes_),
+            .decode = Work(Unit::kCopy, 3 * bytes_),
+            .bytes_down = bytes_};
+  }
+
  private:
   std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const override {
@@ -54,7 +60,8 @@ class Client final : public OneServerClient {
 ClientScheme client_scheme() {
   return {kName, kRevision,
           [](const v1::Manifest& manifest, std::string_view, const Trust&)
-              -> std::unique_ptr<SchemeClient> { return std::make_unique<Client>(manifest); }};
+              -> std::unique_ptr<SchemeClient> { return std::make_unique<Client>(manifest); },
+          "whatever the server does"};
 }
 
 }  // namespace blindfetch::trivial

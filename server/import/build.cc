@@ -10,24 +10,16 @@
 #include "schemes/layouts/files.h"
 #include "schemes/layouts/table.h"
 #include "server/import/folder_import.h"
+#include "server/import/hashes_import.h"
 #include "server/import/log_import.h"
-#include "server/import/table_import.h"
+#include "server/import/table_writer.h"
 
 namespace blindfetch {
 namespace {
 
-bool named_gzip(const std::filesystem::path& path) {
-  return ascii_lower(path.extension().string()) == ".gz";
-}
-
-std::filesystem::path unzipped_name(const std::filesystem::path& path) {
-  return named_gzip(path) ? path.stem() : path.filename();
-}
-
 v1::Manifest build_array(File file, const BuildOptions& options, const SlotSink& sink) {
-  if (options.any_for_tables()) {
-    fail(ErrorKind::kInput,
-         "an array takes no --format, --key, --key-format, --on-duplicate or --max-value");
+  if (options.any_for_text()) {
+    fail(ErrorKind::kInput, "an array takes no option but --record-size and --slot-size");
   }
   if (!options.record_size) fail(ErrorKind::kInput, "an array needs --record-size");
   array::Builder builder(*options.record_size, options.slot_size.value_or(0), sink);
@@ -41,24 +33,70 @@ v1::Manifest build_array(File file, const BuildOptions& options, const SlotSink&
   });
 }
 
-v1::Manifest build_table(InputStream& input, const BuildOptions& options, const SlotSink& sink,
+void note_unfiled(const InputStream& input, const table::Builder& builder) {
+  const table::Unfiled& unfiled = builder.unfiled();
+  if (unfiled.records > 0) {
+    input.note(concat("records with no word in ", quote(builder.schema().key_column()),
+                      ", which no search finds: ", unfiled.records));
+  }
+  if (unfiled.words == 0) return;
+  std::vector<std::string> shown(unfiled.some_words.size());
+  std::ranges::transform(unfiled.some_words, shown.begin(), quote);
+  input.note(concat(
+      "words whose records pass --max-value ", format_size(builder.options().max_value),
+      ", for which a search gives only their number: ", unfiled.words, ", such as ", join(shown)));
+}
+
+v1::Manifest build_table(InputStream& input, const BuildOptions& options, DatabaseWriter& writer,
                          const std::filesystem::path& scratch_folder) {
   if (options.record_size) fail(ErrorKind::kInput, "a table takes no --record-size");
-  table::Builder builder(options.for_table(scratch_folder));
-  const v1::TableLayout schema = read_table(input, options, builder);
-  return naming_input(input.name(), [&] { return builder.finish(schema, sink); });
+  if (options.keywords && (options.key || options.key_format || options.on_duplicate)) {
+    fail(
+        ErrorKind::kInput,
+        "with --keywords the words are the keys; leave out --key, --key-format and --on-duplicate");
+  }
+  if (options.keywords == "") fail(ErrorKind::kInput, "--keywords needs a column's name");
+  std::unique_ptr<table::Builder> builder;
+  uint64_t records = 0;
+  import_table(input, options.source(),
+               {[&](const v1::TableLayout& schema) {
+                  builder =
+                      std::make_unique<table::Builder>(options.for_table(scratch_folder), schema);
+                },
+                [&](std::string_view key, std::span<const std::string> cells, uint64_t line) {
+                  builder->add(key, cells, line);
+                  ++records;
+                }});
+  return naming_input(input.name(), [&] {
+    if (records > 0 && builder->unfiled().records == records) {
+      fail(ErrorKind::kInput, "no record has a word in ", quote(builder->schema().key_column()));
+    }
+    v1::Manifest manifest = write_table(*builder, writer);
+    note_unfiled(input, *builder);
+    return manifest;
+  });
+}
+
+// `source` is a stream or a folder.
+template <class Source>
+bool is_hashes(Source& source, const BuildOptions& options) {
+  const bool fits = !options.any_for_tables() && !options.record_size;
+  if (options.layout == hashes::kName && !fits) {
+    fail(ErrorKind::kInput,
+         "the layout hashes takes no option but --slot-size, --encoding and --on-duplicate");
+  }
+  return options.layout ? *options.layout == hashes::kName : fits && looks_like_hashes(source);
 }
 
 bool is_log(InputStream& input, const BuildOptions& options) {
   if (options.layout) return *options.layout == ct_log::kName;
-  return !options.any_for_tables() &&
-         naming_input(input.name(), [&] { return looks_like_log(input); });
+  return !options.any_for_tables() && !options.on_duplicate && looks_like_log(input);
 }
 
 Built build_log(InputStream& input, const BuildOptions& options, const SlotSink& sink,
                 const std::filesystem::path& scratch_folder, std::ostream& notices) {
-  if (options.any_for_tables() || options.record_size) {
-    fail(ErrorKind::kInput, "the layout ct-log takes no option but --slot-size");
+  if (options.any_for_tables() || options.on_duplicate || options.record_size) {
+    fail(ErrorKind::kInput, "the layout ct-log takes no option but --slot-size and --encoding");
   }
   ct_log::Builder builder(scratch_folder);
   naming_input(input.name(),
@@ -68,7 +106,7 @@ Built build_log(InputStream& input, const BuildOptions& options, const SlotSink&
 
 Built build_files(const std::filesystem::path& folder, const BuildOptions& options,
                   const SlotSink& sink, const Destination& output, std::ostream& notices) {
-  if (options.any_for_tables() || options.record_size ||
+  if (options.any_for_text() || options.record_size ||
       options.layout.value_or(std::string(files::kName)) != files::kName) {
     fail(ErrorKind::kInput, folder.string(),
          " is a folder, so its layout is files, which takes no option but --slot-size");
@@ -86,20 +124,13 @@ Built build_files(const std::filesystem::path& folder, const BuildOptions& optio
 
 table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch_folder) const {
   table::BuildOptions settings;
-  settings.key_format = key_format.value_or(settings.key_format);
+  settings.key_format =
+      keywords ? std::string(kWordFormat) : key_format.value_or(settings.key_format);
   settings.on_duplicate = on_duplicate.value_or(settings.on_duplicate);
   settings.max_value = max_value.value_or(settings.max_value);
   settings.slot_size = slot_size.value_or(0);
   settings.scratch_folder = scratch_folder;
   return settings;
-}
-
-v1::TableLayout read_table(InputStream& input, const BuildOptions& options,
-                           table::Builder& builder) {
-  const TableSource source{options.format.value_or(""),
-                           ascii_lower(unzipped_name(input.name()).extension().string()),
-                           options.key};
-  return naming_input(input.name(), [&] { return import_table(input, source, builder); });
 }
 
 Input Input::open(const std::filesystem::path& path) {
@@ -121,6 +152,10 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
   DatabaseWriter writer(output.file, output.scratch_folder);
   const SlotSink sink = [&](ByteView piece, bool ends_slot) { writer.add(piece, ends_slot); };
+  if (!input.file && is_hashes(input.path, options)) {
+    return writer.finish(
+        build_hashes(input.path, options.for_table(output.scratch_folder), sink, notices));
+  }
   if (!input.file) {
     const Built built = build_files(input.path, options, sink, output, notices);
     return writer.finish(built.manifest, built.catalog);
@@ -136,11 +171,15 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
     fail(ErrorKind::kInput, file.name(), " is a blindfetch database already; serve it as it is");
   }
   InputStream text(std::move(file), true);
+  text.take_as_text(options.encoding, notices);
+  if (is_hashes(text, options)) {
+    return writer.finish(build_hashes(text, options.for_table(output.scratch_folder), sink));
+  }
   if (is_log(text, options)) {
     const Built built = build_log(text, options, sink, output.scratch_folder, notices);
     return writer.finish(built.manifest, built.catalog);
   }
-  return writer.finish(build_table(text, options, sink, output.scratch_folder));
+  return build_table(text, options, writer, output.scratch_folder);
 }
 
 }  // namespace blindfetch

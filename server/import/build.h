@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "proto/manifest.h"
 #include "schemes/layouts/table_builder.h"
-#include "server/import/input_stream.h"
+#include "server/import/table_import.h"
 
 namespace blindfetch {
 
@@ -25,15 +25,20 @@ struct BuildOptions {
   std::optional<std::string> key_format;
   std::optional<table::OnDuplicate> on_duplicate;
   std::optional<uint64_t> max_value;
+  std::optional<std::string> keywords;
+  std::optional<std::string> partition;
+  std::optional<std::string> encoding;
 
-  bool any_for_tables() const { return format || key || key_format || on_duplicate || max_value; }
-  bool any() const { return layout || slot_size || record_size || any_for_tables(); }
+  bool any_for_tables() const {
+    return format || key || key_format || max_value || keywords || partition;
+  }
+  bool any_for_text() const { return encoding || on_duplicate || any_for_tables(); }
+  bool any() const { return layout || slot_size || record_size || any_for_text(); }
   table::BuildOptions for_table(const std::filesystem::path& scratch_folder) const;
+  TableSource source() const {
+    return {format.value_or(""), keywords ? keywords : key, keywords.has_value(), partition};
+  }
 };
-
-// Gives `builder` a text file's records, and returns their schema.
-v1::TableLayout read_table(InputStream& input, const BuildOptions& options,
-                           table::Builder& builder);
 
 struct Input {
   // "-" is standard input.

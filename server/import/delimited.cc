@@ -1,25 +1,10 @@
 #include "server/import/delimited.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 
 namespace blindfetch {
-
-std::optional<char> guess_delimiter(std::string_view line) {
-  constexpr std::string_view kDelimiters = "\t,;|";
-  std::array<size_t, kDelimiters.size()> counts{};
-  bool quoted = false;
-  for (const char c : line) {
-    quoted = quoted != (c == '"');
-    if (const size_t which = kDelimiters.find(c); !quoted && which != std::string_view::npos) {
-      ++counts[which];
-    }
-  }
-  const auto most = static_cast<size_t>(std::ranges::max_element(counts) - counts.begin());
-  return counts[most] == 0 ? std::nullopt : std::optional(kDelimiters[most]);
-}
 
 bool DelimitedReader::next(std::vector<std::string>& cells) {
   while (lines_.next_filled()) {

@@ -1,7 +1,6 @@
 // Rows of CSV and its relatives, as RFC 4180 quotes them. Cells stay the text that they were.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +9,6 @@
 namespace blindfetch {
 
 inline constexpr size_t kMaxColumns = 65536;
-
-// The comma, semicolon, tab or bar that is most frequent outside quotes.
-std::optional<char> guess_delimiter(std::string_view line);
 
 class DelimitedReader {
  public:

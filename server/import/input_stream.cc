@@ -8,8 +8,17 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 namespace blindfetch {
+
+bool named_gzip(const std::filesystem::path& path) {
+  return ascii_lower(path.extension().string()) == ".gz";
+}
+
+std::filesystem::path unzipped_name(const std::filesystem::path& path) {
+  return named_gzip(path) ? path.stem() : path.filename();
+}
 
 InputStream::InputStream(File file, bool may_be_gzip) : file_(std::move(file)) {
   progress_.emplace("reading", file_.is_regular() ? file_.size() : 0);
@@ -19,22 +28,53 @@ InputStream::InputStream(File file, bool may_be_gzip) : file_(std::move(file)) {
   gzip_.reset(opened, gzclose);
 }
 
-std::string InputStream::squeezed_start() {
-  if (peeked_.empty()) {
-    peeked_.resize(4 * kKiB);
-    peeked_.resize(read_fresh(peeked_));
+void InputStream::take_as_text(const std::optional<std::string>& encoding, std::ostream& notices) {
+  using namespace std::string_view_literals;
+  constexpr std::array<std::pair<std::string_view, const char*>, 5> kMarks{
+      {{"\xEF\xBB\xBF", "UTF-8"},
+       {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+       {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+       {"\xFF\xFE", "UTF-16LE"},
+       {"\xFE\xFF", "UTF-16BE"}}};
+  notices_ = &notices;
+  encoding_ = encoding.value_or("");
+  for (const auto& [mark, named] : kMarks) {
+    if (!encoding && encoding_.empty() && start().starts_with(mark)) encoding_ = named;
   }
-  std::string text(text_of(peeked_));
+  if (!encoding && (encoding_.empty() || encoding_ == "UTF-8")) return;
+  transcoder_.emplace(encoding_);
+  ready_ = transcoder_->convert(start(), false);
+}
+
+void InputStream::note(std::string_view remark) const {
+  if (notices_ != nullptr) *notices_ << printable(concat(name(), ": ", remark)) << '\n';
+}
+
+std::string_view InputStream::start() {
+  if (consumed_ == 0 && ready_.empty()) {
+    ready_.resize(4 * kKiB);
+    ready_.resize(naming_input(name(), [&] { return read_fresh(writable_bytes_of(ready_)); }));
+  }
+  return ready_;
+}
+
+std::string InputStream::squeezed_start() {
+  std::string text(start());
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
   return text;
 }
 
 size_t InputStream::read(ByteSpan into) {
-  const size_t held = std::min(into.size(), peeked_.size());
-  std::copy_n(peeked_.begin(), held, into.begin());
-  peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<ptrdiff_t>(held));
-  return held + read_fresh(into.subspan(held));
+  while (transcoder_ && ready_.size() < into.size()) {
+    const size_t size = read_fresh(into);
+    ready_ += transcoder_->convert(text_of(into.first(size)), size < into.size());
+    if (size < into.size()) transcoder_.reset();
+  }
+  const size_t held = std::min(into.size(), ready_.size());
+  std::copy_n(ready_.begin(), held, into.begin());
+  ready_.erase(0, held);
+  return held == into.size() ? held : held + read_fresh(into.subspan(held));
 }
 
 size_t InputStream::read_fresh(ByteSpan into) {

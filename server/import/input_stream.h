@@ -1,24 +1,40 @@
-// The bytes of a user's input: a file or standard input, unzipped where it is gzipped.
+// The bytes of a user's input: a file or standard input, unzipped where it is gzipped, and as
+// UTF-8 where it is text in an encoding that is known.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <ostream>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "server/import/transcoder.h"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace blindfetch {
+
+bool named_gzip(const std::filesystem::path& path);
+// A file's name, without any .gz.
+std::filesystem::path unzipped_name(const std::filesystem::path& path);
 
 class InputStream {
  public:
   // With `may_be_gzip`, gzip is recognized by its first bytes.
   InputStream(File file, bool may_be_gzip);
 
+  // Before any `read`. Without `encoding`, a byte-order mark names it.
+  void take_as_text(const std::optional<std::string>& encoding, std::ostream& notices);
+  // Empty where nothing names it.
+  const std::string& encoding() const { return encoding_; }
+  // Tells the user what was assumed or passed over.
+  void note(std::string_view remark) const;
+
   const std::string& name() const { return file_.name(); }
-  // Before any `read`: the first few KiB of text, less any byte order mark and all white space.
+  // Before any `read`: the first few KiB.
+  std::string_view start();
+  // The same, less any byte order mark and all white space.
   std::string squeezed_start();
 
   // Returns less than asked only at the end.
@@ -32,7 +48,10 @@ class InputStream {
   std::shared_ptr<gzFile_s> gzip_;
   std::optional<Progress> progress_;
   uint64_t consumed_ = 0;
-  Bytes peeked_;
+  std::string ready_;
+  std::string encoding_;
+  std::optional<Transcoder> transcoder_;
+  std::ostream* notices_ = nullptr;
 };
 
 // Errors about the input's contents start with its name.

@@ -1,6 +1,8 @@
 // Lines of UTF-8 text, ended by LF, CRLF or CR. Every text importer reads through this.
+// Text that names no encoding, is not UTF-8 and looks Western is taken as Windows-1252.
 #pragma once
 
+#include <deque>
 #include <string>
 
 #include "base/error.h"
@@ -14,30 +16,39 @@ inline constexpr size_t kMaxLineBytes = 64 * kMiB;
 
 class LineReader {
  public:
+  struct Line {
+    std::string text;
+    std::string_view ending;
+    uint64_t number = 0;
+  };
+
   explicit LineReader(InputStream& input) : input_(input) {}
 
   // Moves to the next line. False at the end of the input.
   bool next();
   // The same, passing over lines of only white space.
   bool next_filled();
-  // Makes the next call give this line again.
-  void put_back() { repeat_ = true; }
+  // The next few lines, which stay to be read.
+  const std::deque<Line>& peek();
 
-  std::string_view line() const { return line_; }
-  std::string_view ending() const { return ending_; }
-  uint64_t number() const { return number_; }
+  std::string_view line() const { return current_.text; }
+  std::string_view ending() const { return current_.ending; }
+  uint64_t number() const { return current_.number; }
+  const InputStream& input() const { return input_; }
 
  private:
+  bool read(Line& line);
   bool fill();
-  void check_text() const;
+  void check_text(Line& line);
 
   InputStream& input_;
   std::string buffer_;
   size_t used_ = 0;
-  std::string line_;
-  std::string_view ending_;
-  uint64_t number_ = 0;
-  bool repeat_ = false;
+  uint64_t count_ = 0;
+  Line current_;
+  std::deque<Line> ahead_;
+  uint64_t first_accented_ = 0;  // the first line that is not ASCII, which settles the encoding
+  std::optional<Transcoder> western_;
 };
 
 template <class... Parts>

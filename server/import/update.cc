@@ -6,6 +6,7 @@
 #include "host/database_writer.h"
 #include "schemes/layouts/table.h"
 #include "server/import/line_reader.h"
+#include "server/import/table_writer.h"
 
 namespace blindfetch {
 namespace {
@@ -15,30 +16,35 @@ std::string shown(const v1::TableLayout& schema) {
                                                 : "the columns " + join(schema.columns());
 }
 
-void read_upserts(const std::string& path, const v1::TableLayout& schema, BuildOptions options,
-                  table::Builder& builder) {
+void read_upserts(const std::string& path, BuildOptions options, table::Builder& builder,
+                  std::ostream& notices) {
+  const v1::TableLayout& schema = builder.schema();
   if (schema.columns_size() == 1 && !options.format && !ascii_lower(path).ends_with(".csv")) {
     fail(ErrorKind::kInput,
          "the table has one column, so the upserts' first line could be a header or a key; give "
          "--format csv or --format list");
   }
   options.key = schema.key_column();
-  File file = File::open(path);
-  const std::string name = file.name();
-  const uint64_t before = builder.entries();
-  InputStream input(std::move(file), true);
-  const v1::TableLayout found = read_table(input, options, builder);
-  if (builder.entries() > before && !std::ranges::equal(found.columns(), schema.columns())) {
-    fail(ErrorKind::kInput, name, " has ", shown(found), ", and the table has ", shown(schema),
-         "; make them the same, in the same order");
-  }
+  InputStream input(File::open(path), true);
+  input.take_as_text(options.encoding, notices);
+  std::string fault;
+  import_table(input, options.source(),
+               {[&](const v1::TableLayout& found) {
+                  if (std::ranges::equal(found.columns(), schema.columns())) return;
+                  fault = concat("it has ", shown(found), ", and the table has ", shown(schema),
+                                 "; make them the same, in the same order");
+                },
+                [&](std::string_view key, std::span<const std::string> cells, uint64_t line) {
+                  if (!fault.empty()) fail(ErrorKind::kInput, fault);
+                  builder.add(key, cells, line);
+                }});
 }
 
-void read_deletes(const std::string& path, table::Builder& builder) {
-  File file = File::open(path);
-  const std::string name = file.name();
-  InputStream input(std::move(file), true);
-  naming_input(name, [&] {
+void read_deletes(const std::string& path, const BuildOptions& options, table::Builder& builder,
+                  std::ostream& notices) {
+  InputStream input(File::open(path), true);
+  input.take_as_text(options.encoding, notices);
+  naming_input(input.name(), [&] {
     for (LineReader lines(input); lines.next_filled();) {
       builder.remove(lines.line(), lines.number());
     }
@@ -64,12 +70,15 @@ void carry_over(const Database& earlier, table::Builder& builder) {
 }  // namespace
 
 Updated update_table(const Database& earlier, const Changes& changes, BuildOptions options,
-                     const Destination& output) {
+                     const Destination& output, std::ostream& notices) {
   const v1::Manifest& manifest = earlier.manifest();
   open_layout(manifest);
   if (!manifest.has_table()) {
     fail(ErrorKind::kInput, "only a table can be updated, and this database's layout is ",
          manifest.layout(), "; build it again");
+  }
+  if (manifest.key_format() == kWordFormat) {
+    fail(ErrorKind::kInput, "a table of keywords has no key to update by; build it again");
   }
   if (!changes.upserts && !changes.deletes) {
     fail(ErrorKind::kInput, "give --upsert, --delete or both");
@@ -79,16 +88,15 @@ Updated update_table(const Database& earlier, const Changes& changes, BuildOptio
   }
   if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
   options.key_format = manifest.key_format();
-  table::Builder builder(options.for_table(output.scratch_folder));
-  if (changes.upserts) read_upserts(*changes.upserts, manifest.table(), options, builder);
-  if (changes.deletes) read_deletes(*changes.deletes, builder);
+  table::Builder builder(options.for_table(output.scratch_folder), manifest.table());
+  if (changes.upserts) read_upserts(*changes.upserts, options, builder, notices);
+  if (changes.deletes) read_deletes(*changes.deletes, options, builder, notices);
   carry_over(earlier, builder);
 
   DatabaseWriter writer(output.file, output.scratch_folder);
-  const v1::Manifest built = naming_input(changes.upserts.value_or("the table"), [&] {
-    return builder.finish(manifest.table(), std::bind_front(&DatabaseWriter::add, &writer));
-  });
-  return {writer.finish(built), builder.counts()};
+  const v1::Manifest built = naming_input(changes.upserts.value_or("the table"),
+                                          [&] { return write_table(builder, writer); });
+  return {built, builder.counts()};
 }
 
 }  // namespace blindfetch

@@ -19,6 +19,6 @@ struct Updated {
 
 // Gives what building the changed input would. The key and its format are the table's own.
 Updated update_table(const Database& earlier, const Changes& changes, BuildOptions options,
-                     const Destination& output);
+                     const Destination& output, std::ostream& notices);
 
 }  // namespace blindfetch

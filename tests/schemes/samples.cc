@@ -92,6 +92,15 @@ Sample json_lines() {
       build("table.jsonl", record + "\n{\"id\": \"x\"}\n"), {"7", "8"}, {{true, {{record}}}, {}}};
 }
 
+Sample hashes_sample() {
+  const auto hash = [](size_t i) { return concat(std::string(36, '0'), 1000 + i); };
+  std::string text;
+  for (size_t i = 0; i < 700; ++i) text += concat(hash(i), ':', i * i, '\n');
+  return {build("pwned.txt", text),
+          {hash(699), hash(700), hash(0)},
+          {{true, {{hash(699), "488601"}}}, {}, {true, {{hash(0), "0"}}}}};
+}
+
 Sample log_sample() {
   const Leaves leaves = numbered_leaves(300);
   const KeptAnswer last{.found = true, .proof = plain_proof(leaves, 299)};
@@ -139,6 +148,7 @@ std::vector<NamedSample> samples() {
       {"slots_past_a_stripe", [] { return array_sample(random_bytes(10000002), 5000001, {1}); },
        Effort::kLarge},
       {"uneven_files", uneven_files},
+      {"hashes_of_700", hashes_sample},
       {"log_of_300", log_sample},
       {"no_files", [] { return files_sample({}, {"a"}); }},
   };

@@ -225,8 +225,8 @@ TEST_F(Grpc, AStaleClientRecovers) {
   class Replacing final : public Connection {
    public:
     Replacing(Connection& real, LocalServer& server) : real_(real), server_(server) {}
-    v1::DescribeResponse describe() override {
-      const v1::DescribeResponse response = real_.describe();
+    v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
+      const v1::DescribeResponse response = real_.describe_for(request);
       server_.publish(build("t.csv", "k,v\na,new\n"), {"lwe"});
       return response;
     }

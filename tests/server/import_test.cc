@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "server/import/delimited.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -20,6 +21,20 @@ std::string gzip(std::string_view text) {
   return read_file(folder / "z");
 }
 
+// Of Latin-1 text, with a byte-order mark.
+std::string utf16(std::string_view text, bool big_endian) {
+  std::string wide = big_endian ? "\xFE\xFF" : "\xFF\xFE";
+  for (const char c : text) wide += big_endian ? std::string{0, c} : std::string{c, 0};
+  return wide;
+}
+
+std::string notices_of(std::string_view text, const BuildOptions& options = {}) {
+  const Folder folder;
+  std::ostringstream notices;
+  build_path(folder.write("t.csv", text), options, notices);
+  return notices.str();
+}
+
 TEST(Import, EverySpellingOfATableGivesOneVersion) {
   const std::string plain = "code,name\n007,Bond\nx,a b\n";
   const std::string version = build("t.csv", plain)->manifest().version();
@@ -33,10 +48,58 @@ TEST(Import, EverySpellingOfATableGivesOneVersion) {
            {"t.tsv", "code\tname\n007\tBond\nx\ta b\n"},
            {"t.txt", "code\tname\n007\tBond\nx\ta b\n"},
            {"export", plain},
+           {"t.csv", "\"sep=;\";\ncode;name\n007;Bond\nx;a b\n"},
+           {"t.csv", " code , name \n007,Bond\nx,a b\n"},
+           {"t.csv", "Agents,\n,\n" + plain},
+           {"t.csv", "Agents\n\n" + plain},
+           {"t.csv", "# Agents\n" + plain},
+           {"t.csv", utf16(plain, false)},
+           {"t.txt", utf16("code\tname\r\n007\tBond\r\nx\ta b\r\n", true)},
+           {"t.csv.gz", gzip(utf16(plain, false))},
            {"t.csv.gz", gzip(plain)},
            {"t.csv", gzip(plain.substr(0, 13)) + gzip(plain.substr(13))}}) {
     EXPECT_EQ(build(name, text)->manifest().version(), version) << name << ' ' << text;
   }
+}
+
+TEST(Import, OtherEncodingsGiveTheSameText) {
+  const std::string version = build("t.csv", "k,v\ncaf\u00E9,5 \u20AC\n")->manifest().version();
+  const std::string western = "k,v\ncaf\xE9,5 \x80\n";
+  EXPECT_EQ(build("t.csv", western)->manifest().version(), version);
+  EXPECT_THAT(notices_of(western), ::testing::HasSubstr("line 2 is not UTF-8, so it is read as"));
+  EXPECT_EQ(notices_of(western, {.encoding = "cp1252"}), "");
+  EXPECT_TRUE(read_key(*build("t.csv", "k\n\xCC\xEE\xF1\xEA\n", {.encoding = "cp1251"}),
+                       "\u041C\u043E\u0441\u043A")
+                  .found);
+  EXPECT_THAT([&] { build("t.csv", western, {.encoding = "utf-8//ignore"}); },
+              fails(ErrorKind::kInput, "unknown"));
+
+  // Pairs of surrogates, which the pieces that are read cut at every place.
+  std::string wide = utf16("k,v\n", false);
+  for (size_t i = 0; i < 30000; ++i) {
+    wide += utf16(concat(i, ','), false).substr(2) + "\x3D\xD8\xFC\xDD" + std::string{'\n', 0};
+  }
+  const auto database = build("t.csv", wide);
+  EXPECT_EQ(database->manifest().record_count(), 30000);
+  EXPECT_EQ(read_key(*database, "29999").records, (Records{{"29999", "\U0001F5FC"}}));
+}
+
+TEST(Import, TheKeysColumnFindsTheHeaderUnderAnyTitle) {
+  const std::string plain = "code;name;city\n007;Bond;London\n";
+  const std::string titled = "Agents, by number\nas of today\n" + plain;
+  EXPECT_EQ(build("t.csv", titled, {.key = " NAME"})->manifest().version(),
+            build("t.csv", plain, {.key = "name"})->manifest().version());
+  EXPECT_THAT(notices_of(titled, {.key = "name"}),
+              ::testing::HasSubstr("line 2 is above the header, and is left out"));
+  // A cell is not taken for a misspelt column's header.
+  EXPECT_THAT([&] { build("t.csv", plain, {.key = "Bond"}); },
+              fails(ErrorKind::kInput, "no column"));
+  EXPECT_EQ(build("t.csv", ",name\nx,Bond\n")->manifest().record_count(), 1);
+}
+
+TEST(Import, TheRowsSettleWhichMarkIsTheDelimiter) {
+  EXPECT_EQ(read_key(*build("t.csv", "item;price, net, in EUR\na;1,5\nb;2\n"), "a").records,
+            (Records{{"a", "1,5"}}));
 }
 
 TEST(Import, QuotedCellsKeepTheirText) {
@@ -77,13 +140,16 @@ TEST(Import, BadInputNamesItsCause) {
            {"t.csv", "a,b\n1,\"2\"x\n", "line 2: a quoted cell is followed"},
            {"t.csv", "Who,,Where\na,b,c\n", "line 2: column 2 holds \"b\" but has no name"},
            {"t.csv", "a,a\n1,2\n", "twice"},
-           {"t.csv", "Report,,\na,b,c\n", "title"},
-           {"t.csv", "a,b\ncaf\xE9,2\n", R"(line 2: "caf\xe9,2" is not UTF-8)"},
-           {"t.csv",
-            std::string("\xFF\xFE"
-                        "a\0",
-                        4),
-            "UTF-16"},
+           {"t.csv", "Report,,\n1,2,3\n", "title"},
+           {"t.csv", "name\nBond, James\nLynd, Vesper\n", "if that line is a title"},
+           {"t.csv", "item;price, net\na;1,5\n", "could be the delimiter"},
+           {"t.csv", "a\ncaf\u00E9\ncaf\xE9\n", R"(line 3: "caf\xe9" is not UTF-8, but line 2 is)"},
+           {"t.csv", "a\ncaf\xE9\ncaf\u00E9\n", "is UTF-8, but line 2 is not"},
+           {"t.csv", "a\n\xCC\xEE\xF1\xEA\n", "does not look like Windows-1252"},
+           {"t.csv", utf16("a,b\n1,2\n", false).substr(2), "--encoding utf-16le"},
+           {"t.csv", utf16("a,b\n1,2", false) + 'x', R"(line 2: "1,2\xff" is not valid UTF-16LE)"},
+           {"t.csv", "a" + std::string(kMaxColumns, ','), "more than 65536 cells"},
+           {"t.csv", "a\n" + std::string(kMaxLineBytes + 1, 'x'), "line 2: it is longer"},
            {"t.bin", std::string(9, '\0'), "--record-size"},
            {"t.csv.gz", zipped.substr(0, zipped.size() / 2), "gzip data is truncated"},
            {"t.csv.gz", damaged, "gzip data is damaged"},
@@ -126,6 +192,24 @@ TEST(Import, ReadsTheRegionsOfOurAirports) {
   const auto database = build("regions.csv", read_file(path), {.key = "name"});
   EXPECT_EQ(database->manifest().record_count(), 3987);
   EXPECT_EQ(read_key(*database, "(unassigned)").records.size(), 248);
+
+  // No cell there has a line break or a quote of its own.
+  const auto by_code = build("regions.csv", read_file(path), {.key = "code"});
+  std::istringstream lines(read_file(path));
+  std::string line;
+  for (std::getline(lines, line); std::getline(lines, line);) {
+    Record row(1);
+    bool quoted = false;
+    for (const char c : line) {
+      quoted = quoted != (c == '"');
+      if (c == ',' && !quoted) {
+        row.emplace_back();
+      } else if (c != '"') {
+        row.back() += c;
+      }
+    }
+    ASSERT_EQ(read_key(*by_code, row[1]).records, Records{row});
+  }
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class StreamEnd : public ::testing::Test {
   }
 
   void publish(const SharedDatabase& database) {
-    library_->publish("test", database, named_schemes({"xpir"}, {}));
+    library_->publish("test", database, {named_schemes({"xpir"}, {})});
   }
 
   std::unique_ptr<Transport> ask() {

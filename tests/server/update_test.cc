@@ -14,7 +14,7 @@ Updated update(const SharedDatabase& earlier, const std::string& name, const std
   const Folder folder;
   File output = File::temporary();
   return update_table(*earlier, {folder.write(name, upserts), folder.write("keys", deletes)},
-                      options, {output});
+                      options, {output}, std::cerr);
 }
 
 std::string version(const SharedDatabase& database) { return database->manifest().version(); }

@@ -40,7 +40,7 @@ KeptAnswer read_key(const Database& database, std::string_view key) {
 }
 
 KeptAnswer kept(const Answer& answer) {
-  return {answer.found, answer.records, answer.bytes.all(), answer.proof};
+  return {answer.found, answer.records, answer.bytes.all(), answer.proof, answer.too_many};
 }
 
 v1::Manifest shaped(uint64_t slot_count, uint64_t slot_size) {

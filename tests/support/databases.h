@@ -28,6 +28,7 @@ struct KeptAnswer {
   std::vector<Record> records;
   Bytes bytes;
   std::optional<merkle::Proof> proof;
+  uint64_t too_many = 0;
 };
 
 KeptAnswer kept(const Answer& answer);

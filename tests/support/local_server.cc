@@ -68,7 +68,9 @@ class LocalServer::Twin final : public Connection {
  public:
   explicit Twin(const Library& library) : library_(library) {}
 
-  v1::DescribeResponse describe() override { return library_.describe(); }
+  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
+    return library_.describe(request);
+  }
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override {
     take(library_.catalog(request).all());
@@ -103,10 +105,10 @@ void LocalServer::publish(const SharedDatabase& database, const std::vector<std:
   is_numbered_ = options.party == 0 && std::ranges::any_of(named, &ServerScheme::numbered_parties);
   if (is_numbered_) {
     options.party = options.parties = 2;
-    second_party.publish("test", database, named, options);
+    second_party.publish("test", database, {named, options});
     options.party = 1;
   }
-  library.publish("test", database, named, options, cache_folder);
+  library.publish("test", database, {named, options}, cache_folder);
 }
 
 void LocalServer::catalog(const v1::CatalogRequest& request,
@@ -117,9 +119,9 @@ void LocalServer::catalog(const v1::CatalogRequest& request,
   take(bytes);
 }
 
-v1::DescribeResponse LocalServer::describe() {
+v1::DescribeResponse LocalServer::describe_for(const v1::DescribeRequest& request) {
   note("describe");
-  v1::DescribeResponse response = library.describe();
+  v1::DescribeResponse response = library.describe(request);
   if (on_describe) on_describe(response);
   return response;
 }

@@ -95,13 +95,13 @@ TEST(Table, AKeyPastMaxValueIsNamed) {
 
 TEST(Table, SlotsDoNotDependOnHowMuchWasSortedOnDisk) {
   const auto slots = [](size_t memory) {
-    table::Builder builder({.sort_memory = memory});
+    table::Builder builder({.sort_memory = memory}, {});
     for (uint64_t i = 0; i < 30000; ++i) {
       const Record record{concat(i % 20000), concat(i)};
       builder.add(record[0], record, i);
     }
     Bytes all;
-    builder.finish({}, [&](ByteView slot, bool) { append(all, slot); });
+    builder.finish([&](ByteView slot, bool) { append(all, slot); });
     return all;
   };
   EXPECT_EQ(slots(2 * kKiB), slots(32 * kMiB));

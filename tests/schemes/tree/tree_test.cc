@@ -158,7 +158,7 @@ TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenCancelled) 
 TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
   Library library(server_.batcher, std::chrono::milliseconds(0));
   const auto schemes = named_schemes({"dj"}, {});
-  library.publish("test", build_array(random_bytes(20000000), 100), schemes);
+  library.publish("test", build_array(random_bytes(20000000), 100), {schemes});
   const v1::Database described = library.describe().databases(0);
   const auto params =
       tree::Params::parse(tree::kDj, described.manifest(), described.offers(0).parameters());
@@ -171,7 +171,7 @@ TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
   const auto waiting =
       std::async(std::launch::async, [&] { return reply && reply->next_frame().last(); }).share();
   await([] { return count_nice() > 0; });
-  library.publish("test", build_array("x", 1), schemes);
+  library.publish("test", build_array("x", 1), {schemes});
   EXPECT_THAT([&] { waiting.get(); }, fails(ErrorKind::kStale, "replaced"));
 }
 

@@ -1,0 +1,12 @@
+// `blindfetch-bench plan`: the optimizer's times and choices against measured ones, over a grid of
+// shapes and links.
+#pragma once
+
+#include "bench/scheme_bench.h"
+
+namespace blindfetch::bench {
+
+// No database is larger than the options' size.
+void run_plan_bench(const SchemeBench& options, bool json, std::ostream& out);
+
+}  // namespace blindfetch::bench

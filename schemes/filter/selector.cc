@@ -1,0 +1,39 @@
+#include "schemes/filter/selector.h"
+
+#include "schemes/crypto/rlwe_cipher.h"
+#include "schemes/crypto/small_polys.h"
+#include "schemes/filter/chunk.h"
+#include "schemes/filter/files.h"
+#include "schemes/filter/records.h"
+
+namespace blindfetch::filter {
+
+void make_selector(std::span<const std::string> keys, uint32_t buckets, File& selector,
+                   File& key_file) {
+  v1::FilterSelector open;
+  v1::FilterKey kept;
+  open.set_seed(load_le<uint64_t>(fresh_public_seed().data()));
+  Secret<uint32_t> wanted;
+  for (const std::string& key : keys) {
+    wanted.push_back(bucket_of(normal_key(key), open.seed(), buckets));
+    kept.add_keys(key);
+  }
+  const rlwe::Cipher cipher(kSuite.chain());
+  const rlwe::SecretKey secret = cipher.make_key();
+  for (uint32_t bucket = 0; bucket < buckets; ++bucket) {
+    uint32_t mask = 0;
+    for (const uint32_t one : wanted) mask |= equal_mask(one, bucket);
+    Bytes ciphertext;
+    cipher.encrypt(secret, {(kSuite.modulus() >> kPlainBits) * (mask & 1U)}, ciphertext);
+    open.add_buckets(std::string(text_of(ciphertext)));
+  }
+  kept.set_selector_hash(hash_of(open));
+  kept.mutable_secret()->assign(text_of(bytes_of(secret.ternary)));
+  write_start(key_file, kKeyFile);
+  write_message(key_file, kept);
+  wipe(kept.mutable_secret()->data(), kept.secret().size());
+  write_start(selector, kSelectorFile);
+  write_message(selector, open);
+}
+
+}  // namespace blindfetch::filter

@@ -1,0 +1,15 @@
+// Making a filter's selector.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/file.h"
+
+namespace blindfetch::filter {
+
+// The selector's size and the time to make it depend on the buckets, and hardly on the keys.
+void make_selector(std::span<const std::string> keys, uint32_t buckets, File& selector,
+                   File& key_file);
+
+}  // namespace blindfetch::filter

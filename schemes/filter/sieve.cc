@@ -1,0 +1,142 @@
+#include "schemes/filter/sieve.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "kernels/cpu/cpu_device.h"
+#include "schemes/crypto/secret_random.h"
+
+namespace blindfetch::filter {
+
+v1::FilterSelector read_selector(File& file) {
+  v1::FilterSelector selector;
+  read_first(file, kSelectorFile, selector);
+  const size_t size = kSuite.chain().seeded_bytes();
+  if (selector.buckets().empty() || std::cmp_greater(selector.buckets_size(), kMaxBuckets) ||
+      !std::ranges::all_of(selector.buckets(),
+                           [&](const auto& one) { return one.size() == size; })) {
+    damaged(file);
+  }
+  return selector;
+}
+
+// The chunks' seed is fresh, so that no stream can be made to forge a chunk or crowd a cell.
+Sieve::Sieve(const v1::FilterSelector& selector, v1::FilterHeader header, uint64_t capacity,
+             File& output, uint32_t most_load)
+    : cpu_(make_cpu_device(1)),
+      evaluator_(*cpu_, kSuite.chain()),
+      output_(output),
+      finder_(header),
+      bucket_seed_(selector.seed()),
+      chunk_seed_(load_le<uint64_t>(fresh_public_seed().data())),
+      most_load_(most_load),
+      open_(static_cast<size_t>(selector.buckets_size())) {
+  constexpr uint64_t kMostPairs = uint64_t{1} << 27U;
+  if (capacity > kMaxCapacity || cells_for(capacity) * open_.size() > kMostPairs) {
+    fail(ErrorKind::kInput, "--capacity is at most ", format_size(kMaxCapacity),
+         ", and 16 MiB with over 4096 buckets");
+  }
+  const size_t cells = cells_for(capacity);
+  added_.resize(cells * open_.size());
+  loads_.resize(cells);
+  cells_ = evaluator_.reserve(cell_memory_, 1, cells);
+  cpu_->zero(cell_memory_.data(), cell_memory_.size() * sizeof(uint32_t));
+  plaintext_.reserve(*cpu_, kSuite.poly_words() + kSuite.degree);
+  selectors_ = evaluator_.reserve(selector_memory_, 1, 2 * open_.size());
+  selectors_.columns /= 2;
+  selectors_.column_stride *= 2;
+  for (uint32_t bucket = 0; const std::string& ciphertext : selector.buckets()) {
+    evaluator_.load(selectors_.some_columns(bucket, 1), bytes_of(ciphertext));
+    open_[bucket].bucket = bucket;
+    ++bucket;
+  }
+  cpu_->make_factors(evaluator_.ring(), selectors_);
+
+  header.set_selector_hash(hash_of(selector));
+  header.set_cells(static_cast<uint32_t>(cells));
+  header.set_seed(chunk_seed_);
+  write_start(output_, kBufferFile);
+  write_message(output_, header);
+}
+
+void Sieve::add(ByteView record) {
+  buckets_.clear();
+  for (const std::string& key : finder_.keys_of(record)) {
+    buckets_.push_back(bucket_of(key, bucket_seed_, open_.size()));
+  }
+  std::ranges::sort(buckets_);
+  buckets_.erase(std::ranges::unique(buckets_).begin(), buckets_.end());
+  std::array<uint8_t, kRecordHeaderBytes> header{};
+  store_le(header.data(), counts_.records++);
+  store_le(&header[sizeof(uint64_t)], static_cast<uint32_t>(record.size()));
+  if (buckets_.empty()) ++counts_.keyless;
+  for (const uint32_t bucket : buckets_) {
+    Chunk& chunk = open_[bucket];
+    chunk.first = std::min(chunk.first, chunk.used);
+    append(chunk, header);
+    append(chunk, record);
+  }
+}
+
+void Sieve::append(Chunk& chunk, ByteView bytes) {
+  while (!bytes.empty()) {
+    const size_t size = std::min(bytes.size(), Chunk::kRoom - chunk.used);
+    std::memcpy(&chunk.bytes.at(chunk.used), bytes.data(), size);
+    chunk.used = static_cast<uint16_t>(chunk.used + size);
+    bytes = bytes.subspan(size);
+    if (chunk.used == Chunk::kRoom) absorb(chunk);
+  }
+}
+
+void Sieve::absorb(Chunk& chunk) {
+  std::ranges::fill(std::span(chunk.bytes).subspan(chunk.used), 0);
+  chunk.check = chunk.checksum(chunk_seed_);
+  std::array<size_t, kCopies> cells{};
+  const std::span<uint16_t> added = std::span(added_).subspan(chunk.bucket * loads_.size());
+  const auto rise = [&](size_t cell) { return (2U * added[cell]) + 1; };
+  for (size_t copy = 0; copy < kCopies; ++copy) cells.at(copy) = chunk.cell(copy, loads_.size());
+  if (std::ranges::any_of(cells,
+                          [&](size_t cell) { return loads_[cell] + rise(cell) > most_load_; })) {
+    write_buffer(false);
+  }
+
+  const RingView& ring = evaluator_.ring();
+  uint32_t* words = plaintext_.data() + ring.poly_words();
+  const ByteView bytes = bytes_of(std::span(&chunk, 1));
+  for (size_t i = 0; i < kSuite.degree; ++i) words[i] = load_le<uint16_t>(&bytes[2 * i]);
+  cpu_->lift(ring, {plaintext_.data()}, {words}, 1U << kPlainBits);
+  for (const size_t cell : cells) {
+    cpu_->multiply(ring, cells_.some_columns(cell, 1), {plaintext_.data()},
+                   selectors_.some_columns(chunk.bucket, 1), Output::kAdd);
+    loads_[cell] += rise(cell);
+    ++added[cell];
+  }
+  buffered_ += chunk.used;
+  chunk.offset += std::exchange(chunk.used, 0);
+  chunk.first = Chunk::kRoom;
+}
+
+void Sieve::write_buffer(bool is_last) {
+  const size_t each = kPrecision.bytes(kSuite.degree);
+  v1::FilterBuffer buffer;
+  buffer.set_last(is_last);
+  buffer.mutable_cells()->resize(cells_.columns * each);
+  evaluator_.compact(cells_, kPrecision, {writable_bytes_of(*buffer.mutable_cells()).data(), each});
+  write_message(output_, buffer);
+  ++counts_.buffers;
+  counts_.most_in_a_buffer = std::max(counts_.most_in_a_buffer, std::exchange(buffered_, 0));
+  cpu_->zero(cell_memory_.data(), cell_memory_.size() * sizeof(uint32_t));
+  std::ranges::fill(added_, 0);
+  std::ranges::fill(loads_, 0);
+}
+
+Sieve::Counts Sieve::finish() {
+  for (Chunk& chunk : open_) {
+    if (chunk.used > 0) absorb(chunk);
+  }
+  write_buffer(true);
+  return counts_;
+}
+
+}  // namespace blindfetch::filter

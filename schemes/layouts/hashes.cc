@@ -1,0 +1,103 @@
+#include "schemes/layouts/hashes.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "schemes/layouts/key_format.h"
+
+namespace blindfetch::hashes {
+namespace {
+
+class Hashes final : public Layout {
+ public:
+  explicit Hashes(const v1::Manifest& manifest)
+      : algorithm_(manifest.hashes().algorithm() == kNtlm.name ? kNtlm : kSha1),
+        home_slots_(manifest.hashes().home_slots()),
+        capacity_(manifest.slot_size() - kSlotCheckBytes),
+        last_start_(manifest.slot_count() - manifest.slots_per_lookup()) {
+    if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
+    if (manifest.key_format() != kKeyFormat) refuse_unknown("key format", manifest.key_format());
+    if (manifest.hashes().algorithm() != algorithm_.name) {
+      refuse_unknown("hash algorithm", manifest.hashes().algorithm());
+    }
+    if (home_slots_ == 0 || home_slots_ > manifest.slot_count()) {
+      refuse_inconsistent("its hashes have no slots");
+    }
+    if (lookup_bytes(manifest) > kMaxSearchedBytes)
+      refuse_inconsistent("its look-ups are too large");
+  }
+
+  uint64_t locate(std::string_view key) const override {
+    return std::min(home_slot(Mixed(parse(key)).home, home_slots_), last_start_);
+  }
+
+  void check_key(std::string_view key) const override {
+    if (parse(key).size() == algorithm_.bytes) return;
+    fail(ErrorKind::kInput, quote(key), " is not a hash of ", 2 * algorithm_.bytes,
+         " hex digits, as this database's ", algorithm_.name,
+         " hashes are; for a password, use `blindfetch password`");
+  }
+
+  Answer resolve(std::string_view key, const ByteSource& contents) const override {
+    check_key(key);
+    const Bytes hash = parse(key);
+    Answer answer;
+    const Mixed mixed(hash);
+    const Bytes slots = contents.all();
+    for (size_t start = 0; start < slots.size() && !answer.found; start += capacity_) {
+      if (const auto count = find(ByteView(slots).subspan(start, capacity_), mixed)) {
+        std::string digits = to_hex(hash);
+        for (char& digit : digits) digit = static_cast<char>(std::toupper(digit));
+        answer = {true, {{digits, std::to_string(*count)}}};
+      }
+    }
+    return answer;
+  }
+
+ private:
+  static Bytes parse(std::string_view key) {
+    return from_hex(find_key_format(kKeyFormat)->normalize(key).value_or("")).value_or(Bytes());
+  }
+
+  static std::optional<uint64_t> find(ByteView slot, const Mixed& wanted) {
+    while (!slot.empty() && slot[0] != 0) {
+      uint64_t value = 0;
+      bool more = true;
+      for (uint32_t shift = 0; more && !slot.empty() && shift < 63; shift += 7) {
+        value |= uint64_t{slot[0] & 0x7FU} << shift;
+        more = slot[0] >= 0x80;
+        slot = slot.subspan(1);
+      }
+      if (more || value == 0 || slot.size() < kFingerprintBytes) {
+        fail(ErrorKind::kVerification,
+             "the server sent a malformed entry; do not trust this server");
+      }
+      if (std::ranges::equal(slot.first(kFingerprintBytes), wanted.fingerprint)) return value - 1;
+      slot = slot.subspan(kFingerprintBytes);
+    }
+    return std::nullopt;
+  }
+
+  Algorithm algorithm_;
+  uint64_t home_slots_;
+  uint64_t capacity_;
+  uint64_t last_start_;
+};
+
+}  // namespace
+
+Mixed::Mixed(ByteView hash) {
+  thread_local Sha256 mixer;
+  mixer.add(hash);
+  const Digest digest = mixer.finish();
+  home = load_le<uint64_t>(digest.data());
+  std::copy_n(&digest[sizeof home], fingerprint.size(), fingerprint.begin());
+}
+
+std::unique_ptr<Layout> open(const v1::Manifest& manifest) {
+  return std::make_unique<Hashes>(manifest);
+}
+
+}  // namespace blindfetch::hashes

@@ -1,0 +1,16 @@
+// `blindfetch-server filter`, once its arguments are parsed.
+#pragma once
+
+#include "server/import/stream_filter.h"
+
+namespace blindfetch {
+
+struct FilterOptions : StreamOptions {
+  std::string selector;
+  std::string input;
+  std::string output;
+};
+
+void filter_command(const FilterOptions& options);
+
+}  // namespace blindfetch

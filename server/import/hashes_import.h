@@ -1,0 +1,22 @@
+// Reads lists of hashes and counts, as Pwned Passwords publishes them: one file, or a folder of
+// files that are named after their hashes' first five digits.
+#pragma once
+
+#include <ostream>
+
+#include "schemes/layouts/hashes_builder.h"
+#include "server/import/input_stream.h"
+
+namespace blindfetch {
+
+// Whether its first line is a hash and a count.
+bool looks_like_hashes(InputStream& input);
+// Whether it has such files, and no others but hidden ones and the downloader's index.
+bool looks_like_hashes(const std::filesystem::path& folder);
+
+v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options,
+                          const SlotSink& sink);
+v1::Manifest build_hashes(const std::filesystem::path& folder, const table::BuildOptions& options,
+                          const SlotSink& sink, std::ostream& notices);
+
+}  // namespace blindfetch

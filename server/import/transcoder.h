@@ -1,0 +1,26 @@
+// Text in another encoding, as UTF-8.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace blindfetch {
+
+class Transcoder {
+ public:
+  // What stands for bytes that the encoding does not have. No UTF-8 text has it.
+  static constexpr char kInvalid = '\xFF';
+
+  // Any name that iconv knows.
+  explicit Transcoder(const std::string& encoding);
+
+  // A character may be cut between pieces, but not by the last.
+  std::string convert(std::string_view piece, bool is_last);
+
+ private:
+  std::shared_ptr<void> converter_;
+  std::string held_;
+};
+
+}  // namespace blindfetch
