@@ -63,38 +63,44 @@ std::string csv_line(const Cells& cells) {
 }
 
 // In the form that the stream had, or as JSON.
-std::string text_for(const filter::Matches& matches, bool json) {
-  if (matches.header.has_packets() && !json) return capture_of(matches);
+void write_records(const filter::Matches& matches, bool json, const Write& write) {
+  if (matches.header.has_packets() && !json) {
+    write(capture_of(matches));
+    return;
+  }
   v1::Manifest manifest;
   *manifest.mutable_table() = matches.header.text();
+  const auto& columns = manifest.table().columns();
   json = json || manifest.table().record_format() == table::kJson;
-  std::string text = json ? "" : csv_line(manifest.table().columns());
+  const bool is_list = columns.size() == 1 && columns[0] == "key";
+  if (!json && !is_list) write(csv_line(columns));
   for (const auto& [number, record] : matches.records) {
     if (matches.header.has_packets()) {
-      text += packet_json(record);
+      write(packet_json(record));
     } else if (json) {
-      text += printable_json(record_json(manifest, table::read_cells(record))) + '\n';
+      write(printable_json(record_json(manifest, table::read_cells(record))) + '\n');
     } else {
-      text += csv_line(table::read_cells(record));
+      write(is_list ? table::read_cells(record)[0] + '\n' : csv_line(table::read_cells(record)));
     }
   }
-  return text;
 }
 
 void write_matches(const filter::Matches& matches, const FilterArguments& arguments) {
-  const std::string text = text_for(matches, arguments.json);
+  const Write print = [](std::string_view text) { std::cout << text; };
   if (arguments.output && *arguments.output != "-") {
     OutputFile output(*arguments.output);
-    output.file().write(bytes_of(text));
+    write_records(matches, arguments.json,
+                  [&](std::string_view text) { output.file().write(bytes_of(text)); });
     output.publish();
   } else if (isatty(STDOUT_FILENO) != 1) {
-    std::cout << text;
+    write_records(matches, arguments.json, print);
   } else if (matches.header.has_packets() && !arguments.json) {
     fail(ErrorKind::kInput, matches.records.size(),
          " packets match, and a capture is not for a terminal; give -o FILE or --json");
   } else {
-    write_escaped(ByteSource::viewing(bytes_of(text)),
-                  [](std::string_view part) { std::cout << part; });
+    write_records(matches, arguments.json, [&](std::string_view text) {
+      write_escaped(ByteSource::viewing(bytes_of(text)), print);
+    });
   }
 }
 

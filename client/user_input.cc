@@ -26,6 +26,8 @@ std::vector<std::string> prompt() {
   quiet.c_lflag = (quiet.c_lflag & ~tcflag_t{ECHO}) | tcflag_t{ECHONL};
   for (const int number : {SIGINT, SIGQUIT, SIGTERM})
     std::ignore = std::signal(number, restore_and_raise);
+  // A shell would turn the echo back on while this was stopped.
+  std::ignore = std::signal(SIGTSTP, SIG_IGN);
   if (tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet) != 0) {
     fail(ErrorKind::kUnavailable, "cannot hide the password: ", system_message(errno));
   }
@@ -33,6 +35,7 @@ std::vector<std::string> prompt() {
   std::vector<std::string> passwords(1);
   if (!std::getline(std::cin, passwords[0])) passwords.clear();
   tcsetattr(STDIN_FILENO, TCSANOW, &usual_terminal);
+  std::ignore = std::signal(SIGTSTP, SIG_DFL);
   return passwords;
 }
 

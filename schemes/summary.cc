@@ -175,7 +175,7 @@ std::string Summary::text() const {
   const v1::Manifest& manifest = database.manifest();
   std::string text = printable(database.name()) + '\n';
   const auto row = [&](std::string label, const auto&... parts) {
-    label.resize(std::max<size_t>(label.size() + 1, 11), ' ');
+    label.resize(std::max<size_t>(label.size() + 1, 10), ' ');
     text += "  " + printable(concat(label, parts...)) + '\n';
   };
   row("version", to_hex(bytes_of(manifest.version())));

@@ -30,7 +30,9 @@ void write_message(File& file, const google::protobuf::Message& message) {
 bool read_message(File& file, google::protobuf::Message& message) {
   std::array<uint64_t, 1> size{};
   if (file.read(writable_bytes_of(size)) < sizeof size) return false;
-  if (size[0] > kMostMessageBytes) damaged(file);
+  // A header's names take many times their bytes once they are parsed.
+  const bool is_header = message.GetDescriptor() == v1::FilterHeader::descriptor();
+  if (size[0] > (is_header ? 2 * kMiB : kMostMessageBytes)) damaged(file);
   Secret<uint8_t> bytes;
   while (bytes.size() < size[0] + kCheckBytes) {
     const size_t more = std::min(size[0] + kCheckBytes - bytes.size(), 16 * kMiB);

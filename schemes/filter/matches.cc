@@ -111,6 +111,10 @@ Matches open_buffers(File& key_file, File& buffers) {
     std::ranges::sort(chunks, {}, &Chunk::offset);
     for (const Chunk& chunk : chunks) streams[chunk.bucket].add(chunk, take);
   }
+  if (std::array<uint8_t, 1> more{}; buffers.read(more) > 0) {
+    fail(ErrorKind::kInput, buffers.name(),
+         " goes on after its last buffer; open one file at a time");
+  }
   return matches;
 }
 

@@ -28,8 +28,10 @@ void find_addresses(std::string_view text, std::vector<std::string>& keys) {
   constexpr std::string_view kDigits = "0123456789";
   for (size_t start = text.find_first_of(kDigits); start < text.size();) {
     const size_t end = std::min(text.find_first_not_of("0123456789.", start), text.size());
-    const size_t last = text.find_last_of(kDigits, end - 1);  // a sentence may end after one
-    if (auto key = parse_address(text.substr(start, last + 1 - start))) keys.push_back(*key);
+    // A fourth dot ends a sentence, or comes before a port.
+    std::string_view run = text.substr(start, end - start);
+    if (std::ranges::count(run, '.') == 4) run = run.substr(0, run.rfind('.'));
+    if (auto key = parse_address(run)) keys.push_back(*key);
     start = text.find_first_of(kDigits, end);
   }
 }

@@ -58,7 +58,13 @@ bool DelimitedReader::read_quoted(std::string& cell) {
     cell += '"';
     rest_.remove_prefix(1);
   }
-  if (rest_.empty() || rest_[0] == delimiter_) return true;
+  if (rest_.empty() || rest_[0] == delimiter_) {
+    if (delimiter_ == '\t' && lines_.number() != opened && cell.find('\t') != std::string::npos) {
+      lines_.input().note(concat("lines ", opened, " to ", lines_.number(),
+                                 " are one row, since a cell with tabs is quoted across them"));
+    }
+    return true;
+  }
   // Tab-separated files are often written with no quoting at all.
   if (delimiter_ != '\t' || lines_.number() != opened) {
     fail_at_line(opened, "a quoted cell is followed by ", quote(rest_),

@@ -81,6 +81,7 @@ class HeaderSearch {
     if (announced_) return *announced_;
     if (prefers_tabs_ && text.find('\t') != std::string::npos) return '\t';
     const auto steady = steady_delimiters(lines_, line);
+    if (std::ranges::count(steady, '\t', &std::pair<size_t, char>::second) > 0) return '\t';
     if (!steady.empty()) return steady[0].second;
     return guess_delimiter(text).value_or(prefers_tabs_ ? '\t' : ',');
   }
@@ -102,8 +103,9 @@ class HeaderSearch {
     size_t widest = 0;
     bool marked = true;
     bool after_gap = false;
-    for (size_t i = 0; i < lines_.size() && !opens_a_quote(lines_[i].text); ++i) {
-      const std::vector<std::string> cells = filled_cells(lines_[i].text, delimiter(i));
+    for (size_t i = 0; i < lines_.size() && (i == 0 || !opens_a_quote(lines_[i - 1].text)); ++i) {
+      std::vector<std::string> cells = filled_cells(lines_[i].text, delimiter(i));
+      if (!column && is_prose(i)) cells.resize(1);
       if (cells.size() > widest || (after_gap && column)) {
         if (column ? names(cells, *column) : cells.size() > 1) {
           const bool sure =
@@ -123,6 +125,14 @@ class HeaderSearch {
   static bool names(const std::vector<std::string>& cells, const std::string& column) {
     const auto fold = find_key_format("caseless")->normalize;
     return std::ranges::any_of(cells, [&](const auto& cell) { return fold(cell) == fold(column); });
+  }
+
+  // A line apart, with a space after its comma, above rows that have none.
+  bool is_prose(size_t line) const {
+    const auto is_spaced = [&](size_t i) { return lines_[i].text.find(", ") != std::string::npos; };
+    return line + 2 < lines_.size() && is_spaced(line) &&
+           trim_ascii(lines_[line + 1].text).empty() && !is_spaced(line + 2) &&
+           delimiter(line) == ',';
   }
 
   // A data frame's header starts with an empty cell, and is no title.

@@ -37,6 +37,7 @@ void filter_text(InputStream& input, const StreamOptions& options, const MakeSie
          v1::FilterHeader header;
          *header.mutable_text() = schema;
          if (!options.keywords) header.mutable_text()->clear_key_column();
+         if (header.ByteSizeLong() > kMiB) fail(ErrorKind::kInput, "its column names pass 1 MiB");
          sieve = &make(header);
        },
        [&](std::string_view /*key*/, std::span<const std::string> cells, uint64_t /*line*/) {

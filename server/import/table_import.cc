@@ -22,6 +22,8 @@ std::string infer_format(const TableSource& source, LineReader& lines) {
       trim_ascii(first_line).starts_with(R"({")")) {
     return "jsonl";
   }
+  // Free text has commas too, and its first line must not be lost as a header.
+  if (source.has_keywords && !source.key) return "list";
   const std::optional<char> delimiter = guess_delimiter(first_line);
   if (delimiter == '\t') return "tsv";
   if (source.key || source.partition) return "csv";

@@ -57,8 +57,10 @@ TEST(FilterProgram, GoesFromAPrivateKeyFileToTheMatches) {
   EXPECT_THAT(run(make).err, HasSubstr("it exists"));
   EXPECT_EQ(read_file(folder / "k"), key);
 
+  std::string input = folder / "t.csv";
   const auto filtered = [&](const std::string& stream, const Command& flags) {
-    EXPECT_EQ(run({"blindfetch-server", "filter", folder / "s", "-", "-o", folder / "b",
+    folder.write("t.csv", stream);
+    EXPECT_EQ(run({"blindfetch-server", "filter", folder / "s", input, "-o", folder / "b",
                    "--capacity", "1"},
                   stream)
                   .code,
@@ -70,6 +72,8 @@ TEST(FilterProgram, GoesFromAPrivateKeyFileToTheMatches) {
   const std::string stream = "a,b\nmilk,1\n\"tea, \"\"green\"\"\",2\n";
   EXPECT_EQ(filtered(stream, {}).out, "a,b\n\"tea, \"\"green\"\"\",2\n");
   EXPECT_EQ(json::parse(filtered(stream, {"--json"}).out).at("b"), "2");
+  input = "-";
+  EXPECT_EQ(filtered("12:00,1 tea\n12:00,2 milk\n", {}).out, "12:00,1 tea\n");
   EXPECT_EQ(filtered("milk\n", {}).code, 1);
   const Finished overflowed = filtered("tea\n" + std::string(900000, 'x'), {});
   EXPECT_EQ(overflowed.code, 2);

@@ -52,6 +52,7 @@ TEST(Import, EverySpellingOfATableGivesOneVersion) {
            {"t.csv", " code , name \n007,Bond\nx,a b\n"},
            {"t.csv", "Agents,\n,\n" + plain},
            {"t.csv", "Agents\n\n" + plain},
+           {"t.csv", "Agents, all\n\n" + plain},
            {"t.csv", "# Agents\n" + plain},
            {"t.csv", utf16(plain, false)},
            {"t.txt", utf16("code\tname\r\n007\tBond\r\nx\ta b\r\n", true)},
@@ -91,6 +92,8 @@ TEST(Import, TheKeysColumnFindsTheHeaderUnderAnyTitle) {
             build("t.csv", plain, {.key = "name"})->manifest().version());
   EXPECT_THAT(notices_of(titled, {.key = "name"}),
               ::testing::HasSubstr("line 2 is above the header, and is left out"));
+  EXPECT_TRUE(
+      read_key(*build("t.csv", "Title\ncode,\"long\nname\"\nA,x\n", {.key = "code"}), "A").found);
   // A cell is not taken for a misspelt column's header.
   EXPECT_THAT([&] { build("t.csv", plain, {.key = "Bond"}); },
               fails(ErrorKind::kInput, "no column"));
@@ -100,6 +103,9 @@ TEST(Import, TheKeysColumnFindsTheHeaderUnderAnyTitle) {
 TEST(Import, TheRowsSettleWhichMarkIsTheDelimiter) {
   EXPECT_EQ(read_key(*build("t.csv", "item;price, net, in EUR\na;1,5\nb;2\n"), "a").records,
             (Records{{"a", "1,5"}}));
+  EXPECT_TRUE(read_key(*build("t.csv", "code\tname, first, last\nA\tx, y, z\n"), "A").found);
+  EXPECT_THAT(notices_of("a\tb\n1\t\"x\n2\ty\"\n"),
+              ::testing::HasSubstr("lines 2 to 3 are one row"));
 }
 
 TEST(Import, QuotedCellsKeepTheirText) {

@@ -81,6 +81,7 @@ TEST_F(Filter, GivesExactlyTheMatchesHoweverFewTheBuckets) {
   }
   EXPECT_THAT(numbers(run("t.jsonl", "{\"tea\": 1}\n{\"a\": {\"b\": [\"tea\"]}}\n")),
               ElementsAre(1));
+  EXPECT_THAT(numbers(run("t.log", "IP 10.0.0.7.443 > x, y\n1.10.0.0.7.2, z\n")), ElementsAre(0));
   EXPECT_THAT(numbers(run("t.csv", "")), ElementsAre());
 }
 
@@ -139,6 +140,8 @@ TEST_F(Filter, TheWrongFileIsNamed) {
   const std::string whole = read_file(folder_ / "buffer");
   folder_.write("buffer", whole.substr(0, whole.size() - 1));
   EXPECT_TRUE(open().truncated);
+  folder_.write("buffer", whole + whole);
+  EXPECT_THAT([&] { open(); }, fails(ErrorKind::kInput, "one file at a time"));
   folder_.write("buffer", whole);
   flip_bit(folder_ / "buffer", 5000);
   EXPECT_THAT([&] { open(); }, fails(ErrorKind::kVerification, "damaged"));

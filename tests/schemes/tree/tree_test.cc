@@ -176,8 +176,8 @@ TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
 }
 
 TEST_F(TreeServer, AClientTakesAFasterSchemeUnlessThisIsNamed) {
-  start(5000);
-  EXPECT_EQ(get(server_, {"1"}).stats.scheme, "lwe");
+  start(50000);
+  EXPECT_EQ(get(server_, {"1"}, {.wishes = {1e9, 1e9}}).stats.scheme, "lwe");
   EXPECT_EQ(get(server_, {"1"}, {.scheme = "dj"}).stats.scheme, "dj");
 }
 
