@@ -123,6 +123,28 @@ struct RingBand {
   bool add;
 };
 
+// Each term is a polynomial, which is multiplied by one pair of factors and added to four pairs of
+// sums.
+struct ScatterTerm {
+  uint32_t factor;
+  uint32_t sums[4];
+};
+
+// One line of all those polynomials.
+struct ScatterLine {
+  const ScatterTerm* terms;
+  size_t count;
+  const uint32_t* from;
+  size_t from_stride;       // in words; kScatterAhead more terms may be prefetched
+  const uint32_t* factors;  // for each of a pair, a line of values and then one of quotients
+  uint32_t* sums;
+  uint32_t prime;
+  const uint32_t* next;  // the next line's factors and sums
+  size_t next_lines;     // of them to prefetch for each term
+};
+
+inline constexpr size_t kScatterAhead = 16;
+
 struct IsaKernels {
   const char* name;
   uint32_t (*read)(const uint32_t* words, size_t count);
@@ -146,6 +168,7 @@ struct IsaKernels {
                            Factor factor, uint32_t* scratch);
   void (*multiply)(const Transform& transform, uint32_t* to, const uint32_t* from, Factor factor,
                    bool add);
+  void (*scatter)(const ScatterLine& line);
 
   void (*ring_product)(const RingBand& band);
   // `from` has a residue for each of `primes` fractions.

@@ -63,6 +63,7 @@ constexpr IsaKernels with_shared_kernels(IsaKernels kernels,
   kernels.lift = VectorRing<Simd>::lift;
   kernels.add_byte_product = VectorRing<Simd>::add_byte_product;
   kernels.multiply = VectorRing<Simd>::multiply;
+  kernels.scatter = VectorRing<Simd>::scatter;
   kernels.ring_product = VectorSums<Simd>::ring_product;
   kernels.switch_modulus = VectorSums<Simd>::switch_modulus;
   kernels.attempt_uniform = attempt_uniform<Simd>;

@@ -74,6 +74,34 @@ class VectorRing {
     }
   }
 
+  [[gnu::flatten]] static void scatter(const ScatterLine& given) {
+    const ScatterLine line = given;  // vector stores could alias the original
+    const VectorRing ring({kLineWords, line.prime, nullptr});
+    const uint32_t* next = line.next;
+    for (size_t i = 0; i < line.count; ++i) {
+      const ScatterTerm term = line.terms[i];
+      const uint32_t* from = line.from + (i * line.from_stride);
+      __builtin_prefetch(from + (kScatterAhead * line.from_stride));
+      for (size_t j = 0; j < line.next_lines; ++j, next += kLineWords)
+        __builtin_prefetch(next, 0, 2);
+#pragma GCC unroll 2
+      for (size_t half = 0; half < 2; ++half) {
+        const uint32_t* values =
+            line.factors + (((2 * size_t{term.factor}) + half) * 2 * kLineWords);
+#pragma GCC unroll 2
+        for (size_t at = 0; at < kLineWords; at += kLanes) {
+          const Vector value =
+              ring.product(Simd::load(from + at), {values, values + kLineWords}, at);
+#pragma GCC unroll 4
+          for (const size_t pair : term.sums) {
+            uint32_t* sum = line.sums + (((2 * pair) + half) * kLineWords) + at;
+            Simd::store(sum, reduce(Simd::add(Simd::load(sum), value), ring.prime_));
+          }
+        }
+      }
+    }
+  }
+
  private:
   using Vector = typename Simd::Vector;
   static constexpr size_t kLanes = Simd::kLanes;

@@ -5,9 +5,22 @@
 
 #include "base/error.h"
 #include "kernels/cpu/cpu_device.h"
+#include "kernels/cpu/dispatch.h"
 #include "schemes/crypto/secret_random.h"
 
 namespace blindfetch::filter {
+namespace {
+
+size_t checked_cells(uint64_t capacity, size_t buckets) {
+  constexpr uint64_t kMostPairs = uint64_t{1} << 27U;
+  if (capacity > kMaxCapacity || cells_for(capacity) * buckets > kMostPairs) {
+    fail(ErrorKind::kInput, "--capacity is at most ", format_size(kMaxCapacity),
+         ", and 16 MiB with over 4096 buckets");
+  }
+  return cells_for(capacity);
+}
+
+}  // namespace
 
 v1::FilterSelector read_selector(File& file) {
   v1::FilterSelector selector;
@@ -31,27 +44,21 @@ Sieve::Sieve(const v1::FilterSelector& selector, v1::FilterHeader header, uint64
       bucket_seed_(selector.seed()),
       chunk_seed_(load_le<uint64_t>(fresh_public_seed().data())),
       most_load_(most_load),
-      open_(static_cast<size_t>(selector.buckets_size())) {
-  constexpr uint64_t kMostPairs = uint64_t{1} << 27U;
-  if (capacity > kMaxCapacity || cells_for(capacity) * open_.size() > kMostPairs) {
-    fail(ErrorKind::kInput, "--capacity is at most ", format_size(kMaxCapacity),
-         ", and 16 MiB with over 4096 buckets");
-  }
+      open_(static_cast<size_t>(selector.buckets_size())),
+      cells_(cpu::select_isa("auto"), evaluator_.ring(), open_.size(),
+             checked_cells(capacity, open_.size())),
+      coefficients_(kSuite.degree) {
   const size_t cells = cells_for(capacity);
   added_.resize(cells * open_.size());
   loads_.resize(cells);
-  cells_ = evaluator_.reserve(cell_memory_, 1, cells);
-  cpu_->zero(cell_memory_.data(), cell_memory_.size() * sizeof(uint32_t));
-  plaintext_.reserve(*cpu_, kSuite.poly_words() + kSuite.degree);
-  selectors_ = evaluator_.reserve(selector_memory_, 1, 2 * open_.size());
-  selectors_.columns /= 2;
-  selectors_.column_stride *= 2;
+  const Polys pair = evaluator_.reserve(scratch_, 1, 2).some_columns(0, 1);  // and its quotients
   for (uint32_t bucket = 0; const std::string& ciphertext : selector.buckets()) {
-    evaluator_.load(selectors_.some_columns(bucket, 1), bytes_of(ciphertext));
+    evaluator_.load(pair, bytes_of(ciphertext));
+    cpu_->make_factors(evaluator_.ring(), pair);
+    cells_.set_factor(bucket, pair);
     open_[bucket].bucket = bucket;
     ++bucket;
   }
-  cpu_->make_factors(evaluator_.ring(), selectors_);
 
   header.set_selector_hash(hash_of(selector));
   header.set_cells(static_cast<uint32_t>(cells));
@@ -92,23 +99,23 @@ void Sieve::append(Chunk& chunk, ByteView bytes) {
 void Sieve::absorb(Chunk& chunk) {
   std::ranges::fill(std::span(chunk.bytes).subspan(chunk.used), 0);
   chunk.check = chunk.checksum(chunk_seed_);
-  std::array<size_t, kCopies> cells{};
+  cpu::ScatterTerm term{chunk.bucket, {}};
+  const std::span<uint32_t, kCopies> cells(term.sums);
   const std::span<uint16_t> added = std::span(added_).subspan(chunk.bucket * loads_.size());
   const auto rise = [&](size_t cell) { return (2U * added[cell]) + 1; };
-  for (size_t copy = 0; copy < kCopies; ++copy) cells.at(copy) = chunk.cell(copy, loads_.size());
+  for (size_t copy = 0; copy < kCopies; ++copy) {
+    cells[copy] = static_cast<uint32_t>(chunk.cell(copy, loads_.size()));
+  }
   if (std::ranges::any_of(cells,
                           [&](size_t cell) { return loads_[cell] + rise(cell) > most_load_; })) {
     write_buffer(false);
   }
 
-  const RingView& ring = evaluator_.ring();
-  uint32_t* words = plaintext_.data() + ring.poly_words();
+  uint32_t* words = coefficients_.data();
   const ByteView bytes = bytes_of(std::span(&chunk, 1));
   for (size_t i = 0; i < kSuite.degree; ++i) words[i] = load_le<uint16_t>(&bytes[2 * i]);
-  cpu_->lift(ring, {plaintext_.data()}, {words}, 1U << kPlainBits);
+  cpu_->lift(evaluator_.ring(), {cells_.add(term)}, {words}, 1U << kPlainBits);
   for (const size_t cell : cells) {
-    cpu_->multiply(ring, cells_.some_columns(cell, 1), {plaintext_.data()},
-                   selectors_.some_columns(chunk.bucket, 1), Output::kAdd);
     loads_[cell] += rise(cell);
     ++added[cell];
   }
@@ -121,12 +128,17 @@ void Sieve::write_buffer(bool is_last) {
   const size_t each = kPrecision.bytes(kSuite.degree);
   v1::FilterBuffer buffer;
   buffer.set_last(is_last);
-  buffer.mutable_cells()->resize(cells_.columns * each);
-  evaluator_.compact(cells_, kPrecision, {writable_bytes_of(*buffer.mutable_cells()).data(), each});
+  buffer.mutable_cells()->resize(loads_.size() * each);
+  const ByteSpan bytes = writable_bytes_of(*buffer.mutable_cells());
+  constexpr size_t kAtOnce = 16;
+  for (size_t first = 0; first < loads_.size(); first += kAtOnce) {
+    const Polys some = evaluator_.reserve(scratch_, 1, std::min(kAtOnce, loads_.size() - first));
+    cells_.take(first, some);
+    evaluator_.compact(some, kPrecision, {&bytes[first * each], each});
+  }
   write_message(output_, buffer);
   ++counts_.buffers;
   counts_.most_in_a_buffer = std::max(counts_.most_in_a_buffer, std::exchange(buffered_, 0));
-  cpu_->zero(cell_memory_.data(), cell_memory_.size() * sizeof(uint32_t));
   std::ranges::fill(added_, 0);
   std::ranges::fill(loads_, 0);
 }

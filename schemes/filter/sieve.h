@@ -1,6 +1,7 @@
 // Running a selector over records. What it does depends on the records alone.
 #pragma once
 
+#include "kernels/cpu/scattered_sums.h"
 #include "kernels/host_memory_device.h"
 #include "schemes/crypto/rlwe_evaluator.h"
 #include "schemes/filter/chunk.h"
@@ -42,11 +43,9 @@ class Sieve {
   Counts counts_;
   uint64_t buffered_ = 0;
 
-  Buffer<uint32_t> selector_memory_;
-  Buffer<uint32_t> cell_memory_;
-  Buffer<uint32_t> plaintext_;
-  Polys selectors_;  // as factors
-  Polys cells_;
+  cpu::ScatteredSums cells_;
+  std::vector<uint32_t> coefficients_;
+  Buffer<uint32_t> scratch_;
   std::vector<uint16_t> added_;  // by each bucket to each cell
   std::vector<uint32_t> loads_;
 };

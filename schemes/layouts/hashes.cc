@@ -89,7 +89,7 @@ class Hashes final : public Layout {
 }  // namespace
 
 Mixed::Mixed(ByteView hash) {
-  thread_local Sha256 mixer;
+  static thread_local Sha256 mixer;
   mixer.add(hash);
   const Digest digest = mixer.finish();
   home = load_le<uint64_t>(digest.data());
