@@ -14,6 +14,24 @@ constexpr std::chrono::milliseconds kSettleInterval(250);
 // A pass moved the work to the fallback in the middle of a preparation, which must start again.
 class DeviceReplaced : public std::exception {};
 
+// While one lives, this thread's passes run between the steps of a preparation or a load, which
+// holds memory that it will give back.
+class BetweenSteps {
+ public:
+  BetweenSteps() { ++depth(); }
+  ~BetweenSteps() { --depth(); }
+  BetweenSteps(const BetweenSteps&) = delete;
+  BetweenSteps& operator=(const BetweenSteps&) = delete;
+
+  static bool holds() { return depth() > 0; }
+
+ private:
+  static int& depth() {
+    static thread_local int count = 0;
+    return count;
+  }
+};
+
 }  // namespace
 
 Engine::Engine(std::unique_ptr<Device> device, Options options) : options_(std::move(options)) {
@@ -67,6 +85,7 @@ Yield Engine::fair_yield() {
   // Copies of the function share one account.
   return [this, store = store_.get(), account = std::make_shared<Account>()] {
     require_not_stopping();
+    const BetweenSteps between;
     for (account->owed += account->since.seconds(); account->owed > 0;) {
       const Stopwatch step;
       account->owed = run_step(queries_) ? account->owed - step.seconds() : 0;
@@ -154,10 +173,10 @@ bool Engine::run_step(Line& line) {
 }
 
 // A budget is sure to hold one pass. This one starts again, once idle work has given up its memory
-// or else once another has ended. False if it was alone.
+// or else once another pass or a load has ended. False if it was alone.
 bool Engine::make_room(Line& line, std::list<Turn>::iterator turn) {
   const bool idle_work_waits = &line != &idle_ && !idle_.turns.empty();
-  if (!idle_work_waits && line.turns.size() == 1) return false;
+  if (!idle_work_waits && line.turns.size() == 1 && !BetweenSteps::holds()) return false;
   store_->device().wait();
   std::list<Turn> ended;
   ended.splice(ended.end(), line.turns, turn);
@@ -166,6 +185,7 @@ bool Engine::make_room(Line& line, std::list<Turn>::iterator turn) {
     start_again(idle_, std::exchange(idle_.turns, {}));
   } else {
     line.fitting = line.turns.size();
+    wake();  // with no turn left, nothing else would
   }
   return true;
 }

@@ -258,6 +258,27 @@ TEST_F(Batching, QueriesAreAnsweredWhileAnotherLaneIsPrepared) {
   EXPECT_THAT([&] { batcher_->add(endless, 1); }, fails(ErrorKind::kUnavailable, "stopping"));
 }
 
+TEST_F(Batching, AQueryWaitsForMemoryThatAPreparationHolds) {
+  start();
+  bool held = true;
+  during_pass_ = [&](const Step& /*pass*/) {
+    if (held) throw OverBudget("no room");
+  };
+  const auto prepare = [&](const Site& site) {
+    submit("a");
+    site.yield();
+    held = false;
+    return std::make_unique<Echo>(site, 1, nullptr);
+  };
+  batcher_->add(prepare, 1);
+  EXPECT_EQ(answers(), "a");
+  EXPECT_THAT(passes_, ElementsAre("cpu 0 a", "cpu 0 a"));
+
+  held = true;
+  submit("b");
+  EXPECT_THAT([&] { answers(); }, fails(ErrorKind::kUnavailable, "no room"));
+}
+
 TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
   during_pass_ = [](const Step& pass) {
     if (pass.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
