@@ -87,34 +87,11 @@ class BlockNtt {
   template <uint32_t Low, class Butterfly>
   __device__ void level(Values& v, uint32_t bit, Butterfly butterfly) const {
     const uint32_t* roots = roots_ + ((kDegree + index<Low>(0)) >> (Low + bit + 1));
-    uint32_t values[kHeld / 2] = {};
-    uint32_t quotients[kHeld / 2] = {};
-    load(values, roots, (kHeld / 2) >> bit);
-    load(quotients, roots + kDegree, (kHeld / 2) >> bit);
 #pragma unroll
     for (uint32_t i = 0; i < kHeld; ++i) {
       if ((i & (1U << bit)) != 0) continue;
-      butterfly(v[i], v[i | (1U << bit)], values[i >> (bit + 1)], quotients[i >> (bit + 1)]);
-    }
-  }
-
-  // `count` words, which are aligned to their size. In the last levels every thread has its own,
-  // and a word at a time would take the cache four times as long.
-  __device__ static void load(uint32_t (&to)[kHeld / 2], const uint32_t* from, uint32_t count) {
-    if (count == 1) to[0] = __ldg(from);
-    if (count == 2) {
-      const uint2 pair = __ldg(reinterpret_cast<const uint2*>(from));
-      to[0] = pair.x;
-      to[1] = pair.y;
-    }
-#pragma unroll
-    for (uint32_t i = 0; i < kHeld / 2; i += 4) {
-      if (i + 4 > count) break;
-      const uint4 quad = __ldg(reinterpret_cast<const uint4*>(from + i));
-      to[i] = quad.x;
-      to[i + 1] = quad.y;
-      to[i + 2] = quad.z;
-      to[i + 3] = quad.w;
+      const uint32_t block = i >> (bit + 1);
+      butterfly(v[i], v[i | (1U << bit)], __ldg(roots + block), __ldg(roots + kDegree + block));
     }
   }
 
