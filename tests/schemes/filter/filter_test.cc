@@ -59,6 +59,7 @@ class Filter : public ::testing::Test {
   static std::vector<uint64_t> numbers(const Matches& matches) {
     EXPECT_TRUE(matches.overflowed == 0 && !matches.truncated);
     std::vector<uint64_t> all;
+    all.reserve(matches.records.size());
     for (const auto& [number, record] : matches.records) all.push_back(number);
     return all;
   }
@@ -110,8 +111,10 @@ TEST_F(Filter, AFullBufferIsRecoveredAndAnOverfullOneIsReported) {
 TEST_F(Filter, RecordsRunOnFromOneBufferIntoTheNext) {
   select({"tea"}, 2);
   std::vector<std::string> lines;
-  for (size_t i = 0; i < 30; ++i)
+  lines.reserve(30);
+  for (size_t i = 0; i < 30; ++i) {
     lines.push_back(concat(i % 3 == 0 ? "tea " : "milk ", std::string(i * 701, '-')));
+  }
   const Matches matches = sieve(lines, 300 * kKiB, 2);
   EXPECT_GT(matches.buffers, 3);
   EXPECT_EQ(numbers(matches).size(), 10);
