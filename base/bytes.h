@@ -53,6 +53,11 @@ void append_le(Bytes& to, Integer value) {
 
 inline void append(Bytes& to, ByteView from) { to.insert(to.end(), from.begin(), from.end()); }
 
+// Zeroes a secret, even where nothing will read it again.
+inline void wipe(void* memory, size_t bytes) {
+  if (bytes > 0) explicit_bzero(memory, bytes);
+}
+
 // `from` is at least as long.
 inline void xor_into(ByteSpan to, ByteView from) {
   for (size_t i = 0; i < to.size(); ++i) to[i] ^= from[i];

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 namespace blindfetch {
 namespace {
@@ -162,6 +163,16 @@ void File::write_at(uint64_t offset, ByteView bytes) {
                   static_cast<off_t>(offset + done));
   });
   if (put < bytes.size()) fail(ErrorKind::kUnavailable, "cannot write all of ", name_);
+}
+
+std::string read_whole(File& file, uint64_t most) {
+  std::string text;
+  Bytes piece(64 * kKiB);
+  while (const size_t size = file.read(piece)) {
+    text += text_of(piece).substr(0, size);
+    if (text.size() > most) fail(ErrorKind::kInput, file.name(), " is over ", format_size(most));
+  }
+  return text;
 }
 
 OutputFile::OutputFile(const fs::path& path) : file_(-1, path) {

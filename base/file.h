@@ -47,6 +47,13 @@ class File {
   std::string name_;
 };
 
+// To its end, which must come within `most` bytes.
+std::string read_whole(File& file, uint64_t most = UINT64_MAX);
+inline std::string read_whole(const std::filesystem::path& path, uint64_t most) {
+  File file = File::open(path);
+  return read_whole(file, most);
+}
+
 // What a published file is sure to outlast whole.
 enum class Durability : uint8_t { kKill, kPowerCut };
 

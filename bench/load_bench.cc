@@ -1,7 +1,9 @@
 #include "bench/load_bench.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
+#include <fstream>
 #include <random>
 
 #include "base/progress.h"
@@ -9,14 +11,18 @@
 #include "bench/deployment.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
+#include "bench/saboteur.h"
 #include "client/lookup.h"
 #include "server/grpc_server.h"
+#include "server/listener.h"
 
 namespace blindfetch::bench {
 namespace {
 
 // Replacements alternate between two databases, in which every record differs.
 constexpr uint64_t kSecondSeed = uint64_t{1} << 48U;
+
+constexpr size_t kTenths = 10;
 
 struct Tally {
   std::vector<double> seconds;
@@ -27,7 +33,7 @@ struct Tally {
 
 // One whole look-up after another, each on a new connection, as `blindfetch get` makes them.
 void ask_until(const std::stop_token& stop, const std::vector<std::string>& servers,
-               const v1::Manifest& first, Tally& tally) {
+               const v1::Manifest& first, Tally& tally, std::atomic<size_t>& done) {
   std::mt19937_64 random(std::random_device{}());
   const Connections connections = connect_all(servers);
   do {
@@ -47,7 +53,55 @@ void ask_until(const std::stop_token& stop, const std::vector<std::string>& serv
       ++(error.kind() == ErrorKind::kVerification ? tally.wrong : tally.failed);
       tally.last_failure = error.what();
     }
+    ++done;
   } while (!stop.stop_requested());
+}
+
+void misbehave_until(const std::stop_token& stop, const std::vector<std::string>& servers,
+                     std::atomic<size_t>& broken) {
+  const std::string key = "0";
+  while (!stop.stop_requested()) {
+    Connections connections = connect_all(servers);
+    for (auto& connection : connections) connection = sabotaged(connection, std::random_device{}());
+    try {
+      look_up(connections, {.security = 0, .least_cover_bytes = 0}, {&key, 1}, [](auto&&...) {});
+    } catch (const Error&) {
+      ++broken;
+    }
+  }
+}
+
+uint64_t resident_bytes() {
+  uint64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * kPageBytes;
+}
+
+// Makes the replacements as they fall due. Returns the median of the process's memory in each tenth
+// of the run.
+std::vector<uint64_t> supervise(const Load& load, const std::atomic<size_t>& done,
+                                Progress& progress,
+                                const std::function<void(size_t turn)>& replace) {
+  const Stopwatch watch;
+  std::vector<uint64_t> medians;
+  std::vector<uint64_t> samples;
+  for (size_t turn = 1; medians.size() < kTenths || turn <= load.replacements;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    const double part = load.lookups > 0
+                            ? static_cast<double>(done) / static_cast<double>(load.lookups)
+                            : watch.seconds() / load.seconds;
+    const auto has_reached = [&](size_t step, size_t steps) {
+      return part * static_cast<double>(steps) >= static_cast<double>(step);
+    };
+    if (turn <= load.replacements && has_reached(turn, load.replacements + 1)) replace(turn++);
+    samples.push_back(resident_bytes());
+    if (medians.size() == kTenths || !has_reached(medians.size() + 1, kTenths)) continue;
+    std::ranges::sort(samples);
+    medians.push_back(samples[samples.size() / 2]);
+    samples.clear();
+    progress.advance(1);
+  }
+  return medians;
 }
 
 Tally total_of(const std::vector<Tally>& tallies) {
@@ -84,29 +138,32 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
   deployment.publish(versions[0]);
   deployment.settle();
   // Several parties share the one engine, which so answers a query for each.
+  raise_descriptor_limit();
+  const ServiceOptions roomy{{.streams = 2 * (load.clients + load.bad_clients) + 1024}};
   std::deque<GrpcServer> servers;
   std::vector<std::string> addresses;
   for (size_t party = 0; party < deployment.parties(); ++party) {
-    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.library(party)).start_serving();
+    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.library(party), roomy).start_serving();
     addresses.push_back(servers.back().address().to_string());
   }
 
   std::vector<Tally> tallies(load.clients);
+  std::atomic<size_t> done = 0;
+  std::atomic<size_t> broken = 0;
+  std::vector<uint64_t> memory;
   const Stopwatch watch;
   {
-    Progress progress("measuring", load.replacements + 1);  // the clients' own stay hidden
+    Progress progress("measuring", kTenths);  // the clients' own stay hidden
     std::vector<std::jthread> clients;
-    clients.reserve(tallies.size());
+    clients.reserve(load.clients + load.bad_clients);
     for (Tally& tally : tallies) {
-      clients.emplace_back(ask_until, addresses, versions[0]->manifest(), std::ref(tally));
+      clients.emplace_back(ask_until, addresses, versions[0]->manifest(), std::ref(tally),
+                           std::ref(done));
     }
-    const double interval = load.seconds / static_cast<double>(load.replacements + 1);
-    for (size_t turn = 1; turn <= load.replacements + 1; ++turn) {
-      std::this_thread::sleep_for(
-          std::chrono::duration<double>((interval * static_cast<double>(turn)) - watch.seconds()));
-      if (turn <= load.replacements) deployment.publish(versions[turn % 2]);
-      progress.advance(1);
-    }
+    for (size_t i = 0; i < load.bad_clients; ++i)
+      clients.emplace_back(misbehave_until, addresses, std::ref(broken));
+    memory = supervise(load, done, progress,
+                       [&](size_t turn) { deployment.publish(versions[turn % 2]); });
     for (std::jthread& client : clients) client.request_stop();
   }
   const double seconds = watch.seconds();
@@ -127,6 +184,8 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
                  {"lookups", total.seconds.size()},
                  {"failed", total.failed},
                  {"wrong", total.wrong},
+                 {"broken_on_purpose", broken.load()},
+                 {"rss_bytes_by_tenth", memory},
                  {"queries_per_s", static_cast<double>(total.seconds.size()) / seconds},
                  {"p50_ms", percentile_ms(total.seconds, 50)},
                  {"p99_ms", percentile_ms(total.seconds, 99)},

@@ -8,7 +8,9 @@ namespace blindfetch::bench {
 
 struct Load {
   size_t clients = 64;
+  size_t bad_clients = 0;  // beside those: they hang up, or send what is malformed
   double seconds = 10;
+  size_t lookups = 0;  // if not zero, the run lasts for this many instead
   // Of the database, spread over the run, which lasts until they are done.
   size_t replacements = 0;
 };

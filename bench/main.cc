@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/command_line.h"
+#include "base/config_flag.h"
 #include "base/progress.h"
 #include "bench/filter_bench.h"
 #include "bench/kernel_timings.h"
@@ -59,6 +60,7 @@ int run(int argc, char** argv) {
   CLI::App app("Times blindfetch, and checks every answer that it times.", "blindfetch-bench");
   app.set_version_flag("--version", "blindfetch-bench " BLINDFETCH_VERSION);
   app.require_subcommand(1);
+  app.footer("Example: blindfetch-bench scheme --scheme lwe --size 1GiB");
   SchemeBench options;
   options.device.threads = 1;
   std::string size = "1GiB";
@@ -82,7 +84,17 @@ int run(int argc, char** argv) {
   CLI::App* loaded = app.add_subcommand("load", "Many gRPC clients on loopback");
   loaded->option_defaults()->always_capture_default();
   loaded->add_option("--clients", load.clients)->check(CLI::Range(1, 1000));
+  loaded
+      ->add_option("--bad-clients", load.bad_clients,
+                   "More, that hang up or send what is malformed")
+      ->check(CLI::Range(0, 1000));
   loaded->add_option("--seconds", load.seconds)->check(CLI::Range(0.01, 86400.0));
+  loaded->add_option("--lookups", load.lookups, "Run until there have been this many")
+      ->check(CLI::Range(1, 1'000'000'000))
+      ->default_str("")
+      ->excludes("--seconds");
+  loaded->footer(
+      "Example: blindfetch-bench load --size 64MiB --clients 8 --bad-clients 1 --lookups 1000");
   loaded->add_option("--replacements", load.replacements, "Of the database, during the run")
       ->check(CLI::Range(0, 100000));
   for (CLI::App* command : {scheme, loaded}) {
@@ -115,6 +127,7 @@ int run(int argc, char** argv) {
   for (const char* flag : {"--leaves", "--hashes"}) {
     scheme->get_option(flag)->excludes("--size")->excludes("--slot-size");
   }
+  add_config_flags(app);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();

@@ -33,7 +33,7 @@ Summary summary_of(const v1::Database& database, const Goal& goal, const LookupO
 std::string info_of(Connection& connection, const std::string& server, const Speeds& client,
                     const Arguments& arguments) {
   const Target target{arguments.lookup.database, arguments.lookup.partition};
-  const v1::DescribeResponse description = connection.describe_for(target.request());
+  const v1::DescribeResponse description = target.describe(connection);
   std::vector<v1::Database> databases(description.databases().begin(),
                                       description.databases().end());
   if (!target.name.empty() || target.partition) databases = {target.find(description)};

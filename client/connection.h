@@ -34,10 +34,21 @@ class Connection {
 };
 
 struct ConnectionOptions {
-  bool allow_plaintext = false;  // to another machine
-  // How long the server may stay silent.
+  // Another machine is reached over TLS unless plaintext is allowed. Loopback is not, unless `tls`
+  // or one of its PEM files is given.
+  bool allow_plaintext = false;
+  bool tls = false;
+  std::string authorities;  // empty for the system's
+  std::string certificate;
+  std::string key;
+
+  std::vector<std::string> tokens;  // none, one for all servers, or one for each
+
+  // How long the server may take to describe itself, and to make headway in a stream.
   std::chrono::milliseconds describe_timeout = std::chrono::seconds(15);
   std::chrono::milliseconds stream_timeout = std::chrono::minutes(5);
+  // For all calls together, from `connect`.
+  std::optional<std::chrono::milliseconds> total_timeout;
 };
 
 // Over gRPC. Nothing is sent until the first call.

@@ -9,6 +9,9 @@
 namespace blindfetch {
 namespace {
 
+// Weighing an offer takes time, so a description must not be full of them.
+constexpr int kMostOffers = 32;
+
 const v1::Database& find_database(const v1::DescribeResponse& description,
                                   const std::string& name) {
   if (name.empty() && description.databases_size() == 1) return description.databases(0);
@@ -45,10 +48,22 @@ const v1::Database& Target::find(const v1::DescribeResponse& description) const 
        " in ", quote(column), ", so there is no such partition");
 }
 
+v1::DescribeResponse Target::describe(Connection& server) const {
+  v1::DescribeResponse description = server.describe_for(request());
+  for (const v1::Database& database : description.databases()) {
+    if (database.offers_size() > kMostOffers ||
+        database.client_limits().schemes_size() > kMostOffers) {
+      fail(ErrorKind::kVerification, "the server makes more than ", kMostOffers,
+           " offers for one database; do not trust this server");
+    }
+  }
+  return description;
+}
+
 Described Describer::describe() {
   for (;;) {
     ++asked_;
-    v1::DescribeResponse description = server_.describe_for(target_.request());
+    v1::DescribeResponse description = target_.describe(server_);
     const v1::Database database = target_.find(description);
     description.clear_databases();
     open_layout(database.manifest());  // refuses impossible sizes before any are allocated

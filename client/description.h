@@ -10,6 +10,7 @@ namespace blindfetch {
 // A database, or one of its partitions.
 struct Target {
   v1::DescribeRequest request() const;
+  v1::DescribeResponse describe(Connection& server) const;
   const v1::Database& find(const v1::DescribeResponse& description) const;
 
   std::string name;  // may be empty where the server has only one

@@ -136,9 +136,8 @@ TreeHead tree_head(const Arguments& arguments) {
         ErrorKind::kInput,
         "a proof is checked against --root and --tree-size, or --sth and --log-key; give one pair");
   }
-  File head = File::open(*arguments.signed_head);
-  File key = File::open(*arguments.log_key);
-  return TreeHead::signed_by(read_whole(head, 64 * kKiB), read_whole(key, 64 * kKiB));
+  const std::string head = read_whole(*arguments.signed_head, 64 * kKiB);
+  return TreeHead::signed_by(head, read_whole(*arguments.log_key, 64 * kKiB));
 }
 
 }  // namespace

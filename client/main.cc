@@ -2,11 +2,11 @@
 #include <grpc/support/log.h>
 
 #include <CLI/CLI.hpp>
-#include <cmath>
 
 #include "base/command_line.h"
+#include "base/config_flag.h"
 #include "base/progress.h"
-#include "client/commands.h"
+#include "client/connection_flags.h"
 #include "client/filter_commands.h"
 #include "schemes/crypto/security.h"
 #include "schemes/planner/measure.h"
@@ -64,6 +64,7 @@ std::pair<CLI::App*, CLI::App*> add_filter_commands(CLI::App& app, FilterArgumen
   CLI::App* filter =
       app.add_subcommand("filter", "Filter someone's stream by keys that stay secret");
   filter->require_subcommand(1);
+  filter->footer("Example: blindfetch filter new --help");
   CLI::App* make =
       filter->add_subcommand("new", "Make a selector to give away, and a key file to keep");
   make->add_option("KEY", arguments.keys, "A word, or an IPv4 address");
@@ -94,6 +95,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "blindfetch " BLINDFETCH_VERSION);
   app.require_subcommand(1);
   app.footer(
+      "Example: blindfetch get LHR --server pir.example.org:443\n\n"
       "Exit codes: 0 all found, 1 some key absent, 2 bad usage or input,\n"
       "3 server or network failure (safe to retry), 4 verification failure (do not retry).");
 
@@ -104,27 +106,21 @@ int run(int argc, char** argv) {
   CLI::App* proof = add_proof_command(app, arguments);
   for (CLI::App* command : {get, proof}) add_keys_from(*command, arguments.keys_from);
   CLI::App* password = app.add_subcommand("password", "Count a password's breaches privately");
-  password->footer("It is read from a hidden prompt, or one a line from standard input.");
+  password->footer(
+      "It is read from a hidden prompt, or one a line from standard input.\n"
+      "Example: blindfetch password --db pwned");
   for (CLI::App* command : {get, proof, password}) add_lookup_options(*command, arguments);
   CLI::App* list = app.add_subcommand("list", "Show the names and sizes of a database's files");
   CLI::App* info = app.add_subcommand("info", "Show the server's databases and their costs");
-  double wait = std::chrono::duration<double>(arguments.lookup.wait).count();
+  list->footer("Example: blindfetch list --db photos");
+  info->footer("Example: blindfetch info --up 1Mbit --down 20Mbit");
   for (CLI::App* command : {get, proof, password, list, info}) {
-    command->add_option("--server", arguments.servers, "Repeat it for several parties")
-        ->type_name("HOST:PORT")
-        ->allow_extra_args(false)
-        ->default_str(kDefaultAddress);
-    command->add_option("--wait", wait, "For slow parties, once enough others have answered")
-        ->type_name("SECONDS")
-        ->check(CLI::Range(0.0, 86400.0))
-        ->capture_default_str();
+    add_connection_flags(*command, arguments);
     command->add_option("--db", arguments.lookup.database, "Needed where the server has several")
         ->type_name("NAME");
     command->add_option("--scheme", arguments.lookup.scheme, "Default: the best for the link")
         ->type_name("NAME");
     command->add_flag("--json", arguments.json, "Print JSON");
-    command->add_flag("--allow-plaintext", arguments.connection.allow_plaintext,
-                      "Reach another machine without encryption");
   }
   for (CLI::App* command : {get, proof, password, info}) {
     add_wish_flags(*command, arguments.lookup.wishes, "measured by default");
@@ -137,14 +133,13 @@ int run(int argc, char** argv) {
   }
   FilterArguments filter;
   const auto [make, open] = add_filter_commands(app, filter);
+  add_config_flags(app);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   // Every failure comes back as a status, which becomes the one line of an error.
   gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   google::protobuf::SetLogHandler(nullptr);
   Progress::enable_on_terminal();
-  if (std::isnan(wait)) fail(ErrorKind::kInput, "--wait is not a number");
-  arguments.lookup.wait = std::chrono::milliseconds(std::llround(wait * 1000));
   arguments.lookup.speeds = client_speeds;
   if (make->parsed()) return filter_new_command(filter);
   if (open->parsed()) return filter_open_command(filter);

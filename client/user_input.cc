@@ -41,16 +41,6 @@ std::vector<std::string> prompt() {
 
 }  // namespace
 
-std::string read_whole(File& file, uint64_t most) {
-  std::string text;
-  Bytes piece(64 * kKiB);
-  while (const size_t size = file.read(piece)) {
-    text += text_of(piece).substr(0, size);
-    if (text.size() > most) fail(ErrorKind::kInput, file.name(), " is over ", format_size(most));
-  }
-  return text;
-}
-
 void read_keys(const std::string& path, std::vector<std::string>& keys) {
   File file = File::open(path);
   const std::string text = read_whole(file);
@@ -78,7 +68,7 @@ std::vector<std::string> read_passwords() {
     if (password.ends_with('\r')) password.pop_back();
     start = end + 1;
   }
-  explicit_bzero(text.data(), text.size());
+  wipe(text.data(), text.size());
   return passwords;
 }
 

@@ -1,4 +1,4 @@
-// What a user gives besides arguments: small files, lists of keys, and passwords.
+// What a user gives besides arguments: lists of keys, and passwords.
 #pragma once
 
 #include <string>
@@ -7,8 +7,6 @@
 #include "base/file.h"
 
 namespace blindfetch {
-
-std::string read_whole(File& file, uint64_t most = UINT64_MAX);
 
 // One key a line. Empty lines are passed over.
 void read_keys(const std::string& path, std::vector<std::string>& keys);

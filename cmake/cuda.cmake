@@ -1,6 +1,8 @@
 # Finds the CUDA toolkit and sets BLINDFETCH_HAS_CUDA.
 set(BLINDFETCH_HAS_CUDA OFF)
-if(BLINDFETCH_CUDA)
+if(NOT BLINDFETCH_SERVER)
+  return()
+elseif(BLINDFETCH_CUDA)
   find_program(BLINDFETCH_NVCC nvcc PATHS /usr/local/cuda/bin)
   if(BLINDFETCH_NVCC)
     set(BLINDFETCH_HAS_CUDA ON)

@@ -3,7 +3,12 @@ add_library(blindfetch_options INTERFACE)
 target_include_directories(blindfetch_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(blindfetch_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-sign-conversion>" # which GCC leaves out of -Wconversion
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # Within a project that names no build type, a look-up would be many times slower.
+  target_compile_options(blindfetch_options INTERFACE -O2)
+endif()
 if(BLINDFETCH_WERROR)
   target_compile_options(blindfetch_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
@@ -19,8 +24,12 @@ endif()
 # test for headers.
 function(blindfetch_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  add_library(blindfetch_${name} STATIC ${ARG_SOURCES})
+  add_library(blindfetch_${name} STATIC EXCLUDE_FROM_ALL ${ARG_SOURCES})
   target_link_libraries(blindfetch_${name} PUBLIC ${ARG_USES} PRIVATE blindfetch_options)
+  # What guides the fuzzers. It would slow arithmetic, whose branches tell them nothing.
+  if(BLINDFETCH_SANITIZE STREQUAL "address" AND NOT name MATCHES "kernel|test|emulated")
+    target_compile_options(blindfetch_${name} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
 endfunction()
 
 function(blindfetch_program name)

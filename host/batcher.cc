@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/sizes.h"
 #include "host/memory.h"
 
 namespace blindfetch {
@@ -34,38 +35,60 @@ std::vector<std::unique_ptr<Device>> open_devices(const DeviceChoice& choice,
 
 }  // namespace
 
-Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLimits& limits)
-    : most_queued_bytes_(limits.queue),
-      memory_(limits.memory.value_or(available_memory() / 5 * 4)) {
+Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLimits& limits,
+                 Shards* shards)
+    : most_queued_bytes_(limits.queue), shards_(shards) {
+  const RankPlace place = shards != nullptr ? shards->ranks().place() : RankPlace();
+  memory_ = limits.memory.value_or(available_memory() / 5 * 4 / place.local_count);
   DeviceFactory fallback = choice.fallback;
   std::vector<std::unique_ptr<Device>> devices = open_devices(choice, fallback, events);
   const size_t count = devices.size();
+  first_device_ = place.rank * count;
+  devices_ = place.count * count;
   for (size_t i = 0; i < count; ++i) {
     gpu_memory_ += std::min(devices[i]->info().own_memory, limits.gpu_memory.value_or(UINT64_MAX));
     engines_.push_back(std::make_unique<Engine>(
-        std::move(devices[i]),
-        Engine::Options{i, count, memory_ / count, limits.gpu_memory, fallback, events}));
+        std::move(devices[i]), Engine::Options{first_device_ + i, devices_, memory_ / count,
+                                               limits.gpu_memory, fallback, events}));
   }
   if (gpu_memory_ > 0) keep_freed_memory();
+  capacity_ = memory_ + gpu_memory_;
+  if (shards != nullptr) capacity_ = shards->ranks().sum(capacity_);
 }
 
-std::shared_ptr<Batcher::Lane> Batcher::add(const Preparer& prepare, size_t stripes,
-                                            const std::filesystem::path& cache) {
+void Batcher::agree(const std::string& terms) {
+  if (shards_ != nullptr) shards_->agree(terms);
+}
+
+std::shared_ptr<Lane> Batcher::add(const Preparer& prepare, size_t stripes,
+                                   const std::filesystem::path& cache) {
   std::shared_ptr<Lane> lane = add_unprepared(prepare, stripes);
-  for (const auto& share : *lane) share->cache = cache;
-  std::vector<std::future<void>> others;
-  for (size_t i = 1; i < lane->size(); ++i) {
-    others.push_back(std::async(std::launch::async, &Engine::add, engines_[i].get(), (*lane)[i]));
+  lane->notes.resize(stripes);
+  const auto prepare_on = [&](size_t engine) {
+    size_t stripe = first_device_ + engine;
+    lane->shares[engine]->cache = cache;
+    for (Bytes& note :
+         engines_[engine]->add(lane->shares[engine], divide_up(stripes - stripe, devices_))) {
+      lane->notes[stripe] = std::move(note);
+      stripe += devices_;
+    }
+  };
+  std::vector<std::future<void>> preparations;
+  preparations.reserve(lane->shares.size());
+  for (size_t i = 0; i < lane->shares.size(); ++i) {
+    preparations.push_back(
+        std::async(i == 0 ? std::launch::deferred : std::launch::async, prepare_on, i));
   }
-  engines_[0]->add(lane->at(0));
-  for (std::future<void>& other : others) other.get();
+  for (std::future<void>& preparation : preparations) preparation.get();
+  if (shards_ != nullptr) shards_->join(lane);
   return lane;
 }
 
-std::shared_ptr<Batcher::Lane> Batcher::add_unprepared(const Preparer& prepare,
-                                                       size_t stripes) const {
-  auto lane = std::make_shared<Lane>(std::min(stripes, devices()));
-  for (auto& share : *lane) share = std::make_shared<Share>(Share{prepare});
+std::shared_ptr<Lane> Batcher::add_unprepared(const Preparer& prepare, size_t stripes) const {
+  auto lane = std::make_shared<Lane>();
+  for (size_t i = 0; i < engines_.size() && first_device_ + i < stripes; ++i) {
+    lane->shares.push_back(std::make_shared<Share>(Share{prepare}));
+  }
   return lane;
 }
 
@@ -90,15 +113,22 @@ std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Byt
 std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
                                              std::span<const Query> queries, Priority priority) {
   std::vector<Ticket> tickets;
-  std::vector<std::list<std::weak_ptr<Job>>> jobs(devices());
+  std::vector<std::list<std::weak_ptr<Job>>> jobs(engines_.size());
+  Jobs elsewhere;
   for (const Query& query : queries) {
-    const size_t device = query.stripe % devices();
-    const auto job =
-        std::make_shared<Job>(Job{lane->at(device), query.stripe / devices(), query, {}});
+    const size_t engine = (query.stripe % devices_) - first_device_;
+    const bool is_here = engine < engines_.size();
+    const auto job = std::make_shared<Job>(
+        Job{is_here ? lane->shares.at(engine) : nullptr, query.stripe / devices_, query, {}});
     tickets.push_back({job->answer.get_future(), job});
-    jobs[device].push_back(job);
+    if (is_here) {
+      jobs[engine].push_back(job);
+    } else {
+      elsewhere.push_back(job);
+    }
   }
-  for (size_t i = 0; i < devices(); ++i) {
+  if (!elsewhere.empty()) shards_->submit(*lane, elsewhere, priority);
+  for (size_t i = 0; i < engines_.size(); ++i) {
     if (!jobs[i].empty()) engines_[i]->submit(std::move(jobs[i]), priority);
   }
   return tickets;
@@ -106,17 +136,20 @@ std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
 
 Batcher::Lease Batcher::lease() {
   std::vector<std::unique_lock<std::mutex>> locks;
-  locks.reserve(devices());
+  locks.reserve(engines_.size());
   for (const auto& engine : engines_) locks.push_back(engine->lock_device());
   return {std::move(locks), engines_[0]->device()};
 }
 
 Placement Batcher::placement() const {
-  Placement total;
-  for (const auto& engine : engines_) {
-    const Placement one = engine->status().placement;
-    total = {total.gpu + one.gpu, total.ram + one.ram, total.disk + one.disk};
-  }
+  Placement total = shards_ != nullptr ? shards_->placement() : Placement();
+  for (const auto& engine : engines_) total += engine->status().placement;
+  return total;
+}
+
+size_t Batcher::queued_stripes() const {
+  size_t total = 0;
+  for (const auto& engine : engines_) total += engine->status().waiting;
   return total;
 }
 

@@ -1,8 +1,9 @@
-// Runs passes over the databases, on one device or several that each take a share of the stripes.
-// A lone query starts at once, and others join its pass at the next tile.
+// Runs passes over the databases, on one device or several that each take a share of the stripes,
+// in this process or in other ranks. A lone query starts at once, and others join its pass at the
+// next tile.
 #pragma once
 
-#include "host/engine.h"
+#include "host/shards/shards.h"
 
 namespace blindfetch {
 
@@ -21,8 +22,6 @@ struct HostLimits {
 class Batcher {
  public:
   using Events = HostEvents;
-  // One database under one scheme: a share for each device that has a stripe of it.
-  using Lane = std::vector<std::shared_ptr<Share>>;
 
   // Dropping a ticket withdraws the query.
   struct Ticket {
@@ -36,19 +35,26 @@ class Batcher {
     Device& device;
   };
 
+  // With `shards`, every rank makes its batcher at the same time, and has one device.
   explicit Batcher(const DeviceChoice& choice, const Events& events = {},
-                   const HostLimits& limits = {});
+                   const HostLimits& limits = {}, Shards* shards = nullptr);
 
-  size_t devices() const { return engines_.size(); }
+  // Of all ranks.
+  size_t devices() const { return devices_; }
   uint64_t memory_budget() const { return memory_; }
-  // What the host and the GPUs can hold together.
-  uint64_t capacity() const { return memory_ + gpu_memory_; }
+  uint64_t gpu_budget() const { return gpu_memory_; }
+  // What the hosts and the GPUs of all ranks can hold together.
+  uint64_t capacity() const { return capacity_; }
+
+  // Before preparing something. Fails unless every rank is about to do so on the same terms.
+  void agree(const std::string& terms);
 
   // Prepares now, and shares the devices evenly with any passes meanwhile. The workloads live as
   // long as the lane is held. `cache` starts the paths of their cache files, unless it is empty.
   std::shared_ptr<Lane> add(const Preparer& prepare, size_t stripes,
                             const std::filesystem::path& cache = {});
-  // The same for workloads that prepare at once, which their first pass then makes.
+  // The same for workloads that prepare at once, which their first pass then makes. Not with
+  // several ranks.
   std::shared_ptr<Lane> add_unprepared(const Preparer& prepare, size_t stripes) const;
   // From now on, `add` fails at its next yield.
   void stop_preparing();
@@ -67,6 +73,9 @@ class Batcher {
   // The first device's time in passes, from queries in the host's memory to answers there.
   double busy_seconds() const { return engines_[0]->status().busy_seconds; }
   Placement placement() const;
+  uint64_t queued_bytes() const { return *queued_bytes_; }
+  // Stripes of queries that wait for a pass in this process.
+  size_t queued_stripes() const;
   // How many laps there have been of each mean size.
   std::map<size_t, uint64_t> batch_sizes() const;
 
@@ -74,6 +83,10 @@ class Batcher {
   uint64_t most_queued_bytes_;
   uint64_t memory_;
   uint64_t gpu_memory_ = 0;
+  uint64_t capacity_ = 0;
+  Shards* shards_;
+  size_t first_device_ = 0;  // of this process, among all
+  size_t devices_ = 0;
   std::shared_ptr<std::atomic<uint64_t>> queued_bytes_ = std::make_shared<std::atomic<uint64_t>>(0);
   std::vector<std::unique_ptr<Engine>> engines_;
 };

@@ -47,7 +47,7 @@ std::unique_lock<std::mutex> Engine::lock_device() {
   return lock;
 }
 
-void Engine::add(const std::shared_ptr<Share>& share) {
+std::vector<Bytes> Engine::add(const std::shared_ptr<Share>& share, size_t stripes) {
   const auto lock = lock_device();
   start_again(idle_, std::exchange(idle_.turns, {}));  // its memory may be needed
   wake();
@@ -65,7 +65,9 @@ void Engine::add(const std::shared_ptr<Share>& share) {
         require_room_to_stream(*store_, store_->added(), work);
       });
       note_placement();
-      return;
+      std::vector<Bytes> notes(stripes);
+      for (size_t i = 0; i < stripes; ++i) notes[i] = share->workload->note(i);
+      return notes;
     } catch (const DeviceReplaced&) {
       continue;
     }
@@ -115,7 +117,9 @@ void Engine::wake() {
 
 Engine::Status Engine::status() const {
   const std::scoped_lock lock(queue_mutex_);
-  return status_;
+  Status status = status_;
+  status.waiting = queries_.queue.size();
+  return status;
 }
 
 void Engine::serve(const std::stop_token& stop) {
@@ -167,6 +171,7 @@ bool Engine::run_step(Line& line) {
     } catch (const Error&) {    // NOLINT(bugprone-empty-catch): the first failure is the cause
     }
     for (const auto& job : jobs) job->answer.set_exception(failure);
+    if (options_.events.answered) options_.events.answered();
   }
   line.turns.erase(turn);
   return true;
@@ -232,6 +237,7 @@ void Engine::advance(Line& line, Turn& turn) {
   for (size_t i = 0; i < outcome.jobs.size(); ++i) {
     outcome.jobs[i]->answer.set_value(std::move(outcome.answers[i]));
   }
+  if (!outcome.jobs.empty() && options_.events.answered) options_.events.answered();
 }
 
 // Oldest first. After one lap, a pass takes nobody from behind a query that waits for it to end:

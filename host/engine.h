@@ -17,6 +17,8 @@ struct HostEvents {
   // A device failed and there is no fallback.
   std::function<void(const Error& cause)> failed;
   Warn warn;
+  // Some tickets have their answers, or have failed.
+  std::function<void()> answered;
 };
 
 struct Share {
@@ -41,13 +43,15 @@ class Engine {
     Placement placement;
     std::map<size_t, uint64_t> batch_sizes;
     double busy_seconds = 0;  // in the passes of queries
+    size_t waiting = 0;       // stripes of queries that no pass has taken
   };
 
   Engine(std::unique_ptr<Device> device, Options options);
   ~Engine() { stop_preparing(); }
 
-  // Prepares and loads now, and shares the device evenly with any passes meanwhile.
-  void add(const std::shared_ptr<Share>& share);
+  // Prepares and loads now, and shares the device evenly with any passes meanwhile. Returns
+  // the notes of the share's stripes.
+  std::vector<Bytes> add(const std::shared_ptr<Share>& share, size_t stripes);
   void stop_preparing() { preparing_stopped_ = true; }
   void submit(std::list<std::weak_ptr<Job>> jobs, Priority priority);
 

@@ -13,6 +13,10 @@ using Warn = std::function<void(const std::string& message)>;
 
 // The bytes of the tiles in each place.
 struct Placement {
+  Placement& operator+=(const Placement& other) {
+    return *this = {gpu + other.gpu, ram + other.ram, disk + other.disk};
+  }
+
   uint64_t gpu = 0;
   uint64_t ram = 0;
   uint64_t disk = 0;

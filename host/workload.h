@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <cstring>
 #include <filesystem>
 #include <span>
 
@@ -13,7 +12,7 @@ namespace blindfetch {
 
 // What the queries of one message share. It counts against the queue's limit while it lives.
 struct Request {
-  ~Request() { explicit_bzero(message.data(), message.size()); }  // it may hold shares or seeds
+  ~Request() { wipe(message.data(), message.size()); }  // it may hold shares or seeds
 
   Bytes message;
   std::shared_ptr<const Bytes> keys;  // its stream's evaluation keys, if the scheme has any
@@ -60,6 +59,9 @@ class Workload {
   virtual size_t seat_words(size_t stripe) const = 0;
   // At least one. A null tile is a step that finds its own data.
   virtual const Tiles& tiles(size_t stripe) const = 0;
+
+  // What its scheme must know of a stripe once it is prepared, on whichever machine that is.
+  virtual Bytes note(size_t /*stripe*/) const { return {}; }
 
   // Queries were validated before they were queued, so none can fail the rest.
   virtual void board(size_t stripe, std::span<const Query> queries, const Seats& seats) = 0;

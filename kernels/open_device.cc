@@ -25,10 +25,15 @@ DeviceChoice choose_device(const DeviceOptions& options) {
   if (options.kind != "auto" && options.kind != "cpu" && options.kind != "cuda") {
     fail(ErrorKind::kInput, "unknown device ", quote(options.kind), "; choose auto, cpu or cuda");
   }
-  if (options.kind == "cpu" || (options.kind == "auto" && gpu_count() == 0)) return {cpu, nullptr};
+  const auto first = static_cast<int>(options.local_rank.value_or(0));
+  if (options.kind == "cpu" || (options.kind == "auto" && gpu_count() <= first)) {
+    return {cpu, nullptr};
+  }
   const auto gpu = [](int ordinal) { return [=] { return tested(open_gpu(ordinal)); }; };
-  DeviceChoice choice{gpu(0), options.kind == "auto" ? cpu : nullptr};
-  for (int ordinal = 1; ordinal < gpu_count(); ++ordinal) choice.others.emplace_back(gpu(ordinal));
+  DeviceChoice choice{gpu(first), options.kind == "auto" ? cpu : nullptr};
+  for (int ordinal = 1; !options.local_rank && ordinal < gpu_count(); ++ordinal) {
+    choice.others.emplace_back(gpu(ordinal));
+  }
   return choice;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct DeviceOptions {
   std::string kind = "auto";  // "auto", "cpu" or "cuda"
   std::string isa = "auto";
   size_t threads = 0;  // zero for all that the process may use
+  // Among the processes that share this machine. With it, only the GPU of that number is taken.
+  std::optional<size_t> local_rank;
 };
 
 struct DeviceChoice {

@@ -19,13 +19,22 @@ add_custom_command(
   DEPENDS ${protos}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
+set(shards ${generated}/blindfetch/internal/shards.pb)
+add_custom_command(
+  OUTPUT ${shards}.cc ${shards}.h
+  COMMAND protobuf::protoc -I . --cpp_out=${generated} blindfetch/internal/shards.proto
+  DEPENDS blindfetch/internal/shards.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+
 # Generated code is built without the project's warnings.
 add_library(blindfetch_messages STATIC ${messages})
 target_include_directories(blindfetch_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(blindfetch_messages PUBLIC protobuf::libprotobuf)
 add_library(blindfetch_service STATIC ${service}.cc)
 target_link_libraries(blindfetch_service PUBLIC blindfetch_messages gRPC::grpc++)
+add_library(blindfetch_shard_messages STATIC EXCLUDE_FROM_ALL ${shards}.cc)
+target_link_libraries(blindfetch_shard_messages PUBLIC blindfetch_messages)
 
 blindfetch_library(proto
-  SOURCES base64.cc canonical.cc framing.cc manifest.cc sha256.cc
+  SOURCES base64.cc canonical.cc credentials.cc framing.cc manifest.cc sha256.cc
   USES blindfetch_base blindfetch_messages OpenSSL::Crypto)

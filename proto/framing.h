@@ -32,6 +32,21 @@ struct FrameSlice {
 // Whether a frame is well formed and is the one expected next.
 bool continues(const v1::Frame& frame, MessageId id, uint64_t offset);
 
+// Says when a peer has sent enough to be waited for afresh: the end of a message, or half a frame's
+// worth. So a trickle holds a stream open no longer than silence does.
+class Headway {
+ public:
+  bool add(size_t bytes, bool ends_message) {
+    bytes_ += bytes;
+    const bool made = ends_message || bytes_ >= kFrameBytes / 2;
+    if (made) bytes_ = 0;
+    return made;
+  }
+
+ private:
+  size_t bytes_ = 0;
+};
+
 // Bytes on a Fetch stream: each request or response, serialized, and gRPC's 5-byte prefix.
 struct Traffic {
   uint64_t up = 0;

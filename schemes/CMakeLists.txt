@@ -26,6 +26,8 @@ blindfetch_library(layouts
           layouts/table_builder.cc layouts/table_shape.cc
   USES blindfetch_proto nlohmann_json::nlohmann_json PkgConfig::utf8proc)
 
-add_subdirectory(filter)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(filter)
+endif()
 
 blindfetch_library(summary SOURCES summary.cc USES blindfetch_layouts blindfetch_scheme_clients)

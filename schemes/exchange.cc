@@ -40,12 +40,17 @@ std::optional<Outgoing> Exchange::receive(const v1::Frame& frame) {
   if (frame.data().size() > largest - message_.size()) {
     fail(ErrorKind::kInput, "oversized query: a message may have at most ", largest, " bytes");
   }
+  message_charge_ = nullptr;
+  if (!frame.last() || id.kind == v1::KIND_KEYS) {
+    message_charge_ = batcher_.admit({}, nullptr, message_.size() + frame.data().size());
+  }
   if (!frame.last()) message_.reserve(largest);
   append(message_, bytes_of(frame.data()));
   current_ = id;
   if (!frame.last()) return std::nullopt;
   current_.reset();
   std::unique_ptr<Reply> reply = session_->accept(id.kind, std::exchange(message_, {}));
+  if (id.kind == v1::KIND_KEYS) keys_charge_ = std::move(message_charge_);
   if (!reply) return std::nullopt;
   return Outgoing({id.query, id.kind == v1::KIND_QUERY ? v1::KIND_REPLY : id.kind},
                   std::move(reply));

@@ -32,8 +32,9 @@ class Exchange {
   // When the streams of one version must have ended. It is never, until the version is replaced.
   using Expiry = std::atomic<std::chrono::steady_clock::time_point>;
 
-  Exchange(std::unique_ptr<Session> session, std::shared_ptr<const Expiry> expiry)
-      : session_(std::move(session)), expiry_(std::move(expiry)) {
+  // What it holds of its client's counts against the batcher's queue.
+  Exchange(std::unique_ptr<Session> session, Batcher& batcher, std::shared_ptr<const Expiry> expiry)
+      : session_(std::move(session)), batcher_(batcher), expiry_(std::move(expiry)) {
     session_->watch_expiry(
         [held = expiry_] { return std::chrono::steady_clock::now() >= held->load(); });
   }
@@ -52,9 +53,12 @@ class Exchange {
 
  private:
   std::unique_ptr<Session> session_;
+  Batcher& batcher_;
   std::shared_ptr<const Expiry> expiry_;
   std::optional<MessageId> current_;
   Bytes message_;
+  std::shared_ptr<Request> message_charge_;
+  std::shared_ptr<Request> keys_charge_;
 };
 
 }  // namespace blindfetch

@@ -5,7 +5,7 @@
 
 namespace blindfetch {
 
-StripedReply::StripedReply(Batcher& batcher, std::shared_ptr<Batcher::Lane> lane, Bytes message,
+StripedReply::StripedReply(Batcher& batcher, std::shared_ptr<Lane> lane, Bytes message,
                            size_t query_bytes, std::vector<size_t> stripe_bytes,
                            std::shared_ptr<const Bytes> keys)
     : batcher_(batcher),

@@ -14,9 +14,8 @@ namespace blindfetch {
 class StripedReply final : public Reply {
  public:
   // `stripe_bytes` is the size of each stripe's answer.
-  StripedReply(Batcher& batcher, std::shared_ptr<Batcher::Lane> lane, Bytes message,
-               size_t query_bytes, std::vector<size_t> stripe_bytes,
-               std::shared_ptr<const Bytes> keys = nullptr);
+  StripedReply(Batcher& batcher, std::shared_ptr<Lane> lane, Bytes message, size_t query_bytes,
+               std::vector<size_t> stripe_bytes, std::shared_ptr<const Bytes> keys = nullptr);
 
   uint64_t size() const override { return size_; }
   Bytes next_part() override;
@@ -26,7 +25,7 @@ class StripedReply final : public Reply {
   void queue_more();
 
   Batcher& batcher_;
-  std::shared_ptr<Batcher::Lane> lane_;
+  std::shared_ptr<Lane> lane_;
   size_t query_bytes_;
   std::vector<size_t> stripe_bytes_;
   size_t queries_;

@@ -5,8 +5,15 @@ blindfetch_library(import
           import/table_writer.cc import/transcoder.cc import/update.cc
   USES blindfetch_filter_server blindfetch_host blindfetch_layouts ZLIB::ZLIB)
 blindfetch_library(server
-  SOURCES catalog_stream.cc client_driven.cc fetch_stream.cc grpc_server.cc library.cc status.cc
-  USES blindfetch_layouts blindfetch_offering blindfetch_service spdlog::spdlog)
+  SOURCES catalog_stream.cc client_driven.cc fetch_stream.cc gate.cc grpc_server.cc library.cc
+          listener.cc log.cc metrics.cc pir_service.cc status.cc
+  USES blindfetch_layouts blindfetch_offering blindfetch_service)
+target_link_libraries(blindfetch_server
+  PRIVATE gRPC::grpc++_reflection PkgConfig::prometheus spdlog::spdlog)
+set_source_files_properties(metrics.cc PROPERTIES
+  COMPILE_DEFINITIONS BLINDFETCH_VERSION="${PROJECT_VERSION}")
 blindfetch_program(blindfetch-server
-  SOURCES commands.cc filter_command.cc main.cc plan.cc publisher.cc serve.cc source.cc
-  USES blindfetch_import blindfetch_kernels blindfetch_server blindfetch_summary CLI11::CLI11)
+  SOURCES commands.cc entrance.cc filter_command.cc main.cc plan.cc publisher.cc rank.cc serve.cc
+          service_flags.cc source.cc
+  USES blindfetch_import blindfetch_kernels blindfetch_ranks blindfetch_server blindfetch_summary
+       CLI11::CLI11)

@@ -5,21 +5,22 @@
 #include <thread>
 
 #include "proto/framing.h"
-#include "server/status.h"
 
 namespace blindfetch {
 namespace {
 
 class CatalogStream final : public CatalogReactor {
  public:
-  CatalogStream(grpc::CallbackServerContext& context, ByteSource catalog,
-                std::chrono::milliseconds patience)
-      : context_(context), catalog_(std::move(catalog)), patience_(patience) {}
+  CatalogStream(StreamTerms terms, ByteSource catalog)
+      : terms_(std::move(terms)), catalog_(std::move(catalog)) {}
 
   static CatalogStream* start(const std::shared_ptr<CatalogStream>& stream) {
     std::thread([stream] {
       stream->self_ = stream;
-      stream->Finish(stream->write_all());
+      const grpc::Status status = stream->write_all();
+      stream->terms_.metrics.count_call("Catalog", status);
+      stream->terms_.place = nullptr;
+      stream->Finish(status);
     }).detach();
     return stream.get();
   }
@@ -38,18 +39,19 @@ class CatalogStream final : public CatalogReactor {
         written_ = {};
         std::future<bool> written = written_.get_future();
         StartWrite(&response_);
-        if (written.wait_for(patience_) != std::future_status::ready) context_.TryCancel();
+        if (written.wait_for(terms_.limits.idle) != std::future_status::ready) {
+          terms_.context.TryCancel();
+        }
         if (!written.get()) return grpc::Status::CANCELLED;
       }
     } catch (const std::exception&) {
-      return current_exception_status();
+      return terms_.metrics.failure();
     }
     return grpc::Status::OK;
   }
 
-  grpc::CallbackServerContext& context_;
+  StreamTerms terms_;
   ByteSource catalog_;
-  std::chrono::milliseconds patience_;
   std::shared_ptr<CatalogStream> self_;  // gRPC's share; the writing thread holds the other
   v1::CatalogResponse response_;
   std::promise<bool> written_;
@@ -57,10 +59,9 @@ class CatalogStream final : public CatalogReactor {
 
 }  // namespace
 
-CatalogReactor* start_catalog_stream(grpc::CallbackServerContext& context, ByteSource catalog,
-                                     std::chrono::milliseconds patience) {
+CatalogReactor* start_catalog_stream(StreamTerms terms, ByteSource catalog) {
   return CatalogStream::start(
-      std::make_shared<CatalogStream>(context, std::move(catalog), patience));
+      std::make_shared<CatalogStream>(std::move(terms), std::move(catalog)));
 }
 
 }  // namespace blindfetch

@@ -1,20 +1,16 @@
 // One Catalog call over gRPC.
 #pragma once
 
-#include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
-#include <chrono>
-
 #include "base/byte_source.h"
-#include "blindfetch/v1/pir.pb.h"
+#include "server/stream_terms.h"
 
 namespace blindfetch {
 
 using CatalogReactor = grpc::ServerWriteReactor<v1::CatalogResponse>;
 
-// The stream frees itself when it is done. It is cancelled if a piece waits for `patience`.
-CatalogReactor* start_catalog_stream(grpc::CallbackServerContext& context, ByteSource catalog,
-                                     std::chrono::milliseconds patience);
+// The stream frees itself when it is done.
+CatalogReactor* start_catalog_stream(StreamTerms terms, ByteSource catalog);
 
 }  // namespace blindfetch

@@ -7,8 +7,10 @@
 #include "base/address.h"
 #include "host/batcher.h"
 #include "schemes/planner/offering.h"
+#include "server/grpc_server.h"
 #include "server/import/build.h"
 #include "server/import/update.h"
+#include "server/log.h"
 
 namespace blindfetch {
 
@@ -24,7 +26,12 @@ struct ServeOptions {
 
   std::vector<std::string> paths;  // databases, or inputs to build
   std::string listen = kDefaultAddress;
+  bool listen_when_ready = false;
+  std::optional<std::string> metrics;
   bool allow_plaintext = false;
+  ServiceOptions service;
+  std::string token_file;  // empty for none
+  log::Format log_format = log::Format::kText;
   std::vector<std::string> schemes;  // empty for the default
   SchemeOptions scheme_options;
   Wishes wishes;
@@ -41,7 +48,8 @@ struct ServeOptions {
 // What every scheme would take for the first path, and what `serve` would offer.
 void plan_command(const ServeOptions& options, bool json);
 
-// Reloads on SIGHUP, and returns on SIGINT or SIGTERM once open streams have finished.
-void serve_command(const ServeOptions& options);
+// Reloads on SIGHUP, and returns on SIGINT or SIGTERM once open streams have finished. Under
+// mpirun, rank 0 does so, and the others return when it does.
+void serve_command(ServeOptions options);
 
 }  // namespace blindfetch

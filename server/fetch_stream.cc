@@ -6,16 +6,15 @@
 #include <deque>
 #include <thread>
 
-#include "server/status.h"
+#include "base/stopwatch.h"
 
 namespace blindfetch {
 namespace {
 
 class FetchStream final : public FetchReactor {
  public:
-  FetchStream(grpc::CallbackServerContext& context, const Library& library,
-              std::chrono::milliseconds patience)
-      : context_(context), library_(library), patience_(patience) {}
+  FetchStream(StreamTerms terms, const Library& library)
+      : terms_(std::move(terms)), library_(library), patience_(terms_.limits.idle) {}
 
   static FetchStream* start(const std::shared_ptr<FetchStream>& stream) {
     const std::scoped_lock lock(stream->mutex_);
@@ -28,7 +27,6 @@ class FetchStream final : public FetchReactor {
   void OnReadDone(bool ok) override {
     const std::scoped_lock lock(mutex_);
     reading_ = false;
-    ++reads_;
     if (outcome_) return;
     try {
       if (ok) {
@@ -42,7 +40,7 @@ class FetchStream final : public FetchReactor {
         exchange_->end();
       }
     } catch (const std::exception&) {
-      end_with(current_exception_status());
+      end_with(terms_.metrics.failure());
     }
     changed_.notify_one();
   }
@@ -78,14 +76,28 @@ class FetchStream final : public FetchReactor {
     }
     std::optional<Outgoing> message;
     if (exchange_) {
-      message = exchange_->receive(request_.frame());
-      unanswered_ += message ? 1 : 0;
+      message = take_frame(request_.frame());
     } else {
       exchange_ = library_.open(request_.open());
+      open_ = request_.open();
+      traffic_.up += wire_bytes(open_);
+      ++advances_;
       patience_ += exchange_->extra_patience();
       message = exchange_->start();
     }
     if (message) outgoing_.push_back(std::move(*message));
+  }
+
+  std::optional<Outgoing> take_frame(const v1::Frame& frame) {
+    const size_t most = terms_.limits.queries;
+    if (frame.kind() == v1::KIND_QUERY && frame.offset() == 0 && ++queries_ > most) {
+      throw OverLimit("queries", concat("a stream may have at most ", most, " queries"));
+    }
+    std::optional<Outgoing> reply = exchange_->receive(frame);
+    unanswered_ += reply ? 1 : 0;
+    traffic_.up += wire_bytes(frame);
+    advances_ += headway_.add(frame.data().size(), frame.last()) ? 1 : 0;
+    return reply;
   }
 
   void read_if_room() {
@@ -96,16 +108,16 @@ class FetchStream final : public FetchReactor {
     StartRead(&request_);
   }
 
-  // False if the version expires or patience runs out. Each request renews that, since a client
-  // sends a window before it reads.
+  // False if the version expires or patience runs out. Headway in the requests renews that, since a
+  // client sends a window before it reads.
   template <class Done>
   bool wait_on_client(Lock& lock, Done done) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds kExpiryCheck(250);
-    uint64_t reads = reads_;
+    uint64_t advances = advances_;
     Clock::time_point deadline = Clock::now() + patience_;
     while (!done()) {
-      if (std::exchange(reads, reads_) != reads_) deadline = Clock::now() + patience_;
+      if (std::exchange(advances, advances_) != advances_) deadline = Clock::now() + patience_;
       if (Clock::now() >= deadline || expired()) return false;
       changed_.wait_until(lock, std::min(deadline, Clock::now() + kExpiryCheck));
     }
@@ -133,6 +145,9 @@ class FetchStream final : public FetchReactor {
     outgoing_.clear();
     exchange_.reset();
     const grpc::Status status = *outcome_;
+    terms_.metrics.count_call("Fetch", status);
+    if (status.ok()) terms_.metrics.time_stream(open_, since_start_.seconds(), traffic_);
+    terms_.place = nullptr;
     lock.unlock();
     Finish(status);
   }
@@ -144,17 +159,18 @@ class FetchStream final : public FetchReactor {
     try {
       *response_.mutable_frame() = message.next_frame();
     } catch (const std::exception&) {
-      failure = current_exception_status();
+      failure = terms_.metrics.failure();
     }
     lock.lock();
     if (failure) end_with(*failure);
     if (outcome_) return;
     writing_ = true;
+    traffic_.down += wire_bytes(response_.frame());
     StartWrite(&response_);
     const auto written = [&] { return !writing_; };
     if (!wait_on_client(lock, written)) {
       lock.unlock();
-      context_.TryCancel();
+      terms_.context.TryCancel();
       lock.lock();
       changed_.wait(lock, written);
     }
@@ -164,7 +180,7 @@ class FetchStream final : public FetchReactor {
     read_if_room();
   }
 
-  grpc::CallbackServerContext& context_;
+  StreamTerms terms_;
   const Library& library_;
   std::chrono::milliseconds patience_;
   std::shared_ptr<FetchStream> self_;  // gRPC's share; the writing thread holds the other
@@ -176,7 +192,12 @@ class FetchStream final : public FetchReactor {
   std::unique_ptr<Exchange> exchange_;
   std::deque<Outgoing> outgoing_;
   std::optional<grpc::Status> outcome_;
-  uint64_t reads_ = 0;
+  v1::Open open_;
+  Stopwatch since_start_;
+  Traffic traffic_;
+  Headway headway_;
+  uint64_t advances_ = 0;
+  size_t queries_ = 0;
   size_t unanswered_ = 0;
   bool reading_ = false;
   bool writing_ = false;
@@ -185,9 +206,8 @@ class FetchStream final : public FetchReactor {
 
 }  // namespace
 
-FetchReactor* start_fetch_stream(grpc::CallbackServerContext& context, const Library& library,
-                                 std::chrono::milliseconds patience) {
-  return FetchStream::start(std::make_shared<FetchStream>(context, library, patience));
+FetchReactor* start_fetch_stream(StreamTerms terms, const Library& library) {
+  return FetchStream::start(std::make_shared<FetchStream>(std::move(terms), library));
 }
 
 }  // namespace blindfetch

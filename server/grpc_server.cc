@@ -1,124 +1,123 @@
 #include "server/grpc_server.h"
 
 #include <grpc/support/log.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
-#include <atomic>
-
-#include "blindfetch/v1/pir.grpc.pb.h"
-#include "server/catalog_stream.h"
-#include "server/fetch_stream.h"
-#include "server/status.h"
+#include "server/listener.h"
+#include "server/pir_service.h"
 
 namespace blindfetch {
 namespace {
 
-// gRPC says why it could not listen only in its log, from the calling thread. Nothing else in that
-// log is kept, since it can quote what clients sent.
-thread_local std::string last_grpc_error;
-
-std::string listen_failure() {
-  constexpr std::string_view kField = "os_error:\"";
-  const size_t field = last_grpc_error.find(kField);
-  if (field == std::string::npos) return "no such address on this machine";
-  const size_t start = field + kField.size();
-  return last_grpc_error.substr(start, last_grpc_error.find('"', start) - start);
+std::shared_ptr<grpc::ServerCredentials> credentials(const ServerTls& tls) {
+  if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
+  constexpr unsigned kRefreshSeconds = 1;
+  grpc::experimental::TlsServerCredentialsOptions options(
+      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+          tls.key, tls.certificate, tls.client_authorities, kRefreshSeconds));
+  options.watch_identity_key_cert_pairs();
+  if (!tls.client_authorities.empty()) {
+    options.watch_root_certs();
+    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return grpc::experimental::TlsServerCredentials(options);
 }
 
-grpc::Status preparing() {
-  return {grpc::StatusCode::UNAVAILABLE, "the server is still preparing"};
+void set_limits(grpc::ServerBuilder& builder, const ServiceLimits& limits) {
+  const auto idle_ms = static_cast<int>(limits.idle.count());
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, idle_ms);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, idle_ms);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 128);
+  // Left to itself, gRPC widens a stream's window without bound while the server is not reading.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 * kMiB);
+  // It would inflate a message whole, to as much as 4 GiB, before looking at its size.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  // Only reflection takes threads, one for each call.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.buffer_bytes).SetMaxThreads(16));
 }
-
-// A stream that only gives a status.
-template <class Reactor>
-class Refusal final : public Reactor {
- public:
-  explicit Refusal(const grpc::Status& status) { this->Finish(status); }
-  void OnDone() override { delete this; }
-};
 
 }  // namespace
 
-class GrpcServer::Service final : public v1::Pir::CallbackService {
- public:
-  Service(const Library& library, std::chrono::milliseconds patience)
-      : library_(library), patience_(patience) {}
+struct GrpcServer::Parts {
+  Parts(const Address& wanted, const Library& library, const ServiceLimits& limits)
+      : listener(wanted, limits.connections),
+        gate(limits),
+        metrics(library,
+                [this] {
+                  return Metrics::Service{ready, listener.open_connections(), gate.open_streams()};
+                }),
+        service(library, limits, gate, metrics) {}
 
-  grpc::ServerUnaryReactor* Describe(grpc::CallbackServerContext* context,
-                                     const v1::DescribeRequest* request,
-                                     v1::DescribeResponse* response) override {
-    const bool ready = serving;
-    if (ready) *response = library_.describe(*request);
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    reactor->Finish(ready ? grpc::Status::OK : preparing());
-    return reactor;
-  }
-
-  grpc::ServerUnaryReactor* Probe(grpc::CallbackServerContext* context,
-                                  const v1::ProbeRequest* request,
-                                  v1::ProbeResponse* response) override {
-    const bool fits = std::max<size_t>(request->padding().size(), request->reply_bytes()) <= kMiB;
-    if (fits) response->set_padding(probe_padding(request->reply_bytes()));
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    reactor->Finish(
-        fits ? grpc::Status::OK
-             : grpc::Status(grpc::StatusCode::INVALID_ARGUMENT, "a probe is at most 1 MiB"));
-    return reactor;
-  }
-
-  CatalogReactor* Catalog(grpc::CallbackServerContext* context,
-                          const v1::CatalogRequest* request) override {
-    return start_or_refuse<CatalogReactor>(
-        [&] { return start_catalog_stream(*context, library_.catalog(*request), patience_); });
-  }
-
-  FetchReactor* Fetch(grpc::CallbackServerContext* context) override {
-    return start_or_refuse<FetchReactor>(
-        [&] { return start_fetch_stream(*context, library_, patience_); });
-  }
-
-  std::atomic<bool> serving = false;
-  std::unique_ptr<grpc::Server> server;
-
- private:
-  template <class Reactor, class Start>
-  Reactor* start_or_refuse(Start start) const {
-    try {
-      return serving ? start() : new Refusal<Reactor>(preparing());
-    } catch (const std::exception&) {
-      return new Refusal<Reactor>(current_exception_status());
+  void set_ready(bool now) {
+    ready = now;
+    for (const char* name : {"", v1::Pir::service_full_name()}) {
+      server->GetHealthCheckService()->SetServingStatus(name, now);
     }
   }
 
-  const Library& library_;
-  std::chrono::milliseconds patience_;
+  std::atomic<bool> ready = false;
+  Listener listener;
+  Gate gate;
+  Metrics metrics;
+  PirService service;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
+  std::unique_ptr<grpc::Server> server;
 };
 
 GrpcServer::GrpcServer(const Address& address, const Library& library,
-                       std::chrono::milliseconds patience)
-    : address_(address), service_(std::make_unique<Service>(library, patience)) {
-  gpr_set_log_function([](gpr_log_func_args* entry) { last_grpc_error = entry->message; });
+                       const ServiceOptions& options)
+    : parts_(std::make_unique<Parts>(address, library, options.limits)) {
+  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});  // it can quote what clients sent
   google::protobuf::SetLogHandler(nullptr);
-  int port = 0;
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or two servers would share a port
-  builder.AddListeningPort(address.to_string(), grpc::InsecureServerCredentials(), &port);
-  builder.RegisterService(service_.get());
-  service_->server = builder.BuildAndStart();
-  if (!service_->server || port == 0) {
-    fail(ErrorKind::kUnavailable, "cannot listen on ", address.to_string(), ": ", listen_failure(),
-         "; choose another with --listen (port 0 picks a free one)");
-  }
-  address_.port = static_cast<uint16_t>(port);
+  set_limits(builder, options.limits);
+  parts_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+      credentials(options.tls));
+  builder.RegisterService(&parts_->service);
+  parts_->server = builder.BuildAndStart();
+  if (!parts_->server) fail(ErrorKind::kUnavailable, "gRPC could not start its server");
+  parts_->set_ready(false);  // before any connection, since gRPC starts by saying that it serves
+  parts_->listener.start(
+      [this](int listening, int connection) {
+        grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters taken;
+        taken.listener_fd = listening;
+        taken.fd = connection;
+        parts_->acceptor->HandleNewConnection(&taken);
+      },
+      [this] { parts_->metrics.count_refusal("connections"); });
 }
 
 GrpcServer::~GrpcServer() {
-  service_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(25));
-  service_->server.reset();
+  parts_->set_ready(false);
+  parts_->listener.stop();
+  parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(25));
+  parts_->metrics.hide();
 }
 
-void GrpcServer::start_serving() { service_->serving = true; }
+const Address& GrpcServer::address() const { return parts_->listener.address(); }
+
+Address GrpcServer::expose_metrics(const Address& address) {
+  return parts_->metrics.expose(address);
+}
+
+void GrpcServer::set_tokens(const std::vector<std::string>& tokens) {
+  parts_->gate.set_tokens(tokens);
+}
+
+void GrpcServer::start_serving() {
+  parts_->service.prepared = true;
+  parts_->set_ready(true);
+}
 
 }  // namespace blindfetch

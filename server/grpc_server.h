@@ -1,32 +1,47 @@
-// The blindfetch.v1.Pir service on a port.
+// The look-up service on a port, with gRPC's health and reflection services beside it.
 #pragma once
 
-#include <chrono>
 #include <memory>
+#include <vector>
 
 #include "base/address.h"
 #include "server/library.h"
+#include "server/limits.h"
 
 namespace blindfetch {
+
+// Paths of PEM files, which are read again when they change.
+struct ServerTls {
+  std::string certificate;  // with its chain; empty for no TLS
+  std::string key;
+  std::string client_authorities;  // with these, every client needs a certificate
+};
+
+struct ServiceOptions {
+  ServiceLimits limits;
+  ServerTls tls;
+};
 
 class GrpcServer {
  public:
   // Takes the port at once, so that a clash shows before any long work, and answers UNAVAILABLE
-  // until `start_serving`. `patience` is how long a stream may wait on its client.
-  GrpcServer(const Address& address, const Library& library,
-             std::chrono::milliseconds patience = std::chrono::seconds(30));
+  // until `start_serving`.
+  GrpcServer(const Address& address, const Library& library, const ServiceOptions& options = {});
   // Takes no new calls, and gives open streams 25 s to finish.
   ~GrpcServer();
 
   // With the real port, where 0 was asked for.
-  const Address& address() const { return address_; }
+  const Address& address() const;
+  // Returns the same of theirs.
+  Address expose_metrics(const Address& address);
+  // From now on, every call of the look-up service needs one of these.
+  void set_tokens(const std::vector<std::string>& tokens);
   void start_serving();
 
  private:
-  class Service;
+  struct Parts;
 
-  Address address_;
-  std::unique_ptr<Service> service_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace blindfetch

@@ -23,6 +23,7 @@ Library::Served Library::prepare(const std::string& name,
   for (const ServerScheme& scheme : offering.schemes) {
     const v1::Offer& offer = *served.description.add_offers() =
         scheme.offer(database->manifest(), options);
+    batcher_.agree(concat(offer.SerializeAsString(), options.party, '/', options.parties));
     const std::string own = cache.empty() ? "" : concat(cache.string(), '.', scheme.name);
     served.servers.push_back(
         scheme.prepare({database, batcher_, options, own}, offer.parameters()));
@@ -78,12 +79,14 @@ v1::DescribeResponse Library::describe(const v1::DescribeRequest& request) const
   return response;
 }
 
-std::vector<PoolStatus> Library::pools() const {
-  std::vector<PoolStatus> pools;
+std::vector<Library::NamedPool> Library::pools() const {
+  std::vector<NamedPool> pools;
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, entry] : entries_) {
+    auto offer = entry->whole.description.offers().begin();
     for (const auto& server : entry->whole.servers) {
-      if (const std::optional<PoolStatus> pool = server->pool()) pools.push_back(*pool);
+      if (const auto pool = server->pool()) pools.push_back({*pool, name, offer->scheme()});
+      ++offer;
     }
   }
   return pools;
@@ -118,12 +121,12 @@ std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
     return std::make_unique<Exchange>(
         client_driven_.open({served.database, batcher_, served.options}, served.description, wanted,
                             speeds_),
-        entry->expiry);
+        batcher_, entry->expiry);
   }
   for (size_t i = 0; i < served.servers.size(); ++i) {
     const v1::Offer& offer = served.description.offers(static_cast<int>(i));
     if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
-      return std::make_unique<Exchange>(served.servers[i]->open(wanted.parameters()),
+      return std::make_unique<Exchange>(served.servers[i]->open(wanted.parameters()), batcher_,
                                         entry->expiry);
     }
   }

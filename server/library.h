@@ -32,7 +32,12 @@ class Library {
 
   v1::DescribeResponse describe(const v1::DescribeRequest& request = {}) const;
   // Of each offer that has one.
-  std::vector<PoolStatus> pools() const;
+  struct NamedPool : PoolStatus {
+    std::string database;
+    std::string scheme;
+  };
+  std::vector<NamedPool> pools() const;
+  const Batcher& batcher() const { return batcher_; }
   Placement placement() const { return batcher_.placement(); }
   std::unique_ptr<Exchange> open(const v1::Open& request) const;
   // It keeps its database alive.

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "base/command_line.h"
+#include "base/config_flag.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "schemes/planner/wish_flags.h"
@@ -10,6 +11,7 @@
 #include "server/commands.h"
 #include "server/filter_command.h"
 #include "server/scheme_flags.h"
+#include "server/service_flags.h"
 #include "server/size_flags.h"
 
 namespace blindfetch {
@@ -143,6 +145,7 @@ int run(int argc, char** argv) {
   CLI::App app("Builds and serves databases that clients read privately.", "blindfetch-server");
   app.set_version_flag("--version", "blindfetch-server " BLINDFETCH_VERSION);
   app.require_subcommand(1);
+  app.footer("Example: blindfetch-server serve airports.csv --key code");
   std::string path;
   std::string output;
   bool json = false;
@@ -172,16 +175,7 @@ int run(int argc, char** argv) {
   CLI::App* serve = app.add_subcommand("serve", "Answer private look-ups over gRPC");
   serve->add_option("DB_OR_INPUT", options.paths, "Databases, or inputs to build first")
       ->required();
-  serve->add_option("--listen", options.listen, "Port 0 picks a free one")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  serve->add_flag("--allow-plaintext", options.allow_plaintext,
-                  "Listen beyond loopback without encryption");
-  // With less, the queries that one client may have in flight could fill the queue.
-  constexpr uint64_t kLeastQueue = 256 * kMiB;
-  std::optional<uint64_t> max_queue;
-  add_size(*serve, "--max-queue", max_queue, "Of queries and answers in hand; 1GiB by default",
-           kLeastQueue);
+  add_service_flags(*serve, options);
   CLI::Option* cache =
       serve->add_option("--cache", options.cache, "For what is prepared; by default DB.cache")
           ->type_name("FOLDER");
@@ -190,7 +184,12 @@ int run(int argc, char** argv) {
   add_client_limits(*serve, options);
   std::optional<std::string> party;
   add_offer_options(*serve, options, party);
-  serve->footer("Example: blindfetch-server serve airports.csv --key code");
+  serve->footer(
+      "Examples:\n"
+      "  blindfetch-server serve airports.csv --key code\n"
+      "  blindfetch-server serve airports.bfdb --listen 0.0.0.0:443 --tls-cert chain.pem --tls-key "
+      "key.pem\n"
+      "  mpirun -n 3 --bind-to none blindfetch-server serve large.bfdb");
 
   CLI::App* plan = app.add_subcommand("plan", "Show what each scheme would take, and the choice");
   plan->add_option("DB_OR_INPUT", options.paths)->required()->expected(1);
@@ -205,6 +204,9 @@ int run(int argc, char** argv) {
   inspect->add_flag("--json", json, "Print JSON");
   CLI::App* verify = app.add_subcommand("verify", "Check every byte of a database");
   verify->add_option("DB", path)->required();
+  inspect->footer("Example: blindfetch-server inspect airports.bfdb --json");
+  verify->footer("Example: blindfetch-server verify airports.bfdb");
+  add_config_flags(app);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();
@@ -212,7 +214,6 @@ int run(int argc, char** argv) {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   if (build->parsed()) build_command(path, output, options.build);
   if (update->parsed()) update_command(path, changes, options.build);
-  options.limits.queue = max_queue.value_or(options.limits.queue);
   options.scheme_options.threads = options.device.threads;
   if (party) set_party(*party, options.scheme_options);
   if (serve->parsed()) serve_command(options);

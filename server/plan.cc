@@ -13,7 +13,7 @@ namespace blindfetch {
 void plan_command(const ServeOptions& options, bool json) {
   const OfferPolicy policy = options.policy();
   Source source(options.paths[0], options.build);
-  const std::shared_ptr<const Database> database = source.load();
+  const std::shared_ptr<const Database> database = source.load(std::cerr);
   const v1::Manifest& manifest = database->manifest();
   open_layout(manifest);
   Batcher batcher(choose_device(options.device), {}, options.limits);

@@ -1,12 +1,13 @@
 #include "server/publisher.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
+#include <iomanip>
 #include <utility>
 
 #include "base/stopwatch.h"
 #include "base/text.h"
+#include "host/shards/leader.h"
+#include "server/log.h"
 
 namespace blindfetch {
 namespace {
@@ -20,10 +21,31 @@ std::filesystem::path cache_folder(const ServeOptions& options, const Source& so
   return source.is_built() && source.path() != "-" ? source.path().string() + ".cache" : "";
 }
 
-std::string placement_line(const Placement& placed) {
-  return concat(placed.gpu > 0 ? format_size(placed.gpu) + " on the GPU, " : "",
-                format_size(placed.ram), " in memory, ", format_size(placed.disk),
-                " read from disk in every pass");
+void log_placement(const Placement& placed) {
+  log::write(log::Level::kInfo, "placed",
+             concat(placed.gpu > 0 ? format_size(placed.gpu) + " on the GPU, " : "",
+                    format_size(placed.ram), " in memory, ", format_size(placed.disk),
+                    " read from disk in every pass"),
+             {{"gpu_bytes", placed.gpu}, {"ram_bytes", placed.ram}, {"disk_bytes", placed.disk}});
+}
+
+std::string short_version(const std::string& version) {
+  return to_hex(bytes_of(version)).substr(0, 12);
+}
+
+std::shared_ptr<const Database> load(Source& source) {
+  std::stringstream notices;
+  std::shared_ptr<const Database> database = source.load(notices);
+  for (std::string line; std::getline(notices, line);) {
+    log::write(log::Level::kWarning, "build_notice", line, {{"database", source.name()}});
+  }
+  return database;
+}
+
+// Some schemes read nothing to prepare, and damage must show before the old version is gone.
+void read_through(const Database& database) {
+  database.slots().for_each_piece([](ByteView /*checked*/) {});
+  for (const auto& [value, partition] : database.partitions()) read_through(*partition);
 }
 
 }  // namespace
@@ -55,49 +77,85 @@ Publisher::Publisher(const ServeOptions& options) : policy_(options.policy()) {
   }
 }
 
-std::string Publisher::publish(Library& library, Served& served,
-                               const std::shared_ptr<const Database>& database) {
+std::function<void()> Publisher::publish(Library& library, Served& served,
+                                         const std::shared_ptr<const Database>& database) {
   const Stopwatch watch;
+  const std::string& name = served.source.name();
   const v1::Manifest& manifest = database->manifest();
-  const std::vector<std::string> schemes =
-      library.publish(served.source.name(), database, policy_, served.cache_folder);
+  std::string schemes;
+  const auto work = [&] {
+    schemes = join(library.publish(name, database, policy_, served.cache_folder));
+  };
+  if (leader_ != nullptr) {
+    leader_->prepare(name, manifest.version(), work);
+  } else {
+    work();
+  }
   served.version = manifest.version();
-  const std::string key =
-      manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
-  return fmt::format(
-      "{}: serving version {:.12}, {} records{} in {}, {} a look-up, prepared for {} in {:.1f} s",
-      served.source.name(), to_hex(bytes_of(served.version)), manifest.record_count(), key,
-      format_size(database_bytes(manifest)), format_size(lookup_bytes(manifest)), join(schemes),
-      watch.seconds());
+  return [name, manifest, schemes, seconds = watch.seconds()] {
+    const std::string key =
+        manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
+    log::write(log::Level::kInfo, "serving",
+               concat(name, ": serving version ", short_version(manifest.version()), ", ",
+                      manifest.record_count(), " records", key, " in ",
+                      format_size(database_bytes(manifest)), ", ",
+                      format_size(lookup_bytes(manifest)), " a look-up, prepared for ", schemes,
+                      " in ", std::fixed, std::setprecision(1), seconds, " s"),
+               {{"database", name},
+                {"version", to_hex(bytes_of(manifest.version()))},
+                {"records", manifest.record_count()},
+                {"bytes", database_bytes(manifest)},
+                {"seconds", seconds}});
+  };
 }
 
-void Publisher::publish_all(Library& library) {
+void Publisher::publish_all(Library& library, Leader* leader) {
+  leader_ = leader;
   // Logged once all has gone well, so that a failure to start is one line.
-  std::vector<std::string> lines;
-  lines.reserve(served_.size());
-  for (Served& served : served_) lines.push_back(publish(library, served, served.source.load()));
-  for (const std::string& line : lines) spdlog::info("{}", line);
-  spdlog::info("{}", placement_line(library.placement()));
+  std::vector<std::function<void()>> entries;
+  entries.reserve(served_.size());
+  for (Served& served : served_) entries.push_back(publish(library, served, load(served.source)));
+  for (const auto& entry : entries) entry();
+  log_placement(library.placement());
+}
+
+void Publisher::prepare_share(Batcher& batcher, const std::string& name,
+                              const std::string& version) {
+  const auto served =
+      std::ranges::find_if(served_, [&](const Served& one) { return one.source.name() == name; });
+  if (served == served_.end()) {
+    fail(ErrorKind::kInput, "it has no database ", quote(name), "; give every rank the same paths");
+  }
+  std::ostringstream notices;  // rank 0 has logged the same
+  const std::shared_ptr<const Database> database = served->source.load(notices);
+  if (database->manifest().version() != version) {
+    fail(ErrorKind::kInput, served->source.path().string(), " has version ",
+         short_version(database->manifest().version()), " there and ", short_version(version),
+         " on rank 0; give every rank the same file");
+  }
+  if (!served->version.empty()) read_through(*database);
+  OfferPolicy policy = policy_;
+  policy.options.pool = 0;  // rank 0 keeps the pairs
+  Library(batcher).publish(name, database, policy, served->cache_folder);
+  served->version = version;
 }
 
 void Publisher::replace(Library& library, Served& served, bool changed) {
   const std::string& name = served.source.name();
   try {
-    const auto database = served.source.load();
+    const auto database = load(served.source);
     // Another copy of the same database is taken, since it may be mending a damaged one.
     if (database->manifest().version() == served.version && !changed) {
-      spdlog::info("{}: unchanged", name);
+      log::write(log::Level::kInfo, "unchanged", name + ": unchanged", {{"database", name}});
       return;
     }
-    // Some schemes read nothing to prepare, and damage must show before the old version is gone.
-    database->slots().for_each_piece([](ByteView /*checked*/) {});
-    for (const auto& [value, partition] : database->partitions()) {
-      partition->slots().for_each_piece([](ByteView /*checked*/) {});
-    }
-    spdlog::info("{}", publish(library, served, database));
+    read_through(*database);
+    publish(library, served, database)();
   } catch (const std::exception& error) {
-    spdlog::error("{}: still serving version {:.12}, since the new one failed: {}", name,
-                  to_hex(bytes_of(served.version)), printable(error.what()));
+    log::write(log::Level::kError, "replacement_failed",
+               concat(name, ": still serving version ", short_version(served.version),
+                      ", since the new one failed: ", error.what()),
+               {{"database", name}, {"version", to_hex(bytes_of(served.version))}});
   }
 }
 

@@ -10,13 +10,17 @@
 
 namespace blindfetch {
 
+class Leader;
+
 class Publisher {
  public:
   // Checks the paths and the options, without any long work.
   explicit Publisher(const ServeOptions& options);
 
-  // Fails if any source does.
-  void publish_all(Library& library);
+  // Fails if any source does. With a leader, the other ranks prepare every version too.
+  void publish_all(Library& library, Leader* leader);
+  // What one of those does, on its own batcher.
+  void prepare_share(Batcher& batcher, const std::string& name, const std::string& version);
 
   // Replaces what changes, until `stop`. A failure is logged, and leaves the old version serving.
   void watch(Library& library, const std::stop_token& stop);
@@ -30,12 +34,13 @@ class Publisher {
     std::string version;
   };
 
-  // Returns a line for the log.
-  std::string publish(Library& library, Served& served,
-                      const std::shared_ptr<const Database>& database);
+  // Returns what logs it.
+  std::function<void()> publish(Library& library, Served& served,
+                                const std::shared_ptr<const Database>& database);
   void replace(Library& library, Served& served, bool changed);
 
   OfferPolicy policy_;
+  Leader* leader_ = nullptr;
   std::vector<Served> served_;
 
   std::mutex mutex_;

@@ -1,7 +1,5 @@
 // `blindfetch-server serve`: from paths to a listening server, and back down on a signal.
 #include <semaphore.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 
 #include <csignal>
 #include <iostream>
@@ -10,8 +8,9 @@
 
 #include "base/text.h"
 #include "host/memory.h"
-#include "server/grpc_server.h"
-#include "server/publisher.h"
+#include "host/shards/leader.h"
+#include "server/entrance.h"
+#include "server/rank.h"
 #include "server/speeds.h"
 
 namespace blindfetch {
@@ -24,6 +23,92 @@ std::atomic<bool> stopping = false;
 void on_signal(int number) {
   if (number != SIGHUP) stopping = true;
   sem_post(&signalled);
+}
+
+HostEvents logged_events() {
+  return {
+      .moved_to_fallback =
+          [](const Error& cause) {
+            log::write(log::Level::kWarning, "moved_to_cpu",
+                       concat(cause.what(), "; moving to the CPU"));
+          },
+      .warn =
+          [](const std::string& message) { log::write(log::Level::kWarning, "host", message); }};
+}
+
+void log_devices(const Batcher& batcher, uint64_t available) {
+  const DeviceInfo device = batcher.device_info();
+  log::write(log::Level::kInfo, "computing",
+             concat("computing on ", batcher.devices() > 1 ? concat(batcher.devices(), " x ") : "",
+                    device.kind, " (", device.isa, "), ", device.model, ", within ",
+                    format_size(batcher.memory_budget()), " of memory"),
+             {{"device", device.kind},
+              {"isa", device.isa},
+              {"devices", batcher.devices()},
+              {"memory_bytes", batcher.memory_budget()}});
+  if (batcher.memory_budget() > available) {
+    log::write(
+        log::Level::kWarning, "memory_short",
+        concat("--memory is more than the ", format_size(available), " that were available"));
+  }
+}
+
+void warn_of_swap() {
+  log::write(log::Level::kWarning, "secrets_may_swap",
+             "seeds and shares could be swapped to disk; run under `ulimit -l unlimited`, or "
+             "without swap");
+}
+
+// What a lone server does, or rank 0.
+void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
+  Entrance entrance(options);
+  const bool secrets_may_swap = options.scheme_options.party != 0 && !keep_memory_off_disk();
+  sem_init(&signalled, 0, 0);
+  std::ignore = std::signal(SIGHUP, on_signal);
+  std::promise<Error> device_failure;
+  std::once_flag failed_once;
+  HostEvents events = logged_events();
+  events.failed = [&](const Error& cause) {
+    std::call_once(failed_once, [&] { device_failure.set_value(cause); });
+    on_signal(SIGTERM);
+  };
+  const uint64_t available = available_memory();
+  Batcher batcher(choose_device(options.device), events, options.limits, leader);
+  if (leader != nullptr) leader->start();
+  Library library(batcher);
+  std::unique_ptr<GrpcServer> server =
+      options.listen_when_ready ? nullptr : entrance.listen(library);
+  library.set_speeds(server_speeds(batcher, options));
+  publisher.publish_all(library, leader);
+  if (!server) server = entrance.listen(library);
+  log_devices(batcher, available);
+  entrance.log();
+  if (secrets_may_swap) warn_of_swap();
+
+  for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, on_signal);
+  server->start_serving();
+  std::cout << "listening on " << server->address().to_string() << '\n' << std::flush;
+
+  std::binary_semaphore watcher_done(0);
+  std::jthread watcher([&](const std::stop_token& stop) {
+    publisher.watch(library, stop);
+    watcher_done.release();
+  });
+  while (!stopping) {
+    if (sem_wait(&signalled) != 0 || stopping) continue;
+    entrance.reload_tokens(*server);
+    publisher.request_reload();
+  }
+  // A second signal ends the wait for open streams.
+  for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, SIG_DFL);
+  watcher.request_stop();
+  batcher.stop_preparing();
+  server = nullptr;
+  if (leader != nullptr) leader->finish();
+  auto failure = device_failure.get_future();
+  if (failure.wait_for(std::chrono::seconds(0)) == std::future_status::ready) throw failure.get();
+  // A rebuild cannot be interrupted, and has only nameless files to leave behind.
+  if (!watcher_done.try_acquire_for(std::chrono::seconds(1))) std::_Exit(0);
 }
 
 }  // namespace
@@ -39,69 +124,22 @@ OfferPolicy ServeOptions::policy() const {
   return policy;
 }
 
-void serve_command(const ServeOptions& options) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("blindfetch"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S %l: %v");
-  const Address address = Address::parse(options.listen);
-  if (!address.is_loopback() && !options.allow_plaintext) {
-    fail(ErrorKind::kInput, "listening on ", address.to_string(),
-         " would serve other machines without encryption; pass --allow-plaintext to accept that");
-  }
-  Publisher publisher(options);
-  const bool secrets_may_swap = options.scheme_options.party != 0 && !keep_memory_off_disk();
-
-  sem_init(&signalled, 0, 0);
-  std::ignore = std::signal(SIGHUP, on_signal);
+void serve_command(ServeOptions options) {
+  const std::unique_ptr<Ranks> ranks = join_ranks();
+  const RankPlace place = ranks ? ranks->place() : RankPlace();
+  log::start(options.log_format, place.rank);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);  // the log's reader may go away
-  std::promise<Error> device_failure;
-  std::once_flag failed_once;
-  const Batcher::Events events{
-      [](const Error& cause) { spdlog::warn("{}; moving to the CPU", printable(cause.what())); },
-      [&](const Error& cause) {
-        std::call_once(failed_once, [&] { device_failure.set_value(cause); });
-        on_signal(SIGTERM);
-      },
-      [](const std::string& message) { spdlog::warn("{}", printable(message)); }};
-  const uint64_t available = available_memory();
-  Batcher batcher(choose_device(options.device), events, options.limits);
-  Library library(batcher);
-  std::optional<GrpcServer> server(std::in_place, address, library);
-  library.set_speeds(server_speeds(batcher, options));
-  publisher.publish_all(library);
-  const DeviceInfo device = batcher.device_info();
-  spdlog::info("computing on {}{} ({}), {}, within {} of memory",
-               batcher.devices() > 1 ? concat(batcher.devices(), " x ") : "", device.kind,
-               device.isa, printable(device.model), format_size(batcher.memory_budget()));
-  if (secrets_may_swap) {
-    spdlog::warn(
-        "seeds and shares could be swapped to disk; run under `ulimit -l unlimited`, or without "
-        "swap");
+  if (ranks) fit_to_rank(options, place);
+  Publisher publisher(options);
+  if (!ranks) {
+    lead(options, publisher, nullptr);
+  } else if (place.rank == 0) {
+    Leader leader(*ranks, fatal_watchdog());
+    lead(options, publisher, &leader);
+  } else {
+    if (options.scheme_options.party != 0 && !keep_memory_off_disk()) warn_of_swap();
+    follow(*ranks, options, publisher, logged_events());
   }
-  if (batcher.memory_budget() > available) {
-    spdlog::warn("--memory is more than the {} that were available", format_size(available));
-  }
-
-  for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, on_signal);
-  server->start_serving();
-  std::cout << "listening on " << server->address().to_string() << '\n' << std::flush;
-
-  std::binary_semaphore watcher_done(0);
-  std::jthread watcher([&](const std::stop_token& stop) {
-    publisher.watch(library, stop);
-    watcher_done.release();
-  });
-  while (!stopping) {
-    if (sem_wait(&signalled) == 0 && !stopping) publisher.request_reload();
-  }
-  // A second signal ends the wait for open streams.
-  for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, SIG_DFL);
-  watcher.request_stop();
-  batcher.stop_preparing();
-  server.reset();
-  auto failure = device_failure.get_future();
-  if (failure.wait_for(std::chrono::seconds(0)) == std::future_status::ready) throw failure.get();
-  // A rebuild cannot be interrupted, and has only nameless files to leave behind.
-  if (!watcher_done.try_acquire_for(std::chrono::seconds(1))) std::_Exit(0);
 }
 
 }  // namespace blindfetch

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <iostream>
 #include <utility>
 
 namespace blindfetch {
@@ -31,7 +30,7 @@ std::optional<Source::Stamp> Source::stamp() const {
                (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec};
 }
 
-std::shared_ptr<const Database> Source::load() {
+std::shared_ptr<const Database> Source::load(std::ostream& notices) {
   std::optional<Input> first = std::exchange(opened_, std::nullopt);
   if (!first) loaded_ = stamp();
   if (built_) {
@@ -39,7 +38,7 @@ std::shared_ptr<const Database> Source::load() {
                                                                  : File::open(path_));
   }
   File built = File::temporary();
-  build_database(first ? std::move(*first) : Input::open(path_), options_, {built}, std::cerr);
+  build_database(first ? std::move(*first) : Input::open(path_), options_, {built}, notices);
   return std::make_shared<const Database>(std::move(built));
 }
 

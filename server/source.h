@@ -21,7 +21,7 @@ class Source {
   bool can_reload() const;
 
   // What the path holds now, built if it must be.
-  std::shared_ptr<const Database> load();
+  std::shared_ptr<const Database> load(std::ostream& notices);
 
   // Whether a database file has changed since `load`, and then stayed the same since the last call.
   // Never for an input, since a half-written one looks whole.

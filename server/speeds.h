@@ -9,7 +9,7 @@ namespace blindfetch {
 // The first device stands for all. If it fails here, its first pass deals with that.
 inline Speeds server_speeds(Batcher& batcher, const ServeOptions& options) {
   const DeviceInfo info = batcher.device_info();
-  const uint64_t own = batcher.capacity() - batcher.memory_budget();
+  const uint64_t own = batcher.gpu_budget();
   const size_t bytes =
       scan_bytes_for(info, (own > 0 ? own : batcher.memory_budget()) / batcher.devices());
   try {

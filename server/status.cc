@@ -1,22 +1,25 @@
 #include "server/status.h"
 
-#include <spdlog/spdlog.h>
-
 #include "base/error.h"
-#include "base/text.h"
 #include "host/batcher.h"
+#include "server/limits.h"
+#include "server/log.h"
 
 namespace blindfetch {
 
 grpc::Status current_exception_status() {
   const auto logged = [](const std::exception& error, grpc::StatusCode code, const char* message) {
-    spdlog::error("{}", printable(error.what()));
+    log::write(log::Level::kError, "lookup_failed", error.what());
     return grpc::Status(code, message);
   };
   try {
     throw;
   } catch (const QueueFull& error) {
     return {grpc::StatusCode::RESOURCE_EXHAUSTED, error.what()};
+  } catch (const OverLimit& error) {
+    return {grpc::StatusCode::RESOURCE_EXHAUSTED, error.what()};
+  } catch (const NotAuthenticated& error) {
+    return {grpc::StatusCode::UNAUTHENTICATED, error.what()};
   } catch (const QueryCancelled&) {
     return grpc::Status::CANCELLED;
   } catch (const Error& error) {

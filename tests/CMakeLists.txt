@@ -4,8 +4,69 @@ blindfetch_library(native_devices SOURCES support/native_devices.cc USES blindfe
 add_library(kernel_suite OBJECT kernels/kernel_suite.cc)
 target_link_libraries(kernel_suite PRIVATE blindfetch_options)
 blindfetch_program(kernel-suite USES kernel_suite blindfetch_native_devices)
-add_test(NAME kernels COMMAND kernel-suite)
+if(NOT BLINDFETCH_SANITIZE STREQUAL "thread")
+  add_test(NAME kernels COMMAND kernel-suite)
+endif()
 if(BLINDFETCH_KERNELS_ONLY)
+  return()
+endif()
+
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+include(GoogleTest)
+add_compile_options(-O1) # tests spend their time in the product, and compile faster so
+
+blindfetch_library(test_support
+  SOURCES schemes/samples.cc support/certificates.cc support/databases.cc support/files.cc
+          support/local_parties.cc support/local_ranks.cc support/local_server.cc support/logs.cc
+          support/programs.cc
+  USES blindfetch_client blindfetch_import blindfetch_server blindfetch_shards GTest::gmock)
+target_compile_definitions(blindfetch_test_support
+  PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+function(blindfetch_suite name)
+  blindfetch_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE blindfetch_test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+# Those of threaded code, which also run under ThreadSanitizer.
+blindfetch_suite(threaded-tests
+  SOURCES base/thread_pool_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
+          host/placement_test.cc host/shards_test.cc schemes/cip/pool_test.cc
+          schemes/tree/tree_test.cc server/gate_test.cc server/grpc_test.cc server/limits_test.cc
+          server/stream_end_test.cc
+  USES blindfetch_kernels GTest::gtest_main)
+if(BLINDFETCH_SANITIZE STREQUAL "thread")
+  return()
+endif()
+
+blindfetch_suite(unit-tests
+  SOURCES base/file_test.cc base/text_test.cc client/library_test.cc client/lookup_test.cc
+          host/database_test.cc host/memory_test.cc host/slot_matrix_test.cc kernels/device_test.cc
+          programs/access_test.cc programs/client_test.cc programs/config_test.cc
+          programs/files_test.cc programs/memory_test.cc programs/monitoring_test.cc
+          programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
+          programs/search_test.cc programs/server_test.cc schemes/chunks/chunks_test.cc
+          schemes/crypto/damgard_jurik_test.cc schemes/crypto/field_test.cc
+          schemes/crypto/random_test.cc schemes/filter/filter_test.cc schemes/fold/fold_test.cc
+          schemes/fold/unfold_test.cc schemes/goldberg/goldberg_test.cc
+          schemes/hybrid/hybrid_test.cc schemes/hypercube/hypercube_test.cc
+          schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
+          schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc
+          schemes/layouts/hashes_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
+          schemes/planner/planner_test.cc schemes/properties_test.cc server/folder_import_test.cc
+          server/import_test.cc server/log_import_test.cc server/search_test.cc
+          server/update_test.cc ../client/library.cc
+  USES blindfetch_filter_client blindfetch_kernels GTest::gtest_main rapidcheck)
+add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
+
+add_subdirectory(fuzz)
+
+add_library(conformance OBJECT schemes/conformance_test.cc)
+target_link_libraries(conformance PRIVATE blindfetch_options blindfetch_test_support)
+blindfetch_suite(scheme-suite USES conformance blindfetch_native_devices)
+if(BLINDFETCH_SANITIZE)
   return()
 endif()
 
@@ -23,49 +84,22 @@ set(isa_objects $<$<TARGET_EXISTS:blindfetch_kernels_x86>:$<TARGET_OBJECTS:blind
 add_test(NAME layering COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering.sh $<TARGET_FILE:blindfetch> ${isa_objects})
 
-find_package(GTest CONFIG REQUIRED)
-include(GoogleTest)
-add_compile_options(-O1) # tests spend their time in the product, and compile faster so
-
-blindfetch_library(test_support
-  SOURCES schemes/samples.cc support/databases.cc support/files.cc support/local_server.cc
-          support/local_parties.cc support/logs.cc support/programs.cc
-  USES blindfetch_client blindfetch_import blindfetch_server GTest::gmock)
-target_compile_definitions(blindfetch_test_support
-  PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
-
-function(blindfetch_suite name)
-  blindfetch_program(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE blindfetch_test_support)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
-endfunction()
-
-blindfetch_suite(unit-tests
-  SOURCES base/file_test.cc base/text_test.cc base/thread_pool_test.cc client/lookup_test.cc
-          client/parties_test.cc host/batcher_test.cc host/database_test.cc host/memory_test.cc
-          host/placement_test.cc host/slot_matrix_test.cc kernels/device_test.cc
-          programs/client_test.cc programs/files_test.cc programs/memory_test.cc
-          programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
-          programs/server_test.cc schemes/chunks/chunks_test.cc schemes/cip/pool_test.cc
-          schemes/crypto/field_test.cc schemes/crypto/random_test.cc schemes/hybrid/hybrid_test.cc
-          schemes/fold/fold_test.cc schemes/fold/unfold_test.cc
-          schemes/goldberg/goldberg_test.cc schemes/hypercube/hypercube_test.cc
-          schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
-          schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc
-          schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
-          schemes/crypto/damgard_jurik_test.cc schemes/tree/tree_test.cc server/folder_import_test.cc
-          server/grpc_test.cc server/import_test.cc server/log_import_test.cc
-          server/stream_end_test.cc server/update_test.cc
-          programs/search_test.cc schemes/filter/filter_test.cc schemes/layouts/hashes_test.cc
-          schemes/planner/planner_test.cc server/search_test.cc
-  USES blindfetch_filter_client blindfetch_kernels GTest::gtest_main)
-add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
-
-add_library(conformance OBJECT schemes/conformance_test.cc)
-target_link_libraries(conformance PRIVATE blindfetch_options blindfetch_test_support)
-blindfetch_suite(scheme-suite USES conformance blindfetch_native_devices)
 blindfetch_suite(emulated-scheme-suite SOURCES kernels/scattered_sums_test.cc
   USES conformance blindfetch_emulated_devices)
 if(BLINDFETCH_HAS_CUDA)
   target_sources(emulated-scheme-suite PRIVATE host/gpus_test.cc schemes/failover_test.cc)
 endif()
+
+# With other people's programs.
+blindfetch_suite(deployment-tests SOURCES deployment/nginx_test.cc deployment/stock_client_test.cc
+  USES GTest::gtest_main)
+add_dependencies(deployment-tests blindfetch blindfetch-server)
+if(MPI_CXX_FOUND)
+  target_sources(deployment-tests PRIVATE deployment/mpi_test.cc)
+endif()
+foreach(way install debian git)
+  add_test(NAME a_program_uses_the_library_from_${way}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/packages.sh ${way} ${PROJECT_BINARY_DIR})
+endforeach()
+# So that the linter has its compile command.
+blindfetch_program(example-lookup SOURCES ../docs/examples/lookup.cc USES blindfetch::client)

@@ -36,8 +36,8 @@ class Party {
   v1::Manifest manifest_;
   Batcher& batcher_;
   std::vector<size_t> stripe_bytes_;
-  std::shared_ptr<Batcher::Lane> others_;
-  std::shared_ptr<Batcher::Lane> own_;
+  std::shared_ptr<Lane> others_;
+  std::shared_ptr<Lane> own_;
 };
 
 // The messages of queries that all three take.

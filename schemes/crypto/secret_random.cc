@@ -40,8 +40,6 @@ std::array<uint64_t, kTails> tail_table() {
 
 }  // namespace
 
-void wipe(void* memory, size_t bytes) { OPENSSL_cleanse(memory, bytes); }
-
 void fill_with_secrets(ByteSpan bytes) {
   while (!bytes.empty()) {
     const ssize_t got = getrandom(bytes.data(), bytes.size(), 0);

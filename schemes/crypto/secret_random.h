@@ -10,8 +10,6 @@
 
 namespace blindfetch {
 
-void wipe(void* memory, size_t bytes);
-
 template <class Item>
 struct WipingAllocator {
   using value_type = Item;  // NOLINT(readability-identifier-naming): the standard's name

@@ -13,7 +13,7 @@ struct Served {
   Params params;
   Batcher& batcher;
   std::vector<size_t> stripe_bytes;
-  std::shared_ptr<Batcher::Lane> lane;
+  std::shared_ptr<Lane> lane;
 };
 
 class Queries final : public Session {

@@ -11,7 +11,7 @@ struct Served {
   Sizes sizes;
   Batcher& batcher;
   std::vector<size_t> stripe_bytes;
-  std::shared_ptr<Batcher::Lane> lane;
+  std::shared_ptr<Lane> lane;
 };
 
 // Any bytes of the right length are a query or a key, and bad ones spoil only their own reply.

@@ -16,7 +16,7 @@ class Answerer final : public Workload {
            std::span<const Stripe> stripes);
 
   // A stripe's share of the preamble, which is the first half of every reply.
-  const Bytes& mask(size_t stripe) const { return stripes_[stripe].mask; }
+  Bytes note(size_t stripe) const override { return stripes_[stripe].mask; }
 
   size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;

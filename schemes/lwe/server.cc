@@ -14,7 +14,7 @@ struct Served {
   Batcher& batcher;
   std::vector<size_t> stripe_bytes;
   Bytes mask;
-  std::shared_ptr<Batcher::Lane> lane;
+  std::shared_ptr<Lane> lane;
 };
 
 class Mask final : public Reply {
@@ -58,20 +58,13 @@ class Server final : public SchemeServer {
     const std::vector<Stripe> stripes = cut_stripes(
         params.columns(), kDegree, context.options.stripe_output_bytes / sizeof(uint32_t),
         context.batcher.devices());
-    // Every device gives the same mask, so streams keep the first if the work moves.
-    const auto masks = std::make_shared<std::vector<Bytes>>(stripes.size());
-    const auto prepare = [database = database_, params, stripes, masks](const Site& site) {
-      const std::vector<Stripe> own = site.own(stripes);
-      auto answerer = std::make_unique<Answerer>(site, database, params, own);
-      for (size_t i = 0; i < own.size(); ++i) {
-        Bytes& mask = (*masks)[site.device + (i * site.devices)];
-        if (mask.empty()) mask = answerer->mask(i);
-      }
-      return answerer;
+    const auto prepare = [database = database_, params, stripes](const Site& site) {
+      return std::make_unique<Answerer>(site, database, params, site.own(stripes));
     };
     auto lane = context.batcher.add(prepare, stripes.size(), context.cache);
+    // Every device gives the same mask, so streams keep this one if the work moves.
     Bytes mask;
-    for (const Bytes& part : *masks) append(mask, part);
+    for (const Bytes& part : lane->notes) append(mask, part);
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(reply_bytes(stripe.columns));

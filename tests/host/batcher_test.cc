@@ -68,7 +68,7 @@ class Batching : public ::testing::Test {
     lane_ = add_lane(tiles);
   }
 
-  std::shared_ptr<Batcher::Lane> add_lane(size_t tiles = 1) {
+  std::shared_ptr<Lane> add_lane(size_t tiles = 1) {
     const auto prepare = [this, tiles](const Site& site) {
       return std::make_unique<Echo>(site, tiles, [this](const Step& step) {
         passes_.push_back(step);
@@ -98,8 +98,7 @@ class Batching : public ::testing::Test {
 
   // Each letter comes from a client of its own.
   void submit(std::string_view letters, size_t stripe = 0,
-              const std::shared_ptr<Batcher::Lane>& lane = nullptr,
-              Priority priority = Priority::kQuery) {
+              const std::shared_ptr<Lane>& lane = nullptr, Priority priority = Priority::kQuery) {
     for (const char letter : letters) {
       const auto& request = requests_.emplace_back(batcher_->admit(Bytes(1, letter), nullptr, 0));
       const Query query{stripe, request->message, request};
@@ -117,7 +116,7 @@ class Batching : public ::testing::Test {
   std::vector<Step> passes_;
   std::function<void(const Step&)> during_pass_;
   std::unique_ptr<Batcher> batcher_;
-  std::shared_ptr<Batcher::Lane> lane_;
+  std::shared_ptr<Lane> lane_;
   std::vector<std::shared_ptr<Request>> requests_;
   std::vector<Batcher::Ticket> tickets_;
 };

@@ -136,7 +136,9 @@ TEST_F(PartyPrograms, NoShareGoesTwiceToOneAddressOrInPlaintextToAnotherMachine)
     expect_error(client({"get", "key1", "--allow-plaintext", "--server", host + port}), 2, "twice");
   }
   // By its text this is not loopback, though it leads only to the first party.
-  expect_error(client({"get", "key1", "--server", "127.1" + port}), 2, "shares");
+  const Finished far = run(
+      {"blindfetch", "get", "key1", "--server", "127.1" + port, "--server", parties_[1].address});
+  expect_error(far, 3, "--allow-plaintext");
 }
 
 TEST_F(PartyPrograms, ServeRefusesAPartyThatCannotBe) {

@@ -35,7 +35,8 @@ class Grpc : public ::testing::Test {
   void start(const SharedDatabase& database, const std::string& scheme,
              std::chrono::milliseconds patience = 30s) {
     local_.publish(database, {scheme});
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.library, patience);
+    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.library,
+                                           ServiceOptions{{.idle = patience}});
     server_->start_serving();
     client_ = connect(server_->address());
     grpc::ChannelArguments arguments;
@@ -178,12 +179,10 @@ TEST_F(Grpc, AClientThatIsStillSendingIsNotCancelledForNotReading) {
   grpc::ClientContext context;
   const auto stream = stub_->Fetch(&context);
   stream->Write(open_);
-  stream->Write(frame_of(size));
-  for (size_t sent = 0; sent < 40; ++sent) {
-    std::this_thread::sleep_for(50ms);
-    stream->Write(frame_of(1, sent, false));
+  for (size_t sent = 0; sent < 7; ++sent) {
+    stream->Write(frame_of(size));
+    std::this_thread::sleep_for(300ms);
   }
-  stream->Write(frame_of(size - 40, 40));
   stream->WritesDone();
   for (v1::FetchResponse response; stream->Read(&response);) {
   }

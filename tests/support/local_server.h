@@ -37,8 +37,8 @@ class Tap {
 class LocalServer final : public Connection, public Tap {
  public:
   explicit LocalServer(const DeviceChoice& device = plain_cpu(), const Batcher::Events& events = {},
-                       const HostLimits& limits = {})
-      : batcher(device, events, limits), library(batcher), second_party(batcher) {}
+                       const HostLimits& limits = {}, Shards* shards = nullptr)
+      : batcher(device, events, limits, shards), library(batcher), second_party(batcher) {}
 
   // Under the name "test". `schemes` is as for --scheme. Where they need a party's number and the
   // options give none, this is party 1 of 2. Pools and moduli are small by default.

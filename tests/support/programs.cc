@@ -9,10 +9,13 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <thread>
 #include <utility>
 
+#include "base/error.h"
 #include "base/file.h"
+#include "server/listener.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -27,9 +30,25 @@ Command serve_command(const Command& arguments) {
 
 }  // namespace
 
+std::string program_path(const std::string& name) {
+  return fs::read_symlink("/proc/self/exe").parent_path() / "../bin" / name;
+}
+
+uint64_t resident_bytes(pid_t id) {
+  uint64_t pages = 0;
+  std::ifstream(concat("/proc/", id, "/statm")) >> pages >> pages;
+  return pages * 4096;
+}
+
+std::string free_address() { return Listener({"127.0.0.1", 0}, 1).address().to_string(); }
+
+std::string http_get(const std::string& url) {
+  return run({"/usr/bin/env", "curl", "--silent", "--fail", "--noproxy", "*", url}).out;
+}
+
 Process::Process(const Command& command, std::string_view input, ErrorStream errors) {
   Command words = command;
-  words[0] = fs::read_symlink("/proc/self/exe").parent_path() / "../bin" / words[0];
+  words[0] = program_path(words[0]);
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);

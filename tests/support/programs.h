@@ -12,6 +12,14 @@ namespace blindfetch::testing {
 
 using Command = std::vector<std::string>;
 
+inline Command operator+(Command first, const Command& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// Of a program in the build's bin folder.
+std::string program_path(const std::string& name);
+
 struct Finished {
   int code;  // negative for a signal
   std::string out;
@@ -21,8 +29,8 @@ struct Finished {
 
 enum class ErrorStream : uint8_t { kFile, kTerminal };
 
-// The command's first word names a program in the build's bin folder. It is killed if it outlives
-// this object or the test.
+// The command's first word names a program in the build's bin folder, or is a whole path. It is
+// killed if it outlives this object or the test.
 class Process {
  public:
   explicit Process(const Command& command, std::string_view input = "",
@@ -35,6 +43,7 @@ class Process {
   std::string address();
   // Waits until standard error has held `text` that many times.
   void await_log(const std::string& text, size_t times = 1);
+  std::string log() const { return read_file(folder_ / "err"); }
   pid_t id() const { return id_; }
   void signal(int number) const;
   Finished wait();
@@ -50,6 +59,15 @@ class Process {
 inline Finished run(const Command& command, std::string_view input = "") {
   return Process(command, input).wait();
 }
+
+// The memory that a live process has resident.
+uint64_t resident_bytes(pid_t id);
+
+// A port on loopback that nothing had a moment ago.
+std::string free_address();
+
+// The body of an HTTP server's page, or nothing where that fails.
+std::string http_get(const std::string& url);
 
 // `blindfetch-server serve` on a free port.
 class Served {

@@ -28,7 +28,7 @@ double measured_noise(const SharedDatabase& database, uint32_t query_bits) {
   const auto prepare = [&](const Site& site) {
     auto answerer =
         std::make_unique<Answerer>(site, database, params, std::array{Stripe{0, kDegree}});
-    maker.set_mask(answerer->mask(0));
+    maker.set_mask(answerer->note(0));
     return answerer;
   };
   const auto lane = batcher.add(prepare, 1);

@@ -1,0 +1,122 @@
+// `--config FILE`, which gives a command whatever options its command line leaves out. The parser's
+// types are parameters, so that this folder needs no library.
+#pragma once
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+#include <string>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/sizes.h"
+#include "base/text.h"
+
+namespace blindfetch {
+namespace config {
+
+// Groups of options are commands with no name.
+template <class App>
+std::vector<App*> commands_of(App& app) {
+  return app.get_subcommands([](App* command) { return !command->get_name().empty(); });
+}
+
+// By its long name, or for an argument, by its name in the usage line.
+template <class App>
+auto* find_option(App& command, const std::string& name) {
+  auto* option = command.get_option_no_throw("--" + name);
+  if (option == nullptr && !name.starts_with('-')) option = command.get_option_no_throw(name);
+  return option;
+}
+
+template <class App>
+bool any_command_takes(App& app, const std::string& name) {
+  return find_option(app, name) != nullptr ||
+         std::ranges::any_of(commands_of(app),
+                             [&](App* command) { return any_command_takes(*command, name); });
+}
+
+// The command that a section is for.
+template <class App>
+App& command_of(App& program, const std::vector<std::string>& section) {
+  App* command = &program;
+  for (const std::string& name : section) {
+    const std::vector<App*> commands = commands_of(*command);
+    const auto found = std::ranges::find(commands, name, &App::get_name);
+    if (found == commands.end()) fail(ErrorKind::kInput, "there is no command ", quote(name));
+    command = *found;
+  }
+  return *command;
+}
+
+template <class Option>
+void give(Option& option, const std::vector<std::string>& values) {
+  if (values.empty()) fail(ErrorKind::kInput, option.get_name(), " has no value");
+  if (option.get_expected_max() == 0) {
+    if (values != std::vector<std::string>{"true"} && values != std::vector<std::string>{"false"}) {
+      fail(ErrorKind::kInput, option.get_name(), " is true or false");
+    }
+    if (values[0] == "false") return;
+  }
+  option.add_result(values);
+  option.run_callback();
+}
+
+template <class App>
+void apply(App& program, App& command, std::string text) {
+  if (!is_utf8(text) || text.find('\0') != std::string::npos) {
+    fail(ErrorKind::kInput, "it is not UTF-8 text; save it as that");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::ranges::replace(text, '\r', '\n');
+  std::istringstream input(text);
+  auto items = program.get_config_formatter()->from_config(input);
+  // A command's own section comes before the top of the file.
+  std::ranges::stable_sort(items, std::greater(),
+                           [](const auto& item) { return item.parents.size(); });
+  std::set<std::string> seen;
+  std::set<const void*> settled;
+  for (const auto& item : items) {
+    App& owner = command_of(program, item.parents);
+    if (item.name == "++" || item.name == "--") continue;  // a section's start and end
+    if (item.name == "config" || item.name == "help" || item.name == "version" ||
+        !any_command_takes(owner, item.name)) {
+      fail(ErrorKind::kInput, "there is no option ", quote(item.fullname()));
+    }
+    if (!seen.insert(item.fullname()).second) {
+      fail(ErrorKind::kInput, quote(item.fullname()), " is given twice");
+    }
+    auto* option = find_option(command, item.name);
+    const bool applies = &owner == &program || &owner == &command || &owner == command.get_parent();
+    if (applies && option != nullptr && option->count() == 0 && settled.insert(option).second) {
+      give(*option, item.inputs);
+    }
+  }
+}
+
+}  // namespace config
+
+// To each of a program's commands, once they have all their other options.
+template <class App>
+void add_config_flags(App& program, App* within = nullptr) {
+  for (App* command : config::commands_of(within != nullptr ? *within : program)) {
+    if (!config::commands_of(*command).empty()) {
+      add_config_flags(program, command);
+      continue;
+    }
+    const auto read = [&program, command](const std::string& path) {
+      std::string text = read_whole(path, kMiB);
+      try {
+        config::apply(program, *command, std::move(text));
+      } catch (const std::exception& error) {
+        fail(ErrorKind::kInput, path, ": ", error.what());
+      }
+    };
+    command
+        ->template add_option_function<std::string>("--config", read,
+                                                    "More options, as lines of name = value")
+        ->type_name("FILE");
+  }
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,103 @@
+// One call to a server: its token, its deadlines, and what its failure means.
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+#include <grpcpp/completion_queue.h>
+#include <grpcpp/security/credentials.h>
+
+#include <mutex>
+#include <set>
+
+#include "base/error.h"
+#include "client/connection.h"
+
+namespace blindfetch {
+
+// What the calls of one connection share.
+class Endpoint {
+ public:
+  using Clock = std::chrono::system_clock;
+
+  Endpoint(const Address& server, const ConnectionOptions& options);
+
+  const std::string& name() const { return name_; }
+  std::shared_ptr<grpc::Channel> new_channel() const;
+
+  // Readies a call. It can be interrupted until the result is dropped.
+  std::shared_ptr<void> start(grpc::ClientContext& context, Clock::time_point deadline);
+  // From any thread.
+  void set_interrupted(bool interrupted);
+
+  [[noreturn]] void raise(const grpc::Status& status) const;
+
+ private:
+  [[noreturn]] void raise_unconnected(const std::string& reason) const;
+
+  std::string name_;
+  bool loopback_;
+  bool encrypted_;
+  std::shared_ptr<grpc::ChannelCredentials> credentials_;
+  std::string token_;
+  Clock::time_point deadline_ = Clock::time_point::max();
+
+  std::mutex mutex_;  // guards the next two
+  bool interrupted_ = false;
+  std::set<grpc::ClientContext*> contexts_;
+};
+
+bool could_not_connect(const grpc::Status& status);
+
+// Blocking steps of one of gRPC's asynchronous calls, which alone can time out a step at a time.
+// Whatever a step uses must outlive this.
+template <class Stream>
+class Call {
+ public:
+  Call(Endpoint& endpoint, std::chrono::milliseconds timeout)
+      : endpoint(endpoint),
+        timeout_(timeout),
+        watched_(endpoint.start(context, Endpoint::Clock::time_point::max())) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  ~Call() {
+    context.TryCancel();
+    queue.Shutdown();
+    void* tag = nullptr;
+    for (bool ok = false; queue.Next(&tag, &ok);) {
+    }
+  }
+
+  // Whether the step that was just started succeeded. Waits add up until `renew`.
+  bool await() {
+    void* tag = nullptr;
+    bool ok = false;
+    const auto start = Endpoint::Clock::now();
+    if (queue.AsyncNext(&tag, &ok, start + timeout_ - waited_) !=
+        grpc::CompletionQueue::GOT_EVENT) {
+      fail(ErrorKind::kUnavailable, endpoint.name(), " has been silent, or nearly, for ",
+           std::chrono::duration<double>(timeout_).count(), " s; try again");
+    }
+    waited_ += Endpoint::Clock::now() - start;
+    return ok;
+  }
+
+  void renew() { waited_ = {}; }
+  void note_received(size_t bytes, bool ends_message) {
+    if (headway_.add(bytes, ends_message)) renew();
+  }
+  void wait_longer(std::chrono::seconds more) { timeout_ += more; }
+
+  Endpoint& endpoint;
+  grpc::CompletionQueue queue;
+  grpc::ClientContext context;
+  std::unique_ptr<Stream> stream;
+
+ private:
+  std::chrono::milliseconds timeout_;
+  Endpoint::Clock::duration waited_{};
+  Headway headway_;
+  std::shared_ptr<void> watched_;
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,72 @@
+// Reads records from a blindfetch server, which cannot learn which.
+//
+// This is the one installed header. Later releases add to it, and change nothing in it.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#pragma GCC visibility push(default)
+
+namespace blindfetch {
+
+// Each means what the option of `blindfetch get` with that name does.
+struct ClientOptions {
+  std::vector<std::string> servers{"127.0.0.1:7077"};  // HOST:PORT; several are parties
+  std::string db{};
+  std::string scheme{};
+  std::optional<std::string> partition{};  // which the server learns
+  std::optional<unsigned> threshold{};
+  unsigned security = 128;
+
+  bool tls = false;
+  std::string tls_ca{};  // these three are paths
+  std::string tls_cert{};
+  std::string tls_key{};
+  bool allow_plaintext = false;
+  std::vector<std::string> tokens{};  // none, one for all servers, or one for each
+  std::optional<std::chrono::milliseconds> timeout{};
+};
+
+struct Result {
+  bool found = false;
+  // Of a table or a list of hashes: cells by their columns. A record from JSON Lines is one cell,
+  // "json".
+  std::vector<std::map<std::string, std::string>> records;
+  // An array's record, or a file.
+  std::string bytes;
+  // Of a keyword that has more records than its table keeps, their number; otherwise zero.
+  std::uint64_t too_many = 0;
+};
+
+class ClientError : public std::runtime_error {
+ public:
+  // The values are the exit codes of `blindfetch`.
+  enum class Kind : std::uint8_t {
+    kInput = 2,
+    kUnavailable = 3,   // safe to retry
+    kVerification = 4,  // do not retry: asking again could show the server which key it was
+  };
+
+  ClientError(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Kind kind() const noexcept { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+// Both connect, look up and hang up. They throw ClientError, and may run on several threads at
+// once.
+Result get(const std::string& key, const ClientOptions& options = {});
+// A result for each key, in order. The keys share streams and the server's passes.
+std::vector<Result> get_many(const std::vector<std::string>& keys,
+                             const ClientOptions& options = {});
+
+}  // namespace blindfetch
+
+#pragma GCC visibility pop

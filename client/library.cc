@@ -1,0 +1,81 @@
+// The installed header's functions, over the client's own.
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "client/include/blindfetch/client.h"
+#include "client/lookup.h"
+#include "schemes/crypto/security.h"
+#include "schemes/layouts/table.h"
+
+namespace blindfetch {
+namespace {
+
+std::vector<std::string> cell_names(const v1::Manifest& manifest) {
+  if (manifest.has_hashes()) return {"hash", "count"};
+  if (manifest.table().record_format() == table::kJson) return {"json"};
+  return {manifest.table().columns().begin(), manifest.table().columns().end()};
+}
+
+Result result_of(const v1::Manifest& manifest, const Answer& answer) {
+  Result result{.found = answer.found, .too_many = answer.too_many};
+  const std::vector<std::string> names = cell_names(manifest);
+  for (const Record& record : answer.records) {
+    auto& cells = result.records.emplace_back();
+    for (size_t i = 0; i < record.size(); ++i) cells.emplace(names.at(i), record[i]);
+  }
+  result.bytes.resize(answer.bytes.size);
+  if (answer.bytes.size > 0) answer.bytes.read(0, writable_bytes_of(result.bytes));
+  return result;
+}
+
+LookupOptions lookup_options(const ClientOptions& options) {
+  if (std::ranges::count(kSecurityLevels, options.security) == 0) {
+    fail(ErrorKind::kInput, "the security level is 128, 192 or 256, not ", options.security);
+  }
+  if (options.servers.empty()) fail(ErrorKind::kInput, "no server was given");
+  if (options.threshold == 0U) fail(ErrorKind::kInput, "a threshold of 0 would hide nothing");
+  return {.database = options.db,
+          .scheme = options.scheme,
+          .security = options.security,
+          .threshold = options.threshold,
+          .partition = options.partition,
+          .check_manifest = [](const v1::Manifest& manifest) {
+            if (!manifest.has_ct_log()) return;
+            fail(ErrorKind::kInput,
+                 "the database is a log, whose proofs `blindfetch proof` verifies");
+          }};
+}
+
+}  // namespace
+
+std::vector<Result> get_many(const std::vector<std::string>& keys, const ClientOptions& options) {
+  try {
+    const LookupOptions lookup = lookup_options(options);
+    const Connections servers =
+        connect_all(options.servers, {.allow_plaintext = options.allow_plaintext,
+                                      .tls = options.tls,
+                                      .authorities = options.tls_ca,
+                                      .certificate = options.tls_cert,
+                                      .key = options.tls_key,
+                                      .tokens = options.tokens,
+                                      .total_timeout = options.timeout});
+    std::vector<Result> results;
+    look_up(servers, lookup, keys,
+            [&](const v1::Manifest& manifest, const std::string& /*key*/, const Answer& answer) {
+              results.push_back(result_of(manifest, answer));
+            });
+    return results;
+  } catch (const Error& error) {
+    throw ClientError(static_cast<ClientError::Kind>(exit_code(error.kind())),
+                      printable(error.what()));
+  } catch (const std::exception& error) {
+    throw ClientError(ClientError::Kind::kUnavailable, printable(error.what()));
+  }
+}
+
+Result get(const std::string& key, const ClientOptions& options) {
+  return std::move(get_many({key}, options).at(0));
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,54 @@
+// A rank other than 0: it prepares its share of what rank 0 names, and answers for its stripes.
+#pragma once
+
+#include <deque>
+
+#include "blindfetch/internal/shards.pb.h"
+#include "host/batcher.h"
+#include "host/shards/shards.h"
+
+namespace blindfetch {
+
+class Follower final : public Shards {
+ public:
+  // Prepares a database on the batcher, as rank 0 does. The lanes outlast the call.
+  using Prepare = std::function<void(const std::string& database, const std::string& version)>;
+
+  Follower(Ranks& ranks, Watchdog watchdog) : ranks_(ranks), watchdog_(std::move(watchdog)) {}
+
+  // For the batcher's events.
+  void note_answers();
+  // Returns once rank 0 has finished. `finished` is called then, even in the middle of `prepare`.
+  void follow(Batcher& batcher, const Prepare& prepare, const std::function<void()>& finished);
+
+  Ranks& ranks() const override { return ranks_; }
+  void agree(const std::string& terms) override;
+  void join(const std::shared_ptr<Lane>& lane) override;
+  void submit(const Lane& lane, const Jobs& jobs, Priority priority) override;
+
+ private:
+  using Lanes = std::vector<std::shared_ptr<Lane>>;
+
+  void hear(const std::string& message);
+  void take_batch(const internal::Order::Batch& batch);
+  void prepare_until(const std::stop_token& stop, const Prepare& prepare);
+  void report_until(const std::stop_token& stop);
+  void send_step(internal::Report::Step step);
+  void send(internal::Report& report);
+
+  Ranks& ranks_;
+  Watchdog watchdog_;
+  Batcher* batcher_ = nullptr;
+  uint64_t edition_ = 0;       // that is being prepared
+  std::future<void> freeing_;  // which may take longer than the messages can wait
+
+  std::mutex mutex_;  // guards the rest
+  std::deque<internal::Order::Prepare> to_prepare_;
+  std::map<uint64_t, Lanes> editions_;
+  std::map<uint64_t, Batcher::Ticket> tickets_;
+  bool has_answers_ = false;
+  size_t missed_beats_ = 0;
+  std::condition_variable_any changed_;
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,47 @@
+// The processes that one server is spread over, and the messages between them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace blindfetch {
+
+struct RankPlace {
+  size_t rank = 0;
+  size_t count = 1;
+  // Among those on this machine.
+  size_t local_rank = 0;
+  size_t local_count = 1;
+};
+
+class Ranks {
+ public:
+  using Handler = std::function<void(size_t from, const std::string& message)>;
+
+  // Unless `finish` has returned, the others take this one for dead.
+  virtual ~Ranks() = default;
+
+  virtual RankPlace place() const = 0;
+  // Every rank calls it, before `start`.
+  virtual uint64_t sum(uint64_t value) = 0;
+
+  // One rank's messages come in order, on a thread that is not the caller's.
+  virtual void start(Handler handler) = 0;
+  // From rank 0 to all the others, or from another to rank 0. It does not wait, and is safe from
+  // several threads. The message is wiped once it is sent.
+  virtual void send(std::string message) = 0;
+  // Returns once rank 0 has called it. No message comes after that.
+  virtual void finish() = 0;
+  // The same at once, for a rank that is failing.
+  virtual void abandon() = 0;
+};
+
+// Null unless mpirun started this process with others.
+std::unique_ptr<Ranks> join_ranks();
+
+// As mpirun's environment gives it.
+size_t launched_ranks();
+
+}  // namespace blindfetch

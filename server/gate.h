@@ -1,0 +1,62 @@
+// Decides which calls the service takes: by their tokens, the streams that are open, and each
+// client's rate.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "proto/sha256.h"
+#include "server/limits.h"
+
+namespace blindfetch {
+
+struct Caller {
+  std::string_view authorization;  // the header
+  std::string_view certificate;    // one that has been verified
+  std::string_view peer;           // as gRPC writes it, such as "ipv4:127.0.0.1:5000"
+};
+
+// Safe from several threads.
+class Gate {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Gate(const ServiceLimits& limits);
+
+  // From now on, every call needs one of these.
+  void set_tokens(const std::vector<std::string>& tokens);
+
+  // Both throw NotAuthenticated or OverLimit. A stream counts until the result is dropped.
+  void admit_call(const Caller& caller, Clock::time_point now = Clock::now());
+  std::shared_ptr<void> admit_stream(const Caller& caller, Clock::time_point now = Clock::now());
+
+  size_t open_streams() const;
+
+ private:
+  // Clients hash to these under a secret salt, so there is a fixed number and none says whose it
+  // is.
+  struct Allowance {
+    Clock::time_point paid_until;
+    size_t streams = 0;
+  };
+
+  struct Counts {
+    std::mutex mutex;
+    std::vector<Allowance> allowances;
+    size_t streams = 0;
+  };
+
+  Digest salted(std::string_view text) const;
+  Digest identify(const Caller& caller) const;
+  Allowance& admit(const Digest& client, Clock::time_point now);
+
+  ServiceLimits limits_;
+  Digest salt_{};
+  std::shared_ptr<Counts> counts_ = std::make_shared<Counts>();
+  mutable std::mutex tokens_mutex_;
+  std::shared_ptr<const std::vector<Digest>> tokens_;
+};
+
+}  // namespace blindfetch

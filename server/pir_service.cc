@@ -1,0 +1,98 @@
+#include "server/pir_service.h"
+
+#include <grpc/grpc_security_constants.h>
+
+namespace blindfetch {
+namespace {
+
+// A stream that only gives a status.
+template <class Reactor>
+class Refusal final : public Reactor {
+ public:
+  explicit Refusal(const grpc::Status& status) { this->Finish(status); }
+  void OnDone() override { delete this; }
+};
+
+std::string_view view_of(grpc::string_ref text) { return {text.data(), text.size()}; }
+
+}  // namespace
+
+grpc::Status PirService::attempt(const grpc::CallbackServerContext& context,
+                                 const std::function<void(const Caller&)>& work) const {
+  if (!prepared) return {grpc::StatusCode::UNAVAILABLE, "the server is still preparing"};
+  try {
+    const std::string peer = context.peer();
+    Caller caller{.peer = peer};
+    const auto& headers = context.client_metadata();
+    if (const auto header = headers.find("authorization"); header != headers.end()) {
+      caller.authorization = view_of(header->second);
+    }
+    const std::shared_ptr<const grpc::AuthContext> secured = context.auth_context();
+    if (secured) {
+      for (const auto& pem : secured->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME)) {
+        caller.certificate = view_of(pem);
+      }
+    }
+    work(caller);
+    return grpc::Status::OK;
+  } catch (const std::exception&) {
+    return metrics_.failure();
+  }
+}
+
+grpc::ServerUnaryReactor* PirService::answer(grpc::CallbackServerContext& context,
+                                             const char* method,
+                                             const std::function<void()>& work) {
+  const grpc::Status status = attempt(context, [&](const Caller& caller) {
+    gate_.admit_call(caller);
+    work();
+  });
+  metrics_.count_call(method, status);
+  grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
+  reactor->Finish(status);
+  return reactor;
+}
+
+template <class Reactor>
+Reactor* PirService::open(grpc::CallbackServerContext& context, const char* method,
+                          const std::function<Reactor*(StreamTerms)>& start) {
+  Reactor* stream = nullptr;
+  const grpc::Status status = attempt(context, [&](const Caller& caller) {
+    stream = start({context, limits_, metrics_, gate_.admit_stream(caller)});
+  });
+  if (status.ok()) return stream;
+  metrics_.count_call(method, status);
+  return new Refusal<Reactor>(status);
+}
+
+grpc::ServerUnaryReactor* PirService::Describe(grpc::CallbackServerContext* context,
+                                               const v1::DescribeRequest* request,
+                                               v1::DescribeResponse* response) {
+  return answer(*context, "Describe", [&] { *response = library_.describe(*request); });
+}
+
+grpc::ServerUnaryReactor* PirService::Probe(grpc::CallbackServerContext* context,
+                                            const v1::ProbeRequest* request,
+                                            v1::ProbeResponse* response) {
+  return answer(*context, "Probe", [&] {
+    if (std::max<size_t>(request->padding().size(), request->reply_bytes()) > kMiB) {
+      fail(ErrorKind::kInput, "a probe is at most 1 MiB");
+    }
+    response->set_padding(probe_padding(request->reply_bytes()));
+  });
+}
+
+CatalogReactor* PirService::Catalog(grpc::CallbackServerContext* context,
+                                    const v1::CatalogRequest* request) {
+  return open<CatalogReactor>(*context, "Catalog", [&](StreamTerms terms) {
+    return start_catalog_stream(std::move(terms), library_.catalog(*request));
+  });
+}
+
+FetchReactor* PirService::Fetch(grpc::CallbackServerContext* context) {
+  return open<FetchReactor>(*context, "Fetch", [&](StreamTerms terms) {
+    return start_fetch_stream(std::move(terms), library_);
+  });
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,46 @@
+// The calls of blindfetch.v1.Pir.
+#pragma once
+
+#include <atomic>
+
+#include "blindfetch/v1/pir.grpc.pb.h"
+#include "server/catalog_stream.h"
+#include "server/fetch_stream.h"
+#include "server/gate.h"
+
+namespace blindfetch {
+
+class PirService final : public v1::Pir::CallbackService {
+ public:
+  PirService(const Library& library, const ServiceLimits& limits, Gate& gate, Metrics& metrics)
+      : library_(library), limits_(limits), gate_(gate), metrics_(metrics) {}
+
+  grpc::ServerUnaryReactor* Describe(grpc::CallbackServerContext* context,
+                                     const v1::DescribeRequest* request,
+                                     v1::DescribeResponse* response) override;
+  grpc::ServerUnaryReactor* Probe(grpc::CallbackServerContext* context,
+                                  const v1::ProbeRequest* request,
+                                  v1::ProbeResponse* response) override;
+  CatalogReactor* Catalog(grpc::CallbackServerContext* context,
+                          const v1::CatalogRequest* request) override;
+  FetchReactor* Fetch(grpc::CallbackServerContext* context) override;
+
+  // Until then, every call is UNAVAILABLE.
+  std::atomic<bool> prepared = false;
+
+ private:
+  grpc::Status attempt(const grpc::CallbackServerContext& context,
+                       const std::function<void(const Caller&)>& work) const;
+  grpc::ServerUnaryReactor* answer(grpc::CallbackServerContext& context, const char* method,
+                                   const std::function<void()>& work);
+  template <class Reactor>
+  Reactor* open(grpc::CallbackServerContext& context, const char* method,
+                const std::function<Reactor*(StreamTerms)>& start);
+
+  const Library& library_;
+  ServiceLimits limits_;
+  Gate& gate_;
+  Metrics& metrics_;
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,12 @@
+// The options of `serve` that say who may ask, how much, and what the operator sees.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "server/commands.h"
+
+namespace blindfetch {
+
+void add_service_flags(CLI::App& serve, ServeOptions& options);
+
+}  // namespace blindfetch

@@ -1,0 +1,18 @@
+// What the service gives each stream that it takes.
+#pragma once
+
+#include <grpcpp/server_context.h>
+
+#include "server/limits.h"
+#include "server/metrics.h"
+
+namespace blindfetch {
+
+struct StreamTerms {
+  grpc::CallbackServerContext& context;
+  const ServiceLimits& limits;
+  Metrics& metrics;
+  std::shared_ptr<void> place;  // among the open streams, to be dropped before the stream finishes
+};
+
+}  // namespace blindfetch

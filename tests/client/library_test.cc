@@ -1,0 +1,67 @@
+// The installed header, through the shared library's own source.
+#include <gtest/gtest.h>
+
+#include "client/include/blindfetch/client.h"
+#include "tests/support/certificates.h"
+#include "tests/support/databases.h"
+
+namespace blindfetch::testing {
+namespace {
+
+using Cells = std::map<std::string, std::string>;
+
+ClientError::Kind failure_of(const std::string& key, const ClientOptions& options) {
+  try {
+    blindfetch::get(key, options);
+  } catch (const ClientError& error) {
+    return error.kind();
+  }
+  throw std::logic_error("it did not fail");
+}
+
+TEST(ClientLibrary, GivesRecordsAndBytes) {
+  const Folder folder;
+  folder.write("files/a", std::string("x\0y", 3));
+  const Served served({folder.write("t.csv", "k,v\na,1\na,2\nb,3\n"),
+                       folder.write("j.jsonl", "{\"k\": 1.50}\n"), folder / "files"});
+  const auto in = [&](const char* name) {
+    return ClientOptions{.servers = {served.address}, .db = name};
+  };
+  const std::vector<Result> results = get_many({"a", "c", "b"}, in("t"));
+  EXPECT_EQ(results.at(0).records,
+            (std::vector<Cells>{{{"k", "a"}, {"v", "1"}}, {{"k", "a"}, {"v", "2"}}}));
+  EXPECT_FALSE(results.at(1).found);
+  EXPECT_EQ(results.at(2).records.at(0).at("v"), "3");
+  EXPECT_EQ(blindfetch::get("1.50", in("j")).records.at(0).at("json"), "{\"k\": 1.50}");
+  EXPECT_EQ(blindfetch::get("a", in("files")).bytes, std::string("x\0y", 3));
+  EXPECT_TRUE(get_many({}, in("t")).empty());
+  EXPECT_EQ(failure_of("a", in("none")), ClientError::Kind::kInput);
+}
+
+TEST(ClientLibrary, ReachesPartiesOverTlsWithTokens) {
+  const Folder folder;
+  Authority authority;
+  const std::string token(20, 't');
+  const Command options = Command{folder.write("t.csv", numbered_csv(100)), "--scheme", "goldberg",
+                                  "--token-file", folder.write("tokens", token)} +
+                          authority.sign();
+  const Served one(options);
+  const Served two(options);
+  ClientOptions client{
+      .servers = {one.address, two.address}, .tls_ca = authority.certificate(), .tokens = {token}};
+  EXPECT_EQ(blindfetch::get("key9", client).records.at(0).at("value"), "value9");
+  client.tokens = {"a\r\nheader: 0123456789"};
+  EXPECT_EQ(failure_of("key9", client), ClientError::Kind::kInput);
+}
+
+TEST(ClientLibrary, RefusesOptionsThatWouldWeakenALookup) {
+  const std::vector<std::string> nobody{free_address()};
+  EXPECT_EQ(failure_of("a", {.servers = nobody}), ClientError::Kind::kUnavailable);
+  EXPECT_EQ(failure_of("a", {.servers = nobody, .security = 80}), ClientError::Kind::kInput);
+  EXPECT_EQ(failure_of("a", {.servers = {nobody[0], free_address()}, .threshold = 0}),
+            ClientError::Kind::kInput);
+  EXPECT_EQ(failure_of("a", {.servers = {}}), ClientError::Kind::kInput);
+}
+
+}  // namespace
+}  // namespace blindfetch::testing

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Builds docs/examples outside the checkout against blindfetch, and has it fetch a record.
+# Usage: packages.sh install|debian|git BUILD_FOLDER
+set -euo pipefail
+source=$(cd "$(dirname "$0")/../.." && pwd)
+build=$2
+work=$(mktemp -d)
+server=
+trap '[[ -z $server ]] || kill "$server"; rm -rf "$work"' EXIT
+cd "$work"
+
+# Usage: expect WANTED COMMAND...
+expect() {
+  local got
+  got=$("${@:2}")
+  [[ $got == "$1" ]] || { printf 'from %s, wanted:\n%s\nand got:\n%s\n' "${*:2}" "$1" "$got" && exit 1; }
+}
+
+# Usage: lacks PATTERN COMMAND...
+lacks() {
+  "${@:2}" >output
+  if grep --ignore-case --extended-regexp "$1" output; then exit 1; fi
+}
+
+# Usage: fetch_with SERVER_PROGRAM CMAKE_OPTION...
+fetch_with() {
+  cp -r "$source/docs/examples" example
+  CCACHE_BASEDIR=$work cmake -S example -B example/build -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${@:2}"
+  CCACHE_BASEDIR=$work cmake --build example/build --parallel "$(nproc)"
+  printf 'code,name\nLHR,Heathrow\n' >airports.csv
+  exec 3< <(exec "$1" serve airports.csv --scheme lwe --listen 127.0.0.1:0)
+  server=$!
+  read -r _ _ address <&3
+  expect $'code: LHR\nname: Heathrow' example/build/lookup "$address" LHR
+}
+
+case $1 in
+  install)
+    cmake --install "$build" --prefix first
+    mv first prefix
+    expect prefix/include/blindfetch/client.h find prefix/include -type f
+    nm --dynamic --defined-only --demangle prefix/lib*/libblindfetch.so >symbols
+    expect '' sed --regexp-extended '/blindfetch::(get|ClientError)/d' symbols
+    fetch_with prefix/bin/blindfetch-server -DCMAKE_PREFIX_PATH="$work/prefix"
+    ;;
+  debian)
+    cpack --config "$build/CPackConfig.cmake" -B packages
+    dpkg-deb --extract packages/blindfetch_*.deb client
+    dpkg-deb --extract packages/blindfetch-server_*.deb server
+    lacks 'cuda|cublas|nvidia|mpi|prometheus' dpkg-deb --field packages/blindfetch_*.deb Depends
+    lacks 'cuda|cublas|nvidia' dpkg-deb --field packages/blindfetch-server_*.deb Depends
+    lacks 'libcuda|cublas|cudaMalloc' strings client/usr/bin/* client/usr/lib/libblindfetch.so
+    expect blindfetch ls client/usr/bin
+    apt-get install --simulate ./packages/*.deb
+    fetch_with server/usr/bin/blindfetch-server -DCMAKE_PREFIX_PATH="$work/client/usr"
+    expect $'code: LHR\nname: Heathrow' client/usr/bin/blindfetch get LHR --server "$address"
+    ;;
+  git)
+    git init --quiet --initial-branch main repository
+    git -C "$source" ls-files -z --cached --others --exclude-standard |
+      tar --create --null --ignore-failed-read --directory "$source" --files-from - |
+      tar --extract --directory repository
+    git -C repository add --all
+    git -C repository -c user.name=test -c user.email= commit --quiet --message "The working tree"
+    fetch_with "$build/bin/blindfetch-server" -DBLINDFETCH_GIT="file://$work/repository"
+    lacks 'cuda|/host/|/server/' find example/build -name '*.o'
+    ;;
+esac

@@ -1,0 +1,200 @@
+// The parsers of what a peer sends: each scheme's queries and replies, and a server's description.
+#include "base/text.h"
+#include "schemes/scheme_client.h"
+#include "schemes/summary.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/local_server.h"
+#include "tests/support/logs.h"
+
+namespace blindfetch::testing {
+namespace {
+
+// Messages are too long to be inputs, so an input is changes to honest ones, 12 bytes each.
+struct Edit {
+  void apply(v1::Frame& to) const {
+    std::string& data = *to.mutable_data();
+    const size_t at = place % (data.size() + 1);
+    switch (action % 8) {
+      case 0:
+        to.set_kind(static_cast<v1::Kind>(value % 8));
+        break;
+      case 1:
+        to.set_offset(value);
+        break;
+      case 2:
+        to.set_query(value);
+        break;
+      case 3:
+        to.set_last(!to.last());
+        break;
+      case 4:
+        data.resize(at);
+        break;
+      case 5:
+        data.append(value % (data.size() + 16), static_cast<char>(fill));
+        break;
+      case 6:
+        data.replace(at, sizeof value, reinterpret_cast<const char*>(&value),
+                     std::min(sizeof value, data.size() - at));
+        break;
+      default:
+        std::fill_n(&data[at], std::min<size_t>(value, data.size() - at), static_cast<char>(fill));
+    }
+  }
+
+  uint8_t frame;
+  uint8_t action;
+  uint8_t fill;
+  uint8_t copies;  // of a query's frame that are sent, modulo 3
+  uint32_t place;
+  uint32_t value;
+};
+
+std::vector<Edit> edits_of(std::string_view input) {
+  std::vector<Edit> edits(std::min<size_t>(input.size() / sizeof(Edit), 8));
+  std::copy_n(input.begin(), edits.size() * sizeof(Edit), writable_bytes_of(edits).begin());
+  return edits;
+}
+
+std::vector<std::string> edit_seeds() {
+  std::vector<std::string> seeds;
+  for (uint8_t i = 0; i < 16; ++i) {
+    const std::array<Edit, 1> edit{{{static_cast<uint8_t>(i / 8), i, 0xFF, 1, 0, UINT32_MAX}}};
+    seeds.emplace_back(text_of(bytes_of(edit)));
+  }
+  return seeds;
+}
+
+const LookupOptions kLax{.security = 0, .least_cover_bytes = 0};
+
+std::shared_ptr<LocalServer> serving(const std::string& scheme, const SharedDatabase& database) {
+  auto server = std::make_shared<LocalServer>();
+  server->publish(database, {scheme});
+  return server;
+}
+
+FuzzTarget query_target(const std::string& scheme) {
+  const auto server = serving(scheme, build("t.csv", numbered_csv(30)));
+  std::vector<v1::Frame> honest;
+  server->on_request = [&](v1::Frame& frame) { honest.push_back(frame); };
+  get(*server, {"key1", "key2"}, kLax);
+  server->on_request = nullptr;
+  if (honest.empty()) honest.emplace_back();
+  const v1::Database database = server->describe().databases(0);
+  return {
+      edit_seeds(),
+      [server, honest, open = open_message(database, database.offers(0))](std::string_view input) {
+        std::vector<v1::Frame> frames = honest;
+        for (const Edit& edit : edits_of(input)) {
+          if (frames.empty()) break;
+          const auto place = frames.begin() + static_cast<ptrdiff_t>(edit.frame % frames.size());
+          v1::Frame edited = *place;
+          edit.apply(edited);
+          frames.insert(frames.erase(place), edit.copies % 3, edited);
+        }
+        const auto exchange = server->library.open(open);
+        for (const v1::Frame& frame : frames) {
+          std::optional<Outgoing> reply = exchange->receive(frame);
+          while (reply && !reply->next_frame().last()) {
+          }
+        }
+        exchange->end();
+      }};
+}
+
+FuzzTarget reply_target(const std::string& scheme) {
+  return {edit_seeds(),
+          [server = serving(scheme, build("t.csv", numbered_csv(30)))](std::string_view input) {
+            size_t number = 0;
+            server->on_response = [&](v1::Frame& frame) {
+              for (const Edit& edit : edits_of(input)) {
+                if (edit.frame % 2 == number % 2) edit.apply(frame);
+              }
+              ++number;
+            };
+            server->take_transcript();
+            try {
+              const Fetched fetched = get(*server, {"key1"}, kLax);
+              require(fetched.answers[0].records == std::vector<Record>{{"key1", "value1"}},
+                      "an answer is right");
+            } catch (const std::logic_error& error) {
+              // Over a network, it would wait for the rest of that message until its deadline.
+              if (!std::string_view(error.what()).starts_with("the client waits")) throw;
+            }
+          }};
+}
+
+// It describes itself as it is told to, and hangs up at the first word of any stream.
+class Describing final : public Connection {
+ public:
+  Describing(v1::DescribeResponse description, uint32_t party)
+      : description_(std::move(description)) {
+    for (v1::Database& database : *description_.mutable_databases()) database.set_party(party);
+  }
+
+  v1::DescribeResponse describe_for(const v1::DescribeRequest&) override { return description_; }
+  void catalog(const v1::CatalogRequest&, const std::function<void(ByteView)>& take) override {
+    take(bytes_of(description_.isa()));
+  }
+  std::unique_ptr<Transport> fetch(const v1::Open&) override { return std::make_unique<Closed>(); }
+  void close() override {}
+
+ private:
+  class Closed final : public Transport {
+   public:
+    void write(v1::Frame) override { read(); }
+    void end_writes() override {}
+    std::optional<v1::Frame> read() override { fail(ErrorKind::kUnavailable, "closed"); }
+  };
+
+  v1::DescribeResponse description_;
+};
+
+// The catalog travels in the place of the instruction set's name.
+FuzzTarget description_target() {
+  FuzzTarget target;
+  const auto add_seed = [&](const std::string& scheme, const SharedDatabase& database) {
+    v1::DescribeResponse description = serving(scheme, database)->describe();
+    description.clear_speeds();
+    description.set_isa(std::string(text_of(database->catalog().all())));
+    target.seeds.push_back(description.SerializeAsString());
+  };
+  for (const ServerScheme& scheme : server_schemes())
+    add_seed(std::string(scheme.name), build("t.csv", numbered_csv(300)));
+  add_seed("lwe", build_array("abcdef", 2));
+  add_seed("xpir", build_files({{"0", "x"}, {"b", "yy"}}));
+  add_seed("trivial", build_log(numbered_leaves(9)));
+  add_seed("trivial", build("h.txt", std::string(40, 'A') + ":7\n"));
+  target.run = [](std::string_view input) {
+    v1::DescribeResponse description;
+    if (!description.ParseFromString(std::string(input))) return;
+    for (const v1::Database& database : description.databases()) {
+      succeeds([&] {
+        Summary summary = Summary::of(database);
+        summary.goal = goal_for(description, {});
+        require(summary.text().find('\x1B') == std::string::npos, "a summary is inert");
+      });
+    }
+    Connections parties;
+    for (uint32_t party = 1; party <= 2; ++party) {
+      parties.push_back(std::make_shared<Describing>(description, party));
+      require(!succeeds([&] { get(parties, {"0"}, {.least_cover_bytes = 0}); }),
+              "no answer comes from no reply");
+    }
+  };
+  return target;
+}
+
+}  // namespace
+
+FuzzTargets message_targets() {
+  FuzzTargets targets{{"description", description_target}};
+  for (const ServerScheme& scheme : server_schemes()) {
+    const std::string name(scheme.name);
+    targets["query_" + name] = [name] { return query_target(name); };
+    targets["reply_" + name] = [name] { return reply_target(name); };
+  }
+  return targets;
+}
+
+}  // namespace blindfetch::testing
