@@ -24,10 +24,10 @@ std::shared_ptr<void> allocate_aligned(size_t bytes) {
   if (memory == MAP_FAILED) {
     fail(ErrorKind::kUnavailable, "out of memory: cannot allocate ", format_size(bytes));
   }
-  const std::shared_ptr<void> mapping(memory, [space](void* block) { munmap(block, space); });
+  std::shared_ptr<void> mapping(memory, [space](void* block) { munmap(block, space); });
   std::align(kHugePage, bytes, memory, space);
   madvise(memory, bytes, MADV_HUGEPAGE);  // only a hint: small pages work too
-  return {mapping, memory};
+  return {std::move(mapping), memory};
 }
 
 }  // namespace blindfetch

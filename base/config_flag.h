@@ -72,8 +72,7 @@ void apply(App& program, App& command, std::string text) {
   std::istringstream input(text);
   auto items = program.get_config_formatter()->from_config(input);
   // A command's own section comes before the top of the file.
-  std::ranges::stable_sort(items, std::greater(),
-                           [](const auto& item) { return item.parents.size(); });
+  std::ranges::sort(items, std::greater(), [](const auto& item) { return item.parents.size(); });
   std::set<std::string> seen;
   std::set<const void*> settled;
   for (const auto& item : items) {

@@ -141,7 +141,8 @@ class Bench {
 
   Device& device_;
   Fill fill_;
-  std::mt19937_64 random_{1};  // NOLINT(cert-msc51-cpp): every device must see the same inputs
+  // NOLINTNEXTLINE(bugprone-random-generator-seed,cert-msc51-cpp): all devices get the same inputs
+  std::mt19937_64 random_{1};
   std::vector<Buffer<uint8_t>> buffers_;
   std::vector<Buffer<uint32_t>> opaque_;  // in an order of the device's own
   std::vector<DeviceRing> rings_;

@@ -30,20 +30,21 @@ void set_option(int socket, int level, int name, int value) {
        "; choose another with --listen (port 0 picks a free one)");
 }
 
-// Zero, with errno set, where it fails.
-uint16_t listen_at(const File& socket, const addrinfo& where, uint16_t port) {
+// Sets errno where it fails. A port of zero becomes the real one.
+bool listen_at(const File& socket, const addrinfo& where, uint16_t& port) {
   sockaddr_in6 storage{};  // the port has the same place in both families
   std::memcpy(&storage, where.ai_addr, where.ai_addrlen);
   storage.sin6_port = htons(port);
   auto* address = reinterpret_cast<sockaddr*>(&storage);
   socklen_t size = where.ai_addrlen;
   const int descriptor = socket.descriptor();
-  if (descriptor < 0) return 0;
+  if (descriptor < 0) return false;
   set_option(descriptor, SOL_SOCKET, SO_REUSEADDR, 1);
   if (where.ai_family == AF_INET6) set_option(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   const bool listens = bind(descriptor, address, size) == 0 && listen(descriptor, SOMAXCONN) == 0 &&
                        getsockname(descriptor, address, &size) == 0;
-  return listens ? ntohs(storage.sin6_port) : 0;
+  port = ntohs(storage.sin6_port);
+  return listens;
 }
 
 // Zero once it is closed.
@@ -76,8 +77,7 @@ Listener::Listener(Address address, size_t most_connections)
       if (!seen.emplace(reinterpret_cast<const char*>(one->ai_addr), one->ai_addrlen).second)
         continue;
       File socket(::socket(one->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), host);
-      if (const uint16_t port = listen_at(socket, *one, address_.port); port != 0) {
-        address_.port = port;
+      if (listen_at(socket, *one, address_.port)) {
         sockets_.push_back(std::move(socket));
       } else if (errno != EADDRNOTAVAIL && errno != EAFNOSUPPORT) {
         cannot_listen(address_, system_message(errno));

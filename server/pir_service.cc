@@ -13,7 +13,7 @@ class Refusal final : public Reactor {
   void OnDone() override { delete this; }
 };
 
-std::string_view view_of(grpc::string_ref text) { return {text.data(), text.size()}; }
+std::string_view view_of(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 }  // namespace
 

@@ -1,31 +1,9 @@
 #include "server/service_flags.h"
 
-#include <cmath>
-
-#include "base/text.h"
+#include "base/flags.h"
 
 namespace blindfetch {
 namespace {
-
-CLI::Option* add_path(CLI::App& command, const std::string& name, std::string& path,
-                      const std::string& help) {
-  // An empty one, as from a variable that is not set, must not turn a protection off.
-  return command.add_option(name, path, help)
-      ->type_name("FILE")
-      ->each([name](const std::string& text) {
-        if (text.empty()) fail(ErrorKind::kInput, name, " is empty; give a file");
-      });
-}
-
-CLI::Option* add_number(CLI::App& command, const std::string& name, double most,
-                        const std::function<void(double)>& set, const std::string& help) {
-  const auto checked = [=](double value) {
-    if (std::isnan(value)) fail(ErrorKind::kInput, name, " is not a number");
-    set(value);
-  };
-  return command.add_option_function<double>(name, checked, help)
-      ->check(CLI::Range(0.01, most).description(""));
-}
 
 void add_access_flags(CLI::App& group, ServeOptions& options) {
   group.add_option("--listen", options.listen, "Port 0 picks a free one")
@@ -67,19 +45,14 @@ void add_limit_flags(CLI::App& group, ServeOptions& options) {
           fail(ErrorKind::kInput, "--max-queue must be at least ", format_size(kLeast));
         }
       });
-  add_number(
-      group, "--idle-timeout", 86400,
-      [&](double seconds) {
-        limits.idle = std::chrono::milliseconds(std::llround(seconds * 1000));
-      },
-      "That a client may keep the server waiting; 30 by default")
-      ->type_name("SECONDS");
+  add_seconds(group, "--idle-timeout", 0.01, limits.idle,
+              "That a client may keep the server waiting; 30 by default");
   group
       .add_option("--max-client-streams", limits.client_streams,
                   "That one client has open; no limit by default")
       ->check(count);
   add_number(
-      group, "--max-rate", 1e6, [&](double rate) { limits.rate = rate; },
+      group, "--max-rate", 0.01, 1e6, [&](double rate) { limits.rate = rate; },
       "Of one client, in calls a second; no limit by default");
 }
 

@@ -18,7 +18,7 @@ never() {
 only base base
 only 'base|kernels|tests/emulation' kernels
 only 'base|proto|blindfetch' proto
-only 'base|kernels|proto|host' host
+only 'base|kernels|proto|blindfetch|host' host
 only 'base|kernels|proto|blindfetch|host|schemes' schemes
 only 'base|proto|schemes/layouts' schemes/layouts
 only 'base|kernels|proto|blindfetch|host|schemes|server' server

@@ -8,7 +8,7 @@
 
 namespace blindfetch::cpu {
 // Each file that includes this has its own -m flags, and so needs its own copy.
-namespace {  // NOLINT(cert-dcl59-cpp)
+namespace {  // NOLINT(cert-dcl59-cpp,misc-anonymous-namespace-in-header)
 
 struct Avx512 {
   using Vector = __m512i;

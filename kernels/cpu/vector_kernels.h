@@ -13,7 +13,7 @@ namespace blindfetch::cpu {
 template <class Simd>
 [[gnu::flatten]] uint32_t attempt_uniform(uint32_t* to, const uint32_t* seed, uint32_t first_block,
                                           uint32_t index, uint32_t prime) {
-  using Words = typename Simd::Words;
+  using Words = Simd::Words;
   const uint32_t mask = length_mask(prime);
   uint32_t lanes[kBlockWords];
   for (uint32_t i = 0; i < kBlockWords; ++i) lanes[i] = first_block + i;
@@ -38,8 +38,8 @@ template <class Simd>
 // Eight fields or more fill whole bytes, and each lies within two neighbouring words of them.
 template <class Simd>
 void unpack_vectors(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format) {
-  using Words = typename Simd::Words;
-  using Vector = typename Simd::Vector;
+  using Words = Simd::Words;
+  using Vector = Simd::Vector;
   Words start;
   for (uint32_t i = 0; i < Simd::kLanes; ++i) start[i] = i * format.bits;
   const Words word = start / 32;

@@ -103,7 +103,7 @@ class VectorRing {
   }
 
  private:
-  using Vector = typename Simd::Vector;
+  using Vector = Simd::Vector;
   static constexpr size_t kLanes = Simd::kLanes;
   // The lowest levels run on eight vectors at a time: four independent pairs hide the latency.
   static constexpr size_t kRun = 8 * kLanes;

@@ -12,8 +12,8 @@ namespace blindfetch::cpu {
 // How the ring product takes the even and the odd lanes of its operands, and adds their product.
 template <class Simd>
 struct WideTerms {
-  using Vector = typename Simd::Vector;
-  using Wide = typename Simd::Wide;
+  using Vector = Simd::Vector;
+  using Wide = Simd::Wide;
 
   static Vector even(Vector x) { return x; }
   static Vector odd(Vector x) { return Simd::odd_lanes(x); }
@@ -51,8 +51,8 @@ class VectorSums {
   }
 
  private:
-  using Vector = typename Simd::Vector;
-  using Wide = typename Simd::Wide;
+  using Vector = Simd::Vector;
+  using Wide = Simd::Wide;
   static constexpr size_t kLanes = Simd::kLanes;
   static constexpr size_t kParts = kLineWords / kLanes;
   static constexpr size_t kLineBytes = kLineWords * sizeof(uint32_t);

@@ -26,7 +26,7 @@ class VectorXor {
   }
 
  private:
-  using Words = typename Simd::Words;
+  using Words = Simd::Words;
   static constexpr size_t kLine = 64;
   static constexpr size_t kRowsAtOnce = 4;
   static constexpr size_t kTables = kXorRowUnit / 4;

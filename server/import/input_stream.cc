@@ -67,8 +67,9 @@ std::string InputStream::squeezed_start() {
 
 size_t InputStream::read(ByteSpan into) {
   while (transcoder_ && ready_.size() < into.size()) {
+    Transcoder& transcoder = *transcoder_;
     const size_t size = read_fresh(into);
-    ready_ += transcoder_->convert(text_of(into.first(size)), size < into.size());
+    ready_ += transcoder.convert(text_of(into.first(size)), size < into.size());
     if (size < into.size()) transcoder_.reset();
   }
   const size_t held = std::min(into.size(), ready_.size());

@@ -51,7 +51,7 @@ class Mpi : public ::testing::Test {
   }
 
   void start(const Command& options) {
-    job_.emplace(mpirun() + ranks(3, Command{database_} + options));
+    job_ = std::make_unique<Process>(mpirun() + ranks(3, Command{database_} + options));
     address_ = job_->address();
     std::ifstream children(concat("/proc/", job_->id(), "/task/", job_->id(), "/children"));
     for (pid_t id = 0; children >> id;) {
@@ -92,7 +92,7 @@ class Mpi : public ::testing::Test {
   Folder folder_;
   std::string database_ = folder_ / "records.bfdb";
   std::string records_;
-  std::optional<Process> job_;
+  std::unique_ptr<Process> job_;
   std::string address_;
   std::array<pid_t, 3> ids_{};
 };

@@ -16,9 +16,10 @@ constexpr const char* kRecord = "key:   key7\nvalue: value7\n";
 class Nginx : public ::testing::Test {
  protected:
   void start_replica(size_t i) {
-    replicas_[i].emplace(Command{"blindfetch-server", "serve", "--listen", addresses_[i],
-                                 "--metrics", metrics_[i], "--listen-when-ready"} +
-                         options_);
+    replicas_[i] =
+        std::make_unique<Process>(Command{"blindfetch-server", "serve", "--listen", addresses_[i],
+                                          "--metrics", metrics_[i], "--listen-when-ready"} +
+                                  options_);
   }
 
   void start(const Command& options) {
@@ -64,7 +65,7 @@ class Nginx : public ::testing::Test {
   Command options_;
   std::array<std::string, 2> addresses_;
   std::array<std::string, 2> metrics_;
-  std::array<std::optional<Process>, 2> replicas_;
+  std::array<std::unique_ptr<Process>, 2> replicas_;
   std::string front_;
   std::optional<Process> nginx_;
 };

@@ -55,9 +55,10 @@ std::string with_checksums(std::string_view input) {
   append(file, data);
   file.resize(header.checksum_offset(0));
   for (uint64_t block = 0; block < header.blocks(); ++block) {
-    append_le(file, file_format::checksum(ByteView(file).subspan(header.block_offset(block),
-                                                                 file_format::kBlockBytes),
-                                          block));
+    append_le(file,
+              file_format::checksum(ByteView(file).subspan(file_format::Header::block_offset(block),
+                                                           file_format::kBlockBytes),
+                                    block));
   }
   append(file, bytes_of(manifest));
   return std::string(text_of(file));

@@ -120,7 +120,7 @@ TEST_F(Sharded, ADatabaseWithOneStripeNeedsOnlyOneRank) {
 
 TEST_F(Sharded, TheOthersKeepAVersionForAsLongAsAStreamHasIt) {
   start();
-  SharedDatabase old = build_array(random_bytes(60 * kRecordBytes, 2), kRecordBytes);
+  const SharedDatabase old = build_array(random_bytes(60 * kRecordBytes, 2), kRecordBytes);
   publish(old, "lwe");
   const uint64_t one = batcher(1).placement().ram;
   const v1::Database described = server_->describe().databases(0);

@@ -81,7 +81,7 @@ TEST_F(MonitoringPrograms, TheJsonLogIsAnObjectALineWithNothingFromAClient) {
     EXPECT_THAT(event.at("time").get<std::string>(), ::testing::EndsWith("Z"));
     events[event.at("event")] = event;
   }
-  EXPECT_EQ(events.at("serving").at("database"), "a\"\\\n\x1B{}");
+  EXPECT_EQ(events.at("serving").at("database"), R"(a"\\n\u001b{})");
   EXPECT_EQ(events.at("serving").at("records"), 10);
   EXPECT_EQ(events.at("build_notice").at("level"), "warning");
   EXPECT_EQ(events.at("metrics").at("address"), metrics_);

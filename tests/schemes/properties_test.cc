@@ -137,6 +137,7 @@ TEST_P(SchemeProperty, AnyShapeGivesRightAnswersInTrafficThatNoKeyChanges) {
                    {.stripe_output_bytes = from(0, 1) == 1 ? 1 : kStripeOutputBytes});
     std::vector<size_t> indices(from(1, 3));
     std::vector<std::string> keys;
+    keys.reserve(indices.size());
     for (size_t& index : indices) keys.push_back(concat(index = from(0, count - 1)));
     const LookupOptions options{.least_cover_bytes = 0};
     const Fetched fetched = get(server, keys, options);

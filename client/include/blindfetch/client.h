@@ -16,6 +16,7 @@
 namespace blindfetch {
 
 // Each means what the option of `blindfetch get` with that name does.
+// NOLINTBEGIN(readability-redundant-member-init): a caller who names some is not warned of the rest
 struct ClientOptions {
   std::vector<std::string> servers{"127.0.0.1:7077"};  // HOST:PORT; several are parties
   std::string db{};
@@ -32,6 +33,7 @@ struct ClientOptions {
   std::vector<std::string> tokens{};  // none, one for all servers, or one for each
   std::optional<std::chrono::milliseconds> timeout{};
 };
+// NOLINTEND(readability-redundant-member-init)
 
 struct Result {
   bool found = false;

@@ -1,0 +1,51 @@
+// Kinds of option that several programs have. The parser's type is a parameter, so that this folder
+// needs no library.
+#pragma once
+
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <functional>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch {
+
+// An empty one, as from a variable that is not set, must not turn a protection off.
+template <class App>
+auto* add_path(App& command, const std::string& name, std::string& path, const std::string& help) {
+  return command.add_option(name, path, help)
+      ->type_name("FILE")
+      ->each([name](const std::string& text) {
+        if (text.empty()) fail(ErrorKind::kInput, name, " is empty; give a file");
+      });
+}
+
+template <class App>
+auto* add_number(App& command, const std::string& name, double least, double most,
+                 const std::function<void(double)>& set, const std::string& help) {
+  return command.add_option(name)->description(help)->type_name("N")->each(
+      [=](const std::string& text) {
+        double value = NAN;
+        const char* end = text.data() + text.size();
+        if (std::from_chars(text.data(), end, value).ptr != end || std::isnan(value)) {
+          fail(ErrorKind::kInput, name, " is not a number: ", quote(text));
+        }
+        if (value < least || value > most) {
+          fail(ErrorKind::kInput, name, " must be from ", least, " to ", most);
+        }
+        set(value);
+      });
+}
+
+template <class App, class Duration>
+auto* add_seconds(App& command, const std::string& name, double least, Duration& duration,
+                  const std::string& help) {
+  const auto set = [&duration](double seconds) {
+    duration = std::chrono::milliseconds(std::llround(seconds * 1000));
+  };
+  return add_number(command, name, least, 86400, set, help)->type_name("SECONDS");
+}
+
+}  // namespace blindfetch
