@@ -7,6 +7,8 @@ include(CMakeDependentOption)
 cmake_dependent_option(BLINDFETCH_SERVER "Build the server and the benchmarks" ON
                        PROJECT_IS_TOP_LEVEL OFF)
 cmake_dependent_option(BLINDFETCH_TESTS "Build the tests" ON BLINDFETCH_SERVER OFF)
+cmake_dependent_option(BLINDFETCH_STATIC_GRPC "Link gRPC into the client program, which starts sooner"
+                       ON PROJECT_IS_TOP_LEVEL OFF)
 option(BLINDFETCH_KERNELS_ONLY "Build only kernels/, its tests and its timings" OFF)
 option(BLINDFETCH_WERROR "Treat warnings as errors" OFF)
 set(BLINDFETCH_CUDA AUTO CACHE STRING "Build the CUDA device: AUTO (where nvcc is found), ON or OFF")

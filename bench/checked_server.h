@@ -18,6 +18,7 @@ class CheckedServer {
   double prepare(const std::shared_ptr<const Database>& database);
   // No pool is being refilled when it starts or returns.
   Round round(bool ends_with_last = false);
+  void set_batch(size_t batch) { batch_ = batch; }
 
   Batcher batcher;
   Deployment deployment;

@@ -7,6 +7,14 @@
 
 namespace blindfetch::bench {
 
+SchemeOptions party_options(const ServerScheme& scheme, SchemeOptions options, size_t party) {
+  if (scheme.numbered_parties) {
+    options.party = static_cast<uint32_t>(party + 1);
+    options.parties = 2;
+  }
+  return options;
+}
+
 Deployment::Deployment(Batcher& batcher, const std::string& scheme, const SchemeOptions& options)
     : scheme_(named_schemes({scheme}, options)[0]), options_(options) {
   while (libraries_.size() < (scheme_.numbered_parties ? parties() : 1))
@@ -14,13 +22,9 @@ Deployment::Deployment(Batcher& batcher, const std::string& scheme, const Scheme
 }
 
 void Deployment::publish(const std::shared_ptr<const Database>& database) {
-  SchemeOptions options = options_;
-  for (Library& library : libraries_) {
-    if (scheme_.numbered_parties) {
-      ++options.party;
-      options.parties = static_cast<uint32_t>(parties());
-    }
-    library.publish("bench", database, {{scheme_}, options});
+  for (size_t party = 0; party < libraries_.size(); ++party) {
+    libraries_[party].publish("bench", database,
+                              {{scheme_}, party_options(scheme_, options_, party)});
   }
 }
 

@@ -7,6 +7,9 @@
 
 namespace blindfetch::bench {
 
+// Those of one of the two parties, from 0, if the scheme numbers them.
+SchemeOptions party_options(const ServerScheme& scheme, SchemeOptions options, size_t party);
+
 class Deployment {
  public:
   Deployment(Batcher& batcher, const std::string& scheme, const SchemeOptions& options);

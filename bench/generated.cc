@@ -31,12 +31,16 @@ Bytes generated(uint64_t seed, size_t size) {
   return bytes;
 }
 
-std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
-                                                  uint64_t first_seed) {
+void check_shape(uint64_t size, uint64_t slot_size) {
   if (slot_size <= kSlotCheckBytes || size < slot_size) {
     fail(ErrorKind::kInput, "--slot-size must be over ", kSlotCheckBytes,
          " bytes and at most --size");
   }
+}
+
+std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
+                                                  uint64_t first_seed) {
+  check_shape(size, slot_size);
   return generate_array(size / slot_size, slot_size - kSlotCheckBytes, slot_size, first_seed);
 }
 

@@ -8,6 +8,9 @@ namespace blindfetch::bench {
 // Pseudo-random bytes that depend on `seed` alone.
 Bytes generated(uint64_t seed, size_t size);
 
+// Refuses sizes that leave no room for a record.
+void check_shape(uint64_t size, uint64_t slot_size);
+
 // An array with one record a slot. Record i is generated(first_seed + i, ...).
 std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
                                                   uint64_t first_seed = 0);

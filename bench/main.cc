@@ -9,6 +9,7 @@
 #include "bench/kernel_timings.h"
 #include "bench/load_bench.h"
 #include "bench/plan_bench.h"
+#include "bench/report/report.h"
 #include "bench/scheme_bench.h"
 #include "bench/sweep.h"
 #include "bench/tree_bench.h"
@@ -53,6 +54,48 @@ CLI::App* add_filter_command(CLI::App& app, FilterBench& filter, std::string& si
   command->add_option("--rounds", filter.rounds, "Runs to take the median of")
       ->check(CLI::Range(1, 1000));
   command->add_flag("--json", json, "Print JSON");
+  return command;
+}
+
+CLI::App* add_report_command(CLI::App& app, Report& report, bool& json) {
+  CLI::App* command =
+      app.add_subcommand("report", "Every scheme, beside the machine's limits and other libraries");
+  const auto add_sizes = [&](const std::string& name, std::vector<uint64_t>& sizes,
+                             const std::string& usual) {
+    const auto parse = [name, &sizes](const std::vector<std::string>& texts) {
+      sizes.clear();
+      for (const std::string& text : texts) sizes.push_back(parse_size(text, name));
+    };
+    parse(CLI::detail::split(usual, ','));
+    command->add_option_function<std::vector<std::string>>(name, parse)
+        ->type_name("SIZE,SIZE")
+        ->delimiter(',')
+        ->default_str(usual);
+  };
+  command->add_option("--scheme", report.schemes, "By default, all")
+      ->type_name("S,S")
+      ->delimiter(',');
+  command->add_option("--device", report.devices, "By default, each that there is")
+      ->type_name("D,D")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  add_sizes("--size", report.sizes, "256KiB,32MiB,1GiB");
+  add_sizes("--slot-size", report.slot_sizes, "256,32KiB");
+  command->add_option("-o,--output", report.folder, "Also write JSON, tables and charts there")
+      ->type_name("FOLDER");
+  command->option_defaults()->always_capture_default();
+  command->add_option("--batch", report.batches)
+      ->type_name("N,N")
+      ->delimiter(',')
+      ->check(CLI::Range(1, 4096));
+  command->add_option("--rounds", report.rounds, "Batches to take the median of")
+      ->check(CLI::Range(1, 1000));
+  command->add_option("--patience", report.patience, "The seconds that one point may take")
+      ->check(CLI::Range(0.001, 86400.0));
+  command->add_option("--isa", report.device.isa, "auto, avx512, avx2 or portable");
+  command->add_option("--threads", report.device.threads)->check(CLI::Range(1, 4096));
+  command->add_flag("--json", json, "Print JSON");
+  command->footer("Example: blindfetch-bench report --size 64MiB --batch 1,16 -o results");
   return command;
 }
 
@@ -124,6 +167,8 @@ int run(int argc, char** argv) {
   const CLI::App* trees = add_tree_command(app, tree, json);
   FilterBench filter;
   const CLI::App* filters = add_filter_command(app, filter, size, json);
+  Report report{.device = options.device};
+  const CLI::App* reported = add_report_command(app, report, json);
   for (const char* flag : {"--leaves", "--hashes"}) {
     scheme->get_option(flag)->excludes("--size")->excludes("--slot-size");
   }
@@ -138,6 +183,8 @@ int run(int argc, char** argv) {
     run_scheme_bench(options, json, std::cout);
   } else if (loaded->parsed()) {
     run_load_bench(options, load, json, std::cout);
+  } else if (reported->parsed()) {
+    run_report(report, json, std::cout);
   } else if (trees->parsed()) {
     run_tree_bench(tree, json, std::cout);
   } else if (filters->parsed()) {

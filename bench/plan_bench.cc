@@ -1,19 +1,17 @@
 #include "bench/plan_bench.h"
 
 #include <iomanip>
-#include <nlohmann/json.hpp>
 
 #include "bench/checked_server.h"
+#include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
 #include "kernels/cpu/cpu_device.h"
+#include "schemes/planner/choice.h"
 #include "schemes/planner/measure.h"
-#include "schemes/summary.h"
 
 namespace blindfetch::bench {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // The database's bytes, and a slot's.
 constexpr std::array<std::array<uint64_t, 2>, 7> kShapes{{{96 * kKiB, 384},
@@ -151,10 +149,11 @@ void run_plan_bench(const SchemeBench& options, bool json, std::ostream& out) {
     }
   }
   if (json) {
-    out << json_line({{"times", times},
-                      {"within_30_percent", close},
-                      {"worst_choice_over_best", worst_choice},
-                      {"shapes", shapes}});
+    print_figures({{"times", times},
+                   {"within_30_percent", close},
+                   {"worst_choice_over_best", worst_choice},
+                   {"shapes", shapes}},
+                  json, out);
   } else {
     out << close << " of " << times << " times are within 30%; the worst choice takes "
         << worst_choice << " of the best\n";

@@ -10,6 +10,7 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
+#include "bench/multiply_peak.h"
 #include "bench/plain_reads.h"
 
 namespace blindfetch::bench {
@@ -36,6 +37,7 @@ struct Samples {
   std::vector<double> resident_batches;
   std::vector<double> clients;
   std::vector<double> pairs;
+  std::vector<double> peaks;  // in byte products a second
   bool direct = true;
 };
 
@@ -78,6 +80,9 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     if (placed.disk > 0 || (placed.gpu > 0 && placed.ram > 0)) resident.reset();
   }
 
+  std::optional<MultiplyPeak> multiplier;
+  if (options.scheme == "lwe" && !limited) multiplier.emplace(*device, options.device.threads);
+
   Samples samples;
   for (Progress progress("measuring", options.rounds); samples.batches.size() < options.rounds;) {
     samples.memory_reads.push_back(memory_read.seconds(*device));
@@ -86,6 +91,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
       samples.disk_reads.push_back(read.seconds);
       samples.direct = read.direct;
     }
+    if (multiplier) samples.peaks.push_back(multiplier->byte_products_per_second(0.05));
     if (const auto pair = server.deployment.time_refill()) samples.pairs.push_back(*pair);
     const Round round = server.round();
     samples.batches.push_back(round.server_seconds);
@@ -134,6 +140,12 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     result["bytes_per_hash"] =
         static_cast<double>(database->file_bytes()) / static_cast<double>(options.hashes);
     result["build_rss_bytes"] = build_peak;
+  }
+  if (multiplier) {
+    const auto products = static_cast<double>(4 * (placed.gpu + placed.ram) * options.batch);
+    result["peak_products_per_s"] = std::ranges::max(samples.peaks);
+    result["share_of_peak"] =
+        products / std::ranges::min(samples.batches) / std::ranges::max(samples.peaks);
   }
   if (!samples.pairs.empty()) {
     result["pool"] = server.deployment.library(0).pools()[0].batch;

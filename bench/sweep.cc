@@ -1,18 +1,13 @@
 #include "bench/sweep.h"
 
-#include <iomanip>
-#include <nlohmann/json.hpp>
-
-#include "base/text.h"
+#include "base/progress.h"
 #include "bench/checked_server.h"
+#include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
-#include "schemes/summary.h"
 
 namespace blindfetch::bench {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // Parties work side by side, and all their bytes cross the client's one link. Nothing overlaps.
 Json measure(const SchemeBench& options, const std::shared_ptr<const Database>& database,
@@ -41,25 +36,9 @@ Json measure(const SchemeBench& options, const std::shared_ptr<const Database>& 
           {"with_keys_ms", total_ms(first.traffic.total())}};
 }
 
-void print_line(const Json& point, bool names, std::ostream& out) {
-  for (const auto& [name, value] : point.items()) {
-    out << std::setw(14) << std::fixed << std::setprecision(1);
-    if (names || value.is_string()) {
-      out << (names ? name : value.get<std::string>());
-    } else if (value.is_number_float()) {
-      out << value.get<double>();
-    } else {
-      out << value.get<uint64_t>();
-    }
-  }
-  out << '\n' << std::flush;
-}
-
-}  // namespace
-
-void run_sweep(const SchemeBench& options, const Sweep& sweep, bool json, std::ostream& out) {
-  named_schemes(sweep.schemes, {});  // refuses an unknown one before any work
-  if (sweep.least_power > sweep.most_power) fail(ErrorKind::kInput, "--from is past --to");
+Json measure_all(const SchemeBench& options, const Sweep& sweep) {
+  Progress progress("measuring",
+                    (((sweep.most_power - sweep.least_power) / 2) + 1) * sweep.schemes.size());
   Json points = Json::array();
   for (uint32_t power = sweep.least_power; power <= sweep.most_power; power += 2) {
     const auto database = generate_array(uint64_t{1} << power, sweep.record_size);
@@ -67,19 +46,31 @@ void run_sweep(const SchemeBench& options, const Sweep& sweep, bool json, std::o
       SchemeBench one = options;
       one.scheme = scheme;
       points.push_back(measure(one, database, sweep.link_mbit));
-      if (!json && points.size() == 1) print_line(points.back(), true, out);
-      if (!json) print_line(points.back(), false, out);
+      progress.advance(1);
     }
   }
-  if (!json) return;
+  return points;
+}
+
+}  // namespace
+
+void run_sweep(const SchemeBench& options, const Sweep& sweep, bool json, std::ostream& out) {
+  named_schemes(sweep.schemes, {});  // refuses an unknown one before any work
+  if (sweep.least_power > sweep.most_power) fail(ErrorKind::kInput, "--from is past --to");
+  const Json points = measure_all(options, sweep);
+  if (!json) {
+    print_table(points, out);
+    return;
+  }
   const DeviceInfo info = choose_device(options.device).first()->info();
-  out << json_line({{"device", info.kind},
-                    {"isa", info.isa},
-                    {"model", info.model},
-                    {"threads", options.device.threads},
-                    {"record_size", sweep.record_size},
-                    {"link_mbit", sweep.link_mbit},
-                    {"points", points}});
+  print_figures({{"device", info.kind},
+                 {"isa", info.isa},
+                 {"model", info.model},
+                 {"threads", options.device.threads},
+                 {"record_size", sweep.record_size},
+                 {"link_mbit", sweep.link_mbit},
+                 {"points", points}},
+                json, out);
 }
 
 }  // namespace blindfetch::bench

@@ -22,4 +22,5 @@ if(PROJECT_IS_TOP_LEVEL)
     SOURCES commands.cc connection_flags.cc filter_commands.cc lookup_commands.cc main.cc
             print_answer.cc user_input.cc
     USES blindfetch_client blindfetch_filter_client blindfetch_summary CLI11::CLI11)
+  set_target_properties(blindfetch PROPERTIES STATIC_GRPC ON)
 endif()

@@ -7,6 +7,7 @@ endif()
 find_package(Protobuf MODULE REQUIRED) # Debian ships no config for it
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/static_grpc.cmake)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)

@@ -19,6 +19,12 @@ install(DIRECTORY proto/blindfetch/v1
   DESTINATION ${CMAKE_INSTALL_DATADIR}/blindfetch/proto/blindfetch COMPONENT client)
 install(FILES LICENSE RENAME copyright
   DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/blindfetch COMPONENT client)
+if(BLINDFETCH_HAS_STATIC_GRPC)
+  foreach(library absl grpc protobuf re2)
+    install(FILES /usr/share/doc/lib${library}-dev/copyright RENAME copyright.${library} OPTIONAL
+      DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/blindfetch COMPONENT client)
+  endforeach()
+endif()
 
 if(BLINDFETCH_SERVER)
   set(server_docs ${CMAKE_INSTALL_DATADIR}/doc/blindfetch-server)

@@ -48,7 +48,6 @@ struct ByteMatrix {
 enum class Output : uint8_t { kAssign, kAdd };
 
 inline constexpr size_t kMaxFieldTerms = 8;
-inline constexpr size_t kMaxExactRows = size_t{1} << 24U;
 
 // Pointers are to the device's memory unless they are spans. Calls take effect in order, perhaps
 // after they return: a span must stay valid and untouched until `wait`. One thread uses a device at
@@ -114,7 +113,7 @@ class Device {
                             Rows<uint32_t> sums) = 0;
 
   // The same over the integers, for prime fields: each column's limb sums are combined exactly.
-  // Words are at most kMostInSignedBytes, and the matrix has at most kMaxExactRows rows.
+  // Words are at most kMostInSignedBytes, and the matrix has at most 2^24 rows.
   virtual void exact_word_product(const ByteMatrix& matrix, size_t batch,
                                   Rows<const uint32_t> words, Rows<int64_t> sums) = 0;
 

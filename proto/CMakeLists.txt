@@ -29,9 +29,9 @@ add_custom_command(
 # Generated code is built without the project's warnings.
 add_library(blindfetch_messages STATIC ${messages})
 target_include_directories(blindfetch_messages SYSTEM PUBLIC ${generated})
-target_link_libraries(blindfetch_messages PUBLIC protobuf::libprotobuf)
+target_link_libraries(blindfetch_messages PUBLIC blindfetch_protobuf)
 add_library(blindfetch_service STATIC ${service}.cc)
-target_link_libraries(blindfetch_service PUBLIC blindfetch_messages gRPC::grpc++)
+target_link_libraries(blindfetch_service PUBLIC blindfetch_messages blindfetch_grpc)
 add_library(blindfetch_shard_messages STATIC EXCLUDE_FROM_ALL ${shards}.cc)
 target_link_libraries(blindfetch_shard_messages PUBLIC blindfetch_messages)
 

@@ -44,8 +44,9 @@ endif()
 blindfetch_suite(unit-tests
   SOURCES base/file_test.cc base/text_test.cc client/library_test.cc client/lookup_test.cc
           host/database_test.cc host/memory_test.cc host/slot_matrix_test.cc kernels/device_test.cc
-          programs/access_test.cc programs/client_test.cc programs/config_test.cc
-          programs/files_test.cc programs/memory_test.cc programs/monitoring_test.cc
+          programs/access_test.cc programs/bench_test.cc programs/client_test.cc
+          programs/config_test.cc programs/files_test.cc programs/memory_test.cc
+          programs/monitoring_test.cc
           programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
           programs/search_test.cc programs/server_test.cc schemes/chunks/chunks_test.cc
           schemes/crypto/damgard_jurik_test.cc schemes/crypto/field_test.cc

@@ -16,6 +16,7 @@ struct Avx2 {
   using Wide = uint64_t __attribute__((vector_size(sizeof(Vector))));
   static constexpr size_t kLanes = 8;
   static constexpr size_t kTileColumns = 2;  // of the ring product: 8 sums in 16 registers
+  static constexpr size_t kRunLevels = 3;
 
   static Vector load(const void* from) {
     return _mm256_loadu_si256(static_cast<const Vector*>(from));
@@ -99,6 +100,10 @@ struct Avx2 {
     } else {
       return load(from);
     }
+  }
+  template <size_t Count>
+  static Vector odd_roots(const uint32_t* from) {
+    return odd_lanes(roots<Count>(from));
   }
 };
 

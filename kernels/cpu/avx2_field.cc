@@ -1,5 +1,5 @@
-// The field product by nibble shuffles. A shuffle has one factor for all its bytes, so part of a
-// band is first turned into whole rows of nibbles, which the batch then shares.
+// The field product by nibble shuffles. A shuffle has one factor for all its bytes, so a band is
+// first turned into whole rows of nibbles.
 #include <immintrin.h>
 
 #include "kernels/cpu/isa_kernels.h"
@@ -9,20 +9,32 @@ namespace {
 
 constexpr size_t kQuadsAtOnce = 32;  // their nibbles fill half the first-level cache
 
-// The low and the high nibbles of 32 columns, twice. Each half has its words in the order
-// 0, 2, 4, 6, 1, 3, 5, 7.
-using Row = __m256i[4];
+// Of 32 columns of a row, with their words in the order 0, 2, 4, 6, 1, 3, 5, 7.
+struct Nibbles {
+  __m256i low;
+  __m256i high;
+};
+using Row = Nibbles[2];
 
 __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 
-void split_quad(const FieldBand& band, size_t offset, Row* rows) {
+__m256i times(uint8_t factor, const Nibbles& nibbles) {
+  const auto* table = reinterpret_cast<const __m128i*>(kNibbleProducts.of[factor]);
+  return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table[0]), nibbles.low) ^
+         _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table[1]), nibbles.high);
+}
+
+// Calls take(row, half, nibbles) for both halves of a quad's four rows.
+template <class Take>
+void split_quad(const FieldBand& band, size_t terms, size_t quad, Take take) {
   const __m256i by_row = _mm256_broadcastsi128_si256(
       _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
   const __m256i nibble = _mm256_set1_epi8(0x0F);
-  for (size_t half = 0; half < 2; ++half, offset += kQuadBytes / 2) {
+#pragma GCC unroll 2
+  for (size_t half = 0; half < 2; ++half) {
     __m256i v[4] = {};
-    for (size_t term = 0; term < band.term_count; ++term) {
-      const uint8_t* from = band.terms[term] + offset;
+    for (size_t term = 0; term < terms; ++term) {
+      const uint8_t* from = band.terms[term] + (quad * kQuadBytes) + (half * kQuadBytes / 2);
       __builtin_prefetch(from + kPrefetchBytes);
       __builtin_prefetch(from + kPrefetchBytes + 64);
 #pragma GCC unroll 4
@@ -37,29 +49,13 @@ void split_quad(const FieldBand& band, size_t offset, Row* rows) {
       const __m256i* pair = pairs + (row / 2 * 2);
       const __m256i bytes = row % 2 == 0 ? _mm256_unpacklo_epi64(pair[0], pair[1])
                                          : _mm256_unpackhi_epi64(pair[0], pair[1]);
-      rows[row][2 * half] = bytes & nibble;
-      rows[row][(2 * half) + 1] = _mm256_srli_epi16(bytes, 4) & nibble;
+      take(row, half, Nibbles{bytes & nibble, _mm256_srli_epi16(bytes, 4) & nibble});
     }
   }
 }
 
 template <size_t Queries>
-void multiply_rows(const FieldBand& band, size_t first, const Row* rows, size_t top, size_t count) {
-  __m256i sums[Queries][2] = {};
-  const uint8_t* factors = band.factors + (first * kBandRows) + top;
-  for (size_t row = 0; row < count; ++row) {
-#pragma GCC unroll 4
-    for (size_t q = 0; q < Queries; ++q) {
-      const auto* table =
-          reinterpret_cast<const __m128i*>(kNibbleProducts.of[factors[(q * kBandRows) + row]]);
-      const __m256i low = _mm256_broadcastsi128_si256(table[0]);
-      const __m256i high = _mm256_broadcastsi128_si256(table[1]);
-      sums[q][0] ^=
-          _mm256_shuffle_epi8(low, rows[row][0]) ^ _mm256_shuffle_epi8(high, rows[row][1]);
-      sums[q][1] ^=
-          _mm256_shuffle_epi8(low, rows[row][2]) ^ _mm256_shuffle_epi8(high, rows[row][3]);
-    }
-  }
+void add_to_outputs(const FieldBand& band, size_t first, const __m256i (&sums)[Queries][2]) {
   const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
 #pragma GCC unroll 8
   for (size_t part = 0; part < 2 * Queries; ++part) {
@@ -72,17 +68,63 @@ void multiply_rows(const FieldBand& band, size_t first, const Row* rows, size_t 
   }
 }
 
-}  // namespace
+// A small batch multiplies each row as it comes, so that memory is never idle.
+template <size_t Queries>
+void stream_band(const FieldBand& band) {
+  __m256i sums[Queries][2] = {};
+  for (size_t quad = 0; quad < band.quads; ++quad) {
+    split_quad(band, 1, quad, [&](size_t row, size_t half, const Nibbles& nibbles) {
+#pragma GCC unroll 2
+      for (size_t q = 0; q < Queries; ++q) {
+        sums[q][half] ^= times(band.factors[(q * kBandRows) + (4 * quad) + row], nibbles);
+      }
+    });
+  }
+  add_to_outputs(band, 0, sums);
+}
 
-void avx2_field_product(const FieldBand& band) {
+template <size_t Queries>
+void multiply_rows(const FieldBand& band, size_t first, const Row* rows, size_t top, size_t count) {
+  __m256i sums[Queries][2] = {};
+  const uint8_t* factors = band.factors + (first * kBandRows) + top;
+  for (size_t row = 0; row < count; ++row) {
+#pragma GCC unroll 4
+    for (size_t q = 0; q < Queries; ++q) {
+      const uint8_t factor = factors[(q * kBandRows) + row];
+      sums[q][0] ^= times(factor, rows[row][0]);
+      sums[q][1] ^= times(factor, rows[row][1]);
+    }
+  }
+  add_to_outputs(band, first, sums);
+}
+
+// A larger one shares the rows of part of a band.
+void batch_band(const FieldBand& band) {
   Row rows[4 * kQuadsAtOnce];
   for (size_t top = 0; top < band.quads; top += kQuadsAtOnce) {
     const size_t quads = band.quads - top < kQuadsAtOnce ? band.quads - top : kQuadsAtOnce;
-    for (size_t i = 0; i < quads; ++i) split_quad(band, (top + i) * kQuadBytes, rows + (4 * i));
+    for (size_t i = 0; i < quads; ++i) {
+      split_quad(band, band.term_count, top + i,
+                 [&](size_t row, size_t half, const Nibbles& nibbles) {
+                   rows[(4 * i) + row][half] = nibbles;
+                 });
+    }
     size_t query = 0;
     for (; query + 4 <= band.batch; query += 4)
       multiply_rows<4>(band, query, rows, 4 * top, 4 * quads);
     for (; query < band.batch; ++query) multiply_rows<1>(band, query, rows, 4 * top, 4 * quads);
+  }
+}
+
+}  // namespace
+
+[[gnu::flatten]] void avx2_field_product(const FieldBand& band) {
+  if (band.term_count == 1 && band.batch == 1) {
+    stream_band<1>(band);
+  } else if (band.term_count == 1 && band.batch == 2) {
+    stream_band<2>(band);
+  } else {
+    batch_band(band);
   }
 }
 

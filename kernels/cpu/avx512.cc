@@ -88,10 +88,13 @@ void query_band(const int8_t* band, const uint32_t* limbs, Sum* sums, Prefetch p
 template <class Sum>
 [[gnu::flatten]] void band_product(const BandProduct<Sum>& product) {
   if (product.batch == 1) {
-    query_band(product.band, product.limbs, product.sums, [](const int8_t* at) {
+    query_band(product.band, product.limbs, product.sums,
+               [hints = product.prefetches_scan](const int8_t* at) {
+                 if (!hints) return;
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kQuadVectors; ++i) __builtin_prefetch(at + kPrefetchBytes + (64 * i));
-    });
+                 for (size_t i = 0; i < kQuadVectors; ++i)
+                   __builtin_prefetch(at + kPrefetchBytes + (64 * i));
+               });
     return;
   }
   // The next band arrives at an even pace while the batch works on this one.

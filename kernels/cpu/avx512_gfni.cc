@@ -113,12 +113,15 @@ size_t run_and_prefetch(const FieldBand& band, size_t first, const uint8_t* from
 
 [[gnu::flatten]] void gfni_field_product(const FieldBand& band) {
   if (band.batch <= kGroup && band.term_count == 1) {
-    run_group(band, 0, [from = band.terms[0]](size_t offset, auto& bytes) {
+    run_group(band, 0,
+              [from = band.terms[0], hints = band.prefetches_scan](size_t offset, auto& bytes) {
+                if (hints) {
 #pragma GCC unroll 8
-      for (size_t i = 0; i < 2 * kVectors; ++i)
-        __builtin_prefetch(from + offset + kPrefetchBytes + (64 * i));
-      load_quads(from + offset, bytes);
-    });
+                  for (size_t i = 0; i < 2 * kVectors; ++i)
+                    __builtin_prefetch(from + offset + kPrefetchBytes + (64 * i));
+                }
+                load_quads(from + offset, bytes);
+              });
     return;
   }
   // The first group forms the sum as it multiplies, and leaves it in the cache for the others.

@@ -16,6 +16,7 @@ struct Avx512 {
   using Wide = uint64_t __attribute__((vector_size(sizeof(Vector))));
   static constexpr size_t kLanes = 16;
   static constexpr size_t kTileColumns = 4;  // of the ring product: 16 sums in 32 registers
+  static constexpr size_t kRunLevels = 4;
 
   static Vector load(const void* from) { return _mm512_loadu_si512(from); }
   static Vector widen(const void* from) {
@@ -81,6 +82,11 @@ struct Avx512 {
     } else {
       return load(from);
     }
+  }
+  // A load one word further on spares a shuffle. Other words follow every table of quotients.
+  template <size_t Count>
+  static Vector odd_roots(const uint32_t* from) {
+    return roots<Count>(from + 1);
   }
 };
 

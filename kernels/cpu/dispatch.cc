@@ -20,6 +20,8 @@ std::vector<const IsaKernels*> supported() {
         kernels.field_product = gfni_field_product;
         kernels.xor_strip = gfni_xor_strip;
       }
+      // Zen 4's own prefetcher keeps up with such a scan, and hints slow it by a quarter.
+      kernels.prefetches_scan = !__builtin_cpu_is("amdfam19h");
       return kernels;
     }();
     sets.push_back(&kAvx512);

@@ -30,6 +30,7 @@ struct BandProduct {
   const uint32_t* limbs;
   size_t batch;
   Sum* sums;
+  bool prefetches_scan;  // as in IsaKernels
 };
 
 // The same for the field product. The band is the sum of `term_count` bands, of `quads` quads: an
@@ -48,6 +49,7 @@ struct FieldBand {
   size_t batch;
   Output outputs[8];
   size_t output_count;
+  bool prefetches_scan;
 };
 
 // The XOR product of a large batch takes a strip of columns at a time, so that the batch's sums
@@ -183,6 +185,9 @@ struct IsaKernels {
 
   void (*xor_rows)(uint8_t* sum, const uint8_t* const* rows, size_t count, size_t columns);
   void (*xor_strip)(const XorStrip& strip);
+
+  // Whether AVX-512 products should prefetch a matrix that they read only once.
+  bool prefetches_scan = true;
 };
 
 inline constexpr size_t kBlockWords = 16;

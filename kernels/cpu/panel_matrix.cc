@@ -122,7 +122,7 @@ void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
     for (size_t step = 0; step < steps; ++step) {
       kernel({band_at(step), band_at(std::min(step + 1, steps - 1)),
               limbs + (step / count * batch * kBandRows), batch,
-              local + (step % count * panel_sums)});
+              local + (step % count * panel_sums), workers.isa().prefetches_scan});
     }
     for (size_t panel = 0; panel < count; ++panel) {
       const size_t start = (first + panel) * kPanelColumns;
@@ -220,7 +220,10 @@ void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t b
   const size_t count = panels[0].count();
   const size_t grain = 1 + (16 * kKiB / (rows * (batch + 8) / 8));
   workers.for_each(count, grain, [&](size_t panel, Scratch& /*scratch*/) {
-    FieldBand product{.term_count = terms.size(), .batch = batch, .output_count = sums.size()};
+    FieldBand product{.term_count = terms.size(),
+                      .batch = batch,
+                      .output_count = sums.size(),
+                      .prefetches_scan = workers.isa().prefetches_scan};
     for (size_t i = 0; i < sums.size(); ++i) {
       product.outputs[i] = {sums[i].data + (panel * kPanelColumns), sums[i].stride};
     }

@@ -4,7 +4,9 @@
 // only the even lanes, to 64 bits; high_words puts two such products back together. For levels
 // whose butterflies lie within a vector, it also supplies zip<Count>, which reorders two vectors so
 // that partners face each other when the pair holds Count blocks; roots<Count>, the roots in that
-// order; and zip_end, which restores the order after the last level. unzip and unzip_end undo them.
+// order, and odd_roots<Count>, their odd lanes; and zip_end, which restores the order after the
+// last level. unzip and unzip_end undo them. Its registers hold 2^kRunLevels vectors with room to
+// spare.
 #pragma once
 
 #include <cstddef>
@@ -105,8 +107,9 @@ class VectorRing {
  private:
   using Vector = Simd::Vector;
   static constexpr size_t kLanes = Simd::kLanes;
-  // The lowest levels run on eight vectors at a time: four independent pairs hide the latency.
-  static constexpr size_t kRun = 8 * kLanes;
+  // The lowest levels take a run of vectors at a time, whose independent pairs hide the latency.
+  static constexpr size_t kRunVectors = size_t{1} << Simd::kRunLevels;
+  static constexpr size_t kRun = kRunVectors * kLanes;
 
   // A vector multiplies only its even lanes to full width, so the odd quotients are kept apart.
   struct Multiplier {
@@ -141,8 +144,9 @@ class VectorRing {
 
   template <size_t Count>
   Multiplier zipped_roots(size_t index) const {
-    return varied(Simd::template roots<Count>(roots_ + index),
-                  Simd::template roots<Count>(roots_ + degree_ + index));
+    const uint32_t* quotients = roots_ + degree_ + index;
+    return {Simd::template roots<Count>(roots_ + index), Simd::template roots<Count>(quotients),
+            Simd::template odd_roots<Count>(quotients)};
   }
 
   // In [0, 2 * prime), for any x.
@@ -195,6 +199,7 @@ class VectorRing {
       butterfly<Lazy>(a, b, by);
     };
     constexpr size_t kCount = size_t{1} << Levels;
+    if constexpr (Levels > 3) level<kCount, 8>(v, block, step);
     if constexpr (Levels > 2) level<kCount, 4>(v, block, step);
     if constexpr (Levels > 1) level<kCount, 2>(v, block, step);
     level<kCount, 1>(v, block, step);
@@ -209,6 +214,7 @@ class VectorRing {
     level<kCount, 1>(v, block, step);
     if constexpr (Levels > 1) level<kCount, 2>(v, block, step);
     if constexpr (Levels > 2) level<kCount, 4>(v, block, step);
+    if constexpr (Levels > 3) level<kCount, 8>(v, block, step);
   }
 
   // Loads every set of Count vectors that lie `gap` apart, works on it and stores it.
@@ -218,10 +224,10 @@ class VectorRing {
     for (size_t start = 0; start < degree_; start += Count * gap, ++block) {
       for (size_t at = start; at < start + gap; at += kLanes) {
         Vector v[Count];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (size_t i = 0; i < Count; ++i) v[i] = load(at + (i * gap));
         work(v, block);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (size_t i = 0; i < Count; ++i) store(at + (i * gap), v[i]);
       }
     }
@@ -244,12 +250,12 @@ class VectorRing {
   template <bool Lazy, size_t Count>
   void forward_within_pairs(Vector* v, size_t block) const {
     if constexpr (Count <= kLanes) {
-#pragma GCC unroll 4
-      for (size_t pair = 0; pair < 4; ++pair) {
+#pragma GCC unroll 8
+      for (size_t pair = 0; pair < kRunVectors / 2; ++pair) {
         Vector& a = v[2 * pair];
         Vector& b = v[(2 * pair) + 1];
         Simd::template zip<Count>(a, b);
-        butterfly<Lazy>(a, b, zipped_roots<Count>(((4 * block) + pair) * Count));
+        butterfly<Lazy>(a, b, zipped_roots<Count>(((kRunVectors / 2 * block) + pair) * Count));
         if constexpr (Count == kLanes) Simd::zip_end(a, b);
       }
       forward_within_pairs<Lazy, 2 * Count>(v, block);
@@ -259,12 +265,12 @@ class VectorRing {
   template <size_t Count>
   void inverse_within_pairs(Vector* v, size_t block) const {
     if constexpr (Count >= 2) {
-#pragma GCC unroll 4
-      for (size_t pair = 0; pair < 4; ++pair) {
+#pragma GCC unroll 8
+      for (size_t pair = 0; pair < kRunVectors / 2; ++pair) {
         Vector& a = v[2 * pair];
         Vector& b = v[(2 * pair) + 1];
         if constexpr (Count == kLanes) Simd::unzip_end(a, b);
-        inverse_butterfly(a, b, zipped_roots<Count>(((4 * block) + pair) * Count));
+        inverse_butterfly(a, b, zipped_roots<Count>(((kRunVectors / 2 * block) + pair) * Count));
         Simd::template unzip<Count>(a, b);
       }
       inverse_within_pairs<Count / 2>(v, block);
@@ -277,14 +283,19 @@ class VectorRing {
     const auto load = [&](size_t at) { return Simd::load(x + at); };
     size_t gap = degree_ / 8;
     const Vector bias = Simd::multiply(prime_, Simd::repeat(Lazy ? kBias : 0));
-    forward_pass<Lazy, 3>(x, gap, [&](size_t at) { return Simd::add(first(at), bias); });
+    const auto biased = [&](size_t at) { return Simd::add(first(at), bias); };
+    if (gap >= kRun) {
+      forward_pass<Lazy, 3>(x, gap, biased);
+    } else {
+      forward_pass<Lazy, 2>(x, kRun, biased);  // the least degree is four of the longest runs
+    }
     for (; gap >= 4 * kRun; gap /= 4) forward_pass<Lazy, 2>(x, gap / 4, load);
     if (gap > kRun) forward_pass<Lazy, 1>(x, kRun, load);
     const auto low_levels = [&](Vector* v, size_t block) {
-      forward_levels<Lazy, 3>(v, block);
+      forward_levels<Lazy, Simd::kRunLevels>(v, block);
       forward_within_pairs<Lazy, 2>(v, block);
     };
-    pass<8>(kLanes, load, low_levels, last);
+    pass<kRunVectors>(kLanes, load, low_levels, last);
   }
 
   template <class First>
@@ -303,11 +314,11 @@ class VectorRing {
   }
 
   void inverse_low_levels(uint32_t* x) const {
-    pass<8>(
+    pass<kRunVectors>(
         kLanes, [&](size_t at) { return Simd::load(x + at); },
         [&](Vector* v, size_t block) {
           inverse_within_pairs<kLanes>(v, block);
-          inverse_levels<3>(v, block);
+          inverse_levels<Simd::kRunLevels>(v, block);
         },
         [&](size_t at, Vector value) { Simd::store(x + at, value); });
   }

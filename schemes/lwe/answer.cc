@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/elementwise.h"
+#include "kernels/cpu/bit_fields.h"
+#include "kernels/cpu/dispatch.h"
 #include "schemes/crypto/monomials.h"
 
 namespace blindfetch::lwe {
@@ -12,15 +13,15 @@ void check_queries(const Params& params, ByteView message) {
     fail(ErrorKind::kInput, "malformed query: ", message.size(), " bytes is not a multiple of the ",
          params.query_bytes(), " in an lwe query");
   }
-  std::vector<uint32_t> keys(2 * kPolyWords);
+  static const cpu::IsaKernels& isa = cpu::select_isa("auto");
+  std::array<uint32_t, 2 * kPolyWords> keys;
   for (size_t start = 0; start < message.size(); start += params.query_bytes()) {
-    const elementwise::Unpack unpack{key_fields(1), {keys.data(), 0}, {&message[start], 0}};
-    for (size_t group = 0; group * elementwise::kFieldsInGroup < keys.size(); ++group) {
-      unpack(0, group);
-    }
+    cpu::unpack_row(isa, key_fields(1), keys.data(), &message[start]);
     for (size_t residue = 0; residue * kDegree < keys.size(); ++residue) {
-      if (std::ranges::max(std::span(keys).subspan(residue * kDegree, kDegree)) >=
-          kPrimes[residue % kPrimes.size()]) {
+      const uint32_t most = kPrimes[residue % kPrimes.size()] - 1;
+      uint32_t over = 0;  // in its top bit
+      for (size_t i = 0; i < kDegree; ++i) over |= most - keys[(residue * kDegree) + i];
+      if (over >> 31U != 0) {
         fail(ErrorKind::kInput, "malformed query: a key's coefficient is not below its modulus");
       }
     }

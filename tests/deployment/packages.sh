@@ -62,7 +62,8 @@ case $1 in
       tar --extract --directory repository
     git -C repository add --all
     git -C repository -c user.name=test -c user.email= commit --quiet --message "The working tree"
-    fetch_with "$build/bin/blindfetch-server" -DBLINDFETCH_GIT="file://$work/repository"
+    fetch_with "$build/bin/blindfetch-server" -DBLINDFETCH_GIT="file://$work/repository" \
+      -DCMAKE_BUILD_TYPE=None # unoptimized, which builds sooner
     lacks 'cuda|/host/|/server/' find example/build -name '*.o'
     ;;
 esac

@@ -137,7 +137,7 @@ TEST_F(PartyPrograms, NoShareGoesTwiceToOneAddressOrInPlaintextToAnotherMachine)
   }
   // By its text this is not loopback, though it leads only to the first party.
   const Finished far = run(
-      {"blindfetch", "get", "key1", "--server", "127.1" + port, "--server", parties_[1].address});
+      {"blindfetch", "get", "key1", "--server", "0.0.0.0" + port, "--server", parties_[1].address});
   expect_error(far, 3, "--allow-plaintext");
 }
 

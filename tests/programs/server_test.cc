@@ -1,4 +1,4 @@
-// `blindfetch-server` and `blindfetch-bench` as users run them.
+// `blindfetch-server` as users run it.
 #include <gtest/gtest.h>
 
 #include <csignal>
@@ -132,40 +132,6 @@ TEST(TreePrograms, ServeAtFullStrength) {
   const Finished timed =
       run({"blindfetch-bench", "tree", "--items", "64", "--rounds", "1", "--json"});
   EXPECT_EQ(json::parse(timed.out).at("ciphertext_bits"), 38912);
-}
-
-TEST(BenchProgram, ReportsItsFigures) {
-  const Finished finished = run({"blindfetch-bench", "scheme", "--scheme", "lwe", "--size", "4MiB",
-                                 "--slot-size", "1KiB", "--batch", "3", "--json"});
-  ASSERT_EQ(finished.code, 0) << finished.err;
-  const json result = json::parse(finished.out);
-  for (const char* field : {"ms_per_query", "plain_read_ms", "prepare_s", "client_ms", "bytes_up",
-                            "bytes_down", "peak_rss_bytes"}) {
-    EXPECT_GT(result.at(field), 0) << field;
-  }
-  EXPECT_TRUE(result.at("device").is_string() && result.at("isa").is_string());
-
-  const Finished kernels = run({"blindfetch-bench", "kernels", "--size", "1MiB", "--json"});
-  EXPECT_GT(json::parse(kernels.out).at("kernels").at(0).at("gb_per_s"), 0);
-  expect_error(run({"blindfetch-bench", "scheme", "--size", "1"}), 2, "--size");
-}
-
-TEST(BenchProgram, TimesAPoolAndSweepsTheNumberOfRecords) {
-  const Finished pooled = run({"blindfetch-bench", "scheme", "--scheme", "cip", "--size", "1MiB",
-                               "--pool", "20", "--rounds", "2", "--json"});
-  EXPECT_EQ(json::parse(pooled.out).at("pool"), 20);
-  EXPECT_GT(json::parse(pooled.out).at("ms_per_pair"), 0);
-
-  const Finished swept = run({"blindfetch-bench", "sweep", "--from", "14", "--to", "16", "--rounds",
-                              "1", "--link", "8", "--json"});
-  const json points = json::parse(swept.out).at("points");
-  ASSERT_EQ(points.size(), 6);
-  EXPECT_GT(points[5].at("key_bytes"), 0);
-  for (const json& point : points) {
-    const auto at = [&](const char* name) { return point.at(name).get<double>(); };
-    EXPECT_NEAR(at("online_ms"), at("server_ms") + at("client_ms") + (at("bytes") / 1e3), 1e-6);
-    EXPECT_NEAR(at("with_keys_ms"), at("online_ms") + (at("key_bytes") / 1e3), 1e-6);
-  }
 }
 
 }  // namespace

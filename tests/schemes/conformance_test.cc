@@ -5,6 +5,7 @@
 #include <future>
 
 #include "base/text.h"
+#include "kernels/cpu/dispatch.h"
 #include "schemes/crypto/field.h"
 #include "schemes/scheme_client.h"
 #include "tests/schemes/samples.h"
@@ -311,9 +312,9 @@ void add_tree_cases(const std::string& scheme, const Add& add) {
 
 void register_cases(const ServerScheme& server, const TestDevice& device) {
   const std::string scheme(server.name);
-  // These use no device, so the one that every processor has stands for all.
+  // These use no device, so the fastest one stands for all.
   const bool is_tree = scheme == "paillier" || scheme == "dj";
-  if (is_tree && device.name != "cpu_portable") return;
+  if (is_tree && device.name != "cpu_" + cpu::supported_isas()[0]) return;
   // Preparing even the smallest database for lwe takes a slow device many seconds.
   const bool short_of_time = scheme == "lwe" && device.affords == Effort::kSmall;
   const Add add = [&](const std::string& name, Effort effort, const Check& check) {

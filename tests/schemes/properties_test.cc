@@ -126,6 +126,8 @@ std::vector<std::string> scheme_names() {
 TEST_P(SchemeProperty, AnyShapeGivesRightAnswersInTrafficThatNoKeyChanges) {
   const std::string& scheme = GetParam();
   const size_t most_bytes = scheme == "paillier" || scheme == "dj" ? 6000 : 600000;
+  // A block in the narrowest stripes takes thousands of passes.
+  const size_t narrow = scheme == "hybrid" ? 16 * kKiB : 1;
   expect_always(10, [&] {
     const size_t size = size_up_to(most_bytes / 30);
     const size_t count = size_up_to(most_bytes / size);
@@ -134,7 +136,7 @@ TEST_P(SchemeProperty, AnyShapeGivesRightAnswersInTrafficThatNoKeyChanges) {
                                           : random_bytes(size * count, fill);
     LocalServer server;
     server.publish(build_array(records, size), {scheme},
-                   {.stripe_output_bytes = from(0, 1) == 1 ? 1 : kStripeOutputBytes});
+                   {.stripe_output_bytes = from(0, 1) == 1 ? narrow : kStripeOutputBytes});
     std::vector<size_t> indices(from(1, 3));
     std::vector<std::string> keys;
     keys.reserve(indices.size());

@@ -3,6 +3,7 @@
 #pragma once
 
 #define SIMDE_NO_NATIVE
+#define SIMDE_NO_INLINE           // or the unrolled NTT takes minutes to compile
 #define SIMDE_FLOAT32_TYPE float  // or it pastes literals together, which the linter cannot place
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>

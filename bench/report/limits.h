@@ -1,0 +1,13 @@
+// What a machine allows at best, measured in the same run as the schemes.
+#pragma once
+
+#include "bench/figures.h"
+#include "host/database.h"
+#include "kernels/open_device.h"
+
+namespace blindfetch::bench {
+
+// Each is the best of a few samples. Memory and disk are read over the database's size.
+Json measure_limits(const DeviceOptions& options, const Database& database);
+
+}  // namespace blindfetch::bench

@@ -1,0 +1,14 @@
+// What a user waits for: the client program from start to exit, against the server's own time.
+#pragma once
+
+#include "bench/figures.h"
+#include "bench/scheme_bench.h"
+#include "host/database.h"
+
+namespace blindfetch::bench {
+
+// Under `lwe`, on loopback. `client` is the path of `blindfetch`.
+Json time_whole_get(const std::string& client, SchemeBench options,
+                    const std::shared_ptr<const Database>& database);
+
+}  // namespace blindfetch::bench
