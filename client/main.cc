@@ -1,4 +1,5 @@
 // `blindfetch`: the client's command line.
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 
 #include <CLI/CLI.hpp>
@@ -139,6 +140,7 @@ int run(int argc, char** argv) {
   // Every failure comes back as a status, which becomes the one line of an error.
   gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   google::protobuf::SetLogHandler(nullptr);
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // on in Debian, and slow
   Progress::enable_on_terminal();
   arguments.lookup.speeds = client_speeds;
   if (make->parsed()) return filter_new_command(filter);

@@ -37,4 +37,7 @@ function(blindfetch_program name)
   add_executable(${name} ${ARG_SOURCES})
   target_compile_definitions(${name} PRIVATE BLINDFETCH_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name} PRIVATE ${ARG_USES} blindfetch_options)
+  if(BLINDFETCH_SANITIZE)
+    target_compile_options(${name} PRIVATE -O0) # its time goes to compiling, and to its libraries
+  endif()
 endfunction()

@@ -23,6 +23,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(blindfetch_kernels_cpu PRIVATE $<TARGET_OBJECTS:blindfetch_kernels_x86>)
 endif()
 
+if(BLINDFETCH_SANITIZE)
+  # The checks make small functions look too large to inline, and each call then has checks too.
+  foreach(target blindfetch_kernels_cpu blindfetch_kernels_x86)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE -O2 -mllvm=-inline-threshold=1000)
+    endif()
+  endforeach()
+endif()
+
 blindfetch_library(kernels_check
   SOURCES cases.cc reference/reference_device.cc self_test.cc
   USES blindfetch_kernels_cpu)

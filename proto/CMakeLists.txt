@@ -28,6 +28,7 @@ add_custom_command(
 
 # Generated code is built without the project's warnings.
 add_library(blindfetch_messages STATIC ${messages})
+set_target_properties(blindfetch_messages PROPERTIES UNITY_BUILD OFF) # their private names clash
 target_include_directories(blindfetch_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(blindfetch_messages PUBLIC blindfetch_protobuf)
 add_library(blindfetch_service STATIC ${service}.cc)

@@ -58,7 +58,11 @@ class FetchStream final : public FetchReactor {
     changed_.notify_one();
   }
 
-  void OnDone() override { const std::shared_ptr<FetchStream> last = std::move(self_); }
+  void OnDone() override {
+    std::shared_ptr<FetchStream> last;  // outlives the lock
+    const std::scoped_lock lock(mutex_);
+    last = std::move(self_);
+  }
 
  private:
   using Lock = std::unique_lock<std::mutex>;

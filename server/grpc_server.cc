@@ -1,5 +1,6 @@
 #include "server/grpc_server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -77,6 +78,8 @@ GrpcServer::GrpcServer(const Address& address, const Library& library,
     : parts_(std::make_unique<Parts>(address, library, options.limits)) {
   gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});  // it can quote what clients sent
   google::protobuf::SetLogHandler(nullptr);
+  // Debian's Abseil otherwise records every lock's order, under one lock for all threads.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;

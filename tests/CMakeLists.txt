@@ -35,7 +35,7 @@ blindfetch_suite(threaded-tests
   SOURCES base/thread_pool_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
           host/placement_test.cc host/shards_test.cc schemes/cip/pool_test.cc
           schemes/tree/tree_test.cc server/gate_test.cc server/grpc_test.cc server/limits_test.cc
-          server/stream_end_test.cc
+          server/stream_end_test.cc support/grpc_ordering.cc
   USES blindfetch_kernels GTest::gtest_main)
 if(BLINDFETCH_SANITIZE STREQUAL "thread")
   return()
