@@ -74,7 +74,7 @@ std::string chart(const std::string& settings, const std::vector<std::string>& p
 std::string batch_chart(const Json& report) {
   std::vector<std::string> panels;
   for (const auto& [device, all] : group(report["points"], "device")) {
-    const Json points = with_most(with_most(all, "size"), "slot_size");
+    const Json points = with_least(with_most(all, "size"), "slot_size");
     const Json limits = group(report["limits"], "device").at(device)[0];
     const double most = with_most(points, "batch")[0]["batch"];
     const double read = limits["read_gb_per_s"];

@@ -37,21 +37,24 @@ struct Samples {
   std::vector<double> batches;
   std::vector<double> clients;
   Round last;
-  double round_seconds = 0;  // of the last, with all its clients
+  double round_seconds = 0;  // of the last, with all its clients and parties, and no pool's refill
 };
 
 // The first round warms up, and counts only where there is no time for another.
-Samples take_rounds(CheckedServer& server, const std::function<double()>& read,
+Samples take_rounds(CheckedServer& server, size_t batch, const std::function<double()>& read,
                     const Report& report) {
+  server.set_batch(batch);
+  server.deployment.settle();
   const Stopwatch all;
   Samples samples;
   for (size_t round = 0; round <= report.rounds; ++round) {
     if (round > 0 && all.seconds() + samples.round_seconds > report.patience) break;
     if (round == 1) samples = {};
     samples.reads.push_back(read());
-    const Stopwatch one;
     samples.last = server.round(round == 0);
-    samples.round_seconds = one.seconds();
+    samples.round_seconds =
+        (samples.last.server_seconds * static_cast<double>(server.deployment.parties())) +
+        (samples.last.client_seconds * static_cast<double>(batch));
     samples.batches.push_back(samples.last.server_seconds);
     samples.clients.push_back(samples.last.client_seconds);
   }
@@ -94,8 +97,8 @@ void measure_batches(const SchemeBench& options, const std::shared_ptr<const Dat
       skip(batch, error.what());
       return;
     }
-    server.set_batch(batch);
-    const Samples samples = take_rounds(server, [&] { return memory.seconds(*device); }, report);
+    const Samples samples =
+        take_rounds(server, batch, [&] { return memory.seconds(*device); }, report);
     seconds_each = samples.round_seconds / static_cast<double>(batch);
     const double query = median(samples.batches) / static_cast<double>(batch);
     points.push_back(place_of(options, batch));

@@ -67,7 +67,7 @@ void add_grid(const Report& report, Json& result) {
           measure_batches(options, database, report, result["points"], result["skipped"]);
           progress.advance(1);
         }
-        if (size != report.sizes.back() || slot_size != report.slot_sizes.back()) continue;
+        if (size != report.sizes.back() || slot_size != report.slot_sizes.front()) continue;
         result["limits"].push_back(measure_limits(options.device, *database));
         if (const auto client = sibling_program("blindfetch")) {
           result["whole_get"].push_back(time_whole_get(*client, options, database));
