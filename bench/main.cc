@@ -5,6 +5,7 @@
 #include "base/command_line.h"
 #include "base/config_flag.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "bench/filter_bench.h"
 #include "bench/kernel_timings.h"
 #include "bench/load_bench.h"
@@ -57,21 +58,14 @@ CLI::App* add_filter_command(CLI::App& app, FilterBench& filter, std::string& si
   return command;
 }
 
-CLI::App* add_report_command(CLI::App& app, Report& report, bool& json) {
+struct ReportSizes {
+  std::vector<std::string> sizes{"256KiB", "32MiB", "1GiB"};
+  std::vector<std::string> slot_sizes{"256", "32KiB"};
+};
+
+CLI::App* add_report_command(CLI::App& app, Report& report, ReportSizes& texts, bool& json) {
   CLI::App* command =
       app.add_subcommand("report", "Every scheme, beside the machine's limits and other libraries");
-  const auto add_sizes = [&](const std::string& name, std::vector<uint64_t>& sizes,
-                             const std::string& usual) {
-    const auto parse = [name, &sizes](const std::vector<std::string>& texts) {
-      sizes.clear();
-      for (const std::string& text : texts) sizes.push_back(parse_size(text, name));
-    };
-    parse(CLI::detail::split(usual, ','));
-    command->add_option_function<std::vector<std::string>>(name, parse)
-        ->type_name("SIZE,SIZE")
-        ->delimiter(',')
-        ->default_str(usual);
-  };
   command->add_option("--scheme", report.schemes, "By default, all")
       ->type_name("S,S")
       ->delimiter(',');
@@ -79,8 +73,14 @@ CLI::App* add_report_command(CLI::App& app, Report& report, bool& json) {
       ->type_name("D,D")
       ->delimiter(',')
       ->check(CLI::IsMember({"cpu", "cuda"}));
-  add_sizes("--size", report.sizes, "256KiB,32MiB,1GiB");
-  add_sizes("--slot-size", report.slot_sizes, "256,32KiB");
+  command->add_option("--size", texts.sizes)
+      ->type_name("SIZE,SIZE")
+      ->delimiter(',')
+      ->default_str(join(texts.sizes, ","));
+  command->add_option("--slot-size", texts.slot_sizes)
+      ->type_name("SIZE,SIZE")
+      ->delimiter(',')
+      ->default_str(join(texts.slot_sizes, ","));
   command->add_option("-o,--output", report.folder, "Also write JSON, tables and charts there")
       ->type_name("FOLDER");
   command->option_defaults()->always_capture_default();
@@ -168,7 +168,8 @@ int run(int argc, char** argv) {
   FilterBench filter;
   const CLI::App* filters = add_filter_command(app, filter, size, json);
   Report report{.device = options.device};
-  const CLI::App* reported = add_report_command(app, report, json);
+  ReportSizes texts;
+  const CLI::App* reported = add_report_command(app, report, texts, json);
   for (const char* flag : {"--leaves", "--hashes"}) {
     scheme->get_option(flag)->excludes("--size")->excludes("--slot-size");
   }
@@ -184,6 +185,9 @@ int run(int argc, char** argv) {
   } else if (loaded->parsed()) {
     run_load_bench(options, load, json, std::cout);
   } else if (reported->parsed()) {
+    for (const std::string& text : texts.sizes) report.sizes.push_back(parse_size(text, "--size"));
+    for (const std::string& text : texts.slot_sizes)
+      report.slot_sizes.push_back(parse_size(text, "--slot-size"));
     run_report(report, json, std::cout);
   } else if (trees->parsed()) {
     run_tree_bench(tree, json, std::cout);

@@ -17,7 +17,8 @@ constexpr size_t kChains = 12;  // more than any core's multipliers times their 
   Vector sums[kChains] = {};
   for (size_t step = 0; step < kSteps; ++step) {
 #pragma GCC unroll 12
-    for (Vector& sum : sums) asm volatile("vpdpbusd %1, %1, %0" : "+v"(sum) : "v"(factor));
+    for (Vector& sum : sums)  // NOLINT(misc-const-correctness): it misses the assembly's output
+      asm volatile("vpdpbusd %1, %1, %0" : "+v"(sum) : "v"(factor));
   }
 }
 
@@ -27,7 +28,8 @@ constexpr size_t kChains = 12;  // more than any core's multipliers times their 
   Vector products[kChains];
   for (size_t step = 0; step < kSteps; ++step) {
 #pragma GCC unroll 12
-    for (Vector& one : products) asm volatile("vpmaddwd %1, %1, %0" : "=x"(one) : "x"(factor));
+    for (Vector& one : products)  // NOLINT(misc-const-correctness)
+      asm volatile("vpmaddwd %1, %1, %0" : "=x"(one) : "x"(factor));
   }
 }
 #endif

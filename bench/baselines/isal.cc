@@ -82,7 +82,7 @@ class Isal final : public Contest {
         ec_encode_data_update(kColumns, 1, outputs, 0, tables.data(), from[top], to.data());
       } else {
         ec_encode_data(kColumns, sources, outputs, tables.data(), &from[top], to.data());
-        std::ranges::transform(theirs_, partial_, theirs_.begin(), std::bit_xor<uint8_t>());
+        std::ranges::transform(theirs_, partial_, theirs_.begin(), std::bit_xor<>());
       }
     }
   }

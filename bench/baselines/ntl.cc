@@ -22,7 +22,7 @@ class Ntl final : public Contest {
     NTL::zz_p::FFTInit(0);
     // Its transform is cyclic. Powers of a root of -1 turn that into our ring's.
     NTL::zz_p root;
-    for (int64_t base = 2; NTL::power(root, kDegree) != -1; ++base) {
+    for (int64_t base = 2; NTL::IsOne(-NTL::power(root, kDegree)) == 0; ++base) {
       root = NTL::power(NTL::zz_p(base), (NTL::zz_p::modulus() - 1) / int64_t{2 * kDegree});
     }
     for (int64_t i = 0; i < int64_t{kDegree}; ++i) {
