@@ -57,6 +57,7 @@ std::vector<Bytes> Engine::add(const std::shared_ptr<Share>& share, size_t strip
         const uint64_t before = store_->added();
         const Yield fair = fair_yield();
         // A preparation gives up rather than take the memory that earlier databases stream through.
+        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function
         const uint64_t work = prepared(share, [this, before, fair] {
                                 require_room_to_stream(*store_, before);
                                 fair();

@@ -5,7 +5,7 @@
 #include <grpc/grpc.h>
 #include <grpc/support/sync.h>
 
-#if defined(__has_feature)
+#ifdef __has_feature
 #if __has_feature(thread_sanitizer)
 #include <sanitizer/tsan_interface.h>
 

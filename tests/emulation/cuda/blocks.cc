@@ -47,6 +47,7 @@ struct FiberStack : context::protected_fixedsize_stack {
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Boost calls it through a
   // template
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Boost calls it by this type
   void deallocate(context::stack_context& stack) {
     ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
     context::protected_fixedsize_stack::deallocate(stack);
