@@ -45,9 +45,8 @@ std::atomic<Order> current_order = Order::kShuffled;
 struct FiberStack : context::protected_fixedsize_stack {
   FiberStack() : context::protected_fixedsize_stack(size_t{64} * 1024) {}
 
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Boost calls it through a
-  // template
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Boost calls it by this type
+  // Boost calls it through a template.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   void deallocate(context::stack_context& stack) {
     ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack.sp) - stack.size, stack.size);
     context::protected_fixedsize_stack::deallocate(stack);
