@@ -30,6 +30,9 @@ extern "C" EXPORTED const char* __tsan_default_options() {
   return "ignore_noninstrumented_modules=1";
 }
 
+// A call's teardown follows its last reaction by a reference count that no wrapper can reach.
+extern "C" EXPORTED const char* __tsan_default_suppressions() { return "race:CallOnDone\n"; }
+
 EXPORTED grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t count,
                                                void* tag, void* reserved) {
   static const auto real = wrapped<decltype(grpc_call_start_batch)>();
