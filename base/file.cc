@@ -85,6 +85,19 @@ int create_in(const fs::path& folder, mode_t mode, fs::path& draft) {
   return ::open(draft.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 }
 
+// The descriptor of this process that a path such as /dev/stdout or /dev/fd/3 stands for.
+std::optional<int> descriptor_named(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+    if (fs::equivalent(path.parent_path(), "/proc/self/fd", error)) {
+      return std::stoi(path.filename());
+    }
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 File File::open(const fs::path& path) {
@@ -175,12 +188,21 @@ std::string read_whole(File& file, uint64_t most) {
   return text;
 }
 
+bool OutputFile::is_written_in_place(const fs::path& path) {
+  std::error_code ignored;
+  return descriptor_named(path) ||
+         (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
+}
+
 OutputFile::OutputFile(const fs::path& path) : file_(-1, path) {
   if (path.empty()) fail(ErrorKind::kInput, "the output path is empty");
   std::error_code ignored;
   const fs::file_status existing = fs::status(path, ignored);
   int descriptor = -1;
-  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+  if (const std::optional<int> inherited = descriptor_named(path)) {
+    // Opened afresh, a file that the shell appends to would be written from its start.
+    descriptor = fcntl(*inherited, F_DUPFD_CLOEXEC, 0);
+  } else if (is_written_in_place(path)) {
     descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     // Through a link, the file that it points to is replaced and the link stays.

@@ -57,10 +57,12 @@ inline std::string read_whole(const std::filesystem::path& path, uint64_t most) 
 // What a published file is sure to outlast whole.
 enum class Durability : uint8_t { kKill, kPowerCut };
 
-// Replaces `path` on `publish`, and leaves no trace otherwise. Where `path` is a device or a pipe,
-// such as /dev/stdout, it is written in place.
+// Replaces `path` on `publish`, and leaves no trace otherwise.
 class OutputFile {
  public:
+  // A device, a pipe, or one of the process's own descriptors, such as /dev/stdout.
+  static bool is_written_in_place(const std::filesystem::path& path);
+
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

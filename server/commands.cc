@@ -36,7 +36,8 @@ Summary describe(const std::string& path, const v1::Manifest& manifest) {
 File open_locked(const std::string& path) {
   for (;;) {
     File file = File::open(path);
-    if (path == "-" || !file.is_regular()) fail(ErrorKind::kInput, "DB must name a regular file");
+    if (path == "-" || OutputFile::is_written_in_place(path))
+      fail(ErrorKind::kInput, "DB must name a regular file");
     if (flock(file.descriptor(), LOCK_EX) != 0) {
       fail(ErrorKind::kUnavailable, "cannot lock ", path, ": ", system_message(errno));
     }
@@ -53,8 +54,8 @@ void build_command(const std::string& input, const std::string& output,
   if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, ignored)) {
     fail(ErrorKind::kInput, "-o names the input itself; choose another path");
   }
-  if (output == "-" || std::filesystem::is_other(output, ignored)) {
-    fail(ErrorKind::kInput, "-o must name a regular file, not a pipe or a device");
+  if (output == "-" || OutputFile::is_written_in_place(output)) {
+    fail(ErrorKind::kInput, "-o must name a regular file, not a folder, pipe or device");
   }
   OutputFile database(output);
   const v1::Manifest manifest = build_database(

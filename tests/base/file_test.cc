@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/file.h>
 
@@ -33,6 +34,17 @@ TEST(OutputFile, KeepsALinkAndThePermissions) {
   EXPECT_TRUE(fs::is_symlink(folder / "link"));
   EXPECT_EQ(read_file(folder / "real"), "");
   EXPECT_EQ(fs::status(folder / "real").permissions() & fs::perms::group_all, fs::perms::none);
+}
+
+TEST(OutputFile, ContinuesADescriptorThatThePathStandsFor) {
+  const Folder folder;
+  const std::string path = folder.write("log", "earlier,");
+  const File log(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), path);
+  fs::create_symlink(concat("/dev/fd/", log.descriptor()), folder / "stdout");
+  OutputFile output(folder / "stdout");
+  output.file().write(bytes_of(std::string("later")));
+  output.publish();
+  EXPECT_EQ(read_file(path), "earlier,later");
 }
 
 TEST(OutputFile, ClearsTheDraftsOfDeadWritersOnly) {

@@ -69,6 +69,7 @@ TEST_F(ServerProgram, AFailedBuildLosesNothing) {
   expect_error(server({"build", input_, "-o", database_, "--slot-size", "big"}), 2, "--slot-size");
   expect_error(server({"build", database_, "-o", folder_ / "again"}), 2, "database already");
   expect_error(server({"build", input_, "-o", input_}), 2, "the input itself");
+  expect_error(server({"build", input_, "-o", "/dev/stdout"}), 2, "a regular file");
   EXPECT_EQ(read_file(database_), before);
   EXPECT_EQ(read_file(input_), numbered_csv(1000));
   EXPECT_THAT(folder_.names(), ::testing::ElementsAre("t.bfdb", "t.csv"));
