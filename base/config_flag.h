@@ -67,7 +67,7 @@ void apply(App& program, App& command, std::string text) {
   if (!is_utf8(text) || text.find('\0') != std::string::npos) {
     fail(ErrorKind::kInput, "it is not UTF-8 text; save it as that");
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  text.erase(0, text.size() - without_mark(text).size());
   std::ranges::replace(text, '\r', '\n');
   std::istringstream input(text);
   auto items = program.get_config_formatter()->from_config(input);

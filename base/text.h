@@ -9,6 +9,13 @@
 
 namespace blindfetch {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// Less UTF-8's byte-order mark, where it starts with one.
+inline std::string_view without_mark(std::string_view text) {
+  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+}
+
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 std::string ascii_lower(std::string_view text);

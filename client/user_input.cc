@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 namespace blindfetch {
 namespace {
@@ -47,7 +48,7 @@ void read_keys(const std::string& path, std::vector<std::string>& keys) {
   if (text.find('\0') != std::string::npos) {
     fail(ErrorKind::kInput, file.name(), " is not UTF-8 text; save it as that, one key a line");
   }
-  for (size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; start < text.size();) {
+  for (size_t start = text.size() - without_mark(text).size(); start < text.size();) {
     const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     if (end > start) keys.push_back(text.substr(start, end - start));
     start = end + 1;
@@ -62,7 +63,7 @@ std::vector<std::string> read_passwords() {
     fail(ErrorKind::kInput, "standard input is not UTF-8 text; give one password a line");
   }
   std::vector<std::string> passwords;
-  for (size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; start < text.size();) {
+  for (size_t start = text.size() - without_mark(text).size(); start < text.size();) {
     const size_t end = std::min(text.find('\n', start), text.size());
     std::string& password = passwords.emplace_back(text, start, end - start);
     if (password.ends_with('\r')) password.pop_back();

@@ -70,7 +70,7 @@ std::vector<std::string> read_tokens(const std::string& path) {
   const std::string text = read_whole(path, kMostFileBytes);
   std::vector<std::string> tokens;
   size_t number = 0;
-  for (size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; start < text.size();) {
+  for (size_t start = text.size() - without_mark(text).size(); start < text.size();) {
     const size_t end = std::min(text.find('\n', start), text.size());
     std::string_view line = trim_ascii(std::string_view(text).substr(start, end - start));
     start = end + 1;

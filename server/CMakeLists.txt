@@ -1,7 +1,7 @@
 blindfetch_library(import
-  SOURCES import/build.cc import/delimited.cc import/folder_import.cc import/hashes_import.cc
-          import/header.cc import/input_stream.cc import/line_reader.cc import/log_import.cc
-          import/pcap_reader.cc import/stream_filter.cc import/table_import.cc
+  SOURCES import/build.cc import/delimited.cc import/folder_import.cc import/gunzip.cc
+          import/hashes_import.cc import/header.cc import/input_stream.cc import/line_reader.cc
+          import/log_import.cc import/pcap_reader.cc import/stream_filter.cc import/table_import.cc
           import/table_writer.cc import/transcoder.cc import/update.cc
   USES blindfetch_filter_server blindfetch_host blindfetch_layouts ZLIB::ZLIB)
 blindfetch_library(server

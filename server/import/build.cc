@@ -152,9 +152,10 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
   DatabaseWriter writer(output.file, output.scratch_folder);
   const SlotSink sink = [&](ByteView piece, bool ends_slot) { writer.add(piece, ends_slot); };
-  if (!input.file && is_hashes(input.path, options)) {
+  if (const RangeFolder ranges{input.path, options.encoding};
+      !input.file && is_hashes(ranges, options)) {
     return writer.finish(
-        build_hashes(input.path, options.for_table(output.scratch_folder), sink, notices));
+        build_hashes(ranges, options.for_table(output.scratch_folder), sink, notices));
   }
   if (!input.file) {
     const Built built = build_files(input.path, options, sink, output, notices);

@@ -1,6 +1,7 @@
 #include "server/import/hashes_import.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/text.h"
 #include "server/import/line_reader.h"
@@ -21,7 +22,7 @@ struct Counted {
 
 // Files that were joined have a byte-order mark at each joint.
 std::string_view bare(std::string_view line) {
-  while (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  while (line.starts_with(kByteOrderMark)) line = without_mark(line);
   return trim_ascii(line);
 }
 
@@ -86,13 +87,15 @@ struct Listing {
 
 bool looks_like_hashes(InputStream& input) { return starts_with_hash(input, ""); }
 
-bool looks_like_hashes(const fs::path& folder) {
-  const Listing listing(folder);
+bool looks_like_hashes(const RangeFolder& folder) {
+  const Listing listing(folder.path);
   const auto is_aside = [](const std::string& name) {
     return name.starts_with('.') || name.ends_with(".index") || name.ends_with(".bfdb");
   };
   if (listing.ranges.empty() || !std::ranges::all_of(listing.others, is_aside)) return false;
-  InputStream first(File::open(folder / listing.ranges[0]), named_gzip(listing.ranges[0]));
+  InputStream first(File::open(folder.path / listing.ranges[0]), named_gzip(listing.ranges[0]));
+  std::ostringstream unheard;
+  first.take_as_text(folder.encoding, unheard);
   return starts_with_hash(first, listing.ranges[0].substr(0, kPrefixDigits));
 }
 
@@ -105,11 +108,11 @@ v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options
   });
 }
 
-v1::Manifest build_hashes(const fs::path& folder, const table::BuildOptions& options,
+v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& options,
                           const SlotSink& sink, std::ostream& notices) {
-  const Listing listing(folder);
+  const Listing listing(folder.path);
   if (listing.ranges.empty()) {
-    fail(ErrorKind::kInput, folder.string(),
+    fail(ErrorKind::kInput, folder.path.string(),
          " has no file named by five hex digits, as 0A1B2.txt is");
   }
   for (const std::string& name : listing.others) {
@@ -123,8 +126,8 @@ v1::Manifest build_hashes(const fs::path& folder, const table::BuildOptions& opt
     Progress progress("reading", listing.ranges.size());
     for (uint64_t i = 0; i < listing.ranges.size(); ++i, progress.advance(1)) {
       const std::string& name = listing.ranges[i];
-      InputStream input(File::open(folder / name), named_gzip(name));
-      input.take_as_text(std::nullopt, notices);
+      InputStream input(File::open(folder.path / name), named_gzip(name));
+      input.take_as_text(folder.encoding, notices);
       naming_input(input.name(), [&] {
         read_list(input, name.substr(0, kPrefixDigits), i << kLineBits, builder);
       });
@@ -134,7 +137,7 @@ v1::Manifest build_hashes(const fs::path& folder, const table::BuildOptions& opt
     notices << concat("the folder has ", listing.ranges.size(), " of the ", all,
                       " ranges; hashes in the others will be absent\n");
   }
-  return naming_input(folder.string(), [&] { return builder.finish(sink); });
+  return naming_input(folder.path.string(), [&] { return builder.finish(sink); });
 }
 
 }  // namespace blindfetch

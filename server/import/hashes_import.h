@@ -9,14 +9,19 @@
 
 namespace blindfetch {
 
+struct RangeFolder {
+  std::filesystem::path path;
+  std::optional<std::string> encoding;  // of its files; inferred by default
+};
+
 // Whether its first line is a hash and a count.
 bool looks_like_hashes(InputStream& input);
-// Whether it has such files, and no others but hidden ones and the downloader's index.
-bool looks_like_hashes(const std::filesystem::path& folder);
+// Whether it has such files, and no others but hidden ones, databases and the downloader's index.
+bool looks_like_hashes(const RangeFolder& folder);
 
 v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options,
                           const SlotSink& sink);
-v1::Manifest build_hashes(const std::filesystem::path& folder, const table::BuildOptions& options,
+v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& options,
                           const SlotSink& sink, std::ostream& notices);
 
 }  // namespace blindfetch

@@ -1,8 +1,5 @@
 #include "server/import/input_stream.h"
 
-#include <unistd.h>
-#include <zlib.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -22,16 +19,13 @@ std::filesystem::path unzipped_name(const std::filesystem::path& path) {
 
 InputStream::InputStream(File file, bool may_be_gzip) : file_(std::move(file)) {
   progress_.emplace("reading", file_.is_regular() ? file_.size() : 0);
-  if (!may_be_gzip) return;
-  gzFile opened = gzdopen(dup(file_.descriptor()), "rb");
-  if (opened == nullptr) fail(ErrorKind::kUnavailable, "cannot read ", file_.name());
-  gzip_.reset(opened, gzclose);
+  if (may_be_gzip) gzip_.emplace();
 }
 
 void InputStream::take_as_text(const std::optional<std::string>& encoding, std::ostream& notices) {
   using namespace std::string_view_literals;
   constexpr std::array<std::pair<std::string_view, const char*>, 5> kMarks{
-      {{"\xEF\xBB\xBF", "UTF-8"},
+      {{kByteOrderMark, "UTF-8"},
        {"\xFF\xFE\0\0"sv, "UTF-32LE"},
        {"\0\0\xFE\xFF"sv, "UTF-32BE"},
        {"\xFF\xFE", "UTF-16LE"},
@@ -59,8 +53,7 @@ std::string_view InputStream::start() {
 }
 
 std::string InputStream::squeezed_start() {
-  std::string text(start());
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::string text(without_mark(start()));
   std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
   return text;
 }
@@ -79,25 +72,12 @@ size_t InputStream::read(ByteSpan into) {
 }
 
 size_t InputStream::read_fresh(ByteSpan into) {
-  const size_t size = gzip_ ? unzip(into) : file_.read(into);
+  const size_t size = gzip_ ? gzip_->read(file_, into) : file_.read(into);
   // A percentage counts the file's own bytes, zipped or not.
-  const z_off_t offset = gzip_ ? gzoffset(gzip_.get()) : -1;
-  const uint64_t consumed = offset >= 0 ? static_cast<uint64_t>(offset) : consumed_ + size;
+  const uint64_t consumed = gzip_ ? gzip_->consumed() : consumed_ + size;
   if (progress_) progress_->advance(consumed - consumed_);
   consumed_ = consumed;
   if (size < into.size()) progress_.reset();
-  return size;
-}
-
-size_t InputStream::unzip(ByteSpan into) {
-  const size_t size = gzfread(into.data(), 1, into.size(), gzip_.get());
-  int status = Z_OK;
-  gzerror(gzip_.get(), &status);
-  if (status == Z_ERRNO) fail(ErrorKind::kUnavailable, "cannot read it: ", system_message(errno));
-  if (status != Z_OK) {
-    fail(ErrorKind::kInput, "its gzip data is ", status == Z_BUF_ERROR ? "truncated" : "damaged",
-         "; copy it again");
-  }
   return size;
 }
 

@@ -2,16 +2,14 @@
 // UTF-8 where it is text in an encoding that is known.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <ostream>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "server/import/gunzip.h"
 #include "server/import/transcoder.h"
-
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace blindfetch {
 
@@ -42,10 +40,9 @@ class InputStream {
 
  private:
   size_t read_fresh(ByteSpan into);
-  size_t unzip(ByteSpan into);
 
   File file_;
-  std::shared_ptr<gzFile_s> gzip_;
+  std::optional<Gunzip> gzip_;
   std::optional<Progress> progress_;
   uint64_t consumed_ = 0;
   std::string ready_;

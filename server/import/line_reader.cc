@@ -68,7 +68,7 @@ bool LineReader::read(Line& line) {
     ++used_;
     line.ending = "\r\n";
   }
-  if (count_ == 1 && line.text.starts_with("\xEF\xBB\xBF")) line.text.erase(0, 3);
+  if (count_ == 1) line.text = std::string(without_mark(line.text));
   check_text(line);
   return true;
 }

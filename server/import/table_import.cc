@@ -11,6 +11,11 @@
 namespace blindfetch {
 namespace {
 
+bool opens_json_object(std::string_view line) {
+  line = trim_ascii(line);
+  return line.starts_with('{') && trim_ascii(line.substr(1)).starts_with('"');
+}
+
 // From the file's name where that is telling, and otherwise from its first line.
 std::string infer_format(const TableSource& source, LineReader& lines) {
   const std::string extension =
@@ -19,7 +24,7 @@ std::string infer_format(const TableSource& source, LineReader& lines) {
   if (extension == ".csv") return "csv";
   if (extension == ".tsv" || extension == ".tab") return "tsv";
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json" ||
-      trim_ascii(first_line).starts_with(R"({")")) {
+      opens_json_object(first_line)) {
     return "jsonl";
   }
   // Free text has commas too, and its first line must not be lost as a header.

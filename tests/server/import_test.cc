@@ -58,9 +58,22 @@ TEST(Import, EverySpellingOfATableGivesOneVersion) {
            {"t.txt", utf16("code\tname\r\n007\tBond\r\nx\ta b\r\n", true)},
            {"t.csv.gz", gzip(utf16(plain, false))},
            {"t.csv.gz", gzip(plain)},
+           {"t.csv.gz", gzip("") + gzip(plain) + std::string(40000, 0)},
            {"t.csv", gzip(plain.substr(0, 13)) + gzip(plain.substr(13))}}) {
     EXPECT_EQ(build(name, text)->manifest().version(), version) << name << ' ' << text;
   }
+}
+
+TEST(Import, JsonLinesNeedsNoTellingName) {
+  EXPECT_TRUE(read_key(*build("export", "{ \"id\": \"a\", \"v\": 1 }\n"), "a").found);
+}
+
+TEST(Import, GzipMembersMayEndAnywhereInARead) {
+  const std::string text = numbered_csv(1000);
+  std::string members;
+  for (size_t i = 0; i < text.size(); i += 7) members += gzip(text.substr(i, 7));
+  EXPECT_EQ(build("t.csv.gz", members)->manifest().version(),
+            build("t.csv", text)->manifest().version());
 }
 
 TEST(Import, OtherEncodingsGiveTheSameText) {
@@ -159,6 +172,8 @@ TEST(Import, BadInputNamesItsCause) {
            {"t.bin", std::string(9, '\0'), "--record-size"},
            {"t.csv.gz", zipped.substr(0, zipped.size() / 2), "gzip data is truncated"},
            {"t.csv.gz", damaged, "gzip data is damaged"},
+           {"t.csv.gz", zipped + "key,value\n", "what follows is not gzip"},
+           {"t.csv.gz", zipped + zipped[0], "what follows is not gzip"},
            {"t.jsonl", "{\"a\": 1}\n{\"a\": \n", "line 2: invalid JSON"},
            {"t.jsonl", "{\"a\": 1}\n{\"b\": 1}\n", "line 2: the object has no member \"a\""},
            {"t.jsonl", "{\"a\": null}\n", "not a string or a number"},

@@ -46,6 +46,11 @@ TEST(Hashes, AFolderOfRangesIsTheSameList) {
     const auto database = build_files(files);
     EXPECT_EQ(database->manifest().hashes().algorithm(), bytes == 20 ? "sha1" : "ntlm");
     EXPECT_EQ(database->manifest().version(), build("list.txt", whole)->manifest().version());
+    for (auto& [name, text] : files) {
+      for (const char c : std::exchange(text, {})) text += {c, 0};
+    }
+    EXPECT_EQ(build_files(files, {.encoding = "utf-16le"})->manifest().version(),
+              database->manifest().version());
   }
   EXPECT_TRUE(build_files({{"ABCDE.txt", "a letter"}})->manifest().has_files());
 }
