@@ -56,11 +56,12 @@ std::string Params::serialize() const {
   return message.SerializeAsString();
 }
 
-// The last row may be short, but it is asked for by itself only where a look-up is one row.
+// A block hides the look-ups that start in its first row, but the last takes all that are left.
 uint64_t least_cover(const v1::Manifest& manifest, const rows::Shape& shape) {
   if (shape.rows_per_lookup() == shape.rows()) return database_bytes(manifest);
-  if (shape.rows_per_lookup() > 1) return shape.row_bytes();
-  return database_bytes(manifest) - ((shape.rows() - 1) * shape.row_bytes());
+  const uint64_t starts = manifest.slot_count() - manifest.slots_per_lookup() + 1;
+  const uint64_t left = starts - ((shape.rows() - shape.rows_per_lookup()) * shape.slots_per_row());
+  return std::min(left, shape.slots_per_row()) * manifest.slot_size();
 }
 
 v1::Manifest block_manifest(const v1::Manifest& manifest, const rows::Shape& shape) {

@@ -1,6 +1,8 @@
 // The composition: what each outer scheme lends it, and what its two halves refuse.
 #include <gtest/gtest.h>
 
+#include <ranges>
+
 #include "blindfetch/v1/goldberg.pb.h"
 #include "blindfetch/v1/hybrid.pb.h"
 #include "schemes/crypto/field.h"
@@ -114,9 +116,10 @@ TEST_F(Hybrid, AStreamPicksBlocksOnceAndAsksNoMoreOfThem) {
 
 TEST_F(Hybrid, TheDefaultBlocksGiveTheDefaultCoverForAnyShape) {
   v1::Manifest manifest;
-  for (const uint64_t size : {256U, 600000U}) {
+  for (const uint64_t size : {256U, 4096U, 600000U}) {
     for (const uint64_t count : {3U, 4097U, 8193U, 1000003U}) {
-      for (const uint64_t each : {1U, 3U}) {
+      for (const uint64_t each : {1U, 3U, 129U}) {
+        if (each > count || each * size > 16 * kMiB) continue;
         manifest.set_slot_size(size);
         manifest.set_slot_count(count);
         manifest.set_slots_per_lookup(each);
@@ -124,9 +127,12 @@ TEST_F(Hybrid, TheDefaultBlocksGiveTheDefaultCoverForAnyShape) {
             server_scheme_named("hybrid").offer(manifest, {.party = 1, .parties = 2});
         const rows::Shape shape = hybrid::Params::parse(manifest, offer.parameters()).shape;
         std::map<uint64_t, uint64_t> covers;
-        for (uint64_t slot = 0; slot < count; ++slot) covers[shape.first_row(slot)] += size;
-        for (const auto& [row, bytes] : covers)
-          EXPECT_GE(bytes, std::min(512 * kKiB, size * count));
+        for (uint64_t slot = 0; slot + each <= count; ++slot) covers[shape.first_row(slot)] += size;
+        if (covers.size() > 1) {
+          const uint64_t least = std::ranges::min(std::views::values(covers));
+          EXPECT_GE(least, 512 * kKiB);
+          EXPECT_EQ(least, hybrid::least_cover(manifest, shape));
+        }
         EXPECT_EQ(open_offer(manifest, offer, Trust::among(2))->parties(), 2);
       }
     }
