@@ -17,6 +17,8 @@
 namespace blindfetch::bench {
 namespace {
 
+constexpr uint16_t kWantedSource = 0x0700;
+
 struct Capture {
   File file = File::temporary();
   uint64_t packet_bytes = 0;
@@ -24,7 +26,7 @@ struct Capture {
 };
 
 // The paper's mix: 40% of the packets are short, 40% full and the rest between. Their sources are
-// 65,536 addresses alike.
+// 65,536 addresses alike, but the first is wanted, so that there is always a match to check.
 Capture generate_capture(uint64_t size) {
   Capture capture;
   std::mt19937_64 random(size);
@@ -33,14 +35,15 @@ Capture generate_capture(uint64_t size) {
   for (uint32_t number = 0; capture.packet_bytes < size; ++number) {
     const std::array<uint64_t, 5> lengths{60, 60, 1514, 1514, 60 + (random() % 1454)};
     Bytes packet = generated(number, lengths.at(random() % lengths.size()));
-    const auto source = static_cast<uint16_t>(random());
+    const auto drawn = static_cast<uint16_t>(random());
+    const uint16_t source = number == 0 ? kWantedSource : drawn;
     std::ranges::copy(std::array<uint8_t, 3>{0x08, 0, 0x45}, &packet[12]);
     store_le(&packet[26], 10U | (uint32_t{source} << 16U));
     const auto length = static_cast<uint32_t>(packet.size());
     append(held, bytes_of(std::array<uint32_t, 4>{number, 0, length, length}));
     append(held, packet);
     capture.packet_bytes += length;
-    if (source == 0x0700) capture.wanted[number] = packet;
+    if (source == kWantedSource) capture.wanted[number] = packet;
     if (held.size() > kMiB) capture.file.write(std::exchange(held, {}));
   }
   capture.file.write(held);

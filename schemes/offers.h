@@ -55,9 +55,10 @@ struct SchemeOptions {
   // What schemes of one server choose their parameters for; null for each one's usual link.
   std::shared_ptr<const Goal> goal;
 
-  bool any_for_hypercubes() const {
-    return dimensions != 0 || aggregation != 0 || plaintext_bits != 0 || dynamic;
+  bool shapes_hypercube() const {
+    return dimensions != 0 || aggregation != 0 || plaintext_bits != 0;
   }
+  bool any_for_hypercubes() const { return shapes_hypercube() || dynamic; }
 };
 
 // Both fail with kVerification.

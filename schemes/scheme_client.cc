@@ -48,8 +48,8 @@ class OneServerClient::Asking final : public Inquiry {
 
  private:
   const OneServerClient& client_;
-  std::vector<uint64_t> first_slots_;
-  std::vector<uint64_t> offsets_;
+  Secret<uint64_t> first_slots_;
+  Secret<uint64_t> offsets_;
 };
 
 std::unique_ptr<Inquiry> OneServerClient::inquire(std::span<const uint64_t> first_slots) const {

@@ -11,6 +11,7 @@
 #include "base/spool.h"
 #include "proto/manifest.h"
 #include "schemes/channel.h"
+#include "schemes/crypto/secret_random.h"
 #include "schemes/offers.h"
 #include "schemes/planner/work.h"
 #include "schemes/trust.h"
@@ -42,7 +43,7 @@ class Inquiry {
   // slots that are wanted or on what the replies hold.
   virtual void ask(size_t party, Channel& channel, Spool& replies) = 0;
 
-  // It outlives the secrets, and is called only after the connections have closed.
+  // It outlives the inquiry, and is called only after the connections have closed.
   virtual Decoder decoder() const = 0;
 };
 
@@ -81,8 +82,8 @@ class OneServerClient : public SchemeClient {
   class Asking;
 
   // As Inquiry::ask. Returns where each look-up's slots lie in `replies`, end to end.
-  virtual std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                                      Spool& replies) const = 0;
+  virtual Secret<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
+                                 Spool& replies) const = 0;
 
   uint64_t lookup_bytes_;
 };

@@ -28,8 +28,9 @@ void find_addresses(std::string_view text, std::vector<std::string>& keys) {
   constexpr std::string_view kDigits = "0123456789";
   for (size_t start = text.find_first_of(kDigits); start < text.size();) {
     const size_t end = std::min(text.find_first_not_of("0123456789.", start), text.size());
-    // A fourth dot ends a sentence, or comes before a port.
+    // Dots at the end close a sentence. A fourth within comes before a port.
     std::string_view run = text.substr(start, end - start);
+    run = run.substr(0, run.find_last_of(kDigits) + 1);
     if (std::ranges::count(run, '.') == 4) run = run.substr(0, run.rfind('.'));
     if (auto key = parse_address(run)) keys.push_back(*key);
     start = text.find_first_of(kDigits, end);

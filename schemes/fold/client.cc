@@ -19,13 +19,13 @@ class Client final : public keyed::Client {
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
  private:
-  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                              Spool& replies) const override {
+  Secret<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
+                         Spool& replies) const override {
     const Asker asker(params_);
     const uint64_t aggregation = params_.shape().aggregation;
     Progress progress("fetching", first_slots.size() * params_.width());
     Bytes ciphertext(params_.ciphertext_bytes());
-    std::vector<uint64_t> offsets;
+    Secret<uint64_t> offsets;
     exchange(
         channel, asker.keys(), first_slots,
         [&](uint64_t first_slot, Bytes& query) { asker.ask(first_slot / aggregation, query); },

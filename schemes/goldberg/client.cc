@@ -31,7 +31,13 @@ class Scheme final : public rows::Scheme {
                       kMaxMessageBytes / params.query_bytes() / trust.threshold, trust.parties,
                       trust.needed(), trust.ramp}),
         params_(params),
-        trust_(trust) {}
+        trust_(trust) {
+    if (!product_within(params.query_bytes() * params.rows_per_lookup(), trust.threshold,
+                        4 * kMaxMessageBytes)) {
+      refuse_offer(kName,
+                   concat(params.rows(), " rows are past the client's limits at this threshold"));
+    }
+  }
 
   Work scan() const override {
     return {params_.field().is_prime() ? Unit::kWordScan : Unit::kFieldScan, resident_bytes()};

@@ -53,7 +53,11 @@ std::vector<uint32_t> cut_dimensions(uint64_t elements, size_t count, double ske
 class Search {
  public:
   Search(const Variant& variant, const v1::Manifest& manifest, const SchemeOptions& options)
-      : variant_(variant), manifest_(manifest), options_(options) {}
+      : variant_(variant), manifest_(manifest), options_(options) {
+    if (!options.goal) return;
+    goal_ = *options.goal;
+    goal_->dynamic = options.dynamic;
+  }
 
   Params run() {
     for (const rlwe::Suite& suite : variant_.suites) {
@@ -64,7 +68,7 @@ class Search {
     }
     if (best_) return *best_;
     fail(ErrorKind::kInput, variant_.name, " cannot serve this database: ", fault_,
-         options_.any_for_hypercubes()
+         options_.shapes_hypercube()
              ? "; change or leave out --dimensions, --aggregation or --plaintext-bits"
              : "; split it");
   }
@@ -123,9 +127,8 @@ class Search {
 
   // A refusal gives the fault of the cheapest shape that decodes.
   void consider(const Params& params) {
-    const Goal* goal = options_.goal.get();
-    const double cost = goal != nullptr ? goal->score(params.estimate(goal->lookups))
-                                        : lookup_cost(params, options_.dynamic);
+    const double cost = goal_ ? goal_->score(params.estimate(goal_->lookups))
+                              : lookup_cost(params, options_.dynamic);
     if (cost >= best_cost_) return;
     if (std::string fault = params.size_fault(); fault.empty()) {
       best_ = params;
@@ -139,6 +142,7 @@ class Search {
   const Variant& variant_;
   const v1::Manifest& manifest_;
   const SchemeOptions& options_;
+  std::optional<Goal> goal_;
   std::optional<Params> best_;
   double best_cost_ = HUGE_VAL;
   std::string fault_ = "its noise would make more than one look-up in 2^40 fail to decode";

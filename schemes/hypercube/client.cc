@@ -55,15 +55,15 @@ class Client final : public keyed::Client {
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
  private:
-  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                              Spool& replies) const override {
+  Secret<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
+                         Spool& replies) const override {
     const rlwe::Cipher cipher(params_.suite().chain());
     const std::unique_ptr<Asker> asker = make_asker_(params_, cipher);
     const uint64_t aggregation = params_.shape().aggregation;
     const uint64_t slot_size = params_.element_stride() / aggregation;
     Progress progress("fetching", first_slots.size() * params_.width());
     std::deque<rlwe::SecretKey> secrets;
-    std::vector<uint64_t> offsets;
+    Secret<uint64_t> offsets;
     const auto ask = [&](uint64_t first_slot, Bytes& query) {
       secrets.push_back(asker->ask(selection_message(params_, first_slot / aggregation), query));
     };

@@ -42,12 +42,12 @@ class Client final : public OneServerClient {
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
  private:
-  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                              Spool& replies) const override {
+  Secret<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
+                         Spool& replies) const override {
     const uint64_t runs_per_lookup = params_.rows_per_lookup() / params_.rows_per_run();
     const uint64_t last_start = (params_.rows() / params_.rows_per_run()) - runs_per_lookup;
-    std::vector<uint64_t> first_rows;
-    std::vector<uint64_t> offsets;
+    Secret<uint64_t> first_rows;
+    Secret<uint64_t> offsets;
     for (const uint64_t slot : first_slots) {
       const uint64_t run = std::min(slot * slot_size_ / params_.run_bytes(), last_start);
       const uint64_t before = first_rows.size() * runs_per_lookup * params_.run_bytes();

@@ -114,10 +114,12 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
     }
   }
   if (best) return *best;
-  fail(ErrorKind::kInput, variant.name, " cannot serve this database within a client's limits",
-       options.aggregation != 0 || options.dimensions != 0
-           ? "; change or leave out --dimensions or --aggregation"
-           : "; use xpir");
+  const bool was_shaped =
+      options.aggregation != 0 ||
+      (variant.nests ? options.children != 0 || options.subtrees != 0 : options.dimensions != 0);
+  const char* flags = variant.nests ? "--children, --subtrees" : "--dimensions";
+  fail(ErrorKind::kInput, variant.name, " cannot serve this database within a client's limits; ",
+       was_shaped ? concat("change or leave out ", flags, " or --aggregation") : "use xpir");
 }
 
 }  // namespace blindfetch::tree

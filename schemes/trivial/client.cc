@@ -36,9 +36,9 @@ class Client final : public OneServerClient {
   }
 
  private:
-  std::vector<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                              Spool& replies) const override {
-    std::vector<uint64_t> offsets;
+  Secret<uint64_t> fetch(Channel& channel, std::span<const uint64_t> first_slots,
+                         Spool& replies) const override {
+    Secret<uint64_t> offsets;
     for (const uint64_t slot : first_slots) offsets.push_back(replies.size() + (slot * slot_size_));
     Progress progress("downloading", bytes_);
     Bytes part;

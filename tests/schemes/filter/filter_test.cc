@@ -83,6 +83,7 @@ TEST_F(Filter, GivesExactlyTheMatchesHoweverFewTheBuckets) {
   EXPECT_THAT(numbers(run("t.jsonl", "{\"tea\": 1}\n{\"a\": {\"b\": [\"tea\"]}}\n")),
               ElementsAre(1));
   EXPECT_THAT(numbers(run("t.log", "IP 10.0.0.7.443 > x, y\n1.10.0.0.7.2, z\n")), ElementsAre(0));
+  EXPECT_THAT(numbers(run("t.log", "Trying 10.0.0.7...\nat 10.0.0.7.443.\n")), ElementsAre(0, 1));
   EXPECT_THAT(numbers(run("t.csv", "")), ElementsAre());
 }
 

@@ -180,6 +180,14 @@ TEST(Goldberg, ParametersPastTheLimitsAreRefused) {
   EXPECT_THAT(parse("prime", 1024), fails(ErrorKind::kVerification, "limits"));
 }
 
+TEST(Goldberg, TheLimitCountsEveryRandomShare) {
+  const v1::Manifest manifest = shaped(uint64_t{1} << 26U, 256);
+  const v1::Offer offer = server_scheme_named("goldberg").offer(manifest, {.slots_per_row = 1});
+  EXPECT_NO_THROW(open_offer(manifest, offer, Trust::among(3)));
+  EXPECT_THAT([&] { open_offer(manifest, offer, Trust::among(64)); },
+              fails(ErrorKind::kVerification, "limits at this threshold"));
+}
+
 TEST(Goldberg, AnElementPastThePrimeIsRefused) {
   LocalServer server;
   server.publish(build("t.csv", numbered_csv(3000)), {"goldberg"}, {.field = "prime"});

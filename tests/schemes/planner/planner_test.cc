@@ -80,6 +80,15 @@ TEST(Optimizer, ParametersFollowTheLink) {
   }
 }
 
+TEST(Optimizer, ADynamicShapeIsNotChargedForMemory) {
+  const auto offer = [](uint64_t memory) {
+    const auto goal = std::make_shared<const Goal>(Goal{.memory = memory});
+    return server_scheme_named("xpir").offer(shaped(1 << 22, 1024),
+                                             {.dynamic = true, .goal = goal});
+  };
+  EXPECT_EQ(offer(16 * kMiB).parameters(), offer(kGiB << 10U).parameters());
+}
+
 TEST(Optimizer, RatesAndSpeedsAreChecked) {
   for (const char* text : {"8000000", "8Mbit", "8 mbit/s", "8Mbps", "1MB/s", "0.008G", "8000k"}) {
     EXPECT_DOUBLE_EQ(parse_rate(text, "--up"), 1e6) << text;
