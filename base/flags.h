@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/text.h"
 
 namespace blindfetch {
@@ -36,6 +37,18 @@ auto* add_number(App& command, const std::string& name, double least, double mos
           fail(ErrorKind::kInput, name, " must be from ", least, " to ", most);
         }
         set(value);
+      });
+}
+
+// `Size` is uint64_t, or an optional one.
+template <class App, class Size>
+auto* add_size(App& command, const std::string& name, Size& size, const std::string& help,
+               uint64_t least = 0) {
+  return command.add_option(name)->description(help)->type_name("SIZE")->each(
+      [name, least, &size](const std::string& text) {
+        const uint64_t bytes = parse_size(text, name);
+        if (bytes < least) fail(ErrorKind::kInput, name, " must be at least ", format_size(least));
+        size = bytes;
       });
 }
 

@@ -14,11 +14,18 @@
 #include "bench/scheme_bench.h"
 #include "bench/sweep.h"
 #include "bench/tree_bench.h"
+#include "server/memory_flags.h"
 #include "server/scheme_flags.h"
-#include "server/size_flags.h"
 
 namespace blindfetch::bench {
 namespace {
+
+void add_real(CLI::App& command, const std::string& name, double least, double most, double& value,
+              const std::string& help) {
+  add_number(
+      command, name, least, most, [&value](double given) { value = given; }, help)
+      ->default_str(concat(value));
+}
 
 CLI::App* add_sweep_command(CLI::App& app, Sweep& sweep) {
   CLI::App* command = app.add_subcommand("sweep", "A whole look-up against the number of records");
@@ -30,7 +37,7 @@ CLI::App* add_sweep_command(CLI::App& app, Sweep& sweep) {
       ->check(CLI::Range(0, 40));
   command->add_option("--to", sweep.most_power, "And grow fourfold, up to this power")
       ->check(CLI::Range(0, 40));
-  command->add_option("--link", sweep.link_mbit, "In Mbit/s")->check(CLI::Range(0.001, 1e9));
+  add_real(*command, "--link", 0.001, 1e9, sweep.link_mbit, "In Mbit/s");
   return command;
 }
 
@@ -90,8 +97,8 @@ CLI::App* add_report_command(CLI::App& app, Report& report, ReportSizes& texts, 
       ->check(CLI::Range(1, 4096));
   command->add_option("--rounds", report.rounds, "Batches to take the median of")
       ->check(CLI::Range(1, 1000));
-  command->add_option("--patience", report.patience, "The seconds that one point may take")
-      ->check(CLI::Range(0.001, 86400.0));
+  add_real(*command, "--patience", 0.001, 86400, report.patience,
+           "The seconds that one point may take");
   command->add_option("--isa", report.device.isa, "auto, avx512, avx2 or portable");
   command->add_option("--threads", report.device.threads)->check(CLI::Range(1, 4096));
   command->add_flag("--json", json, "Print JSON");
@@ -131,7 +138,7 @@ int run(int argc, char** argv) {
       ->add_option("--bad-clients", load.bad_clients,
                    "More, that hang up or send what is malformed")
       ->check(CLI::Range(0, 1000));
-  loaded->add_option("--seconds", load.seconds)->check(CLI::Range(0.01, 86400.0));
+  add_real(*loaded, "--seconds", 0.01, 86400, load.seconds, "");
   loaded->add_option("--lookups", load.lookups, "Run until there have been this many")
       ->check(CLI::Range(1, 1'000'000'000))
       ->default_str("")

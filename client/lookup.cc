@@ -13,7 +13,7 @@ namespace {
 // The look-ups of one stream with each party.
 struct Window {
   const Plan* plan;
-  std::vector<uint64_t> first_slots;
+  Secret<uint64_t> first_slots;
   std::vector<std::optional<ByteSource>> replies;
   Decoder decoder;
 };

@@ -19,10 +19,36 @@
 namespace blindfetch {
 namespace {
 
+// With --stats, standard error has one line and that says it all.
+void report(const Arguments& arguments, const LookupStats& stats, double seconds) {
+  if (!arguments.stats) {
+    for (const std::string& liar : stats.liars) {
+      std::cerr << "blindfetch: " << printable(liar)
+                << " gave wrong replies; the answer is from the others\n";
+    }
+    for (const auto& [server, reason] : stats.left_out) {
+      std::cerr << printable(concat("blindfetch: did without ", server, ": ", reason)) << '\n';
+    }
+    return;
+  }
+  nlohmann::ordered_json line{{"scheme", stats.scheme},
+                              {"bytes_up", stats.traffic.up},
+                              {"bytes_down", stats.traffic.down},
+                              {"seconds", seconds}};
+  if (arguments.servers.size() > 1) {
+    line["liars"] = stats.liars;
+    line["left_out"] = nlohmann::ordered_json::array();
+    for (const auto& [server, reason] : stats.left_out) {
+      line["left_out"].push_back({{"server", server}, {"reason", reason}});
+    }
+  }
+  std::cerr << json_line(line);
+}
+
 // Takes the answers of one command to standard output or to -o.
 class Printer {
  public:
-  explicit Printer(const Arguments& arguments) : json_(arguments.json) {
+  explicit Printer(const Arguments& arguments) : arguments_(arguments), json_(arguments.json) {
     if (arguments.output && *arguments.output != "-") file_.emplace(*arguments.output);
   }
 
@@ -65,8 +91,9 @@ class Printer {
     all_found_ = all_found_ && proof;
   }
 
-  int finish() {
+  int finish(const LookupStats& stats, const Stopwatch& watch) {
     if (file_) file_->publish();
+    report(arguments_, stats, watch.seconds());
     if (too_common_) {
       fail(ErrorKind::kInput, "the word ", quote(*too_common_),
            " has more records than the database keeps for one; try a rarer word");
@@ -83,6 +110,7 @@ class Printer {
     }
   }
 
+  const Arguments& arguments_;
   bool json_;
   std::optional<OutputFile> file_;
   std::optional<std::string> too_common_;
@@ -97,32 +125,6 @@ void gather_keys(Arguments& arguments, std::string_view command) {
     fail(ErrorKind::kInput, "no key was given; write `blindfetch ", command,
          " KEY...` or use --keys-from");
   }
-}
-
-// With --stats, standard error has one line and that says it all.
-void report(const Arguments& arguments, const LookupStats& stats, double seconds) {
-  if (!arguments.stats) {
-    for (const std::string& liar : stats.liars) {
-      std::cerr << "blindfetch: " << printable(liar)
-                << " gave wrong replies; the answer is from the others\n";
-    }
-    for (const auto& [server, reason] : stats.left_out) {
-      std::cerr << printable(concat("blindfetch: did without ", server, ": ", reason)) << '\n';
-    }
-    return;
-  }
-  nlohmann::ordered_json line{{"scheme", stats.scheme},
-                              {"bytes_up", stats.traffic.up},
-                              {"bytes_down", stats.traffic.down},
-                              {"seconds", seconds}};
-  if (arguments.servers.size() > 1) {
-    line["liars"] = stats.liars;
-    line["left_out"] = nlohmann::ordered_json::array();
-    for (const auto& [server, reason] : stats.left_out) {
-      line["left_out"].push_back({{"server", server}, {"reason", reason}});
-    }
-  }
-  std::cerr << json_line(line);
 }
 
 TreeHead tree_head(const Arguments& arguments) {
@@ -156,9 +158,7 @@ int get_command(Arguments arguments) {
   const LookupStats stats =
       look_up(connect_all(arguments.servers, arguments.connection), arguments.lookup,
               arguments.keys, std::bind_front(&Printer::print, &printer));
-  const int code = printer.finish();
-  report(arguments, stats, watch.seconds());
-  return code;
+  return printer.finish(stats, watch);
 }
 
 int password_command(Arguments arguments) {
@@ -190,9 +190,7 @@ int password_command(Arguments arguments) {
               [&](const v1::Manifest& /*manifest*/, const std::string& /*hash*/,
                   const Answer& answer) { printer.print_count(answer); });
   for (std::string& password : passwords) wipe(password.data(), password.size());
-  const int code = printer.finish();
-  report(arguments, stats, watch.seconds());
-  return code;
+  return printer.finish(stats, watch);
 }
 
 int proof_command(Arguments arguments) {
@@ -206,9 +204,7 @@ int proof_command(Arguments arguments) {
                                             arguments.lookup, arguments.keys, head);
   for (size_t i = 0; i < proofs.size(); ++i)
     printer.print_proof(arguments.keys[i], proofs[i], true);
-  const int code = printer.finish();
-  report(arguments, stats, watch.seconds());
-  return code;
+  return printer.finish(stats, watch);
 }
 
 }  // namespace blindfetch

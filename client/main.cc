@@ -6,6 +6,7 @@
 
 #include "base/command_line.h"
 #include "base/config_flag.h"
+#include "base/flags.h"
 #include "base/progress.h"
 #include "client/connection_flags.h"
 #include "client/filter_commands.h"
@@ -39,14 +40,9 @@ void add_lookup_options(CLI::App& command, Arguments& arguments) {
       ->type_name("Q")
       ->check(CLI::Range(size_t{1}, kMaxParties - 1))
       ->capture_default_str();
-  command.add_option("--cover")
-      ->description(
-          "Under hybrid, the least of the database that hides a key if parties collude; 512KiB by "
-          "default")
-      ->type_name("SIZE")
-      ->each([&](const std::string& text) {
-        arguments.lookup.least_cover_bytes = parse_size(text, "--cover");
-      });
+  add_size(command, "--cover", arguments.lookup.least_cover_bytes,
+           "Under hybrid, the least of the database that hides a key if parties collude; 512KiB by "
+           "default");
 }
 
 CLI::App* add_proof_command(CLI::App& app, Arguments& arguments) {

@@ -32,13 +32,17 @@ std::span<const ServerScheme> server_schemes() {
   return kAll;
 }
 
-const ServerScheme& server_scheme_named(std::string_view name) {
+std::vector<std::string_view> scheme_names() {
   std::vector<std::string_view> names;
+  for (const ServerScheme& scheme : server_schemes()) names.push_back(scheme.name);
+  return names;
+}
+
+const ServerScheme& server_scheme_named(std::string_view name) {
   for (const ServerScheme& scheme : server_schemes()) {
     if (scheme.name == name) return scheme;
-    names.push_back(scheme.name);
   }
-  fail(ErrorKind::kInput, "unknown scheme ", quote(name), "; choose from ", join(names));
+  fail(ErrorKind::kInput, "unknown scheme ", quote(name), "; choose from ", join(scheme_names()));
 }
 
 std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
@@ -66,8 +70,9 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
   require_taker(options.children != 0 || options.subtrees != 0, "--children and --subtrees apply",
                 {"dj"});
   require_taker(options.field.has_value(), "--field applies", {"goldberg"});
-  require_taker(options.party != 0, "--party applies",
-                {"goldberg", "cip", "hybrid", "raid", "chor"});
+  std::vector<std::string_view> of_parties = scheme_names();
+  std::erase_if(of_parties, [](auto name) { return !server_scheme_named(name).several_parties; });
+  require_taker(options.party != 0, "--party applies", of_parties);
   require_taker(options.outer || options.inner || options.block_bytes,
                 "--outer, --inner and --block-size apply", {"hybrid"});
   const std::string_view hybrid =

@@ -125,6 +125,7 @@ struct ServerScheme {
 };
 
 std::span<const ServerScheme> server_schemes();
+std::vector<std::string_view> scheme_names();
 const ServerScheme& server_scheme_named(std::string_view name);
 
 // Each name once. Refuses options that none of these schemes takes.

@@ -14,6 +14,6 @@ set_source_files_properties(metrics.cc PROPERTIES
   COMPILE_DEFINITIONS BLINDFETCH_VERSION="${PROJECT_VERSION}")
 blindfetch_program(blindfetch-server
   SOURCES commands.cc entrance.cc filter_command.cc main.cc plan.cc publisher.cc rank.cc serve.cc
-          service_flags.cc source.cc
+          serve_options.cc service_flags.cc signals.cc source.cc
   USES blindfetch_import blindfetch_kernels blindfetch_ranks blindfetch_server blindfetch_summary
        CLI11::CLI11)

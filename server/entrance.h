@@ -1,7 +1,7 @@
 // Who can reach a server, as its options have it.
 #pragma once
 
-#include "server/commands.h"
+#include "server/serve_options.h"
 
 namespace blindfetch {
 

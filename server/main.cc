@@ -1,4 +1,6 @@
 // `blindfetch-server`: the server's command line.
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 
@@ -10,9 +12,10 @@
 #include "schemes/trust.h"
 #include "server/commands.h"
 #include "server/filter_command.h"
+#include "server/memory_flags.h"
 #include "server/scheme_flags.h"
 #include "server/service_flags.h"
-#include "server/size_flags.h"
+#include "server/signals.h"
 
 namespace blindfetch {
 namespace {
@@ -83,8 +86,7 @@ void add_offer_options(CLI::App& command, ServeOptions& options,
                        std::optional<std::string>& party) {
   command
       .add_option("--scheme", options.schemes,
-                  "Any of lwe, xpir, seal, fold, paillier, dj, goldberg, cip, hybrid, raid, chor "
-                  "and trivial; by default what suits each database")
+                  concat("Any of ", join(scheme_names()), "; by default what suits each database"))
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -108,11 +110,12 @@ void add_client_limits(CLI::App& command, ServeOptions& options) {
       command.add_flag("--client-driven", options.client_driven,
                        "Let clients choose their own parameters of xpir, seal, paillier and dj");
   add_size(command, "--client-memory", options.client_memory,
-           "For all such streams together; 256MiB by default");
-  command.get_option("--client-memory")->needs(allowed);
-  command
-      .add_option("--client-seconds", options.client_seconds, "For one such look-up; 10 by default")
-      ->check(CLI::Range(0.001, 3600.0))
+           "For all such streams together; 256MiB by default")
+      ->needs(allowed);
+  add_number(
+      command, "--client-seconds", 0.001, 3600,
+      [&](double seconds) { options.client_seconds = seconds; },
+      "For one such look-up; 10 by default")
       ->needs(allowed);
 }
 
@@ -210,6 +213,7 @@ int run(int argc, char** argv) {
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   Progress::enable_on_terminal();
+  if (getpid() == 1) die_of_stop_signals();
   // So that a limit on file sizes is an error with a cause.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   if (build->parsed()) build_command(path, output, options.build);

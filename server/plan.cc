@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "schemes/layouts/layout.h"
 #include "schemes/summary.h"
+#include "server/commands.h"
 #include "server/source.h"
 #include "server/speeds.h"
 

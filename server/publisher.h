@@ -4,8 +4,8 @@
 #include <condition_variable>
 #include <thread>
 
-#include "server/commands.h"
 #include "server/library.h"
+#include "server/serve_options.h"
 #include "server/source.h"
 
 namespace blindfetch {

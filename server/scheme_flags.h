@@ -3,13 +3,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/flags.h"
 #include "schemes/crypto/field.h"
 #include "schemes/crypto/security.h"
 #include "schemes/fold/tree.h"
 #include "schemes/hybrid/params.h"
 #include "schemes/hypercube/params.h"
 #include "schemes/trust.h"
-#include "server/size_flags.h"
 
 namespace blindfetch {
 

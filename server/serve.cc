@@ -9,8 +9,10 @@
 #include "base/text.h"
 #include "host/memory.h"
 #include "host/shards/leader.h"
+#include "server/commands.h"
 #include "server/entrance.h"
 #include "server/rank.h"
+#include "server/signals.h"
 #include "server/speeds.h"
 
 namespace blindfetch {
@@ -62,7 +64,7 @@ void warn_of_swap() {
 // What a lone server does, or rank 0.
 void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
   Entrance entrance(options);
-  const bool secrets_may_swap = options.scheme_options.party != 0 && !keep_memory_off_disk();
+  const bool secrets_may_swap = options.is_party() && !keep_memory_off_disk();
   sem_init(&signalled, 0, 0);
   std::ignore = std::signal(SIGHUP, on_signal);
   std::promise<Error> device_failure;
@@ -100,7 +102,7 @@ void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
     publisher.request_reload();
   }
   // A second signal ends the wait for open streams.
-  for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, SIG_DFL);
+  die_of_stop_signals();
   watcher.request_stop();
   batcher.stop_preparing();
   server = nullptr;
@@ -112,17 +114,6 @@ void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
 }
 
 }  // namespace
-
-OfferPolicy ServeOptions::policy() const {
-  OfferPolicy policy{named_schemes(schemes, scheme_options), scheme_options, wishes};
-  if (!client_driven) return policy;
-  v1::ClientLimits& allowed = policy.client_limits.emplace();
-  allowed.set_memory_bytes(client_memory.value_or(256 * kMiB));
-  allowed.set_seconds(client_seconds.value_or(10));
-  if (std::isnan(allowed.seconds())) fail(ErrorKind::kInput, "--client-seconds is not a number");
-  client_limits(policy);
-  return policy;
-}
 
 void serve_command(ServeOptions options) {
   const std::unique_ptr<Ranks> ranks = join_ranks();
@@ -137,7 +128,7 @@ void serve_command(ServeOptions options) {
     Leader leader(*ranks, fatal_watchdog());
     lead(options, publisher, &leader);
   } else {
-    if (options.scheme_options.party != 0 && !keep_memory_off_disk()) warn_of_swap();
+    if (options.is_party() && !keep_memory_off_disk()) warn_of_swap();
     follow(*ranks, options, publisher, logged_events());
   }
 }

@@ -34,17 +34,10 @@ void add_limit_flags(CLI::App& group, ServeOptions& options) {
   group.add_option("--max-queries", limits.queries, "In one stream")
       ->check(count)
       ->capture_default_str();
-  group.add_option("--max-queue")
-      ->description("Of queries, keys and answers in hand; 1GiB by default")
-      ->type_name("SIZE")
-      ->each([&](const std::string& text) {
-        // With less, the queries that one client may have in flight could fill the queue.
-        constexpr uint64_t kLeast = 256 * kMiB;
-        options.limits.queue = limits.buffer_bytes = parse_size(text, "--max-queue");
-        if (options.limits.queue < kLeast) {
-          fail(ErrorKind::kInput, "--max-queue must be at least ", format_size(kLeast));
-        }
-      });
+  // With less, the queries that one client may have in flight could fill the queue.
+  add_size(group, "--max-queue", options.limits.queue,
+           "Of queries, keys and answers in hand; 1GiB by default", 256 * kMiB)
+      ->each([&](const std::string& /*text*/) { limits.buffer_bytes = options.limits.queue; });
   add_seconds(group, "--idle-timeout", 0.01, limits.idle,
               "That a client may keep the server waiting; 30 by default");
   group

@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "server/commands.h"
+#include "server/serve_options.h"
 
 namespace blindfetch {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schemes/planner/measure.h"
-#include "server/commands.h"
+#include "server/serve_options.h"
 
 namespace blindfetch {
 

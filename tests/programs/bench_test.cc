@@ -87,6 +87,7 @@ TEST(BenchProgram, AReportRefusesAMistakeBeforeAnyWork) {
   expect_error(run(report + Command{"--size", "1GiB,big"}), 2, "--size");
   expect_error(run(report + Command{"--size", "1GiB,1KiB"}), 2, "--slot-size");
   expect_error(run(report + Command{"--batch", "1,0"}), 2, "--batch");
+  expect_error(run(report + Command{"--patience", "nan"}), 2, "not a number");
   expect_error(run(report + Command{"--device", "tpu"}), 2, "--device");
   expect_error(run(report + Command{"--isa", "sse"}), 2, "sse");
   expect_error(run(report + Command{"-o", "/dev/null/results"}), 2, "folder");

@@ -40,7 +40,8 @@ TEST(SearchProgram, FindsWordsInPartitionsAndSaysWhenThereAreTooMany) {
   EXPECT_EQ(served.client({"get", "RED", "--partition", "Oslo"}).out,
             "city: Oslo\ntext: red car\n");
   EXPECT_EQ(served.client({"get", "hat", "--partition", "Oslo"}).code, 1);
-  const Finished common = served.client({"get", "red", "hat", "--json"});
+  const Finished common = served.client({"get", "red", "hat", "--json", "--stats"});
+  EXPECT_THAT(common.err, ::testing::AllOf(HasSubstr("bytes_up"), HasSubstr("rarer word")));
   EXPECT_EQ(common.code, 2);
   EXPECT_THAT(common.out, ::testing::AllOf(HasSubstr("\"too_many\": 2"), HasSubstr("red hat")));
 }

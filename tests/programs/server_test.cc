@@ -1,5 +1,7 @@
 // `blindfetch-server` as users run it.
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <fstream>
@@ -100,6 +102,32 @@ TEST_F(ServerProgram, RefusesToStartWrongly) {
   expect_error(serve({input_, "--scheme", "seal", "--dimensions", "4"}), 2, "from 1 to 3");
   expect_error(serve({input_, "--scheme", "seal", "--plaintext-bits", "21", "--aggregation", "1"}),
                2, "fail to decode");
+}
+
+TEST_F(ServerProgram, APartyWritesNoCoreHoweverItWasStarted) {
+  rlimit own{};
+  ASSERT_EQ(getrlimit(RLIMIT_CORE, &own), 0);
+  if (own.rlim_max == 0) GTEST_SKIP() << "no process here may write a core";
+  for (const Command& flags :
+       std::vector<Command>{{"--party", "1/2"}, {"--scheme", "lwe,chor"}, {"--field", "prime"}}) {
+    const Served served(Command{input_} + flags);
+    EXPECT_THAT(read_file(concat("/proc/", served.process.id(), "/limits")),
+                ::testing::ContainsRegex("core file size +0 +0 "));
+  }
+}
+
+TEST_F(ServerProgram, AsAContainersFirstProcessItStopsWhileItPrepares) {
+  const Command contained{"/usr/bin/unshare", "--map-root-user", "--pid", "--kill-child"};
+  if (run(contained + Command{"true"}).code != 0) GTEST_SKIP() << "no namespaces here";
+  const std::string pipe = folder_ / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  Process outer(contained + Command{program_path("blindfetch-server"), "serve", pipe, "--listen",
+                                    "127.0.0.1:0"});
+  const std::ofstream silent(pipe);  // opens once the server reads it
+  const pid_t inner =
+      std::stoi(read_file(concat("/proc/", outer.id(), "/task/", outer.id(), "/children")));
+  ASSERT_EQ(kill(inner, SIGTERM), 0);
+  EXPECT_EQ(outer.wait().code, 128 + SIGTERM);
 }
 
 TEST_F(ServerProgram, AskingForAMissingGpuIsFatal) {

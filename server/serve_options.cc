@@ -1,0 +1,22 @@
+#include "server/serve_options.h"
+
+#include <algorithm>
+
+namespace blindfetch {
+
+OfferPolicy ServeOptions::policy() const {
+  OfferPolicy policy{named_schemes(schemes, scheme_options), scheme_options, wishes};
+  if (!client_driven) return policy;
+  v1::ClientLimits& allowed = policy.client_limits.emplace();
+  allowed.set_memory_bytes(client_memory.value_or(256 * kMiB));
+  allowed.set_seconds(client_seconds.value_or(10));
+  client_limits(policy);
+  return policy;
+}
+
+bool ServeOptions::is_party() const {
+  return scheme_options.party != 0 || scheme_options.field ||
+         std::ranges::any_of(policy().schemes, &ServerScheme::several_parties);
+}
+
+}  // namespace blindfetch

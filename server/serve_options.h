@@ -1,0 +1,43 @@
+// All that `serve` and `plan` can be told.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "host/batcher.h"
+#include "schemes/planner/offering.h"
+#include "server/grpc_server.h"
+#include "server/import/build.h"
+#include "server/log.h"
+
+namespace blindfetch {
+
+struct ServeOptions {
+  // Refuses options that do not go together.
+  OfferPolicy policy() const;
+  // Whether what it receives is secret: shares and seeds, rather than ciphertexts.
+  bool is_party() const;
+
+  std::vector<std::string> paths;  // databases, or inputs to build
+  std::string listen = kDefaultAddress;
+  bool listen_when_ready = false;
+  std::optional<std::string> metrics;
+  bool allow_plaintext = false;
+  ServiceOptions service;
+  std::string token_file;  // empty for none
+  log::Format log_format = log::Format::kText;
+  std::vector<std::string> schemes;  // empty for the default
+  SchemeOptions scheme_options;
+  Wishes wishes;
+  bool client_driven = false;
+  std::optional<uint64_t> client_memory;
+  std::optional<double> client_seconds;
+  HostLimits limits{kGiB};
+  std::optional<std::string> cache;  // by default, beside each database
+  bool no_cache = false;
+  DeviceOptions device;
+  BuildOptions build;
+};
+
+}  // namespace blindfetch
