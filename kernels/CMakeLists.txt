@@ -47,6 +47,11 @@ blindfetch_library(kernels SOURCES open_device.cc USES blindfetch_kernels_check)
 if(BLINDFETCH_HAS_CUDA)
   target_sources(blindfetch_kernels PRIVATE ${cuda_sources} cuda/cublas.cc)
   target_link_libraries(blindfetch_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  # No kernel spills under this compiler. Another may, and that must not stop its build.
+  if(CUDAToolkit_VERSION MATCHES "^13\\.0\\.")
+    target_compile_options(blindfetch_kernels
+      PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills,-warn-lmem-usage>")
+  endif()
 else()
   target_sources(blindfetch_kernels PRIVATE cuda/no_cuda.cc)
 endif()

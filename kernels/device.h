@@ -48,6 +48,7 @@ struct ByteMatrix {
 enum class Output : uint8_t { kAssign, kAdd };
 
 inline constexpr size_t kMaxFieldTerms = 8;
+inline constexpr size_t kMaxColumnDegree = 8192;
 
 // Pointers are to the device's memory unless they are spans. Calls take effect in order, perhaps
 // after they return: a span must stay valid and untouched until `wait`. One thread uses a device at
@@ -162,7 +163,7 @@ class Device {
 
   // Cuts a column into blocks of `degree` rows, each the coefficients of a polynomial, and sums
   // NTT(block t) * factors.at(0, t). Columns from `first_column`, a multiple of 64, go to `to` row
-  // by row.
+  // by row. The degree is at most kMaxColumnDegree.
   virtual void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
                               size_t first_column, const Polys& factors, Output output) = 0;
 

@@ -232,7 +232,8 @@ void launch_for(size_t group, const FieldJob& job, cudaStream_t stream) {
            stream);
     return;
   }
-  launch(group == 1 ? narrow_kernel<Terms, 1, 4> : narrow_kernel<Terms, 8, 1>,
+  constexpr uint32_t kLoneSteps = Terms == 1 ? 4 : 2;  // a sum has more loads in flight already
+  launch(group == 1 ? narrow_kernel<Terms, 1, kLoneSteps> : narrow_kernel<Terms, 8, 1>,
          {divide_up(job.tasks, kWarps), kWarps * kWarp}, job, stream);
 }
 

@@ -18,15 +18,15 @@ struct TransformJob {
 template <uint32_t LogDegree, class Load, class Store>
 __device__ void transform(const RingView& ring, size_t index, Load load, Store store) {
   using Ntt = BlockNtt<LogDegree>;
-  const uint32_t prime = ring.primes[index].value;
+  const Ntt ntt(ring.primes[index].value, ring.roots(index));
   typename Ntt::Values v;
 #pragma unroll
   for (uint32_t i = 0; i < Ntt::kHeld; ++i) v[i] = load(Ntt::template index<Ntt::kTop>(i));
-  Ntt(prime, ring.roots(index)).forward(v);
+  ntt.forward(v);
   Ntt::template trade<0, Ntt::kTop>(v);
 #pragma unroll
   for (uint32_t i = 0; i < Ntt::kHeld; ++i) {
-    store(Ntt::template index<Ntt::kTop>(i), reduce_once(reduce_once(v[i], 2 * prime), prime));
+    store(Ntt::template index<Ntt::kTop>(i), ntt.reduced(v[i]));
   }
 }
 
@@ -35,8 +35,8 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) ntt_kernel(Tran
   const Residue residue(job.ring, job.polys, blockIdx.x);
   uint32_t* x = residue.in(job.polys);
   transform<LogDegree>(
-      job.ring, residue.prime, [&](uint32_t i) { return x[i]; },
-      [&](uint32_t i, uint32_t value) { x[i] = value; });
+      job.ring, residue.prime, [&](size_t i) { return x[i]; },
+      [&](size_t i, uint32_t value) { x[i] = value; });
 }
 
 struct LiftJob {
@@ -53,8 +53,8 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) lift_kernel(Lif
   const uint32_t* from = job.from.at(residue.row, residue.column);
   uint32_t* to = residue.in(job.to);
   transform<LogDegree>(
-      job.ring, residue.prime, [&](uint32_t i) { return lift_lazy(from[i], job.modulus, prime); },
-      [&](uint32_t i, uint32_t value) { to[i] = value; });
+      job.ring, residue.prime, [&](size_t i) { return lift_lazy(from[i], job.modulus, prime); },
+      [&](size_t i, uint32_t value) { to[i] = value; });
 }
 
 struct PlaintextJob {
@@ -74,14 +74,14 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads)
   const uint32_t bits = job.plaintexts.bits;
   const auto* words = reinterpret_cast<const uint32_t*>(
       job.plaintexts.at(residue.row, residue.column, job.ring.degree()));
-  const auto load = [&](uint32_t i) {
-    const uint32_t first = i * bits;
+  const auto load = [&](size_t i) {
+    const uint32_t first = static_cast<uint32_t>(i) * bits;
     const uint64_t window =
         __ldg(words + (first / 32)) | (uint64_t{__ldg(words + ((first + bits - 1) / 32))} << 32U);
     return lift_lazy(static_cast<uint32_t>(window >> (first % 32)) & ((1U << bits) - 1), 1U << bits,
                      prime);
   };
-  transform<LogDegree>(job.ring, residue.prime, load, [&](uint32_t i, uint32_t value) {
+  transform<LogDegree>(job.ring, residue.prime, load, [&](size_t i, uint32_t value) {
     *job.matrix.word(job.first_row + residue.row, job.first_column + residue.column,
                      residue.start + i) = value;
   });
@@ -161,11 +161,14 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) column_kernel(C
 #pragma unroll
   for (size_t i = 0; i < 4; ++i) sums[i] = job.add ? to[i] : uint4{};
   for (size_t top = 0; top < job.matrix.height; top += Ntt::kDegree) {
+    const auto rows = static_cast<uint32_t>(
+        job.matrix.height - top < Ntt::kDegree ? job.matrix.height - top : Ntt::kDegree);
     typename Ntt::Values v;
 #pragma unroll
     for (uint32_t i = 0; i < Ntt::kHeld; ++i) {
-      const size_t row = top + Ntt::template index<Ntt::kTop>(i);
-      v[i] = prime + static_cast<uint32_t>(row < job.matrix.height ? int32_t{bytes[row]} : 0);
+      const size_t row = Ntt::template index<Ntt::kTop>(i);
+      v[i] = prime + static_cast<uint32_t>(
+                         static_cast<uint32_t>(row) < rows ? int32_t{bytes[top + row]} : 0);
     }
     __syncthreads();  // the last block's trades ended in another arrangement
     transform.forward(v);
@@ -230,9 +233,15 @@ void multiply(const RingView& ring, const Polys& to, const Polys& from, const Po
 void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
                     size_t first_column, const Polys& factors, Output output, cudaStream_t stream) {
   with_degree(ring, to, [&](auto log, const Grid& grid) {
-    launch(column_kernel<decltype(log)::value>, grid,
-           ColumnJob{ring, to, ColumnMatrix(matrix), first_column, factors, output == Output::kAdd},
-           stream);
+    // Past this, a block has too many threads for each to hold its sums in registers.
+    if constexpr (size_t{1} << decltype(log)::value > kMaxColumnDegree) {
+      fail(ErrorKind::kDevice, "the column product takes degrees up to ", kMaxColumnDegree);
+    } else {
+      launch(
+          column_kernel<decltype(log)::value>, grid,
+          ColumnJob{ring, to, ColumnMatrix(matrix), first_column, factors, output == Output::kAdd},
+          stream);
+    }
   });
 }
 

@@ -92,14 +92,15 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
   const XorTask task(job, blockIdx.x);
   const uint32_t warp = threadIdx.x / kLanes;
   const uint32_t lane = threadIdx.x % kLanes;
-  const uint32_t first = ((task.group * kTables) + warp) * kWarpQueries;
+  // A lane reads the selection of one of the warp's queries.
+  const uint32_t query = (((task.group * kTables) + warp) * kWarpQueries) + (lane % kWarpQueries);
   uint4* tables = reinterpret_cast<uint4*>(blindfetch_shared_words) + lane;
   uint4 sums[kWarpQueries] = {};
   uint4 rows[4];
 #pragma unroll
   for (uint32_t i = 0; i < 4; ++i) rows[i] = task.load(job.product, task.begin + (4 * warp) + i);
   for (uint32_t top = task.begin; top < task.end; top += kStepRows) {
-    const uint32_t words = selection_word(job.product, first + (lane % kWarpQueries), top);
+    const uint32_t words = selection_word(job.product, query, top);
     // In Gray's order, each entry is the last and one row.
     uint4 entry{};
 #pragma unroll
@@ -126,7 +127,8 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
     __syncthreads();
   }
 #pragma unroll
-  for (uint32_t q = 0; q < kWarpQueries; ++q) task.add(job.product, first + q, sums[q]);
+  for (uint32_t q = 0; q < kWarpQueries; ++q)
+    task.add(job.product, __shfl_sync(~0U, query, static_cast<int>(q)), sums[q]);
 }
 
 struct ExpandKeys {

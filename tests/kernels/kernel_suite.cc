@@ -94,8 +94,10 @@ void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   all.push_back(cases::multiply(shape, Output::kAdd));
   all.push_back(cases::automorphism(shape, false));
   all.push_back(cases::automorphism(shape, true));
-  all.push_back(cases::column_product(shape, 5, Output::kAssign));
-  all.push_back(cases::column_product(shape, (2 * shape.degree) + 300, Output::kAdd));
+  if (shape.degree <= kMaxColumnDegree) {
+    all.push_back(cases::column_product(shape, 5, Output::kAssign));
+    all.push_back(cases::column_product(shape, (2 * shape.degree) + 300, Output::kAdd));
+  }
 }
 
 void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {
