@@ -44,6 +44,10 @@ Address Address::parse(std::string_view text) {
 
 std::string Address::to_string() const { return concat(host, ':', port); }
 
+std::string Address::bare_host() const {
+  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+}
+
 bool Address::is_loopback() const {
   in_addr v4{};
   in6_addr v6{};
@@ -54,9 +58,8 @@ bool Address::is_loopback() const {
 
 std::set<std::string> Address::spellings() const {
   std::set<std::string> all{to_string()};
-  const std::string name = host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
   addrinfo* first = nullptr;
-  if (getaddrinfo(name.c_str(), nullptr, nullptr, &first) != 0) return all;
+  if (getaddrinfo(bare_host().c_str(), nullptr, nullptr, &first) != 0) return all;
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> list(first, freeaddrinfo);
   for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
     std::array<char, NI_MAXHOST> text{};

@@ -15,6 +15,8 @@ struct Address {
   static Address parse(std::string_view text);
 
   std::string to_string() const;
+  // Without the brackets of an IPv6 address.
+  std::string bare_host() const;
   // Judged from the text alone: a name other than localhost may resolve to anything.
   bool is_loopback() const;
   // Its text, and each numeric address that the system gives for it, in one spelling.

@@ -64,8 +64,8 @@ class Saboteur final : public Connection {
   Saboteur(std::shared_ptr<Connection> real, uint64_t seed)
       : real_(std::move(real)), random_(seed) {}
 
-  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
-    return real_->describe_for(request);
+  v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
+    return real_->describe(request);
   }
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override {

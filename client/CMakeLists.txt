@@ -1,5 +1,5 @@
 blindfetch_library(client
-  SOURCES agreement.cc description.cc grpc_call.cc grpc_connection.cc link.cc lookup.cc parties.cc
+  SOURCES agreement.cc description.cc endpoint.cc grpc_connection.cc link.cc lookup.cc parties.cc
           password.cc plan.cc proofs.cc tree_head.cc
   USES blindfetch_layouts blindfetch_scheme_clients blindfetch_service)
 

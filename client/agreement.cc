@@ -26,7 +26,7 @@ std::vector<Parties::Indices> group_by_manifest(const Parties::Indices& parties,
 }
 
 std::string version_of(const v1::Database& database) {
-  return to_hex(bytes_of(database.manifest().version().substr(0, 6)));
+  return short_version(database.manifest().version());
 }
 
 }  // namespace

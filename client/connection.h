@@ -16,8 +16,7 @@ class Connection {
 
   virtual std::string name() const { return "the server"; }
 
-  v1::DescribeResponse describe() { return describe_for({}); }
-  virtual v1::DescribeResponse describe_for(const v1::DescribeRequest& request) = 0;
+  virtual v1::DescribeResponse describe(const v1::DescribeRequest& request) = 0;
   // The seconds that it took to send and receive this much; nothing where that cannot be timed.
   virtual std::optional<double> probe(size_t /*bytes_up*/, size_t /*bytes_down*/) {
     return std::nullopt;

@@ -49,7 +49,7 @@ const v1::Database& Target::find(const v1::DescribeResponse& description) const 
 }
 
 v1::DescribeResponse Target::describe(Connection& server) const {
-  v1::DescribeResponse description = server.describe_for(request());
+  v1::DescribeResponse description = server.describe(request());
   for (const v1::Database& database : description.databases()) {
     if (database.offers_size() > kMostOffers ||
         database.client_limits().schemes_size() > kMostOffers) {

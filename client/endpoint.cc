@@ -1,4 +1,4 @@
-#include "client/grpc_call.h"
+#include "client/endpoint.h"
 
 #include <grpcpp/create_channel.h>
 

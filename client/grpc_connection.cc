@@ -86,7 +86,7 @@ class GrpcConnection final : public Connection {
     endpoint_.set_interrupted(false);
   }
 
-  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
+  v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
     const Clock::time_point deadline = Clock::now() + options_.describe_timeout;
     // gRPC 1.51 now and then takes a connection in progress for a failed one, and then backs off.
     for (int tries_left = 2;; --tries_left) {

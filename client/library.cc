@@ -6,16 +6,9 @@
 #include "client/include/blindfetch/client.h"
 #include "client/lookup.h"
 #include "schemes/crypto/security.h"
-#include "schemes/layouts/table.h"
 
 namespace blindfetch {
 namespace {
-
-std::vector<std::string> cell_names(const v1::Manifest& manifest) {
-  if (manifest.has_hashes()) return {"hash", "count"};
-  if (manifest.table().record_format() == table::kJson) return {"json"};
-  return {manifest.table().columns().begin(), manifest.table().columns().end()};
-}
 
 Result result_of(const v1::Manifest& manifest, const Answer& answer) {
   Result result{.found = answer.found, .too_many = answer.too_many};

@@ -1,7 +1,4 @@
 // `blindfetch`: the client's command line.
-#include <absl/synchronization/mutex.h>
-#include <grpc/support/log.h>
-
 #include <CLI/CLI.hpp>
 
 #include "base/command_line.h"
@@ -10,6 +7,7 @@
 #include "base/progress.h"
 #include "client/connection_flags.h"
 #include "client/filter_commands.h"
+#include "proto/quiet_grpc.h"
 #include "schemes/crypto/security.h"
 #include "schemes/planner/measure.h"
 #include "schemes/planner/wish_flags.h"
@@ -115,7 +113,10 @@ int run(int argc, char** argv) {
     add_connection_flags(*command, arguments);
     command->add_option("--db", arguments.lookup.database, "Needed where the server has several")
         ->type_name("NAME");
-    command->add_option("--scheme", arguments.lookup.scheme, "Default: the best for the link")
+    command
+        ->add_option("--scheme", arguments.lookup.scheme,
+                     command == list ? "Has no effect: the list is public"
+                                     : "Default: the best for the link")
         ->type_name("NAME");
     command->add_flag("--json", arguments.json, "Print JSON");
   }
@@ -133,10 +134,7 @@ int run(int argc, char** argv) {
   add_config_flags(app);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
-  // Every failure comes back as a status, which becomes the one line of an error.
-  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
-  google::protobuf::SetLogHandler(nullptr);
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // on in Debian, and slow
+  quiet_grpc();
   Progress::enable_on_terminal();
   arguments.lookup.speeds = client_speeds;
   if (make->parsed()) return filter_new_command(filter);

@@ -21,11 +21,6 @@ bool holds_json(const v1::Manifest& manifest) {
   return manifest.table().record_format() == table::kJson;
 }
 
-std::vector<std::string> columns_of(const v1::Manifest& manifest) {
-  if (manifest.has_hashes()) return {"hash", "count"};
-  return {manifest.table().columns().begin(), manifest.table().columns().end()};
-}
-
 size_t characters(const std::string& text) {
   return static_cast<size_t>(std::ranges::count_if(
       text, [](char c) { return (static_cast<uint8_t>(c) & 0xC0U) != 0x80; }));
@@ -35,7 +30,7 @@ std::string record_text(const v1::Manifest& manifest, const Record& record) {
   if (holds_json(manifest)) return printable_json(record[0]) + '\n';
   std::vector<std::string> labels;
   size_t widest = 0;
-  for (const std::string& column : columns_of(manifest)) {
+  for (const std::string& column : cell_names(manifest)) {
     widest = std::max(widest, characters(labels.emplace_back(printable(column))));
   }
   widest = std::min<size_t>(widest, 40);
@@ -56,7 +51,7 @@ std::string root_hex(const merkle::Proof& proof) {
 std::string record_json(const v1::Manifest& manifest, const Record& record) {
   if (holds_json(manifest)) return record[0];
   std::vector<std::string> members;
-  for (const std::string& column : columns_of(manifest)) {
+  for (const std::string& column : cell_names(manifest)) {
     members.push_back(json_string(column) + ": " + json_string(record[members.size()]));
   }
   return '{' + join(members) + '}';

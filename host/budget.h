@@ -1,11 +1,9 @@
-// A limit on one kind of memory, and buffers that are kept to be used again.
+// A limit on one kind of memory.
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "base/error.h"
 
@@ -32,31 +30,6 @@ class Budget {
   uint64_t limit_;
   std::string flag_;
   std::shared_ptr<std::atomic<uint64_t>> used_ = std::make_shared<std::atomic<uint64_t>>(0);
-};
-
-// It holds no more buffers than have been in use at once.
-class Pool {
- public:
-  using Allocate = std::function<std::shared_ptr<void>(size_t bytes)>;
-
-  explicit Pool(Allocate allocate) : allocate_(std::move(allocate)) {}
-
-  // Dropping it gives it back.
-  std::shared_ptr<void> take(size_t bytes);
-  // Frees those that are not in use.
-  void trim();
-  uint64_t bytes() const;
-
- private:
-  struct Held {
-    bool idle() const { return memory.use_count() == 1; }
-
-    std::shared_ptr<void> memory;
-    size_t bytes;
-  };
-
-  Allocate allocate_;
-  std::vector<Held> held_;  // smallest first
 };
 
 }  // namespace blindfetch

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "proto/canonical.h"
+#include "proto/parse.h"
 
 namespace blindfetch {
 

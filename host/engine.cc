@@ -300,7 +300,8 @@ void Engine::use_device(std::unique_ptr<Device> device) {
     if (const auto share = held.lock()) share->workload = nullptr;
   }
   if (store_) {
-    for (Pool* pool : {&store_->host_buffers(), &store_->device_buffers(), &store_->seats()}) {
+    for (BufferPool* pool :
+         {&store_->host_buffers(), &store_->device_buffers(), &store_->seats()}) {
       pool->trim();
     }
   }

@@ -1,5 +1,5 @@
-// Where each part of a database file lies: the header, the data (the slots, then any catalog), a
-// checksum for each block of it, and the manifest. docs/protocol.md specifies it.
+// Where each part of a database file lies: the header, the data (the slots, then any catalog or
+// partitions), a checksum for each block of it, and the manifest. docs/protocol.md specifies it.
 #pragma once
 
 #include <string>

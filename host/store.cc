@@ -68,7 +68,7 @@ std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
     }
     changed_ = true;
   }
-  for (Pool* pool : {&seats_, &device_buffers_, &host_buffers_}) {
+  for (BufferPool* pool : {&seats_, &device_buffers_, &host_buffers_}) {
     if (budget.room() < bytes) pool->trim();
   }
   if (unsaved && budget.room() < bytes) std::rethrow_exception(unsaved);

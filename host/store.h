@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "host/budget.h"
+#include "host/buffer_pool.h"
 #include "host/tile.h"
 
 namespace blindfetch {
@@ -48,9 +49,9 @@ class Store {
   std::shared_ptr<void> allocate_pinned(size_t bytes);
   // Counts memory that is held elsewhere in the host, until the result is dropped.
   std::shared_ptr<void> reserve(size_t bytes) { return charge(host_, bytes); }
-  Pool& host_buffers() { return host_buffers_; }
-  Pool& device_buffers() { return device_buffers_; }
-  Pool& seats() { return seats_; }
+  BufferPool& host_buffers() { return host_buffers_; }
+  BufferPool& device_buffers() { return device_buffers_; }
+  BufferPool& seats() { return seats_; }
 
   // Later tiles have the first claim on memory. They are forgotten when their owner drops them.
   void add(const Tiles& tiles);
@@ -81,9 +82,9 @@ class Store {
   Budget host_;
   std::optional<Budget> gpu_;
   Warn warn_;
-  Pool host_buffers_;
-  Pool device_buffers_;
-  Pool seats_;
+  BufferPool host_buffers_;
+  BufferPool device_buffers_;
+  BufferPool seats_;
   std::vector<Entry> entries_;  // last claim first
   uint64_t added_ = 0;
   uint64_t least_room_ = 0;

@@ -58,7 +58,8 @@ File temporary_file() {
 Header read_header(const File& file) {
   std::array<Header, 1> header;
   file.read_at(0, writable_bytes_of(header));
-  if (header[0].checked != header[0].own_checksum()) damaged(file, 0);
+  if (header[0].magic != Header().magic || header[0].checked != header[0].own_checksum())
+    damaged(file, 0);
   if (header[0].file_bytes != file.size()) {
     damaged(file, std::min(header[0].file_bytes, file.size()));
   }

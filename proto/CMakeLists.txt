@@ -37,5 +37,5 @@ add_library(blindfetch_shard_messages STATIC EXCLUDE_FROM_ALL ${shards}.cc)
 target_link_libraries(blindfetch_shard_messages PUBLIC blindfetch_messages)
 
 blindfetch_library(proto
-  SOURCES base64.cc canonical.cc credentials.cc framing.cc manifest.cc sha256.cc
+  SOURCES base64.cc canonical.cc credentials.cc framing.cc manifest.cc parse.cc sha256.cc
   USES blindfetch_base blindfetch_messages OpenSSL::Crypto)

@@ -1,7 +1,6 @@
 #include "proto/canonical.h"
 
 #include <google/protobuf/descriptor.h>
-#include <google/protobuf/stubs/logging.h>
 
 #include <stdexcept>
 
@@ -55,19 +54,6 @@ Bytes canonical_encoding(const Message& message) {
     }
   }
   return encoding;
-}
-
-bool has_unknown_fields(const Message& message) {
-  const std::unique_ptr<Message> known(message.New());
-  known->CopyFrom(message);
-  known->DiscardUnknownFields();
-  return known->ByteSizeLong() != message.ByteSizeLong();
-}
-
-bool parse_quietly(std::string_view bytes, Message& message) {
-  const google::protobuf::LogSilencer silence;
-  return bytes.size() <= INT_MAX &&
-         message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
 }  // namespace blindfetch

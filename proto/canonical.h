@@ -12,10 +12,4 @@ namespace blindfetch {
 // field added later leaves the encoding of earlier messages as it was.
 Bytes canonical_encoding(const google::protobuf::Message& message);
 
-// Whether the message, at any depth, has fields that this build does not know.
-bool has_unknown_fields(const google::protobuf::Message& message);
-
-// Reads untrusted bytes. Unlike Protobuf's own call, it writes nothing to standard error.
-bool parse_quietly(std::string_view bytes, google::protobuf::Message& message);
-
 }  // namespace blindfetch

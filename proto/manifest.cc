@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace blindfetch {
 
@@ -69,6 +70,15 @@ std::string size_fault(const v1::Manifest& manifest) {
     return "its partitions are larger than the limits";
   }
   return "";
+}
+
+bool is_catalog_of(const v1::Manifest& manifest, ByteView catalog) {
+  return catalog.size() == manifest.catalog_bytes() &&
+         (catalog.empty() || text_of(sha256({catalog})) == manifest.catalog_hash());
+}
+
+std::string short_version(std::string_view version) {
+  return to_hex(bytes_of(version.substr(0, 6)));
 }
 
 }  // namespace blindfetch

@@ -55,6 +55,12 @@ ByteSource slot_contents(const ByteSource& slots, uint64_t slot_size);
 // What is wrong with a manifest's sizes, or empty. Once they pass, their products cannot overflow.
 std::string size_fault(const v1::Manifest& manifest);
 
+// Whether these are the bytes that the manifest names as its catalog.
+bool is_catalog_of(const v1::Manifest& manifest, ByteView catalog);
+
+// Enough of a version for a message.
+std::string short_version(std::string_view version);
+
 inline uint64_t database_bytes(const v1::Manifest& manifest) {
   return manifest.slot_size() * manifest.slot_count();
 }

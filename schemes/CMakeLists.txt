@@ -9,7 +9,7 @@ blindfetch_library(scheme_clients
   USES blindfetch_scheme_common)
 blindfetch_library(scheme_servers
   SOURCES crypto/comb.cc crypto/monomials.cc crypto/rlwe_evaluator.cc
-          crypto/rlwe_switching.cc exchange.cc scheme_server.cc striped_reply.cc
+          crypto/rlwe_switching.cc exchange.cc scheme_server.cc striped_reply.cc striped_session.cc
   USES blindfetch_host blindfetch_scheme_common)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS registry.inc)

@@ -44,6 +44,15 @@ void Channel::receive(MessageId id, ByteSpan part, bool last) {
   offset_ = 0;
 }
 
+void Channel::receive(MessageId id, uint64_t bytes, Spool& to, Progress& progress) {
+  for (Bytes part; bytes > 0; bytes -= part.size()) {
+    part.resize(std::min<uint64_t>(bytes, kFrameBytes));
+    receive(id, part, part.size() == bytes);
+    to.append(part);
+    progress.advance(part.size());
+  }
+}
+
 void Channel::read_frame(MessageId id) {
   std::optional<v1::Frame> frame = transport_.read();
   if (!frame) broken("cut off");

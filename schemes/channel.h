@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/progress.h"
+#include "base/spool.h"
 #include "proto/framing.h"
 
 namespace blindfetch {
@@ -33,6 +35,9 @@ class Channel {
   // Fills `part` with the next bytes of a message, which must end there if and only if `last`. So
   // the caller fixes every size, and a long reply is taken a part at a time.
   void receive(MessageId id, ByteSpan part, bool last = true);
+
+  // A whole message of this size, a frame at a time.
+  void receive(MessageId id, uint64_t bytes, Spool& to, Progress& progress);
 
   void allow_silence(std::chrono::seconds more) { transport_.allow_silence(more); }
 

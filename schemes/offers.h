@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/sizes.h"
+#include "proto/parse.h"
 
 namespace blindfetch {
 
@@ -23,7 +24,7 @@ struct Goal;
 
 struct SchemeOptions {
   uint32_t security = 128;
-  uint64_t stripe_output_bytes = kStripeOutputBytes;
+  uint64_t stripe_output_bytes = kStripeOutputBytes;  // tests lower it
 
   // For schemes on a hypercube. Zero leaves the choice to the scheme.
   size_t dimensions = 0;
@@ -65,5 +66,15 @@ struct SchemeOptions {
 [[noreturn]] void refuse_offer(std::string_view scheme, std::string_view reason);
 void require_secure_ring(std::string_view scheme, uint32_t degree,
                          const std::vector<uint32_t>& primes);
+
+// Refuses parameters that are malformed, or have a field that this build does not know.
+template <class Message>
+Message parse_offer(std::string_view scheme, std::string_view parameters) {
+  Message message;
+  if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
+    refuse_offer(scheme, "they are malformed");
+  }
+  return message;
+}
 
 }  // namespace blindfetch

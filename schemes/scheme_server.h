@@ -112,10 +112,9 @@ struct ServerScheme {
   std::string (*propose)(const v1::Manifest& manifest, const SchemeOptions& options);
   std::unique_ptr<SchemeServer> (*prepare)(const ServerContext& context,
                                            std::string_view parameters);
-  // Of its hypercube; zero if it has none, and so takes none of those options.
-  size_t most_dimensions = 0;
   bool several_parties = false;
-  bool numbered_parties = false;  // whether what a party holds may depend on its number
+  // Whether what a party holds may depend on its number, so that a benchmark needs a server each.
+  bool numbered_parties = false;
   // Null unless it can run within another. `block` is the shape of each query's database.
   std::unique_ptr<BlockServer> (*prepare_for_blocks)(const ServerContext& context,
                                                      const v1::Manifest& block,

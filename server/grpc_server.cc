@@ -1,7 +1,5 @@
 #include "server/grpc_server.h"
 
-#include <absl/synchronization/mutex.h>
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -9,6 +7,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include "proto/quiet_grpc.h"
 #include "server/listener.h"
 #include "server/pir_service.h"
 
@@ -76,10 +75,7 @@ struct GrpcServer::Parts {
 GrpcServer::GrpcServer(const Address& address, const Library& library,
                        const ServiceOptions& options)
     : parts_(std::make_unique<Parts>(address, library, options.limits)) {
-  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});  // it can quote what clients sent
-  google::protobuf::SetLogHandler(nullptr);
-  // Debian's Abseil otherwise records every lock's order, under one lock for all threads.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  quiet_grpc();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;

@@ -63,8 +63,7 @@ Listener::Listener(Address address, size_t most_connections)
     most_connections_ = std::min<size_t>(
         most_connections, limit.rlim_cur - std::min<size_t>(kSpareDescriptors, limit.rlim_cur / 2));
   }
-  const std::string& host = address_.host;
-  std::vector<std::string> names{host.starts_with('[') ? host.substr(1, host.size() - 2) : host};
+  std::vector<std::string> names{address_.bare_host()};
   // Either wildcard means both families, where the machine has them.
   if (names[0] == "0.0.0.0" || names[0] == "::") names = {"::", "0.0.0.0"};
   for (size_t i = 0; i < names.size() && sockets_.empty(); ++i) {
@@ -76,7 +75,8 @@ Listener::Listener(Address address, size_t most_connections)
     for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
       if (!seen.emplace(reinterpret_cast<const char*>(one->ai_addr), one->ai_addrlen).second)
         continue;
-      File socket(::socket(one->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), host);
+      File socket(::socket(one->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                  address_.host);
       if (listen_at(socket, *one, address_.port)) {
         sockets_.push_back(std::move(socket));
       } else if (errno != EADDRNOTAVAIL && errno != EAFNOSUPPORT) {

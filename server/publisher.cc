@@ -29,10 +29,6 @@ void log_placement(const Placement& placed) {
              {{"gpu_bytes", placed.gpu}, {"ram_bytes", placed.ram}, {"disk_bytes", placed.disk}});
 }
 
-std::string short_version(const std::string& version) {
-  return to_hex(bytes_of(version)).substr(0, 12);
-}
-
 std::shared_ptr<const Database> load(Source& source) {
   std::stringstream notices;
   std::shared_ptr<const Database> database = source.load(notices);

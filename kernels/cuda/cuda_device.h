@@ -12,6 +12,5 @@ int gpu_count();
 
 // Fails with kDevice, and the reason, where the GPU cannot be used.
 std::unique_ptr<Device> open_gpu(int ordinal);
-inline std::unique_ptr<Device> make_cuda_device() { return open_gpu(0); }
 
 }  // namespace blindfetch

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "schemes/crypto/small_polys.h"
+#include "schemes/crypto/secret_random.h"
 
 namespace blindfetch::chunks {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "blindfetch/v1/chunks.pb.h"
-#include "proto/canonical.h"
 #include "schemes/trust.h"
 
 namespace blindfetch::chunks {
@@ -58,10 +57,7 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
 
 Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
                      std::string_view parameters) {
-  v1::ChunkParameters message;
-  if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
-    refuse_offer(variant.name, "they are malformed");
-  }
+  const auto message = parse_offer<v1::ChunkParameters>(variant.name, parameters);
   const uint32_t least = variant.is_cut ? 2 : 1;
   if (message.held() < least || message.held() > message.chunks() ||
       message.chunks() > (variant.is_cut ? kMaxParties : 1)) {

@@ -85,7 +85,6 @@ ServerScheme server_scheme_of() {
             return std::make_unique<Server>(
                 context, Params::parse(Scheme, context.database->manifest(), parameters));
           },
-          0,
           true,
           Scheme.is_cut};
 }

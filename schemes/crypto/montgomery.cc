@@ -72,4 +72,14 @@ void Montgomery::reduce(mp_limb_t* to, Limbs& scratch) const {
   if (carry != 0) mpn_sub_n(to, to, modulus_.data(), count);
 }
 
+std::function<void()> trial_products(uint32_t modulus_bits, size_t count) {
+  const Integer modulus = power((Integer(1) << modulus_bits) / 3, 2);
+  const Montgomery ring(modulus);
+  const Limbs factor = ring.enter(modulus / 7);
+  return [=, product = factor, scratch = ring.make_scratch()]() mutable {
+    for (size_t i = 0; i < count; ++i)
+      ring.multiply(product.data(), product.data(), factor.data(), scratch);
+  };
+}
+
 }  // namespace blindfetch::damgard_jurik

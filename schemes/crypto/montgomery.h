@@ -1,6 +1,7 @@
 // Products mod one odd number, on GMP's limbs, with no division. For public values only.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "schemes/crypto/damgard_jurik.h"
@@ -30,5 +31,8 @@ class Montgomery {
   Limbs modulus_;
   Limbs negated_inverse_;
 };
+
+// For timing: each call makes `count` products mod the square of a number of this many bits.
+std::function<void()> trial_products(uint32_t modulus_bits, size_t count);
 
 }  // namespace blindfetch::damgard_jurik

@@ -29,6 +29,11 @@ struct WipingAllocator {
 template <class Item>
 using Secret = std::vector<Item, WipingAllocator<Item>>;
 
+// All ones if a and b are equal, else zero, without a branch.
+inline uint32_t equal_mask(uint32_t a, uint32_t b) {
+  return (((a ^ b) | (0U - (a ^ b))) >> 31U) - 1;
+}
+
 void fill_with_secrets(ByteSpan bytes);
 
 // A hash of fresh randomness, which may be shown to anyone.

@@ -32,9 +32,4 @@ inline Secret<int8_t> substituted(const Secret<int8_t>& poly, uint32_t exponent)
   return moved;
 }
 
-// All ones if a and b are equal, else zero.
-inline uint32_t equal_mask(uint32_t a, uint32_t b) {
-  return (((a ^ b) | (0U - (a ^ b))) >> 31U) - 1;
-}
-
 }  // namespace blindfetch

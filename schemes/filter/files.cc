@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
-#include "proto/canonical.h"
+#include "proto/parse.h"
 #include "proto/sha256.h"
 #include "schemes/crypto/secret_random.h"
 

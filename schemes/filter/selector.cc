@@ -1,7 +1,7 @@
 #include "schemes/filter/selector.h"
 
 #include "schemes/crypto/rlwe_cipher.h"
-#include "schemes/crypto/small_polys.h"
+#include "schemes/crypto/secret_random.h"
 #include "schemes/filter/chunk.h"
 #include "schemes/filter/files.h"
 #include "schemes/filter/records.h"

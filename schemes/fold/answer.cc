@@ -13,11 +13,11 @@ Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, P
   const uint64_t total =
       params_.groups() * params_.group_rows() * params_.width() * poly_bytes / site.devices;
   const size_t tile_bytes = prepared_tile_bytes(site, total);
-  std::vector<hypercube::Block> all;
+  std::vector<keyed::Block> all;
   for (const Stripe& stripe : stripes) {
     const Part& part = stripes_.emplace_back(
-        Part{stripe.columns, hypercube::cut_blocks(stripe, params_.group_rows(), params_.groups(),
-                                                   tile_bytes / poly_bytes)});
+        Part{stripe.columns, keyed::cut_blocks(stripe, params_.group_rows(), params_.groups(),
+                                               tile_bytes / poly_bytes)});
     all.insert(all.end(), part.blocks.begin(), part.blocks.end());
     widest_block_ = std::max(widest_block_, part.blocks[0].columns());
   }
@@ -80,7 +80,7 @@ void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats&
 void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
                      const Seats& seats) {
   Level& top = unfolder_.top();
-  const hypercube::Block& block = stripes_[stripe].blocks[tile];
+  const keyed::Block& block = stripes_[stripe].blocks[tile];
   const Seated seat = seated(stripe, seats);
   const Products totals = Level::products_in(seat.totals).some_columns(block.left, block.width);
   const Polys sums =

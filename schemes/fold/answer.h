@@ -3,7 +3,7 @@
 #pragma once
 
 #include "schemes/fold/unfold.h"
-#include "schemes/hypercube/blocks.h"
+#include "schemes/keyed/blocks.h"
 
 namespace blindfetch::fold {
 
@@ -24,7 +24,7 @@ class Answerer final : public Workload {
  private:
   struct Part {
     uint64_t width;
-    std::vector<hypercube::Block> blocks;
+    std::vector<keyed::Block> blocks;
     Tiles tiles;
   };
 

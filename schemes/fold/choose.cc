@@ -8,9 +8,6 @@
 namespace blindfetch::fold {
 namespace {
 
-// Short of 1, so that a client whose floating point differs in the last place agrees.
-constexpr double kMostLoad = 0.99;
-
 // The scheme is for slow links.
 Goal usual_goal() { return {.link = {10e6 / 8, 10e6 / 8}, .objective = Objective::kResources}; }
 
@@ -55,7 +52,7 @@ class Search {
     for (shape.primes = 2; shape.primes <= kPrimes.size(); ++shape.primes) {
       const Params params(manifest_, shape);
       if (!params.string_fits() || params.chain().security() < options_.security) return;
-      if (params.has_primes_to_drop() && params.noise_load() <= kMostLoad) {
+      if (params.has_primes_to_drop() && params.noise_load() <= keyed::kMostLoad) {
         consider(params);
         return;
       }

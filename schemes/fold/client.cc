@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "kernels/cpu/cpu_device.h"
-#include "schemes/crypto/small_polys.h"
+#include "schemes/crypto/secret_random.h"
 #include "schemes/keyed/client.h"
 
 namespace blindfetch::fold {

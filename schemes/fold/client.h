@@ -16,7 +16,7 @@ class Asker {
   // The element's piece, from one ciphertext of the reply.
   Secret<uint16_t> read(uint64_t element, ByteView ciphertext) const;
 
-  const rlwe::SecretKey& secret() const { return key_; }
+  const rlwe::SecretKey& secret() const { return key_; }  // for measuring noise
 
  private:
   const Params& params_;

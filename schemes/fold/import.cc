@@ -6,7 +6,7 @@
 namespace blindfetch::fold {
 namespace {
 
-using hypercube::Block;
+using keyed::Block;
 
 // The fewest in which every residue of kPlainModulus is positive.
 constexpr uint32_t kCoefficientBits = 18;
@@ -29,7 +29,7 @@ class Encoder {
     const size_t degree = params_.shape().degree;
     // A row's plaintexts share the file's pages, so a piece has as many of them as it can.
     const uint64_t most_rows = std::max<uint64_t>(1, most_plaintexts_ / block.width);
-    for (const Block& piece : hypercube::cut_pieces(block, most_rows, most_plaintexts_)) {
+    for (const Block& piece : keyed::cut_pieces(block, most_rows, most_plaintexts_)) {
       read(piece);
       const size_t count = piece.rows * piece.columns();
       const BitFields values{count, degree, 8 * kValueBytes, 0};
@@ -95,11 +95,11 @@ class Encoder {
 Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
                      std::vector<Block> blocks, size_t tile_bytes) {
   const Database& source = *database;
-  return hypercube::block_recipe(source, params.serialize(), params.top_chain().poly_words(),
-                                 std::move(blocks), tile_bytes,
-                                 [&store, database = std::move(database), params] {
-                                   return Encoder(store, *database, params);
-                                 });
+  return keyed::block_recipe(source, params.serialize(), params.top_chain().poly_words(),
+                             std::move(blocks), tile_bytes,
+                             [&store, database = std::move(database), params] {
+                               return Encoder(store, *database, params);
+                             });
 }
 
 }  // namespace blindfetch::fold

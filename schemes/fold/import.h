@@ -2,11 +2,11 @@
 #pragma once
 
 #include "schemes/fold/params.h"
-#include "schemes/hypercube/blocks.h"
+#include "schemes/keyed/blocks.h"
 
 namespace blindfetch::fold {
 
 Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<hypercube::Block> blocks, size_t tile_bytes);
+                     std::vector<keyed::Block> blocks, size_t tile_bytes);
 
 }  // namespace blindfetch::fold

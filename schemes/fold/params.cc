@@ -5,8 +5,7 @@
 #include "base/error.h"
 #include "blindfetch/v1/fold.pb.h"
 #include "kernels/ring.h"
-#include "proto/canonical.h"
-#include "schemes/hypercube/params.h"
+#include "schemes/elements.h"
 
 namespace blindfetch::fold {
 namespace {
@@ -37,8 +36,8 @@ struct Noise {
 
 Params::Params(const v1::Manifest& manifest, const Shape& shape)
     : element_stride_(shape.aggregation * manifest.slot_size()),
-      element_bytes_(hypercube::element_size(manifest, shape.aggregation)),
-      rows_(divide_up(hypercube::element_count(manifest, shape.aggregation), shape.period)),
+      element_bytes_(element_size(manifest, shape.aggregation)),
+      rows_(divide_up(element_count(manifest, shape.aggregation), shape.period)),
       tree_(static_cast<uint32_t>(std::bit_width(rows_ - 1)), shape.depth),
       shape_(shape) {
   shape_.depth = tree_.depth();
@@ -48,8 +47,7 @@ Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) 
   const auto require = [&](bool holds, std::string_view fault) {
     if (!holds) refuse_offer(kName, fault);
   };
-  v1::FoldParameters message;
-  require(parse_quietly(parameters, message) && !has_unknown_fields(message), "they are malformed");
+  const auto message = parse_offer<v1::FoldParameters>(kName, parameters);
   const rlwe::Chain chain{message.degree(),
                           {message.primes().begin(), message.primes().end()},
                           message.special_prime()};
@@ -85,7 +83,7 @@ std::string Params::serialize() const {
 std::string Params::size_fault() const {
   const uint64_t selections =
       tree_.length(top_level()) * 2 * top_chain().poly_words() * sizeof(uint32_t);
-  return hypercube::size_fault(sizes(), selections);
+  return keyed::size_fault(sizes(), selections);
 }
 
 rlwe::Chain Params::chain() const {

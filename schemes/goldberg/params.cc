@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "blindfetch/v1/goldberg.pb.h"
 #include "kernels/strassen.h"
-#include "proto/canonical.h"
 #include "schemes/offers.h"
 
 namespace blindfetch::goldberg {
@@ -41,10 +40,7 @@ Params Params::choose(const v1::Manifest& manifest, const Field& field,
 }
 
 Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) {
-  v1::GoldbergParameters message;
-  if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
-    refuse_offer(kName, "they are malformed");
-  }
+  const auto message = parse_offer<v1::GoldbergParameters>(kName, parameters);
   const Field* field = Field::named(message.field());
   if (field == nullptr) refuse_offer(kName, "there is no field " + quote(message.field()));
   const Params params(Shape::checked(kName, manifest, message.slots_per_row()), *field);

@@ -2,40 +2,10 @@
 #include <algorithm>
 
 #include "schemes/goldberg/answer.h"
-#include "schemes/scheme_server.h"
-#include "schemes/striped_reply.h"
+#include "schemes/striped_session.h"
 
 namespace blindfetch::goldberg {
 namespace {
-
-// What every stream of one database shares.
-struct Served {
-  Params params;
-  Batcher& batcher;
-  std::vector<size_t> stripe_bytes;
-  std::shared_ptr<Lane> lane;
-};
-
-class Queries final : public Session {
- public:
-  explicit Queries(std::shared_ptr<const Served> served) : served_(std::move(served)) {}
-
-  size_t largest_message(v1::Kind kind) const override {
-    const uint64_t each = served_->params.query_bytes();
-    return kind == v1::KIND_QUERY ? rows::queries_per_message(each) * each : 0;
-  }
-
-  size_t window() const override { return rows::window(served_->params.query_bytes()); }
-
-  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
-    check_queries(served_->params, message);
-    return std::make_unique<StripedReply>(served_->batcher, served_->lane, std::move(message),
-                                          served_->params.query_bytes(), served_->stripe_bytes);
-  }
-
- private:
-  std::shared_ptr<const Served> served_;
-};
 
 // Narrow enough that a tile of a few hundred rows is small, and wider where there are fewer.
 std::vector<Stripe> stripes_of(const Params& params, const ServerContext& context) {
@@ -47,8 +17,9 @@ std::vector<Stripe> stripes_of(const Params& params, const ServerContext& contex
 
 class Server final : public SchemeServer {
  public:
-  Server(const ServerContext& context, std::string_view parameters) : database_(context.database) {
-    const Params params = Params::parse(database_->manifest(), parameters);
+  Server(const ServerContext& context, std::string_view parameters)
+      : database_(context.database), params_(Params::parse(database_->manifest(), parameters)) {
+    const Params& params = params_;
     const std::vector<Stripe> stripes = stripes_of(params, context);
     const auto prepare = [database = database_, params, stripes](const Site& site) {
       return std::make_unique<Answerer>(site, database, params, site.own(stripes));
@@ -56,28 +27,30 @@ class Server final : public SchemeServer {
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(params.reply_bytes(stripe.columns));
-    served_ = std::make_shared<const Served>(Served{params, context.batcher, stripe_bytes,
-                                                    context.batcher.add(prepare, stripes.size())});
+    const size_t each = params.query_bytes();
+    service_ = std::make_shared<const StripedService>(
+        StripedService{context.batcher, context.batcher.add(prepare, stripes.size()), stripe_bytes,
+                       each, rows::queries_per_message(each), rows::window(each),
+                       std::bind_front(check_queries, params)});
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
     require_on_offer(kName, [&] {
-      return Params::parse(database_->manifest(), parameters).serialize() ==
-             served_->params.serialize();
+      return Params::parse(database_->manifest(), parameters).serialize() == params_.serialize();
     });
-    return std::make_unique<Queries>(served_);
+    return open_striped_session(service_);
   }
 
  private:
   std::shared_ptr<const Database> database_;
-  std::shared_ptr<const Served> served_;
+  Params params_;
+  std::shared_ptr<const StripedService> service_;
 };
 
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName,
-          kRevision,
+  return {kName, kRevision,
           [](const v1::Manifest& manifest, const SchemeOptions& options) {
             const Field* field = Field::named(options.field.value_or("gf256"));
             if (field == nullptr) fail(ErrorKind::kInput, "--field names no field of goldberg's");
@@ -87,7 +60,6 @@ ServerScheme server_scheme() {
              std::string_view parameters) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(context, parameters);
           },
-          0,
           true};
 }
 

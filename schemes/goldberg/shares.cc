@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "schemes/crypto/small_polys.h"
+#include "schemes/crypto/secret_random.h"
 
 namespace blindfetch::goldberg {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "blindfetch/v1/hybrid.pb.h"
-#include "proto/canonical.h"
 #include "schemes/cip/params.h"
 #include "schemes/goldberg/params.h"
 
@@ -32,10 +31,7 @@ Outer parse_outer(const v1::Manifest& manifest, const v1::Offer& offer) {
 }  // namespace
 
 Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) {
-  v1::HybridParameters message;
-  if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
-    refuse_offer(kName, "they are malformed");
-  }
+  const auto message = parse_offer<v1::HybridParameters>(kName, parameters);
   if (std::ranges::count(kInnerSchemes, message.inner().scheme()) == 0) {
     refuse_offer(kName, "the inner scheme is neither seal nor xpir");
   }

@@ -161,7 +161,6 @@ ServerScheme server_scheme() {
             return std::make_unique<Server>(
                 context, Params::parse(context.database->manifest(), parameters));
           },
-          0,
           true,
           true};
 }

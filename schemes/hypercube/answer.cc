@@ -16,11 +16,11 @@ Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, P
       imported_bytes(params_, params_.shape().dimensions[0] * params_.groups(0) * params_.width()) /
       site.devices;
   const size_t block_bytes = dynamic ? kDynamicBlockBytes : prepared_tile_bytes(site, total);
-  std::vector<Block> all;
+  std::vector<keyed::Block> all;
   for (const Stripe& stripe : stripes) {
-    const Part& part = stripes_.emplace_back(
-        Part{stripe.columns, cut_blocks(stripe, params_.shape().dimensions[0], params_.groups(0),
-                                        block_bytes / imported_bytes(params_, 1))});
+    const Part& part = stripes_.emplace_back(Part{
+        stripe.columns, keyed::cut_blocks(stripe, params_.shape().dimensions[0], params_.groups(0),
+                                          block_bytes / imported_bytes(params_, 1))});
     all.insert(all.end(), part.blocks.begin(), part.blocks.end());
   }
   if (dynamic) reader_ = std::make_unique<BlockReader>(site.store, params_);
@@ -75,7 +75,7 @@ void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats&
   }
   for (size_t i = 0; i < queries.size() && !database_; ++i) {
     const ByteSource slots = ByteSource::viewing(queries[i].bytes.subspan(params_.query_bytes()));
-    for (const Block& block : stripes_[stripe].blocks) {
+    for (const keyed::Block& block : stripes_[stripe].blocks) {
       multiply_slots(slots, block, seated(stripe, seats.some(i, 1)));
     }
   }
@@ -84,7 +84,7 @@ void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats&
 void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
                      const Seats& seats) {
   if (!database_) return;
-  const Block& block = stripes_[stripe].blocks[tile];
+  const keyed::Block& block = stripes_[stripe].blocks[tile];
   const Seated all = seated(stripe, seats);
   if (reader_) {
     multiply_slots(database_->slots(), block, all);
@@ -97,7 +97,8 @@ void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& me
                        has_all_rows(block) ? Output::kAssign : Output::kAdd);
 }
 
-void Answerer::multiply_slots(const ByteSource& slots, const Block& block, const Seated& all) {
+void Answerer::multiply_slots(const ByteSource& slots, const keyed::Block& block,
+                              const Seated& all) {
   reader_->for_each_piece(slots, block, [&](size_t row, size_t column, const Plaintexts& piece) {
     multiply_now(all.sums.some_columns(block.first_column() + column, piece.columns()),
                  all.selections.some_columns(block.first_row + row, piece.rows), piece,

@@ -39,7 +39,7 @@ class Answerer final : public Workload {
  private:
   struct Part {
     uint64_t width;
-    std::vector<Block> blocks;
+    std::vector<keyed::Block> blocks;
     Tiles tiles;  // one for each block, or with no database, one that does nothing
   };
 
@@ -52,10 +52,10 @@ class Answerer final : public Workload {
   size_t sum_count(size_t stripe) const { return params_.groups(0) * stripes_[stripe].width; }
   Seated seated(size_t stripe, const Seats& seats) const;
   // If so, each sum is one block's alone.
-  bool has_all_rows(const Block& block) const {
+  bool has_all_rows(const keyed::Block& block) const {
     return block.rows == params_.shape().dimensions[0];
   }
-  void multiply_slots(const ByteSource& slots, const Block& block, const Seated& all);
+  void multiply_slots(const ByteSource& slots, const keyed::Block& block, const Seated& all);
   // Transforms plaintexts into scratch memory and multiplies by them.
   void multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
                     Output output);

@@ -5,13 +5,11 @@
 #include <utility>
 
 #include "base/error.h"
+#include "schemes/elements.h"
 #include "schemes/hypercube/params.h"
 
 namespace blindfetch::hypercube {
 namespace {
-
-// Short of 1, so that a client whose floating point differs in the last place agrees.
-constexpr double kMostLoad = 0.99;
 
 // In polynomials scanned, as measured on a CPU.
 constexpr double kLiftWork = 8;
@@ -115,7 +113,7 @@ class Search {
   }
 
   bool decodes(const Shape& shape) const {
-    return Params(variant_, manifest_, shape).noise_load() <= kMostLoad;
+    return Params(variant_, manifest_, shape).noise_load() <= keyed::kMostLoad;
   }
 
   bool coarsen(Shape& shape, uint32_t rlwe::Precision::* bits) const {

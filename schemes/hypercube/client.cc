@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "base/progress.h"
-#include "schemes/crypto/small_polys.h"
+#include "schemes/crypto/secret_random.h"
 #include "schemes/keyed/client.h"
 
 namespace blindfetch::hypercube {

@@ -24,12 +24,13 @@ BlockReader::BlockReader(const Store& store, const Params& params)
           std::clamp<size_t>(store.work_bytes() / imported_bytes(params, 2), 1,
                              std::max<size_t>(512, 16 * device_.info().parallel_transforms))) {}
 
-void BlockReader::for_each_piece(const ByteSource& slots, const Block& block, const Visit& visit) {
+void BlockReader::for_each_piece(const ByteSource& slots, const keyed::Block& block,
+                                 const Visit& visit) {
   const size_t size = params_.plaintext_bytes();
   const size_t all_rows = params_.shape().dimensions[0];
   const SlotView view{params_.element_stride(), params_.element_bytes(),
                       all_rows * params_.groups(0), params_.width() * size};
-  for (const Block& piece : cut_pieces(block, kBandRows, most_plaintexts_)) {
+  for (const keyed::Block& piece : keyed::cut_pieces(block, keyed::kBandRows, most_plaintexts_)) {
     const size_t group_bytes = piece.rows * piece.width * size;
     read_.resize(piece.groups * group_bytes);
     for (size_t i = 0; i < piece.groups; ++i) {
@@ -45,12 +46,13 @@ void BlockReader::for_each_piece(const ByteSource& slots, const Block& block, co
 }
 
 Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<Block> blocks, size_t tile_bytes) {
+                     std::vector<keyed::Block> blocks, size_t tile_bytes) {
   const Database& source = *database;
-  const auto make_writer = [&store, database = std::move(database), params]() -> BlockWriter {
+  const auto make_writer = [&store, database = std::move(database),
+                            params]() -> keyed::BlockWriter {
     const DeviceRing ring(store.device(), Ring(params.suite().degree, params.suite().primes));
     return [&store, &database, ring, reader = BlockReader(store, params)](
-               const Block& block, const RingMatrix& matrix, const auto& done) mutable {
+               const keyed::Block& block, const RingMatrix& matrix, const auto& done) mutable {
       reader.for_each_piece(
           database->slots(), block, [&](size_t row, size_t column, const Plaintexts& piece) {
             store.device().write_plaintexts(ring.view(), matrix, row, column, piece);
@@ -58,8 +60,8 @@ Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, con
           });
     };
   };
-  return block_recipe(source, params.serialize(), params.suite().poly_words(), std::move(blocks),
-                      tile_bytes, make_writer);
+  return keyed::block_recipe(source, params.serialize(), params.suite().poly_words(),
+                             std::move(blocks), tile_bytes, make_writer);
 }
 
 }  // namespace blindfetch::hypercube

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "kernels/buffer.h"
-#include "schemes/hypercube/blocks.h"
 #include "schemes/hypercube/params.h"
+#include "schemes/keyed/blocks.h"
 
 namespace blindfetch::hypercube {
 
@@ -21,7 +21,7 @@ class BlockReader {
   BlockReader(const Store& store, const Params& params);
 
   // The pieces of any one column come in order of rows.
-  void for_each_piece(const ByteSource& slots, const Block& block, const Visit& visit);
+  void for_each_piece(const ByteSource& slots, const keyed::Block& block, const Visit& visit);
 
  private:
   Device& device_;
@@ -32,7 +32,7 @@ class BlockReader {
 };
 
 Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<Block> blocks, size_t tile_bytes);
+                     std::vector<keyed::Block> blocks, size_t tile_bytes);
 
 inline size_t imported_bytes(const Params& params, uint64_t plaintexts) {
   return plaintexts * params.suite().poly_words() * sizeof(uint32_t);

@@ -7,12 +7,10 @@
 
 #include "base/error.h"
 #include "blindfetch/v1/hypercube.pb.h"
-#include "proto/canonical.h"
+#include "schemes/elements.h"
 
 namespace blindfetch::hypercube {
 namespace {
-
-constexpr uint64_t kMaxSelectionBytes = 512 * kMiB;
 
 bool within(uint64_t value, uint64_t least, uint64_t most) {
   return value >= least && value <= most;
@@ -24,31 +22,6 @@ double fraction(uint32_t bits) { return std::ldexp(1, -static_cast<int>(bits)); 
 constexpr double kSwitchError = 0x1p-34;
 
 }  // namespace
-
-uint64_t element_count(const v1::Manifest& manifest, uint64_t aggregation) {
-  return ((manifest.slot_count() - manifest.slots_per_lookup()) / aggregation) + 1;
-}
-
-uint64_t element_size(const v1::Manifest& manifest, uint64_t aggregation) {
-  return std::min(((aggregation - 1) * manifest.slot_size()) + lookup_bytes(manifest),
-                  database_bytes(manifest));
-}
-
-std::string size_fault(const keyed::Sizes& sizes, uint64_t selection_bytes) {
-  const auto past = [](const char* what, uint64_t bytes, uint64_t limit) {
-    return concat(what, format_size(bytes), ", past the limit of ", format_size(limit));
-  };
-  if (sizes.query > kMaxMessageBytes) {
-    return past("a query would take ", sizes.query, kMaxMessageBytes);
-  }
-  if (selection_bytes > kMaxSelectionBytes) {
-    return past("a query would expand to ", selection_bytes, kMaxSelectionBytes);
-  }
-  if (sizes.reply > kMaxDownloadBytes) {
-    return past("a reply would take ", sizes.reply, kMaxDownloadBytes);
-  }
-  return "";
-}
 
 Params::Params(const Variant& variant, const v1::Manifest& manifest, Shape shape)
     : shape_(std::move(shape)),
@@ -63,8 +36,7 @@ Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
   const auto require = [&](bool holds, std::string_view fault) {
     if (!holds) refuse_offer(variant.name, fault);
   };
-  v1::HypercubeParameters message;
-  require(parse_quietly(parameters, message) && !has_unknown_fields(message), "they are malformed");
+  const auto message = parse_offer<v1::HypercubeParameters>(variant.name, parameters);
   std::vector<uint32_t> primes(message.primes().begin(), message.primes().end());
   primes.push_back(message.special_prime());
   require_secure_ring(variant.name, message.degree(), primes);
@@ -109,7 +81,7 @@ std::string Params::serialize() const {
 }
 
 std::string Params::size_fault() const {
-  return hypercube::size_fault(sizes(), selections_ * 2 * suite().poly_words() * sizeof(uint32_t));
+  return keyed::size_fault(sizes(), selections_ * 2 * suite().poly_words() * sizeof(uint32_t));
 }
 
 // Each coefficient of a sum has a term for every coefficient of every row.

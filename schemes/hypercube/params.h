@@ -47,14 +47,6 @@ struct Shape {
   rlwe::Precision precision;
 };
 
-// Elements overlap, so that every look-up lies within one.
-uint64_t element_count(const v1::Manifest& manifest, uint64_t aggregation);
-uint64_t element_size(const v1::Manifest& manifest, uint64_t aggregation);
-
-// Why a client or server would not take these sizes, or empty. The server holds a query's
-// selections as whole ciphertexts while it answers.
-std::string size_fault(const keyed::Sizes& sizes, uint64_t selection_bytes);
-
 class Params {
  public:
   // The cheapest for a database. Fails with kInput, and the reason, where none will do.

@@ -28,7 +28,6 @@ ServerScheme server_scheme_of() {
           [](const ServerContext& context, std::string_view parameters) {
             return make_server(Scheme, kMakeSelector, context, parameters);
           },
-          Scheme.most_dimensions,
           false,
           false,
           [](const ServerContext& context, const v1::Manifest& block, std::string_view parameters) {

@@ -1,2 +1,3 @@
+target_sources(blindfetch_scheme_common PRIVATE sizes.cc)
 target_sources(blindfetch_scheme_clients PRIVATE client.cc)
-target_sources(blindfetch_scheme_servers PRIVATE server.cc)
+target_sources(blindfetch_scheme_servers PRIVATE blocks.cc server.cc)

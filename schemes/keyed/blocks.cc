@@ -1,9 +1,9 @@
-#include "schemes/hypercube/blocks.h"
+#include "schemes/keyed/blocks.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace blindfetch::hypercube {
+namespace blindfetch::keyed {
 
 // Rows vary fastest.
 std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts) {
@@ -59,4 +59,4 @@ Recipe block_recipe(const Database& database, std::string_view parameters, size_
   return recipe;
 }
 
-}  // namespace blindfetch::hypercube
+}  // namespace blindfetch::keyed

@@ -5,7 +5,7 @@
 #include "host/prepared_tiles.h"
 #include "host/slot_matrix.h"
 
-namespace blindfetch::hypercube {
+namespace blindfetch::keyed {
 
 // A rectangle of a stripe's matrix. It spans several groups only when it has their whole width.
 struct Block {
@@ -41,4 +41,4 @@ Recipe block_recipe(const Database& database, std::string_view parameters, size_
                     std::vector<Block> blocks, size_t tile_bytes,
                     std::function<BlockWriter()> make_writer);
 
-}  // namespace blindfetch::hypercube
+}  // namespace blindfetch::keyed

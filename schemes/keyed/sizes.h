@@ -20,4 +20,12 @@ struct Sizes {
   uint64_t reply;
 };
 
+// Why a client or server would not take these sizes, or empty. The server holds a query's
+// selections as whole ciphertexts while it answers.
+std::string size_fault(const Sizes& sizes, uint64_t selection_bytes);
+
+// The most of the room for noise that a server's choice takes. It is short of 1, so that a client
+// whose floating point differs in the last place agrees.
+inline constexpr double kMostLoad = 0.99;
+
 }  // namespace blindfetch::keyed

@@ -38,8 +38,7 @@ class CtLog final : public Layout {
   }
 
   void set_catalog(Bytes&& catalog) override {
-    const bool hashed = catalog.size() == manifest_.catalog_bytes() &&
-                        (catalog.empty() || text_of(sha256({catalog})) == manifest_.catalog_hash());
+    const bool hashed = is_catalog_of(manifest_, catalog);
     if (hashed) top_ = merkle::Tree(digests_of(catalog));
     if (!hashed || top_.root() != root_) {
       fail(ErrorKind::kVerification,

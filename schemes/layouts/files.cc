@@ -103,10 +103,7 @@ void append_entry(Bytes& catalog, const Entry& entry) {
 }
 
 std::vector<Entry> read_catalog(const v1::Manifest& manifest, ByteView catalog) {
-  if (catalog.size() != manifest.catalog_bytes() ||
-      (!catalog.empty() && text_of(sha256({catalog})) != manifest.catalog_hash())) {
-    refuse_catalog("it does not match the manifest");
-  }
+  if (!is_catalog_of(manifest, catalog)) refuse_catalog("it does not match the manifest");
   const uint64_t capacity = manifest.slot_size() - kSlotCheckBytes;
   std::vector<Entry> entries;
   while (!catalog.empty()) {

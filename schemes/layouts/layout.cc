@@ -51,4 +51,10 @@ void refuse_inconsistent(std::string_view fault) {
   fail(ErrorKind::kVerification, "the database's manifest is invalid: ", fault);
 }
 
+std::vector<std::string> cell_names(const v1::Manifest& manifest) {
+  if (manifest.has_hashes()) return {"hash", "count"};
+  if (manifest.table().record_format() == table::kJson) return {"json"};
+  return {manifest.table().columns().begin(), manifest.table().columns().end()};
+}
+
 }  // namespace blindfetch

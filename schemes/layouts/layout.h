@@ -17,6 +17,7 @@ namespace blindfetch {
 // A table record's cells, in the manifest's column order; or one cell that holds a JSON object; or
 // a hash and its count.
 using Record = std::vector<std::string>;
+std::vector<std::string> cell_names(const v1::Manifest& manifest);
 
 struct Answer {
   bool found = false;

@@ -39,7 +39,8 @@ Record read_cells(ByteView record);
 // Of a record in the input.
 size_t cell_count(const v1::TableLayout& schema);
 
-// The texts in one of a record's columns: its cell, or any number within a JSON member.
+// The texts in one of a record's columns: its cell, or every string and number within a JSON
+// member.
 class Column {
  public:
   // A name that is empty stands for them all.

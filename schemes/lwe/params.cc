@@ -100,10 +100,7 @@ Params Params::choose(const v1::Manifest& manifest, const Goal* goal) {
 }
 
 Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) {
-  v1::LweParameters message;
-  if (!parse_quietly(parameters, message) || has_unknown_fields(message)) {
-    refuse("they are malformed");
-  }
+  const auto message = parse_offer<v1::LweParameters>(kName, parameters);
   require_secure_ring(kName, message.degree(), {message.primes().begin(), message.primes().end()});
   if (message.degree() != kDegree || !std::ranges::equal(message.primes(), kPrimes)) {
     refuse("their ring is not the one that this revision of the scheme uses");

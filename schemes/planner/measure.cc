@@ -12,7 +12,7 @@
 #include "base/thread_pool.h"
 #include "kernels/buffer.h"
 #include "kernels/cpu/cpu_device.h"
-#include "proto/canonical.h"
+#include "proto/parse.h"
 #include "schemes/crypto/montgomery.h"
 #include "schemes/crypto/secret_random.h"
 
@@ -110,17 +110,9 @@ void time_host(Timer& timer) {
   timer.time(Unit::kError, kDegree, [] { sample_errors(kDegree); });
   timer.time(Unit::kTable, kPrimes.size() * kDegree, [] { const Ring ring(kDegree, kPrimes); });
 
-  using damgard_jurik::Integer;
-  const Integer modulus = damgard_jurik::power((Integer(1) << damgard_jurik::kModulusBits) / 3, 2);
-  const damgard_jurik::Montgomery ring(modulus);
-  const damgard_jurik::Limbs factor = ring.enter(modulus / 7);
-  damgard_jurik::Limbs product = factor;
-  damgard_jurik::Limbs scratch = ring.make_scratch();
   constexpr size_t kProducts = 50;
-  timer.time(Unit::kBigProduct, kProducts, [&] {
-    for (size_t i = 0; i < kProducts; ++i)
-      ring.multiply(product.data(), product.data(), factor.data(), scratch);
-  });
+  timer.time(Unit::kBigProduct, kProducts,
+             damgard_jurik::trial_products(damgard_jurik::kModulusBits, kProducts));
 
   // A message is copied three times between a frame and its scheme.
   v1::Frame frame;

@@ -27,19 +27,13 @@ class SharedInquiry final : public Inquiry {
     };
     const size_t count = divide_up(queries_, each);
     Progress progress("fetching", queries_ * terms_.reply_bytes);
-    Bytes part;
     for (uint32_t sent = 0, answered = 0; answered < count; ++answered) {
       for (; sent < count && sent - answered < window(terms_.query_bytes); ++sent) {
         channel.send({sent, v1::KIND_QUERY},
                      sharing_->of_party(party, sent * each, queries_in(sent)));
       }
-      for (uint64_t left = queries_in(answered) * terms_.reply_bytes; left > 0;) {
-        part.resize(std::min<uint64_t>(left, kFrameBytes));
-        left -= part.size();
-        channel.receive({answered, v1::KIND_REPLY}, part, left == 0);
-        replies.append(part);
-        progress.advance(part.size());
-      }
+      channel.receive({answered, v1::KIND_REPLY}, queries_in(answered) * terms_.reply_bytes,
+                      replies, progress);
     }
   }
 

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "schemes/crypto/damgard_jurik.h"
-#include "schemes/hypercube/params.h"
+#include "schemes/elements.h"
 #include "schemes/tree/params.h"
 
 namespace blindfetch::tree {
@@ -97,8 +97,7 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
                                           : 1 + ((room - lookup) / manifest.slot_size()),
                  manifest.slot_count());
     if (aggregation == std::exchange(last, aggregation)) continue;
-    for (auto& children :
-         trees_over(variant, hypercube::element_count(manifest, aggregation), options)) {
+    for (auto& children : trees_over(variant, element_count(manifest, aggregation), options)) {
       if (children.size() > variant.most_levels) continue;
       const Params params(variant, manifest, {bits, aggregation, std::move(children)});
       if (!params.is_within_limits()) continue;

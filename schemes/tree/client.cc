@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-#include "schemes/crypto/small_polys.h"
+#include "schemes/crypto/secret_random.h"
 
 namespace blindfetch::tree {
 namespace {
@@ -64,19 +64,13 @@ class Asking final : public Inquiry {
     channel.allow_silence(std::chrono::seconds(static_cast<int64_t>(std::min(
         (kSlowest * params.products() * params.product_seconds()) + (2 * params.link_seconds()),
         kLongest))));
-    Bytes part(params.modulus_bytes());
-    damgard_jurik::write_integer(decoder_.key->modulus(), part);
-    channel.send(kModulus, part);
+    Bytes modulus(params.modulus_bytes());
+    damgard_jurik::write_integer(decoder_.key->modulus(), modulus);
+    channel.send(kModulus, modulus);
     Progress progress("fetching", queries_.size() * params.reply_bytes());
     for (uint32_t number = 0; number < queries_.size(); ++number) {
       channel.send({number, v1::KIND_QUERY}, queries_[number]);
-      for (uint64_t left = params.reply_bytes(); left > 0;) {
-        part.resize(std::min<uint64_t>(left, kFrameBytes));
-        left -= part.size();
-        channel.receive({number, v1::KIND_REPLY}, part, left == 0);
-        replies.append(part);
-        progress.advance(part.size());
-      }
+      channel.receive({number, v1::KIND_REPLY}, params.reply_bytes(), replies, progress);
     }
   }
 

@@ -5,9 +5,8 @@
 
 #include "base/error.h"
 #include "blindfetch/v1/tree.pb.h"
-#include "proto/canonical.h"
 #include "schemes/crypto/damgard_jurik.h"
-#include "schemes/hypercube/params.h"
+#include "schemes/elements.h"
 
 namespace blindfetch::tree {
 namespace {
@@ -28,10 +27,9 @@ double product_weight(size_t nesting) {
 Params::Params(const Variant& variant, const v1::Manifest& manifest, Shape shape)
     : variant_(&variant),
       shape_(std::move(shape)),
-      leaves_(hypercube::element_count(manifest, shape_.aggregation)),
+      leaves_(element_count(manifest, shape_.aggregation)),
       leaf_stride_(shape_.aggregation * manifest.slot_size()),
-      leaf_bytes_(std::min(leaf_stride_ + lookup_bytes(manifest) - manifest.slot_size(),
-                           database_bytes(manifest))),
+      leaf_bytes_(element_size(manifest, shape_.aggregation)),
       lookup_bytes_(lookup_bytes(manifest)) {}
 
 Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
@@ -39,8 +37,7 @@ Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
   const auto require = [&](bool holds, std::string_view fault) {
     if (!holds) refuse_offer(variant.name, fault);
   };
-  v1::TreeParameters message;
-  require(parse_quietly(parameters, message) && !has_unknown_fields(message), "they are malformed");
+  const auto message = parse_offer<v1::TreeParameters>(variant.name, parameters);
   const Shape shape{message.modulus_bits(),
                     message.aggregation(),
                     {message.children().begin(), message.children().end()}};

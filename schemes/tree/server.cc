@@ -145,17 +145,12 @@ class Queries final : public Session {
 
 // The best of a few short runs, since other work can only slow one.
 double measured_product_seconds(const Params& params) {
-  const Integer modulus = damgard_jurik::power((Integer(1) << params.shape().modulus_bits) / 3, 2);
-  const damgard_jurik::Montgomery ring(modulus);
-  const damgard_jurik::Limbs factor = ring.enter(modulus / 7);
-  damgard_jurik::Limbs product = factor;
-  damgard_jurik::Limbs scratch = ring.make_scratch();
   constexpr size_t kProducts = 50;
+  const auto multiply = damgard_jurik::trial_products(params.shape().modulus_bits, kProducts);
   double least = HUGE_VAL;
   for (size_t run = 0; run < 5; ++run) {
     const Stopwatch watch;
-    for (size_t i = 0; i < kProducts; ++i)
-      ring.multiply(product.data(), product.data(), factor.data(), scratch);
+    multiply();
     least = std::min(least, watch.seconds() / kProducts);
   }
   return least;

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <limits>
 
 #include "base/error.h"
@@ -41,13 +40,7 @@ class Client final : public OneServerClient {
     Secret<uint64_t> offsets;
     for (const uint64_t slot : first_slots) offsets.push_back(replies.size() + (slot * slot_size_));
     Progress progress("downloading", bytes_);
-    Bytes part;
-    for (uint64_t left = bytes_; left > 0; left -= part.size()) {
-      part.resize(std::min<uint64_t>(left, kFrameBytes));
-      channel.receive(kSlots, part, part.size() == left);
-      replies.append(part);
-      progress.advance(part.size());
-    }
+    channel.receive(kSlots, bytes_, replies, progress);
     return offsets;
   }
 

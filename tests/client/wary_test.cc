@@ -57,7 +57,7 @@ class WaryClient : public ::testing::Test {
   void describe_as(const SharedDatabase& database) {
     LocalServer honest;
     honest.publish(database, {"trivial"});
-    service_.description = honest.describe();
+    service_.description = honest.describe({});
   }
 
   void look_up(const ConnectionOptions& options = {.stream_timeout = 500ms}) {

@@ -80,7 +80,7 @@ FuzzTarget query_target(const std::string& scheme) {
   get(*server, {"key1", "key2"}, kLax);
   server->on_request = nullptr;
   if (honest.empty()) honest.emplace_back();
-  const v1::Database database = server->describe().databases(0);
+  const v1::Database database = server->describe({}).databases(0);
   return {
       edit_seeds(),
       [server, honest, open = open_message(database, database.offers(0))](std::string_view input) {
@@ -132,7 +132,7 @@ class Describing final : public Connection {
     for (v1::Database& database : *description_.mutable_databases()) database.set_party(party);
   }
 
-  v1::DescribeResponse describe_for(const v1::DescribeRequest&) override { return description_; }
+  v1::DescribeResponse describe(const v1::DescribeRequest&) override { return description_; }
   void catalog(const v1::CatalogRequest&, const std::function<void(ByteView)>& take) override {
     take(bytes_of(description_.isa()));
   }
@@ -154,7 +154,7 @@ class Describing final : public Connection {
 FuzzTarget description_target() {
   FuzzTarget target;
   const auto add_seed = [&](const std::string& scheme, const SharedDatabase& database) {
-    v1::DescribeResponse description = serving(scheme, database)->describe();
+    v1::DescribeResponse description = serving(scheme, database)->describe({});
     description.clear_speeds();
     description.set_isa(std::string(text_of(database->catalog().all())));
     target.seeds.push_back(description.SerializeAsString());

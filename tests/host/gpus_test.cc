@@ -7,6 +7,7 @@
 #include "kernels/buffer.h"
 #include "kernels/cuda/cuda_device.h"
 #include "tests/emulation/cuda/control.h"
+#include "tests/support/devices.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
@@ -99,8 +100,9 @@ class GpusWith : public Gpus, public ::testing::WithParamInterface<const char*> 
 TEST_P(GpusWith, EachTakesAShareOfTheStripes) {
   const bool lwe = GetParam() == std::string("lwe");
   LocalServer server(all());
-  server.publish(database_, {GetParam()},
-                 server_scheme_named(GetParam()).most_dimensions > 0 ? flat_ : SchemeOptions());
+  server.publish(
+      database_, {GetParam()},
+      server_scheme_named(GetParam()).prepare_for_blocks != nullptr ? flat_ : SchemeOptions());
   std::array<uint64_t, emulation::kGpuCount> before{};
   for (size_t i = 0; i < before.size(); ++i) {
     before[i] = emulation::activity(static_cast<int>(i)).steps;

@@ -119,7 +119,7 @@ TEST_P(Placing, OneBudgetCoversBothVersionsAndPassesToTheNew) {
   const uint64_t budget = placed().ram * 7 / 4;
   start(budget);
   EXPECT_EQ(placed().disk, 0);
-  const v1::Database old = server_->describe().databases(0);
+  const v1::Database old = server_->describe({}).databases(0);
   auto in_flight = server_->fetch(open_message(old, old.offers(0)));
   server_->publish(make(2), {GetParam().scheme});
   EXPECT_LE(placed().ram, budget);

@@ -123,7 +123,7 @@ TEST_F(Sharded, TheOthersKeepAVersionForAsLongAsAStreamHasIt) {
   const SharedDatabase old = build_array(random_bytes(60 * kRecordBytes, 2), kRecordBytes);
   publish(old, "lwe");
   const uint64_t one = batcher(1).placement().ram;
-  const v1::Database described = server_->describe().databases(0);
+  const v1::Database described = server_->describe({}).databases(0);
   auto stream = server_->library.open(open_message(described, described.offers(0)));
   publish(database_, "lwe");
   expect_record(7);

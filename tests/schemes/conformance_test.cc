@@ -8,6 +8,8 @@
 #include "kernels/cpu/dispatch.h"
 #include "schemes/crypto/field.h"
 #include "schemes/scheme_client.h"
+#include "schemes/seal/params.h"
+#include "schemes/xpir/params.h"
 #include "tests/schemes/samples.h"
 #include "tests/support/devices.h"
 #include "tests/support/errors.h"
@@ -39,7 +41,7 @@ class Conformance : public ::testing::Test {
     const Fetched fetched = get(server_, sample.keys, {.least_cover_bytes = 0});
     expect_answers(sample, fetched.answers);
 
-    const v1::Database database = server_.describe().databases(0);
+    const v1::Database database = server_.describe({}).databases(0);
     const v1::Offer& offer = database.offers(0);
     Trust trust = least_trust(offer);
     trust.least_cover_bytes = 0;
@@ -158,7 +160,7 @@ class Conformance : public ::testing::Test {
   void misshapen_queries_are_refused() {
     const Sample sample = numbered_table(3000);
     server_.publish(sample.database, {scheme_});
-    const v1::Database database = server_.describe().databases(0);
+    const v1::Database database = server_.describe({}).databases(0);
     const v1::Open open = open_message(database, database.offers(0));
     const auto send = [&](v1::Kind kind, size_t size) {
       return [&, kind, size] {
@@ -210,7 +212,7 @@ class Case final : public Conformance {
 
 using Add = std::function<void(const std::string& name, Effort effort, const Check& check)>;
 
-void add_hypercube_cases(const ServerScheme& scheme, const Add& add) {
+void add_hypercube_cases(const hypercube::Variant& scheme, const Add& add) {
   const auto with = [&](const std::string& name, Effort effort, const SchemeOptions& options,
                         const std::function<Sample()>& make) {
     add(name, effort, [=](Conformance& test) { test.gives_right_answers(make(), options); });
@@ -327,7 +329,8 @@ void register_cases(const ServerScheme& server, const TestDevice& device) {
     add(sample.name, sample.effort,
         [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
   }
-  if (server.most_dimensions > 0) add_hypercube_cases(server, add);
+  if (scheme == "xpir") add_hypercube_cases(xpir::kVariant, add);
+  if (scheme == "seal") add_hypercube_cases(seal::kVariant, add);
   if (scheme == "fold") add_fold_cases(add);
   if (scheme == "goldberg") add_field_cases(add);
   if (scheme == "hybrid") add_hybrid_cases(add);

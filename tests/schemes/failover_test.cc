@@ -5,6 +5,7 @@
 #include "kernels/cuda/cuda_device.h"
 #include "kernels/self_test.h"
 #include "tests/emulation/cuda/control.h"
+#include "tests/support/devices.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_server.h"
 
@@ -29,7 +30,7 @@ class GpuFailure : public ::testing::Test {
 TEST_F(GpuFailure, AtStartMovesTheWorkToTheCpu) {
   emulation::set_broken(true);
   LocalServer server({tested_gpu, plain_cpu().first}, events_);
-  EXPECT_EQ(server.describe().device(), "cpu");
+  EXPECT_EQ(server.describe({}).device(), "cpu");
   EXPECT_EQ(warnings_, 1);
 }
 
@@ -51,10 +52,10 @@ TEST_F(GpuFailure, WhilePreparingMovesTheWorkToTheCpu) {
 TEST_F(GpuFailure, WithinALookupLosesNothing) {
   LocalServer server({make_cuda_device, plain_cpu().first}, events_);
   server.publish(build("t.csv", numbered_csv(500)), {"lwe"});
-  EXPECT_EQ(server.describe().device(), "cuda");
+  EXPECT_EQ(server.describe({}).device(), "cuda");
   server.on_request = [](v1::Frame&) { emulation::set_broken(true); };
   EXPECT_EQ(get(server, {"key7"}).answers[0].records, (std::vector<Record>{{"key7", "value7"}}));
-  EXPECT_EQ(server.describe().device(), "cpu");
+  EXPECT_EQ(server.describe({}).device(), "cpu");
   EXPECT_EQ(warnings_, 1);
   EXPECT_EQ(failures_, 0);
 }

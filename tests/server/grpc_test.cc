@@ -43,7 +43,7 @@ class Grpc : public ::testing::Test {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     stub_ = v1::Pir::NewStub(grpc::CreateCustomChannel(
         server_->address().to_string(), grpc::InsecureChannelCredentials(), arguments));
-    const v1::Database described = client_->describe().databases(0);
+    const v1::Database described = client_->describe({}).databases(0);
     *open_.mutable_open() = open_message(described, described.offers(0));
   }
 
@@ -224,8 +224,8 @@ TEST_F(Grpc, AStaleClientRecovers) {
   class Replacing final : public Connection {
    public:
     Replacing(Connection& real, LocalServer& server) : real_(real), server_(server) {}
-    v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
-      const v1::DescribeResponse response = real_.describe_for(request);
+    v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
+      const v1::DescribeResponse response = real_.describe(request);
       server_.publish(build("t.csv", "k,v\na,new\n"), {"lwe"});
       return response;
     }
@@ -247,7 +247,7 @@ TEST_F(Grpc, AStaleClientRecovers) {
 
 TEST_F(Grpc, AServerThatIsPreparingSaysSo) {
   const GrpcServer server({"127.0.0.1", 0}, local_.library);
-  EXPECT_THAT([&] { connect(server.address())->describe(); },
+  EXPECT_THAT([&] { connect(server.address())->describe({}); },
               fails(ErrorKind::kUnavailable, "preparing"));
 }
 

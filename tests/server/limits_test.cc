@@ -23,7 +23,7 @@ class Limits : public ::testing::Test {
                                            ServiceOptions{limits});
     server_->start_serving();
     client_ = connect(server_->address());
-    const v1::Database described = local_.describe().databases(0);
+    const v1::Database described = local_.describe({}).databases(0);
     open_ = open_message(described, described.offers(0));
   }
 
@@ -70,7 +70,7 @@ TEST_F(Limits, StreamsPastTheLimitAreRefusedUntilOneEnds) {
   const auto first = open_stream();
   auto second = open_stream();
   EXPECT_THAT([&] { open_stream(); }, fails(ErrorKind::kUnavailable, "limit of 2 open streams"));
-  EXPECT_NO_THROW(client_->describe());
+  EXPECT_NO_THROW(client_->describe({}));
   second = nullptr;
   await([&] { return finds_a_key(); });
 }
@@ -84,7 +84,7 @@ TEST_F(Limits, OneAddressIsOneClientOnAnyConnection) {
 
 TEST_F(Limits, AClientPastItsRateIsRefused) {
   start({.rate = 0.01});
-  for (size_t i = 0; i < 16; ++i) client_->describe();
+  for (size_t i = 0; i < 16; ++i) client_->describe({});
   EXPECT_THAT([&] { open_stream(); }, fails(ErrorKind::kUnavailable, "0.01 calls a second"));
 }
 
@@ -101,7 +101,7 @@ TEST_F(Limits, ConnectionsPastTheLimitAreClosedUntilOthersEnd) {
   while (held.size() < 3) held.push_back(open_socket());
   Bytes byte(1);
   EXPECT_EQ(open_socket().read(byte), 0);
-  EXPECT_THAT([&] { client_->describe(); }, fails(ErrorKind::kUnavailable, "may be full"));
+  EXPECT_THAT([&] { client_->describe({}); }, fails(ErrorKind::kUnavailable, "may be full"));
   held.clear();
   await([&] { return finds_a_key(); });
 }
@@ -127,7 +127,7 @@ TEST_F(Limits, ATrickleKeepsNoStreamOpen) {
 
 TEST_F(Limits, KeysAndUnfinishedMessagesCountAgainstTheQueue) {
   local_.publish(build_array(random_bytes(size_t{4} * kMiB), 256), {"seal"});
-  const v1::Database described = local_.describe().databases(0);
+  const v1::Database described = local_.describe({}).databases(0);
   size_t keys = 0;
   local_.on_request = [&](v1::Frame& frame) {
     keys += frame.kind() == v1::KIND_KEYS ? frame.data().size() : 0;

@@ -23,7 +23,7 @@ class StreamEnd : public ::testing::Test {
     server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, *library_);
     server_->start_serving();
     client_ = connect(server_->address());
-    const v1::Database described = client_->describe().databases(0);
+    const v1::Database described = client_->describe({}).databases(0);
     open_ = open_message(described, described.offers(0));
   }
 
@@ -92,7 +92,7 @@ TEST_F(StreamEnd, AQueryWhoseClientHasGoneIsNotComputed) {
     auto stream = ask();
     await([&] { return !queue_is_empty(); });
     stream.reset();
-    client_->describe();  // on the same connection, so after the cancellation
+    client_->describe({});  // on the same connection, so after the cancellation
     std::this_thread::sleep_for(300ms);
   }
   await([&] { return queue_is_empty(); });
@@ -124,7 +124,7 @@ TEST_F(StreamEnd, StoppingFinishesOpenStreamsAndTakesNoMore) {
   const auto stopping = std::async(std::launch::async, [&] { server_.reset(); });
   await([&] {
     try {
-      connect(address)->describe();
+      connect(address)->describe({});
       return false;
     } catch (const Error&) {
       return true;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/cuda/cuda_device.h"
 #include "kernels/open_device.h"
 
 namespace blindfetch::testing {
@@ -19,5 +20,7 @@ struct TestDevice {
 };
 
 std::vector<TestDevice> test_devices();
+
+inline std::unique_ptr<Device> make_cuda_device() { return open_gpu(0); }
 
 }  // namespace blindfetch::testing

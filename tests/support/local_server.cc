@@ -68,7 +68,7 @@ class LocalServer::Twin final : public Connection {
  public:
   explicit Twin(const Library& library) : library_(library) {}
 
-  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
+  v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
     return library_.describe(request);
   }
   void catalog(const v1::CatalogRequest& request,
@@ -119,7 +119,7 @@ void LocalServer::catalog(const v1::CatalogRequest& request,
   take(bytes);
 }
 
-v1::DescribeResponse LocalServer::describe_for(const v1::DescribeRequest& request) {
+v1::DescribeResponse LocalServer::describe(const v1::DescribeRequest& request) {
   note("describe");
   v1::DescribeResponse response = library.describe(request);
   if (on_describe) on_describe(response);

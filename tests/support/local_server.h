@@ -46,7 +46,7 @@ class LocalServer final : public Connection, public Tap {
                SchemeOptions options = {});
 
   std::string name() const override { return label; }
-  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override;
+  v1::DescribeResponse describe(const v1::DescribeRequest& request) override;
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override;
   std::unique_ptr<Transport> fetch(const v1::Open& open) override;

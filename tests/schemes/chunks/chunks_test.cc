@@ -100,7 +100,7 @@ TEST_P(XorSchemes, ChunksMayBeEmpty) {
 // With one key asked again and again, each bit that a party is sent is set about half the time.
 TEST_P(XorSchemes, APartySeesFairCoins) {
   start(2);
-  const v1::Database described = servers[0].describe().databases(0);
+  const v1::Database described = servers[0].describe({}).databases(0);
   v1::ChunkParameters cut;
   ASSERT_TRUE(cut.ParseFromString(described.offers(0).parameters()));
   const uint64_t rows = divide_up(described.manifest().slot_count(), cut.slots_per_row());

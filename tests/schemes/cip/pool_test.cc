@@ -38,7 +38,7 @@ class Pool : public ::testing::Test, protected LocalParties {
   }
 
   std::unique_ptr<Transport> open() {
-    const v1::Database described = servers[0].describe().databases(0);
+    const v1::Database described = servers[0].describe({}).databases(0);
     return servers[0].fetch(open_message(described, described.offers(0)));
   }
 
@@ -182,7 +182,7 @@ TEST_F(Pool, AStreamAsksOnceForFewSeedsAndUsesNoMore) {
   }
   EXPECT_THAT([&] { Channel(*take(1).stream).send(cip::kSeeds, count_of(1)); },
               fails(ErrorKind::kInput, "asks once"));
-  const v1::Database described = servers[0].describe().databases(0);
+  const v1::Database described = servers[0].describe({}).databases(0);
   const auto params =
       chunks::Params::parse(cip::kVariant, described.manifest(), described.offers(0).parameters());
   EXPECT_THAT(

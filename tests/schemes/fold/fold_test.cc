@@ -146,7 +146,7 @@ TEST_F(FoldServer, AQueryIsOneCiphertextAndNoSeedIsUsedTwice) {
 }
 
 TEST_F(FoldServer, GarbageInTheSamePassSpoilsNoOtherReply) {
-  const v1::Database database = server_.describe().databases(0);
+  const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
   Channel garbage(*stream);
   std::optional<Batcher::Lease> hold = server_.batcher.lease();

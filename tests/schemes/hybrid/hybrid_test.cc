@@ -102,7 +102,7 @@ TEST_F(Hybrid, AStreamPicksBlocksOnceAndAsksNoMoreOfThem) {
   get(connections, {"0"}, options);
   servers[0].on_request = nullptr;
   ASSERT_EQ(sent.size(), 2);
-  const v1::Database described = servers[0].describe().databases(0);
+  const v1::Database described = servers[0].describe({}).databases(0);
   const auto sending = [&](const std::vector<size_t>& frames) {
     return [&, frames] {
       const auto stream = servers[0].fetch(open_message(described, described.offers(0)));

@@ -105,7 +105,7 @@ TEST_P(Hypercube, NoSeedIsUsedTwice) {
 TEST_P(Hypercube, GarbageInTheSamePassSpoilsNoOtherReply) {
   const Sample sample = array_sample(random_bytes(30000), 300, {42});
   const Params params = publish(sample.database, {.dimensions = 2, .aggregation = 1});
-  const v1::Database database = server_.describe().databases(0);
+  const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
   Channel garbage(*stream);
   std::optional<Batcher::Lease> hold = server_.batcher.lease();
@@ -173,7 +173,7 @@ TEST(Seal, KeysComeOnceAStreamAndServeNoOther) {
   EXPECT_EQ(key_messages, 1);
 
   const Params params = Params::choose(seal::kVariant, database->manifest(), {.aggregation = 1});
-  const v1::Database described = server.describe().databases(0);
+  const v1::Database described = server.describe({}).databases(0);
   const auto send = [&](const std::vector<v1::Kind>& kinds) {
     return [&, kinds] {
       const auto stream = server.fetch(open_message(described, described.offers(0)));

@@ -113,8 +113,8 @@ class Linked final : public Connection {
     probed += up + down;
     return 0.05 + (static_cast<double>(up) / link_.up) + (static_cast<double>(down) / link_.down);
   }
-  v1::DescribeResponse describe_for(const v1::DescribeRequest& request) override {
-    return server_.describe_for(request);
+  v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
+    return server_.describe(request);
   }
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override {
@@ -185,7 +185,7 @@ TEST_F(OwnParameters, SuitTheClientsLinkAndLeaveNothingBehind) {
 
 TEST_F(OwnParameters, AreHeldToTheOperatorsLimits) {
   allow(256 * kMiB, 10);
-  const std::vector<Option> own = own_options(server_.describe().databases(0), {}, "", 128, 1);
+  const std::vector<Option> own = own_options(server_.describe({}).databases(0), {}, "", 128, 1);
   ASSERT_EQ(own.size(), 1);
   const auto open = [&] { return server_.fetch(own[0].open); };
   const uint64_t needed = own[0].estimate.working_bytes;

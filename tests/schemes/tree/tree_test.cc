@@ -47,7 +47,7 @@ class TreeServer : public ::testing::Test {
   }
 
   std::unique_ptr<Exchange> open() {
-    const v1::Database described = server_.describe().databases(0);
+    const v1::Database described = server_.describe({}).databases(0);
     params_.emplace_back(
         tree::Params::parse(tree::kDj, described.manifest(), described.offers(0).parameters()));
     return server_.library.open(open_message(described, described.offers(0)));
