@@ -11,11 +11,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Interleaving independent butterflies before registers are assigned speeds the NTT by up to 20%.
   target_compile_options(blindfetch_kernels_x86
     PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-  set_source_files_properties(cpu/avx2.cc cpu/avx2_field.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(cpu/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(cpu/avx512.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
   # Here any reordering makes GCC spill the sums.
   set(in_order "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns$<SEMICOLON>-fno-tree-ter>")
+  set_source_files_properties(cpu/avx2_field.cc PROPERTIES COMPILE_OPTIONS "-mavx2;${in_order}")
   set_source_files_properties(cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni;${in_order}")
   set_source_files_properties(cpu/avx512_ifma.cc PROPERTIES

@@ -139,20 +139,24 @@ Vector odd_rows(Vector bytes) { return _mm256_srai_epi16(bytes, 8); }
 
 // Keeps the compiler from regrouping a chain of sums, which would spill them.
 void pin(Vector& x) { asm("" : "+x"(x)); }
+// The same, and keeps its scheduler from starting later loads before this sum, which would too.
+void fence(Vector& x) { asm volatile("" : "+x"(x) : : "memory"); }
 
 // One query, widening as it goes. It prefetches the bytes that follow.
-void stream_band(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
+template <size_t Quads, size_t Ahead>
+void stream_quads(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
   Vector totals[kQuadVectors];
 #pragma GCC unroll 8
   for (size_t i = 0; i < kQuadVectors; ++i) totals[i] = Avx2::load(sums + (8 * i));
-  for (size_t quad = 0; quad < kBandQuads; ++quad, band += kQuadBytes, limbs += 4) {
+#pragma GCC unroll 1
+  for (size_t quad = 0; quad < Quads; ++quad, band += kQuadBytes, limbs += 4) {
     const Vector low_even = Avx2::repeat(limbs[0]);
     const Vector low_odd = Avx2::repeat(limbs[1]);
     const Vector high_even = Avx2::repeat(limbs[2]);
     const Vector high_odd = Avx2::repeat(limbs[3]);
 #pragma GCC unroll 8
     for (size_t i = 0; i < kQuadVectors; ++i) {
-      if (i % 2 == 0) __builtin_prefetch(band + kPrefetchBytes + (32 * i));
+      if (i % 2 == 0) __builtin_prefetch(band + Ahead + (32 * i));
       const Vector bytes = Avx2::load(band + (32 * i));
       const Vector even = even_rows(bytes);
       const Vector odd = odd_rows(bytes);
@@ -161,7 +165,7 @@ void stream_band(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
       const Vector high =
           Avx2::add(_mm256_madd_epi16(even, high_even), _mm256_madd_epi16(odd, high_odd));
       totals[i] = Avx2::add(totals[i], Avx2::add(low, _mm256_slli_epi32(high, 16)));
-      pin(totals[i]);
+      fence(totals[i]);
     }
   }
 #pragma GCC unroll 8
@@ -234,8 +238,18 @@ void word_product(const BandProduct<uint32_t>& product) {
     return;
   }
   for (size_t query = 0; query < product.batch; ++query) {
-    stream_band(product.band, product.limbs + (query * kBandRows),
-                product.sums + (query * kPanelColumns));
+    stream_quads<kBandQuads, kPrefetchBytes>(product.band, product.limbs + (query * kBandRows),
+                                             product.sums + (query * kPanelColumns));
+  }
+}
+
+[[gnu::flatten]] void word_product_of_pair(const BandPair& pair) {
+  constexpr size_t kTurn = 4;  // in quads
+  for (size_t quad = 0; quad < kBandQuads; quad += kTurn) {
+    for (size_t i = 0; i < 2; ++i) {
+      stream_quads<kTurn, kPrefetchBytes / 2>(pair.bands[i] + (quad * kQuadBytes),
+                                              pair.limbs + (4 * quad), pair.sums[i]);
+    }
   }
 }
 
@@ -264,8 +278,14 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
 
 const IsaKernels& avx2_kernels() {
   static constexpr IsaKernels kKernels =
-      with_shared_kernels<Avx2>({"avx2", read, split_words, word_product, batch_band<int64_t>,
-                                 transpose_block, unpack_vectors<Avx2>},
+      with_shared_kernels<Avx2>({.name = "avx2",
+                                 .read = read,
+                                 .split_words = split_words,
+                                 .word_product = word_product,
+                                 .exact_word_product = batch_band<int64_t>,
+                                 .transpose_block = transpose_block,
+                                 .unpack = unpack_vectors<Avx2>,
+                                 .word_product_of_pair = word_product_of_pair},
                                 avx2_field_product);
   return kKernels;
 }

@@ -33,8 +33,15 @@ struct BandProduct {
   bool prefetches_scan;  // as in IsaKernels
 };
 
-// The same for the field product. The band is the sum of `term_count` bands, of `quads` quads: an
-// even number. Query q has kBandRows bytes at factors + q * kBandRows.
+// The same band of two panels, times one query.
+struct BandPair {
+  const int8_t* bands[2];
+  const uint32_t* limbs;
+  uint32_t* sums[2];
+};
+
+// As BandProduct, for the field product. The band is the sum of `term_count` bands, of `quads`
+// quads: an even number. Query q has kBandRows bytes at factors + q * kBandRows.
 struct FieldBand {
   struct Output {
     uint8_t* sums;  // 64 for the first query
@@ -188,6 +195,8 @@ struct IsaKernels {
 
   // Whether AVX-512 products should prefetch a matrix that they read only once.
   bool prefetches_scan = true;
+  // Null, or the faster way for a lone query: memory serves two far streams sooner than one.
+  void (*word_product_of_pair)(const BandPair& pair) = nullptr;
 };
 
 inline constexpr size_t kBlockWords = 16;

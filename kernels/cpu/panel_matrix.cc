@@ -135,6 +135,24 @@ void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
   });
 }
 
+// One query. The second panel of a pair is half the matrix further on, so each task continues both
+// streams of the last.
+void scan_in_pairs(Workers& workers, const ByteMatrix& matrix, Rows<const uint32_t> words,
+                   uint32_t* sums) {
+  const Panels panels(matrix);
+  const uint32_t* limbs = split_batch(workers, matrix.rows, 1, words);
+  const size_t pairs = panels.count() / 2;
+  workers.for_each(pairs, 1, [&](size_t first, Scratch& /*scratch*/) {
+    const size_t second = first + pairs;
+    for (size_t band = 0; band < panels.bands(); ++band) {
+      workers.isa().word_product_of_pair(
+          {{panels.band(first, band), panels.band(second, band)},
+           limbs + (band * kBandRows),
+           {sums + (first * kPanelColumns), sums + (second * kPanelColumns)}});
+    }
+  });
+}
+
 // Copies `rows` rows of sixteen columns so that each column is contiguous, zeros past the end.
 void gather_columns(const IsaKernels& isa, const Panels& panels, size_t first_row, size_t rows,
                     size_t column, Rows<uint32_t> to) {
@@ -195,7 +213,12 @@ bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, si
 
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums) {
-  run_product(workers, matrix, batch, words, sums, workers.isa().word_product);
+  if (batch == 1 && workers.isa().word_product_of_pair != nullptr &&
+      matrix.columns % (2 * kPanelColumns) == 0) {
+    scan_in_pairs(workers, matrix, words, sums[0]);
+  } else {
+    run_product(workers, matrix, batch, words, sums, workers.isa().word_product);
+  }
 }
 
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
