@@ -29,6 +29,7 @@ class VectorXor {
   using Words = Simd::Words;
   static constexpr size_t kLine = 64;
   static constexpr size_t kRowsAtOnce = 4;
+  static constexpr size_t kLeadBytes = 1024;
   static constexpr size_t kTables = kXorRowUnit / 4;
 
   static Words load(const uint8_t* from) {
@@ -38,18 +39,29 @@ class VectorXor {
   }
   static void store(uint8_t* to, Words words) { __builtin_memcpy(to, &words, sizeof words); }
 
-  // The processor cannot guess where a row starts, so each asks for the one that follows it.
+  // The processor cannot guess where a row starts, so the hints run on from each row's end into
+  // the one that takes its place.
   template <size_t Count>
   static void add_some(uint8_t* sum, const uint8_t* const* rows, size_t columns) {
+    const size_t lead = columns < kLeadBytes ? columns : kLeadBytes;
+    add_lines<Count>(sum, rows, 0, columns - lead, rows, lead);
+    add_lines<Count>(sum, rows, columns - lead, lead, rows + Count, 0);
+  }
+
+  // Adds `size` bytes from `start`, and asks for as many of the `wanted` rows from `wanted_start`.
+  template <size_t Count>
+  static void add_lines(uint8_t* sum, const uint8_t* const* rows, size_t start, size_t size,
+                        const uint8_t* const* wanted, size_t wanted_start) {
     const uint8_t* from[Count];
     const uint8_t* next[Count];
     for (size_t i = 0; i < Count; ++i) {
-      from[i] = rows[i];
-      next[i] = rows[Count + i];
+      from[i] = rows[i] + start;
+      next[i] = wanted[i] + wanted_start;
     }
-    for (size_t line = 0; line < columns; line += kLine) {
+    sum += start;
+    for (size_t line = 0; line < size; line += kLine) {
 #pragma GCC unroll 8
-      for (size_t i = 0; i < Count; ++i) __builtin_prefetch(next[i] + line, 0, 2);
+      for (size_t i = 0; i < Count; ++i) __builtin_prefetch(next[i] + line);
 #pragma GCC unroll 4
       for (size_t part = 0; part < kLine; part += sizeof(Words)) {
         Words total = load(sum + line + part);
