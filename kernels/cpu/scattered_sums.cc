@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/aligned_buffer.h"
+#include "base/sizes.h"
 
 namespace blindfetch::cpu {
 namespace {
@@ -64,7 +65,8 @@ void ScatteredSums::take(size_t first, const Polys& to) {
 void ScatteredSums::apply() {
   if (terms_.empty()) return;
   const size_t lines = ring_.poly_words() / kLineWords;
-  const size_t ahead = std::min(line_words_ / kLineWords / terms_.size(), kMostLinesAhead);
+  const size_t ahead =
+      std::min(divide_up(line_words_ / kLineWords, terms_.size()), kMostLinesAhead);
   for (size_t line = 0; line < lines; ++line) {
     const size_t at = line * kLineWords;
     isa_.scatter({terms_.data(), terms_.size(), waiting_.get() + at, term_words_, factors_at(line),
