@@ -7,10 +7,10 @@ endif()
 blindfetch_library(figures SOURCES figures.cc USES blindfetch_base nlohmann_json::nlohmann_json)
 blindfetch_program(blindfetch-bench
   SOURCES checked_server.cc deployment.cc filter_bench.cc generated.cc load_bench.cc main.cc
-          multiply_peak.cc plain_reads.cc plan_bench.cc round.cc saboteur.cc scheme_bench.cc
+          multiply_peak.cc plain_reads.cc plan_bench.cc round.cc fault_injector.cc scheme_bench.cc
           sweep.cc tree_bench.cc report/charts.cc report/child.cc report/grid.cc report/limits.cc
           report/report.cc report/whole_get.cc
-  USES blindfetch_client blindfetch_figures blindfetch_filter_client blindfetch_import
+  USES blindfetch_client blindfetch_figures blindfetch_filter_client blindfetch_filter_server
        blindfetch_kernel_timings blindfetch_server CLI11::CLI11)
 if(NOT BLINDFETCH_SANITIZE)
   add_subdirectory(baselines)

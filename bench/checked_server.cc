@@ -3,7 +3,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "bench/generated.h"
-#include "schemes/layouts/hashes.h"
+#include "layouts/hashes/reader.h"
 
 namespace blindfetch::bench {
 namespace {

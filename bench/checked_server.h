@@ -5,7 +5,7 @@
 
 #include "bench/round.h"
 #include "bench/scheme_bench.h"
-#include "schemes/layouts/layout.h"
+#include "layouts/layout.h"
 
 namespace blindfetch::bench {
 

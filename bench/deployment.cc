@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "schemes/cip/params.h"
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/multiserver/cip/params.h"
 
 namespace blindfetch::bench {
 

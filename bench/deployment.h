@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "server/library.h"
+#include "server/database_registry.h"
 
 namespace blindfetch::bench {
 

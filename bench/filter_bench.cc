@@ -9,10 +9,10 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
+#include "filter/matches.h"
+#include "filter/selector.h"
+#include "filter/stream_filter.h"
 #include "kernels/cpu/cpu_device.h"
-#include "schemes/filter/matches.h"
-#include "schemes/filter/selector.h"
-#include "server/import/stream_filter.h"
 
 namespace blindfetch::bench {
 namespace {

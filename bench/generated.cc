@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-#include "host/database_writer.h"
-#include "schemes/layouts/array.h"
-#include "schemes/layouts/ct_log_builder.h"
-#include "schemes/layouts/hashes_builder.h"
+#include "host/storage/database_writer.h"
+#include "layouts/array/reader.h"
+#include "layouts/ct_log/builder.h"
+#include "layouts/hashes/builder.h"
 
 namespace blindfetch::bench {
 

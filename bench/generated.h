@@ -1,7 +1,7 @@
 // Databases whose every record can be made again, to check an answer.
 #pragma once
 
-#include "host/database.h"
+#include "host/storage/database.h"
 
 namespace blindfetch::bench {
 

@@ -9,10 +9,10 @@
 #include "base/progress.h"
 #include "base/stopwatch.h"
 #include "bench/deployment.h"
+#include "bench/fault_injector.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
-#include "bench/saboteur.h"
-#include "client/lookup.h"
+#include "client/core/lookup.h"
 #include "server/grpc_server.h"
 #include "server/listener.h"
 

@@ -2,8 +2,6 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "base/command_line.h"
-#include "base/config_flag.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "bench/filter_bench.h"
@@ -14,8 +12,10 @@
 #include "bench/scheme_bench.h"
 #include "bench/sweep.h"
 #include "bench/tree_bench.h"
-#include "server/memory_flags.h"
-#include "server/scheme_flags.h"
+#include "cli/common/command_line.h"
+#include "cli/common/config_flag.h"
+#include "cli/server/memory_flags.h"
+#include "cli/server/scheme_flags.h"
 
 namespace blindfetch::bench {
 namespace {

@@ -7,8 +7,8 @@
 #include "bench/generated.h"
 #include "bench/median.h"
 #include "kernels/cpu/cpu_device.h"
-#include "schemes/planner/choice.h"
-#include "schemes/planner/measure.h"
+#include "planner/calibration.h"
+#include "planner/candidates.h"
 
 namespace blindfetch::bench {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/deployment.h"
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
 
 namespace blindfetch::bench {
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/sizes.h"
-#include "host/batcher.h"
-#include "schemes/offers.h"
+#include "host/scheduler/batcher.h"
+#include "schemes/api/offers.h"
 
 namespace blindfetch::bench {
 

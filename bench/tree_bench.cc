@@ -5,8 +5,8 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
-#include "schemes/tree/answer.h"
-#include "schemes/tree/client.h"
+#include "schemes/dj/tree/client.h"
+#include "schemes/dj/tree/evaluator.h"
 
 namespace blindfetch::bench {
 namespace {

@@ -1,7 +1,11 @@
+blindfetch_library(client_core
+  SOURCES core/answers.cc core/backoff.cc core/description.cc core/link.cc core/lookup.cc
+          core/parties.cc core/password.cc core/plan.cc core/proofs.cc core/tree_head.cc
+          core/version_quorum.cc
+  USES blindfetch_layouts blindfetch_planner)
 blindfetch_library(client
-  SOURCES agreement.cc answers.cc backoff.cc description.cc endpoint.cc grpc_connection.cc link.cc
-          lookup.cc parties.cc password.cc plan.cc proofs.cc proxy.cc tree_head.cc
-  USES blindfetch_layouts blindfetch_scheme_clients blindfetch_service)
+  SOURCES grpc/connection.cc grpc/endpoint.cc grpc/proxy.cc
+  USES blindfetch_client_core blindfetch_credentials blindfetch_stubs)
 
 # Shared, so that a program that uses it needs none of its libraries' headers or names.
 add_library(blindfetch_library SHARED library.cc)
@@ -16,11 +20,3 @@ target_compile_features(blindfetch_library INTERFACE cxx_std_17)
 set_target_properties(blindfetch_library PROPERTIES
   OUTPUT_NAME blindfetch EXPORT_NAME client
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-if(PROJECT_IS_TOP_LEVEL)
-  blindfetch_program(blindfetch
-    SOURCES answer_output.cc commands.cc connection_flags.cc filter_commands.cc lookup_commands.cc
-            main.cc print_answer.cc user_input.cc
-    USES blindfetch_client blindfetch_filter_client blindfetch_summary CLI11::CLI11)
-  set_target_properties(blindfetch PROPERTIES STATIC_GRPC ON)
-endif()

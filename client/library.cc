@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "client/core/lookup.h"
 #include "client/include/blindfetch/client.h"
-#include "client/lookup.h"
-#include "schemes/crypto/security.h"
+#include "crypto/security.h"
 
 namespace blindfetch {
 namespace {

@@ -1,7 +1,9 @@
 blindfetch_library(host
-  SOURCES batcher.cc budget.cc buffer_pool.cc data_blocks.cc database.cc database_writer.cc engine.cc
-          file_format.cc memory.cc pass.cc prepared_tiles.cc settle.cc slot_matrix.cc slot_tiles.cc
-          store.cc tile_file.cc tile_stream.cc
+  SOURCES memory/budget.cc memory/buffer_pool.cc memory/memory_manager.cc memory/resident_tiles.cc
+          memory/slot_tiles.cc memory/system_memory.cc memory/tile_file.cc memory/tile_stream.cc
+          scheduler/batcher.cc scheduler/device_scheduler.cc scheduler/prepared_tiles.cc
+          scheduler/scan.cc storage/data_blocks.cc storage/database.cc storage/database_writer.cc
+          storage/file_format.cc storage/slot_matrix.cc
   USES blindfetch_kernels_cpu blindfetch_proto PkgConfig::xxhash)
 
 blindfetch_library(shards

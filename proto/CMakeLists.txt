@@ -5,20 +5,12 @@ set(protos chunks filter fold goldberg hybrid hypercube lwe manifest pir tree)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.cc" OUTPUT_VARIABLE messages)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.h" OUTPUT_VARIABLE headers)
 list(TRANSFORM protos REPLACE ".+" "blindfetch/v1/\\0.proto")
-set(service ${generated}/blindfetch/v1/pir.grpc.pb)
 
 add_custom_command(
   OUTPUT ${messages} ${headers}
   COMMAND protobuf::protoc -I . --cpp_out=${generated} ${protos}
   DEPENDS ${protos}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-add_custom_command(
-  OUTPUT ${service}.cc ${service}.h
-  COMMAND protobuf::protoc -I . --grpc_out=${generated}
-          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> blindfetch/v1/pir.proto
-  DEPENDS ${protos}
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-
 set(shards ${generated}/blindfetch/internal/shards.pb)
 add_custom_command(
   OUTPUT ${shards}.cc ${shards}.h
@@ -31,11 +23,9 @@ add_library(blindfetch_messages STATIC ${messages})
 set_target_properties(blindfetch_messages PROPERTIES UNITY_BUILD OFF) # their private names clash
 target_include_directories(blindfetch_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(blindfetch_messages PUBLIC blindfetch_protobuf)
-add_library(blindfetch_service STATIC ${service}.cc)
-target_link_libraries(blindfetch_service PUBLIC blindfetch_messages blindfetch_grpc)
 add_library(blindfetch_shard_messages STATIC EXCLUDE_FROM_ALL ${shards}.cc)
 target_link_libraries(blindfetch_shard_messages PUBLIC blindfetch_messages)
 
 blindfetch_library(proto
-  SOURCES base64.cc canonical.cc credentials.cc framing.cc manifest.cc parse.cc sha256.cc
+  SOURCES base64.cc canonical.cc manifest.cc parse.cc sha256.cc
   USES blindfetch_base blindfetch_messages OpenSSL::Crypto)

@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "proto/framing.h"
+#include "rpc/framing.h"
 
 namespace blindfetch {
 namespace {

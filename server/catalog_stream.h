@@ -4,7 +4,7 @@
 #include <grpcpp/support/server_callback.h>
 
 #include "base/byte_source.h"
-#include "server/stream_terms.h"
+#include "server/stream_context.h"
 
 namespace blindfetch {
 

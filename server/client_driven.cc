@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "schemes/planner/choice.h"
+#include "planner/candidates.h"
 
 namespace blindfetch {
 namespace {

@@ -2,8 +2,8 @@
 // once they end.
 #pragma once
 
-#include "schemes/planner/goal.h"
-#include "schemes/scheme_server.h"
+#include "schemes/api/cost_model.h"
+#include "schemes/api/scheme_server.h"
 
 namespace blindfetch {
 

@@ -3,8 +3,8 @@
 
 #include <grpcpp/support/server_callback.h>
 
-#include "server/library.h"
-#include "server/stream_terms.h"
+#include "server/database_registry.h"
+#include "server/stream_context.h"
 
 namespace blindfetch {
 

@@ -9,7 +9,7 @@
 
 #include <thread>
 
-#include "proto/quiet_grpc.h"
+#include "rpc/quiet_grpc.h"
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/pir_service.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "server/library.h"
+#include "server/database_registry.h"
 #include "server/limits.h"
 
 namespace blindfetch {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "base/address.h"
-#include "server/library.h"
+#include "server/database_registry.h"
 
 namespace blindfetch {
 

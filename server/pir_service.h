@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "blindfetch/v1/pir.grpc.pb.h"
+#include "server/admission_controller.h"
 #include "server/catalog_stream.h"
 #include "server/fetch_stream.h"
-#include "server/gate.h"
 
 namespace blindfetch {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/shards/shards.h"
-#include "server/publisher.h"
+#include "server/database_loader.h"
 
 namespace blindfetch {
 

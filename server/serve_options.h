@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "base/address.h"
-#include "host/batcher.h"
-#include "schemes/planner/offering.h"
+#include "host/scheduler/batcher.h"
+#include "ingest/build.h"
+#include "planner/offering.h"
 #include "server/grpc_server.h"
-#include "server/import/build.h"
 #include "server/log.h"
 
 namespace blindfetch {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "server/import/safeguards.h"
+#include "ingest/safeguards.h"
 
 namespace blindfetch {
 

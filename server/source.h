@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "host/database.h"
-#include "server/import/build.h"
+#include "host/storage/database.h"
+#include "ingest/build.h"
 
 namespace blindfetch {
 

@@ -1,7 +1,7 @@
 #include "server/status.h"
 
 #include "base/error.h"
-#include "host/batcher.h"
+#include "host/scheduler/batcher.h"
 #include "server/limits.h"
 #include "server/log.h"
 

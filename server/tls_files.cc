@@ -8,7 +8,7 @@
 #include <functional>
 #include <mutex>
 
-#include "proto/credentials.h"
+#include "rpc/credentials.h"
 #include "server/log.h"
 
 namespace blindfetch {

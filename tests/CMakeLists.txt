@@ -18,9 +18,9 @@ add_compile_options(-O1) # tests spend their time in the product, and compile fa
 
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/certificates.cc support/databases.cc support/files.cc
-          support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc support/logs.cc
-          support/programs.cc
-  USES blindfetch_client blindfetch_import blindfetch_server blindfetch_shards GTest::gmock)
+          support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
+          support/logs.cc support/programs.cc
+  USES blindfetch_client blindfetch_filter_server blindfetch_server blindfetch_shards GTest::gmock)
 target_compile_definitions(blindfetch_test_support
   PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
@@ -33,32 +33,31 @@ endfunction()
 # Those of threaded code, which also run under ThreadSanitizer.
 blindfetch_suite(threaded-tests
   SOURCES base/thread_pool_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
-          host/placement_test.cc host/shards_test.cc schemes/cip/pool_test.cc
-          schemes/tree/tree_test.cc server/gate_test.cc server/grpc_test.cc server/limits_test.cc
-          server/stream_end_test.cc support/grpc_ordering.cc
+          host/placement_test.cc host/shards_test.cc schemes/dj/tree/tree_test.cc
+          schemes/multiserver/cip/pool_test.cc server/admission_controller_test.cc
+          server/grpc_test.cc server/limits_test.cc server/stream_end_test.cc
+          support/grpc_ordering.cc
   USES blindfetch_kernels GTest::gtest_main)
 if(BLINDFETCH_SANITIZE STREQUAL "thread")
   return()
 endif()
 
 blindfetch_suite(unit-tests
-  SOURCES base/file_test.cc base/text_test.cc client/library_test.cc client/lookup_test.cc
-          host/database_test.cc host/memory_test.cc host/slot_matrix_test.cc kernels/device_test.cc
-          programs/access_test.cc programs/bench_test.cc programs/client_test.cc
-          programs/config_test.cc programs/files_test.cc programs/memory_test.cc
-          programs/monitoring_test.cc
-          programs/parties_test.cc programs/proof_test.cc programs/replace_test.cc
-          programs/search_test.cc programs/server_test.cc schemes/chunks/chunks_test.cc
-          schemes/crypto/damgard_jurik_test.cc schemes/crypto/field_test.cc
-          schemes/crypto/random_test.cc schemes/filter/filter_test.cc schemes/fold/fold_test.cc
-          schemes/fold/unfold_test.cc schemes/goldberg/goldberg_test.cc
-          schemes/hybrid/hybrid_test.cc schemes/hypercube/hypercube_test.cc
-          schemes/hypercube/noise_test.cc schemes/layouts/array_test.cc
-          schemes/layouts/ct_log_test.cc schemes/layouts/files_test.cc
-          schemes/layouts/hashes_test.cc schemes/layouts/table_test.cc schemes/lwe/lwe_test.cc
-          schemes/planner/planner_test.cc schemes/properties_test.cc server/folder_import_test.cc
-          server/import_test.cc server/log_import_test.cc server/search_test.cc
-          server/update_test.cc ../client/library.cc
+  SOURCES ../client/library.cc base/file_test.cc base/text_test.cc cli/access_test.cc
+          cli/bench_test.cc cli/client_test.cc cli/config_test.cc cli/files_test.cc
+          cli/memory_test.cc cli/monitoring_test.cc cli/parties_test.cc cli/proof_test.cc
+          cli/replace_test.cc cli/search_test.cc cli/server_test.cc client/library_test.cc
+          client/lookup_test.cc crypto/damgard_jurik_test.cc crypto/field_test.cc
+          crypto/random_test.cc filter/filter_test.cc host/database_test.cc host/memory_test.cc
+          host/slot_matrix_test.cc ingest/folder_import_test.cc ingest/import_test.cc
+          ingest/log_import_test.cc ingest/update_test.cc kernels/device_test.cc
+          layouts/array_test.cc layouts/ct_log_test.cc layouts/files_test.cc layouts/hashes_test.cc
+          layouts/table_test.cc planner/planner_test.cc schemes/lwe/lwe_test.cc
+          schemes/multiserver/chunks/chunks_test.cc schemes/multiserver/goldberg/goldberg_test.cc
+          schemes/multiserver/hybrid/hybrid_test.cc schemes/properties_test.cc
+          schemes/rlwe/fold/fold_test.cc schemes/rlwe/fold/unfold_test.cc
+          schemes/rlwe/hypercube/hypercube_test.cc schemes/rlwe/hypercube/noise_test.cc
+          server/search_test.cc
   USES blindfetch_filter_client blindfetch_kernels GTest::gtest_main rapidcheck)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 

@@ -34,16 +34,16 @@ planted() {
 
 tests/layering.sh plain.o plain.o
 
-planted schemes/lwe/client.cc '#include "host/store.h"' 'schemes/lwe/client.cc -> host/store.h'
-planted schemes/lwe/client.cc ' # include <host/store.h>' 'schemes/lwe/client.cc -> host/store.h'
-planted schemes/lwe/params.h '#include "host/store.h"' 'schemes/lwe/params.h -> host/store.h'
-planted schemes/lwe/query.cc '#include "schemes/lwe/answer.h"' 'schemes/lwe/answer.h -> host/'
-planted schemes/lwe/unlisted.cc '#include "host/store.h"' 'schemes/lwe/unlisted.cc -> host/store.h'
-planted client/main.cc '#include "schemes/crypto/comb.h"' 'client/main.cc -> schemes/crypto/comb.h'
-planted base/error.cc '#include "host/store.h"' 'base/error.cc includes host/store.h'
+planted schemes/lwe/client.cc '#include "host/memory/memory_manager.h"' 'schemes/lwe/client.cc -> host/memory/memory_manager.h'
+planted schemes/lwe/client.cc ' # include <host/memory/memory_manager.h>' 'schemes/lwe/client.cc -> host/memory/memory_manager.h'
+planted schemes/lwe/params.h '#include "host/memory/memory_manager.h"' 'schemes/lwe/params.h -> host/memory/memory_manager.h'
+planted schemes/lwe/query.cc '#include "schemes/lwe/evaluator.h"' 'schemes/lwe/evaluator.h -> host/'
+planted schemes/lwe/unlisted.cc '#include "host/memory/memory_manager.h"' 'schemes/lwe/unlisted.cc -> host/memory/memory_manager.h'
+planted cli/client/main.cc '#include "crypto/damgard_jurik/comb.h"' 'cli/client/main.cc -> crypto/damgard_jurik/comb.h'
+planted base/error.cc '#include "host/memory/memory_manager.h"' 'base/error.cc includes host/memory/memory_manager.h'
 planted base/error.cc '#include "base/../host/store.h"' 'base/error.cc includes base/../host/store.h'
 planted base/error.h '#include <utf8proc.h>' 'the kernels need a library'
-planted host/store.cc '#include <cuda_runtime.h>' 'CUDA is named outside kernels'
+planted host/memory/memory_manager.cc '#include <cuda_runtime.h>' 'CUDA is named outside kernels'
 
 refused absent absent plain.o
 refused absent.o plain.o absent.o

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bench/baselines/contest.h"
+#include "bench/baselines/baseline.h"
 #include "kernels/gf256.h"
 
 namespace blindfetch::bench {

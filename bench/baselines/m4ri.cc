@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "bench/baselines/contest.h"
+#include "bench/baselines/baseline.h"
 
 namespace blindfetch::bench {
 namespace {

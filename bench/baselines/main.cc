@@ -2,12 +2,12 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "base/command_line.h"
 #include "base/sizes.h"
 #include "base/stopwatch.h"
-#include "bench/baselines/contest.h"
+#include "bench/baselines/baseline.h"
 #include "bench/figures.h"
 #include "bench/median.h"
+#include "cli/common/command_line.h"
 #include "kernels/cpu/cpu_device.h"
 
 namespace blindfetch::bench {

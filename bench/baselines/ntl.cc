@@ -2,7 +2,7 @@
 // our two of 26 bits, in as many bytes. The inputs are small enough for both results to be exact.
 #include <NTL/lzz_pX.h>
 
-#include "bench/baselines/contest.h"
+#include "bench/baselines/baseline.h"
 
 namespace blindfetch::bench {
 namespace {

@@ -2,7 +2,7 @@
 #include <dnnl.hpp>
 #include <optional>
 
-#include "bench/baselines/contest.h"
+#include "bench/baselines/baseline.h"
 
 // Not from <omp.h>, which each compiler has its own of.
 extern "C" void omp_set_num_threads(int count);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "schemes/scheme_server.h"
+#include "schemes/api/scheme_server.h"
 
 namespace blindfetch::bench {
 namespace {

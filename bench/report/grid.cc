@@ -4,7 +4,7 @@
 #include "bench/checked_server.h"
 #include "bench/median.h"
 #include "bench/plain_reads.h"
-#include "schemes/planner/choice.h"
+#include "planner/candidates.h"
 
 namespace blindfetch::bench {
 namespace {

@@ -4,7 +4,7 @@
 #include "bench/figures.h"
 #include "bench/report/report.h"
 #include "bench/scheme_bench.h"
-#include "host/database.h"
+#include "host/storage/database.h"
 
 namespace blindfetch::bench {
 

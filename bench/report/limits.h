@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/figures.h"
-#include "host/database.h"
+#include "host/storage/database.h"
 #include "kernels/open_device.h"
 
 namespace blindfetch::bench {

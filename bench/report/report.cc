@@ -11,7 +11,7 @@
 #include "bench/report/limits.h"
 #include "bench/report/whole_get.h"
 #include "kernels/cuda/cuda_device.h"
-#include "schemes/scheme_server.h"
+#include "schemes/api/scheme_server.h"
 
 namespace blindfetch::bench {
 namespace {

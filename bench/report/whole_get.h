@@ -3,7 +3,7 @@
 
 #include "bench/figures.h"
 #include "bench/scheme_bench.h"
-#include "host/database.h"
+#include "host/storage/database.h"
 
 namespace blindfetch::bench {
 

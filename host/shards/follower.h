@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "blindfetch/internal/shards.pb.h"
-#include "host/batcher.h"
+#include "host/scheduler/batcher.h"
 #include "host/shards/shards.h"
 
 namespace blindfetch {

@@ -2,7 +2,7 @@
 // stripes by turns.
 #pragma once
 
-#include "host/lane.h"
+#include "host/scheduler/prepared_database.h"
 #include "host/shards/ranks.h"
 
 namespace blindfetch {

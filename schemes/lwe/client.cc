@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "schemes/api/scheme_client.h"
 #include "schemes/lwe/query.h"
-#include "schemes/scheme_client.h"
 
 namespace blindfetch::lwe {
 namespace {

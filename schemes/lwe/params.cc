@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "blindfetch/v1/lwe.pb.h"
+#include "crypto/public_random.h"
+#include "crypto/security.h"
 #include "proto/canonical.h"
-#include "schemes/crypto/public_random.h"
-#include "schemes/crypto/security.h"
-#include "schemes/offers.h"
+#include "schemes/api/offers.h"
 
 namespace blindfetch::lwe {
 namespace {

@@ -10,7 +10,7 @@
 #include "kernels/ring.h"
 #include "proto/manifest.h"
 #include "proto/sha256.h"
-#include "schemes/planner/goal.h"
+#include "schemes/api/cost_model.h"
 
 namespace blindfetch::lwe {
 

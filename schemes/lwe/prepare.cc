@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "crypto/rlwe/monomials.h"
 #include "kernels/buffer.h"
-#include "schemes/crypto/monomials.h"
 
 namespace blindfetch::lwe {
 namespace {

@@ -1,8 +1,8 @@
 // Preparing a database for `lwe`: everything about packing that does not depend on the query.
 #pragma once
 
-#include "host/prepared_tiles.h"
-#include "host/slot_matrix.h"
+#include "host/scheduler/prepared_tiles.h"
+#include "host/storage/slot_matrix.h"
 #include "schemes/lwe/params.h"
 
 namespace blindfetch::lwe {

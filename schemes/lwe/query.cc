@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "crypto/rlwe/small_polys.h"
 #include "kernels/cpu/cpu_device.h"
-#include "schemes/crypto/small_polys.h"
 
 namespace blindfetch::lwe {
 

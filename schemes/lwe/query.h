@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "crypto/secret_random.h"
 #include "kernels/host_memory_device.h"
-#include "schemes/crypto/secret_random.h"
 #include "schemes/lwe/params.h"
 
 namespace blindfetch::lwe {

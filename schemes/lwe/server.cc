@@ -1,6 +1,6 @@
 // The server half of `lwe`: its stripes, and the mask that starts every stream.
-#include "schemes/lwe/answer.h"
-#include "schemes/striped_session.h"
+#include "schemes/api/striped_session.h"
+#include "schemes/lwe/evaluator.h"
 
 namespace blindfetch::lwe {
 namespace {

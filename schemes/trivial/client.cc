@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
 #include "schemes/trivial/params.h"
 
 namespace blindfetch::trivial {

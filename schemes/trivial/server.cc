@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "schemes/scheme_server.h"
+#include "schemes/api/scheme_server.h"
 #include "schemes/trivial/params.h"
 
 namespace blindfetch::trivial {

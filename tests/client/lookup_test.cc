@@ -1,5 +1,5 @@
 // How the client chooses, and what it makes of a server that lies.
-#include "client/lookup.h"
+#include "client/core/lookup.h"
 
 #include <gtest/gtest.h>
 

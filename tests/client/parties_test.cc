@@ -4,7 +4,7 @@
 #include <set>
 
 #include "blindfetch/v1/goldberg.pb.h"
-#include "schemes/trust.h"
+#include "schemes/api/threat_model.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_parties.h"

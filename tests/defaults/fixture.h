@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "tests/programs/expect.h"
+#include "tests/cli/expect.h"
 #include "tests/support/databases.h"
 
 namespace blindfetch::testing {

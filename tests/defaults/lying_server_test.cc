@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
-#include "client/password.h"
+#include "client/core/password.h"
 #include "server/grpc_server.h"
 #include "tests/defaults/fixture.h"
 #include "tests/support/forgery.h"

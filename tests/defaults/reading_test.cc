@@ -1,5 +1,5 @@
 // A file as people save it is read rightly, or refused with the cause.
-#include "client/password.h"
+#include "client/core/password.h"
 #include "tests/defaults/fixture.h"
 
 namespace blindfetch::testing {

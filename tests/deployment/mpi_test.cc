@@ -5,7 +5,7 @@
 #include <fstream>
 #include <future>
 
-#include "tests/programs/expect.h"
+#include "tests/cli/expect.h"
 #include "tests/support/local_server.h"
 
 namespace blindfetch::testing {

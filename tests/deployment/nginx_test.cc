@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "blindfetch/v1/pir.grpc.pb.h"
-#include "tests/programs/expect.h"
+#include "tests/cli/expect.h"
 #include "tests/support/certificates.h"
 #include "tests/support/local_server.h"
 

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "tests/programs/expect.h"
+#include "tests/cli/expect.h"
 #include "tests/support/local_server.h"
 
 namespace blindfetch::testing {

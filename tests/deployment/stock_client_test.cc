@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "server/grpc_server.h"
-#include "tests/programs/expect.h"
+#include "tests/cli/expect.h"
 #include "tests/support/local_server.h"
 
 namespace blindfetch::testing {

@@ -1,7 +1,7 @@
 // The parsers of what a peer sends: each scheme's queries and replies, and a server's description.
 #include "base/text.h"
-#include "schemes/scheme_client.h"
-#include "schemes/summary.h"
+#include "cli/common/summary.h"
+#include "schemes/api/scheme_client.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/local_server.h"
 #include "tests/support/logs.h"

@@ -1,4 +1,4 @@
-#include "host/batcher.h"
+#include "host/scheduler/batcher.h"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
-#include "host/database.h"
+#include "host/storage/database.h"
 
 #include <gtest/gtest.h>
 
 #include "base/text.h"
-#include "client/password.h"
-#include "host/database_writer.h"
-#include "server/import/update.h"
+#include "client/core/password.h"
+#include "host/storage/database_writer.h"
+#include "ingest/update.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

@@ -1,9 +1,9 @@
 // Choosing a GPU, streaming to it, and sharing a database among several, on the emulated ones.
 #include <gtest/gtest.h>
 
-#include "host/settle.h"
-#include "host/slot_tiles.h"
-#include "host/tile_stream.h"
+#include "host/memory/resident_tiles.h"
+#include "host/memory/slot_tiles.h"
+#include "host/memory/tile_stream.h"
 #include "kernels/buffer.h"
 #include "kernels/cuda/cuda_device.h"
 #include "kernels/open_device.h"

@@ -1,9 +1,8 @@
-#include "host/memory.h"
-
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
 
 #include "base/sizes.h"
+#include "host/memory/system_memory.h"
 #include "tests/support/files.h"
 
 namespace blindfetch::testing {

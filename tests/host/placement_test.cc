@@ -5,7 +5,7 @@
 #include <csignal>
 #include <future>
 
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"

@@ -3,7 +3,7 @@
 
 #include "host/shards/follower.h"
 #include "host/shards/leader.h"
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_ranks.h"

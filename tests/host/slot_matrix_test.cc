@@ -1,4 +1,4 @@
-#include "host/slot_matrix.h"
+#include "host/storage/slot_matrix.h"
 
 #include <gtest/gtest.h>
 

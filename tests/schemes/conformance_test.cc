@@ -6,11 +6,11 @@
 #include <set>
 
 #include "base/text.h"
+#include "crypto/field.h"
 #include "kernels/cpu/dispatch.h"
-#include "schemes/crypto/field.h"
-#include "schemes/scheme_client.h"
-#include "schemes/seal/params.h"
-#include "schemes/xpir/params.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/rlwe/seal/params.h"
+#include "schemes/rlwe/xpir/params.h"
 #include "tests/schemes/samples.h"
 #include "tests/support/devices.h"
 #include "tests/support/errors.h"

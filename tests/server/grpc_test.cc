@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
-#include "schemes/scheme_client.h"
-#include "schemes/xpir/params.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/rlwe/xpir/params.h"
 #include "server/grpc_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "blindfetch/v1/pir.grpc.pb.h"
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
 #include "server/grpc_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

@@ -1,7 +1,7 @@
 // Tables of keywords, and tables in partitions.
 #include <gtest/gtest.h>
 
-#include "server/import/update.h"
+#include "ingest/update.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"

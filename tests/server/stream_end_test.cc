@@ -3,8 +3,8 @@
 
 #include <future>
 
-#include "schemes/scheme_client.h"
-#include "schemes/xpir/params.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/rlwe/xpir/params.h"
 #include "server/grpc_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_server.h"

@@ -5,8 +5,8 @@
 #include <map>
 #include <memory>
 
-#include "host/database.h"
-#include "server/import/build.h"
+#include "host/storage/database.h"
+#include "ingest/build.h"
 
 namespace blindfetch::testing {
 

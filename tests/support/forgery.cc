@@ -1,7 +1,7 @@
 #include "tests/support/forgery.h"
 
-#include "host/database_writer.h"
-#include "host/file_format.h"
+#include "host/storage/database_writer.h"
+#include "host/storage/file_format.h"
 
 namespace blindfetch::testing {
 

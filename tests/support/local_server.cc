@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/cpu/cpu_device.h"
-#include "schemes/scheme_client.h"
+#include "schemes/api/scheme_client.h"
 
 namespace blindfetch::testing {
 

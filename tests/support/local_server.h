@@ -4,8 +4,8 @@
 #include <functional>
 #include <mutex>
 
-#include "client/lookup.h"
-#include "server/library.h"
+#include "client/core/lookup.h"
+#include "server/database_registry.h"
 #include "tests/support/databases.h"
 
 namespace blindfetch::testing {

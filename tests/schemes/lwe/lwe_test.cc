@@ -5,9 +5,9 @@
 
 #include "blindfetch/v1/lwe.pb.h"
 #include "kernels/cpu/cpu_device.h"
-#include "schemes/lwe/answer.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/lwe/evaluator.h"
 #include "schemes/lwe/query.h"
-#include "schemes/scheme_client.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"

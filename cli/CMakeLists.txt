@@ -1,0 +1,19 @@
+blindfetch_library(summary
+  SOURCES common/summary.cc
+  USES blindfetch_layouts blindfetch_planner)
+
+blindfetch_program(blindfetch
+  SOURCES client/answer_output.cc client/commands.cc client/connection_flags.cc
+          client/filter_commands.cc client/lookup_commands.cc client/main.cc client/print_answer.cc
+          client/user_input.cc
+  USES blindfetch_client blindfetch_filter_client blindfetch_summary CLI11::CLI11)
+set_target_properties(blindfetch PROPERTIES STATIC_GRPC ON)
+
+if(NOT BLINDFETCH_SERVER)
+  return()
+endif()
+blindfetch_program(blindfetch-server
+  SOURCES server/commands.cc server/filter_command.cc server/main.cc server/plan.cc server/serve.cc
+          server/service_flags.cc server/signals.cc
+  USES blindfetch_filter_server blindfetch_kernels blindfetch_ranks blindfetch_server
+       blindfetch_summary CLI11::CLI11)

@@ -1,0 +1,256 @@
+// `blindfetch-server`: the server's command line.
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/common/command_line.h"
+#include "cli/common/config_flag.h"
+#include "cli/common/preference_flags.h"
+#include "cli/server/commands.h"
+#include "cli/server/filter_command.h"
+#include "cli/server/memory_flags.h"
+#include "cli/server/scheme_flags.h"
+#include "cli/server/service_flags.h"
+#include "cli/server/signals.h"
+#include "schemes/api/threat_model.h"
+
+namespace blindfetch {
+namespace {
+
+// `Options` is those of a build or of the filter.
+template <class Options>
+void add_text_options(CLI::App& command, Options& options) {
+  add_encoding(command, options.encoding);
+  command.add_option("--columns", options.columns, "Names those of a file that has no header")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option_function<std::string>(
+          "--quoting",
+          [&](const std::string& name) {
+            options.quoting = name == "csv" ? Quoting::kCsv : Quoting::kNone;
+          },
+          "Whether quotes enclose cells; by default, TSV's rows must show it")
+      ->check(CLI::IsMember({"csv", "none"}));
+}
+
+// For the records of a table, new or updated.
+void add_record_options(CLI::App& command, BuildOptions& options) {
+  command.add_option("--format", options.format, "A table's input; inferred by default")
+      ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
+  add_text_options(command, options);
+  command.add_flag("--force", options.force,
+                   "Take data that looks incomplete, or unlike the version that it replaces");
+  command
+      .add_option_function<std::string>(
+          "--on-duplicate",
+          [&](const std::string& name) { options.on_duplicate = table::on_duplicate_named(name); },
+          "Which of a key's records to keep; all by default")
+      ->check(CLI::IsMember(std::vector<std::string>(table::kOnDuplicateNames.begin(),
+                                                     table::kOnDuplicateNames.end())));
+  add_size(command, "--max-value", options.max_value,
+           "The most that one key may hold; 256KiB by default");
+  add_size(command, "--slot-size", options.slot_size, "Includes 8 check bytes; chosen by default");
+}
+
+void add_build_options(CLI::App& command, BuildOptions& options) {
+  command
+      .add_option("--layout", options.layout,
+                  "Default: files for a folder, array with --record-size, ct-log for get-entries "
+                  "JSON, hashes for a Pwned Passwords list, else table")
+      ->check(CLI::IsMember({"table", "hashes", "array", "files", "ct-log"}));
+  command.add_option("--key", options.key, "A table's key; the first column by default")
+      ->type_name("COLUMN");
+  command.add_option("--keywords", options.keywords, "Instead, find a record by each word of this")
+      ->type_name("COLUMN");
+  command
+      .add_option("--partition", options.partition,
+                  "Also serve the records of each value of this alone, which a client names openly")
+      ->type_name("COLUMN");
+  command
+      .add_option("--key-format", options.key_format,
+                  "Which spellings are one key; text by default")
+      ->check(CLI::IsMember(key_format_names()));
+  command.add_flag("--hidden", options.hidden, "Take a folder's dot-names and private keys too");
+  command.add_flag("--allow-empty", options.allow_empty, "Take an input with no records");
+  add_size(command, "--record-size", options.record_size, "An array's record");
+  add_record_options(command, options);
+}
+
+void set_party(std::string_view text, SchemeOptions& options) {
+  const size_t slash = text.find('/');
+  const uint64_t party = from_decimal(text.substr(0, slash)).value_or(0);
+  const uint64_t parties = from_decimal(text.substr(slash + 1)).value_or(0);
+  if (slash == std::string_view::npos || party == 0 || party > parties || parties < 2 ||
+      parties > kMaxParties) {
+    fail(ErrorKind::kInput, "--party ", quote(text), " is not I/N, such as 1/3, with I from 1 to N",
+         " and N from 2 to ", kMaxParties);
+  }
+  options.party = static_cast<uint32_t>(party);
+  options.parties = static_cast<uint32_t>(parties);
+}
+
+// What `plan` takes too.
+void add_offer_options(CLI::App& command, ServeOptions& options,
+                       std::optional<std::string>& party) {
+  command
+      .add_option("--scheme", options.schemes,
+                  concat("Any of ", join(scheme_names()), "; by default what suits each database"))
+      ->type_name("S,S")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--party", party,
+                  "Which of N parties this is, from 1; serves goldberg by default")
+      ->type_name("I/N");
+  command.add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
+  command.add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")
+      ->capture_default_str();
+  command.add_option("--threads", options.device.threads, "Default: every processor")
+      ->check(CLI::Range(1, 4096));
+  add_memory_flags(command, options.limits);
+  add_wish_flags(command, options.wishes, "100Mbit by default");
+  add_scheme_flags(command, options.scheme_options);
+  add_build_options(command, options.build);
+}
+
+void add_client_limits(CLI::App& command, ServeOptions& options) {
+  CLI::Option* allowed =
+      command.add_flag("--client-driven", options.client_driven,
+                       "Let clients choose their own parameters of xpir, seal, paillier and dj");
+  add_size(command, "--client-memory", options.client_memory,
+           "For all such streams together; 256MiB by default")
+      ->needs(allowed);
+  add_number(
+      command, "--client-seconds", 0.001, 3600,
+      [&](double seconds) { options.client_seconds = seconds; },
+      "For one such look-up; 10 by default")
+      ->needs(allowed);
+}
+
+CLI::App* add_filter_command(CLI::App& app, FilterOptions& options) {
+  CLI::App* filter =
+      app.add_subcommand("filter", "Run a client's encrypted selector over a stream");
+  filter->add_option("SELECTOR", options.selector, "From `blindfetch filter new`")->required();
+  filter->add_option("INPUT", options.input, "pcap, JSON Lines, CSV or a list; - is standard input")
+      ->required();
+  filter->add_option("-o,--output", options.output, "For the client to open")
+      ->type_name("BUFFER")
+      ->required();
+  add_size(*filter, "--capacity", options.capacity,
+           "Of matches, true and false, that a buffer holds; 1MiB by default", 1);
+  filter->add_option("--address", options.address, "Of a packet; either by default")
+      ->check(CLI::IsMember({"source", "destination", "either"}));
+  filter
+      ->add_option("--keywords", options.keywords,
+                   "Whose words and addresses count; all by default")
+      ->type_name("COLUMN");
+  filter->add_option("--format", options.format, "Inferred by default")
+      ->check(CLI::IsMember({"pcap", "csv", "tsv", "jsonl", "list"}));
+  add_text_options(*filter, options);
+  filter->add_flag("--allow-empty", options.allow_empty,
+                   "Replace a buffer even if the stream has no records");
+  filter->footer(
+      "Example: tcpdump -w - | blindfetch-server filter watch.selector - -o watch.buffer");
+  return filter;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Builds and serves databases that clients read privately.", "blindfetch-server");
+  app.set_version_flag("--version", "blindfetch-server " BLINDFETCH_VERSION);
+  app.require_subcommand(1);
+  app.footer("Example: blindfetch-server serve airports.csv --key code");
+  std::string path;
+  std::string output;
+  bool json = false;
+  ServeOptions options;
+
+  CLI::App* build = app.add_subcommand("build", "Make a database file");
+  build
+      ->add_option("INPUT", path,
+                   "CSV, TSV, JSON Lines, a list, hashes, flat records, a log or a folder; - is "
+                   "standard input")
+      ->required();
+  build->add_option("-o,--output", output, "The database to write")->type_name("DB")->required();
+  add_build_options(*build, options.build);
+  build->footer("Example: blindfetch-server build airports.csv --key code -o airports.bfdb");
+
+  Changes changes;
+  CLI::App* update = app.add_subcommand("update", "Make a new version of a table, in its place");
+  update->add_option("DB", path)->required();
+  update->add_option("--upsert", changes.upserts, "Records that replace all those of their keys")
+      ->type_name("FILE");
+  update->add_option("--delete", changes.deletes, "Keys to remove first, one a line")
+      ->type_name("FILE");
+  add_record_options(*update, options.build);
+  update->footer(
+      "Example: blindfetch-server update airports.bfdb --upsert new.csv --delete closed.txt");
+
+  CLI::App* serve = app.add_subcommand("serve", "Answer private look-ups over gRPC");
+  serve->add_option("DB_OR_INPUT", options.paths, "Databases, or inputs to build first")
+      ->required();
+  add_service_flags(*serve, options);
+  CLI::Option* cache =
+      serve->add_option("--cache", options.cache, "For what is prepared; by default DB.cache")
+          ->type_name("FOLDER");
+  serve->add_flag("--no-cache", options.no_cache, "Prepare afresh, and keep nothing")
+      ->excludes(cache);
+  add_client_limits(*serve, options);
+  std::optional<std::string> party;
+  add_offer_options(*serve, options, party);
+  serve->footer(
+      "Examples:\n"
+      "  blindfetch-server serve airports.csv --key code\n"
+      "  blindfetch-server serve airports.bfdb --listen 0.0.0.0:443 --tls-cert chain.pem --tls-key "
+      "key.pem\n"
+      "  mpirun -n 3 --bind-to none blindfetch-server serve large.bfdb");
+
+  CLI::App* plan = app.add_subcommand("plan", "Show what each scheme would take, and the choice");
+  plan->add_option("DB_OR_INPUT", options.paths)->required()->expected(1);
+  plan->add_flag("--json", json, "Print JSON");
+  add_offer_options(*plan, options, party);
+  plan->footer("Example: blindfetch-server plan airports.bfdb --up 1Mbit --down 20Mbit");
+  FilterOptions filter_options;
+  const CLI::App* filter = add_filter_command(app, filter_options);
+
+  CLI::App* inspect = app.add_subcommand("inspect", "Show a database's shape and costs");
+  inspect->add_option("DB", path)->required();
+  inspect->add_flag("--json", json, "Print JSON");
+  CLI::App* verify = app.add_subcommand("verify", "Check every byte of a database");
+  verify->add_option("DB", path)->required();
+  inspect->footer("Example: blindfetch-server inspect airports.bfdb --json");
+  verify->footer("Example: blindfetch-server verify airports.bfdb");
+  add_config_flags(app);
+  if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
+
+  Progress::enable_on_terminal();
+  if (getpid() == 1) die_of_stop_signals();
+  // So that a limit on file sizes is an error with a cause.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  const ServerTls& tls = options.service.tls;
+  options.build.secret_paths = {tls.key, options.token_file, config_path(app).value_or("")};
+
+  options.build.token_file = options.token_file;
+
+  if (build->parsed()) build_command(path, output, options.build);
+  if (update->parsed()) update_command(path, changes, options.build);
+  options.scheme_options.threads = options.device.threads;
+  if (party) set_party(*party, options.scheme_options);
+  if (serve->parsed()) serve_command(options);
+  if (plan->parsed()) plan_command(options, json);
+  if (filter->parsed()) filter_command(filter_options);
+  if (inspect->parsed()) inspect_command(path, json);
+  if (verify->parsed()) verify_command(path);
+  return 0;
+}
+
+}  // namespace
+}  // namespace blindfetch
+
+int main(int argc, char** argv) {
+  return blindfetch::run_main("blindfetch-server", [&] { return blindfetch::run(argc, argv); });
+}

@@ -1,0 +1,54 @@
+// `blindfetch-server plan`: what each scheme would take, without preparing any.
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/common/summary.h"
+#include "cli/server/commands.h"
+#include "layouts/layout.h"
+#include "server/calibration.h"
+#include "server/source.h"
+
+namespace blindfetch {
+
+void plan_command(const ServeOptions& options, bool json) {
+  const OfferPolicy policy = options.policy();
+  Source source(options.paths[0], options.build);
+  const std::shared_ptr<const Database> database = source.load(std::cerr);
+  const v1::Manifest& manifest = database->manifest();
+  open_layout(manifest);
+  const DeviceChoice devices = choose_device(options.device);
+  if (!devices.warning.empty()) std::cerr << printable(devices.warning) << '\n';
+  Batcher batcher(devices, {}, options.limits);
+  const Offering offering = choose_offering(policy, manifest, batcher.capacity());
+
+  v1::Database description;
+  description.set_name(source.name());
+  description.set_dynamic(offering.options.dynamic);
+  *description.mutable_manifest() = manifest;
+  SchemeOptions among_parties = offering.options;
+  if (among_parties.party == 0) {
+    among_parties.party = 1;
+    among_parties.parties = 2;
+  }
+  std::vector<Line> lines;
+  for (const ServerScheme& scheme : policy.schemes.empty() ? server_schemes() : policy.schemes) {
+    Line& line = lines.emplace_back(Line{std::string(scheme.name)});
+    try {
+      line = weigh_offer(description, scheme.offer(manifest, among_parties), among_parties.parties);
+    } catch (const Error& error) {
+      line.refusal = error.what();
+    }
+    line.is_offered = std::ranges::count(offering.schemes, scheme.name, &ServerScheme::name) > 0;
+  }
+  const Goal goal{.link = options.wishes.link(),
+                  .objective = options.wishes.objective.value_or(Objective::kLatency),
+                  .client = client_speeds(),
+                  .server = server_speeds(batcher, options),
+                  .memory = batcher.capacity()};
+  const Summary summary{description, lines, goal, true,
+                        options.schemes.size() == 1 ? options.schemes[0] : ""};
+  std::cout << (json ? json_line(summary.json()) : summary.text());
+}
+
+}  // namespace blindfetch

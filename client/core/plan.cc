@@ -1,0 +1,165 @@
+#include "client/core/plan.h"
+
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "base/text.h"
+#include "client/core/link.h"
+#include "planner/candidates.h"
+#include "proto/canonical.h"
+
+namespace blindfetch {
+namespace {
+
+struct Candidate {
+  const v1::Offer* offer;
+  std::set<size_t> makers;
+};
+
+// In the servers' order of preference.
+std::vector<Candidate> candidates_of(const Agreed& agreed, const Parties& parties) {
+  std::vector<Candidate> candidates;
+  std::map<std::string, size_t> places;
+  for (const size_t party : parties.present()) {
+    for (const v1::Offer& offer : agreed.databases[party].offers()) {
+      const auto [place, fresh] =
+          places.emplace(text_of(canonical_encoding(offer)), candidates.size());
+      if (fresh) candidates.push_back({&offer, {}});
+      candidates[place->second].makers.insert(party);
+    }
+  }
+  return candidates;
+}
+
+void require_security(const SchemeClient& scheme, const v1::Offer& offer, uint32_t least) {
+  if (const uint32_t level = scheme.security().value_or(least); level < least) {
+    fail(ErrorKind::kNotFound, "the server offers ", offer.scheme(), " with ", level,
+         "-bit security, and --security asks for ", least);
+  }
+}
+
+// The offers that are alike in who makes them and in whom they trust, and better in that than the
+// rest.
+class Finalists {
+ public:
+  Finalists(const Agreed& agreed, const Parties& parties, const Trust& trust,
+            const LookupOptions& wanted, size_t lookups) {
+    std::tuple<bool, size_t, size_t> least{true, SIZE_MAX, SIZE_MAX};
+    for (const Candidate& candidate : candidates_of(agreed, parties)) {
+      const v1::Offer& offer = *candidate.offer;
+      offered_.insert(offer.scheme());
+      if (!is_wanted(offer.scheme(), wanted.scheme)) continue;
+      try {
+        Option option(agreed.databases[*candidate.makers.begin()], offer, trust, lookups);
+        require_security(*option.scheme, offer, wanted.security);
+        require_budget(option.traffic.down, wanted.most_download_bytes);
+        const size_t needed = option.scheme->needed();
+        const std::tuple rank(candidate.makers.size() < needed,
+                              trust.parties - candidate.makers.size(), needed);
+        if (rank > least) continue;
+        if (rank < std::exchange(least, rank)) {
+          options.clear();
+          makers.clear();
+        }
+        options.push_back(std::move(option));
+        makers.push_back(candidate.makers);
+      } catch (const Error& error) {
+        // An unknown scheme is passed over, but a lone server with unsafe parameters is not used.
+        if (error.kind() == ErrorKind::kVerification && trust.parties == 1) throw;
+        if (!first_refusal_) first_refusal_ = std::current_exception();
+      }
+    }
+  }
+
+  void require_any(const std::string& scheme) const {
+    if (!options.empty()) return;
+    if (first_refusal_) std::rethrow_exception(first_refusal_);
+    if (scheme.empty() && !offered_.empty()) {
+      fail(ErrorKind::kNotFound, "the server offers only ", join(offered_),
+           ", which a quantum computer could break later; to accept that, name it with --scheme");
+    }
+    fail(ErrorKind::kNotFound, "the server does not offer the scheme ", quote(scheme),
+         " for this database; it offers: ", join(offered_));
+  }
+
+  std::vector<Option> options;
+  std::vector<std::set<size_t>> makers;
+
+ private:
+  std::exception_ptr first_refusal_;
+  std::set<std::string> offered_;
+};
+
+bool link_matters(std::span<const Option> options, Goal goal, const Wishes& wishes) {
+  std::set<const Option*> winners;
+  for (const Link& link : plausible_links()) {
+    goal.link = wishes.link(link);
+    winners.insert(&best_option(options, goal, wishes.up || wishes.down));
+  }
+  return winners.size() > 1;
+}
+
+// Nothing is measured unless the choice could turn on it.
+size_t choose(Finalists& finalists, const Agreed& agreed, Parties& parties,
+              const LookupOptions& wanted, size_t lookups) {
+  std::vector<Option>& options = finalists.options;
+  const bool may_shape = parties.size() == 1 && agreed.databases[0].has_client_limits();
+  if (!may_shape) finalists.require_any(wanted.scheme);
+  if (!may_shape && options.size() == 1) return 0;
+  const Wishes& wishes = wanted.wishes;
+  Goal goal = goal_for(agreed.server, wishes);
+  goal.client = wanted.speeds();
+  if (may_shape || link_matters(options, goal, wishes)) {
+    goal.link = measure_link(parties[parties.present()[0]], wishes);
+  }
+  if (may_shape) {
+    for (Option& own :
+         own_options(agreed.databases[0], goal, wanted.scheme, wanted.security, lookups)) {
+      if (own.traffic.down <= wanted.most_download_bytes) options.push_back(std::move(own));
+    }
+    finalists.makers.resize(options.size(), {0});
+    finalists.require_any(wanted.scheme);
+  }
+  return static_cast<size_t>(&best_option(options, goal, wishes.up || wishes.down) -
+                             options.data());
+}
+
+}  // namespace
+
+void require_budget(uint64_t bytes, uint64_t most_bytes) {
+  if (bytes <= most_bytes) return;
+  fail(ErrorKind::kInput, "the look-up would download ", format_size(bytes), ", past the limit of ",
+       format_size(most_bytes), "; to accept that, raise --max-download");
+}
+
+Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
+               size_t lookups) {
+  Plan plan{agreed.manifest, open_layout(agreed.manifest)};
+  plan.layout->set_catalog(std::move(agreed.catalog));
+  trust.least_cover_bytes = options.least_cover_bytes;
+  trust.least_security = options.security;
+  trust.numbers.resize(parties.size());
+  for (const size_t party : parties.present())
+    trust.numbers[party] = agreed.databases[party].party();
+  Finalists finalists(agreed, parties, trust, options, lookups);
+  const size_t choice = choose(finalists, agreed, parties, options, lookups);
+  const Option& option = finalists.options[choice];
+  const v1::Offer& offer = option.offer;
+  plan.scheme_name = offer.scheme();
+  plan.scheme = option.scheme;
+  plan.opens.resize(parties.size(), option.open);
+  for (const size_t party : parties.present()) {
+    plan.opens[party].set_database(agreed.databases[party].name());
+    if (finalists.makers[choice].contains(party)) continue;
+    parties.leave_out(party,
+                      {ErrorKind::kNotFound,
+                       concat("it does not offer ", offer.scheme(),
+                              " with the others' parameters; check its --scheme and options")});
+  }
+  parties.require(plan.scheme->needed());
+  return plan;
+}
+
+}  // namespace blindfetch

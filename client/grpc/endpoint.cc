@@ -1,0 +1,175 @@
+#include "client/grpc/endpoint.h"
+
+#include <grpcpp/create_channel.h>
+
+#include "proto/base64.h"
+#include "rpc/credentials.h"
+
+namespace blindfetch {
+namespace {
+
+std::shared_ptr<grpc::ChannelCredentials> tls_credentials(const ConnectionOptions& options) {
+  grpc::SslCredentialsOptions files;
+  if (!options.authorities.empty()) files.pem_root_certs = read_certificates(options.authorities);
+  if (options.certificate.empty() != options.key.empty()) {
+    fail(ErrorKind::kInput, "a client's certificate and its key go together; give both");
+  }
+  if (!options.certificate.empty()) {
+    TlsIdentity identity = TlsIdentity::read(options.certificate, options.key);
+    if (!identity.is_current) {
+      fail(ErrorKind::kInput, options.certificate, " has expired or is not yet valid");
+    }
+    files.pem_cert_chain = std::move(identity.chain);
+    files.pem_private_key = std::move(identity.key);
+  }
+  return grpc::SslCredentials(files);
+}
+
+std::optional<ErrorKind> kind_of_refusal(grpc::StatusCode code) {
+  switch (code) {
+    case grpc::StatusCode::INVALID_ARGUMENT:
+    case grpc::StatusCode::UNAUTHENTICATED:
+    case grpc::StatusCode::PERMISSION_DENIED:
+      return ErrorKind::kInput;
+    case grpc::StatusCode::NOT_FOUND:
+      return ErrorKind::kNotFound;
+    case grpc::StatusCode::FAILED_PRECONDITION:
+      return ErrorKind::kStale;
+    case grpc::StatusCode::DATA_LOSS:
+      return ErrorKind::kVerification;
+    default:
+      return std::nullopt;
+  }
+}
+
+Remedy remedy_of(const grpc::Status& status) {
+  const auto has = [&](const char* words) {
+    return status.error_message().find(words) != std::string::npos;
+  };
+  switch (status.error_code()) {
+    case grpc::StatusCode::RESOURCE_EXHAUSTED:
+      if (has("larger than max")) return Remedy::kNone;  // gRPC's own limit on a message
+      return has("queue") || has("queries") ? Remedy::kAskLess : Remedy::kWait;
+    case grpc::StatusCode::ABORTED:
+    case grpc::StatusCode::CANCELLED:
+    case grpc::StatusCode::INTERNAL:
+    case grpc::StatusCode::UNAVAILABLE:
+      return Remedy::kReconnect;
+    default:
+      return Remedy::kNone;
+  }
+}
+
+}  // namespace
+
+bool could_not_connect(const grpc::Status& status) {
+  return status.error_message().starts_with("failed to connect");
+}
+
+Endpoint::Endpoint(const Address& server, const ConnectionOptions& options)
+    : server_(server),
+      name_(server.to_string()),
+      proxy_(proxy_for(server)),
+      encrypted_(options.tls || !options.authorities.empty() || !options.certificate.empty() ||
+                 !options.key.empty() || (!server.is_loopback() && !options.allow_plaintext)),
+      credentials_(encrypted_ ? tls_credentials(options) : grpc::InsecureChannelCredentials()) {
+  if (options.total_timeout) deadline_ = Clock::now() + *options.total_timeout;
+  if (options.tokens.empty()) return;
+  token_ = options.tokens[0];
+  if (const std::string fault = token_fault(token_); !fault.empty()) fail(ErrorKind::kInput, fault);
+}
+
+std::shared_ptr<grpc::Channel> Endpoint::new_channel() const {
+  grpc::ChannelArguments arguments;
+  // gRPC reads few of the environment's proxies, and goes round any that it cannot parse. Here the
+  // proxy is the channel's target, so nothing else can be dialled or resolved.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (proxy_) {
+    arguments.SetString("grpc.http_connect_server", name_);
+    arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, name_);
+    if (encrypted_) arguments.SetSslTargetNameOverride(server_.bare_host());
+    if (!proxy_->credentials.empty()) {
+      arguments.SetString("grpc.http_connect_headers",
+                          "Proxy-Authorization:Basic " + to_base64(bytes_of(proxy_->credentials)));
+    }
+  }
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // Left to itself, gRPC widens its window without bound while the server outpaces decryption.
+  // This much still fills 1 Gbit/s over a round trip of 130 ms.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 * kMiB);
+  // It would inflate a message whole, to as much as 4 GiB, before looking at its size.
+  arguments.SetInt(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  arguments.SetInt(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE);
+  // The socket is this connection's alone, so that `close` closes it.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // A write that is stuck in a socket cannot be cancelled. These two have the system give up on a
+  // peer that takes no bytes; the pings that they also ask for are too far off to be sent.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 7 * 24 * 3600 * 1000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 30 * 1000);
+  // The explicit scheme keeps a host named, say, "unix" from being read as one.
+  return grpc::CreateCustomChannel("dns:///" + (proxy_ ? proxy_->address.to_string() : name_),
+                                   credentials_, arguments);
+}
+
+std::shared_ptr<void> Endpoint::start(grpc::ClientContext& context, Clock::time_point deadline) {
+  context.set_deadline(std::min(deadline, deadline_));
+  if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
+  const std::scoped_lock lock(mutex_);
+  if (interrupted_) context.TryCancel();
+  contexts_.insert(&context);
+  return {&context, [this](grpc::ClientContext* done) {
+            const std::scoped_lock relock(mutex_);
+            contexts_.erase(done);
+          }};
+}
+
+void Endpoint::set_interrupted(bool interrupted) {
+  const std::scoped_lock lock(mutex_);
+  interrupted_ = interrupted;
+  for (grpc::ClientContext* context : contexts_) context->TryCancel();
+}
+
+void Endpoint::raise(const grpc::Status& status) const {
+  const std::string reason = status.error_message().substr(0, 300);
+  if (const auto kind = kind_of_refusal(status.error_code())) fail(*kind, name_, " says: ", reason);
+  if (Clock::now() + std::chrono::milliseconds(10) >= deadline_) {
+    fail(ErrorKind::kUnavailable, name_, " did not answer within --timeout; try again");
+  }
+  if (could_not_connect(status)) throw unconnected(reason);
+  throw Error(
+      ErrorKind::kUnavailable,
+      concat("no answer from ", name_, ": ",
+             reason.empty() ? concat("gRPC status ", status.error_code()) : reason, "; try again"),
+      remedy_of(status));
+}
+
+// gRPC tells these apart only in its words, and OpenSSL's.
+Error Endpoint::unconnected(const std::string& reason) const {
+  const auto has = [&](const char* words) { return reason.find(words) != std::string::npos; };
+  const auto cannot = [&](const std::string& cause, const char* advice) {
+    return Error(ErrorKind::kUnavailable,
+                 concat("cannot connect to ", name_,
+                        proxy_ ? " through the proxy " + proxy_->address.to_string() : "", " (",
+                        cause, "); ", advice),
+                 Remedy::kReconnect);
+  };
+  const std::string cause = reason.substr(reason.rfind(": ") + 2);
+  if (has("certificate verify failed")) {
+    return cannot("its certificate is out of date, or not signed by a trusted authority",
+                  "name its authority with --tls-ca");
+  }
+  if (has("not in peer certificate"))
+    return cannot("its certificate is for another name", "check --server");
+  const bool was_reached =
+      has("andshake") || has("closed") || has("reset") || has("Broken pipe") || has("http1");
+  if (was_reached && encrypted_) {
+    return cannot(has("andshake") ? "the TLS handshake failed" : cause,
+                  "it may be full, want a certificate (--tls-cert), or have no TLS, which takes "
+                  "--allow-plaintext");
+  }
+  if (was_reached) return cannot(cause, "it may be full, or want --tls");
+  return cannot(cause, "start `blindfetch-server serve`, or check --server");
+}
+
+}  // namespace blindfetch

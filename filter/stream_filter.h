@@ -1,0 +1,30 @@
+// From a user's stream and a client's selector to the filter's output.
+#pragma once
+
+#include "filter/evaluator.h"
+#include "ingest/readers/delimited.h"
+
+namespace blindfetch {
+
+struct StreamOptions {
+  std::optional<uint64_t> capacity;
+  std::optional<std::string> format;   // "pcap", or a table's
+  std::optional<std::string> address;  // "source", "destination" or "either"
+  std::optional<std::string> keywords;
+  std::optional<std::string> encoding;
+  std::vector<std::string> columns;
+  std::optional<Quoting> quoting;
+  const std::atomic<bool>* stop = nullptr;  // as in InputOptions
+};
+
+struct Filtered : filter::Sieve::Counts {
+  std::string first_fault;  // of the records that were passed over
+  // Why the rest of the stream was not read. The output is whole all the same.
+  std::optional<Error> early_end;
+};
+
+// Passes over any record that cannot be read, and fails only if that leaves none.
+Filtered filter_stream(File& selector, File input, const StreamOptions& options, File& output,
+                       std::ostream& notices);
+
+}  // namespace blindfetch

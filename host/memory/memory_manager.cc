@@ -1,0 +1,136 @@
+#include "host/memory/memory_manager.h"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+
+#include "base/sizes.h"
+
+namespace blindfetch {
+
+Store::Store(std::unique_ptr<Device> device, uint64_t host_bytes, std::optional<uint64_t> gpu_bytes,
+             Warn warn)
+    : device_(std::move(device)),
+      info_(device_->info()),
+      host_(host_bytes, "--memory"),
+      warn_(std::move(warn)),
+      host_buffers_([this](size_t bytes) { return allocate_pinned(bytes); }),
+      device_buffers_([this](size_t bytes) { return device_->allocate(bytes); }),
+      seats_([this](size_t bytes) { return device_->allocate(bytes); }) {
+  if (const uint64_t free = info_.own_memory; free > 0) {
+    const uint64_t usable = free - std::min(free / 4, 2 * kGiB);
+    gpu_.emplace(std::min(gpu_bytes.value_or(usable), usable), "--gpu-memory");
+  }
+  device_->set_meter([this](size_t bytes) { return charge(gpu_ ? *gpu_ : host_, bytes); });
+}
+
+void Store::warn(const std::string& message) const {
+  if (warn_) warn_(message);
+}
+
+// A matrix that fits twice will seldom stream, and products run faster on larger tiles.
+size_t Store::tile_bytes(uint64_t total) const {
+  const uint64_t limit = device_budget().limit();
+  return std::bit_floor(std::clamp<uint64_t>(
+      std::min(limit / (total <= limit / 2 ? 16 : 64), host_.limit() / 16), 1, kGiB));
+}
+
+size_t Store::work_bytes(uint64_t wanted) const {
+  return std::min(std::max(info_.scratch_bytes, wanted), device_budget().limit() / 8);
+}
+
+uint64_t Store::preparing_bytes() const {
+  return std::max(device_budget().room() / 2, device_budget().limit() / 8);
+}
+
+std::shared_ptr<void> Store::allocate_pinned(size_t bytes) {
+  std::shared_ptr<void> charged = charge(host_, bytes);
+  return tied(device_->allocate_pinned(bytes), std::move(charged));
+}
+
+std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
+  const bool on_device = &budget == &device_budget();
+  std::exception_ptr unsaved;
+  for (size_t i = 0; i < entries_.size() && budget.room() < bytes && bytes <= budget.limit(); ++i) {
+    const std::shared_ptr<Tile> tile = entries_[i].tile.lock();
+    if (!tile || !(on_device ? tile->on_device : tile->in_host.buffer)) continue;
+    if (on_device) {
+      try {
+        tile->save();
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kDevice) throw;
+        if (!unsaved) unsaved = std::current_exception();
+        continue;  // the disk may have others already
+      }
+      tile->on_device = nullptr;
+    } else {
+      tile->in_host = {};
+    }
+    changed_ = true;
+  }
+  for (BufferPool* pool : {&seats_, &device_buffers_, &host_buffers_}) {
+    if (budget.room() < bytes) pool->trim();
+  }
+  if (unsaved && budget.room() < bytes) std::rethrow_exception(unsaved);
+  return budget.charge(bytes);
+}
+
+// Any number of the first claims are spread evenly, so that a pass computes on tiles in memory
+// while it reads the others.
+void Store::add(const Tiles& tiles) {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.tile.expired(); });
+  std::vector<size_t> order{0};
+  for (size_t gap = std::bit_ceil(tiles.size()) / 2; gap > 0; gap /= 2) {
+    for (size_t i = 0, count = order.size(); i < count; ++i) order.push_back(order[i] + gap);
+  }
+  for (const size_t index : std::views::reverse(order)) {
+    if (index < tiles.size()) entries_.push_back({added_++, tiles[index]});
+  }
+  changed_ = true;
+}
+
+std::vector<std::weak_ptr<Tile>> Store::tiles(uint64_t since, uint64_t until) const {
+  std::vector<std::weak_ptr<Tile>> tiles;
+  for (const Entry& entry : std::views::reverse(entries_)) {
+    if (entry.number >= since && entry.number < until) tiles.push_back(entry.tile);
+  }
+  return tiles;
+}
+
+Placement Store::placement() const {
+  Placement placed;
+  for (const Entry& entry : entries_) {
+    const std::shared_ptr<Tile> tile = entry.tile.lock();
+    if (!tile) continue;
+    if (tile->on_device) {
+      (gpu_ ? placed.gpu : placed.ram) += tile->bytes();
+    } else {
+      (tile->in_host.buffer ? placed.ram : placed.disk) += tile->bytes();
+    }
+  }
+  return placed;
+}
+
+uint64_t Store::spare(const Budget& budget) const {
+  const Placement placed = placement();
+  const uint64_t device_pools = device_buffers_.bytes() + seats_.bytes();
+  if (&budget != &host_) return budget.room() + placed.gpu + device_pools;
+  return budget.room() + placed.ram + host_buffers_.bytes() + (gpu_ ? 0 : device_pools);
+}
+
+bool Store::has_changed() {
+  least_room_ = std::min(least_room_, all_room());
+  return changed_ || all_room() > least_room_;
+}
+
+void Store::set_changed(bool changed) {
+  changed_ = changed;
+  least_room_ = all_room();
+}
+
+void Store::yield_idle_seats() {
+  const Placement placed = placement();
+  if (placed.disk > 0 || (gpu_ && placed.ram > 0)) seats_.trim();
+}
+
+}  // namespace blindfetch

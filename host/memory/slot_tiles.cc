@@ -1,0 +1,122 @@
+#include "host/memory/slot_tiles.h"
+
+#include <algorithm>
+
+namespace blindfetch {
+namespace {
+
+// No device pads this many rows.
+constexpr uint64_t kRowUnit = 256;
+// A CPU's plain products gain nothing from more, and a query waits for the next tile to join a
+// pass.
+constexpr uint64_t kMostCpuBytes = 32 * kMiB;
+
+class SlotTile : public Tile {
+ public:
+  SlotTile(std::shared_ptr<const Database> database, const SlotView& view, const Stripe& stripe,
+           uint64_t first_row, uint64_t rows, size_t bytes)
+      : database_(std::move(database)),
+        view_(view),
+        stripe_(stripe),
+        first_row_(first_row),
+        rows_(rows),
+        bytes_(bytes) {}
+
+  size_t bytes() const override { return bytes_; }
+  size_t buffer_bytes() const override {
+    return round_up(rows_ * stripe_.columns, kPageBytes) + (kSparePages * kPageBytes);
+  }
+
+  ByteView read(ByteSpan buffer, Access access) const override {
+    return read_rows(*database_, view_, stripe_, first_row_, rows_, buffer, access);
+  }
+
+  bool is_arranged() const override { return false; }
+  void arrange(Device& device, const std::shared_ptr<void>& to,
+               const uint8_t* from) const override {
+    ByteMatrix matrix{to, rows_, stripe_.columns};
+    device.arrange_rows(matrix, from);
+  }
+
+  bool comes_in_pieces() const override { return true; }
+  void fill(Device& device, const std::shared_ptr<void>& to,
+            const std::function<void()>& step) const override {
+    for_each_rows(device, *database_, view_, stripe_, first_row_, rows_,
+                  [&](uint64_t done, ByteView rows) {
+                    write(device, {to, rows_, stripe_.columns}, done, rows);
+                    step();
+                  });
+  }
+
+ private:
+  virtual void write(Device& device, ByteMatrix matrix, uint64_t first_row, ByteView rows) const {
+    device.write_rows(matrix, first_row, rows);
+  }
+
+  std::shared_ptr<const Database> database_;
+  SlotView view_;
+  Stripe stripe_;
+  uint64_t first_row_;
+  uint64_t rows_;
+  size_t bytes_;
+};
+
+class PlainTile final : public SlotTile {
+ public:
+  using SlotTile::SlotTile;
+
+  void arrange(Device& device, const std::shared_ptr<void>& to,
+               const uint8_t* from) const override {
+    device.copy(to.get(), from, bytes());
+  }
+
+ private:
+  void write(Device& device, ByteMatrix matrix, uint64_t first_row, ByteView rows) const override {
+    device.upload(static_cast<uint8_t*>(matrix.memory.get()) + (first_row * matrix.columns), rows);
+    device.wait();
+  }
+};
+
+uint64_t tile_bytes(const Store& store, const SlotView& view, uint64_t most_on_cpu) {
+  return std::min(store.tile_bytes(view.rows * view.columns),
+                  store.is_gpu() ? UINT64_MAX : most_on_cpu);
+}
+
+}  // namespace
+
+SlotTiles::SlotTiles(uint64_t rows, uint64_t columns, uint64_t row_unit, uint64_t most_bytes)
+    : rows_(rows),
+      columns_(columns),
+      height_(std::max<uint64_t>(1, most_bytes / columns / row_unit) * row_unit) {}
+
+SlotTiles::SlotTiles(Store& store, const std::shared_ptr<const Database>& database,
+                     const SlotView& view, const Stripe& stripe, uint64_t wanted_rows)
+    : SlotTiles(view.rows, stripe.columns, kRowUnit,
+                tile_bytes(store, view, std::max(kMostCpuBytes, wanted_rows * stripe.columns))) {
+  for (size_t i = 0; first_row(i) < rows_; ++i) {
+    tiles_.push_back(std::make_shared<SlotTile>(database, view, stripe, first_row(i), rows(i),
+                                                store.device().matrix_bytes(rows(i), columns_)));
+  }
+  store.add(tiles_);
+}
+
+SlotTiles SlotTiles::plain(Store& store, const std::shared_ptr<const Database>& database,
+                           const SlotView& view, const Stripe& stripe, uint64_t first_row,
+                           uint64_t rows) {
+  constexpr uint64_t kRowsInWord = 32;
+  const uint64_t threads = store.device().info().parallel_transforms;
+  SlotTiles cut(rows, stripe.columns, kRowsInWord, tile_bytes(store, view, threads * 8 * kMiB));
+  for (size_t i = 0; cut.first_row(i) < rows; ++i) {
+    cut.tiles_.push_back(std::make_shared<PlainTile>(database, view, stripe,
+                                                     first_row + cut.first_row(i), cut.rows(i),
+                                                     cut.rows(i) * stripe.columns));
+  }
+  store.add(cut.tiles_);
+  return cut;
+}
+
+ByteMatrix SlotTiles::matrix(size_t tile, std::shared_ptr<void> memory) const {
+  return {std::move(memory), rows(tile), columns_};
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,118 @@
+#include "host/memory/tile_stream.h"
+
+#include <utility>
+
+namespace blindfetch {
+
+TileStream::~TileStream() {
+  try {
+    store_.device().wait_aside();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed device copies nothing more
+  }
+}
+
+void TileStream::plan(std::shared_ptr<Tile> tile, Keep keep) {
+  plan_.push_back({std::move(tile), keep});
+}
+
+std::shared_ptr<void> TileStream::next() {
+  read_ahead();
+  Entry& entry = plan_.front();
+  std::shared_ptr<void> memory = entry.tile ? entry.tile->on_device : nullptr;
+  if (entry.tile && !memory) {
+    memory = bring(entry);
+    if (entry.keep == Keep::kOnDevice) {
+      entry.tile->on_device = memory;
+      entry.tile->in_host = {};
+    }
+  } else if (entry.landed) {
+    store_.device().wait_aside();  // it came to stay while this copy was on its way
+  }
+  started_ -= entry.copy.buffer ? 1 : 0;
+  --seen_;
+  plan_.pop_front();
+  read_ahead();
+  land_ahead();
+  return memory;
+}
+
+void TileStream::read_ahead() {
+  for (; seen_ < plan_.size() && started_ < kReads; ++seen_) {
+    if (Entry& entry = plan_[seen_]; entry.tile && !entry.tile->on_device) start(entry);
+  }
+}
+
+void TileStream::start(Entry& entry) {
+  const Tile& tile = *entry.tile;
+  entry.copy = tile.in_host;
+  if (!entry.copy.buffer) {
+    const bool lasting = entry.keep == Keep::kInHost ||
+                         (entry.keep == Keep::kOnDevice && !store_.is_gpu() && tile.is_arranged());
+    entry.copy.buffer = lasting ? store_.allocate_pinned(tile.buffer_bytes())
+                                : store_.host_buffers().take(tile.buffer_bytes());
+    const ByteSpan buffer(static_cast<uint8_t*>(entry.copy.buffer.get()), tile.buffer_bytes());
+    // What is read once may well be in the system's cache, as after a build or a restart.
+    const Access access = entry.keep == Keep::kNowhere ? Access::kDirect : Access::kBuffered;
+    entry.read = std::async(std::launch::async, &Tile::read, entry.tile.get(), buffer, access);
+  }
+  ++started_;
+}
+
+void TileStream::land(Entry& entry) {
+  if (entry.landed) return;
+  entry.landed = device_memory(entry.copy.bytes.size(),
+                               entry.keep == Keep::kOnDevice && entry.tile->is_arranged());
+  store_.device().upload_aside(entry.landed.get(), entry.copy.bytes);
+}
+
+// It does not wait: where the disk is that far behind, the copy is not what takes the time.
+void TileStream::land_ahead() {
+  for (size_t i = 0; store_.is_gpu() && i < seen_; ++i) {
+    Entry& entry = plan_[i];
+    if (!entry.copy.buffer) continue;
+    if (entry.keep == Keep::kInHost) return;
+    if (entry.read.valid()) {
+      if (entry.read.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+      try {
+        entry.copy.bytes = entry.read.get();
+      } catch (const Error&) {
+        return;  // met again in its turn
+      }
+    }
+    land(entry);
+    return;
+  }
+}
+
+std::shared_ptr<void> TileStream::bring(Entry& entry) {
+  Tile& tile = *entry.tile;
+  if (!entry.copy.buffer) start(entry);  // it was pushed out after it was seen
+  try {
+    if (entry.read.valid()) entry.copy.bytes = entry.read.get();
+  } catch (const Error& error) {
+    return tile.rebuild(error);
+  }
+  if (entry.keep == Keep::kInHost) {
+    tile.in_host = entry.copy;
+    return nullptr;
+  }
+  if (store_.is_gpu()) {
+    land(entry);
+    store_.device().wait_aside();
+  }
+  if (tile.is_arranged()) return store_.is_gpu() ? entry.landed : entry.copy.buffer;
+  std::shared_ptr<void> memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);
+  tile.arrange(
+      store_.device(), memory,
+      store_.is_gpu() ? static_cast<const uint8_t*>(entry.landed.get()) : entry.copy.bytes.data());
+  // The device may still be reading what landed.
+  if (entry.keep != Keep::kOnDevice) return tied(std::move(memory), entry.landed);
+  store_.device().wait();
+  return memory;
+}
+
+std::shared_ptr<void> TileStream::device_memory(size_t bytes, bool lasting) {
+  return lasting ? store_.device().allocate(bytes) : store_.device_buffers().take(bytes);
+}
+
+}  // namespace blindfetch

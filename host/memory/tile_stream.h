@@ -1,0 +1,54 @@
+// Brings tiles to a device in a planned order. While it computes on one, the next is copied to it
+// and those after are read from disk.
+#pragma once
+
+#include <deque>
+#include <future>
+
+#include "host/memory/memory_manager.h"
+
+namespace blindfetch {
+
+enum class Keep : uint8_t { kNowhere, kInHost, kOnDevice };
+
+class TileStream {
+ public:
+  // Reads in flight, each on a thread of its own: while one is checked, the disk has another.
+  static constexpr size_t kReads = 3;
+
+  explicit TileStream(Store& store) : store_(store) {}
+  TileStream(const TileStream&) = delete;
+  TileStream& operator=(const TileStream&) = delete;
+  ~TileStream();
+
+  // A null tile is a step that needs none.
+  void plan(std::shared_ptr<Tile> tile, Keep keep = Keep::kNowhere);
+  size_t planned() const { return plan_.size(); }
+
+  // The first planned tile on the device, or null where it is only to be kept in the host. Hold it
+  // until the device has finished with it.
+  std::shared_ptr<void> next();
+
+ private:
+  struct Entry {
+    std::shared_ptr<Tile> tile;
+    Keep keep;
+    HostCopy copy;
+    std::shared_ptr<void> landed;       // where a GPU is given the copy
+    std::shared_future<ByteView> read;  // last, so that it ends before its buffer is dropped
+  };
+
+  void read_ahead();
+  void start(Entry& entry);
+  void land(Entry& entry);
+  void land_ahead();
+  std::shared_ptr<void> bring(Entry& entry);
+  std::shared_ptr<void> device_memory(size_t bytes, bool lasting);
+
+  Store& store_;
+  std::deque<Entry> plan_;
+  size_t seen_ = 0;     // of the plan's entries, by `read_ahead`
+  size_t started_ = 0;  // of those, the ones that have a copy or a read
+};
+
+}  // namespace blindfetch

@@ -1,0 +1,164 @@
+#include "host/scheduler/batcher.h"
+
+#include <utility>
+
+#include "base/sizes.h"
+#include "host/memory/system_memory.h"
+
+namespace blindfetch {
+namespace {
+
+// Those that work. If none does, the one that `fallback` makes, which is then used up.
+std::vector<std::unique_ptr<Device>> open_devices(const DeviceChoice& choice,
+                                                  DeviceFactory& fallback,
+                                                  const HostEvents& events) {
+  std::vector<std::unique_ptr<Device>> devices;
+  std::vector<Error> failures;
+  for (size_t i = 0; i <= choice.others.size(); ++i) {
+    try {
+      devices.push_back(i == 0 ? choice.first() : choice.others[i - 1]());
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kDevice) throw;
+      if (!fallback && events.failed) events.failed(error);
+      if (!fallback) throw;
+      failures.emplace_back(error.kind(), concat("GPU ", i, ": ", error.what()));
+    }
+  }
+  if (devices.empty()) {
+    if (events.moved_to_fallback) events.moved_to_fallback(failures[0]);
+    devices.push_back(std::exchange(fallback, nullptr)());
+  } else if (events.warn) {
+    for (const Error& failure : failures) events.warn(concat(failure.what(), "; leaving it out"));
+  }
+  return devices;
+}
+
+}  // namespace
+
+Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLimits& limits,
+                 Shards* shards)
+    : most_queued_bytes_(limits.queue), shards_(shards) {
+  const RankPlace place = shards != nullptr ? shards->ranks().place() : RankPlace();
+  memory_ = limits.memory.value_or(available_memory() / 5 * 4 / place.local_count);
+  DeviceFactory fallback = choice.fallback;
+  std::vector<std::unique_ptr<Device>> devices = open_devices(choice, fallback, events);
+  const size_t count = devices.size();
+  first_device_ = place.rank * count;
+  devices_ = place.count * count;
+  for (size_t i = 0; i < count; ++i) {
+    gpu_memory_ += std::min(devices[i]->info().own_memory, limits.gpu_memory.value_or(UINT64_MAX));
+    engines_.push_back(std::make_unique<Engine>(
+        std::move(devices[i]), Engine::Options{first_device_ + i, devices_, memory_ / count,
+                                               limits.gpu_memory, fallback, events}));
+  }
+  if (gpu_memory_ > 0) keep_freed_memory();
+  capacity_ = memory_ + gpu_memory_;
+  if (shards != nullptr) capacity_ = shards->ranks().sum(capacity_);
+}
+
+void Batcher::agree(const std::string& terms) {
+  if (shards_ != nullptr) shards_->agree(terms);
+}
+
+std::shared_ptr<Lane> Batcher::add(const Preparer& prepare, size_t stripes,
+                                   const std::filesystem::path& cache) {
+  std::shared_ptr<Lane> lane = add_unprepared(prepare, stripes);
+  lane->notes.resize(stripes);
+  const auto prepare_on = [&](size_t engine) {
+    size_t stripe = first_device_ + engine;
+    lane->shares[engine]->cache = cache;
+    for (Bytes& note :
+         engines_[engine]->add(lane->shares[engine], divide_up(stripes - stripe, devices_))) {
+      lane->notes[stripe] = std::move(note);
+      stripe += devices_;
+    }
+  };
+  std::vector<std::future<void>> preparations;
+  preparations.reserve(lane->shares.size());
+  for (size_t i = 0; i < lane->shares.size(); ++i) {
+    preparations.push_back(
+        std::async(i == 0 ? std::launch::deferred : std::launch::async, prepare_on, i));
+  }
+  for (std::future<void>& preparation : preparations) preparation.get();
+  if (shards_ != nullptr) shards_->join(lane);
+  return lane;
+}
+
+std::shared_ptr<Lane> Batcher::add_unprepared(const Preparer& prepare, size_t stripes) const {
+  auto lane = std::make_shared<Lane>();
+  for (size_t i = 0; i < engines_.size() && first_device_ + i < stripes; ++i) {
+    lane->shares.push_back(std::make_shared<Share>(Share{prepare}));
+  }
+  return lane;
+}
+
+void Batcher::stop_preparing() {
+  for (const auto& engine : engines_) engine->stop_preparing();
+}
+
+std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Bytes> keys,
+                                        uint64_t answer_bytes) {
+  const uint64_t bytes = message.size() + answer_bytes;
+  const auto release = [bytes, total = queued_bytes_](Request* request) {
+    delete request;
+    *total -= bytes;
+  };
+  auto* held = new Request{std::move(message), std::move(keys)};
+  const uint64_t before = queued_bytes_->fetch_add(bytes);
+  std::shared_ptr<Request> request(held, release);
+  if (before > 0 && before + bytes > most_queued_bytes_) throw QueueFull();
+  return request;
+}
+
+std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
+                                             std::span<const Query> queries, Priority priority) {
+  std::vector<Ticket> tickets;
+  std::vector<std::list<std::weak_ptr<Job>>> jobs(engines_.size());
+  Jobs elsewhere;
+  for (const Query& query : queries) {
+    const size_t engine = (query.stripe % devices_) - first_device_;
+    const bool is_here = engine < engines_.size();
+    const auto job = std::make_shared<Job>(
+        Job{is_here ? lane->shares.at(engine) : nullptr, query.stripe / devices_, query, {}});
+    tickets.push_back({job->answer.get_future(), job});
+    if (is_here) {
+      jobs[engine].push_back(job);
+    } else {
+      elsewhere.push_back(job);
+    }
+  }
+  if (!elsewhere.empty()) shards_->submit(*lane, elsewhere, priority);
+  for (size_t i = 0; i < engines_.size(); ++i) {
+    if (!jobs[i].empty()) engines_[i]->submit(std::move(jobs[i]), priority);
+  }
+  return tickets;
+}
+
+Batcher::Lease Batcher::lease() {
+  std::vector<std::unique_lock<std::mutex>> locks;
+  locks.reserve(engines_.size());
+  for (const auto& engine : engines_) locks.push_back(engine->lock_device());
+  return {std::move(locks), engines_[0]->device()};
+}
+
+Placement Batcher::placement() const {
+  Placement total = shards_ != nullptr ? shards_->placement() : Placement();
+  for (const auto& engine : engines_) total += engine->status().placement;
+  return total;
+}
+
+size_t Batcher::queued_stripes() const {
+  size_t total = 0;
+  for (const auto& engine : engines_) total += engine->status().waiting;
+  return total;
+}
+
+std::map<size_t, uint64_t> Batcher::batch_sizes() const {
+  std::map<size_t, uint64_t> total;
+  for (const auto& engine : engines_) {
+    for (const auto& [size, laps] : engine->status().batch_sizes) total[size] += laps;
+  }
+  return total;
+}
+
+}  // namespace blindfetch

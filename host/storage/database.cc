@@ -1,0 +1,109 @@
+#include "host/storage/database.h"
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "proto/canonical.h"
+#include "proto/parse.h"
+
+namespace blindfetch {
+
+Database::Database(File file) : blocks_(std::make_shared<const DataBlocks>(std::move(file))) {
+  const file_format::Header& header = blocks_->header();
+  Bytes manifest(header.manifest_bytes);
+  blocks_->file().read_at(header.manifest_offset(), manifest);
+  if (file_format::checksum(manifest) != header.manifest_checksum ||
+      !parse_quietly(text_of(manifest), manifest_)) {
+    blocks_->damaged("in its manifest");
+  }
+  if (has_unknown_fields(manifest_)) {
+    fail(ErrorKind::kInput, blocks_->file().name(),
+         " uses features of a later release; upgrade blindfetch");
+  }
+  if (!size_fault(manifest_).empty() || data_bytes(manifest_) != header.data_bytes) {
+    blocks_->damaged("in its manifest");
+  }
+}
+
+bool Database::looks_like_one(const File& file) { return DataBlocks::has_magic(file); }
+
+void Database::read(uint64_t offset, ByteSpan into) const { blocks_->read(start_ + offset, into); }
+
+ByteSpan Database::read_pages(uint64_t offset, size_t size, ByteSpan buffer, Access access) const {
+  return blocks_->read_pages(start_ + offset, size, buffer, access);
+}
+
+ByteSource Database::slots() const {
+  return {database_bytes(manifest_),
+          [this](uint64_t offset, ByteSpan into) { read(offset, into); }};
+}
+
+ByteSource Database::catalog() const {
+  return slots().slice(data_bytes(manifest_) - manifest_.catalog_bytes(),
+                       manifest_.catalog_bytes());
+}
+
+std::map<std::string, std::shared_ptr<const Database>> Database::partitions() const {
+  std::map<std::string, std::shared_ptr<const Database>> all;
+  if (!manifest_.has_partitions()) return all;
+  uint64_t start = database_bytes(manifest_);
+  Bytes bytes(manifest_.partitions().index_bytes());
+  read(start + manifest_.partitions().slot_bytes(), bytes);
+  v1::PartitionIndex index;
+  const auto is_sound = [](const v1::PartitionIndex::Entry& entry) {
+    return size_fault(entry.manifest()).empty() &&
+           data_bytes(entry.manifest()) == database_bytes(entry.manifest());
+  };
+  if (!parse_quietly(text_of(bytes), index) || has_unknown_fields(index) ||
+      !std::ranges::all_of(index.entries(), is_sound) ||
+      canonical_encoding(summary_of(index)) != canonical_encoding(manifest_.partitions())) {
+    blocks_->damaged("in its index of partitions");
+  }
+  for (const v1::PartitionIndex::Entry& entry : index.entries()) {
+    v1::Manifest manifest = entry.manifest();
+    *manifest.mutable_table()->mutable_columns() = manifest_.table().columns();
+    all[entry.value()] = std::make_shared<const Database>(Database(blocks_, start, manifest));
+    start += database_bytes(manifest);
+  }
+  return all;
+}
+
+void Database::verify() const {
+  Progress progress("verifying", database_bytes(manifest_));
+  Sha256 version;
+  SlotVerifier verifier(0, manifest_.slot_size());
+  slots().for_each_piece([&](ByteView piece) {
+    version.add(piece);
+    verifier.add(piece);
+    if (const auto index = verifier.first_damaged()) blocks_->damaged(concat("in slot ", *index));
+    progress.advance(piece.size());
+  });
+  if (finish_version(version, manifest_) != manifest_.version()) {
+    blocks_->damaged("(its contents do not match its version)");
+  }
+  for (const auto& [value, partition] : partitions()) partition->verify();
+}
+
+uint64_t data_bytes(const v1::Manifest& manifest) {
+  return database_bytes(manifest) + manifest.partitions().slot_bytes() +
+         manifest.partitions().index_bytes() + manifest.catalog_bytes();
+}
+
+v1::Partitions summary_of(const v1::PartitionIndex& index) {
+  v1::Partitions summary;
+  summary.set_count(static_cast<uint64_t>(index.entries_size()));
+  for (const v1::PartitionIndex::Entry& entry : index.entries()) {
+    summary.set_slot_bytes(
+        std::min(summary.slot_bytes() + database_bytes(entry.manifest()), kMaxDatabaseBytes + 1));
+  }
+  summary.set_index_bytes(index.ByteSizeLong());
+  summary.set_index_hash(std::string(text_of(sha256({canonical_encoding(index)}))));
+  return summary;
+}
+
+std::string finish_version(Sha256& slots, v1::Manifest manifest) {
+  manifest.clear_version();
+  slots.add(canonical_encoding(manifest));
+  return std::string(text_of(slots.finish()));
+}
+
+}  // namespace blindfetch

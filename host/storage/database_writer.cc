@@ -1,0 +1,99 @@
+#include "host/storage/database_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "host/storage/database.h"
+
+namespace blindfetch {
+
+using file_format::Header;
+using file_format::kBlockBytes;
+
+DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_folder)
+    : file_(file), checksums_(kMiB, scratch_folder) {}
+
+void DatabaseWriter::add(ByteView piece, bool ends_slot) {
+  Run& run = partition_ ? *partition_ : own_;
+  const auto put_slots = [&](ByteView bytes) {
+    run.version.add(bytes);
+    put(bytes);
+    run.filled += bytes.size();
+  };
+  run.check.add(piece);
+  put_slots(piece);
+  if (!ends_slot) return;
+  put_slots(bytes_of(std::array{run.check.finish()}));
+  if (run.slot_size != 0 && run.filled != run.slot_size) throw std::logic_error("uneven slots");
+  run.slot_size = std::exchange(run.filled, 0);
+}
+
+void DatabaseWriter::Run::describe(v1::Manifest& manifest) const {
+  manifest.set_slot_size(slot_size);
+  manifest.set_slot_count(check.index());
+  if (const std::string fault = size_fault(manifest); !fault.empty()) {
+    fail(ErrorKind::kInput, "cannot build this database: ", fault);
+  }
+}
+
+void DatabaseWriter::start_partition() { partition_ = std::make_unique<Run>(); }
+
+void DatabaseWriter::end_partition(const std::string& value, v1::Manifest manifest) {
+  partition_->describe(manifest);
+  manifest.set_version(finish_version(partition_->version, manifest));
+  manifest.mutable_table()->clear_columns();
+  v1::PartitionIndex::Entry& entry = *index_.add_entries();
+  entry.set_value(value);
+  *entry.mutable_manifest() = std::move(manifest);
+}
+
+void DatabaseWriter::put(ByteView bytes) {
+  while (!bytes.empty()) {
+    const size_t size = std::min(bytes.size(), kMiB - pending_.size());
+    append(pending_, bytes.first(size));
+    bytes = bytes.subspan(size);
+    if (pending_.size() == kMiB) write_pending();
+  }
+}
+
+void DatabaseWriter::write_pending() {
+  pending_.resize(round_up(pending_.size(), kBlockBytes));
+  file_.write_at(Header::block_offset(blocks_), pending_);
+  for (size_t start = 0; start < pending_.size(); start += kBlockBytes) {
+    const ByteView block = ByteView(pending_).subspan(start, kBlockBytes);
+    checksums_.append(bytes_of(std::array{file_format::checksum(block, blocks_++)}));
+  }
+  pending_.clear();
+}
+
+v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
+  if (index_.entries_size() > 0) {
+    put(bytes_of(index_.SerializeAsString()));
+    *manifest.mutable_partitions() = summary_of(index_);
+  }
+  put(catalog);
+  write_pending();
+  manifest.set_catalog_bytes(catalog.size());
+  if (!catalog.empty()) manifest.set_catalog_hash(std::string(text_of(sha256({catalog}))));
+  own_.describe(manifest);
+  manifest.set_version(finish_version(own_.version, manifest));
+  const std::string encoded = manifest.SerializeAsString();
+  if (encoded.size() > file_format::kMaxManifestBytes) {
+    fail(ErrorKind::kInput, "cannot build this database: its column names pass ",
+         format_size(file_format::kMaxManifestBytes));
+  }
+  const Header header{data_bytes(manifest), encoded.size(),
+                      file_format::checksum(bytes_of(encoded))};
+  uint64_t offset = header.checksum_offset(0);
+  for (SpoolReader reader(checksums_); reader.remaining() > 0;) {
+    const ByteView piece = reader.take(std::min(reader.remaining(), kMiB));
+    file_.write_at(offset, piece);
+    offset += piece.size();
+  }
+  file_.write_at(header.manifest_offset(), bytes_of(encoded));
+  file_.write_at(0, header.encode());
+  return manifest;
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,75 @@
+// From a user's input to a database file.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <ostream>
+#include <string>
+
+#include "base/file.h"
+#include "ingest/readers/table_import.h"
+#include "layouts/table/builder.h"
+#include "proto/manifest.h"
+
+namespace blindfetch {
+
+// What is not set is inferred from the input, or takes the layout's default.
+struct BuildOptions {
+  std::optional<std::string> layout;
+  std::optional<uint64_t> slot_size;
+
+  std::optional<uint64_t> record_size;
+
+  std::optional<std::string> format;
+  std::optional<std::string> key;
+  std::optional<std::string> key_format;
+  std::optional<table::OnDuplicate> on_duplicate;
+  std::optional<uint64_t> max_value;
+  std::optional<std::string> keywords;
+  std::optional<std::string> partition;
+  std::optional<std::string> encoding;
+  std::vector<std::string> columns;
+  std::optional<Quoting> quoting;
+  bool hidden = false;  // takes a folder's dot-names and private keys too
+
+  // These lift the checks that an input is all there.
+  bool allow_empty = false;
+  bool force = false;
+
+  std::vector<std::string> secret_paths;  // files that never go in
+  std::string token_file;                 // nor does a file that has one of its tokens
+
+  bool any_for_tables() const {
+    return format || key || key_format || max_value || keywords || partition || !columns.empty() ||
+           quoting;
+  }
+  bool any_for_text() const { return encoding || on_duplicate || any_for_tables(); }
+  bool any() const { return layout || slot_size || record_size || hidden || any_for_text(); }
+
+  table::BuildOptions for_table(const std::filesystem::path& scratch_folder) const;
+  TableSource source() const;
+};
+
+struct Input {
+  // "-" is standard input.
+  static Input open(const std::filesystem::path& path);
+
+  // For messages.
+  std::string name() const { return file ? file->name() : path.string(); }
+  // A folder's name, or a file's without its extension and any .gz.
+  std::string database_name() const;
+
+  std::filesystem::path path;
+  std::optional<File> file;  // none for a folder
+};
+
+struct Destination {
+  File& file;                            // empty
+  std::filesystem::path scratch_folder;  // sorting spills to nameless files there
+};
+
+// What the build skips or assumes is named on `notices`, a line each.
+v1::Manifest build_database(Input input, const BuildOptions& options, const Destination& output,
+                            std::ostream& notices);
+
+}  // namespace blindfetch

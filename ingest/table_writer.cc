@@ -1,0 +1,96 @@
+#include "ingest/table_writer.h"
+
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch {
+namespace {
+
+class Partitioner {
+ public:
+  explicit Partitioner(const table::Builder& whole)
+      : schema_(whole.schema()),
+        options_(whole.options()),
+        column_(schema_, schema_.partition_column()),
+        sorter_(options_.sort_memory, options_.scratch_folder) {
+    // The whole table has applied both to a key already.
+    options_.on_duplicate = table::OnDuplicate::kAll;
+    if (options_.key_format != kWordFormat) options_.max_value = UINT64_MAX;
+  }
+
+  void add(std::string_view key, ByteView record) {
+    const Record cells = table::read_cells(record);
+    std::set<std::string> values;
+    for (const std::string& text : column_.texts(std::span(cells).last(table::cell_count(schema_))))
+      values.insert(find_key_format("text")->require(text));
+    any_named_ = any_named_ || !values.empty();
+    if (values.empty()) values.insert("");
+    Bytes keyed;
+    append_le(keyed, static_cast<uint32_t>(key.size()));
+    append(keyed, bytes_of(key));
+    append(keyed, record);
+    for (const std::string& value : values) {
+      admit(value);
+      sorter_.add({table::hash_key(value), ++count_, value, keyed});
+    }
+  }
+
+  void write(DatabaseWriter& writer) {
+    if (count_ > 0 && !any_named_) {
+      fail(ErrorKind::kInput, "no record has the member ", quote(schema_.partition_column()),
+           " for --partition");
+    }
+    std::optional<table::Builder> builder;
+    std::string value;
+    const auto close = [&] {
+      if (!builder) return;
+      writer.start_partition();
+      writer.end_partition(value, builder->finish(std::bind_front(&DatabaseWriter::add, &writer)));
+    };
+    sorter_.drain([&](const Entry& entry) {
+      if (!builder || entry.key != value) {
+        close();
+        builder.emplace(options_, schema_);
+        value = entry.key;
+      }
+      const ByteView rest = entry.value.subspan(sizeof(uint32_t));
+      const auto key_bytes = load_le<uint32_t>(entry.value.data());
+      builder->add_kept(text_of(rest.first(key_bytes)), rest.subspan(key_bytes));
+    });
+    close();
+  }
+
+ private:
+  void admit(const std::string& value) {
+    if (value.size() > kKiB) {
+      fail(ErrorKind::kInput, "the partition ", quote(value), " has a name of over 1 KiB");
+    }
+    if (seen_.insert(value).second && seen_.size() > kMaxPartitions) {
+      fail(ErrorKind::kInput, "the column ", quote(schema_.partition_column()), " has over ",
+           kMaxPartitions, " values, the most for --partition; choose a coarser one");
+    }
+  }
+
+  const v1::TableLayout& schema_;
+  table::BuildOptions options_;
+  table::Column column_;
+  EntrySorter sorter_;
+  std::set<std::string> seen_;
+  uint64_t count_ = 0;
+  bool any_named_ = false;
+};
+
+}  // namespace
+
+v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer) {
+  const SlotSink sink = std::bind_front(&DatabaseWriter::add, &writer);
+  if (builder.schema().partition_column().empty()) return writer.finish(builder.finish(sink));
+  Partitioner partitioner(builder);
+  const v1::Manifest whole = builder.finish(sink, std::bind_front(&Partitioner::add, &partitioner));
+  partitioner.write(writer);
+  return writer.finish(whole);
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,107 @@
+#include "ingest/update.h"
+
+#include <algorithm>
+
+#include "base/input/line_reader.h"
+#include "base/text.h"
+#include "host/storage/database_writer.h"
+#include "ingest/table_writer.h"
+#include "layouts/table/reader.h"
+
+namespace blindfetch {
+namespace {
+
+std::string shown(const v1::TableLayout& schema) {
+  return schema.record_format() == table::kJson ? "JSON objects"
+                                                : "the columns " + join(schema.columns());
+}
+
+void read_upserts(const std::string& path, BuildOptions options, table::Builder& builder,
+                  std::ostream& notices) {
+  const v1::TableLayout& schema = builder.schema();
+  if (schema.columns_size() == 1 && !options.format && options.columns.empty() &&
+      !ascii_lower(path).ends_with(".csv")) {
+    fail(ErrorKind::kInput,
+         "the table has one column, so the upserts' first line could be a header or a key; give "
+         "--format csv or --format list");
+  }
+  options.key = schema.key_column();
+  InputStream input(File::open(path));
+  input.take_as_text(options.encoding, &notices);
+  std::string fault;
+  import_table(input, options.source(),
+               {[&](const v1::TableLayout& found) {
+                  if (std::ranges::equal(found.columns(), schema.columns())) return;
+                  fault = concat("it has ", shown(found), ", and the table has ", shown(schema),
+                                 "; make them the same, in the same order");
+                },
+                [&](std::string_view key, std::span<const std::string> cells, uint64_t line) {
+                  if (!fault.empty()) fail(ErrorKind::kInput, fault);
+                  builder.add(key, cells, line);
+                }});
+}
+
+void read_deletes(const std::string& path, const BuildOptions& options, table::Builder& builder,
+                  std::ostream& notices) {
+  InputStream input(File::open(path));
+  input.take_as_text(options.encoding, &notices);
+  naming_input(input.name(), [&] {
+    for (LineReader lines(input); lines.next_filled();) {
+      builder.remove(lines.line(), lines.number());
+    }
+  });
+}
+
+void carry_over(const Database& earlier, table::Builder& builder) {
+  const v1::Manifest& manifest = earlier.manifest();
+  Progress progress("reading the table", manifest.record_count());
+  uint64_t records = 0;
+  table::for_each_record(manifest, slot_contents(earlier.slots(), manifest.slot_size()),
+                         [&](std::string_view key, std::span<const std::string_view> cells) {
+                           builder.carry_over(key, cells);
+                           progress.advance(1);
+                           ++records;
+                         });
+  if (records != manifest.record_count()) {
+    refuse_inconsistent(
+        concat("it counts ", manifest.record_count(), " records, and ", records, " were found"));
+  }
+}
+
+}  // namespace
+
+Updated update_table(const Database& earlier, const Changes& changes, BuildOptions options,
+                     const Destination& output, std::ostream& notices) {
+  const v1::Manifest& manifest = earlier.manifest();
+  open_layout(manifest);
+  if (!manifest.has_table()) {
+    fail(ErrorKind::kInput, "only a table can be updated, and this database's layout is ",
+         manifest.layout(), "; build it again");
+  }
+  if (manifest.key_format() == kWordFormat) {
+    fail(ErrorKind::kInput, "a table of keywords has no key to update by; build it again");
+  }
+  if (!changes.upserts && !changes.deletes) {
+    fail(ErrorKind::kInput, "give --upsert, --delete or both");
+  }
+  if (changes.upserts == "-" && changes.deletes == "-") {
+    fail(ErrorKind::kInput, "only one of --upsert and --delete can be standard input");
+  }
+  if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
+  options.key_format = manifest.key_format();
+  const v1::TableLayout& schema = manifest.table();
+  if (!options.on_duplicate)
+    options.on_duplicate = table::on_duplicate_named(schema.on_duplicate());
+  if (!options.max_value && schema.max_value() != 0) options.max_value = schema.max_value();
+  table::Builder builder(options.for_table(output.scratch_folder), schema);
+  if (changes.upserts) read_upserts(*changes.upserts, options, builder, notices);
+  if (changes.deletes) read_deletes(*changes.deletes, options, builder, notices);
+  carry_over(earlier, builder);
+
+  DatabaseWriter writer(output.file, output.scratch_folder);
+  const v1::Manifest built = naming_input(changes.upserts.value_or("the table"),
+                                          [&] { return write_table(builder, writer); });
+  return {built, builder.counts()};
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,39 @@
+// The `hashes` layout: a password's hash to its count.
+//
+// The SHA-256 of a hash gives its home, as in a table, and its fingerprint, so that a part of a
+// list spreads as well as the whole. A slot's contents are whole entries, none before its home, and
+// then zeros. An entry is a varint of the count plus one, and the fingerprint.
+#pragma once
+
+#include "layouts/layout.h"
+
+namespace blindfetch::hashes {
+
+inline constexpr std::string_view kName = "hashes";
+inline constexpr uint32_t kRevision = 1;
+inline constexpr std::string_view kKeyHash = "sha256";
+inline constexpr std::string_view kKeyFormat = "hex";
+
+inline constexpr size_t kFingerprintBytes = 7;
+// A look-up then has at most 2^16 entries, so an absent hash meets one's fingerprint once in 2^40.
+inline constexpr uint64_t kMaxSearchedBytes = 512 * kKiB;
+inline constexpr uint64_t kMaxCount = (uint64_t{1} << 63U) - 2;
+
+struct Algorithm {
+  std::string_view name;
+  size_t bytes;
+};
+
+inline constexpr Algorithm kSha1{"sha1", 20};
+inline constexpr Algorithm kNtlm{"ntlm", 16};
+
+struct Mixed {
+  explicit Mixed(ByteView hash);
+
+  uint64_t home;
+  std::array<uint8_t, kFingerprintBytes> fingerprint{};
+};
+
+std::unique_ptr<Layout> open(const v1::Manifest& manifest);
+
+}  // namespace blindfetch::hashes

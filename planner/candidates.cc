@@ -1,0 +1,111 @@
+#include "planner/candidates.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+
+namespace blindfetch {
+
+Option::Option(const v1::Database& database, const v1::Offer& offer, const Trust& trust,
+               size_t lookups, bool is_own)
+    : offer(offer),
+      scheme(open_offer(database.manifest(), offer, trust)),
+      open(open_message(database, offer)),
+      is_own(is_own),
+      is_dynamic(is_own || database.dynamic()) {
+  open.set_own_parameters(is_own);
+  traffic = get_traffic(*scheme, open, lookups);
+  const size_t streams = 1 + ((std::max<size_t>(lookups, 1) - 1) / scheme->lookups_per_stream());
+  estimate = scheme->estimate(std::max<size_t>(1, divide_up(lookups, streams)));
+  for (Work* work : {&estimate.ask, &estimate.answer, &estimate.decode, &estimate.import}) {
+    *work = *work * streams;
+  }
+  estimate.bytes_up = traffic.up;
+  estimate.bytes_down = traffic.down;
+  is_dynamic = is_dynamic && estimate.import[Unit::kFileRead] > 0;
+}
+
+Forecast Option::forecast(Goal goal) const {
+  goal.dynamic = is_dynamic;
+  return goal.forecast(estimate);
+}
+
+Goal goal_for(const v1::DescribeResponse& server, const Wishes& wishes) {
+  return {.link = wishes.link(),
+          .objective = wishes.objective.value_or(Objective::kLatency),
+          .server = Speeds::from(server.speeds()),
+          .disk_share = server.disk_share() > 0 ? std::min(server.disk_share(), 1.0) : 0};
+}
+
+Goal limited(Goal goal, const v1::ClientLimits& limits) {
+  goal.dynamic = true;
+  goal.most_seconds = limits.seconds();
+  goal.most_working_bytes = limits.memory_bytes();
+  return goal;
+}
+
+bool is_wanted(std::string_view scheme, std::string_view named) {
+  if (!named.empty()) return scheme == named;
+  const ClientScheme* known = find_client_scheme(scheme);
+  return known == nullptr || !known->must_be_named;
+}
+
+std::vector<Option> own_options(const v1::Database& database, const Goal& goal,
+                                std::string_view scheme, uint32_t security, size_t lookups) {
+  const v1::ClientLimits& limits = database.client_limits();
+  Goal within = limited(goal, limits);
+  within.lookups = std::clamp<size_t>(lookups, 1, 64);
+  // The server checks one look-up, by a sum that may round another way.
+  Goal checked = within;
+  checked.lookups = 1;
+  checked.most_seconds *= 0.99;
+  SchemeOptions wanted{.security = std::max(security, limits.security()), .dynamic = true};
+  std::vector<Option> options;
+  std::set<std::string> tried;
+  for (const std::string& name : limits.schemes()) {
+    const ClientScheme* known = find_client_scheme(name);
+    if (known == nullptr || known->propose == nullptr || !is_wanted(name, scheme) ||
+        !tried.insert(name).second) {
+      continue;
+    }
+    for (const Goal& searched : {within, checked}) {
+      wanted.goal = std::make_shared<const Goal>(searched);
+      v1::Offer offer;
+      offer.set_scheme(name);
+      offer.set_revision(known->revision);
+      try {
+        offer.set_parameters(known->propose(database.manifest(), wanted));
+      } catch (const Error&) {
+        break;  // none of its shapes is within the limits
+      }
+      Option option(database, offer, {}, lookups, true);
+      if (checked.score(option.scheme->estimate(1)) == HUGE_VAL) continue;
+      options.push_back(std::move(option));
+      break;
+    }
+  }
+  return options;
+}
+
+const Option& best_option(std::span<const Option> options, const Goal& goal, bool link_is_given) {
+  const Option& frugal = *std::ranges::min_element(
+      options, {}, [](const Option& option) { return option.traffic.total(); });
+  if (!link_is_given && frugal.offer.scheme() == "trivial") return frugal;
+  const double slack = link_is_given || goal.objective == Objective::kCost ? 0 : 0.025;
+  const auto score = [&](const Option& option) { return goal.score(option.forecast(goal)); };
+  const double enough = score(*std::ranges::min_element(options, {}, score)) + slack;
+  return *std::ranges::min_element(options, {}, [&](const Option& option) {
+    return std::pair(score(option) > enough, option.traffic.total());
+  });
+}
+
+std::vector<Link> plausible_links() {
+  std::vector<Link> links;
+  for (const double bits : {1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10}) {
+    links.insert(links.end(), {{bits / 8, bits / 8}, {bits / 8, bits * 20 / 8}});
+  }
+  return links;
+}
+
+}  // namespace blindfetch

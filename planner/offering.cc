@@ -1,0 +1,171 @@
+#include "planner/offering.h"
+
+#include <algorithm>
+
+#include "planner/candidates.h"
+
+namespace blindfetch {
+namespace {
+
+class Shortlist {
+ public:
+  Shortlist(const v1::Manifest& manifest, const Goal& goal) : goal_(goal) {
+    *database_.mutable_manifest() = manifest;
+  }
+
+  // Nothing where the scheme cannot serve the database.
+  std::optional<Option> weigh(std::string_view name, const SchemeOptions& options) {
+    try {
+      database_.set_dynamic(options.dynamic);
+      return Option(database_, server_scheme_named(name).offer(database_.manifest(), options), {},
+                    1);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kInput) throw;
+      return std::nullopt;
+    }
+  }
+
+  double score(const std::optional<Option>& option, const Link& link) const {
+    Goal goal = goal_;
+    goal.link = link;
+    return option ? goal.score(option->forecast(goal)) : HUGE_VAL;
+  }
+
+  // Whether it would be well ahead of all the others on one of the links.
+  bool gains(const std::optional<Option>& option, std::span<const std::optional<Option>> others,
+             std::span<const Link> links) const {
+    return std::ranges::any_of(links, [&](const Link& link) {
+      return std::ranges::all_of(others, [&](const std::optional<Option>& other) {
+        return 1.2 * score(option, link) < score(other, link);
+      });
+    });
+  }
+
+ private:
+  v1::Database database_;
+  Goal goal_;
+};
+
+bool fits(const std::optional<Option>& option, uint64_t room) {
+  return option && (option->is_dynamic || option->estimate.resident_bytes <= room);
+}
+
+// `lwe` shares its passes best and needs least memory, so `xpir` must be clearly ahead of it.
+std::optional<Option> main_option(Shortlist& list, const Link& link, uint64_t room,
+                                  SchemeOptions& options) {
+  constexpr double kLead = 1.25;
+  constexpr double kLeadSeconds = 0.02;
+  std::optional<Option> best = list.weigh("xpir", options);
+  SchemeOptions dynamic = options;
+  dynamic.dynamic = true;
+  std::optional<Option> unprepared = list.weigh("xpir", dynamic);
+  if (!fits(best, room) || kLead * list.score(unprepared, link) < list.score(best, link)) {
+    best = std::move(unprepared);
+  }
+  std::optional<Option> lwe =
+      options.any_for_hypercubes() ? std::nullopt : list.weigh("lwe", options);
+  if (fits(lwe, room) && (list.score(lwe, link) <= kLead * list.score(best, link) ||
+                          list.score(lwe, link) - list.score(best, link) <= kLeadSeconds)) {
+    return lwe;
+  }
+  options.dynamic = best && best->is_dynamic;
+  return best;
+}
+
+std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy) {
+  const SchemeOptions& options = policy.options;
+  if (!policy.schemes.empty()) return policy.schemes;
+  if (options.party != 0 || options.field) return named_schemes({"goldberg"}, options);
+  if (options.depth) return named_schemes({"fold", "trivial"}, options);
+  if (options.children != 0 || options.subtrees != 0) {
+    return named_schemes({"dj", "trivial"}, options);
+  }
+  return {};
+}
+
+// Some schemes prepare many megabytes for the least of tables, and there may be a thousand
+// partitions. All of them share a fixed allowance for that.
+void drop_oversized(std::vector<ServerScheme>& schemes, Shortlist& list,
+                    const SchemeOptions& options, uint64_t bytes, size_t partitions) {
+  std::erase_if(schemes, [&](const ServerScheme& scheme) {
+    if (scheme.several_parties) return false;  // they hold the slots as they are
+    return !fits(list.weigh(scheme.name, options), (8 * bytes) + (256 * kMiB / partitions));
+  });
+}
+
+}  // namespace
+
+Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest, uint64_t memory,
+                         size_t partitions) {
+  const Wishes& wishes = policy.wishes;
+  const Goal goal{.link = wishes.link(),
+                  .objective = wishes.objective.value_or(Objective::kLatency),
+                  .dynamic = policy.options.dynamic,
+                  .memory = memory};
+  SchemeOptions options = policy.options;
+  if (wishes.any()) options.goal = std::make_shared<const Goal>(goal);
+  const uint64_t bytes = database_bytes(manifest);
+  const bool is_partition = partitions > 0;
+  // A pool would be larger than such a partition, whose scan takes no time.
+  if (is_partition && bytes < 16 * kMiB) options.pool = 0;
+  Shortlist list(manifest, goal);
+  std::vector<ServerScheme> named = schemes_named_by_options(policy);
+  if (is_partition) drop_oversized(named, list, options, bytes, partitions);
+  if (!named.empty()) return {named, options};
+
+  // For all that is prepared. It is what `lwe` allows itself and a little more, but many small
+  // databases share the fixed part.
+  uint64_t room =
+      (bytes / 2 * 3) + (is_partition ? 0 : std::min(48 * kMiB, 96 * kMiB / policy.databases));
+  options.most_resident_bytes = room;
+  const std::vector<Link> links =
+      wishes.up || wishes.down ? std::vector{goal.link} : plausible_links();
+  std::vector<std::optional<Option>> chosen{list.weigh("trivial", options)};
+  std::vector<ServerScheme> schemes;
+  const std::optional<Option> main = main_option(list, goal.link, room, options);
+  if (!main || !is_partition || list.gains(main, chosen, links)) {
+    // Where there is none, xpir's refusal has the reason.
+    schemes.push_back(server_scheme_named(main ? main->offer.scheme() : "xpir"));
+    chosen.push_back(main);
+  }
+
+  // Others are for slow links. They must leave memory, and a stranger's query must not be long.
+  constexpr double kMostSeconds = 5;
+  room = std::min(room, memory / 2);
+  room -= main && !main->is_dynamic ? std::min(room, main->estimate.resident_bytes) : 0;
+  std::vector<const char*> others;
+  if (!options.any_for_hypercubes()) others = {"seal"};
+  if (!others.empty() && bytes <= 4 * kMiB && !is_partition) others = {"seal", "paillier", "dj"};
+  for (const char* name : others) {
+    const std::optional<Option> option = list.weigh(name, options);
+    if (!option || !fits(option, room) || !list.gains(option, chosen, links) ||
+        option->forecast(goal).answer > kMostSeconds) {
+      continue;
+    }
+    room -= std::min(room, option->estimate.resident_bytes);
+    schemes.push_back(server_scheme_named(name));
+    chosen.push_back(option);
+  }
+  schemes.push_back(server_scheme_named("trivial"));
+  return {schemes, options};
+}
+
+std::optional<v1::ClientLimits> client_limits(const OfferPolicy& policy) {
+  std::optional<v1::ClientLimits> limits = policy.client_limits;
+  if (!limits) return limits;
+  limits->set_security(policy.options.security);
+  for (const ServerScheme& scheme : policy.schemes.empty() ? server_schemes() : policy.schemes) {
+    if (find_client_scheme(scheme.name)->propose != nullptr) {
+      limits->add_schemes(std::string(scheme.name));
+    }
+  }
+  if (limits->schemes().empty() || policy.options.party != 0) {
+    fail(
+        ErrorKind::kInput,
+        "--client-driven applies to xpir, seal, paillier and dj; name one of them in --scheme, and "
+        "leave out --party");
+  }
+  return limits;
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,16 @@
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(stubs ${generated}/blindfetch/v1/pir.grpc.pb)
+add_custom_command(
+  OUTPUT ${stubs}.cc ${stubs}.h
+  COMMAND protobuf::protoc -I . --grpc_out=${generated}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> blindfetch/v1/pir.proto
+  DEPENDS ${PROJECT_SOURCE_DIR}/proto/blindfetch/v1/pir.proto
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/proto)
+
+# Generated code is built without the project's warnings.
+add_library(blindfetch_stubs STATIC ${stubs}.cc)
+target_link_libraries(blindfetch_stubs PUBLIC blindfetch_messages blindfetch_grpc)
+
+# Neither of these needs gRPC, so the schemes and the importers can use them.
+blindfetch_library(framing SOURCES framing.cc USES blindfetch_proto)
+blindfetch_library(credentials SOURCES credentials.cc USES blindfetch_proto)

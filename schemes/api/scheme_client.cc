@@ -1,0 +1,107 @@
+#include "schemes/api/scheme_client.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace blindfetch {
+namespace {
+
+const ClientScheme* find_scheme(const v1::Offer& offer) {
+  const ClientScheme* scheme = find_client_scheme(offer.scheme());
+  return scheme != nullptr && scheme->revision == offer.revision() ? scheme : nullptr;
+}
+
+}  // namespace
+
+const ClientScheme* find_client_scheme(std::string_view name) {
+  static const std::vector<ClientScheme> kAll{
+#define BLINDFETCH_SCHEME(name, folder) name::client_scheme(),
+#include "schemes/registry.inc"
+#undef BLINDFETCH_SCHEME
+  };
+  const auto found = std::ranges::find(kAll, name, &ClientScheme::name);
+  return found == kAll.end() ? nullptr : &*found;
+}
+
+class OneServerClient::Asking final : public Inquiry {
+ public:
+  Asking(const OneServerClient& client, std::span<const uint64_t> first_slots)
+      : client_(client), first_slots_(first_slots.begin(), first_slots.end()) {}
+
+  void ask(size_t /*party*/, Channel& channel, Spool& replies) override {
+    const uint64_t start = replies.size();
+    places_ = client_.fetch(channel, first_slots_, replies);
+    for (Place& place : places_) place.offset -= start;
+  }
+
+  Decoder decoder() const override {
+    return [places = places_, size = client_.run_bytes_](
+               std::span<const std::optional<ByteSource>> replies, Spool& /*scratch*/) {
+      const ByteSource reply = replies[0].value_or(ByteSource());
+      Decoded decoded;
+      for (const Place& place : places) {
+        decoded.runs.push_back({place.first_slot, reply.slice(place.offset, size)});
+      }
+      return decoded;
+    };
+  }
+
+ private:
+  const OneServerClient& client_;
+  Secret<uint64_t> first_slots_;
+  Secret<Place> places_;
+};
+
+std::unique_ptr<Inquiry> OneServerClient::inquire(std::span<const uint64_t> first_slots) const {
+  return std::make_unique<Asking>(*this, first_slots);
+}
+
+Trust least_trust(const v1::Offer& offer) {
+  const ClientScheme* scheme = find_scheme(offer);
+  return Trust::among(scheme != nullptr && scheme->several_parties ? 2 : 1);
+}
+
+std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
+                                         const Trust& trust) {
+  if (const std::string fault = size_fault(manifest); !fault.empty()) {
+    fail(ErrorKind::kVerification, "the database's manifest is invalid: ", fault);
+  }
+  const ClientScheme* scheme = find_scheme(offer);
+  if (scheme == nullptr) {
+    fail(ErrorKind::kNotFound, "this client has no scheme ", quote(offer.scheme()), " at revision ",
+         offer.revision(), "; upgrade blindfetch");
+  }
+  if (scheme->several_parties && trust.parties == 1) {
+    fail(ErrorKind::kInput, scheme->name, " needs two or more parties; repeat --server for each");
+  }
+  if (!scheme->several_parties && trust.parties > 1) {
+    fail(ErrorKind::kInput, scheme->name,
+         " takes one server; name only one, or start each with --party I/N");
+  }
+  return scheme->make(manifest, offer.parameters(), trust);
+}
+
+v1::Open open_message(const v1::Database& database, const v1::Offer& offer) {
+  v1::Open open;
+  open.set_database(database.name());
+  open.set_version(database.manifest().version());
+  *open.mutable_offer() = offer;
+  return open;
+}
+
+Traffic get_traffic(const SchemeClient& client, const v1::Open& open, size_t lookups) {
+  Traffic total;
+  const auto add_streams = [&](uint64_t streams, size_t each) {
+    if (streams == 0 || each == 0) return;
+    const Traffic one = client.traffic(each);
+    streams *= client.parties();
+    total += {streams * (one.up + wire_bytes(open)), streams * one.down};
+  };
+  add_streams(lookups / client.lookups_per_stream(), client.lookups_per_stream());
+  add_streams(1, lookups % client.lookups_per_stream());
+  return total;
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,32 @@
+// The client half of a tree scheme.
+#pragma once
+
+#include "crypto/damgard_jurik/private_key.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/dj/tree/params.h"
+
+namespace blindfetch::tree {
+
+Bytes make_query(const Params& params, const damgard_jurik::PrivateKey& key, uint64_t leaf);
+// Of one tree. Any bytes give some plaintext.
+void open_root(const Params& params, const damgard_jurik::PrivateKey& key, ByteView root,
+               ByteSpan plaintext);
+
+std::unique_ptr<SchemeClient> make_client(Params params, const Trust& trust);
+
+template <const Variant& Scheme>
+ClientScheme client_scheme_of() {
+  return {Scheme.name,
+          Scheme.revision,
+          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& trust) {
+            return make_client(Params::parse(Scheme, manifest, parameters), trust);
+          },
+          "if composite residuosity is hard",
+          false,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
+          },
+          true};
+}
+
+}  // namespace blindfetch::tree

@@ -1,0 +1,25 @@
+// The server half of a tree scheme. Its queries take seconds or minutes, so they run beside the
+// engine's passes, a few at a time, on threads that give way to all others.
+#pragma once
+
+#include "schemes/api/scheme_server.h"
+#include "schemes/dj/tree/params.h"
+
+namespace blindfetch::tree {
+
+// Refuses a database whose queries would take this machine hours.
+std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params params);
+
+template <const Variant& Scheme>
+ServerScheme server_scheme_of() {
+  return {Scheme.name, Scheme.revision,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
+          },
+          [](const ServerContext& context, std::string_view parameters) {
+            return make_server(context,
+                               Params::parse(Scheme, context.database->manifest(), parameters));
+          }};
+}
+
+}  // namespace blindfetch::tree

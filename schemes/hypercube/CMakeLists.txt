@@ -1,3 +1,0 @@
-target_sources(blindfetch_scheme_common PRIVATE choose.cc estimate.cc params.cc)
-target_sources(blindfetch_scheme_clients PRIVATE client.cc)
-target_sources(blindfetch_scheme_servers PRIVATE answer.cc import.cc server.cc)

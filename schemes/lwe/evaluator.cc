@@ -1,0 +1,136 @@
+#include "schemes/lwe/evaluator.h"
+
+#include <algorithm>
+
+#include "crypto/rlwe/monomials.h"
+#include "kernels/cpu/bit_fields.h"
+#include "kernels/cpu/dispatch.h"
+
+namespace blindfetch::lwe {
+
+void check_queries(const Params& params, ByteView message) {
+  if (message.empty() || message.size() % params.query_bytes() != 0) {
+    fail(ErrorKind::kInput, "malformed query: ", message.size(), " bytes is not a multiple of the ",
+         params.query_bytes(), " in an lwe query");
+  }
+  static const cpu::IsaKernels& isa = cpu::select_isa("auto");
+  std::array<uint32_t, 2 * kPolyWords> keys;
+  for (size_t start = 0; start < message.size(); start += params.query_bytes()) {
+    cpu::unpack_row(isa, key_fields(1), keys.data(), &message[start]);
+    for (size_t residue = 0; residue * kDegree < keys.size(); ++residue) {
+      const uint32_t most = kPrimes[residue % kPrimes.size()] - 1;
+      uint32_t over = 0;  // in its top bit
+      for (size_t i = 0; i < kDegree; ++i) over |= most - keys[(residue * kDegree) + i];
+      if (over >> 31U != 0) {
+        fail(ErrorKind::kInput, "malformed query: a key's coefficient is not below its modulus");
+      }
+    }
+  }
+}
+
+Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& database,
+                   const Params& params, std::span<const Stripe> stripes)
+    : device_(site.store.device()),
+      params_(params),
+      ring_(device_, ring()),
+      powers_of_256_(
+          monomial_factors(device_, kPrimes, ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
+  const size_t tile_bytes =
+      prepared_tile_bytes(site, (params.rows() + kPackingRows) * params.columns() / site.devices);
+  std::vector<Stripe> all_ranges;
+  for (const Stripe& stripe : stripes) {
+    Part& part =
+        stripes_.emplace_back(Part{stripe, {site.store, database, slot_view(params), stripe}});
+    part.tiles = part.data.tiles();
+    part.ranges = cut_stripes(stripe.columns, kDegree, tile_bytes / kPackingRows, 1);
+    for (const Stripe& range : part.ranges) {
+      all_ranges.push_back({stripe.first_column + range.first_column, range.columns});
+    }
+  }
+  const PreparedTiles packing =
+      prepare_tiles(site, packing_recipe(site.store, database, params, all_ranges, tile_bytes));
+  size_t next = 0;
+  for (Part& part : stripes_) {
+    part.last_digits.reserve(device_, part.stripe.columns / kDegree * kFactorWords);
+    for (const Stripe& range : part.ranges) {
+      const ByteView note = packing.notes[next];
+      part.tiles.push_back(packing.tiles[next++]);
+      device_.upload(part.last_digits.data() + (range.first_column / kDegree * kFactorWords),
+                     note.first(digit_bytes(range.columns)));
+      append(part.mask, note.subspan(digit_bytes(range.columns)));
+    }
+    device_.wait();
+  }
+  max_batch_ = std::clamp<size_t>(site.store.work_bytes() / least_work_bytes(), 1, 1024);
+}
+
+// A seat, our scratch, and the product's own for a tile.
+uint64_t Answerer::least_work_bytes() const {
+  return params_.query_bytes() + (5 * sums_start()) + (24 * kPolyWords) +
+         (12 * stripes_[0].stripe.columns);
+}
+
+size_t Answerer::seat_words(size_t stripe) const {
+  return sums_start() + stripes_[stripe].stripe.columns + 16;  // spread over the cache's sets
+}
+
+void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+  const Part& part = stripes_[stripe];
+  const RingView& ring = ring_.view();
+  const size_t batch = seats.count;
+  const size_t groups = part.stripe.columns / kDegree;
+  const size_t query_bytes = params_.query_bytes();
+  const auto [words, stride] = seats.words;
+
+  uint8_t* packed = packed_.reserve(device_, batch * query_bytes);
+  uint32_t* keys = keys_.reserve(device_, batch * 2 * kPolyWords);
+  uint32_t* polys = polys_.reserve(device_, batch * std::max<size_t>(4, groups) * kPolyWords);
+
+  device_.upload_rows({packed, query_bytes}, views_of(queries));
+  device_.unpack(key_fields(batch), {keys, 2 * kPolyWords}, {packed, query_bytes});
+  device_.unpack(params_.selection_fields(batch), {words + kPackingRows, stride},
+                 {packed + kKeyBytes, query_bytes});
+
+  // The rotation key, times 256^p for each plane p of the packing rows.
+  const Polys scaled = Polys::grid(polys, batch, 4, 4 * kPolyWords, kPolyWords);
+  device_.multiply(ring, scaled, Polys::grid(keys, batch, 4, 2 * kPolyWords, 0),
+                   Polys::list(powers_of_256_.data(), 4, kFactorWords), Output::kAssign);
+  device_.switch_modulus(ring, Polys::grid(words, batch, 4, stride, kDegree), scaled, 32);
+
+  // The sums start as -d_h times the conjugation key.
+  const Polys conjugation_keys = Polys::grid(keys + kPolyWords, batch, 1, 2 * kPolyWords, 0);
+  const Polys products = Polys::grid(polys, batch, groups, groups * kPolyWords, kPolyWords);
+  device_.ntt(ring, conjugation_keys);
+  device_.multiply(ring, products, conjugation_keys,
+                   Polys::list(part.last_digits.data(), groups, kFactorWords), Output::kAssign);
+  device_.inverse_ntt(ring, products);
+  device_.switch_modulus(ring, Polys::grid(words + sums_start(), batch, groups, stride, kDegree),
+                         products, 32);
+}
+
+void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                     const Seats& seats) {
+  const Part& part = stripes_[stripe];
+  const auto [words, stride] = seats.words;
+  uint32_t* sums = words + sums_start();
+  if (tile < part.data.tiles().size()) {
+    device_.word_product(part.data.matrix(tile, memory), seats.count,
+                         {words + kPackingRows + part.data.first_row(tile), stride},
+                         {sums, stride});
+  } else {
+    const Stripe& range = part.ranges[tile - part.data.tiles().size()];
+    device_.word_product({memory, kPackingRows, range.columns}, seats.count, {words, stride},
+                         {sums + range.first_column, stride});
+  }
+}
+
+std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
+  const size_t columns = stripes_[stripe].stripe.columns;
+  const size_t each = reply_bytes(columns);
+  uint8_t* packed = packed_.reserve(device_, seats.count * each);
+  device_.pack(BitFields::top(seats.count, columns, kReplyBits), {packed, each},
+               {seats.words.data + sums_start(), seats.words.stride});
+  return device_.download_rows({packed, each}, seats.count, each);
+}
+
+}  // namespace blindfetch::lwe

@@ -1,0 +1,56 @@
+// Answering a batch of `lwe` queries: one word product, with a little ring arithmetic round it.
+#pragma once
+
+#include "host/memory/slot_tiles.h"
+#include "kernels/buffer.h"
+#include "schemes/lwe/prepare.h"
+
+namespace blindfetch::lwe {
+
+// Refuses anything but whole queries with reduced keys.
+void check_queries(const Params& params, ByteView message);
+
+class Answerer final : public Workload {
+ public:
+  Answerer(const Site& site, const std::shared_ptr<const Database>& database, const Params& params,
+           std::span<const Stripe> stripes);
+
+  // A stripe's share of the preamble, which is the first half of every reply.
+  Bytes note(size_t stripe) const override { return stripes_[stripe].mask; }
+
+  size_t max_batch() const override { return max_batch_; }
+  uint64_t least_work_bytes() const override;
+  size_t seat_words(size_t stripe) const override;
+  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
+  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
+  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+             const Seats& seats) override;
+  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+
+ private:
+  struct Part {
+    Stripe stripe;
+    SlotTiles data;
+    Tiles tiles;                   // those of the data, and then of the packing rows
+    std::vector<Stripe> ranges;    // the columns of each of the latter
+    Buffer<uint32_t> last_digits;  // a factor for each group of columns
+    Bytes mask;
+  };
+
+  // A seat has a word for each packing row and each row of data, and then a sum for each column.
+  size_t sums_start() const { return round_up(kPackingRows + params_.rows(), 16); }
+
+  Device& device_;
+  Params params_;
+  DeviceRing ring_;
+  Buffer<uint32_t> powers_of_256_;
+  std::vector<Part> stripes_;
+  size_t max_batch_;
+
+  // Scratch, sized by the most queries that have boarded or finished at once.
+  Buffer<uint8_t> packed_;
+  Buffer<uint32_t> keys_;
+  Buffer<uint32_t> polys_;
+};
+
+}  // namespace blindfetch::lwe

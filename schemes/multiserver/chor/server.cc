@@ -1,0 +1,23 @@
+#include "schemes/multiserver/chor/params.h"
+#include "schemes/multiserver/chunks/party.h"
+
+namespace blindfetch::chor {
+namespace {
+
+class Queries final : public chunks::PartySession {
+ public:
+  using PartySession::PartySession;
+
+  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
+    count_queries(message);
+    return party().answer(std::move(message));
+  }
+};
+
+}  // namespace
+
+ServerScheme server_scheme() {
+  return chunks::server_scheme_of<kVariant, chunks::PlainServer<Queries>>();
+}
+
+}  // namespace blindfetch::chor

@@ -1,0 +1,11 @@
+// The client half of `cip`: it takes every party's seeds before it asks any.
+#pragma once
+
+#include "schemes/multiserver/rows/client.h"
+
+namespace blindfetch::cip {
+
+std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
+                                               std::string_view parameters, const Trust& trust);
+
+}  // namespace blindfetch::cip

@@ -1,0 +1,14 @@
+// The `cip` scheme: each party draws its own seeds, and so can scan its other chunks in advance.
+#pragma once
+
+#include "rpc/framing.h"
+#include "schemes/multiserver/chunks/params.h"
+
+namespace blindfetch::cip {
+
+inline constexpr chunks::Variant kVariant{"cip", 1, true, 0};
+
+// The client's message is their number, in four bytes, and the server's is the seeds.
+inline constexpr MessageId kSeeds{0, v1::KIND_SEEDS};
+
+}  // namespace blindfetch::cip

@@ -1,0 +1,97 @@
+// The server half of `cip`: a stream takes its seeds once, and its queries use them in order.
+#include <algorithm>
+#include <utility>
+
+#include "schemes/multiserver/cip/params.h"
+#include "schemes/multiserver/cip/share_pool.h"
+
+namespace blindfetch::cip {
+namespace {
+
+class SeedsReply final : public Reply {
+ public:
+  explicit SeedsReply(std::span<const PairPool::Loan> loans) {
+    for (const PairPool::Loan& loan : loans)
+      seeds_.insert(seeds_.end(), loan.seed.begin(), loan.seed.end());
+  }
+
+  uint64_t size() const override { return seeds_.size(); }
+  Bytes next_part() override { return {seeds_.begin(), seeds_.end()}; }
+
+ private:
+  Secret<uint8_t> seeds_;
+};
+
+class Queries final : public chunks::PartySession {
+ public:
+  Queries(std::shared_ptr<const chunks::Party> party, std::shared_ptr<PairPool> pool)
+      : PartySession(std::move(party)), pool_(std::move(pool)) {}
+
+  ~Queries() override {
+    while (used_ < loans_.size()) next_pair();
+  }
+
+  size_t largest_message(v1::Kind kind) const override {
+    return kind == v1::KIND_SEEDS ? sizeof(uint32_t) : PartySession::largest_message(kind);
+  }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
+    if (kind == v1::KIND_SEEDS) return lend(message);
+    std::vector<chunks::Pair> pairs(count_queries(message));
+    if (pairs.size() > loans_.size() - used_) {
+      fail(ErrorKind::kInput,
+           "malformed query: each takes a seed, and this stream has too few left");
+    }
+    for (chunks::Pair& pair : pairs) pair = next_pair();
+    return party().answer(std::move(message), std::move(pairs));
+  }
+
+ private:
+  std::unique_ptr<Reply> lend(ByteView message) {
+    const uint32_t count =
+        message.size() == sizeof(uint32_t) ? load_le<uint32_t>(message.data()) : 0;
+    if (!loans_.empty() || count == 0 || count > chunks::kMostQueries) {
+      fail(ErrorKind::kInput, "malformed query: a stream asks once, for 1 to ",
+           chunks::kMostQueries, " seeds");
+    }
+    loans_ = pool_->lend(count);
+    return std::make_unique<SeedsReply>(loans_);
+  }
+
+  chunks::Pair next_pair() { return pool_->redeem(std::move(loans_[used_++])); }
+
+  std::shared_ptr<PairPool> pool_;
+  std::vector<PairPool::Loan> loans_;
+  size_t used_ = 0;
+};
+
+// Fewer where rows are wide, or memory is short.
+size_t batch_for(const ServerContext& context, const chunks::Params& params) {
+  const uint64_t bytes = std::min(64 * kMiB, context.batcher.memory_budget() / 32);
+  return context.options.pool.value_or(std::min<uint64_t>(1024, bytes / params.columns()));
+}
+
+class Server final : public SchemeServer {
+ public:
+  Server(const ServerContext& context, const chunks::Params& params)
+      : party_(std::make_shared<const chunks::Party>(
+            context, params, PairPool::most_bytes(params, batch_for(context, params)))),
+        pool_(std::make_shared<PairPool>(party_, batch_for(context, params))) {}
+
+  std::unique_ptr<Session> open(std::string_view parameters) const override {
+    party_->require_offered(parameters);
+    return std::make_unique<Queries>(party_, pool_);
+  }
+
+  std::optional<PoolStatus> pool() const override { return pool_->status(); }
+
+ private:
+  std::shared_ptr<const chunks::Party> party_;
+  std::shared_ptr<PairPool> pool_;
+};
+
+}  // namespace
+
+ServerScheme server_scheme() { return chunks::server_scheme_of<kVariant, Server>(); }
+
+}  // namespace blindfetch::cip

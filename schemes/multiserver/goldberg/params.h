@@ -1,0 +1,45 @@
+// The shape of a database under `goldberg`, which both halves derive from the same two parameters.
+#pragma once
+
+#include <string>
+
+#include "crypto/field.h"
+#include "schemes/multiserver/rows/shape.h"
+
+namespace blindfetch::goldberg {
+
+inline constexpr std::string_view kName = "goldberg";
+inline constexpr uint32_t kRevision = 1;
+
+// Over the prime, an element of a reply stands for this many columns of signed bytes.
+inline constexpr size_t kColumnsInPrime = 3;
+
+class Params : public rows::Shape {
+ public:
+  // The shape that costs a look-up least.
+  static Params choose(const v1::Manifest& manifest, const Field& field,
+                       const SchemeOptions& options = {});
+  // Refuses what is malformed or past the client's limits.
+  static Params parse(const v1::Manifest& manifest, std::string_view parameters);
+  std::string serialize() const;
+
+  const Field& field() const { return *field_; }
+  // A row with its padding.
+  uint64_t columns() const { return round_up(row_bytes(), column_unit()); }
+  uint64_t column_unit() const { return field_->is_prime() ? 64 * kColumnsInPrime : 64; }
+
+  uint64_t query_bytes() const { return rows() * field_->element_bytes(); }
+  uint64_t reply_bytes(uint64_t columns) const {
+    return field_->is_prime() ? columns / kColumnsInPrime * field_->element_bytes() : columns;
+  }
+  uint64_t reply_bytes() const { return reply_bytes(columns()); }
+
+ private:
+  Params(const Shape& shape, const Field& field) : Shape(shape), field_(&field) {}
+
+  bool is_within_limits() const;
+
+  const Field* field_;
+};
+
+}  // namespace blindfetch::goldberg

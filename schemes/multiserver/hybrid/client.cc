@@ -1,0 +1,133 @@
+// The client half of `hybrid`. Every party is asked for the same place in its share, so what the
+// inner scheme decrypts from each is again a share, and the outer scheme combines them.
+#include "schemes/multiserver/cip/client.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "schemes/multiserver/goldberg/client.h"
+#include "schemes/multiserver/hybrid/params.h"
+
+namespace blindfetch::hybrid {
+namespace {
+
+class Nested final : public Inquiry {
+ public:
+  // Each party's inner queries are under secrets of their own.
+  Nested(std::shared_ptr<const rows::Scheme> outer, const SchemeClient& inner, rows::Wanted wanted)
+      : outer_(std::move(outer)),
+        queries_(wanted.rows.size()),
+        block_starts_(std::move(wanted.row_starts)),
+        sharing_(outer_->share(std::move(wanted.rows))) {
+    while (inner_.size() < outer_->terms().parties) inner_.push_back(inner.inquire(wanted.starts));
+  }
+
+  bool needs_greetings() const override { return sharing_->needs_greetings(); }
+  void greet(size_t party, Channel& channel) override { sharing_->greet(party, channel); }
+
+  void ask(size_t party, Channel& channel, Spool& replies) override {
+    channel.send(kBlocks, sharing_->of_party(party, 0, queries_));
+    inner_[party]->ask(0, channel, replies);
+  }
+
+  Decoder decoder() const override {
+    std::vector<Decoder> inner;
+    inner.reserve(inner_.size());
+    for (const auto& one : inner_) inner.push_back(one->decoder());
+    return [outer = outer_, inner, starts = block_starts_](
+               std::span<const std::optional<ByteSource>> replies, Spool& scratch) {
+      size_t answered = 0;
+      while (!replies[answered]) ++answered;
+      const uint64_t size = replies[answered].value_or(ByteSource()).size;
+      const uint64_t start = scratch.size();
+      std::vector<size_t> liars = outer->combine(replies, 1, size, scratch);
+      const std::optional<ByteSource> plain = scratch.source().slice(start, size);
+      std::vector<SlotRun> runs = inner[answered]({&plain, 1}, scratch).runs;
+      for (size_t i = 0; i < runs.size(); ++i) runs[i].first += starts[i];
+      return Decoded{std::move(runs), std::move(liars)};
+    };
+  }
+
+ private:
+  std::shared_ptr<const rows::Scheme> outer_;
+  size_t queries_;
+  Secret<uint64_t> block_starts_;
+  std::unique_ptr<rows::Sharing> sharing_;
+  std::vector<std::unique_ptr<Inquiry>> inner_;
+};
+
+class Client final : public SchemeClient {
+ public:
+  Client(const v1::Manifest& manifest, const Params& params, const Trust& trust)
+      : outer_((params.outer.scheme() == "cip" ? cip::row_scheme : goldberg::row_scheme)(
+            manifest, params.outer.parameters(), trust)),
+        terms_(outer_->terms()),
+        inner_(open_offer(block_manifest(manifest, params.shape), params.inner)) {}
+
+  std::optional<uint32_t> security() const override {
+    return std::min(terms_.security.value_or(UINT32_MAX), inner_->security().value_or(0));
+  }
+  size_t parties() const override { return terms_.parties; }
+  size_t needed() const override { return terms_.needed; }
+
+  size_t lookups_per_stream() const override {
+    const size_t queries =
+        std::min(terms_.most_queries, rows::queries_per_message(terms_.query_bytes));
+    return std::max<size_t>(1, queries / terms_.shape.rows_per_lookup());
+  }
+
+  Traffic traffic(size_t lookups) const override {
+    const size_t queries = lookups * terms_.shape.rows_per_lookup();
+    Traffic total = outer_->greeting(queries);
+    total.up += wire_bytes(kBlocks, queries * terms_.query_bytes);
+    return total += inner_->traffic(lookups);
+  }
+
+  // A block stays on its server, and is imported for each look-up.
+  Estimate estimate(size_t lookups) const override {
+    const Estimate outer = outer_->estimate(lookups * terms_.shape.rows_per_lookup());
+    const Estimate inner = inner_->estimate(lookups);
+    return {.ask = outer.ask + inner.ask * terms_.parties,
+            .answer = outer.answer + inner.answer + inner.import * lookups,
+            .decode = inner.decode * terms_.parties,
+            .bytes_up = outer.bytes_up + (terms_.parties * inner.bytes_up),
+            .bytes_down = terms_.parties * inner.bytes_down,
+            .resident_bytes = outer.resident_bytes,
+            .working_bytes = outer.working_bytes + inner.working_bytes};
+  }
+
+  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
+    return std::make_unique<Nested>(outer_, *inner_, rows::wanted_rows(terms_.shape, first_slots));
+  }
+
+ private:
+  std::shared_ptr<const rows::Scheme> outer_;
+  const rows::Terms& terms_;
+  std::unique_ptr<SchemeClient> inner_;
+};
+
+// The servers choose the outer scheme and the block, so neither may lower what the user is
+// promised.
+std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::string_view parameters,
+                                          const Trust& trust) {
+  if (trust.ramp > 1)
+    fail(ErrorKind::kInput, "hybrid has no --ramp; leave it out, or use goldberg");
+  const Params params = Params::parse(manifest, parameters);
+  if (const uint64_t cover = least_cover(manifest, params.shape);
+      cover < std::min(trust.least_cover_bytes.value_or(default_cover(manifest)),
+                       database_bytes(manifest))) {
+    fail(ErrorKind::kNotFound,
+         "under the servers' hybrid, parties that collude could narrow a key down to ",
+         format_size(cover), "; pass --cover ", cover, " to accept that");
+  }
+  return std::make_unique<Client>(manifest, params, trust);
+}
+
+}  // namespace
+
+ClientScheme client_scheme() {
+  return {kName, kRevision, make_client,
+          "unless all parties collude, and then within a block if ring LWE is hard", true};
+}
+
+}  // namespace blindfetch::hybrid

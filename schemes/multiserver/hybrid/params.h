@@ -1,0 +1,45 @@
+// The `hybrid` scheme: an outer scheme of several parties picks a block of rows, and an inner one
+// of a single server fetches the wanted slots from each party's share of that block.
+#pragma once
+
+#include "rpc/framing.h"
+#include "schemes/multiserver/rows/shape.h"
+
+namespace blindfetch::hybrid {
+
+inline constexpr std::string_view kName = "hybrid";
+inline constexpr uint32_t kRevision = 1;
+
+// The first of each is the default.
+inline constexpr std::array<std::string_view, 2> kOuterSchemes{"cip", "goldberg"};
+inline constexpr std::array<std::string_view, 2> kInnerSchemes{"seal", "xpir"};
+
+// A party holds its share of a block while it answers over it.
+inline constexpr uint64_t kMostBlockBytes = 64 * kMiB;
+
+// All of a stream's outer queries.
+inline constexpr MessageId kBlocks{0, v1::KIND_BLOCKS};
+
+struct Params {
+  // Checks that the two schemes compose. The inner one checks its own parameters.
+  static Params parse(const v1::Manifest& manifest, std::string_view parameters);
+  std::string serialize() const;
+
+  v1::Offer outer;
+  v1::Offer inner;
+  rows::Shape shape;  // the outer scheme's
+};
+
+// What a client accepts by default: room for 16 look-ups, and 512 KiB at the least.
+inline constexpr uint64_t kLeastCoverBytes = 512 * kKiB;
+inline uint64_t default_cover(const v1::Manifest& manifest) {
+  return std::max(kLeastCoverBytes, 16 * lookup_bytes(manifest));
+}
+
+// The fewest bytes of slots among which a look-up starts, for one who knows its rows.
+uint64_t least_cover(const v1::Manifest& manifest, const rows::Shape& shape);
+
+// The rows of one look-up, as a database.
+v1::Manifest block_manifest(const v1::Manifest& manifest, const rows::Shape& shape);
+
+}  // namespace blindfetch::hybrid

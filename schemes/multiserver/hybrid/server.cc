@@ -1,0 +1,168 @@
+// The server half of `hybrid`. The outer scheme's replies stay here, as the inner one's databases.
+#include <algorithm>
+
+#include "schemes/api/scheme_server.h"
+#include "schemes/multiserver/hybrid/params.h"
+
+namespace blindfetch::hybrid {
+namespace {
+
+// The outer reply, a block at a time, without the padding of its rows.
+class HeldReply final : public Blocks {
+ public:
+  explicit HeldReply(const rows::Shape& shape)
+      : shape_(shape), columns_(round_up(shape.row_bytes(), 64)) {}
+
+  bool is_held() const { return reply_ != nullptr; }
+
+  // Returns the number of blocks.
+  uint64_t hold(std::unique_ptr<Reply> reply) {
+    const uint64_t each = shape_.rows_per_lookup() * columns_;
+    if (reply->size() % each != 0) {
+      fail(ErrorKind::kInput, "malformed query: a block takes ", shape_.rows_per_lookup(),
+           " outer queries");
+    }
+    reply_ = std::move(reply);
+    return reply_->size() / each;
+  }
+
+  // No part spans two rows.
+  void append_next(Bytes& to) override {
+    for (uint64_t row = 0; row < shape_.rows_per_lookup(); ++row) {
+      for (uint64_t done = 0; done < columns_;) {
+        const Bytes part = reply_->next_part();
+        append(to,
+               ByteView(part).first(std::min<uint64_t>(part.size(), shape_.row_bytes() - done)));
+        done += part.size();
+      }
+    }
+  }
+
+  void cancel() override { reply_->cancel(); }
+
+ private:
+  rows::Shape shape_;
+  uint64_t columns_;
+  std::unique_ptr<Reply> reply_;
+};
+
+class Queries final : public Session {
+ public:
+  Queries(const rows::Shape& shape, std::unique_ptr<Session> outer, const BlockServer& inner)
+      : outer_(std::move(outer)), blocks_(shape), inner_(inner.open(blocks_)) {}
+
+  size_t largest_message(v1::Kind kind) const override {
+    if (kind == v1::KIND_SEEDS) return outer_->largest_message(kind);
+    return kind == v1::KIND_BLOCKS ? outer_->largest_message(v1::KIND_QUERY)
+                                   : inner_->largest_message(kind);
+  }
+
+  size_t window() const override { return inner_->window(); }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
+    if (kind == v1::KIND_SEEDS) return outer_->accept(kind, std::move(message));
+    if (kind == v1::KIND_BLOCKS) {
+      if (blocks_.is_held())
+        fail(ErrorKind::kInput, "malformed query: a stream picks its blocks once");
+      unused_ = blocks_.hold(outer_->accept(v1::KIND_QUERY, std::move(message)));
+      return nullptr;
+    }
+    if (kind == v1::KIND_QUERY) {
+      if (unused_ == 0)
+        fail(ErrorKind::kInput,
+             "malformed query: each takes a block, and this stream has none left");
+      --unused_;
+    }
+    return inner_->accept(kind, std::move(message));
+  }
+
+ private:
+  std::unique_ptr<Session> outer_;
+  HeldReply blocks_;
+  std::unique_ptr<Session> inner_;
+  uint64_t unused_ = 0;
+};
+
+class Server final : public SchemeServer {
+ public:
+  Server(const ServerContext& context, Params params)
+      : manifest_(context.database->manifest()),
+        params_(std::move(params)),
+        inner_(server_scheme_named(params_.inner.scheme())
+                   .prepare_for_blocks(context, block_manifest(manifest_, params_.shape),
+                                       params_.inner.parameters())),
+        outer_(server_scheme_named(params_.outer.scheme())
+                   .prepare(context, params_.outer.parameters())) {}
+
+  std::unique_ptr<Session> open(std::string_view parameters) const override {
+    require_on_offer(kName, [&] {
+      return Params::parse(manifest_, parameters).serialize() == params_.serialize();
+    });
+    return std::make_unique<Queries>(params_.shape, outer_->open(params_.outer.parameters()),
+                                     *inner_);
+  }
+
+  std::optional<PoolStatus> pool() const override { return outer_->pool(); }
+
+ private:
+  v1::Manifest manifest_;
+  Params params_;
+  std::unique_ptr<BlockServer> inner_;
+  std::unique_ptr<SchemeServer> outer_;
+};
+
+// A look-up of several slots may straddle two rows, and no more. Every look-up has the cover of
+// half a block, and by default what a client accepts, so rows grow until the last is not short.
+rows::Shape block_rows(const v1::Manifest& manifest, std::optional<uint64_t> given_bytes) {
+  const uint64_t block_bytes = given_bytes.value_or(2 * kLeastCoverBytes);
+  const uint64_t cover = given_bytes ? divide_up(block_bytes, 2) : default_cover(manifest);
+  const uint64_t more_slots = manifest.slots_per_lookup() - 1;
+  const uint64_t filling = divide_up(block_bytes, manifest.slot_size());
+  for (uint64_t slots = std::max(more_slots, divide_up(filling, more_slots > 0 ? 2 : 1));
+       slots < manifest.slot_count(); ++slots) {
+    const rows::Shape shape(manifest, slots);
+    if (least_cover(manifest, shape) >= cover) return shape;
+  }
+  return {manifest, manifest.slot_count()};
+}
+
+std::string propose(const v1::Manifest& manifest, const SchemeOptions& options) {
+  const rows::Shape shape = block_rows(manifest, options.block_bytes);
+  if (const uint64_t bytes = shape.rows_per_lookup() * shape.row_bytes(); bytes > kMostBlockBytes) {
+    fail(ErrorKind::kInput, "hybrid cannot serve this database: a block would take ",
+         format_size(bytes), ", past the limit of ", format_size(kMostBlockBytes),
+         "; lower --block-size, or use cip for look-ups this large");
+  }
+  SchemeOptions outer = options;
+  outer.field = "gf256";
+  outer.slots_per_row = shape.slots_per_row();
+  const Params params{
+      server_scheme_named(options.outer.value_or(std::string(kOuterSchemes[0])))
+          .offer(manifest, outer),
+      server_scheme_named(options.inner.value_or(std::string(kInnerSchemes[0])))
+          .offer(block_manifest(manifest, shape), {.security = options.security, .dynamic = true}),
+      shape};
+  try {
+    return Params::parse(manifest, params.serialize()).serialize();
+  } catch (const Error&) {
+    fail(ErrorKind::kInput, "hybrid cannot pick among ", shape.rows(),
+         " rows in one message; raise --block-size");
+  }
+}
+
+}  // namespace
+
+ServerScheme server_scheme() {
+  return {kName,
+          kRevision,
+          propose,
+          [](const ServerContext& context,
+             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+            return std::make_unique<Server>(
+                context, Params::parse(context.database->manifest(), parameters));
+          },
+          true,
+          true};
+}
+
+}  // namespace blindfetch::hybrid

@@ -1,0 +1,44 @@
+// A matrix of plaintexts in rectangles. It has a row for each selection, and for each group of
+// elements, a column for each plaintext of a stripe.
+#pragma once
+
+#include "host/scheduler/prepared_tiles.h"
+#include "host/storage/slot_matrix.h"
+
+namespace blindfetch::keyed {
+
+// A rectangle of a stripe's matrix. It spans several groups only when it has their whole width.
+struct Block {
+  uint64_t first_column() const { return (first_group * stripe.columns) + left; }
+  uint64_t columns() const { return groups * width; }
+
+  Stripe stripe;
+  uint64_t first_row;
+  uint64_t rows;
+  uint64_t first_group;
+  uint64_t groups;
+  uint64_t left;  // within the stripe
+  uint64_t width;
+};
+
+// Rows enough for a ring product to run at its speed.
+inline constexpr uint64_t kBandRows = 64;
+
+// A stripe's matrix in tiles of at most this many plaintexts, or one.
+std::vector<Block> cut_blocks(const Stripe& stripe, uint64_t rows, uint64_t groups,
+                              uint64_t most_plaintexts);
+
+// A block in pieces that are imported at once. Those of any one column come in order of rows.
+std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts);
+
+// Writes a block's pieces to its matrix, and calls `done` with the plaintexts of each.
+using BlockWriter = std::function<void(const Block& block, const RingMatrix& matrix,
+                                       const std::function<void(uint64_t plaintexts)>& done)>;
+
+// A tile for each block: a RingMatrix of the database under these parameters. A writer is made for
+// each run of tiles.
+Recipe block_recipe(const Database& database, std::string_view parameters, size_t poly_words,
+                    std::vector<Block> blocks, size_t tile_bytes,
+                    std::function<BlockWriter()> make_writer);
+
+}  // namespace blindfetch::keyed

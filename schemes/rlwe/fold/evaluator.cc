@@ -1,0 +1,116 @@
+#include "schemes/rlwe/fold/evaluator.h"
+
+#include <algorithm>
+
+#include "schemes/rlwe/fold/import.h"
+
+namespace blindfetch::fold {
+
+Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
+                   std::span<const Stripe> stripes)
+    : device_(site.store.device()), params_(std::move(params)), unfolder_(device_, params_) {
+  const size_t poly_bytes = params_.top_chain().poly_words() * sizeof(uint32_t);
+  const uint64_t total =
+      params_.groups() * params_.group_rows() * params_.width() * poly_bytes / site.devices;
+  const size_t tile_bytes = prepared_tile_bytes(site, total);
+  std::vector<keyed::Block> all;
+  for (const Stripe& stripe : stripes) {
+    const Part& part = stripes_.emplace_back(
+        Part{stripe.columns, keyed::cut_blocks(stripe, params_.group_rows(), params_.groups(),
+                                               tile_bytes / poly_bytes)});
+    all.insert(all.end(), part.blocks.begin(), part.blocks.end());
+    widest_block_ = std::max(widest_block_, part.blocks[0].columns());
+  }
+  const Tiles tiles =
+      prepare_tiles(site, import_recipe(site.store, std::move(database), params_, all, tile_bytes))
+          .tiles;
+  auto next = tiles.begin();
+  for (Part& part : stripes_) {
+    while (part.tiles.size() < part.blocks.size()) part.tiles.push_back(*next++);
+  }
+  max_batch_ = std::clamp<size_t>(site.store.work_bytes(total / 4) / least_work_bytes(), 1, 64);
+}
+
+uint64_t Answerer::least_work_bytes() const {
+  const rlwe::Evaluator& evaluator = unfolder_.top().evaluator();
+  const size_t words = seat_words(0) + evaluator.client_words(has_children() ? widest_block_ : 0);
+  return (words * sizeof(uint32_t)) + unfolder_.scratch_bytes() +
+         rlwe::KeySwitcher::scratch_bytes(evaluator.chain()) +
+         (stripes_[0].width * params_.ciphertext_bytes());
+}
+
+size_t Answerer::seat_columns(size_t stripe) const {
+  return (2 * stripes_[stripe].width) + params_.group_rows() +
+         (has_children() ? 2 * params_.groups() : 0);
+}
+
+size_t Answerer::seat_words(size_t stripe) const {
+  const Level& top = unfolder_.top();
+  return top.evaluator().client_words(seat_columns(stripe)) +
+         (has_children() ? top.switcher().key_words() : 0);
+}
+
+Answerer::Seated Answerer::seated(size_t stripe, const Seats& seats) const {
+  const Level& top = unfolder_.top();
+  Polys all = top.evaluator().grid(seats.words.data, seats.count, seat_columns(stripe));
+  all.row_stride = static_cast<ptrdiff_t>(seats.words.stride / 2);
+  const size_t right = 2 * stripes_[stripe].width;
+  const size_t left = right + params_.group_rows();
+  return {all.some_columns(0, right), all.some_columns(right, left - right),
+          all.some_columns(left, all.columns - left),
+          top.switcher().keys_at(all.some_columns(all.columns, 0))};
+}
+
+void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+  Level& top = unfolder_.top();
+  const Seated seat = seated(stripe, seats);
+  for (size_t row = 0; row < seat.totals.rows; ++row) {
+    device_.zero(seat.totals.at(row, 0),
+                 top.evaluator().client_words(seat.totals.columns) / 2 * sizeof(uint32_t));
+  }
+  const Polys string = unfolder_.unfold(queries);
+  const size_t right = params_.tree().level(params_.top_level()).back().offset;
+  top.copy(seat.right, string.some_columns(right, seat.right.columns));
+  if (!has_children()) return;
+  top.make_multipliers(seat.left, string);
+  unfolder_.copy_keys(top, seat.key);
+}
+
+// Products are linear, so a block need not have all of its groups' rows.
+void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                     const Seats& seats) {
+  Level& top = unfolder_.top();
+  const keyed::Block& block = stripes_[stripe].blocks[tile];
+  const Seated seat = seated(stripe, seats);
+  const Products totals = Level::products_in(seat.totals).some_columns(block.left, block.width);
+  const Polys sums =
+      has_children() ? top.evaluator().reserve(sums_, seats.count, block.columns()) : totals.pairs;
+  device_.ring_product(top.evaluator().ring(), sums,
+                       seat.right.some_columns(block.first_row, block.rows),
+                       {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
+                       has_children() ? Output::kAssign : Output::kAdd);
+  for (size_t i = 0; has_children() && i < block.groups; ++i) {
+    top.multiply(totals, sums.some_columns(i * block.width, block.width),
+                 Level::multipliers_in(seat.left), block.first_group + i, Output::kAdd);
+  }
+}
+
+std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
+  Level& top = unfolder_.top();
+  const size_t each = params_.ciphertext_bytes();
+  std::vector<Bytes> answers(seats.count, Bytes(stripes_[stripe].width * each));
+  for (size_t i = 0; i < seats.count; ++i) {
+    const Seated seat = seated(stripe, seats.some(i, 1));
+    const Products totals = Level::products_in(seat.totals);
+    for (size_t column = 0; has_children() && column < totals.pairs.columns; ++column) {
+      top.relinearize(totals.some_columns(column, 1), seat.key);
+    }
+    top.evaluator().compact(totals.pairs, params_.precision(),
+                            {compact_.reserve(device_, answers[i].size()), each});
+    device_.download(answers[i], compact_.data());
+  }
+  device_.wait();
+  return answers;
+}
+
+}  // namespace blindfetch::fold

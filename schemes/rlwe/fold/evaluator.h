@@ -1,0 +1,55 @@
+// Answering a batch of `fold` queries. The last unfolding is delayed and never done: a ring product
+// sums each group's rows under the root's right child, and only those sums meet the left child.
+#pragma once
+
+#include "schemes/rlwe/eval_keys/blocks.h"
+#include "schemes/rlwe/fold/unfold.h"
+
+namespace blindfetch::fold {
+
+class Answerer final : public Workload {
+ public:
+  Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
+           std::span<const Stripe> stripes);
+
+  size_t max_batch() const override { return max_batch_; }
+  uint64_t least_work_bytes() const override;
+  size_t seat_words(size_t stripe) const override;
+  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
+  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
+  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+             const Seats& seats) override;
+  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+
+ private:
+  struct Part {
+    uint64_t width;
+    std::vector<keyed::Block> blocks;
+    Tiles tiles;
+  };
+
+  // A root with no children stands in `right`, and then there is no `left` and no key.
+  struct Seated {
+    Polys totals;  // room for a product of each plaintext of the stripe
+    Polys right;
+    Polys left;  // room for multipliers
+    Polys key;
+  };
+
+  bool has_children() const { return params_.shape().depth > 0; }
+  size_t seat_columns(size_t stripe) const;
+  Seated seated(size_t stripe, const Seats& seats) const;
+
+  Device& device_;
+  Params params_;
+  Unfolder unfolder_;
+  std::vector<Part> stripes_;
+  uint64_t widest_block_ = 0;
+  size_t max_batch_;
+
+  // Scratch.
+  Buffer<uint32_t> sums_;
+  Buffer<uint8_t> compact_;
+};
+
+}  // namespace blindfetch::fold

@@ -1,0 +1,12 @@
+// Importing the database: each row's elements become the columns of its plaintexts.
+#pragma once
+
+#include "schemes/rlwe/eval_keys/blocks.h"
+#include "schemes/rlwe/fold/params.h"
+
+namespace blindfetch::fold {
+
+Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
+                     std::vector<keyed::Block> blocks, size_t tile_bytes);
+
+}  // namespace blindfetch::fold

@@ -1,0 +1,53 @@
+// The server half of `fold`: its stripes, whose columns are the plaintexts of a row.
+#include "schemes/rlwe/eval_keys/server.h"
+
+#include "schemes/rlwe/fold/evaluator.h"
+
+namespace blindfetch::fold {
+namespace {
+
+class Server final : public SchemeServer {
+ public:
+  Server(const ServerContext& context, std::string_view parameters)
+      : manifest_(context.database->manifest()), params_(Params::parse(manifest_, parameters)) {
+    const size_t each = params_.ciphertext_bytes();
+    const std::vector<Stripe> stripes = cut_stripes(
+        params_.width(), 1, context.options.stripe_output_bytes / each, context.batcher.devices());
+    const auto prepare = [database = context.database, params = params_,
+                          stripes](const Site& site) {
+      return std::make_unique<Answerer>(site, database, params, site.own(stripes));
+    };
+    keyed::Served served{params_.sizes(),
+                         context.batcher,
+                         {},
+                         context.batcher.add(prepare, stripes.size(), context.cache)};
+    for (const Stripe& stripe : stripes) served.stripe_bytes.push_back(stripe.columns * each);
+    served_ = std::make_shared<const keyed::Served>(std::move(served));
+  }
+
+  std::unique_ptr<Session> open(std::string_view parameters) const override {
+    require_on_offer(
+        kName, [&] { return Params::parse(manifest_, parameters).shape() == params_.shape(); });
+    return keyed::open_session(served_);
+  }
+
+ private:
+  v1::Manifest manifest_;
+  Params params_;
+  std::shared_ptr<const keyed::Served> served_;
+};
+
+}  // namespace
+
+ServerScheme server_scheme() {
+  return {kName, kRevision,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(manifest, options).serialize();
+          },
+          [](const ServerContext& context,
+             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+            return std::make_unique<Server>(context, parameters);
+          }};
+}
+
+}  // namespace blindfetch::fold

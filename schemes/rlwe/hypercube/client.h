@@ -1,0 +1,48 @@
+// The client half of a hypercube scheme: which bits to set, and how to unwrap the reply.
+#pragma once
+
+#include "crypto/rlwe/cipher.h"
+#include "schemes/api/scheme_client.h"
+#include "schemes/rlwe/hypercube/params.h"
+
+namespace blindfetch::hypercube {
+
+// Encrypts the queries of one stream.
+class Asker {
+ public:
+  virtual ~Asker() = default;
+
+  // What goes ahead of the queries, or nothing.
+  virtual Bytes keys() const { return {}; }
+
+  // Appends a query and returns what decrypts its reply. Selection j is to have the phase
+  // message[j], which is the message's scale or zero.
+  virtual rlwe::SecretKey ask(const Secret<uint64_t>& message, Bytes& query) const = 0;
+};
+
+using AskerFactory = std::unique_ptr<Asker> (*)(const Params& params, const rlwe::Cipher& cipher);
+
+// The phases that select one element.
+Secret<uint64_t> selection_message(const Params& params, uint64_t element);
+
+std::unique_ptr<SchemeClient> make_client(Params params, AskerFactory make_asker);
+
+template <const Variant& Scheme, class SchemeAsker>
+ClientScheme client_scheme_of() {
+  static constexpr AskerFactory kMakeAsker =
+      [](const Params& params, const rlwe::Cipher& cipher) -> std::unique_ptr<Asker> {
+    return std::make_unique<SchemeAsker>(params, cipher);
+  };
+  return {Scheme.name,
+          Scheme.revision,
+          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& /*trust*/) {
+            return make_client(Params::parse(Scheme, manifest, parameters), kMakeAsker);
+          },
+          kLattices,
+          false,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
+          }};
+}
+
+}  // namespace blindfetch::hypercube

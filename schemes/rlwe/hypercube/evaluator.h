@@ -1,0 +1,79 @@
+// Answering a batch of hypercube queries: one ring product over the database for them all, then
+// the later dimensions for each. Nothing returns to the host in between.
+#pragma once
+
+#include "crypto/rlwe/evaluator.h"
+#include "schemes/rlwe/hypercube/import.h"
+
+namespace blindfetch::hypercube {
+
+// Turns queries into a ciphertext for each selection bit.
+class Selector {
+ public:
+  virtual ~Selector() = default;
+
+  // Its working memory for each query of a batch.
+  virtual size_t scratch_bytes() const { return 0; }
+  virtual void select(std::span<const Query> queries, const Polys& selections) = 0;
+};
+
+using SelectorFactory = std::unique_ptr<Selector> (*)(const Store& store, const Params& params,
+                                                      rlwe::Evaluator& evaluator);
+
+class Answerer final : public Workload {
+ public:
+  // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file. With no
+  // database, the slots follow each query in its message, and it is dynamic.
+  Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
+           std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector);
+
+  size_t max_batch() const override { return max_batch_; }
+  uint64_t least_work_bytes() const override;
+  size_t seat_words(size_t stripe) const override;
+  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
+  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
+  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+             const Seats& seats) override;
+  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+
+ private:
+  struct Part {
+    uint64_t width;
+    std::vector<keyed::Block> blocks;
+    Tiles tiles;  // one for each block, or with no database, one that does nothing
+  };
+
+  // A seat has a ciphertext for each selection, and then the first dimension's sums.
+  struct Seated {
+    Polys selections;
+    Polys sums;
+  };
+
+  size_t sum_count(size_t stripe) const { return params_.groups(0) * stripes_[stripe].width; }
+  Seated seated(size_t stripe, const Seats& seats) const;
+  // If so, each sum is one block's alone.
+  bool has_all_rows(const keyed::Block& block) const {
+    return block.rows == params_.shape().dimensions[0];
+  }
+  void multiply_slots(const ByteSource& slots, const keyed::Block& block, const Seated& all);
+  // Transforms plaintexts into scratch memory and multiplies by them.
+  void multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
+                    Output output);
+  void fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer);
+
+  Device& device_;
+  std::shared_ptr<const Database> database_;
+  Params params_;
+  std::vector<Part> stripes_;
+  rlwe::Evaluator evaluator_;
+  std::unique_ptr<Selector> selector_;
+  std::unique_ptr<BlockReader> reader_;  // where dynamic
+  size_t max_batch_;
+
+  // Scratch.
+  Buffer<uint32_t> later_sums_;
+  Buffer<uint32_t> matrix_;
+  Buffer<uint8_t> compact_;
+};
+
+}  // namespace blindfetch::hypercube

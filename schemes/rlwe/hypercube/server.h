@@ -1,0 +1,39 @@
+// The server half of a hypercube scheme: the messages of a stream.
+#pragma once
+
+#include "schemes/api/scheme_server.h"
+#include "schemes/rlwe/hypercube/evaluator.h"
+
+namespace blindfetch::hypercube {
+
+std::unique_ptr<SchemeServer> make_server(const Variant& variant, SelectorFactory make_selector,
+                                          const ServerContext& context,
+                                          std::string_view parameters);
+
+std::unique_ptr<BlockServer> make_block_server(const Params& params, SelectorFactory make_selector,
+                                               const ServerContext& context);
+
+template <const Variant& Scheme, class SchemeSelector>
+ServerScheme server_scheme_of() {
+  static constexpr SelectorFactory kMakeSelector =
+      [](const Store& store, const Params& params,
+         rlwe::Evaluator& evaluator) -> std::unique_ptr<Selector> {
+    return std::make_unique<SchemeSelector>(store, params, evaluator);
+  };
+  return {Scheme.name,
+          Scheme.revision,
+          [](const v1::Manifest& manifest, const SchemeOptions& options) {
+            return Params::choose(Scheme, manifest, options).serialize();
+          },
+          [](const ServerContext& context, std::string_view parameters) {
+            return make_server(Scheme, kMakeSelector, context, parameters);
+          },
+          false,
+          false,
+          [](const ServerContext& context, const v1::Manifest& block, std::string_view parameters) {
+            return make_block_server(Params::parse(Scheme, block, parameters), kMakeSelector,
+                                     context);
+          }};
+}
+
+}  // namespace blindfetch::hypercube

@@ -1,0 +1,176 @@
+#include "server/database_registry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "layouts/layout.h"
+#include "server/cache_folder.h"
+
+namespace blindfetch {
+
+Library::Served Library::prepare(const std::string& name,
+                                 const std::shared_ptr<const Database>& database,
+                                 const Offering& offering,
+                                 const std::filesystem::path& cache) const {
+  // This refuses what no client of this release could read.
+  open_layout(database->manifest())->set_catalog(database->catalog().all());
+  const SchemeOptions& options = offering.options;
+  Served served{database, {}, options};
+  served.description.set_name(name);
+  served.description.set_party(options.party);
+  served.description.set_parties(options.parties);
+  served.description.set_dynamic(options.dynamic);
+  *served.description.mutable_manifest() = database->manifest();
+  for (const ServerScheme& scheme : offering.schemes) {
+    const v1::Offer& offer = *served.description.add_offers() =
+        scheme.offer(database->manifest(), options);
+    batcher_.agree(concat(offer.SerializeAsString(), options.party, '/', options.parties));
+    const std::string own = cache.empty() ? "" : concat(cache.string(), '.', scheme.name);
+    served.servers.push_back(
+        scheme.prepare({database, batcher_, options, own}, offer.parameters()));
+  }
+  return served;
+}
+
+std::vector<std::string> Library::publish(const std::string& name,
+                                          const std::shared_ptr<const Database>& database,
+                                          const OfferPolicy& policy,
+                                          const std::filesystem::path& cache_folder) {
+  const std::optional<v1::ClientLimits> limits = client_limits(policy);
+  std::set<std::string> versions;
+  const auto serve = [&](const std::shared_ptr<const Database>& part) {
+    const v1::Manifest& manifest = part->manifest();
+    const size_t partitions = part == database ? 0 : database->manifest().partitions().count();
+    Served served =
+        prepare(name, part, choose_offering(policy, manifest, batcher_.capacity(), partitions),
+                cache_prefix(cache_folder, name, manifest.version()));
+    if (limits) *served.description.mutable_client_limits() = *limits;
+    versions.insert(manifest.version());
+    return served;
+  };
+  const auto entry = std::make_shared<Entry>(Entry{serve(database)});
+  for (const auto& [value, partition] : database->partitions()) {
+    Served served = serve(partition);
+    served.description.set_partition(value);
+    entry->partitions.emplace(value, std::move(served));
+  }
+  remove_other_caches(cache_folder, name, versions);
+  entry->published = std::chrono::system_clock::now();
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Entry> replaced = std::exchange(entries_[name], entry);
+  lock.unlock();  // freeing it may take a while
+  if (replaced) *replaced->expiry = std::chrono::steady_clock::now() + grace_;
+  std::vector<std::string> schemes;
+  for (const v1::Offer& offer : entry->whole.description.offers())
+    schemes.push_back(offer.scheme());
+  return schemes;
+}
+
+v1::DescribeResponse Library::describe(const v1::DescribeRequest& request) const {
+  v1::DescribeResponse response;
+  const DeviceInfo device = batcher_.device_info();
+  response.set_device(device.kind);
+  response.set_isa(device.isa);
+  *response.mutable_speeds() = speeds_.message();
+  if (const Placement placed = placement(); placed.disk > 0) {
+    response.set_disk_share(static_cast<double>(placed.disk) /
+                            static_cast<double>(placed.disk + placed.ram + placed.gpu));
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    const bool is_the_only_one = request.database().empty() && entries_.size() == 1;
+    if (request.has_database() && request.database() != name && !is_the_only_one) {
+      response.add_other_databases(name);
+      continue;
+    }
+    const auto part = entry->partitions.find(request.partition());
+    const bool narrow = request.has_partition() && part != entry->partitions.end();
+    *response.add_databases() = (narrow ? part->second : entry->whole).description;
+  }
+  return response;
+}
+
+std::vector<Library::Status> Library::statuses() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Status> all;
+  all.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) {
+    all.push_back({name, entry->whole.database, entry->published});
+  }
+  return all;
+}
+
+void Library::note_damage(const v1::Open& open) const {
+  const std::shared_ptr<const Entry> entry = find(open.database());
+  const auto is_opened = [&](const Served& served) {
+    return served.database->manifest().version() == open.version();
+  };
+  if (is_opened(entry->whole) || std::ranges::any_of(entry->partitions, [&](const auto& part) {
+        return is_opened(part.second);
+      })) {
+    *entry->damaged = true;
+  }
+}
+
+bool Library::is_damaged(const std::string& name) const {
+  const std::shared_ptr<const Entry> entry = find(name);
+  return *entry->damaged || !entry->whole.database->is_readable();
+}
+
+std::vector<Library::NamedPool> Library::pools() const {
+  std::vector<NamedPool> pools;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    auto offer = entry->whole.description.offers().begin();
+    for (const auto& server : entry->whole.servers) {
+      if (const auto pool = server->pool()) pools.push_back({*pool, name, offer->scheme()});
+      ++offer;
+    }
+  }
+  return pools;
+}
+
+std::shared_ptr<const Library::Entry> Library::find(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) fail(ErrorKind::kNotFound, "there is no database ", quote(name));
+  return found->second;
+}
+
+const Library::Served& Library::version_of(const Entry& entry, const std::string& version) {
+  if (entry.whole.database->manifest().version() == version) return entry.whole;
+  for (const auto& [value, served] : entry.partitions) {
+    if (served.database->manifest().version() == version) return served;
+  }
+  fail(ErrorKind::kStale, "the database has changed since it was described; try again");
+}
+
+ByteSource Library::catalog(const v1::CatalogRequest& request) const {
+  const auto database = version_of(*find(request.database()), request.version()).database;
+  return {database->catalog().size,
+          [database](uint64_t offset, ByteSpan into) { database->catalog().read(offset, into); }};
+}
+
+std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
+  const std::shared_ptr<const Entry> entry = find(request.database());
+  const Served& served = version_of(*entry, request.version());
+  const v1::Offer& wanted = request.offer();
+  if (request.own_parameters()) {
+    return std::make_unique<Exchange>(
+        client_driven_.open({served.database, batcher_, served.options}, served.description, wanted,
+                            speeds_),
+        batcher_, entry->expiry);
+  }
+  for (size_t i = 0; i < served.servers.size(); ++i) {
+    const v1::Offer& offer = served.description.offers(static_cast<int>(i));
+    if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
+      return std::make_unique<Exchange>(served.servers[i]->open(wanted.parameters()), batcher_,
+                                        entry->expiry);
+    }
+  }
+  fail(ErrorKind::kStale, "the scheme ", quote(wanted.scheme()), " at revision ", wanted.revision(),
+       " is not on offer");
+}
+
+}  // namespace blindfetch
