@@ -1,6 +1,6 @@
 // The stream filter's unit of work. Each bucket's records form a stream, which is cut into chunks
 // of one plaintext. A chunk, times its bucket's selector, is added to four cells of the buffer: so
-// the cells decrypt to sums of the wanted chunks alone. docs/filter.md describes the whole.
+// the cells decrypt to sums of the wanted chunks alone. docs/using/filter.md describes the whole.
 #pragma once
 
 #include <array>

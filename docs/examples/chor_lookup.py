@@ -2,7 +2,7 @@
 
 Usage: chor_lookup.py INDEX HOST:PORT HOST:PORT...
 
-docs/protocol.md has the rules, and the command that makes the stubs. The connections are not
+docs/how-it-works/protocol.md has the rules, and the command that makes the stubs. The connections are not
 encrypted, so this is for loopback: whoever reads every party's query learns the index.
 """
 

@@ -1,5 +1,6 @@
 // Where each part of a database file lies: the header, the data (the slots, then any catalog or
-// partitions), a checksum for each block of it, and the manifest. docs/protocol.md specifies it.
+// partitions), a checksum for each block of it, and the manifest. docs/how-it-works/protocol.md
+// specifies it.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
-// The `lwe` scheme's constants, its shape for one database, and its noise bound. docs/lwe.md
-// describes the scheme.
+// The `lwe` scheme's constants, its shape for one database, and its noise bound.
+// docs/how-it-works/lwe.md describes the scheme.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // Each group of N columns is prepared in one square of N polynomials, which is transposed in place
-// whenever the next step runs along the other axis. docs/lwe.md numbers the steps.
+// whenever the next step runs along the other axis. docs/how-it-works/lwe.md numbers the steps.
 #include "schemes/lwe/prepare.h"
 
 #include <algorithm>

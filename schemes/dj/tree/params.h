@@ -1,5 +1,5 @@
 // What `paillier` and `dj` share: a tree over the database, in which each node is an encryption of
-// one of its children. docs/paillier-dj.md describes both.
+// one of its children. docs/how-it-works/paillier-dj.md describes both.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 // What `cip`, `raid` and `chor` share: rows that are selected by bits and added by XOR, and cut
-// into a chunk for each party. They differ in where the bits come from. docs/cip.md describes all
-// three.
+// into a chunk for each party. They differ in where the bits come from. docs/how-it-works/cip.md
+// describes all three.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
-// The `fold` scheme's rings, its shape for one database, and its noise bound. docs/fold.md
-// describes the scheme.
+// The `fold` scheme's rings, its shape for one database, and its noise bound.
+// docs/how-it-works/fold.md describes the scheme.
 #pragma once
 
 #include <string>

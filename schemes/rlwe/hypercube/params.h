@@ -1,6 +1,6 @@
 // What `xpir` and `seal` share: a database as a hypercube of plaintexts, folded one dimension at a
-// time by encrypted selection bits. They differ in how those bits travel. docs/xpir-seal.md
-// describes both.
+// time by encrypted selection bits. They differ in how those bits travel.
+// docs/how-it-works/xpir-seal.md describes both.
 #pragma once
 
 #include <span>
