@@ -43,7 +43,7 @@ double CheckedServer::prepare(const std::shared_ptr<const Database>& database) {
 }
 
 Round CheckedServer::round(bool ends_with_last) {
-  const v1::Database description = deployment.library(0).describe().databases(0);
+  const v1::Database description = deployment.registry(0).describe().databases(0);
   const v1::Manifest& manifest = description.manifest();
   std::vector<uint64_t> wanted(batch_);
   for (uint64_t& index : wanted) index = random_() % manifest.record_count();
@@ -52,9 +52,9 @@ Round CheckedServer::round(bool ends_with_last) {
   first_slots.reserve(wanted.size());
   for (const uint64_t index : wanted)
     first_slots.push_back(layout_->locate(key_of(manifest, index)));
-  deployment.settle();
+  deployment.load_resident_tiles();
   Round round = run_round(deployment, batcher, description, first_slots);
-  deployment.settle();
+  deployment.load_resident_tiles();
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (!is_right(manifest, *layout_, wanted[i], std::move(round.slots[i]))) {
       fail(ErrorKind::kVerification, "record ", wanted[i], " came back wrong");

@@ -16,11 +16,13 @@ class Deployment {
 
   size_t parties() const { return scheme_.several_parties ? 2 : 1; }
   // Parties that would hold the same are one library.
-  const Library& library(size_t party) const { return libraries_[party % libraries_.size()]; }
+  const DatabaseRegistry& registry(size_t party) const {
+    return libraries_[party % libraries_.size()];
+  }
 
   void publish(const std::shared_ptr<const Database>& database);
   // Returns once no pool is being refilled.
-  void settle() const;
+  void load_resident_tiles() const;
   // Takes seeds from the first party and hangs up until it refills its pool, and waits for that.
   // Returns the seconds that a pair took, if there is a pool.
   std::optional<double> time_refill() const;
@@ -28,7 +30,7 @@ class Deployment {
  private:
   ServerScheme scheme_;
   SchemeOptions options_;
-  std::deque<Library> libraries_;
+  std::deque<DatabaseRegistry> libraries_;
 };
 
 }  // namespace blindfetch::bench

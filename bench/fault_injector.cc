@@ -59,9 +59,9 @@ class BrokenStream final : public Transport {
   Fault fault_;
 };
 
-class Saboteur final : public Connection {
+class FaultInjector final : public Connection {
  public:
-  Saboteur(std::shared_ptr<Connection> real, uint64_t seed)
+  FaultInjector(std::shared_ptr<Connection> real, uint64_t seed)
       : real_(std::move(real)), random_(seed) {}
 
   v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
@@ -85,7 +85,7 @@ class Saboteur final : public Connection {
 }  // namespace
 
 std::shared_ptr<Connection> sabotaged(std::shared_ptr<Connection> server, uint64_t seed) {
-  return std::make_shared<Saboteur>(std::move(server), seed);
+  return std::make_shared<FaultInjector>(std::move(server), seed);
 }
 
 }  // namespace blindfetch::bench

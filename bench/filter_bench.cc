@@ -77,7 +77,7 @@ void run_filter_bench(const FilterBench& options, bool json, std::ostream& out) 
   // Half as much again as a bucket holds on average.
   const uint64_t capacity = std::max(kMiB, options.size / options.buckets * 3 / 2);
   std::vector<double> seconds;
-  filter::Sieve::Counts counts;
+  filter::FilterEvaluator::Counts counts;
   uint64_t output_bytes = 0;
   while (seconds.size() < options.rounds) {
     File buffer = File::temporary();

@@ -137,14 +137,15 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
     versions.push_back(generate_database(served.size, served.slot_size, kSecondSeed));
   }
   deployment.publish(versions[0]);
-  deployment.settle();
+  deployment.load_resident_tiles();
   // Several parties share the one engine, which so answers a query for each.
   raise_descriptor_limit();
   const ServiceOptions roomy{{.streams = 2 * (load.clients + load.bad_clients) + 1024}};
   std::deque<GrpcServer> servers;
   std::vector<std::string> addresses;
   for (size_t party = 0; party < deployment.parties(); ++party) {
-    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.library(party), roomy).start_serving();
+    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.registry(party), roomy)
+        .start_serving();
     addresses.push_back(servers.back().address().to_string());
   }
 

@@ -28,15 +28,15 @@ constexpr std::array<std::array<double, 2>, 5> kLinks{
 // One scheme over one database, whose processors' times have been measured.
 struct Tried {
   // The link's own times follow from the bytes, which are exact.
-  double round_trip(const Goal& goal) const {
-    Forecast times = option.forecast(goal);
+  double round_trip(const CostModel& cost_model) const {
+    Forecast times = candidate.forecast(cost_model);
     times.ask = ask;
     times.answer = answer;
     times.decode = decode;
     return times.round_trip();
   }
 
-  Option option;
+  Candidate candidate;
   double ask = 0;
   double answer = 0;
   double decode = 0;
@@ -47,9 +47,9 @@ Tried try_scheme(SchemeBench options, const char* scheme,
   options.scheme = scheme;
   CheckedServer server(options, {});
   server.prepare(database);
-  const v1::Database described = server.deployment.library(0).describe().databases(0);
-  Tried tried{Option(described, described.offers(0), {}, 1)};
-  if (server.round(true).traffic != tried.option.traffic) {
+  const v1::Database described = server.deployment.registry(0).describe().databases(0);
+  Tried tried{Candidate(described, described.offers(0), {}, 1)};
+  if (server.round(true).traffic != tried.candidate.traffic) {
     fail(ErrorKind::kVerification, scheme, " did not move the bytes that were foretold");
   }
   std::array<std::vector<double>, 3> seconds;
@@ -65,26 +65,28 @@ Tried try_scheme(SchemeBench options, const char* scheme,
   return tried;
 }
 
-Json judge(std::span<const Tried> all, const Goal& goal) {
-  std::vector<Option> options;
+Json judge(std::span<const Tried> all, const CostModel& cost_model) {
+  std::vector<Candidate> options;
   Json times = Json::array();
   double best = HUGE_VAL;
   for (const Tried& tried : all) {
-    options.push_back(tried.option);
-    best = std::min(best, tried.round_trip(goal));
-    times.push_back({{"scheme", tried.option.offer.scheme()},
-                     {"foretold_ms", tried.option.forecast(goal).round_trip() * 1e3},
-                     {"measured_ms", tried.round_trip(goal) * 1e3}});
+    options.push_back(tried.candidate);
+    best = std::min(best, tried.round_trip(cost_model));
+    times.push_back({{"scheme", tried.candidate.offer.scheme()},
+                     {"foretold_ms", tried.candidate.forecast(cost_model).round_trip() * 1e3},
+                     {"measured_ms", tried.round_trip(cost_model) * 1e3}});
   }
-  const Tried& chosen = all[static_cast<size_t>(&best_option(options, goal) - options.data())];
-  return {{"up_mbit", goal.link.up * 8 / 1e6},
-          {"down_mbit", goal.link.down * 8 / 1e6},
-          {"choice", chosen.option.offer.scheme()},
-          {"choice_over_best", chosen.round_trip(goal) / best},
+  const Tried& chosen =
+      all[static_cast<size_t>(&best_candidate(options, cost_model) - options.data())];
+  return {{"up_mbit", cost_model.link.up * 8 / 1e6},
+          {"down_mbit", cost_model.link.down * 8 / 1e6},
+          {"choice", chosen.candidate.offer.scheme()},
+          {"choice_over_best", chosen.round_trip(cost_model) / best},
           {"round_trips", times}};
 }
 
-Json try_shape(const SchemeBench& options, uint64_t size, uint64_t slot_size, Goal goal) {
+Json try_shape(const SchemeBench& options, uint64_t size, uint64_t slot_size,
+               CostModel cost_model) {
   const auto database = generate_database(size, slot_size);
   std::vector<const char*> schemes{"trivial", "lwe", "xpir", "seal"};
   if (slot_size < kKiB && size <= 64 * kMiB) schemes.push_back("fold");
@@ -93,15 +95,15 @@ Json try_shape(const SchemeBench& options, uint64_t size, uint64_t slot_size, Go
   Json shape{{"size", size}, {"slot_size", slot_size}};
   for (const char* scheme : schemes) {
     const Tried& tried = all.emplace_back(try_scheme(options, scheme, database));
-    const Forecast times = tried.option.forecast(goal);
+    const Forecast times = tried.candidate.forecast(cost_model);
     shape["schemes"].push_back(
         {{"scheme", scheme},
          {"foretold_ms", {times.ask * 1e3, times.answer * 1e3, times.decode * 1e3}},
          {"measured_ms", {tried.ask * 1e3, tried.answer * 1e3, tried.decode * 1e3}}});
   }
   for (const auto& [up, down] : kLinks) {
-    goal.link = {up / 8, down / 8};
-    shape["links"].push_back(judge(all, goal));
+    cost_model.link = {up / 8, down / 8};
+    shape["links"].push_back(judge(all, cost_model));
   }
   return shape;
 }
@@ -125,10 +127,10 @@ void print_shape(const Json& shape, std::ostream& out) {
 }  // namespace
 
 void run_plan_bench(const SchemeBench& options, bool json, std::ostream& out) {
-  Goal goal{.client = measure_speeds(*make_cpu_device(1), 0)};
+  CostModel cost_model{.client = calibrate(*make_cpu_device(1), 0)};
   {
     const auto device = choose_device(options.device).first();
-    goal.server = measure_speeds(*device, scan_bytes_for(device->info(), UINT64_MAX));
+    cost_model.server = calibrate(*device, scan_bytes_for(device->info(), UINT64_MAX));
   }
   Json shapes = Json::array();
   size_t times = 0;
@@ -136,7 +138,7 @@ void run_plan_bench(const SchemeBench& options, bool json, std::ostream& out) {
   double worst_choice = 1;
   for (const auto& [size, slot_size] : kShapes) {
     if (size > options.size) continue;
-    const Json& shape = shapes.emplace_back(try_shape(options, size, slot_size, goal));
+    const Json& shape = shapes.emplace_back(try_shape(options, size, slot_size, cost_model));
     if (!json) print_shape(shape, out);
     for (const Json& link : shape["links"]) {
       worst_choice = std::max(worst_choice, link["choice_over_best"].get<double>());

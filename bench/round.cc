@@ -52,7 +52,7 @@ class Stream final : public Transport {
   uint64_t key_bytes = 0;
   std::vector<std::string> requests;
   std::deque<std::string> responses;
-  std::unique_ptr<Exchange> exchange;
+  std::unique_ptr<ServerStream> server_stream;
   std::deque<Outgoing> outgoing;
 
  private:
@@ -102,21 +102,21 @@ class Client {
     if (abandoned_) return;
     try {
       start_ = thread_seconds();
-      Trust trust = Trust::among(streams.size());
-      trust.least_cover_bytes = 0;
-      trust.least_security = 0;
-      const auto scheme = open_offer(database.manifest(), database.offers(0), trust);
-      const std::unique_ptr<Inquiry> inquiry = scheme->inquire({&first_slot, 1});
+      ThreatModel threat_model = ThreatModel::among(streams.size());
+      threat_model.least_cover_bytes = 0;
+      threat_model.least_security = 0;
+      const auto scheme = open_offer(database.manifest(), database.offers(0), threat_model);
+      const std::unique_ptr<QueryBatch> batch = scheme->make_batch({&first_slot, 1});
       for (size_t party = 0; party < streams.size(); ++party)
-        inquiry->greet(party, streams[party].channel);
+        batch->handshake(party, streams[party].channel);
       std::deque<Spool> spools(streams.size());
       std::vector<std::optional<ByteSource>> replies(streams.size());
       for (size_t party = 0; party < streams.size(); ++party) {
-        inquiry->ask(party, streams[party].channel, spools[party]);
+        batch->ask(party, streams[party].channel, spools[party]);
         replies[party] = spools[party].source();
       }
       Spool scratch;
-      const Decoded decoded = inquiry->decoder()(replies, scratch);
+      const Decoded decoded = batch->decoder()(replies, scratch);
       slots = decoded.runs[0].lookup_at(database.manifest(), first_slot).all();
       seconds = thread_seconds() - start_;
     } catch (const std::exception&) {
@@ -135,20 +135,21 @@ class Client {
   std::jthread thread_;  // last, so that it ends before the rest is destroyed
 };
 
-void serve(const Library& library, Batcher& batcher, const v1::Open& open,
+void serve(const DatabaseRegistry& registry, Batcher& batcher, const v1::Open& open,
            std::span<Stream* const> streams) {
   {
-    const Batcher::Lease hold = batcher.lease();  // until all the queries wait for the pass
+    const Batcher::DeviceLock hold =
+        batcher.lock_devices();  // until all the queries wait for the pass
     for (Stream* stream : streams) {
       const auto keep = [&](std::optional<Outgoing> reply) {
         if (reply) stream->outgoing.push_back(std::move(*reply));
       };
-      if (!stream->exchange) {
-        stream->exchange = library.open(open);
-        keep(stream->exchange->start());
+      if (!stream->server_stream) {
+        stream->server_stream = registry.open(open);
+        keep(stream->server_stream->start());
       }
       for (std::string& request : std::exchange(stream->requests, {})) {
-        keep(stream->exchange->receive(parsed(std::exchange(request, {}))));
+        keep(stream->server_stream->receive(parsed(std::exchange(request, {}))));
       }
     }
   }
@@ -186,7 +187,7 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
       }
       const double busy = batcher.busy_seconds();
       const Stopwatch watch;
-      serve(deployment.library(party), batcher, open, awaited);
+      serve(deployment.registry(party), batcher, open, awaited);
       round.server_seconds += watch.seconds() / static_cast<double>(parties);
       round.engine_seconds += (batcher.busy_seconds() - busy) / static_cast<double>(parties);
     }

@@ -148,7 +148,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
         products / std::ranges::min(samples.batches) / std::ranges::max(samples.peaks);
   }
   if (!samples.pairs.empty()) {
-    result["pool"] = server.deployment.library(0).pools()[0].batch;
+    result["pool"] = server.deployment.registry(0).pools()[0].batch;
     result["ms_per_pair"] = median(samples.pairs) * 1e3;
     result["reads_per_pair"] = median(samples.pairs) / read_seconds;
   }

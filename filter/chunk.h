@@ -12,7 +12,7 @@
 
 namespace blindfetch::filter {
 
-inline constexpr rlwe::Suite kSuite{2048, {67104769, 67084289}};
+inline constexpr rlwe::RlweParams kRlweParams{2048, {67104769, 67084289}};
 inline constexpr uint32_t kPlainBits = 16;
 inline constexpr rlwe::Precision kPrecision{25, 18};
 
@@ -30,7 +30,7 @@ inline constexpr size_t kCopies = 4;
 uint32_t bucket_of(std::string_view key, uint64_t seed, size_t buckets);
 
 struct Chunk {
-  static constexpr size_t kRoom = (kSuite.degree * kPlainBits / 8) - 24;
+  static constexpr size_t kRoom = (kRlweParams.degree * kPlainBits / 8) - 24;
 
   // The last byte is left free, for the filter to choose other cells with.
   static constexpr size_t kMostUsed = kRoom - 1;
@@ -46,7 +46,7 @@ struct Chunk {
   uint16_t first = kRoom;  // where its first record starts, if one does
   std::array<uint8_t, kRoom> bytes{};
 };
-static_assert(sizeof(Chunk) == kSuite.degree * kPlainBits / 8);
+static_assert(sizeof(Chunk) == kRlweParams.degree * kPlainBits / 8);
 
 // In a stream, a record is its number in 8 bytes, its size in 4, and itself.
 inline constexpr size_t kRecordHeaderBytes = 12;

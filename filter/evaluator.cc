@@ -25,7 +25,7 @@ size_t checked_cells(uint64_t capacity, size_t buckets) {
 v1::FilterSelector read_selector(File& file) {
   v1::FilterSelector selector;
   read_first(file, kSelectorFile, selector);
-  const size_t size = kSuite.chain().seeded_bytes();
+  const size_t size = kRlweParams.chain().seeded_bytes();
   if (selector.buckets().empty() || std::cmp_greater(selector.buckets_size(), kMaxBuckets) ||
       !std::ranges::all_of(selector.buckets(),
                            [&](const auto& one) { return one.size() == size; })) {
@@ -35,10 +35,11 @@ v1::FilterSelector read_selector(File& file) {
 }
 
 // The chunks' seed is fresh, so that no stream can be made to forge a chunk or crowd a cell.
-Sieve::Sieve(const v1::FilterSelector& selector, v1::FilterHeader header, uint64_t capacity,
-             File& output, uint32_t most_load, std::optional<size_t> most_chunks)
+FilterEvaluator::FilterEvaluator(const v1::FilterSelector& selector, v1::FilterHeader header,
+                                 uint64_t capacity, File& output, uint32_t most_load,
+                                 std::optional<size_t> most_chunks)
     : cpu_(make_cpu_device(1)),
-      evaluator_(*cpu_, kSuite.chain()),
+      evaluator_(*cpu_, kRlweParams.chain()),
       output_(output),
       finder_(header),
       bucket_seed_(selector.seed()),
@@ -47,7 +48,7 @@ Sieve::Sieve(const v1::FilterSelector& selector, v1::FilterHeader header, uint64
       open_(static_cast<size_t>(selector.buckets_size())),
       cells_(cpu::select_isa("auto"), evaluator_.ring(), open_.size(),
              checked_cells(capacity, open_.size())),
-      coefficients_(kSuite.degree),
+      coefficients_(kRlweParams.degree),
       fill_(open_.size(), selector.max_keys() == 0 ? kDefaultMaxKeys : selector.max_keys(),
             most_chunks.value_or(chunks_for(capacity))) {
   const size_t cells = cells_for(capacity);
@@ -69,7 +70,7 @@ Sieve::Sieve(const v1::FilterSelector& selector, v1::FilterHeader header, uint64
   write_message(output_, header);
 }
 
-void Sieve::add(ByteView record) {
+void FilterEvaluator::add(ByteView record) {
   buckets_.clear();
   for (const std::string& key : finder_.keys_of(record)) {
     buckets_.push_back(bucket_of(key, bucket_seed_, open_.size()));
@@ -88,7 +89,7 @@ void Sieve::add(ByteView record) {
   }
 }
 
-void Sieve::append(Chunk& chunk, ByteView bytes) {
+void FilterEvaluator::append(Chunk& chunk, ByteView bytes) {
   while (!bytes.empty()) {
     const size_t size = std::min(bytes.size(), Chunk::kMostUsed - chunk.used);
     std::memcpy(&chunk.bytes.at(chunk.used), bytes.data(), size);
@@ -99,7 +100,7 @@ void Sieve::append(Chunk& chunk, ByteView bytes) {
 }
 
 // Chooses the chunk's cells. False if it needs a new buffer.
-bool Sieve::place(Chunk& chunk, std::span<uint32_t, kCopies> cells) {
+bool FilterEvaluator::place(Chunk& chunk, std::span<uint32_t, kCopies> cells) {
   if (!fill_.has_room(chunk.bucket)) return false;
   const std::span<const uint16_t> added = std::span(added_).subspan(chunk.bucket * loads_.size());
   const auto is_too_noisy = [&](size_t cell) {
@@ -120,7 +121,7 @@ bool Sieve::place(Chunk& chunk, std::span<uint32_t, kCopies> cells) {
   return false;
 }
 
-void Sieve::absorb(Chunk& chunk) {
+void FilterEvaluator::absorb(Chunk& chunk) {
   std::ranges::fill(std::span(chunk.bytes).subspan(chunk.used), 0);
   cpu::ScatterTerm term{chunk.bucket, {}};
   const std::span<uint32_t, kCopies> cells(term.sums);
@@ -128,7 +129,7 @@ void Sieve::absorb(Chunk& chunk) {
   const std::span<uint16_t> added = std::span(added_).subspan(chunk.bucket * loads_.size());
   uint32_t* words = coefficients_.data();
   const ByteView bytes = bytes_of(std::span(&chunk, 1));
-  for (size_t i = 0; i < kSuite.degree; ++i) words[i] = load_le<uint16_t>(&bytes[2 * i]);
+  for (size_t i = 0; i < kRlweParams.degree; ++i) words[i] = load_le<uint16_t>(&bytes[2 * i]);
   cpu_->lift(evaluator_.ring(), {cells_.add(term)}, {words}, 1U << kPlainBits);
   for (const size_t cell : cells) {
     loads_[cell] += (2U * added[cell]) + 1;
@@ -139,8 +140,8 @@ void Sieve::absorb(Chunk& chunk) {
   chunk.first = Chunk::kRoom;
 }
 
-void Sieve::write_buffer(v1::FilterBuffer buffer) {
-  const size_t each = kPrecision.bytes(kSuite.degree);
+void FilterEvaluator::write_buffer(v1::FilterBuffer buffer) {
+  const size_t each = kPrecision.bytes(kRlweParams.degree);
 
   buffer.mutable_cells()->resize(loads_.size() * each);
   const ByteSpan bytes = writable_bytes_of(*buffer.mutable_cells());
@@ -158,7 +159,7 @@ void Sieve::write_buffer(v1::FilterBuffer buffer) {
   std::ranges::fill(loads_, 0);
 }
 
-Sieve::Counts Sieve::finish(bool ended_early) {
+FilterEvaluator::Counts FilterEvaluator::finish(bool ended_early) {
   for (Chunk& chunk : open_) {
     if (chunk.used > 0) absorb(chunk);
   }

@@ -13,7 +13,7 @@
 
 namespace blindfetch::filter {
 
-class Sieve {
+class FilterEvaluator {
  public:
   struct Counts {
     uint64_t records = 0;
@@ -24,8 +24,9 @@ class Sieve {
 
   // `header` says what the records are, and the rest of it is filled in here. Only tests
   // give the last two.
-  Sieve(const v1::FilterSelector& selector, v1::FilterHeader header, uint64_t capacity,
-        File& output, uint32_t most_load = kMostLoad, std::optional<size_t> most_chunks = {});
+  FilterEvaluator(const v1::FilterSelector& selector, v1::FilterHeader header, uint64_t capacity,
+                  File& output, uint32_t most_load = kMostLoad,
+                  std::optional<size_t> most_chunks = {});
 
   void add(ByteView record);
   // Counts a record that could not be read.

@@ -13,7 +13,7 @@
 namespace blindfetch::filter {
 namespace {
 
-using Cell = std::array<uint16_t, kSuite.degree>;
+using Cell = std::array<uint16_t, kRlweParams.degree>;
 
 // A cell with one chunk passes that chunk's check, and taking the chunk out of its other cells
 // leaves more such. False if some cells stay mixed.
@@ -66,7 +66,7 @@ class Stream {
 rlwe::SecretKey secret_of(v1::FilterKey& key, const rlwe::Cipher& cipher, const File& file) {
   const Secret<int8_t> ternary(key.secret().begin(), key.secret().end());
   wipe(key.mutable_secret()->data(), key.secret().size());
-  if (ternary.size() != kSuite.degree) damaged(file);
+  if (ternary.size() != kRlweParams.degree) damaged(file);
   return cipher.key_of(ternary);
 }
 
@@ -75,7 +75,7 @@ rlwe::SecretKey secret_of(v1::FilterKey& key, const rlwe::Cipher& cipher, const 
 Matches open_buffers(File& key_file, File& buffers) {
   v1::FilterKey key;
   read_first(key_file, kKeyFile, key);
-  const rlwe::Cipher cipher(kSuite.chain());
+  const rlwe::Cipher cipher(kRlweParams.chain());
   const rlwe::SecretKey secret = secret_of(key, cipher, key_file);
   std::set<std::string> wanted;
   for (const std::string& one : key.keys()) wanted.insert(normal_key(one));
@@ -95,7 +95,7 @@ Matches open_buffers(File& key_file, File& buffers) {
       matches.records.try_emplace(number, record.begin(), record.end());
     }
   };
-  const size_t each = kPrecision.bytes(kSuite.degree);
+  const size_t each = kPrecision.bytes(kRlweParams.degree);
   std::map<uint32_t, Stream> streams;
   for (v1::FilterBuffer buffer; !buffer.last(); ++matches.buffers) {
     matches.truncated = !read_message(buffers, buffer);

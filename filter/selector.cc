@@ -29,13 +29,13 @@ void make_selector(std::span<const std::string> keys, uint32_t buckets, File& se
     fail(ErrorKind::kInput, "there are ", wanted.size(), " keys, and --max-keys is ", max_keys,
          "; raise it to a round number, since the selector shows it");
   }
-  const rlwe::Cipher cipher(kSuite.chain());
+  const rlwe::Cipher cipher(kRlweParams.chain());
   const rlwe::SecretKey secret = cipher.make_key();
   for (uint32_t bucket = 0; bucket < buckets; ++bucket) {
     uint32_t mask = 0;
     for (const uint32_t one : wanted) mask |= equal_mask(one, bucket);
     Bytes ciphertext;
-    cipher.encrypt(secret, {(kSuite.modulus() >> kPlainBits) * (mask & 1U)}, ciphertext);
+    cipher.encrypt(secret, {(kRlweParams.modulus() >> kPlainBits) * (mask & 1U)}, ciphertext);
     open.add_buckets(std::string(text_of(ciphertext)));
   }
   kept.set_selector_hash(hash_of(open));

@@ -80,8 +80,9 @@ class StreamFilter {
       filtered.early_end = {ErrorKind::kUnavailable,
                             "a signal stopped the reading of " + input.name()};
     }
-    sieve_->pass_over(passed_over_);
-    static_cast<filter::Sieve::Counts&>(filtered) = sieve_->finish(filtered.early_end.has_value());
+    evaluator_->pass_over(passed_over_);
+    static_cast<filter::FilterEvaluator::Counts&>(filtered) =
+        evaluator_->finish(filtered.early_end.has_value());
     filtered.first_fault = first_fault_;
     return filtered;
   }
@@ -90,13 +91,13 @@ class StreamFilter {
   bool is_stopped() const { return options_.stop != nullptr && *options_.stop; }
 
   void start(const v1::FilterHeader& header) {
-    sieve_ = std::make_unique<filter::Sieve>(selector_, header, options_.capacity.value_or(kMiB),
-                                             output_);
+    evaluator_ = std::make_unique<filter::FilterEvaluator>(
+        selector_, header, options_.capacity.value_or(kMiB), output_);
   }
 
   void add(ByteView record) {
     is_adding_ = true;  // a failure here is the output's
-    sieve_->add(record);
+    evaluator_->add(record);
     is_adding_ = false;
     ++records_;
   }
@@ -104,7 +105,7 @@ class StreamFilter {
   v1::FilterSelector selector_;
   const StreamOptions& options_;
   File& output_;
-  std::unique_ptr<filter::Sieve> sieve_;
+  std::unique_ptr<filter::FilterEvaluator> evaluator_;
   uint64_t records_ = 0;
   bool is_adding_ = false;
   uint64_t passed_over_ = 0;

@@ -17,7 +17,7 @@ struct StreamOptions {
   const std::atomic<bool>* stop = nullptr;  // as in InputOptions
 };
 
-struct Filtered : filter::Sieve::Counts {
+struct Filtered : filter::FilterEvaluator::Counts {
   std::string first_fault;  // of the records that were passed over
   // Why the rest of the stream was not read. The output is whole all the same.
   std::optional<Error> early_end;

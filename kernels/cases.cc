@@ -242,16 +242,16 @@ KernelCase streamed_product(size_t rows, size_t columns) {
     const std::shared_ptr<void> pinned = bench.device().allocate_pinned(bytes);
     const ByteSpan from(static_cast<uint8_t*>(pinned.get()), rows * columns);
     for (uint8_t& byte : from) byte = static_cast<uint8_t>(bench.draw(UINT8_MAX));
-    uint8_t* landed = bench.place(Bytes(from.size()));
+    uint8_t* uploaded = bench.place(Bytes(from.size()));
     const auto words = bench.rows<const uint32_t>(1, rows, UINT32_MAX);
     const auto sums = bench.rows<uint32_t>(1, columns, UINT32_MAX);
     // Memory that held a larger matrix, so the padding is not zeros.
     const ByteMatrix used{bench.matrix(rows + 256, columns + 64).memory, rows, columns};
     return [=, keep = pinned](Device& device) {
-      device.upload_aside(landed, from);
-      device.wait_aside();
+      device.upload_async(uploaded, from);
+      device.wait_for_uploads();
       ByteMatrix matrix = used;
-      device.arrange_rows(matrix, landed);
+      device.arrange_rows(matrix, uploaded);
       device.word_product(matrix, 1, words, sums);
     };
   });

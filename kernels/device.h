@@ -63,13 +63,13 @@ class Device {
 
   // Called before each allocation, which it may refuse by throwing. What it returns is dropped
   // when that memory is freed.
-  using Meter = std::function<std::shared_ptr<void>(size_t bytes)>;
-  void set_meter(Meter meter) { meter_ = std::move(meter); }
+  using AllocationHook = std::function<std::shared_ptr<void>(size_t bytes)>;
+  void set_allocation_hook(AllocationHook hook) { hook_ = std::move(hook); }
 
   // Memory. It starts with any contents, and may outlive the device.
   std::shared_ptr<void> allocate(size_t bytes) {
-    std::shared_ptr<void> charge = meter_ ? meter_(bytes) : nullptr;
-    return tied(allocate_unmetered(bytes), std::move(charge));
+    std::shared_ptr<void> charge = hook_ ? hook_(bytes) : nullptr;
+    return tied(allocate_without_hook(bytes), std::move(charge));
   }
   virtual void upload(void* to, ByteView from) = 0;
   virtual void download(ByteSpan to, const void* from) = 0;
@@ -84,9 +84,9 @@ class Device {
   // Zeroed pages of the host, which the device can copy from while it computes.
   virtual std::shared_ptr<void> allocate_pinned(size_t bytes) = 0;
   // Copies from those, beside the other calls and in no order with them: nothing may use `to`
-  // between this call and `wait_aside`.
-  virtual void upload_aside(void* to, ByteView from) = 0;
-  virtual void wait_aside() = 0;
+  // between this call and `wait_for_uploads`.
+  virtual void upload_async(void* to, ByteView from) = 0;
+  virtual void wait_for_uploads() = 0;
 
   // The XOR of `count` words, a multiple of 64: the plain read that speeds are measured against.
   virtual uint32_t read(const uint32_t* words, size_t count) = 0;
@@ -195,9 +195,9 @@ class Device {
                             const Polys& polys) = 0;
 
  private:
-  virtual std::shared_ptr<void> allocate_unmetered(size_t bytes) = 0;
+  virtual std::shared_ptr<void> allocate_without_hook(size_t bytes) = 0;
 
-  Meter meter_;
+  AllocationHook hook_;
 };
 
 }  // namespace blindfetch

@@ -28,15 +28,17 @@ class HostMemoryDevice : public Device {
   void wait() final {}
 
   std::shared_ptr<void> allocate_pinned(size_t bytes) final { return allocate_aligned(bytes); }
-  void upload_aside(void* to, ByteView from) final { upload(to, from); }
-  void wait_aside() final {}
+  void upload_async(void* to, ByteView from) final { upload(to, from); }
+  void wait_for_uploads() final {}
 
   void arrange_rows(ByteMatrix& matrix, const uint8_t* rows) final {
     write_rows(matrix, 0, {rows, matrix.rows * matrix.columns});
   }
 
  private:
-  std::shared_ptr<void> allocate_unmetered(size_t bytes) final { return allocate_aligned(bytes); }
+  std::shared_ptr<void> allocate_without_hook(size_t bytes) final {
+    return allocate_aligned(bytes);
+  }
 };
 
 }  // namespace blindfetch

@@ -38,10 +38,10 @@ class Timer {
       one = watch.seconds();
     }
     std::ranges::sort(seconds);
-    speeds.each[unit] = seconds[2] / static_cast<double>(count);
+    calibration.each[unit] = seconds[2] / static_cast<double>(count);
   }
 
-  Speeds speeds = Speeds::reference();
+  Calibration calibration = Calibration::reference();
 
  private:
   Device& device_;
@@ -150,7 +150,7 @@ fs::path cache_path(const DeviceInfo& device, size_t scan_bytes) {
   return folder / "blindfetch" / ("speeds-" + to_hex(ByteView(key).first(8)));
 }
 
-std::optional<Speeds> read_cache(const fs::path& path) {
+std::optional<Calibration> read_cache(const fs::path& path) {
   std::error_code error;
   const auto age = fs::file_time_type::clock::now() - fs::last_write_time(path, error);
   if (error || age > std::chrono::days(30) || !fs::is_regular_file(path, error))
@@ -161,12 +161,12 @@ std::optional<Speeds> read_cache(const fs::path& path) {
   if (!parse_quietly(text_of(bytes), message) || message.seconds_per_unit().size() != kUnits) {
     return std::nullopt;
   }
-  return Speeds::from(message);
+  return Calibration::from(message);
 }
 
 }  // namespace
 
-Speeds measure_speeds(Device& device, size_t scan_bytes) {
+Calibration calibrate(Device& device, size_t scan_bytes) {
   Timer timer(device);
   const DeviceRing ring(device, Ring(kDegree, kPrimes));
   time_ring(timer, device, ring.view());
@@ -178,33 +178,33 @@ Speeds measure_speeds(Device& device, size_t scan_bytes) {
   // A GPU is rented for about as much as 64 cores. Big numbers stay on the host's.
   const DeviceInfo info = device.info();
   const size_t threads = info.own_memory > 0 ? available_threads() : info.parallel_transforms;
-  timer.speeds.cores = static_cast<uint32_t>(info.own_memory > 0 ? 64 : threads);
-  timer.speeds.each[Unit::kBigProduct] /=
+  timer.calibration.cores = static_cast<uint32_t>(info.own_memory > 0 ? 64 : threads);
+  timer.calibration.each[Unit::kBigProduct] /=
       static_cast<double>(std::min(threads, available_threads()));
-  return timer.speeds;
+  return timer.calibration;
 }
 
-Speeds cached_speeds(Device& device, size_t scan_bytes) {
+Calibration cached_calibration(Device& device, size_t scan_bytes) {
   const fs::path path = cache_path(device.info(), scan_bytes);
-  std::optional<Speeds> speeds;
+  std::optional<Calibration> calibration;
   try {
-    speeds = read_cache(path);
-    if (speeds) return *speeds;
+    calibration = read_cache(path);
+    if (calibration) return *calibration;
     std::error_code error;
     fs::create_directories(path.parent_path(), error);
     if (!error) {
       OutputFile output(path);
-      speeds = measure_speeds(device, scan_bytes);
-      output.file().write(bytes_of(speeds->message().SerializeAsString()));
+      calibration = calibrate(device, scan_bytes);
+      output.file().write(bytes_of(calibration->message().SerializeAsString()));
       output.publish(Durability::kKill);
     }
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kDevice) throw;
   }
-  return speeds ? *speeds : measure_speeds(device, scan_bytes);
+  return calibration ? *calibration : calibrate(device, scan_bytes);
 }
 
-Speeds client_speeds() { return cached_speeds(*make_cpu_device(1), 0); }
+Calibration client_calibration() { return cached_calibration(*make_cpu_device(1), 0); }
 
 size_t scan_bytes_for(const DeviceInfo& device, uint64_t budget) {
   return std::bit_floor(

@@ -7,14 +7,14 @@
 namespace blindfetch {
 
 // `scan_bytes` is the memory that the scans may take; with none, they are not measured.
-Speeds measure_speeds(Device& device, size_t scan_bytes);
+Calibration calibrate(Device& device, size_t scan_bytes);
 
 // From $XDG_CACHE_HOME/blindfetch or ~/.cache/blindfetch, unless that is a month old. A folder that
 // cannot be written only has them measured again.
-Speeds cached_speeds(Device& device, size_t scan_bytes);
+Calibration cached_calibration(Device& device, size_t scan_bytes);
 
 // Of one thread.
-Speeds client_speeds();
+Calibration client_calibration();
 
 // Enough to leave the device's caches behind, within a budget.
 size_t scan_bytes_for(const DeviceInfo& device, uint64_t budget);

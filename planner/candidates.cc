@@ -7,10 +7,10 @@
 
 namespace blindfetch {
 
-Option::Option(const v1::Database& database, const v1::Offer& offer, const Trust& trust,
-               size_t lookups, bool is_own)
+Candidate::Candidate(const v1::Database& database, const v1::Offer& offer,
+                     const ThreatModel& threat_model, size_t lookups, bool is_own)
     : offer(offer),
-      scheme(open_offer(database.manifest(), offer, trust)),
+      scheme(open_offer(database.manifest(), offer, threat_model)),
       open(open_message(database, offer)),
       is_own(is_own),
       is_dynamic(is_own || database.dynamic()) {
@@ -26,23 +26,23 @@ Option::Option(const v1::Database& database, const v1::Offer& offer, const Trust
   is_dynamic = is_dynamic && estimate.import[Unit::kFileRead] > 0;
 }
 
-Forecast Option::forecast(Goal goal) const {
-  goal.dynamic = is_dynamic;
-  return goal.forecast(estimate);
+Forecast Candidate::forecast(CostModel cost_model) const {
+  cost_model.dynamic = is_dynamic;
+  return cost_model.forecast(estimate);
 }
 
-Goal goal_for(const v1::DescribeResponse& server, const Wishes& wishes) {
-  return {.link = wishes.link(),
-          .objective = wishes.objective.value_or(Objective::kLatency),
-          .server = Speeds::from(server.speeds()),
+CostModel cost_model_for(const v1::DescribeResponse& server, const Preferences& preferences) {
+  return {.link = preferences.link(),
+          .objective = preferences.objective.value_or(Objective::kLatency),
+          .server = Calibration::from(server.speeds()),
           .disk_share = server.disk_share() > 0 ? std::min(server.disk_share(), 1.0) : 0};
 }
 
-Goal limited(Goal goal, const v1::ClientLimits& limits) {
-  goal.dynamic = true;
-  goal.most_seconds = limits.seconds();
-  goal.most_working_bytes = limits.memory_bytes();
-  return goal;
+CostModel limited(CostModel cost_model, const v1::ClientLimits& limits) {
+  cost_model.dynamic = true;
+  cost_model.most_seconds = limits.seconds();
+  cost_model.most_working_bytes = limits.memory_bytes();
+  return cost_model;
 }
 
 bool is_wanted(std::string_view scheme, std::string_view named) {
@@ -51,17 +51,17 @@ bool is_wanted(std::string_view scheme, std::string_view named) {
   return known == nullptr || !known->must_be_named;
 }
 
-std::vector<Option> own_options(const v1::Database& database, const Goal& goal,
-                                std::string_view scheme, uint32_t security, size_t lookups) {
+std::vector<Candidate> own_candidates(const v1::Database& database, const CostModel& cost_model,
+                                      std::string_view scheme, uint32_t security, size_t lookups) {
   const v1::ClientLimits& limits = database.client_limits();
-  Goal within = limited(goal, limits);
+  CostModel within = limited(cost_model, limits);
   within.lookups = std::clamp<size_t>(lookups, 1, 64);
   // The server checks one look-up, by a sum that may round another way.
-  Goal checked = within;
+  CostModel checked = within;
   checked.lookups = 1;
   checked.most_seconds *= 0.99;
   SchemeOptions wanted{.security = std::max(security, limits.security()), .dynamic = true};
-  std::vector<Option> options;
+  std::vector<Candidate> options;
   std::set<std::string> tried;
   for (const std::string& name : limits.schemes()) {
     const ClientScheme* known = find_client_scheme(name);
@@ -69,8 +69,8 @@ std::vector<Option> own_options(const v1::Database& database, const Goal& goal,
         !tried.insert(name).second) {
       continue;
     }
-    for (const Goal& searched : {within, checked}) {
-      wanted.goal = std::make_shared<const Goal>(searched);
+    for (const CostModel& searched : {within, checked}) {
+      wanted.cost_model = std::make_shared<const CostModel>(searched);
       v1::Offer offer;
       offer.set_scheme(name);
       offer.set_revision(known->revision);
@@ -79,24 +79,27 @@ std::vector<Option> own_options(const v1::Database& database, const Goal& goal,
       } catch (const Error&) {
         break;  // none of its shapes is within the limits
       }
-      Option option(database, offer, {}, lookups, true);
-      if (checked.score(option.scheme->estimate(1)) == HUGE_VAL) continue;
-      options.push_back(std::move(option));
+      Candidate candidate(database, offer, {}, lookups, true);
+      if (checked.score(candidate.scheme->estimate(1)) == HUGE_VAL) continue;
+      options.push_back(std::move(candidate));
       break;
     }
   }
   return options;
 }
 
-const Option& best_option(std::span<const Option> options, const Goal& goal, bool link_is_given) {
-  const Option& frugal = *std::ranges::min_element(
-      options, {}, [](const Option& option) { return option.traffic.total(); });
+const Candidate& best_candidate(std::span<const Candidate> options, const CostModel& cost_model,
+                                bool link_is_given) {
+  const Candidate& frugal = *std::ranges::min_element(
+      options, {}, [](const Candidate& candidate) { return candidate.traffic.total(); });
   if (!link_is_given && frugal.offer.scheme() == "trivial") return frugal;
-  const double slack = link_is_given || goal.objective == Objective::kCost ? 0 : 0.025;
-  const auto score = [&](const Option& option) { return goal.score(option.forecast(goal)); };
+  const double slack = link_is_given || cost_model.objective == Objective::kCost ? 0 : 0.025;
+  const auto score = [&](const Candidate& candidate) {
+    return cost_model.score(candidate.forecast(cost_model));
+  };
   const double enough = score(*std::ranges::min_element(options, {}, score)) + slack;
-  return *std::ranges::min_element(options, {}, [&](const Option& option) {
-    return std::pair(score(option) > enough, option.traffic.total());
+  return *std::ranges::min_element(options, {}, [&](const Candidate& candidate) {
+    return std::pair(score(candidate) > enough, candidate.traffic.total());
   });
 }
 

@@ -7,12 +7,12 @@
 namespace blindfetch {
 
 // One way to make some look-ups.
-struct Option {
+struct Candidate {
   // Fails as `open_offer` does.
-  Option(const v1::Database& database, const v1::Offer& offer, const Trust& trust, size_t lookups,
-         bool is_own = false);
+  Candidate(const v1::Database& database, const v1::Offer& offer, const ThreatModel& threat_model,
+            size_t lookups, bool is_own = false);
 
-  Forecast forecast(Goal goal) const;
+  Forecast forecast(CostModel cost_model) const;
 
   v1::Offer offer;
   std::shared_ptr<const SchemeClient> scheme;
@@ -24,22 +24,22 @@ struct Option {
 };
 
 // With a server's speeds and the user's wishes, on the usual link where those name none.
-Goal goal_for(const v1::DescribeResponse& server, const Wishes& wishes);
+CostModel cost_model_for(const v1::DescribeResponse& server, const Preferences& preferences);
 
 // Under these limits of a server's.
-Goal limited(Goal goal, const v1::ClientLimits& limits);
+CostModel limited(CostModel cost_model, const v1::ClientLimits& limits);
 
 // Whether a client may choose this scheme, where its user has named that one or none.
 bool is_wanted(std::string_view scheme, std::string_view named);
 
 // The best parameters of each scheme that the database lets a client shape, or of `scheme` alone.
-std::vector<Option> own_options(const v1::Database& database, const Goal& goal,
-                                std::string_view scheme, uint32_t security, size_t lookups);
+std::vector<Candidate> own_candidates(const v1::Database& database, const CostModel& cost_model,
+                                      std::string_view scheme, uint32_t security, size_t lookups);
 
 // A link that is only measured is uncertain. Then a download that moves the fewest bytes always
 // wins, and so do fewer bytes among times that nobody could tell apart.
-const Option& best_option(std::span<const Option> options, const Goal& goal,
-                          bool link_is_given = true);
+const Candidate& best_candidate(std::span<const Candidate> options, const CostModel& cost_model,
+                                bool link_is_given = true);
 
 // From a modem's to a data centre's, each the same both ways and twenty times as fast downward.
 std::vector<Link> plausible_links();

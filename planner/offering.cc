@@ -9,60 +9,60 @@ namespace {
 
 class Shortlist {
  public:
-  Shortlist(const v1::Manifest& manifest, const Goal& goal) : goal_(goal) {
+  Shortlist(const v1::Manifest& manifest, const CostModel& cost_model) : cost_model_(cost_model) {
     *database_.mutable_manifest() = manifest;
   }
 
   // Nothing where the scheme cannot serve the database.
-  std::optional<Option> weigh(std::string_view name, const SchemeOptions& options) {
+  std::optional<Candidate> weigh(std::string_view name, const SchemeOptions& options) {
     try {
       database_.set_dynamic(options.dynamic);
-      return Option(database_, server_scheme_named(name).offer(database_.manifest(), options), {},
-                    1);
+      return Candidate(database_, server_scheme_named(name).offer(database_.manifest(), options),
+                       {}, 1);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kInput) throw;
       return std::nullopt;
     }
   }
 
-  double score(const std::optional<Option>& option, const Link& link) const {
-    Goal goal = goal_;
-    goal.link = link;
-    return option ? goal.score(option->forecast(goal)) : HUGE_VAL;
+  double score(const std::optional<Candidate>& candidate, const Link& link) const {
+    CostModel cost_model = cost_model_;
+    cost_model.link = link;
+    return candidate ? cost_model.score(candidate->forecast(cost_model)) : HUGE_VAL;
   }
 
   // Whether it would be well ahead of all the others on one of the links.
-  bool gains(const std::optional<Option>& option, std::span<const std::optional<Option>> others,
-             std::span<const Link> links) const {
+  bool gains(const std::optional<Candidate>& candidate,
+             std::span<const std::optional<Candidate>> others, std::span<const Link> links) const {
     return std::ranges::any_of(links, [&](const Link& link) {
-      return std::ranges::all_of(others, [&](const std::optional<Option>& other) {
-        return 1.2 * score(option, link) < score(other, link);
+      return std::ranges::all_of(others, [&](const std::optional<Candidate>& other) {
+        return 1.2 * score(candidate, link) < score(other, link);
       });
     });
   }
 
  private:
   v1::Database database_;
-  Goal goal_;
+  CostModel cost_model_;
 };
 
-bool fits(const std::optional<Option>& option, uint64_t room) {
-  return option && (option->is_dynamic || option->estimate.resident_bytes <= room);
+bool fits(const std::optional<Candidate>& candidate, uint64_t room) {
+  return candidate && (candidate->is_dynamic || candidate->estimate.resident_bytes <= room);
 }
 
 // `lwe` shares its passes best and needs least memory, so `xpir` must be clearly ahead of it.
-std::optional<Option> main_option(Shortlist& list, const Link& link, uint64_t room,
-                                  SchemeOptions& options) {
+std::optional<Candidate> main_option(Shortlist& list, const Link& link, uint64_t room,
+                                     SchemeOptions& options) {
   constexpr double kLead = 1.25;
   constexpr double kLeadSeconds = 0.02;
-  std::optional<Option> best = list.weigh("xpir", options);
+  std::optional<Candidate> best = list.weigh("xpir", options);
   SchemeOptions dynamic = options;
   dynamic.dynamic = true;
-  std::optional<Option> unprepared = list.weigh("xpir", dynamic);
+  std::optional<Candidate> unprepared = list.weigh("xpir", dynamic);
   if (!fits(best, room) || kLead * list.score(unprepared, link) < list.score(best, link)) {
     best = std::move(unprepared);
   }
-  std::optional<Option> lwe =
+  std::optional<Candidate> lwe =
       options.any_for_hypercubes() ? std::nullopt : list.weigh("lwe", options);
   if (fits(lwe, room) && (list.score(lwe, link) <= kLead * list.score(best, link) ||
                           list.score(lwe, link) - list.score(best, link) <= kLeadSeconds)) {
@@ -97,18 +97,18 @@ void drop_oversized(std::vector<ServerScheme>& schemes, Shortlist& list,
 
 Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest, uint64_t memory,
                          size_t partitions) {
-  const Wishes& wishes = policy.wishes;
-  const Goal goal{.link = wishes.link(),
-                  .objective = wishes.objective.value_or(Objective::kLatency),
-                  .dynamic = policy.options.dynamic,
-                  .memory = memory};
+  const Preferences& preferences = policy.preferences;
+  const CostModel cost_model{.link = preferences.link(),
+                             .objective = preferences.objective.value_or(Objective::kLatency),
+                             .dynamic = policy.options.dynamic,
+                             .memory = memory};
   SchemeOptions options = policy.options;
-  if (wishes.any()) options.goal = std::make_shared<const Goal>(goal);
+  if (preferences.any()) options.cost_model = std::make_shared<const CostModel>(cost_model);
   const uint64_t bytes = database_bytes(manifest);
   const bool is_partition = partitions > 0;
   // A pool would be larger than such a partition, whose scan takes no time.
   if (is_partition && bytes < 16 * kMiB) options.pool = 0;
-  Shortlist list(manifest, goal);
+  Shortlist list(manifest, cost_model);
   std::vector<ServerScheme> named = schemes_named_by_options(policy);
   if (is_partition) drop_oversized(named, list, options, bytes, partitions);
   if (!named.empty()) return {named, options};
@@ -119,10 +119,10 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
       (bytes / 2 * 3) + (is_partition ? 0 : std::min(48 * kMiB, 96 * kMiB / policy.databases));
   options.most_resident_bytes = room;
   const std::vector<Link> links =
-      wishes.up || wishes.down ? std::vector{goal.link} : plausible_links();
-  std::vector<std::optional<Option>> chosen{list.weigh("trivial", options)};
+      preferences.up || preferences.down ? std::vector{cost_model.link} : plausible_links();
+  std::vector<std::optional<Candidate>> chosen{list.weigh("trivial", options)};
   std::vector<ServerScheme> schemes;
-  const std::optional<Option> main = main_option(list, goal.link, room, options);
+  const std::optional<Candidate> main = main_option(list, cost_model.link, room, options);
   if (!main || !is_partition || list.gains(main, chosen, links)) {
     // Where there is none, xpir's refusal has the reason.
     schemes.push_back(server_scheme_named(main ? main->offer.scheme() : "xpir"));
@@ -137,14 +137,14 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   if (!options.any_for_hypercubes()) others = {"seal"};
   if (!others.empty() && bytes <= 4 * kMiB && !is_partition) others = {"seal", "paillier", "dj"};
   for (const char* name : others) {
-    const std::optional<Option> option = list.weigh(name, options);
-    if (!option || !fits(option, room) || !list.gains(option, chosen, links) ||
-        option->forecast(goal).answer > kMostSeconds) {
+    const std::optional<Candidate> candidate = list.weigh(name, options);
+    if (!candidate || !fits(candidate, room) || !list.gains(candidate, chosen, links) ||
+        candidate->forecast(cost_model).answer > kMostSeconds) {
       continue;
     }
-    room -= std::min(room, option->estimate.resident_bytes);
+    room -= std::min(room, candidate->estimate.resident_bytes);
     schemes.push_back(server_scheme_named(name));
-    chosen.push_back(option);
+    chosen.push_back(candidate);
   }
   schemes.push_back(server_scheme_named("trivial"));
   return {schemes, options};

@@ -16,7 +16,7 @@ struct Offering {
 struct OfferPolicy {
   std::vector<ServerScheme> schemes;  // empty for those that suit each database
   SchemeOptions options;
-  Wishes wishes;                                  // of the clients that it expects
+  Preferences preferences;                        // of the clients that it expects
   std::optional<v1::ClientLimits> client_limits;  // its schemes and security are filled in
   size_t databases = 1;                           // that the server has
 };

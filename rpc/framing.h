@@ -34,7 +34,7 @@ bool continues(const v1::Frame& frame, MessageId id, uint64_t offset);
 
 // Says when a peer has sent enough to be waited for afresh: the end of a message, or half a frame's
 // worth. So a trickle holds a stream open no longer than silence does.
-class Headway {
+class ProgressTracker {
  public:
   bool add(size_t bytes, bool ends_message) {
     bytes_ += bytes;

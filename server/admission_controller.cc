@@ -34,21 +34,23 @@ std::string network_of(std::string_view peer) {
 
 }  // namespace
 
-Gate::Gate(const ServiceLimits& limits) : limits_(limits) {
+AdmissionController::AdmissionController(const ServiceLimits& limits) : limits_(limits) {
   fill_with_secrets(salt_);
-  counts_->allowances.resize(limits.rate || limits.client_streams ? kAllowances : 1);
+  counts_->buckets.resize(limits.rate || limits.client_streams ? kAllowances : 1);
 }
 
-Digest Gate::salted(std::string_view text) const { return sha256({salt_, bytes_of(text)}); }
+Digest AdmissionController::salted(std::string_view text) const {
+  return sha256({salt_, bytes_of(text)});
+}
 
-void Gate::set_tokens(const std::vector<std::string>& tokens) {
+void AdmissionController::set_tokens(const std::vector<std::string>& tokens) {
   auto digests = std::make_shared<std::vector<Digest>>();
   for (const std::string& token : tokens) digests->push_back(salted(token));
   const std::scoped_lock lock(tokens_mutex_);
   tokens_ = std::move(digests);
 }
 
-Digest Gate::identify(const Caller& caller) const {
+Digest AdmissionController::identify(const Caller& caller) const {
   if (closed_) throw NotAuthenticated("no client's certificate is trusted at present");
   std::unique_lock lock(tokens_mutex_);
   const auto tokens = tokens_;
@@ -71,33 +73,34 @@ Digest Gate::identify(const Caller& caller) const {
 }
 
 // Under the lock.
-Gate::Allowance& Gate::admit(const Digest& client, Clock::time_point now) {
-  Allowance& allowance =
-      counts_->allowances[load_le<uint64_t>(client.data()) % counts_->allowances.size()];
-  if (!limits_.rate) return allowance;
+AdmissionController::RateBucket& AdmissionController::admit(const Digest& client,
+                                                            Clock::time_point now) {
+  RateBucket& bucket = counts_->buckets[load_le<uint64_t>(client.data()) % counts_->buckets.size()];
+  if (!limits_.rate) return bucket;
   const double rate = *limits_.rate;
   const auto seconds = [](double count) {
     return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(count));
   };
-  const Clock::time_point paid_until = std::max(allowance.paid_until, now) + seconds(1 / rate);
+  const Clock::time_point paid_until = std::max(bucket.paid_until, now) + seconds(1 / rate);
   if (paid_until > now + seconds(std::max(kBurstSeconds, kLeastBurst / rate))) {
     throw OverLimit("rate", concat("this client is past its limit of ", rate, " calls a second"));
   }
-  allowance.paid_until = paid_until;
-  return allowance;
+  bucket.paid_until = paid_until;
+  return bucket;
 }
 
-void Gate::admit_call(const Caller& caller, Clock::time_point now) {
+void AdmissionController::admit_call(const Caller& caller, Clock::time_point now) {
   const Digest client = identify(caller);
   const std::scoped_lock lock(counts_->mutex);
   admit(client, now);
 }
 
-std::shared_ptr<void> Gate::admit_stream(const Caller& caller, Clock::time_point now) {
+std::shared_ptr<void> AdmissionController::admit_stream(const Caller& caller,
+                                                        Clock::time_point now) {
   const Digest client = identify(caller);
   std::unique_lock lock(counts_->mutex);
-  Allowance& allowance = admit(client, now);
-  if (limits_.client_streams && allowance.streams >= *limits_.client_streams) {
+  RateBucket& bucket = admit(client, now);
+  if (limits_.client_streams && bucket.streams >= *limits_.client_streams) {
     throw OverLimit("client_streams", concat("this client is at its limit of ",
                                              *limits_.client_streams, " open streams"));
   }
@@ -105,17 +108,17 @@ std::shared_ptr<void> Gate::admit_stream(const Caller& caller, Clock::time_point
     throw OverLimit("streams",
                     concat("the server is at its limit of ", limits_.streams, " open streams"));
   }
-  ++allowance.streams;
+  ++bucket.streams;
   ++counts_->streams;
   lock.unlock();
-  return {&allowance, [counts = counts_](Allowance* held) {
+  return {&bucket, [counts = counts_](RateBucket* held) {
             const std::scoped_lock relock(counts->mutex);
             --held->streams;
             --counts->streams;
           }};
 }
 
-size_t Gate::open_streams() const {
+size_t AdmissionController::open_streams() const {
   const std::scoped_lock lock(counts_->mutex);
   return counts_->streams;
 }

@@ -20,11 +20,11 @@ struct Caller {
 };
 
 // Safe from several threads.
-class Gate {
+class AdmissionController {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit Gate(const ServiceLimits& limits);
+  explicit AdmissionController(const ServiceLimits& limits);
 
   // From now on, every call needs one of these.
   void set_tokens(const std::vector<std::string>& tokens);
@@ -41,20 +41,20 @@ class Gate {
  private:
   // Clients hash to these under a secret salt, so there is a fixed number and none says whose it
   // is.
-  struct Allowance {
+  struct RateBucket {
     Clock::time_point paid_until;
     size_t streams = 0;
   };
 
   struct Counts {
     std::mutex mutex;
-    std::vector<Allowance> allowances;
+    std::vector<RateBucket> buckets;
     size_t streams = 0;
   };
 
   Digest salted(std::string_view text) const;
   Digest identify(const Caller& caller) const;
-  Allowance& admit(const Digest& client, Clock::time_point now);
+  RateBucket& admit(const Digest& client, Clock::time_point now);
 
   ServiceLimits limits_;
   Digest salt_{};

@@ -11,15 +11,15 @@ namespace {
 
 class CatalogStream final : public CatalogReactor {
  public:
-  CatalogStream(StreamTerms terms, ByteSource catalog)
-      : terms_(std::move(terms)), catalog_(std::move(catalog)) {}
+  CatalogStream(StreamContext stream_context, ByteSource catalog)
+      : stream_context_(std::move(stream_context)), catalog_(std::move(catalog)) {}
 
   static CatalogStream* start(const std::shared_ptr<CatalogStream>& stream) {
     std::thread([stream] {
       stream->self_ = stream;
       const grpc::Status status = stream->write_all();
-      stream->terms_.metrics.count_call("Catalog", status);
-      stream->terms_.place = nullptr;
+      stream->stream_context_.metrics.count_call("Catalog", status);
+      stream->stream_context_.place = nullptr;
       stream->Finish(status);
     }).detach();
     return stream.get();
@@ -39,18 +39,18 @@ class CatalogStream final : public CatalogReactor {
         written_ = {};
         std::future<bool> written = written_.get_future();
         StartWrite(&response_);
-        if (written.wait_for(terms_.limits.idle) != std::future_status::ready) {
-          terms_.context.TryCancel();
+        if (written.wait_for(stream_context_.limits.idle) != std::future_status::ready) {
+          stream_context_.context.TryCancel();
         }
         if (!written.get()) return grpc::Status::CANCELLED;
       }
     } catch (const std::exception&) {
-      return terms_.metrics.failure();
+      return stream_context_.metrics.failure();
     }
     return grpc::Status::OK;
   }
 
-  StreamTerms terms_;
+  StreamContext stream_context_;
   ByteSource catalog_;
   std::shared_ptr<CatalogStream> self_;  // gRPC's share; the writing thread holds the other
   v1::CatalogResponse response_;
@@ -59,9 +59,9 @@ class CatalogStream final : public CatalogReactor {
 
 }  // namespace
 
-CatalogReactor* start_catalog_stream(StreamTerms terms, ByteSource catalog) {
+CatalogReactor* start_catalog_stream(StreamContext stream_context, ByteSource catalog) {
   return CatalogStream::start(
-      std::make_shared<CatalogStream>(std::move(terms), std::move(catalog)));
+      std::make_shared<CatalogStream>(std::move(stream_context), std::move(catalog)));
 }
 
 }  // namespace blindfetch

@@ -11,6 +11,6 @@ namespace blindfetch {
 using CatalogReactor = grpc::ServerWriteReactor<v1::CatalogResponse>;
 
 // The stream frees itself when it is done.
-CatalogReactor* start_catalog_stream(StreamTerms terms, ByteSource catalog);
+CatalogReactor* start_catalog_stream(StreamContext stream_context, ByteSource catalog);
 
 }  // namespace blindfetch

@@ -9,7 +9,7 @@ namespace blindfetch {
 namespace {
 
 Estimate checked_estimate(const v1::Database& description, const v1::Offer& offer,
-                          const Speeds& speeds) {
+                          const Calibration& calibration) {
   const v1::ClientLimits& limits = description.client_limits();
   if (std::ranges::count(limits.schemes(), offer.scheme()) == 0) {
     fail(ErrorKind::kStale, "this server takes no client's parameters for ", quote(offer.scheme()));
@@ -23,7 +23,7 @@ Estimate checked_estimate(const v1::Database& description, const v1::Offer& offe
   }
   const Estimate estimate = scheme->estimate(1);
   if (scheme->security() < limits.security() ||
-      limited({.server = speeds}, limits).score(estimate) == HUGE_VAL) {
+      limited({.server = calibration}, limits).score(estimate) == HUGE_VAL) {
     fail(ErrorKind::kStale, "these ", offer.scheme(),
          " parameters are past the server's limits of ", limits.seconds(), " s, ",
          format_size(limits.memory_bytes()), " and ", limits.security(), "-bit security");
@@ -34,8 +34,9 @@ Estimate checked_estimate(const v1::Database& description, const v1::Offer& offe
 }  // namespace
 
 std::unique_ptr<Session> ClientDriven::open(ServerContext context, const v1::Database& description,
-                                            const v1::Offer& offer, const Speeds& speeds) const {
-  const uint64_t bytes = checked_estimate(description, offer, speeds).working_bytes;
+                                            const v1::Offer& offer,
+                                            const Calibration& calibration) const {
+  const uint64_t bytes = checked_estimate(description, offer, calibration).working_bytes;
   const uint64_t before = held_->fetch_add(bytes);
   const std::shared_ptr<void> charge(nullptr, [held = held_, bytes](void*) { *held -= bytes; });
   if (before + bytes > description.client_limits().memory_bytes()) throw QueueFull();

@@ -13,7 +13,7 @@ class ClientDriven {
   // Fails with kStale past the description's limits, and with QueueFull while other such streams
   // hold the memory that it allows.
   std::unique_ptr<Session> open(ServerContext context, const v1::Database& description,
-                                const v1::Offer& offer, const Speeds& speeds) const;
+                                const v1::Offer& offer, const Calibration& calibration) const;
 
  private:
   std::shared_ptr<std::atomic<uint64_t>> held_ = std::make_shared<std::atomic<uint64_t>>(0);

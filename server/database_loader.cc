@@ -48,7 +48,7 @@ void read_through(const Database& database) {
 
 }  // namespace
 
-Publisher::Publisher(const ServeOptions& options) : policy_(options.policy()) {
+DatabaseLoader::DatabaseLoader(const ServeOptions& options) : policy_(options.policy()) {
   // A client tells parties apart by their numbers, and so knows one server at two addresses.
   if (options.scheme_options.party == 0 &&
       (options.scheme_options.field ||
@@ -81,14 +81,14 @@ Publisher::Publisher(const ServeOptions& options) : policy_(options.policy()) {
   }
 }
 
-std::function<void()> Publisher::publish(Library& library, Served& served,
-                                         const std::shared_ptr<const Database>& database) {
+std::function<void()> DatabaseLoader::publish(DatabaseRegistry& registry, Served& served,
+                                              const std::shared_ptr<const Database>& database) {
   const Stopwatch watch;
   const std::string& name = served.source.name();
   const v1::Manifest& manifest = database->manifest();
   std::string schemes;
   const auto work = [&] {
-    schemes = join(library.publish(name, database, policy_, served.cache_folder));
+    schemes = join(registry.publish(name, database, policy_, served.cache_folder));
   };
   if (leader_ != nullptr) {
     leader_->prepare(name, manifest.version(), work);
@@ -113,18 +113,18 @@ std::function<void()> Publisher::publish(Library& library, Served& served,
   };
 }
 
-void Publisher::publish_all(Library& library, Leader* leader) {
+void DatabaseLoader::publish_all(DatabaseRegistry& registry, Leader* leader) {
   leader_ = leader;
   // Logged once all has gone well, so that a failure to start is one line.
   std::vector<std::function<void()>> entries;
   entries.reserve(served_.size());
-  for (Served& served : served_) entries.push_back(publish(library, served, load(served.source)));
+  for (Served& served : served_) entries.push_back(publish(registry, served, load(served.source)));
   for (const auto& entry : entries) entry();
-  log_placement(library.placement());
+  log_placement(registry.placement());
 }
 
-void Publisher::prepare_share(Batcher& batcher, const std::string& name,
-                              const std::string& version) {
+void DatabaseLoader::prepare_share(Batcher& batcher, const std::string& name,
+                                   const std::string& version) {
   const auto served =
       std::ranges::find_if(served_, [&](const Served& one) { return one.source.name() == name; });
   if (served == served_.end()) {
@@ -140,17 +140,17 @@ void Publisher::prepare_share(Batcher& batcher, const std::string& name,
   if (!served->manifest.version().empty()) read_through(*database);
   OfferPolicy policy = policy_;
   policy.options.pool = 0;  // rank 0 keeps the pairs
-  Library(batcher).publish(name, database, policy, served->cache_folder);
+  DatabaseRegistry(batcher).publish(name, database, policy, served->cache_folder);
   served->manifest = database->manifest();
 }
 
-void Publisher::replace(Library& library, Served& served, bool changed) {
+void DatabaseLoader::replace(DatabaseRegistry& registry, Served& served, bool changed) {
   const std::string& name = served.source.name();
   try {
     const auto database = load(served.source);
     // Another copy of the same database is taken, since it may be mending a damaged one.
     if (database->manifest().version() == served.manifest.version() && !changed &&
-        !library.is_damaged(name)) {
+        !registry.is_damaged(name)) {
       log::write(log::Level::kInfo, "unchanged", name + ": unchanged", {{"database", name}});
       return;
     }
@@ -159,7 +159,7 @@ void Publisher::replace(Library& library, Served& served, bool changed) {
       require_like(served.manifest, database->manifest(), name, served.source.options());
     }
     read_through(*database);
-    publish(library, served, database)();
+    publish(registry, served, database)();
   } catch (const std::exception& error) {
     log::write(log::Level::kError, "replacement_failed",
                concat(name, ": still serving version ", short_version(served.manifest.version()),
@@ -168,7 +168,7 @@ void Publisher::replace(Library& library, Served& served, bool changed) {
   }
 }
 
-void Publisher::watch(Library& library, const std::stop_token& stop) {
+void DatabaseLoader::watch(DatabaseRegistry& registry, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     std::unique_lock lock(mutex_);
     requested_.wait_for(lock, stop, kLookInterval, [&] { return reload_; });
@@ -177,13 +177,13 @@ void Publisher::watch(Library& library, const std::stop_token& stop) {
     for (Served& served : served_) {
       if (stop.stop_requested() || !served.source.can_reload()) continue;
       if (const bool changed = served.source.has_changed(); all || changed) {
-        replace(library, served, changed);
+        replace(registry, served, changed);
       }
     }
   }
 }
 
-void Publisher::request_reload() {
+void DatabaseLoader::request_reload() {
   const std::scoped_lock lock(mutex_);
   reload_ = true;
   requested_.notify_one();

@@ -12,18 +12,18 @@ namespace blindfetch {
 
 class Leader;
 
-class Publisher {
+class DatabaseLoader {
  public:
   // Checks the paths and the options, without any long work.
-  explicit Publisher(const ServeOptions& options);
+  explicit DatabaseLoader(const ServeOptions& options);
 
   // Fails if any source does. With a leader, the other ranks prepare every version too.
-  void publish_all(Library& library, Leader* leader);
+  void publish_all(DatabaseRegistry& registry, Leader* leader);
   // What one of those does, on its own batcher.
   void prepare_share(Batcher& batcher, const std::string& name, const std::string& version);
 
   // Replaces what changes, until `stop`. A failure is logged, and leaves the old version serving.
-  void watch(Library& library, const std::stop_token& stop);
+  void watch(DatabaseRegistry& registry, const std::stop_token& stop);
   // Has `watch` load every source again, changed or not.
   void request_reload();
 
@@ -35,9 +35,9 @@ class Publisher {
   };
 
   // Returns what logs it.
-  std::function<void()> publish(Library& library, Served& served,
+  std::function<void()> publish(DatabaseRegistry& registry, Served& served,
                                 const std::shared_ptr<const Database>& database);
-  void replace(Library& library, Served& served, bool changed);
+  void replace(DatabaseRegistry& registry, Served& served, bool changed);
 
   OfferPolicy policy_;
   Leader* leader_ = nullptr;

@@ -9,10 +9,10 @@
 
 namespace blindfetch {
 
-Library::Served Library::prepare(const std::string& name,
-                                 const std::shared_ptr<const Database>& database,
-                                 const Offering& offering,
-                                 const std::filesystem::path& cache) const {
+DatabaseRegistry::Served DatabaseRegistry::prepare(const std::string& name,
+                                                   const std::shared_ptr<const Database>& database,
+                                                   const Offering& offering,
+                                                   const std::filesystem::path& cache) const {
   // This refuses what no client of this release could read.
   open_layout(database->manifest())->set_catalog(database->catalog().all());
   const SchemeOptions& options = offering.options;
@@ -33,10 +33,10 @@ Library::Served Library::prepare(const std::string& name,
   return served;
 }
 
-std::vector<std::string> Library::publish(const std::string& name,
-                                          const std::shared_ptr<const Database>& database,
-                                          const OfferPolicy& policy,
-                                          const std::filesystem::path& cache_folder) {
+std::vector<std::string> DatabaseRegistry::publish(const std::string& name,
+                                                   const std::shared_ptr<const Database>& database,
+                                                   const OfferPolicy& policy,
+                                                   const std::filesystem::path& cache_folder) {
   const std::optional<v1::ClientLimits> limits = client_limits(policy);
   std::set<std::string> versions;
   const auto serve = [&](const std::shared_ptr<const Database>& part) {
@@ -67,12 +67,12 @@ std::vector<std::string> Library::publish(const std::string& name,
   return schemes;
 }
 
-v1::DescribeResponse Library::describe(const v1::DescribeRequest& request) const {
+v1::DescribeResponse DatabaseRegistry::describe(const v1::DescribeRequest& request) const {
   v1::DescribeResponse response;
   const DeviceInfo device = batcher_.device_info();
   response.set_device(device.kind);
   response.set_isa(device.isa);
-  *response.mutable_speeds() = speeds_.message();
+  *response.mutable_speeds() = calibration_.message();
   if (const Placement placed = placement(); placed.disk > 0) {
     response.set_disk_share(static_cast<double>(placed.disk) /
                             static_cast<double>(placed.disk + placed.ram + placed.gpu));
@@ -91,7 +91,7 @@ v1::DescribeResponse Library::describe(const v1::DescribeRequest& request) const
   return response;
 }
 
-std::vector<Library::Status> Library::statuses() const {
+std::vector<DatabaseRegistry::Status> DatabaseRegistry::statuses() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Status> all;
   all.reserve(entries_.size());
@@ -101,7 +101,7 @@ std::vector<Library::Status> Library::statuses() const {
   return all;
 }
 
-void Library::note_damage(const v1::Open& open) const {
+void DatabaseRegistry::note_damage(const v1::Open& open) const {
   const std::shared_ptr<const Entry> entry = find(open.database());
   const auto is_opened = [&](const Served& served) {
     return served.database->manifest().version() == open.version();
@@ -113,12 +113,12 @@ void Library::note_damage(const v1::Open& open) const {
   }
 }
 
-bool Library::is_damaged(const std::string& name) const {
+bool DatabaseRegistry::is_damaged(const std::string& name) const {
   const std::shared_ptr<const Entry> entry = find(name);
   return *entry->damaged || !entry->whole.database->is_readable();
 }
 
-std::vector<Library::NamedPool> Library::pools() const {
+std::vector<DatabaseRegistry::NamedPool> DatabaseRegistry::pools() const {
   std::vector<NamedPool> pools;
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, entry] : entries_) {
@@ -131,14 +131,16 @@ std::vector<Library::NamedPool> Library::pools() const {
   return pools;
 }
 
-std::shared_ptr<const Library::Entry> Library::find(const std::string& name) const {
+std::shared_ptr<const DatabaseRegistry::Entry> DatabaseRegistry::find(
+    const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(name);
   if (found == entries_.end()) fail(ErrorKind::kNotFound, "there is no database ", quote(name));
   return found->second;
 }
 
-const Library::Served& Library::version_of(const Entry& entry, const std::string& version) {
+const DatabaseRegistry::Served& DatabaseRegistry::version_of(const Entry& entry,
+                                                             const std::string& version) {
   if (entry.whole.database->manifest().version() == version) return entry.whole;
   for (const auto& [value, served] : entry.partitions) {
     if (served.database->manifest().version() == version) return served;
@@ -146,27 +148,27 @@ const Library::Served& Library::version_of(const Entry& entry, const std::string
   fail(ErrorKind::kStale, "the database has changed since it was described; try again");
 }
 
-ByteSource Library::catalog(const v1::CatalogRequest& request) const {
+ByteSource DatabaseRegistry::catalog(const v1::CatalogRequest& request) const {
   const auto database = version_of(*find(request.database()), request.version()).database;
   return {database->catalog().size,
           [database](uint64_t offset, ByteSpan into) { database->catalog().read(offset, into); }};
 }
 
-std::unique_ptr<Exchange> Library::open(const v1::Open& request) const {
+std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request) const {
   const std::shared_ptr<const Entry> entry = find(request.database());
   const Served& served = version_of(*entry, request.version());
   const v1::Offer& wanted = request.offer();
   if (request.own_parameters()) {
-    return std::make_unique<Exchange>(
+    return std::make_unique<ServerStream>(
         client_driven_.open({served.database, batcher_, served.options}, served.description, wanted,
-                            speeds_),
+                            calibration_),
         batcher_, entry->expiry);
   }
   for (size_t i = 0; i < served.servers.size(); ++i) {
     const v1::Offer& offer = served.description.offers(static_cast<int>(i));
     if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
-      return std::make_unique<Exchange>(served.servers[i]->open(wanted.parameters()), batcher_,
-                                        entry->expiry);
+      return std::make_unique<ServerStream>(served.servers[i]->open(wanted.parameters()), batcher_,
+                                            entry->expiry);
     }
   }
   fail(ErrorKind::kStale, "the scheme ", quote(wanted.scheme()), " at revision ", wanted.revision(),

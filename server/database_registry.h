@@ -14,13 +14,14 @@
 namespace blindfetch {
 
 // Safe from several threads.
-class Library {
+class DatabaseRegistry {
  public:
-  explicit Library(Batcher& batcher, std::chrono::milliseconds grace = std::chrono::seconds(60))
+  explicit DatabaseRegistry(Batcher& batcher,
+                            std::chrono::milliseconds grace = std::chrono::seconds(60))
       : batcher_(batcher), grace_(grace) {}
 
   // Before it serves.
-  void set_speeds(const Speeds& speeds) { speeds_ = speeds; }
+  void set_calibration(const Calibration& calibration) { calibration_ = calibration; }
 
   // Prepares a database for each scheme and then offers it, in place of any other of that name.
   // Streams that are open finish on the version that they have, if they can within `grace`.
@@ -52,7 +53,7 @@ class Library {
 
   const Batcher& batcher() const { return batcher_; }
   Placement placement() const { return batcher_.placement(); }
-  std::unique_ptr<Exchange> open(const v1::Open& request) const;
+  std::unique_ptr<ServerStream> open(const v1::Open& request) const;
   // It keeps its database alive.
   ByteSource catalog(const v1::CatalogRequest& request) const;
 
@@ -70,8 +71,8 @@ class Library {
     std::map<std::string, Served> partitions;
     std::chrono::system_clock::time_point published;
     std::unique_ptr<std::atomic<bool>> damaged = std::make_unique<std::atomic<bool>>(false);
-    std::shared_ptr<Exchange::Expiry> expiry =
-        std::make_shared<Exchange::Expiry>(std::chrono::steady_clock::time_point::max());
+    std::shared_ptr<ServerStream::Expiry> expiry =
+        std::make_shared<ServerStream::Expiry>(std::chrono::steady_clock::time_point::max());
   };
 
   Served prepare(const std::string& name, const std::shared_ptr<const Database>& database,
@@ -81,7 +82,7 @@ class Library {
 
   Batcher& batcher_;
   std::chrono::milliseconds grace_;
-  Speeds speeds_ = Speeds::reference();
+  Calibration calibration_ = Calibration::reference();
   ClientDriven client_driven_;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Entry>> entries_;

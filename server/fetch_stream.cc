@@ -13,8 +13,10 @@ namespace {
 
 class FetchStream final : public FetchReactor {
  public:
-  FetchStream(StreamTerms terms, const Library& library)
-      : terms_(std::move(terms)), library_(library), patience_(terms_.limits.idle) {}
+  FetchStream(StreamContext stream_context, const DatabaseRegistry& registry)
+      : stream_context_(std::move(stream_context)),
+        registry_(registry),
+        patience_(stream_context_.limits.idle) {}
 
   static FetchStream* start(const std::shared_ptr<FetchStream>& stream) {
     const std::scoped_lock lock(stream->mutex_);
@@ -34,13 +36,13 @@ class FetchStream final : public FetchReactor {
         read_if_room();
       } else {
         heard_all_ = true;
-        if (!exchange_) {
+        if (!server_stream_) {
           fail(ErrorKind::kInput, "malformed query: the stream ended before it was opened");
         }
-        exchange_->end();
+        server_stream_->end();
       }
     } catch (const std::exception&) {
-      end_with(terms_.metrics.failure());
+      end_with(stream_context_.metrics.failure());
     }
     changed_.notify_one();
   }
@@ -72,40 +74,41 @@ class FetchStream final : public FetchReactor {
     for (Outgoing& message : outgoing_) message.cancel();
   }
 
-  bool expired() const { return exchange_ && exchange_->expired(); }
+  bool expired() const { return server_stream_ && server_stream_->expired(); }
 
   void take_request() {
-    if (exchange_ ? !request_.has_frame() : !request_.has_open()) {
+    if (server_stream_ ? !request_.has_frame() : !request_.has_open()) {
       fail(ErrorKind::kInput, "malformed query: a stream is one Open, then frames");
     }
     std::optional<Outgoing> message;
-    if (exchange_) {
+    if (server_stream_) {
       message = take_frame(request_.frame());
     } else {
-      exchange_ = library_.open(request_.open());
+      server_stream_ = registry_.open(request_.open());
       open_ = request_.open();
       traffic_.up += wire_bytes(open_);
       ++advances_;
-      patience_ += exchange_->extra_patience();
-      message = exchange_->start();
+      patience_ += server_stream_->extra_patience();
+      message = server_stream_->start();
     }
     if (message) outgoing_.push_back(std::move(*message));
   }
 
   std::optional<Outgoing> take_frame(const v1::Frame& frame) {
-    const size_t most = terms_.limits.queries;
+    const size_t most = stream_context_.limits.queries;
     if (frame.kind() == v1::KIND_QUERY && frame.offset() == 0 && ++queries_ > most) {
       throw OverLimit("queries", concat("a stream may have at most ", most, " queries"));
     }
-    std::optional<Outgoing> reply = exchange_->receive(frame);
+    std::optional<Outgoing> reply = server_stream_->receive(frame);
     unanswered_ += reply ? 1 : 0;
     traffic_.up += wire_bytes(frame);
-    advances_ += headway_.add(frame.data().size(), frame.last()) ? 1 : 0;
+    advances_ += progress_.add(frame.data().size(), frame.last()) ? 1 : 0;
     return reply;
   }
 
   void read_if_room() {
-    if (outcome_ || reading_ || heard_all_ || (exchange_ && unanswered_ >= exchange_->window())) {
+    if (outcome_ || reading_ || heard_all_ ||
+        (server_stream_ && unanswered_ >= server_stream_->window())) {
       return;
     }
     reading_ = true;
@@ -147,11 +150,11 @@ class FetchStream final : public FetchReactor {
     // Withdraws queries that still wait for a pass, and forgets the client, before the server
     // can count this call as over.
     outgoing_.clear();
-    exchange_.reset();
+    server_stream_.reset();
     const grpc::Status status = *outcome_;
-    terms_.metrics.count_call("Fetch", status);
-    if (status.ok()) terms_.metrics.time_stream(open_, since_start_.seconds(), traffic_);
-    terms_.place = nullptr;
+    stream_context_.metrics.count_call("Fetch", status);
+    if (status.ok()) stream_context_.metrics.time_stream(open_, since_start_.seconds(), traffic_);
+    stream_context_.place = nullptr;
     lock.unlock();
     Finish(status);
   }
@@ -163,12 +166,12 @@ class FetchStream final : public FetchReactor {
     try {
       *response_.mutable_frame() = message.next_frame();
     } catch (const std::exception&) {
-      failure = terms_.metrics.failure();
+      failure = stream_context_.metrics.failure();
     }
     lock.lock();
     if (failure) end_with(*failure);
     if (failure && failure->error_code() == grpc::StatusCode::DATA_LOSS)
-      library_.note_damage(open_);
+      registry_.note_damage(open_);
     if (outcome_) return;
     writing_ = true;
     traffic_.down += wire_bytes(response_.frame());
@@ -176,7 +179,7 @@ class FetchStream final : public FetchReactor {
     const auto written = [&] { return !writing_; };
     if (!wait_on_client(lock, written)) {
       lock.unlock();
-      terms_.context.TryCancel();
+      stream_context_.context.TryCancel();
       lock.lock();
       changed_.wait(lock, written);
     }
@@ -186,8 +189,8 @@ class FetchStream final : public FetchReactor {
     read_if_room();
   }
 
-  StreamTerms terms_;
-  const Library& library_;
+  StreamContext stream_context_;
+  const DatabaseRegistry& registry_;
   std::chrono::milliseconds patience_;
   std::shared_ptr<FetchStream> self_;  // gRPC's share; the writing thread holds the other
 
@@ -195,13 +198,13 @@ class FetchStream final : public FetchReactor {
   std::condition_variable changed_;
   v1::FetchRequest request_;
   v1::FetchResponse response_;
-  std::unique_ptr<Exchange> exchange_;
+  std::unique_ptr<ServerStream> server_stream_;
   std::deque<Outgoing> outgoing_;
   std::optional<grpc::Status> outcome_;
   v1::Open open_;
   Stopwatch since_start_;
   Traffic traffic_;
-  Headway headway_;
+  ProgressTracker progress_;
   uint64_t advances_ = 0;
   size_t queries_ = 0;
   size_t unanswered_ = 0;
@@ -212,8 +215,8 @@ class FetchStream final : public FetchReactor {
 
 }  // namespace
 
-FetchReactor* start_fetch_stream(StreamTerms terms, const Library& library) {
-  return FetchStream::start(std::make_shared<FetchStream>(std::move(terms), library));
+FetchReactor* start_fetch_stream(StreamContext stream_context, const DatabaseRegistry& registry) {
+  return FetchStream::start(std::make_shared<FetchStream>(std::move(stream_context), registry));
 }
 
 }  // namespace blindfetch

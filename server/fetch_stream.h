@@ -11,6 +11,6 @@ namespace blindfetch {
 using FetchReactor = grpc::ServerBidiReactor<v1::FetchRequest, v1::FetchResponse>;
 
 // The stream frees itself when it is done.
-FetchReactor* start_fetch_stream(StreamTerms terms, const Library& library);
+FetchReactor* start_fetch_stream(StreamContext stream_context, const DatabaseRegistry& registry);
 
 }  // namespace blindfetch

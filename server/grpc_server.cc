@@ -41,15 +41,16 @@ void set_limits(grpc::ServerBuilder& builder, const ServiceLimits& limits) {
 }  // namespace
 
 struct GrpcServer::Parts {
-  Parts(const Address& wanted, const Library& library, const ServiceLimits& limits)
-      : library(library),
+  Parts(const Address& wanted, const DatabaseRegistry& registry, const ServiceLimits& limits)
+      : registry(registry),
         listener(wanted, limits.connections),
-        gate(limits),
-        metrics(library,
+        admission(limits),
+        metrics(registry,
                 [this] {
-                  return Metrics::Service{ready, listener.open_connections(), gate.open_streams()};
+                  return Metrics::Service{ready, listener.open_connections(),
+                                          admission.open_streams()};
                 }),
-        service(library, limits, gate, metrics) {}
+        service(registry, limits, admission, metrics) {}
 
   void set_ready(bool now) {
     ready = now;
@@ -58,21 +59,21 @@ struct GrpcServer::Parts {
     }
   }
 
-  const Library& library;
+  const DatabaseRegistry& registry;
   std::optional<TlsFiles> tls;
   std::optional<Clock::time_point> stop_by;
   std::atomic<bool> ready = false;
   Listener listener;
-  Gate gate;
+  AdmissionController admission;
   Metrics metrics;
   PirService service;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::unique_ptr<grpc::Server> server;
 };
 
-GrpcServer::GrpcServer(const Address& address, const Library& library,
+GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
                        const ServiceOptions& options)
-    : parts_(std::make_unique<Parts>(address, library, options.limits)) {
+    : parts_(std::make_unique<Parts>(address, registry, options.limits)) {
   if (!options.tls.certificate.empty()) parts_->tls.emplace(options.tls);
   quiet_grpc();
   grpc::EnableDefaultHealthCheckService(true);
@@ -111,14 +112,14 @@ Address GrpcServer::expose_metrics(const Address& address) {
 }
 
 void GrpcServer::set_tokens(const std::vector<std::string>& tokens) {
-  parts_->gate.set_tokens(tokens);
+  parts_->admission.set_tokens(tokens);
 }
 
 void GrpcServer::refresh() {
-  if (parts_->tls) parts_->gate.set_closed(!parts_->tls->refresh());
-  const std::vector<Library::Status> all = parts_->library.statuses();
+  if (parts_->tls) parts_->admission.set_closed(!parts_->tls->refresh());
+  const std::vector<DatabaseRegistry::Status> all = parts_->registry.statuses();
   const auto damaged = std::ranges::find_if(
-      all, [&](const auto& one) { return parts_->library.is_damaged(one.name); });
+      all, [&](const auto& one) { return parts_->registry.is_damaged(one.name); });
   if ((damaged == all.end()) == parts_->ready) return;
   parts_->set_ready(damaged == all.end());
   if (parts_->ready) {
@@ -139,7 +140,7 @@ void GrpcServer::drain() {
   parts_->listener.stop();
   Clock::time_point last_stream = parts_->service.last_call;
   while (Clock::now() < stop_by && parts_->listener.open_connections() > 0) {
-    if (parts_->gate.open_streams() > 0) last_stream = Clock::now();
+    if (parts_->admission.open_streams() > 0) last_stream = Clock::now();
     if (Clock::now() > std::max(last_stream, parts_->service.last_call.load()) + kQuiet) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }

@@ -26,7 +26,8 @@ class GrpcServer {
  public:
   // Takes the port at once, so that a clash shows before any long work, and answers UNAVAILABLE
   // until `start_serving`.
-  GrpcServer(const Address& address, const Library& library, const ServiceOptions& options = {});
+  GrpcServer(const Address& address, const DatabaseRegistry& registry,
+             const ServiceOptions& options = {});
   // Takes no new calls, and gives open streams 25 s to finish, counted from any `drain`.
   ~GrpcServer();
 

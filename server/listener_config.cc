@@ -5,7 +5,7 @@
 
 namespace blindfetch {
 
-Entrance::Entrance(const ServeOptions& options)
+ListenerConfig::ListenerConfig(const ServeOptions& options)
     : options_(options), address_(Address::parse(options.listen)) {
   const ServerTls& tls = options.service.tls;
   const bool encrypts = !tls.certificate.empty();
@@ -25,15 +25,15 @@ Entrance::Entrance(const ServeOptions& options)
   if (!options.token_file.empty()) tokens_ = read_tokens(options.token_file);
 }
 
-std::unique_ptr<GrpcServer> Entrance::listen(const Library& library) {
+std::unique_ptr<GrpcServer> ListenerConfig::listen(const DatabaseRegistry& registry) {
   raise_descriptor_limit();
-  auto server = std::make_unique<GrpcServer>(address_, library, options_.service);
+  auto server = std::make_unique<GrpcServer>(address_, registry, options_.service);
   if (!tokens_.empty()) server->set_tokens(std::exchange(tokens_, {}));
   if (metrics_) metrics_ = server->expose_metrics(*metrics_);
   return server;
 }
 
-void Entrance::log() const {
+void ListenerConfig::log() const {
   if (metrics_) {
     const std::string address = metrics_->to_string();
     log::write(log::Level::kInfo, "metrics", "metrics at http://" + address + "/metrics",
@@ -46,7 +46,7 @@ void Entrance::log() const {
   }
 }
 
-void Entrance::reload_tokens(GrpcServer& server) const {
+void ListenerConfig::reload_tokens(GrpcServer& server) const {
   if (options_.token_file.empty()) return;
   // A pipe gave its tokens once, and nobody can have changed them.
   if (std::error_code ignored; std::filesystem::is_other(options_.token_file, ignored)) return;

@@ -6,12 +6,12 @@
 namespace blindfetch {
 
 // Checks the addresses and reads the files, so that a slip shows before any long work.
-class Entrance {
+class ListenerConfig {
  public:
-  explicit Entrance(const ServeOptions& options);
+  explicit ListenerConfig(const ServeOptions& options);
 
   // Takes the ports.
-  std::unique_ptr<GrpcServer> listen(const Library& library);
+  std::unique_ptr<GrpcServer> listen(const DatabaseRegistry& registry);
   // Once the server has started well.
   void log() const;
   // Only the good tokens that the file now holds stay in force, since any other may be revoked.

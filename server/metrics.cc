@@ -75,11 +75,11 @@ void read_host(Registry& now, const Batcher& batcher) {
   read_batches(now, batcher);
 }
 
-void read_library(Registry& now, const Library& library) {
+void read_databases(Registry& now, const DatabaseRegistry& databases) {
   auto& databases = gauges(now, "database_info", "The version of each database that is offered");
   auto& records = gauges(now, "database_records", "Of the version that is offered");
   auto& loaded = gauges(now, "database_loaded_timestamp_seconds", "When that was first offered");
-  for (const Library::Status& one : library.statuses()) {
+  for (const DatabaseRegistry::Status& one : databases.statuses()) {
     const v1::Manifest& manifest = one.database->manifest();
     const std::string name = printable(one.name);
     set(databases, 1, {{"database", name}, {"version", to_hex(bytes_of(manifest.version()))}});
@@ -88,7 +88,7 @@ void read_library(Registry& now, const Library& library) {
         .Set(std::chrono::duration<double>(one.published.time_since_epoch()).count());
   }
   auto& pairs = gauges(now, "pool_pairs", "Precomputed pairs that are ready");
-  for (const Library::NamedPool& pool : library.pools()) {
+  for (const DatabaseRegistry::NamedPool& pool : databases.pools()) {
     set(pairs, pool.ready, {{"database", printable(pool.database)}, {"scheme", pool.scheme}});
   }
 }
@@ -97,8 +97,8 @@ void read_library(Registry& now, const Library& library) {
 
 class Metrics::State final : public prometheus::Collectable {
  public:
-  State(const Library& library, std::function<Service()> service)
-      : library_(library), service_(std::move(service)) {}
+  State(const DatabaseRegistry& databases, std::function<Service()> service)
+      : databases_(databases), service_(std::move(service)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
     Registry now;
@@ -107,8 +107,8 @@ class Metrics::State final : public prometheus::Collectable {
     set(gauges(now, "ready", "1 while look-ups are taken"), service.ready ? 1 : 0);
     set(gauges(now, "open_connections", "Of clients"), service.connections);
     set(gauges(now, "open_streams", "Of Fetch and Catalog"), service.streams);
-    read_host(now, library_.batcher());
-    read_library(now, library_);
+    read_host(now, databases_.batcher());
+    read_databases(now, databases_);
     std::vector<prometheus::MetricFamily> all = now.Collect();
     std::ranges::move(totals.Collect(), std::back_inserter(all));
     return all;
@@ -127,12 +127,12 @@ class Metrics::State final : public prometheus::Collectable {
   std::unique_ptr<prometheus::Exposer> exposer;
 
  private:
-  const Library& library_;
+  const DatabaseRegistry& databases_;
   std::function<Service()> service_;
 };
 
-Metrics::Metrics(const Library& library, std::function<Service()> service)
-    : state_(std::make_shared<State>(library, std::move(service))) {
+Metrics::Metrics(const DatabaseRegistry& databases, std::function<Service()> service)
+    : state_(std::make_shared<State>(databases, std::move(service))) {
   // So that an alert on their rate sees the first.
   for (const char* limit :
        {"connections", "streams", "client_streams", "rate", "queue", "queries"}) {

@@ -21,7 +21,7 @@ class Metrics {
   };
 
   // `service` is called at each scrape.
-  Metrics(const Library& library, std::function<Service()> service);
+  Metrics(const DatabaseRegistry& databases, std::function<Service()> service);
   ~Metrics();
 
   // Serves /metrics over HTTP, and returns the address with its real port.

@@ -45,7 +45,7 @@ grpc::ServerUnaryReactor* PirService::answer(grpc::CallbackServerContext& contex
                                              const char* method,
                                              const std::function<void()>& work) {
   const grpc::Status status = attempt(context, [&](const Caller& caller) {
-    gate_.admit_call(caller);
+    admission_.admit_call(caller);
     work();
   });
   metrics_.count_call(method, status);
@@ -56,10 +56,10 @@ grpc::ServerUnaryReactor* PirService::answer(grpc::CallbackServerContext& contex
 
 template <class Reactor>
 Reactor* PirService::open(grpc::CallbackServerContext& context, const char* method,
-                          const std::function<Reactor*(StreamTerms)>& start) {
+                          const std::function<Reactor*(StreamContext)>& start) {
   Reactor* stream = nullptr;
   const grpc::Status status = attempt(context, [&](const Caller& caller) {
-    stream = start({context, limits_, metrics_, gate_.admit_stream(caller)});
+    stream = start({context, limits_, metrics_, admission_.admit_stream(caller)});
   });
   if (status.ok()) return stream;
   metrics_.count_call(method, status);
@@ -74,7 +74,7 @@ grpc::ServerUnaryReactor* PirService::Describe(grpc::CallbackServerContext* cont
     reactor->Finish({grpc::StatusCode::UNAVAILABLE, "the server is stopping"});
     return reactor;
   }
-  return answer(*context, "Describe", [&] { *response = library_.describe(*request); });
+  return answer(*context, "Describe", [&] { *response = registry_.describe(*request); });
 }
 
 grpc::ServerUnaryReactor* PirService::Probe(grpc::CallbackServerContext* context,
@@ -90,14 +90,14 @@ grpc::ServerUnaryReactor* PirService::Probe(grpc::CallbackServerContext* context
 
 CatalogReactor* PirService::Catalog(grpc::CallbackServerContext* context,
                                     const v1::CatalogRequest* request) {
-  return open<CatalogReactor>(*context, "Catalog", [&](StreamTerms terms) {
-    return start_catalog_stream(std::move(terms), library_.catalog(*request));
+  return open<CatalogReactor>(*context, "Catalog", [&](StreamContext stream_context) {
+    return start_catalog_stream(std::move(stream_context), registry_.catalog(*request));
   });
 }
 
 FetchReactor* PirService::Fetch(grpc::CallbackServerContext* context) {
-  return open<FetchReactor>(*context, "Fetch", [&](StreamTerms terms) {
-    return start_fetch_stream(std::move(terms), library_);
+  return open<FetchReactor>(*context, "Fetch", [&](StreamContext stream_context) {
+    return start_fetch_stream(std::move(stream_context), registry_);
   });
 }
 

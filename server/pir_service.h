@@ -12,8 +12,9 @@ namespace blindfetch {
 
 class PirService final : public v1::Pir::CallbackService {
  public:
-  PirService(const Library& library, const ServiceLimits& limits, Gate& gate, Metrics& metrics)
-      : library_(library), limits_(limits), gate_(gate), metrics_(metrics) {}
+  PirService(const DatabaseRegistry& registry, const ServiceLimits& limits,
+             AdmissionController& admission, Metrics& metrics)
+      : registry_(registry), limits_(limits), admission_(admission), metrics_(metrics) {}
 
   grpc::ServerUnaryReactor* Describe(grpc::CallbackServerContext* context,
                                      const v1::DescribeRequest* request,
@@ -39,11 +40,11 @@ class PirService final : public v1::Pir::CallbackService {
                                    const std::function<void()>& work);
   template <class Reactor>
   Reactor* open(grpc::CallbackServerContext& context, const char* method,
-                const std::function<Reactor*(StreamTerms)>& start);
+                const std::function<Reactor*(StreamContext)>& start);
 
-  const Library& library_;
+  const DatabaseRegistry& registry_;
   ServiceLimits limits_;
-  Gate& gate_;
+  AdmissionController& admission_;
   Metrics& metrics_;
 };
 

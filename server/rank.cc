@@ -34,7 +34,7 @@ Watchdog fatal_watchdog() {
   return {[](const Error& cause) { exit_for("rank_lost", cause); }};
 }
 
-void follow(Ranks& ranks, const ServeOptions& options, Publisher& publisher, HostEvents events) {
+void follow(Ranks& ranks, const ServeOptions& options, DatabaseLoader& loader, HostEvents events) {
   std::ignore = std::signal(SIGHUP, SIG_IGN);
   Follower follower(ranks, fatal_watchdog());
   events.answered = [&] { follower.note_answers(); };
@@ -45,7 +45,7 @@ void follow(Ranks& ranks, const ServeOptions& options, Publisher& publisher, Hos
   follower.follow(
       batcher,
       [&](const std::string& name, const std::string& version) {
-        publisher.prepare_share(batcher, name, version);
+        loader.prepare_share(batcher, name, version);
       },
       [] { std::_Exit(0); });  // a build cannot be interrupted, and leaves only nameless files
 }

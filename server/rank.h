@@ -13,6 +13,6 @@ void fit_to_rank(ServeOptions& options, const RankPlace& place);
 Watchdog fatal_watchdog();
 
 // All that a rank other than 0 does. It ends the process when rank 0 has finished.
-void follow(Ranks& ranks, const ServeOptions& options, Publisher& publisher, HostEvents events);
+void follow(Ranks& ranks, const ServeOptions& options, DatabaseLoader& loader, HostEvents events);
 
 }  // namespace blindfetch

@@ -5,7 +5,7 @@
 namespace blindfetch {
 
 OfferPolicy ServeOptions::policy() const {
-  OfferPolicy policy{named_schemes(schemes, scheme_options), scheme_options, wishes};
+  OfferPolicy policy{named_schemes(schemes, scheme_options), scheme_options, preferences};
   policy.databases = std::max<size_t>(1, paths.size());
   if (!client_driven) return policy;
   v1::ClientLimits& allowed = policy.client_limits.emplace();

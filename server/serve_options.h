@@ -27,7 +27,7 @@ struct ServeOptions {
   log::Format log_format = log::Format::kText;
   std::vector<std::string> schemes;  // empty for the default
   SchemeOptions scheme_options;
-  Wishes wishes;
+  Preferences preferences;
   bool client_driven = false;
   std::optional<uint64_t> client_memory;
   std::optional<double> client_seconds;

@@ -8,7 +8,7 @@
 
 namespace blindfetch {
 
-struct StreamTerms {
+struct StreamContext {
   grpc::CallbackServerContext& context;
   const ServiceLimits& limits;
   Metrics& metrics;

@@ -9,14 +9,14 @@
 namespace blindfetch::bench {
 
 // Both sides have the matrix in their own best form beforehand. Work on the queries is timed.
-class Contest {
+class Baseline {
  public:
   struct Way {
     std::string name;
     std::function<void()> run;
   };
 
-  virtual ~Contest() = default;
+  virtual ~Baseline() = default;
 
   // Makes new queries.
   virtual void ask(size_t batch) = 0;
@@ -28,11 +28,11 @@ class Contest {
 };
 
 // Each has a matrix of `size` bytes, a multiple of this.
-inline constexpr size_t kContestUnit = size_t{1} << 20U;
-std::unique_ptr<Contest> against_isal(Device& cpu, size_t size);
-std::unique_ptr<Contest> against_m4ri(Device& cpu, size_t size);
-std::unique_ptr<Contest> against_ntl(Device& cpu, size_t size);
-std::unique_ptr<Contest> against_onednn(Device& cpu, size_t size);
+inline constexpr size_t kBaselineUnit = size_t{1} << 20U;
+std::unique_ptr<Baseline> against_isal(Device& cpu, size_t size);
+std::unique_ptr<Baseline> against_m4ri(Device& cpu, size_t size);
+std::unique_ptr<Baseline> against_ntl(Device& cpu, size_t size);
+std::unique_ptr<Baseline> against_onednn(Device& cpu, size_t size);
 
 // `size` is a multiple of 8.
 inline Bytes noise(size_t size) {

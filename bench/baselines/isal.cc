@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kColumns = 32768;
 constexpr size_t kTableBytes = 32;  // for each factor
 
-class Isal final : public Contest {
+class Isal final : public Baseline {
  public:
   Isal(Device& cpu, size_t size)
       : cpu_(cpu),
@@ -100,7 +100,7 @@ class Isal final : public Contest {
 
 }  // namespace
 
-std::unique_ptr<Contest> against_isal(Device& cpu, size_t size) {
+std::unique_ptr<Baseline> against_isal(Device& cpu, size_t size) {
   return std::make_unique<Isal>(cpu, size);
 }
 

@@ -22,7 +22,7 @@ BitMatrix bit_matrix(const Bytes& bytes, size_t width) {
   return matrix;
 }
 
-class M4ri final : public Contest {
+class M4ri final : public Baseline {
  public:
   M4ri(Device& cpu, size_t size) : cpu_(cpu), rows_(size / kColumns) {
     const Bytes bytes = noise(size);
@@ -77,7 +77,7 @@ class M4ri final : public Contest {
 
 }  // namespace
 
-std::unique_ptr<Contest> against_m4ri(Device& cpu, size_t size) {
+std::unique_ptr<Baseline> against_m4ri(Device& cpu, size_t size) {
   return std::make_unique<M4ri>(cpu, size);
 }
 

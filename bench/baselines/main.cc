@@ -16,7 +16,7 @@ namespace {
 struct Entry {
   const char* product;
   const char* library;
-  std::unique_ptr<Contest> (*make)(Device& cpu, size_t size);
+  std::unique_ptr<Baseline> (*make)(Device& cpu, size_t size);
   std::vector<size_t> batches;
 };
 
@@ -26,26 +26,26 @@ double seconds_of(const std::function<void()>& work) {
   return watch.seconds();
 }
 
-Json compete(const Entry& entry, Contest& contest, size_t batch, size_t rounds) {
-  Contest::Way best;
+Json compete(const Entry& entry, Baseline& baseline, size_t batch, size_t rounds) {
+  Baseline::Way best;
   double least = HUGE_VAL;
-  for (const Contest::Way& way : contest.their_ways()) {
-    contest.ask(batch);
+  for (const Baseline::Way& way : baseline.their_ways()) {
+    baseline.ask(batch);
     way.run();  // it may compile or allocate
     const double seconds = seconds_of(way.run);
-    contest.run_ours();
-    if (!contest.agree()) {
+    baseline.run_ours();
+    if (!baseline.agree()) {
       fail(ErrorKind::kVerification, "the ", entry.product, " product and ", way.name, " differ");
     }
     if (seconds < least) best = way;
     least = std::min(least, seconds);
   }
-  contest.ask(batch);
+  baseline.ask(batch);
   best.run();
   std::vector<double> ours;
   std::vector<double> theirs;
   while (ours.size() < rounds) {
-    ours.push_back(seconds_of([&] { contest.run_ours(); }) / static_cast<double>(batch));
+    ours.push_back(seconds_of([&] { baseline.run_ours(); }) / static_cast<double>(batch));
     theirs.push_back(seconds_of(best.run) / static_cast<double>(batch));
   }
   return {{"product", entry.product},
@@ -71,7 +71,7 @@ int run(int argc, char** argv) {
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
   const size_t asked = parse_size(size_text, "--size");
   if (asked == 0 || asked > kGiB) fail(ErrorKind::kInput, "--size must be from 1 byte to 1 GiB");
-  const size_t size = round_up(asked, kContestUnit);
+  const size_t size = round_up(asked, kBaselineUnit);
 
   const auto cpu = make_cpu_device(1, isa);
   Json rows = Json::array();
@@ -79,9 +79,9 @@ int run(int argc, char** argv) {
                              Entry{"field", "ISA-L", against_isal, {1, 64}},
                              Entry{"xor", "M4RI", against_m4ri, {1, 64, 1024}},
                              Entry{"ring", "NTL", against_ntl, {1, 16}}}) {
-    const std::unique_ptr<Contest> contest = entry.make(*cpu, size);
+    const std::unique_ptr<Baseline> baseline = entry.make(*cpu, size);
     for (const size_t batch : entry.batches) {
-      rows.push_back(compete(entry, *contest, batch, rounds));
+      rows.push_back(compete(entry, *baseline, batch, rounds));
       rows.back()["size"] = size;
     }
   }

@@ -13,7 +13,7 @@ constexpr std::array<uint32_t, 2> kPrimes{67104769, 67084289};
 constexpr size_t kPolyWords = kPrimes.size() * kDegree;
 constexpr size_t kRows = 64;
 
-class Ntl final : public Contest {
+class Ntl final : public Baseline {
  public:
   Ntl(Device& cpu, size_t size)
       : cpu_(cpu),
@@ -133,7 +133,7 @@ class Ntl final : public Contest {
 
 }  // namespace
 
-std::unique_ptr<Contest> against_ntl(Device& cpu, size_t size) {
+std::unique_ptr<Baseline> against_ntl(Device& cpu, size_t size) {
   return std::make_unique<Ntl>(cpu, size);
 }
 

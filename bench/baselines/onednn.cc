@@ -20,7 +20,7 @@ Memory::desc shape(size_t rows, size_t columns, Type type, Order order = Order::
   return {{static_cast<Memory::dim>(rows), static_cast<Memory::dim>(columns)}, type, order};
 }
 
-class OneDnn final : public Contest {
+class OneDnn final : public Baseline {
  public:
   OneDnn(Device& cpu, size_t size)
       : cpu_(cpu),
@@ -123,7 +123,7 @@ class OneDnn final : public Contest {
 
 }  // namespace
 
-std::unique_ptr<Contest> against_onednn(Device& cpu, size_t size) {
+std::unique_ptr<Baseline> against_onednn(Device& cpu, size_t size) {
   omp_set_num_threads(1);
   return std::make_unique<OneDnn>(cpu, size);
 }

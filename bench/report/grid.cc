@@ -21,15 +21,15 @@ Json place_of(const SchemeBench& options, size_t batch) {
 }
 
 // What the optimizer expects of a look-up, so that nothing hopeless is prepared.
-Option foretell(const SchemeBench& options, const Database& database) {
+Candidate foretell(const SchemeBench& options, const Database& database) {
   v1::Database described;
   *described.mutable_manifest() = database.manifest();
   const ServerScheme scheme = server_scheme_named(options.scheme);
   const v1::Offer offer =
       scheme.offer(database.manifest(), party_options(scheme, options.scheme_options, 0));
-  Trust trust = least_trust(offer);
-  trust.least_cover_bytes = 0;
-  return {described, offer, trust, 1};
+  ThreatModel threat_model = least_threat_model(offer);
+  threat_model.least_cover_bytes = 0;
+  return {described, offer, threat_model, 1};
 }
 
 struct Samples {
@@ -44,7 +44,7 @@ struct Samples {
 Samples take_rounds(CheckedServer& server, size_t batch, const std::function<double()>& read,
                     const Report& report) {
   server.set_batch(batch);
-  server.deployment.settle();
+  server.deployment.load_resident_tiles();
   const Stopwatch all;
   Samples samples;
   for (size_t round = 0; round <= report.rounds; ++round) {
@@ -78,10 +78,10 @@ void measure_batches(const SchemeBench& options, const std::shared_ptr<const Dat
   for (const size_t batch : report.batches) {
     try {
       if (!prepare_seconds) {
-        const Option option = foretell(options, *database);
-        const Forecast times = option.forecast({});
+        const Candidate candidate = foretell(options, *database);
+        const Forecast times = candidate.forecast({});
         seconds_each = times.ask + times.answer + times.decode;
-        bytes_each = option.traffic.total();
+        bytes_each = candidate.traffic.total();
       }
       if (seconds_each * static_cast<double>(batch) > report.patience) {
         skip(batch, "it would take longer than --patience");

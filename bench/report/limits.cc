@@ -21,8 +21,8 @@ double upload_rate(Device& device) {
   const Buffer<uint8_t> to(device, kBytes);
   return best_of(5, [&] {
     const Stopwatch watch;
-    device.upload_aside(to.data(), {static_cast<const uint8_t*>(from.get()), kBytes});
-    device.wait_aside();
+    device.upload_async(to.data(), {static_cast<const uint8_t*>(from.get()), kBytes});
+    device.wait_for_uploads();
     return gigabytes(kBytes) / watch.seconds();
   });
 }

@@ -15,23 +15,25 @@
 namespace blindfetch {
 namespace {
 
-Summary summary_of(const v1::Database& database, const Goal& goal, const LookupOptions& wanted) {
+Summary summary_of(const v1::Database& database, const CostModel& cost_model,
+                   const LookupOptions& wanted) {
   Summary summary = Summary::of(database);
   std::erase_if(summary.lines, [&](const Line& line) {
     return !wanted.scheme.empty() && line.scheme != wanted.scheme;
   });
   if (size_fault(database.manifest()).empty()) {
-    for (const Option& own : own_options(database, goal, wanted.scheme, wanted.security, 1)) {
+    for (const Candidate& own :
+         own_candidates(database, cost_model, wanted.scheme, wanted.security, 1)) {
       summary.lines.push_back({own.offer.scheme(), own});
     }
   }
-  summary.goal = goal;
+  summary.cost_model = cost_model;
   summary.named_scheme = wanted.scheme;
-  summary.link_is_given = wanted.wishes.up || wanted.wishes.down;
+  summary.link_is_given = wanted.preferences.up || wanted.preferences.down;
   return summary;
 }
 
-std::string info_of(Connection& connection, const std::string& server, const Speeds& client,
+std::string info_of(Connection& connection, const std::string& server, const Calibration& client,
                     const Arguments& arguments) {
   const Target target{arguments.lookup.database, arguments.lookup.partition};
   const auto describe = [&](const Target& one) {
@@ -50,13 +52,13 @@ std::string info_of(Connection& connection, const std::string& server, const Spe
       require_budget(bytes, arguments.lookup.most_download_bytes);
     }
   }
-  Goal goal = goal_for(description, arguments.lookup.wishes);
-  goal.client = client;
-  goal.link = measure_link(connection, arguments.lookup.wishes);
+  CostModel cost_model = cost_model_for(description, arguments.lookup.preferences);
+  cost_model.client = client;
+  cost_model.link = measure_link(connection, arguments.lookup.preferences);
   if (arguments.json) {
     auto list = nlohmann::ordered_json::array();
     for (const v1::Database& database : databases)
-      list.push_back(summary_of(database, goal, arguments.lookup).json());
+      list.push_back(summary_of(database, cost_model, arguments.lookup).json());
     return json_line({{"server", server},
                       {"device", description.device()},
                       {"isa", description.isa()},
@@ -66,7 +68,7 @@ std::string info_of(Connection& connection, const std::string& server, const Spe
       concat(server, " computes on ", description.device(), " (", description.isa(), ')'));
   text += '\n';
   for (const v1::Database& database : databases)
-    text += '\n' + summary_of(database, goal, arguments.lookup).text();
+    text += '\n' + summary_of(database, cost_model, arguments.lookup).text();
   return text;
 }
 
@@ -76,10 +78,10 @@ int list_command(const Arguments& arguments) {
   Parties parties(connect_all(arguments.servers, arguments.connection), arguments.lookup.wait);
   // The list is public, so half the parties will do, but not one alone of several.
   const LookupOptions& options = arguments.lookup;
-  Agreement agreement(parties, {options.database, std::nullopt, options.most_download_bytes},
-                      std::max(std::min<size_t>(parties.size(), 2), (parties.size() + 1) / 2),
-                      false);
-  const Agreed agreed = Backoff(options.patience).repeat([&] { return agreement.reach(); });
+  VersionQuorum quorum(parties, {options.database, std::nullopt, options.most_download_bytes},
+                       std::max(std::min<size_t>(parties.size(), 2), (parties.size() + 1) / 2),
+                       false);
+  const AgreedVersion agreed = Backoff(options.patience).repeat([&] { return quorum.reach(); });
   if (!agreed.manifest.has_files()) {
     fail(ErrorKind::kInput, quote(agreed.databases[parties.present()[0]].name()),
          " has the layout ", agreed.manifest.layout(),
@@ -94,7 +96,7 @@ int list_command(const Arguments& arguments) {
 // It shows every server that answers, and then fails if any did not.
 int info_command(const Arguments& arguments) {
   Parties parties(connect_all(arguments.servers, arguments.connection), arguments.lookup.wait);
-  const Speeds client = arguments.lookup.speeds();
+  const Calibration client = arguments.lookup.calibration();
   std::vector<std::string> texts(parties.size());
   parties.ask(
       [&](size_t party) {

@@ -130,7 +130,7 @@ int run(int argc, char** argv) {
     command->add_flag("--json", arguments.json, "Print JSON");
   }
   for (CLI::App* command : {get, proof, password, info}) {
-    add_wish_flags(*command, arguments.lookup.wishes, "measured by default");
+    add_preference_flags(*command, arguments.lookup.preferences, "measured by default");
   }
   for (CLI::App* command : {get, info}) {
     command
@@ -145,7 +145,7 @@ int run(int argc, char** argv) {
 
   quiet_grpc();
   Progress::enable_on_terminal();
-  arguments.lookup.speeds = client_speeds;
+  arguments.lookup.calibration = client_calibration;
   if (const auto config = config_path(app)) {
     arguments.input_paths.push_back(*config);
     require_distinct(filter.output.value_or(""), *config);

@@ -8,7 +8,8 @@
 namespace blindfetch {
 
 // `otherwise` says what stands for a rate that is not given.
-inline void add_wish_flags(CLI::App& command, Wishes& wishes, const std::string& otherwise) {
+inline void add_preference_flags(CLI::App& command, Preferences& preferences,
+                                 const std::string& otherwise) {
   const auto add_rate = [&](const std::string& flag, std::optional<double>& rate,
                             const char* help) {
     command.add_option(flag)
@@ -16,14 +17,15 @@ inline void add_wish_flags(CLI::App& command, Wishes& wishes, const std::string&
         ->type_name("RATE")
         ->each([flag, &rate](const std::string& text) { rate = parse_rate(text, flag); });
   };
-  add_rate("--up", wishes.up, "The link to the server, such as 10kbit or 20Mbit; ");
-  add_rate("--down", wishes.down, "And back; ");
+  add_rate("--up", preferences.up, "The link to the server, such as 10kbit or 20Mbit; ");
+  add_rate("--down", preferences.down, "And back; ");
   static const std::map<std::string, Objective> kObjectives{{"latency", Objective::kLatency},
                                                             {"resources", Objective::kResources},
                                                             {"cost", Objective::kCost}};
   command
       .add_option_function<std::string>(
-          "--optimize", [&](const std::string& name) { wishes.objective = kObjectives.at(name); },
+          "--optimize",
+          [&](const std::string& name) { preferences.objective = kObjectives.at(name); },
           "The round trip (default), the sum of all times, or a cloud's bill")
       ->check(CLI::IsMember(kObjectives));
 }

@@ -14,30 +14,32 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 const Line* choice_of(const Summary& summary) {
-  if (!summary.goal) return nullptr;
+  if (!summary.cost_model) return nullptr;
   for (const bool alone : {true, false}) {
-    std::vector<Option> options;
+    std::vector<Candidate> options;
     std::vector<const Line*> lines;
     for (const Line& line : summary.lines) {
-      if (!line.option || !line.is_offered || (line.option->scheme->parties() == 1) != alone ||
+      if (!line.candidate || !line.is_offered ||
+          (line.candidate->scheme->parties() == 1) != alone ||
           !is_wanted(line.scheme, summary.named_scheme)) {
         continue;
       }
-      options.push_back(*line.option);
+      options.push_back(*line.candidate);
       lines.push_back(&line);
     }
     if (options.empty()) continue;
-    const Option& best = best_option(options, *summary.goal, summary.link_is_given);
+    const Candidate& best = best_candidate(options, *summary.cost_model, summary.link_is_given);
     return lines[static_cast<size_t>(&best - options.data())];
   }
   return nullptr;
 }
 
-uint64_t memory_of(const Option& option) {
-  return (option.is_dynamic ? 0 : option.estimate.resident_bytes) + option.estimate.working_bytes;
+uint64_t memory_of(const Candidate& candidate) {
+  return (candidate.is_dynamic ? 0 : candidate.estimate.resident_bytes) +
+         candidate.estimate.working_bytes;
 }
 
-std::string trust_of(const Line& line) {
+std::string assumption_of(const Line& line) {
   return concat("private ", find_client_scheme(line.scheme)->assumption);
 }
 
@@ -54,35 +56,35 @@ const char* objective_name(Objective objective) {
 
 Json line_json(const Summary& summary, const Line& line) {
   Json entry{{"scheme", line.scheme}};
-  if (!line.option) {
+  if (!line.candidate) {
     entry["refused"] = line.refusal;
     return entry;
   }
-  const Option& option = *line.option;
-  entry["bytes_up"] = option.traffic.up;
-  entry["bytes_down"] = option.traffic.down;
-  if (const auto security = option.scheme->security()) entry["security"] = *security;
-  if (option.scheme->parties() > 1) entry["parties"] = option.scheme->parties();
-  if (!summary.goal) return entry;
-  const Forecast times = option.forecast(*summary.goal);
+  const Candidate& candidate = *line.candidate;
+  entry["bytes_up"] = candidate.traffic.up;
+  entry["bytes_down"] = candidate.traffic.down;
+  if (const auto security = candidate.scheme->security()) entry["security"] = *security;
+  if (candidate.scheme->parties() > 1) entry["parties"] = candidate.scheme->parties();
+  if (!summary.cost_model) return entry;
+  const Forecast times = candidate.forecast(*summary.cost_model);
   entry.update(Json{{"seconds", times.round_trip()},
                     {"server_seconds", times.answer},
                     {"client_seconds", times.ask + times.decode},
-                    {"memory_bytes", memory_of(option)},
-                    {"trust", trust_of(line)},
+                    {"memory_bytes", memory_of(candidate)},
+                    {"trust", assumption_of(line)},
                     {"offered", line.is_offered},
-                    {"own_parameters", option.is_own},
+                    {"own_parameters", candidate.is_own},
                     {"chosen", &line == choice_of(summary)}});
   return entry;
 }
 
-std::string bytes_text(const Option& option) {
-  const std::optional<uint32_t> security = option.scheme->security();
-  const size_t parties = option.scheme->parties();
-  return concat(format_size(option.traffic.up), " up, ", format_size(option.traffic.down), " down",
-                security ? concat(", ", *security, "-bit security") : "",
+std::string bytes_text(const Candidate& candidate) {
+  const std::optional<uint32_t> security = candidate.scheme->security();
+  const size_t parties = candidate.scheme->parties();
+  return concat(format_size(candidate.traffic.up), " up, ", format_size(candidate.traffic.down),
+                " down", security ? concat(", ", *security, "-bit security") : "",
                 parties > 1 ? concat(", over ", parties, " parties") : "",
-                option.is_own ? ", with this client's parameters" : "");
+                candidate.is_own ? ", with this client's parameters" : "");
 }
 
 std::string contents_line(const v1::Manifest& manifest) {
@@ -110,9 +112,10 @@ std::string contents_line(const v1::Manifest& manifest) {
 
 Line weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
   try {
-    const size_t least = least_trust(offer).parties;
+    const size_t least = least_threat_model(offer).parties;
     return {offer.scheme(),
-            Option(database, offer, Trust::among(least > 1 ? std::max(least, parties) : 1), 1)};
+            Candidate(database, offer, ThreatModel::among(least > 1 ? std::max(least, parties) : 1),
+                      1)};
   } catch (const Error& error) {
     return {offer.scheme(), std::nullopt, error.what()};
   }
@@ -164,10 +167,10 @@ Json Summary::json() const {
   }
   if (manifest.has_partitions()) json["partitions"] = manifest.partitions().count();
   if (database.has_partition()) json["partition"] = database.partition();
-  if (goal) {
-    json["optimize"] = objective_name(goal->objective);
-    json["bits_per_second_up"] = 8 * goal->link.up;
-    json["bits_per_second_down"] = 8 * goal->link.down;
+  if (cost_model) {
+    json["optimize"] = objective_name(cost_model->objective);
+    json["bits_per_second_up"] = 8 * cost_model->link.up;
+    json["bits_per_second_down"] = 8 * cost_model->link.down;
   }
   if (const Line* choice = choice_of(*this)) json["choice"] = choice->scheme;
   json["schemes"] = Json::array();
@@ -203,24 +206,25 @@ std::string Summary::text() const {
       manifest.slots_per_lookup() == 1 ? " slot, " : " slots, ",
       format_size(lookup_bytes(manifest)), ", whatever the key");
   if (database.party() != 0) row("party", database.party(), " of ", database.parties());
-  if (goal) {
-    row("link", format_rate(goal->link.up), " up, ", format_rate(goal->link.down), " down");
+  if (cost_model) {
+    row("link", format_rate(cost_model->link.up), " up, ", format_rate(cost_model->link.down),
+        " down");
   }
   const Line* choice = choice_of(*this);
   for (const Line& line : lines) {
     row(line.scheme + (&line == choice ? " *" : ""),
-        line.option ? bytes_text(*line.option) : line.refusal,
-        line.option && (!line.is_offered || !is_wanted(line.scheme, named_scheme))
+        line.candidate ? bytes_text(*line.candidate) : line.refusal,
+        line.candidate && (!line.is_offered || !is_wanted(line.scheme, named_scheme))
             ? " (needs --scheme)"
             : "");
-    if (!goal || !line.option) continue;
-    const Forecast times = line.option->forecast(*goal);
+    if (!cost_model || !line.candidate) continue;
+    const Forecast times = line.candidate->forecast(*cost_model);
     row("", format_seconds(times.round_trip()), " (server ", format_seconds(times.answer),
         ", client ", format_seconds(times.ask + times.decode), "), ",
-        format_size(memory_of(*line.option)), " of memory; ", trust_of(line));
+        format_size(memory_of(*line.candidate)), " of memory; ", assumption_of(line));
   }
-  if (goal && choice != nullptr) {
-    row("choice", choice->scheme, ", for its ", objective_name(goal->objective),
+  if (cost_model && choice != nullptr) {
+    row("choice", choice->scheme, ", for its ", objective_name(cost_model->objective),
         choice->scheme == "trivial" ? ": downloading the whole database is cheapest" : "");
   }
   return text;

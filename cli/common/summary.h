@@ -11,7 +11,7 @@ namespace blindfetch {
 // One scheme's, for one look-up.
 struct Line {
   std::string scheme;
-  std::optional<Option> option;
+  std::optional<Candidate> candidate;
   std::string refusal;  // why there is none
   bool is_offered = true;
 };
@@ -30,7 +30,7 @@ struct Summary {
   std::vector<Line> lines;
   // With it, each line has its times, memory and trust, and the choice is marked: among the offers
   // of one server, where there are any.
-  std::optional<Goal> goal;
+  std::optional<CostModel> cost_model;
   bool link_is_given = true;
   std::string named_scheme;  // as a client's --scheme
 };

@@ -113,7 +113,7 @@ void add_offer_options(CLI::App& command, ServeOptions& options,
   command.add_option("--threads", options.device.threads, "Default: every processor")
       ->check(CLI::Range(1, 4096));
   add_memory_flags(command, options.limits);
-  add_wish_flags(command, options.wishes, "100Mbit by default");
+  add_preference_flags(command, options.preferences, "100Mbit by default");
   add_scheme_flags(command, options.scheme_options);
   add_build_options(command, options.build);
 }

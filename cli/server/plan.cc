@@ -41,12 +41,13 @@ void plan_command(const ServeOptions& options, bool json) {
     }
     line.is_offered = std::ranges::count(offering.schemes, scheme.name, &ServerScheme::name) > 0;
   }
-  const Goal goal{.link = options.wishes.link(),
-                  .objective = options.wishes.objective.value_or(Objective::kLatency),
-                  .client = client_speeds(),
-                  .server = server_speeds(batcher, options),
-                  .memory = batcher.capacity()};
-  const Summary summary{description, lines, goal, true,
+  const CostModel cost_model{
+      .link = options.preferences.link(),
+      .objective = options.preferences.objective.value_or(Objective::kLatency),
+      .client = client_calibration(),
+      .server = server_calibration(batcher, options),
+      .memory = batcher.capacity()};
+  const Summary summary{description, lines, cost_model, true,
                         options.schemes.size() == 1 ? options.schemes[0] : ""};
   std::cout << (json ? json_line(summary.json()) : summary.text());
 }

@@ -72,8 +72,8 @@ bool await_signal() {
 }
 
 // What a lone server does, or rank 0.
-void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
-  Entrance entrance(options);
+void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
+  ListenerConfig listener_config(options);
 
   sem_init(&signalled, 0, 0);
   std::ignore = std::signal(SIGHUP, on_signal);
@@ -89,14 +89,14 @@ void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
   if (!devices.warning.empty()) log::write(log::Level::kWarning, "gpu_unusable", devices.warning);
   Batcher batcher(devices, events, options.limits, leader);
   if (leader != nullptr) leader->start();
-  Library library(batcher);
+  DatabaseRegistry registry(batcher);
   std::unique_ptr<GrpcServer> server =
-      options.listen_when_ready ? nullptr : entrance.listen(library);
-  library.set_speeds(server_speeds(batcher, options));
-  publisher.publish_all(library, leader);
-  if (!server) server = entrance.listen(library);
+      options.listen_when_ready ? nullptr : listener_config.listen(registry);
+  registry.set_calibration(server_calibration(batcher, options));
+  loader.publish_all(registry, leader);
+  if (!server) server = listener_config.listen(registry);
   log_devices(batcher, available);
-  entrance.log();
+  listener_config.log();
 
   for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, on_signal);
   server->start_serving();
@@ -104,14 +104,14 @@ void lead(const ServeOptions& options, Publisher& publisher, Leader* leader) {
 
   std::binary_semaphore watcher_done(0);
   std::jthread watcher([&](const std::stop_token& stop) {
-    publisher.watch(library, stop);
+    loader.watch(registry, stop);
     watcher_done.release();
   });
   while (!stopping) {
     server->refresh();
     if (!await_signal() || stopping) continue;
-    entrance.reload_tokens(*server);
-    publisher.request_reload();
+    listener_config.reload_tokens(*server);
+    loader.request_reload();
   }
   // A second signal ends the wait for open streams.
   die_of_stop_signals();
@@ -134,15 +134,15 @@ void serve_command(ServeOptions options) {
   log::start(options.log_format, place.rank);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);  // the log's reader may go away
   if (ranks) fit_to_rank(options, place);
-  Publisher publisher(options);
+  DatabaseLoader loader(options);
   keep_secrets_off_disk(options);
   if (!ranks) {
-    lead(options, publisher, nullptr);
+    lead(options, loader, nullptr);
   } else if (place.rank == 0) {
     Leader leader(*ranks, fatal_watchdog());
-    lead(options, publisher, &leader);
+    lead(options, loader, &leader);
   } else {
-    follow(*ranks, options, publisher, logged_events());
+    follow(*ranks, options, loader, logged_events());
   }
 }
 

@@ -21,8 +21,8 @@ std::optional<double> measure_rate(Connection& server, double round_trip, bool u
 
 }  // namespace
 
-Link measure_link(Connection& server, const Wishes& wishes) {
-  Wishes known = wishes;
+Link measure_link(Connection& server, const Preferences& preferences) {
+  Preferences known = preferences;
   if (known.up && known.down) return known.link();
   if (const std::optional<double> round_trip = server.probe(0, 0)) {
     if (!known.up) known.up = measure_rate(server, *round_trip, true);

@@ -8,6 +8,6 @@ namespace blindfetch {
 
 // Probes each direction that the wishes leave open with up to 145 KiB, and stops early on a slow
 // link.
-Link measure_link(Connection& server, const Wishes& wishes);
+Link measure_link(Connection& server, const Preferences& preferences);
 
 }  // namespace blindfetch

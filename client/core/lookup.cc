@@ -28,9 +28,9 @@ struct Stream {
   Channel channel;
 };
 
-std::string threshold_advice(const Trust& trust) {
-  if (trust.threshold < 2) return "";
-  return concat("; a lower --threshold than ", trust.threshold,
+std::string threshold_advice(const ThreatModel& threat_model) {
+  if (threat_model.threshold < 2) return "";
+  return concat("; a lower --threshold than ", threat_model.threshold,
                 " needs fewer parties under goldberg, and lets fewer learn the key together");
 }
 
@@ -38,10 +38,10 @@ class Lookup {
  public:
   Lookup(const Connections& servers, const LookupOptions& options)
       : options_(options),
-        trust_(Trust::among(servers.size(), options.threshold, options.ramp)),
-        parties_(servers, options.wait, threshold_advice(trust_)),
-        agreement_(parties_, {options.database, options.partition, options.most_download_bytes},
-                   trust_.needed(), options.needs_party_numbers),
+        threat_model_(ThreatModel::among(servers.size(), options.threshold, options.ramp)),
+        parties_(servers, options.wait, threshold_advice(threat_model_)),
+        quorum_(parties_, {options.database, options.partition, options.most_download_bytes},
+                threat_model_.needed(), options.needs_party_numbers),
         backoff_(options.patience),
         traffic_(servers.size()),
         scratch_(8 * kMiB, options.spool_folder) {
@@ -95,7 +95,7 @@ class Lookup {
  private:
   // If the database has been replaced, the look-ups start again, so that all have one version.
   void plan_afresh(std::span<const std::string> keys) {
-    Agreed agreed = backoff_.repeat([&] { return agreement_.reach(); });
+    AgreedVersion agreed = backoff_.repeat([&] { return quorum_.reach(); });
     backoff_.note_description();
     if (options_.check_manifest) options_.check_manifest(agreed.manifest);
     if (asked_ == 0 || canonical_encoding(agreed.manifest) != canonical_encoding(plan_.manifest)) {
@@ -105,7 +105,7 @@ class Lookup {
       if (options_.leading_keys) keys_ = options_.leading_keys(agreed.manifest);
       keys_.insert(keys_.end(), keys.begin(), keys.end());
     }
-    plan_ = make_plan(std::move(agreed), parties_, trust_, options_, keys_.size() - asked_);
+    plan_ = make_plan(std::move(agreed), parties_, threat_model_, options_, keys_.size() - asked_);
     members_ = parties_.present();
     most_lookups_ = plan_.scheme->lookups_per_stream();
   }
@@ -150,15 +150,15 @@ class Lookup {
     for (const std::string& key : std::span(keys_).subspan(asked_, count)) {
       first_slots.push_back(plan.layout->locate(key));
     }
-    const std::unique_ptr<Inquiry> inquiry = plan.scheme->inquire(first_slots);
+    const std::unique_ptr<QueryBatch> batch = plan.scheme->make_batch(first_slots);
     const size_t needed = plan.scheme->needed();
     const auto enough = [&](const Parties::Indices& done) { return done.size() >= needed; };
     std::vector<std::unique_ptr<Stream>> streams(parties_.size());
-    if (inquiry->needs_greetings()) {
+    if (batch->needs_handshake()) {
       parties_.ask(
           [&](size_t party) {
             on_stream(plan, party, streams[party],
-                      [&](Channel& channel) { inquiry->greet(party, channel); });
+                      [&](Channel& channel) { batch->handshake(party, channel); });
           },
           enough);
     }
@@ -167,21 +167,22 @@ class Lookup {
     if (parties_.present().size() >= needed) {
       parties_.ask(
           [&](size_t party) {
-            window.replies[party] = ask(plan, *inquiry, party, std::move(streams[party]));
+            window.replies[party] = ask(plan, *batch, party, std::move(streams[party]));
           },
           enough);
     }
     parties_.require(needed);
-    window.decoder = inquiry->decoder();
+    window.decoder = batch->decoder();
     windows_.push_back(std::move(window));
     asked_ += count;
   }
 
-  ByteSource ask(const Plan& plan, Inquiry& inquiry, size_t party, std::unique_ptr<Stream> stream) {
+  ByteSource ask(const Plan& plan, QueryBatch& batch, size_t party,
+                 std::unique_ptr<Stream> stream) {
     Spool& replies = replies_[party];
     const uint64_t start = replies.size();
     on_stream(plan, party, stream, [&](Channel& channel) {
-      inquiry.ask(party, channel, replies);
+      batch.ask(party, channel, replies);
       channel.close();
     });
     return replies.source().slice(start, replies.size() - start);
@@ -204,9 +205,9 @@ class Lookup {
   }
 
   const LookupOptions& options_;
-  Trust trust_;
+  ThreatModel threat_model_;
   Parties parties_;
-  Agreement agreement_;
+  VersionQuorum quorum_;
   Backoff backoff_;
   std::vector<std::string> keys_;
   size_t asked_ = 0;

@@ -21,7 +21,7 @@ struct LookupOptions {
   uint32_t security = 128;
   std::filesystem::path spool_folder;  // for long replies; empty for the system's
 
-  // With several parties; see Trust and Parties::ask.
+  // With several parties; see ThreatModel and Parties::ask.
   std::optional<size_t> threshold;
   size_t ramp = 1;
   std::optional<uint64_t> least_cover_bytes;
@@ -33,9 +33,9 @@ struct LookupOptions {
   uint64_t most_download_bytes = 2 * kGiB;
 
   std::optional<std::string> partition;  // which the server learns
-  Wishes wishes;
+  Preferences preferences;
   // Called only where there is a choice.
-  std::function<Speeds()> speeds = Speeds::reference;
+  std::function<Calibration()> calibration = Calibration::reference;
 
   // May refuse a database before any query is sent. It must not look at the keys themselves.
   std::function<void(const v1::Manifest&)> check_manifest;

@@ -13,24 +13,23 @@
 namespace blindfetch {
 namespace {
 
-struct Candidate {
+struct SharedOffer {
   const v1::Offer* offer;
   std::set<size_t> makers;
 };
 
 // In the servers' order of preference.
-std::vector<Candidate> candidates_of(const Agreed& agreed, const Parties& parties) {
-  std::vector<Candidate> candidates;
+std::vector<SharedOffer> offers_of(const AgreedVersion& agreed, const Parties& parties) {
+  std::vector<SharedOffer> offers;
   std::map<std::string, size_t> places;
   for (const size_t party : parties.present()) {
     for (const v1::Offer& offer : agreed.databases[party].offers()) {
-      const auto [place, fresh] =
-          places.emplace(text_of(canonical_encoding(offer)), candidates.size());
-      if (fresh) candidates.push_back({&offer, {}});
-      candidates[place->second].makers.insert(party);
+      const auto [place, fresh] = places.emplace(text_of(canonical_encoding(offer)), offers.size());
+      if (fresh) offers.push_back({&offer, {}});
+      offers[place->second].makers.insert(party);
     }
   }
-  return candidates;
+  return offers;
 }
 
 void require_security(const SchemeClient& scheme, const v1::Offer& offer, uint32_t least) {
@@ -44,30 +43,30 @@ void require_security(const SchemeClient& scheme, const v1::Offer& offer, uint32
 // rest.
 class Finalists {
  public:
-  Finalists(const Agreed& agreed, const Parties& parties, const Trust& trust,
+  Finalists(const AgreedVersion& agreed, const Parties& parties, const ThreatModel& threat_model,
             const LookupOptions& wanted, size_t lookups) {
     std::tuple<bool, size_t, size_t> least{true, SIZE_MAX, SIZE_MAX};
-    for (const Candidate& candidate : candidates_of(agreed, parties)) {
-      const v1::Offer& offer = *candidate.offer;
+    for (const SharedOffer& shared : offers_of(agreed, parties)) {
+      const v1::Offer& offer = *shared.offer;
       offered_.insert(offer.scheme());
       if (!is_wanted(offer.scheme(), wanted.scheme)) continue;
       try {
-        Option option(agreed.databases[*candidate.makers.begin()], offer, trust, lookups);
-        require_security(*option.scheme, offer, wanted.security);
-        require_budget(option.traffic.down, wanted.most_download_bytes);
-        const size_t needed = option.scheme->needed();
-        const std::tuple rank(candidate.makers.size() < needed,
-                              trust.parties - candidate.makers.size(), needed);
+        Candidate candidate(agreed.databases[*shared.makers.begin()], offer, threat_model, lookups);
+        require_security(*candidate.scheme, offer, wanted.security);
+        require_budget(candidate.traffic.down, wanted.most_download_bytes);
+        const size_t needed = candidate.scheme->needed();
+        const std::tuple rank(shared.makers.size() < needed,
+                              threat_model.parties - shared.makers.size(), needed);
         if (rank > least) continue;
         if (rank < std::exchange(least, rank)) {
           options.clear();
           makers.clear();
         }
-        options.push_back(std::move(option));
-        makers.push_back(candidate.makers);
+        options.push_back(std::move(candidate));
+        makers.push_back(shared.makers);
       } catch (const Error& error) {
         // An unknown scheme is passed over, but a lone server with unsafe parameters is not used.
-        if (error.kind() == ErrorKind::kVerification && trust.parties == 1) throw;
+        if (error.kind() == ErrorKind::kVerification && threat_model.parties == 1) throw;
         if (!first_refusal_) first_refusal_ = std::current_exception();
       }
     }
@@ -84,7 +83,7 @@ class Finalists {
          " for this database; it offers: ", join(offered_));
   }
 
-  std::vector<Option> options;
+  std::vector<Candidate> options;
   std::vector<std::set<size_t>> makers;
 
  private:
@@ -92,38 +91,39 @@ class Finalists {
   std::set<std::string> offered_;
 };
 
-bool link_matters(std::span<const Option> options, Goal goal, const Wishes& wishes) {
-  std::set<const Option*> winners;
+bool link_matters(std::span<const Candidate> options, CostModel cost_model,
+                  const Preferences& preferences) {
+  std::set<const Candidate*> winners;
   for (const Link& link : plausible_links()) {
-    goal.link = wishes.link(link);
-    winners.insert(&best_option(options, goal, wishes.up || wishes.down));
+    cost_model.link = preferences.link(link);
+    winners.insert(&best_candidate(options, cost_model, preferences.up || preferences.down));
   }
   return winners.size() > 1;
 }
 
 // Nothing is measured unless the choice could turn on it.
-size_t choose(Finalists& finalists, const Agreed& agreed, Parties& parties,
+size_t choose(Finalists& finalists, const AgreedVersion& agreed, Parties& parties,
               const LookupOptions& wanted, size_t lookups) {
-  std::vector<Option>& options = finalists.options;
+  std::vector<Candidate>& options = finalists.options;
   const bool may_shape = parties.size() == 1 && agreed.databases[0].has_client_limits();
   if (!may_shape) finalists.require_any(wanted.scheme);
   if (!may_shape && options.size() == 1) return 0;
-  const Wishes& wishes = wanted.wishes;
-  Goal goal = goal_for(agreed.server, wishes);
-  goal.client = wanted.speeds();
-  if (may_shape || link_matters(options, goal, wishes)) {
-    goal.link = measure_link(parties[parties.present()[0]], wishes);
+  const Preferences& preferences = wanted.preferences;
+  CostModel cost_model = cost_model_for(agreed.server, preferences);
+  cost_model.client = wanted.calibration();
+  if (may_shape || link_matters(options, cost_model, preferences)) {
+    cost_model.link = measure_link(parties[parties.present()[0]], preferences);
   }
   if (may_shape) {
-    for (Option& own :
-         own_options(agreed.databases[0], goal, wanted.scheme, wanted.security, lookups)) {
+    for (Candidate& own :
+         own_candidates(agreed.databases[0], cost_model, wanted.scheme, wanted.security, lookups)) {
       if (own.traffic.down <= wanted.most_download_bytes) options.push_back(std::move(own));
     }
     finalists.makers.resize(options.size(), {0});
     finalists.require_any(wanted.scheme);
   }
-  return static_cast<size_t>(&best_option(options, goal, wishes.up || wishes.down) -
-                             options.data());
+  return static_cast<size_t>(
+      &best_candidate(options, cost_model, preferences.up || preferences.down) - options.data());
 }
 
 }  // namespace
@@ -134,22 +134,22 @@ void require_budget(uint64_t bytes, uint64_t most_bytes) {
        format_size(most_bytes), "; to accept that, raise --max-download");
 }
 
-Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
-               size_t lookups) {
+Plan make_plan(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
+               const LookupOptions& options, size_t lookups) {
   Plan plan{agreed.manifest, open_layout(agreed.manifest)};
   plan.layout->set_catalog(std::move(agreed.catalog));
-  trust.least_cover_bytes = options.least_cover_bytes;
-  trust.least_security = options.security;
-  trust.numbers.resize(parties.size());
+  threat_model.least_cover_bytes = options.least_cover_bytes;
+  threat_model.least_security = options.security;
+  threat_model.numbers.resize(parties.size());
   for (const size_t party : parties.present())
-    trust.numbers[party] = agreed.databases[party].party();
-  Finalists finalists(agreed, parties, trust, options, lookups);
+    threat_model.numbers[party] = agreed.databases[party].party();
+  Finalists finalists(agreed, parties, threat_model, options, lookups);
   const size_t choice = choose(finalists, agreed, parties, options, lookups);
-  const Option& option = finalists.options[choice];
-  const v1::Offer& offer = option.offer;
+  const Candidate& candidate = finalists.options[choice];
+  const v1::Offer& offer = candidate.offer;
   plan.scheme_name = offer.scheme();
-  plan.scheme = option.scheme;
-  plan.opens.resize(parties.size(), option.open);
+  plan.scheme = candidate.scheme;
+  plan.opens.resize(parties.size(), candidate.open);
   for (const size_t party : parties.present()) {
     plan.opens[party].set_database(agreed.databases[party].name());
     if (finalists.makers[choice].contains(party)) continue;

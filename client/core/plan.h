@@ -21,7 +21,7 @@ void require_budget(uint64_t bytes, uint64_t most_bytes);
 // Of the offers that enough parties make, takes the one that most do, then the one that relies on
 // the fewest, and then the optimizer's choice. Leaves out the parties that do not make
 // it.
-Plan make_plan(Agreed agreed, Parties& parties, Trust trust, const LookupOptions& options,
-               size_t lookups);
+Plan make_plan(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
+               const LookupOptions& options, size_t lookups);
 
 }  // namespace blindfetch

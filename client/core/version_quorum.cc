@@ -31,20 +31,21 @@ std::string version_of(const v1::Database& database) {
 
 }  // namespace
 
-Agreement::Agreement(Parties& parties, Target target, size_t needed, bool needs_numbers)
+VersionQuorum::VersionQuorum(Parties& parties, Target target, size_t needed, bool needs_numbers)
     : parties_(parties),
       needed_(needed),
       needs_numbers_(needs_numbers && parties.size() > 1),
       target_(std::move(target)) {}
 
-Agreed Agreement::reach() {
+AgreedVersion VersionQuorum::reach() {
   for (int tries_left = 2;; --tries_left) {
-    if (std::optional<Agreed> agreed = try_to_reach(tries_left == 0)) return std::move(*agreed);
+    if (std::optional<AgreedVersion> agreed = try_to_reach(tries_left == 0))
+      return std::move(*agreed);
   }
 }
 
 // Nothing if the parties are evenly split, as they may be for a moment during a replacement.
-std::optional<Agreed> Agreement::try_to_reach(bool is_last_try) {
+std::optional<AgreedVersion> VersionQuorum::try_to_reach(bool is_last_try) {
   std::vector<v1::Database> databases(parties_.size());
   std::vector<Bytes> catalogs(parties_.size());
   std::vector<v1::DescribeResponse> servers(parties_.size());
@@ -85,11 +86,12 @@ std::optional<Agreed> Agreement::try_to_reach(bool is_last_try) {
   }
   leave_out_repeats(databases);
   parties_.require(needed_);
-  return Agreed{databases[first].manifest(), std::move(catalogs[first]), databases, servers[first]};
+  return AgreedVersion{databases[first].manifest(), std::move(catalogs[first]), databases,
+                       servers[first]};
 }
 
 // One server under two names would be given two shares. A process has one number, so that shows it.
-void Agreement::leave_out_repeats(const std::vector<v1::Database>& databases) {
+void VersionQuorum::leave_out_repeats(const std::vector<v1::Database>& databases) {
   std::map<uint32_t, size_t> holders;
   for (const size_t party : parties_.present()) {
     const uint32_t number = databases[party].party();

@@ -43,7 +43,7 @@ class Call {
 
   void renew() { waited_ = {}; }
   void note_received(size_t bytes, bool ends_message) {
-    if (headway_.add(bytes, ends_message)) renew();
+    if (progress_.add(bytes, ends_message)) renew();
   }
   void wait_longer(std::chrono::seconds more) { timeout_ += more; }
 
@@ -55,7 +55,7 @@ class Call {
  private:
   std::chrono::milliseconds timeout_;
   Endpoint::Clock::duration waited_{};
-  Headway headway_;
+  ProgressTracker progress_;
   std::shared_ptr<void> watched_;
 };
 

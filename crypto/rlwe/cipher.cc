@@ -14,7 +14,7 @@ Polys read_only(const Secret<uint32_t>& words) { return {const_cast<uint32_t*>(w
 
 }  // namespace
 
-Cipher::Cipher(const Chain& chain)
+Cipher::Cipher(const ModulusChain& chain)
     : chain_(chain),
       ring_(chain.degree, chain.primes),
       key_ring_(chain.degree, chain.key_primes()),

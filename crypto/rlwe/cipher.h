@@ -18,7 +18,7 @@ struct SecretKey {
 
 class Cipher {
  public:
-  explicit Cipher(const Chain& chain);
+  explicit Cipher(const ModulusChain& chain);
 
   SecretKey make_key() const { return key_of(sample_ternary(chain_.degree)); }
   SecretKey key_of(const Secret<int8_t>& ternary) const;
@@ -51,7 +51,7 @@ class Cipher {
   void write_key(const SecretKey& key, const Ring& key_ring, const Secret<int32_t>& other,
                  Bytes& to) const;
 
-  Chain chain_;
+  ModulusChain chain_;
   Ring ring_;
   Ring key_ring_;
   Ring exact_;

@@ -2,7 +2,7 @@
 
 namespace blindfetch::rlwe {
 
-Evaluator::Evaluator(Device& device, const Chain& chain)
+Evaluator::Evaluator(Device& device, const ModulusChain& chain)
     : device_(device), chain_(chain), ring_(device, Ring(chain.degree, chain.primes)) {}
 
 size_t Evaluator::client_words(size_t columns) const {

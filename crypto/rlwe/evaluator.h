@@ -30,9 +30,9 @@ inline size_t spaced(size_t poly_words) { return poly_words + 16; }
 
 class Evaluator {
  public:
-  Evaluator(Device& device, const Chain& chain);
+  Evaluator(Device& device, const ModulusChain& chain);
 
-  const Chain& chain() const { return chain_; }
+  const ModulusChain& chain() const { return chain_; }
   const RingView& ring() const { return ring_.view(); }
 
   // The words of one client's rows, and a grid of clients that follow each other from `data`.
@@ -49,7 +49,7 @@ class Evaluator {
 
  private:
   Device& device_;
-  Chain chain_;
+  ModulusChain chain_;
   DeviceRing ring_;
   Buffer<uint8_t> staged_;
 };

@@ -37,7 +37,7 @@ constexpr BitFields residue_fields(size_t rows, size_t degree, uint32_t prime) {
 }
 
 // A ring, and the further prime of its keys. No prime is over twice another.
-struct Chain {
+struct ModulusChain {
   size_t poly_words() const { return primes.size() * degree; }
   // With the special prime last, where there is one.
   std::vector<uint32_t> key_primes() const;
@@ -47,9 +47,9 @@ struct Chain {
   size_t key_bytes() const;
 
   // With only its first primes.
-  Chain shortened(size_t count) const;
+  ModulusChain shortened(size_t count) const;
 
-  bool operator==(const Chain&) const = default;
+  bool operator==(const ModulusChain&) const = default;
 
   uint32_t degree;
   std::vector<uint32_t> primes;
@@ -57,15 +57,15 @@ struct Chain {
 };
 
 // A chain of two primes, whose modulus fits a word.
-struct Suite {
-  Chain chain() const { return {degree, {primes.begin(), primes.end()}, special_prime}; }
+struct RlweParams {
+  ModulusChain chain() const { return {degree, {primes.begin(), primes.end()}, special_prime}; }
   uint64_t modulus() const { return uint64_t{primes[0]} * primes[1]; }
   size_t poly_words() const { return primes.size() * degree; }
 
   // The variance that one substitution adds to a phase, on average over keys.
   double substitution_variance() const;
 
-  bool operator==(const Suite&) const = default;
+  bool operator==(const RlweParams&) const = default;
 
   uint32_t degree;
   std::array<uint32_t, 2> primes;

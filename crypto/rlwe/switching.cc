@@ -50,7 +50,7 @@ KeySwitcher::KeySwitcher(Device& device, const Evaluator& evaluator)
       wide_(device, {evaluator.chain().degree, evaluator.chain().key_primes()}),
       divider_(device, evaluator, evaluator.chain().special_prime) {}
 
-size_t KeySwitcher::scratch_bytes(const Chain& chain) {
+size_t KeySwitcher::scratch_bytes(const ModulusChain& chain) {
   return 5 * spaced(chain.poly_words() + chain.degree) * sizeof(uint32_t);
 }
 
@@ -83,7 +83,7 @@ void KeySwitcher::shorten(const Polys& to, const Polys& from) {
 // A part's residues are its digits. Times the keys, they sum to an encryption of the special prime
 // times the wanted phase.
 void KeySwitcher::add(const Polys& to, const Polys& parts, const Polys& keys, Output masks) {
-  const Chain& chain = evaluator_.chain();
+  const ModulusChain& chain = evaluator_.chain();
   const RingView& wide = wide_.ring();
   const Polys sums = wide_.reserve(sums_, parts.rows, parts.columns);
   const size_t stride = spaced(wide.poly_words());

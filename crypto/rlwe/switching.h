@@ -32,7 +32,7 @@ class KeySwitcher {
   KeySwitcher(Device& device, const Evaluator& evaluator);
 
   // The working memory of `add`, for each ciphertext.
-  static size_t scratch_bytes(const Chain& chain);
+  static size_t scratch_bytes(const ModulusChain& chain);
 
   // The words of one client's rows, and a grid of this many keys side by side.
   size_t key_words() const { return 2 * primes() * factor_words(); }

@@ -8,47 +8,48 @@
 
 namespace blindfetch {
 
-Store::Store(std::unique_ptr<Device> device, uint64_t host_bytes, std::optional<uint64_t> gpu_bytes,
-             Warn warn)
+MemoryManager::MemoryManager(std::unique_ptr<Device> device, uint64_t host_bytes,
+                             std::optional<uint64_t> gpu_bytes, Warn warn)
     : device_(std::move(device)),
       info_(device_->info()),
       host_(host_bytes, "--memory"),
       warn_(std::move(warn)),
       host_buffers_([this](size_t bytes) { return allocate_pinned(bytes); }),
       device_buffers_([this](size_t bytes) { return device_->allocate(bytes); }),
-      seats_([this](size_t bytes) { return device_->allocate(bytes); }) {
+      batch_state_([this](size_t bytes) { return device_->allocate(bytes); }) {
   if (const uint64_t free = info_.own_memory; free > 0) {
     const uint64_t usable = free - std::min(free / 4, 2 * kGiB);
     gpu_.emplace(std::min(gpu_bytes.value_or(usable), usable), "--gpu-memory");
   }
-  device_->set_meter([this](size_t bytes) { return charge(gpu_ ? *gpu_ : host_, bytes); });
+  device_->set_allocation_hook(
+      [this](size_t bytes) { return charge(gpu_ ? *gpu_ : host_, bytes); });
 }
 
-void Store::warn(const std::string& message) const {
+void MemoryManager::warn(const std::string& message) const {
   if (warn_) warn_(message);
 }
 
 // A matrix that fits twice will seldom stream, and products run faster on larger tiles.
-size_t Store::tile_bytes(uint64_t total) const {
+size_t MemoryManager::tile_bytes(uint64_t total) const {
   const uint64_t limit = device_budget().limit();
   return std::bit_floor(std::clamp<uint64_t>(
       std::min(limit / (total <= limit / 2 ? 16 : 64), host_.limit() / 16), 1, kGiB));
 }
 
-size_t Store::work_bytes(uint64_t wanted) const {
+size_t MemoryManager::work_bytes(uint64_t wanted) const {
   return std::min(std::max(info_.scratch_bytes, wanted), device_budget().limit() / 8);
 }
 
-uint64_t Store::preparing_bytes() const {
+uint64_t MemoryManager::preparing_bytes() const {
   return std::max(device_budget().room() / 2, device_budget().limit() / 8);
 }
 
-std::shared_ptr<void> Store::allocate_pinned(size_t bytes) {
+std::shared_ptr<void> MemoryManager::allocate_pinned(size_t bytes) {
   std::shared_ptr<void> charged = charge(host_, bytes);
   return tied(device_->allocate_pinned(bytes), std::move(charged));
 }
 
-std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
+std::shared_ptr<void> MemoryManager::charge(Budget& budget, size_t bytes) {
   const bool on_device = &budget == &device_budget();
   std::exception_ptr unsaved;
   for (size_t i = 0; i < entries_.size() && budget.room() < bytes && bytes <= budget.limit(); ++i) {
@@ -68,7 +69,7 @@ std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
     }
     changed_ = true;
   }
-  for (BufferPool* pool : {&seats_, &device_buffers_, &host_buffers_}) {
+  for (BufferPool* pool : {&batch_state_, &device_buffers_, &host_buffers_}) {
     if (budget.room() < bytes) pool->trim();
   }
   if (unsaved && budget.room() < bytes) std::rethrow_exception(unsaved);
@@ -77,7 +78,7 @@ std::shared_ptr<void> Store::charge(Budget& budget, size_t bytes) {
 
 // Any number of the first claims are spread evenly, so that a pass computes on tiles in memory
 // while it reads the others.
-void Store::add(const Tiles& tiles) {
+void MemoryManager::add(const Tiles& tiles) {
   std::erase_if(entries_, [](const Entry& entry) { return entry.tile.expired(); });
   std::vector<size_t> order{0};
   for (size_t gap = std::bit_ceil(tiles.size()) / 2; gap > 0; gap /= 2) {
@@ -89,7 +90,7 @@ void Store::add(const Tiles& tiles) {
   changed_ = true;
 }
 
-std::vector<std::weak_ptr<Tile>> Store::tiles(uint64_t since, uint64_t until) const {
+std::vector<std::weak_ptr<Tile>> MemoryManager::tiles(uint64_t since, uint64_t until) const {
   std::vector<std::weak_ptr<Tile>> tiles;
   for (const Entry& entry : std::views::reverse(entries_)) {
     if (entry.number >= since && entry.number < until) tiles.push_back(entry.tile);
@@ -97,7 +98,7 @@ std::vector<std::weak_ptr<Tile>> Store::tiles(uint64_t since, uint64_t until) co
   return tiles;
 }
 
-Placement Store::placement() const {
+Placement MemoryManager::placement() const {
   Placement placed;
   for (const Entry& entry : entries_) {
     const std::shared_ptr<Tile> tile = entry.tile.lock();
@@ -111,26 +112,26 @@ Placement Store::placement() const {
   return placed;
 }
 
-uint64_t Store::spare(const Budget& budget) const {
+uint64_t MemoryManager::spare(const Budget& budget) const {
   const Placement placed = placement();
-  const uint64_t device_pools = device_buffers_.bytes() + seats_.bytes();
+  const uint64_t device_pools = device_buffers_.bytes() + batch_state_.bytes();
   if (&budget != &host_) return budget.room() + placed.gpu + device_pools;
   return budget.room() + placed.ram + host_buffers_.bytes() + (gpu_ ? 0 : device_pools);
 }
 
-bool Store::has_changed() {
+bool MemoryManager::has_changed() {
   least_room_ = std::min(least_room_, all_room());
   return changed_ || all_room() > least_room_;
 }
 
-void Store::set_changed(bool changed) {
+void MemoryManager::set_changed(bool changed) {
   changed_ = changed;
   least_room_ = all_room();
 }
 
-void Store::yield_idle_seats() {
+void MemoryManager::free_idle_batch_state() {
   const Placement placed = placement();
-  if (placed.disk > 0 || (gpu_ && placed.ram > 0)) seats_.trim();
+  if (placed.disk > 0 || (gpu_ && placed.ram > 0)) batch_state_.trim();
 }
 
 }  // namespace blindfetch

@@ -24,13 +24,13 @@ struct Placement {
 };
 
 // One thread uses it at a time.
-class Store {
+class MemoryManager {
  public:
   // A GPU's budget is by default what it has free, less a margin for what the kernels keep.
-  Store(std::unique_ptr<Device> device, uint64_t host_bytes, std::optional<uint64_t> gpu_bytes,
-        Warn warn);
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
+  MemoryManager(std::unique_ptr<Device> device, uint64_t host_bytes,
+                std::optional<uint64_t> gpu_bytes, Warn warn);
+  MemoryManager(const MemoryManager&) = delete;
+  MemoryManager& operator=(const MemoryManager&) = delete;
 
   Device& device() const { return *device_; }
   bool is_gpu() const { return gpu_.has_value(); }
@@ -51,7 +51,7 @@ class Store {
   std::shared_ptr<void> reserve(size_t bytes) { return charge(host_, bytes); }
   BufferPool& host_buffers() { return host_buffers_; }
   BufferPool& device_buffers() { return device_buffers_; }
-  BufferPool& seats() { return seats_; }
+  BufferPool& batch_state() { return batch_state_; }
 
   // Later tiles have the first claim on memory. They are forgotten when their owner drops them.
   void add(const Tiles& tiles);
@@ -66,7 +66,7 @@ class Store {
   bool has_changed();
   void set_changed(bool changed);
   // Frees the seats of earlier passes, if tiles want their memory.
-  void yield_idle_seats();
+  void free_idle_batch_state();
 
  private:
   struct Entry {
@@ -84,7 +84,7 @@ class Store {
   Warn warn_;
   BufferPool host_buffers_;
   BufferPool device_buffers_;
-  BufferPool seats_;
+  BufferPool batch_state_;
   std::vector<Entry> entries_;  // last claim first
   uint64_t added_ = 0;
   uint64_t least_room_ = 0;

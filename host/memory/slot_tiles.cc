@@ -77,9 +77,10 @@ class PlainTile final : public SlotTile {
   }
 };
 
-uint64_t tile_bytes(const Store& store, const SlotView& view, uint64_t most_on_cpu) {
-  return std::min(store.tile_bytes(view.rows * view.columns),
-                  store.is_gpu() ? UINT64_MAX : most_on_cpu);
+uint64_t tile_bytes(const MemoryManager& memory_manager, const SlotView& view,
+                    uint64_t most_on_cpu) {
+  return std::min(memory_manager.tile_bytes(view.rows * view.columns),
+                  memory_manager.is_gpu() ? UINT64_MAX : most_on_cpu);
 }
 
 }  // namespace
@@ -89,29 +90,32 @@ SlotTiles::SlotTiles(uint64_t rows, uint64_t columns, uint64_t row_unit, uint64_
       columns_(columns),
       height_(std::max<uint64_t>(1, most_bytes / columns / row_unit) * row_unit) {}
 
-SlotTiles::SlotTiles(Store& store, const std::shared_ptr<const Database>& database,
+SlotTiles::SlotTiles(MemoryManager& memory_manager, const std::shared_ptr<const Database>& database,
                      const SlotView& view, const Stripe& stripe, uint64_t wanted_rows)
-    : SlotTiles(view.rows, stripe.columns, kRowUnit,
-                tile_bytes(store, view, std::max(kMostCpuBytes, wanted_rows * stripe.columns))) {
+    : SlotTiles(
+          view.rows, stripe.columns, kRowUnit,
+          tile_bytes(memory_manager, view, std::max(kMostCpuBytes, wanted_rows * stripe.columns))) {
   for (size_t i = 0; first_row(i) < rows_; ++i) {
-    tiles_.push_back(std::make_shared<SlotTile>(database, view, stripe, first_row(i), rows(i),
-                                                store.device().matrix_bytes(rows(i), columns_)));
+    tiles_.push_back(
+        std::make_shared<SlotTile>(database, view, stripe, first_row(i), rows(i),
+                                   memory_manager.device().matrix_bytes(rows(i), columns_)));
   }
-  store.add(tiles_);
+  memory_manager.add(tiles_);
 }
 
-SlotTiles SlotTiles::plain(Store& store, const std::shared_ptr<const Database>& database,
-                           const SlotView& view, const Stripe& stripe, uint64_t first_row,
-                           uint64_t rows) {
+SlotTiles SlotTiles::plain(MemoryManager& memory_manager,
+                           const std::shared_ptr<const Database>& database, const SlotView& view,
+                           const Stripe& stripe, uint64_t first_row, uint64_t rows) {
   constexpr uint64_t kRowsInWord = 32;
-  const uint64_t threads = store.device().info().parallel_transforms;
-  SlotTiles cut(rows, stripe.columns, kRowsInWord, tile_bytes(store, view, threads * 8 * kMiB));
+  const uint64_t threads = memory_manager.device().info().parallel_transforms;
+  SlotTiles cut(rows, stripe.columns, kRowsInWord,
+                tile_bytes(memory_manager, view, threads * 8 * kMiB));
   for (size_t i = 0; cut.first_row(i) < rows; ++i) {
     cut.tiles_.push_back(std::make_shared<PlainTile>(database, view, stripe,
                                                      first_row + cut.first_row(i), cut.rows(i),
                                                      cut.rows(i) * stripe.columns));
   }
-  store.add(cut.tiles_);
+  memory_manager.add(cut.tiles_);
   return cut;
 }
 

@@ -12,14 +12,14 @@ namespace blindfetch {
 class SlotTiles {
  public:
   // Adds them to the store, and reads nothing. Tiles have `wanted_rows` if the budget allows.
-  SlotTiles(Store& store, const std::shared_ptr<const Database>& database, const SlotView& view,
-            const Stripe& stripe, uint64_t wanted_rows = 0);
+  SlotTiles(MemoryManager& memory_manager, const std::shared_ptr<const Database>& database,
+            const SlotView& view, const Stripe& stripe, uint64_t wanted_rows = 0);
 
   // The same for some of the view's rows, which stay row-major. A pass may be put off at any tile,
   // so on a CPU they are small.
-  static SlotTiles plain(Store& store, const std::shared_ptr<const Database>& database,
-                         const SlotView& view, const Stripe& stripe, uint64_t first_row,
-                         uint64_t rows);
+  static SlotTiles plain(MemoryManager& memory_manager,
+                         const std::shared_ptr<const Database>& database, const SlotView& view,
+                         const Stripe& stripe, uint64_t first_row, uint64_t rows);
 
   const Tiles& tiles() const { return tiles_; }
   uint64_t first_row(size_t tile) const { return tile * height_; }

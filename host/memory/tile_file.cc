@@ -91,17 +91,17 @@ std::optional<TileFile::Label> TileFile::label_of(const fs::path& path) {
 
 std::unique_ptr<TileFile> TileFile::open(const fs::path& path, const Digest& key,
                                          const std::vector<size_t>& sizes,
-                                         std::vector<Bytes>& notes) {
+                                         std::vector<Bytes>& all_metadata) {
   std::optional<File> file = open_existing(path);
   if (!file) return nullptr;
   const Header header = read_header(*file);
   if (header.label.key != key) return nullptr;
   auto tiles = std::make_unique<TileFile>(nullptr, std::move(file), sizes);
-  tiles->read_index(header.index_checksum, notes);
+  tiles->read_index(header.index_checksum, all_metadata);
   return tiles;
 }
 
-void TileFile::read_index(uint64_t expected, std::vector<Bytes>& notes) {
+void TileFile::read_index(uint64_t expected, std::vector<Bytes>& all_metadata) {
   Bytes index(file_.size() - std::min(file_.size(), index_offset_));
   file_.read_at(index_offset_, index);
   if (checksum(index) != expected) damaged(file_, index_offset_);
@@ -111,11 +111,11 @@ void TileFile::read_index(uint64_t expected, std::vector<Bytes>& notes) {
     return std::exchange(rest, rest.subspan(size)).first(size);
   };
   const auto number = [&] { return load_le<uint64_t>(take(sizeof(uint64_t)).data()); };
-  notes.clear();
+  all_metadata.clear();
   for (Place& place : places_) {
     place.checksums.resize(divide_up(place.bytes, kCheckedBytes));
     std::ranges::generate(place.checksums, number);
-    append(notes.emplace_back(), take(number()));
+    append(all_metadata.emplace_back(), take(number()));
   }
 }
 
@@ -166,12 +166,12 @@ void TileFile::read(size_t tile, ByteSpan buffer, Access access) const {
 }
 
 // A power cut may leave it damaged, which the checksums show.
-void TileFile::publish(const Label& label, const std::vector<Bytes>& notes) {
+void TileFile::publish(const Label& label, const std::vector<Bytes>& all_metadata) {
   Bytes index;
   for (size_t i = 0; i < places_.size(); ++i) {
     append(index, bytes_of(places_[i].checksums));
-    append_le<uint64_t>(index, notes[i].size());
-    append(index, notes[i]);
+    append_le<uint64_t>(index, all_metadata[i].size());
+    append(index, all_metadata[i]);
   }
   file_.write_at(index_offset_, index);
   Header header{.label = label,

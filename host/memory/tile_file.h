@@ -23,7 +23,7 @@ class TileFile {
   // Null where there is no file, or it has another key. Fails where it is damaged.
   static std::unique_ptr<TileFile> open(const std::filesystem::path& path, const Digest& key,
                                         const std::vector<size_t>& sizes,
-                                        std::vector<Bytes>& notes);
+                                        std::vector<Bytes>& all_metadata);
   // It has no name until `publish`; with no path, it is in $TMPDIR and never has one.
   static std::unique_ptr<TileFile> create(const std::filesystem::path& path,
                                           const std::vector<size_t>& sizes);
@@ -35,7 +35,7 @@ class TileFile {
   void write(size_t tile, Device& device, const void* memory, const Yield& yield);
   // `buffer` is the tile's size, in whole pages. Safe from several threads.
   void read(size_t tile, ByteSpan buffer, Access access) const;
-  void publish(const Label& label, const std::vector<Bytes>& notes);
+  void publish(const Label& label, const std::vector<Bytes>& all_metadata);
 
  private:
   struct Place {
@@ -44,7 +44,7 @@ class TileFile {
     std::vector<uint64_t> checksums;  // empty until it is written
   };
 
-  void read_index(uint64_t expected, std::vector<Bytes>& notes);
+  void read_index(uint64_t expected, std::vector<Bytes>& all_metadata);
 
   std::unique_ptr<OutputFile> output_;
   std::optional<File> own_;

@@ -6,7 +6,7 @@ namespace blindfetch {
 
 TileStream::~TileStream() {
   try {
-    store_.device().wait_aside();
+    memory_manager_.device().wait_for_uploads();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed device copies nothing more
   }
 }
@@ -25,14 +25,14 @@ std::shared_ptr<void> TileStream::next() {
       entry.tile->on_device = memory;
       entry.tile->in_host = {};
     }
-  } else if (entry.landed) {
-    store_.device().wait_aside();  // it came to stay while this copy was on its way
+  } else if (entry.uploaded) {
+    memory_manager_.device().wait_for_uploads();  // it came to stay while this copy was on its way
   }
   started_ -= entry.copy.buffer ? 1 : 0;
   --seen_;
   plan_.pop_front();
   read_ahead();
-  land_ahead();
+  upload_ahead();
   return memory;
 }
 
@@ -46,10 +46,11 @@ void TileStream::start(Entry& entry) {
   const Tile& tile = *entry.tile;
   entry.copy = tile.in_host;
   if (!entry.copy.buffer) {
-    const bool lasting = entry.keep == Keep::kInHost ||
-                         (entry.keep == Keep::kOnDevice && !store_.is_gpu() && tile.is_arranged());
-    entry.copy.buffer = lasting ? store_.allocate_pinned(tile.buffer_bytes())
-                                : store_.host_buffers().take(tile.buffer_bytes());
+    const bool lasting =
+        entry.keep == Keep::kInHost ||
+        (entry.keep == Keep::kOnDevice && !memory_manager_.is_gpu() && tile.is_arranged());
+    entry.copy.buffer = lasting ? memory_manager_.allocate_pinned(tile.buffer_bytes())
+                                : memory_manager_.host_buffers().take(tile.buffer_bytes());
     const ByteSpan buffer(static_cast<uint8_t*>(entry.copy.buffer.get()), tile.buffer_bytes());
     // What is read once may well be in the system's cache, as after a build or a restart.
     const Access access = entry.keep == Keep::kNowhere ? Access::kDirect : Access::kBuffered;
@@ -58,16 +59,16 @@ void TileStream::start(Entry& entry) {
   ++started_;
 }
 
-void TileStream::land(Entry& entry) {
-  if (entry.landed) return;
-  entry.landed = device_memory(entry.copy.bytes.size(),
-                               entry.keep == Keep::kOnDevice && entry.tile->is_arranged());
-  store_.device().upload_aside(entry.landed.get(), entry.copy.bytes);
+void TileStream::upload(Entry& entry) {
+  if (entry.uploaded) return;
+  entry.uploaded = device_memory(entry.copy.bytes.size(),
+                                 entry.keep == Keep::kOnDevice && entry.tile->is_arranged());
+  memory_manager_.device().upload_async(entry.uploaded.get(), entry.copy.bytes);
 }
 
 // It does not wait: where the disk is that far behind, the copy is not what takes the time.
-void TileStream::land_ahead() {
-  for (size_t i = 0; store_.is_gpu() && i < seen_; ++i) {
+void TileStream::upload_ahead() {
+  for (size_t i = 0; memory_manager_.is_gpu() && i < seen_; ++i) {
     Entry& entry = plan_[i];
     if (!entry.copy.buffer) continue;
     if (entry.keep == Keep::kInHost) return;
@@ -79,7 +80,7 @@ void TileStream::land_ahead() {
         return;  // met again in its turn
       }
     }
-    land(entry);
+    upload(entry);
     return;
   }
 }
@@ -96,23 +97,24 @@ std::shared_ptr<void> TileStream::bring(Entry& entry) {
     tile.in_host = entry.copy;
     return nullptr;
   }
-  if (store_.is_gpu()) {
-    land(entry);
-    store_.device().wait_aside();
+  if (memory_manager_.is_gpu()) {
+    upload(entry);
+    memory_manager_.device().wait_for_uploads();
   }
-  if (tile.is_arranged()) return store_.is_gpu() ? entry.landed : entry.copy.buffer;
+  if (tile.is_arranged()) return memory_manager_.is_gpu() ? entry.uploaded : entry.copy.buffer;
   std::shared_ptr<void> memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);
-  tile.arrange(
-      store_.device(), memory,
-      store_.is_gpu() ? static_cast<const uint8_t*>(entry.landed.get()) : entry.copy.bytes.data());
+  tile.arrange(memory_manager_.device(), memory,
+               memory_manager_.is_gpu() ? static_cast<const uint8_t*>(entry.uploaded.get())
+                                        : entry.copy.bytes.data());
   // The device may still be reading what landed.
-  if (entry.keep != Keep::kOnDevice) return tied(std::move(memory), entry.landed);
-  store_.device().wait();
+  if (entry.keep != Keep::kOnDevice) return tied(std::move(memory), entry.uploaded);
+  memory_manager_.device().wait();
   return memory;
 }
 
 std::shared_ptr<void> TileStream::device_memory(size_t bytes, bool lasting) {
-  return lasting ? store_.device().allocate(bytes) : store_.device_buffers().take(bytes);
+  return lasting ? memory_manager_.device().allocate(bytes)
+                 : memory_manager_.device_buffers().take(bytes);
 }
 
 }  // namespace blindfetch

@@ -16,7 +16,7 @@ class TileStream {
   // Reads in flight, each on a thread of its own: while one is checked, the disk has another.
   static constexpr size_t kReads = 3;
 
-  explicit TileStream(Store& store) : store_(store) {}
+  explicit TileStream(MemoryManager& memory_manager) : memory_manager_(memory_manager) {}
   TileStream(const TileStream&) = delete;
   TileStream& operator=(const TileStream&) = delete;
   ~TileStream();
@@ -34,18 +34,18 @@ class TileStream {
     std::shared_ptr<Tile> tile;
     Keep keep;
     HostCopy copy;
-    std::shared_ptr<void> landed;       // where a GPU is given the copy
+    std::shared_ptr<void> uploaded;     // where a GPU is given the copy
     std::shared_future<ByteView> read;  // last, so that it ends before its buffer is dropped
   };
 
   void read_ahead();
   void start(Entry& entry);
-  void land(Entry& entry);
-  void land_ahead();
+  void upload(Entry& entry);
+  void upload_ahead();
   std::shared_ptr<void> bring(Entry& entry);
   std::shared_ptr<void> device_memory(size_t bytes, bool lasting);
 
-  Store& store_;
+  MemoryManager& memory_manager_;
   std::deque<Entry> plan_;
   size_t seen_ = 0;     // of the plan's entries, by `read_ahead`
   size_t started_ = 0;  // of those, the ones that have a copy or a read

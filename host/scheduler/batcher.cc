@@ -47,53 +47,55 @@ Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLim
   devices_ = place.count * count;
   for (size_t i = 0; i < count; ++i) {
     gpu_memory_ += std::min(devices[i]->info().own_memory, limits.gpu_memory.value_or(UINT64_MAX));
-    engines_.push_back(std::make_unique<Engine>(
-        std::move(devices[i]), Engine::Options{first_device_ + i, devices_, memory_ / count,
-                                               limits.gpu_memory, fallback, events}));
+    schedulers_.push_back(std::make_unique<DeviceScheduler>(
+        std::move(devices[i]),
+        DeviceScheduler::Options{first_device_ + i, devices_, memory_ / count, limits.gpu_memory,
+                                 fallback, events}));
   }
   if (gpu_memory_ > 0) keep_freed_memory();
   capacity_ = memory_ + gpu_memory_;
   if (shards != nullptr) capacity_ = shards->ranks().sum(capacity_);
 }
 
-void Batcher::agree(const std::string& terms) {
-  if (shards_ != nullptr) shards_->agree(terms);
+void Batcher::agree(const std::string& fingerprint) {
+  if (shards_ != nullptr) shards_->agree(fingerprint);
 }
 
-std::shared_ptr<Lane> Batcher::add(const Preparer& prepare, size_t stripes,
-                                   const std::filesystem::path& cache) {
-  std::shared_ptr<Lane> lane = add_unprepared(prepare, stripes);
-  lane->notes.resize(stripes);
-  const auto prepare_on = [&](size_t engine) {
-    size_t stripe = first_device_ + engine;
-    lane->shares[engine]->cache = cache;
-    for (Bytes& note :
-         engines_[engine]->add(lane->shares[engine], divide_up(stripes - stripe, devices_))) {
-      lane->notes[stripe] = std::move(note);
+std::shared_ptr<PreparedDatabase> Batcher::add(const Preparer& prepare, size_t stripes,
+                                               const std::filesystem::path& cache) {
+  std::shared_ptr<PreparedDatabase> prepared = add_unprepared(prepare, stripes);
+  prepared->all_metadata.resize(stripes);
+  const auto prepare_on = [&](size_t scheduler) {
+    size_t stripe = first_device_ + scheduler;
+    prepared->shards[scheduler]->cache = cache;
+    for (Bytes& metadata : schedulers_[scheduler]->add(prepared->shards[scheduler],
+                                                       divide_up(stripes - stripe, devices_))) {
+      prepared->all_metadata[stripe] = std::move(metadata);
       stripe += devices_;
     }
   };
   std::vector<std::future<void>> preparations;
-  preparations.reserve(lane->shares.size());
-  for (size_t i = 0; i < lane->shares.size(); ++i) {
+  preparations.reserve(prepared->shards.size());
+  for (size_t i = 0; i < prepared->shards.size(); ++i) {
     preparations.push_back(
         std::async(i == 0 ? std::launch::deferred : std::launch::async, prepare_on, i));
   }
   for (std::future<void>& preparation : preparations) preparation.get();
-  if (shards_ != nullptr) shards_->join(lane);
-  return lane;
+  if (shards_ != nullptr) shards_->join(prepared);
+  return prepared;
 }
 
-std::shared_ptr<Lane> Batcher::add_unprepared(const Preparer& prepare, size_t stripes) const {
-  auto lane = std::make_shared<Lane>();
-  for (size_t i = 0; i < engines_.size() && first_device_ + i < stripes; ++i) {
-    lane->shares.push_back(std::make_shared<Share>(Share{prepare}));
+std::shared_ptr<PreparedDatabase> Batcher::add_unprepared(const Preparer& prepare,
+                                                          size_t stripes) const {
+  auto prepared = std::make_shared<PreparedDatabase>();
+  for (size_t i = 0; i < schedulers_.size() && first_device_ + i < stripes; ++i) {
+    prepared->shards.push_back(std::make_shared<DeviceShard>(DeviceShard{prepare}));
   }
-  return lane;
+  return prepared;
 }
 
 void Batcher::stop_preparing() {
-  for (const auto& engine : engines_) engine->stop_preparing();
+  for (const auto& scheduler : schedulers_) scheduler->stop_preparing();
 }
 
 std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Bytes> keys,
@@ -110,53 +112,54 @@ std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Byt
   return request;
 }
 
-std::vector<Batcher::Ticket> Batcher::submit(const std::shared_ptr<Lane>& lane,
-                                             std::span<const Query> queries, Priority priority) {
-  std::vector<Ticket> tickets;
-  std::vector<std::list<std::weak_ptr<Job>>> jobs(engines_.size());
+std::vector<Batcher::PendingResponse> Batcher::submit(
+    const std::shared_ptr<PreparedDatabase>& prepared, std::span<const Query> queries,
+    Priority priority) {
+  std::vector<PendingResponse> responses;
+  std::vector<std::list<std::weak_ptr<Job>>> jobs(schedulers_.size());
   Jobs elsewhere;
   for (const Query& query : queries) {
-    const size_t engine = (query.stripe % devices_) - first_device_;
-    const bool is_here = engine < engines_.size();
-    const auto job = std::make_shared<Job>(
-        Job{is_here ? lane->shares.at(engine) : nullptr, query.stripe / devices_, query, {}});
-    tickets.push_back({job->answer.get_future(), job});
+    const size_t scheduler = (query.stripe % devices_) - first_device_;
+    const bool is_here = scheduler < schedulers_.size();
+    const auto job = std::make_shared<Job>(Job{
+        is_here ? prepared->shards.at(scheduler) : nullptr, query.stripe / devices_, query, {}});
+    responses.push_back({job->answer.get_future(), job});
     if (is_here) {
-      jobs[engine].push_back(job);
+      jobs[scheduler].push_back(job);
     } else {
       elsewhere.push_back(job);
     }
   }
-  if (!elsewhere.empty()) shards_->submit(*lane, elsewhere, priority);
-  for (size_t i = 0; i < engines_.size(); ++i) {
-    if (!jobs[i].empty()) engines_[i]->submit(std::move(jobs[i]), priority);
+  if (!elsewhere.empty()) shards_->submit(*prepared, elsewhere, priority);
+  for (size_t i = 0; i < schedulers_.size(); ++i) {
+    if (!jobs[i].empty()) schedulers_[i]->submit(std::move(jobs[i]), priority);
   }
-  return tickets;
+  return responses;
 }
 
-Batcher::Lease Batcher::lease() {
+Batcher::DeviceLock Batcher::lock_devices() {
   std::vector<std::unique_lock<std::mutex>> locks;
-  locks.reserve(engines_.size());
-  for (const auto& engine : engines_) locks.push_back(engine->lock_device());
-  return {std::move(locks), engines_[0]->device()};
+  locks.reserve(schedulers_.size());
+  for (const auto& scheduler : schedulers_) locks.push_back(scheduler->lock_device());
+  return {std::move(locks), schedulers_[0]->device()};
 }
 
 Placement Batcher::placement() const {
   Placement total = shards_ != nullptr ? shards_->placement() : Placement();
-  for (const auto& engine : engines_) total += engine->status().placement;
+  for (const auto& scheduler : schedulers_) total += scheduler->status().placement;
   return total;
 }
 
 size_t Batcher::queued_stripes() const {
   size_t total = 0;
-  for (const auto& engine : engines_) total += engine->status().waiting;
+  for (const auto& scheduler : schedulers_) total += scheduler->status().waiting;
   return total;
 }
 
 std::map<size_t, uint64_t> Batcher::batch_sizes() const {
   std::map<size_t, uint64_t> total;
-  for (const auto& engine : engines_) {
-    for (const auto& [size, laps] : engine->status().batch_sizes) total[size] += laps;
+  for (const auto& scheduler : schedulers_) {
+    for (const auto& [size, cycles] : scheduler->status().batch_sizes) total[size] += cycles;
   }
   return total;
 }

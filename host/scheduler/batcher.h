@@ -24,13 +24,13 @@ class Batcher {
   using Events = HostEvents;
 
   // Dropping a ticket withdraws the query.
-  struct Ticket {
+  struct PendingResponse {
     std::future<Bytes> answer;
     std::shared_ptr<Job> job;
   };
 
   // The first device, with all passes held off for as long as this lives.
-  struct Lease {
+  struct DeviceLock {
     std::vector<std::unique_lock<std::mutex>> locks;
     Device& device;
   };
@@ -47,15 +47,15 @@ class Batcher {
   uint64_t capacity() const { return capacity_; }
 
   // Before preparing something. Fails unless every rank is about to do so on the same terms.
-  void agree(const std::string& terms);
+  void agree(const std::string& fingerprint);
 
   // Prepares now, and shares the devices evenly with any passes meanwhile. The workloads live as
   // long as the lane is held. `cache` starts the paths of their cache files, unless it is empty.
-  std::shared_ptr<Lane> add(const Preparer& prepare, size_t stripes,
-                            const std::filesystem::path& cache = {});
+  std::shared_ptr<PreparedDatabase> add(const Preparer& prepare, size_t stripes,
+                                        const std::filesystem::path& cache = {});
   // The same for workloads that prepare at once, which their first pass then makes. Not with
   // several ranks.
-  std::shared_ptr<Lane> add_unprepared(const Preparer& prepare, size_t stripes) const;
+  std::shared_ptr<PreparedDatabase> add_unprepared(const Preparer& prepare, size_t stripes) const;
   // From now on, `add` fails at its next yield.
   void stop_preparing();
 
@@ -65,13 +65,14 @@ class Batcher {
                                  uint64_t answer_bytes);
 
   // The queries join the queue together, so they share a pass where they can.
-  std::vector<Ticket> submit(const std::shared_ptr<Lane>& lane, std::span<const Query> queries,
-                             Priority priority = Priority::kQuery);
+  std::vector<PendingResponse> submit(const std::shared_ptr<PreparedDatabase>& prepared,
+                                      std::span<const Query> queries,
+                                      Priority priority = Priority::kQuery);
 
-  Lease lease();
-  DeviceInfo device_info() const { return engines_[0]->status().device; }
+  DeviceLock lock_devices();
+  DeviceInfo device_info() const { return schedulers_[0]->status().device; }
   // The first device's time in passes, from queries in the host's memory to answers there.
-  double busy_seconds() const { return engines_[0]->status().busy_seconds; }
+  double busy_seconds() const { return schedulers_[0]->status().busy_seconds; }
   Placement placement() const;
   uint64_t queued_bytes() const { return *queued_bytes_; }
   // Stripes of queries that wait for a pass in this process.
@@ -88,7 +89,7 @@ class Batcher {
   size_t first_device_ = 0;  // of this process, among all
   size_t devices_ = 0;
   std::shared_ptr<std::atomic<uint64_t>> queued_bytes_ = std::make_shared<std::atomic<uint64_t>>(0);
-  std::vector<std::unique_ptr<Engine>> engines_;
+  std::vector<std::unique_ptr<DeviceScheduler>> schedulers_;
 };
 
 }  // namespace blindfetch

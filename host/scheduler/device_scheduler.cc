@@ -9,7 +9,7 @@
 namespace blindfetch {
 namespace {
 
-constexpr std::chrono::milliseconds kSettleInterval(250);
+constexpr std::chrono::milliseconds kReloadInterval(250);
 
 // A pass moved the work to the fallback in the middle of a preparation, which must start again.
 class DeviceReplaced : public std::exception {};
@@ -34,12 +34,13 @@ class BetweenSteps {
 
 }  // namespace
 
-Engine::Engine(std::unique_ptr<Device> device, Options options) : options_(std::move(options)) {
+DeviceScheduler::DeviceScheduler(std::unique_ptr<Device> device, Options options)
+    : options_(std::move(options)) {
   use_device(std::move(device));
   worker_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
 
-std::unique_lock<std::mutex> Engine::lock_device() {
+std::unique_lock<std::mutex> DeviceScheduler::lock_device() {
   ++wanting_device_;
   std::unique_lock lock(device_mutex_);
   --wanting_device_;
@@ -47,59 +48,60 @@ std::unique_lock<std::mutex> Engine::lock_device() {
   return lock;
 }
 
-std::vector<Bytes> Engine::add(const std::shared_ptr<Share>& share, size_t stripes) {
+std::vector<Bytes> DeviceScheduler::add(const std::shared_ptr<DeviceShard>& shard, size_t stripes) {
   const auto lock = lock_device();
-  start_again(idle_, std::exchange(idle_.turns, {}));  // its memory may be needed
+  start_again(idle_, std::exchange(idle_.scans, {}));  // its memory may be needed
   wake();
   for (;;) {
     try {
       with_fallback([&] {
-        const uint64_t before = store_->added();
+        const uint64_t before = memory_manager_->added();
         const Yield fair = fair_yield();
         // A preparation gives up rather than take the memory that earlier databases stream through.
         // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function
-        const uint64_t work = prepared(share, [this, before, fair] {
-                                require_room_to_stream(*store_, before);
+        const uint64_t work = prepared(shard, [this, before, fair] {
+                                require_room_to_stream(*memory_manager_, before);
                                 fair();
                               }).least_work_bytes();
-        settle(*store_, before, fair);
-        require_room_to_stream(*store_, store_->added(), work);
+        load_resident_tiles(*memory_manager_, before, fair);
+        require_room_to_stream(*memory_manager_, memory_manager_->added(), work);
       });
       note_placement();
-      std::vector<Bytes> notes(stripes);
-      for (size_t i = 0; i < stripes; ++i) notes[i] = share->workload->note(i);
-      return notes;
+      std::vector<Bytes> all_metadata(stripes);
+      for (size_t i = 0; i < stripes; ++i) all_metadata[i] = shard->workload->metadata(i);
+      return all_metadata;
     } catch (const DeviceReplaced&) {
       continue;
     }
   }
 }
 
-void Engine::require_not_stopping() const {
+void DeviceScheduler::require_not_stopping() const {
   if (preparing_stopped_) fail(ErrorKind::kUnavailable, "the server is stopping");
 }
 
 // Passes get as much time as the preparation has had since they last wanted none.
-Yield Engine::fair_yield() {
+Yield DeviceScheduler::fair_yield() {
   struct Account {
     Stopwatch since;
     double owed = 0;
   };
   // Copies of the function share one account.
-  return [this, store = store_.get(), account = std::make_shared<Account>()] {
+  return [this, memory_manager = memory_manager_.get(), account = std::make_shared<Account>()] {
     require_not_stopping();
     const BetweenSteps between;
     for (account->owed += account->since.seconds(); account->owed > 0;) {
       const Stopwatch step;
       account->owed = run_step(queries_) ? account->owed - step.seconds() : 0;
-      if (!queries_.turns.empty() || store_.get() != store) wake();  // for the worker to go on with
-      if (store_.get() != store) throw DeviceReplaced();
+      if (!queries_.scans.empty() || memory_manager_.get() != memory_manager)
+        wake();  // for the worker to go on with
+      if (memory_manager_.get() != memory_manager) throw DeviceReplaced();
     }
     account->since = {};
   };
 }
 
-void Engine::submit(std::list<std::weak_ptr<Job>> jobs, Priority priority) {
+void DeviceScheduler::submit(std::list<std::weak_ptr<Job>> jobs, Priority priority) {
   {
     const std::scoped_lock lock(queue_mutex_);
     auto& queue = (priority == Priority::kIdle ? idle_ : queries_).queue;
@@ -108,7 +110,7 @@ void Engine::submit(std::list<std::weak_ptr<Job>> jobs, Priority priority) {
   wake();
 }
 
-void Engine::wake() {
+void DeviceScheduler::wake() {
   {
     const std::scoped_lock lock(queue_mutex_);
     woken_ = true;
@@ -116,21 +118,21 @@ void Engine::wake() {
   waking_.notify_one();
 }
 
-Engine::Status Engine::status() const {
+DeviceScheduler::Status DeviceScheduler::status() const {
   const std::scoped_lock lock(queue_mutex_);
   Status status = status_;
   status.waiting = queries_.queue.size();
   return status;
 }
 
-void Engine::serve(const std::stop_token& stop) {
+void DeviceScheduler::serve(const std::stop_token& stop) {
   for (auto next_look = std::chrono::steady_clock::now(); !stop.stop_requested();) {
     while (const int wanting = wanting_device_) wanting_device_.wait(wanting);
     {
       const std::scoped_lock lock(device_mutex_);
       if (std::chrono::steady_clock::now() >= next_look) {
-        settle_if_changed();
-        next_look = std::chrono::steady_clock::now() + kSettleInterval;
+        reload_if_changed();
+        next_look = std::chrono::steady_clock::now() + kReloadInterval;
       }
       if (run_step(queries_) || run_step(idle_)) continue;
     }
@@ -141,96 +143,97 @@ void Engine::serve(const std::stop_token& stop) {
 }
 
 // False if there was nothing to do.
-bool Engine::run_step(Line& line) {
-  auto turn = line.turns.end();
+bool DeviceScheduler::run_step(RunQueue& run_queue) {
+  auto scheduled = run_queue.scans.end();
   try {
     bool made_room = false;
     with_fallback([&] {
-      turn = line.turns.end();
-      start_turns(line);
-      turn = std::ranges::min_element(line.turns, {}, &Turn::clock);
-      if (turn == line.turns.end()) return;
+      scheduled = run_queue.scans.end();
+      start_scans(run_queue);
+      scheduled = std::ranges::min_element(run_queue.scans, {}, &ScheduledScan::clock);
+      if (scheduled == run_queue.scans.end()) return;
       try {
-        advance(line, *turn);
+        advance(run_queue, *scheduled);
       } catch (const OverBudget&) {
-        made_room = make_room(line, turn);
+        made_room = make_room(run_queue, scheduled);
         if (!made_room) throw;
       }
     });
     if (made_room) return true;
-    if (turn == line.turns.end()) {
-      line.fitting = line.most_turns;
+    if (scheduled == run_queue.scans.end()) {
+      run_queue.fitting = run_queue.most_scans;
       return false;
     }
-    if (!turn->pass->is_empty()) return true;
+    if (!scheduled->scan->is_empty()) return true;
   } catch (...) {
     const std::exception_ptr failure = std::current_exception();
-    if (turn == line.turns.end()) throw;
-    const Jobs jobs = turn->pass ? turn->pass->jobs() : take_jobs(line, *turn, SIZE_MAX);
+    if (scheduled == run_queue.scans.end()) throw;
+    const Jobs jobs =
+        scheduled->scan ? scheduled->scan->jobs() : take_jobs(run_queue, *scheduled, SIZE_MAX);
     try {
-      store_->device().wait();  // for copies from their queries
-    } catch (const Error&) {    // NOLINT(bugprone-empty-catch): the first failure is the cause
+      memory_manager_->device().wait();  // for copies from their queries
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the cause
     }
     for (const auto& job : jobs) job->answer.set_exception(failure);
     if (options_.events.answered) options_.events.answered();
   }
-  line.turns.erase(turn);
+  run_queue.scans.erase(scheduled);
   return true;
 }
 
 // A budget is sure to hold one pass. This one starts again, once idle work has given up its memory
 // or else once another pass or a load has ended. False if it was alone.
-bool Engine::make_room(Line& line, std::list<Turn>::iterator turn) {
-  const bool idle_work_waits = &line != &idle_ && !idle_.turns.empty();
-  if (!idle_work_waits && line.turns.size() == 1 && !BetweenSteps::holds()) return false;
-  store_->device().wait();
-  std::list<Turn> ended;
-  ended.splice(ended.end(), line.turns, turn);
-  start_again(line, std::move(ended));
+bool DeviceScheduler::make_room(RunQueue& run_queue, std::list<ScheduledScan>::iterator scheduled) {
+  const bool idle_work_waits = &run_queue != &idle_ && !idle_.scans.empty();
+  if (!idle_work_waits && run_queue.scans.size() == 1 && !BetweenSteps::holds()) return false;
+  memory_manager_->device().wait();
+  std::list<ScheduledScan> ended;
+  ended.splice(ended.end(), run_queue.scans, scheduled);
+  start_again(run_queue, std::move(ended));
   if (idle_work_waits) {
-    start_again(idle_, std::exchange(idle_.turns, {}));
+    start_again(idle_, std::exchange(idle_.scans, {}));
   } else {
-    line.fitting = line.turns.size();
+    run_queue.fitting = run_queue.scans.size();
     wake();  // with no turn left, nothing else would
   }
   return true;
 }
 
-void Engine::start_again(Line& line, std::list<Turn> turns) {
+void DeviceScheduler::start_again(RunQueue& run_queue, std::list<ScheduledScan> scans) {
   std::list<std::weak_ptr<Job>> again;
-  for (; !turns.empty(); turns.pop_front()) {
-    const Turn& turn = turns.front();
-    for (const auto& job : turn.pass ? turn.pass->jobs() : Jobs()) again.push_back(job);
+  for (; !scans.empty(); scans.pop_front()) {
+    const ScheduledScan& scheduled = scans.front();
+    for (const auto& job : scheduled.scan ? scheduled.scan->jobs() : Jobs()) again.push_back(job);
   }
   const std::scoped_lock lock(queue_mutex_);
-  line.queue.splice(line.queue.begin(), again);
+  run_queue.queue.splice(run_queue.queue.begin(), again);
 }
 
-void Engine::start_turns(Line& line) {
+void DeviceScheduler::start_scans(RunQueue& run_queue) {
   Jobs seen;  // a share may end with its last job, which must not happen under the lock
   const std::scoped_lock lock(queue_mutex_);
-  for (auto next = line.queue.begin(); next != line.queue.end();) {
+  for (auto next = run_queue.queue.begin(); next != run_queue.queue.end();) {
     const auto& job = seen.emplace_back(Job::if_wanted(*next));
-    next = job ? std::next(next) : line.queue.erase(next);
-    if (job && line.turns.size() < line.fitting &&
-        std::ranges::count(line.turns, job->share, &Turn::share) == 0) {
-      line.turns.push_back({job->share, job->stripe, line.clock});
+    next = job ? std::next(next) : run_queue.queue.erase(next);
+    if (job && run_queue.scans.size() < run_queue.fitting &&
+        std::ranges::count(run_queue.scans, job->shard, &ScheduledScan::shard) == 0) {
+      run_queue.scans.push_back({job->shard, job->stripe, run_queue.clock});
     }
   }
 }
 
-void Engine::advance(Line& line, Turn& turn) {
-  if (!turn.pass) {
-    Workload& workload = prepared(turn.share, [this] { require_not_stopping(); });
-    turn.pass = std::make_unique<Pass>(*store_, workload, turn.stripe);
+void DeviceScheduler::advance(RunQueue& run_queue, ScheduledScan& scheduled) {
+  if (!scheduled.scan) {
+    Workload& workload = prepared(scheduled.shard, [this] { require_not_stopping(); });
+    scheduled.scan = std::make_unique<Scan>(*memory_manager_, workload, scheduled.stripe);
   }
   const Stopwatch watch;
-  turn.pass->clear_seats();
-  turn.pass->board(take_jobs(line, turn, turn.pass->free_seats()));
-  Pass::Outcome outcome = turn.pass->step();
+  scheduled.scan->remove_finished();
+  scheduled.scan->begin_queries(take_jobs(run_queue, scheduled, scheduled.scan->free_positions()));
+  Scan::Outcome outcome = scheduled.scan->step();
   const double seconds = watch.seconds();
-  line.clock = turn.clock += seconds;
-  if (&line == &queries_) {
+  run_queue.clock = scheduled.clock += seconds;
+  if (&run_queue == &queries_) {
     const std::scoped_lock lock(queue_mutex_);
     status_.busy_seconds += seconds;
     if (outcome.batch > 0) ++status_.batch_sizes[outcome.batch];
@@ -243,21 +246,21 @@ void Engine::advance(Line& line, Turn& turn) {
 
 // Oldest first. After one lap, a pass takes nobody from behind a query that waits for it to end:
 // one for another stripe, or for a share that has no turn.
-Jobs Engine::take_jobs(Line& line, const Turn& turn, size_t most) {
-  const bool gives_way = turn.pass && !turn.pass->is_in_first_lap();
+Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& scheduled, size_t most) {
+  const bool gives_way = scheduled.scan && !scheduled.scan->is_in_first_cycle();
   Jobs seen;
   Jobs jobs;
   const std::scoped_lock lock(queue_mutex_);
-  for (auto next = line.queue.begin(); next != line.queue.end() && jobs.size() < most;) {
+  for (auto next = run_queue.queue.begin(); next != run_queue.queue.end() && jobs.size() < most;) {
     const auto& job = seen.emplace_back(next->lock());
-    if (job && job->share == turn.share && job->stripe == turn.stripe) {
+    if (job && job->shard == scheduled.shard && job->stripe == scheduled.stripe) {
       jobs.push_back(job);
-      next = line.queue.erase(next);
+      next = run_queue.queue.erase(next);
       continue;
     }
     if (job && gives_way &&
-        (job->share == turn.share ||
-         std::ranges::count(line.turns, job->share, &Turn::share) == 0)) {
+        (job->shard == scheduled.shard ||
+         std::ranges::count(run_queue.scans, job->shard, &ScheduledScan::shard) == 0)) {
       break;
     }
     ++next;
@@ -265,52 +268,57 @@ Jobs Engine::take_jobs(Line& line, const Turn& turn, size_t most) {
   return jobs;
 }
 
-void Engine::settle_if_changed() {
+void DeviceScheduler::reload_if_changed() {
   // Under load it may not run again for long, and it keeps its version in memory.
-  std::erase_if(idle_.turns, [](const Turn& turn) { return turn.pass && turn.pass->is_empty(); });
-  if (queries_.turns.empty() && idle_.turns.empty()) store_->yield_idle_seats();
-  if (preparing_stopped_ || !store_->has_changed()) return;
+  std::erase_if(idle_.scans, [](const ScheduledScan& scheduled) {
+    return scheduled.scan && scheduled.scan->is_empty();
+  });
+  if (queries_.scans.empty() && idle_.scans.empty()) memory_manager_->free_idle_batch_state();
+  if (preparing_stopped_ || !memory_manager_->has_changed()) return;
   try {
     with_fallback([&] {
-      store_->set_changed(false);
+      memory_manager_->set_changed(false);
       // More may have been freed while it loaded.
-      if (settle(*store_, 0, fair_yield())) store_->set_changed(true);
+      if (load_resident_tiles(*memory_manager_, 0, fair_yield()))
+        memory_manager_->set_changed(true);
     });
   } catch (const DeviceReplaced&) {
     return;
   } catch (const std::exception& error) {
-    if (!preparing_stopped_) store_->warn(concat("cannot load into memory: ", error.what()));
-    store_->set_changed(false);
+    if (!preparing_stopped_)
+      memory_manager_->warn(concat("cannot load into memory: ", error.what()));
+    memory_manager_->set_changed(false);
   }
   note_placement();
 }
 
-void Engine::note_placement() {
-  const Placement placement = store_->placement();
+void DeviceScheduler::note_placement() {
+  const Placement placement = memory_manager_->placement();
   const std::scoped_lock lock(queue_mutex_);
   status_.placement = placement;
 }
 
 // Queries in a pass start again.
-void Engine::use_device(std::unique_ptr<Device> device) {
-  auto store = std::make_unique<Store>(std::move(device), options_.host_bytes, options_.gpu_bytes,
-                                       options_.events.warn);
-  for (Line* line : {&queries_, &idle_}) start_again(*line, std::exchange(line->turns, {}));
-  for (const auto& held : std::exchange(shares_, {})) {
-    if (const auto share = held.lock()) share->workload = nullptr;
+void DeviceScheduler::use_device(std::unique_ptr<Device> device) {
+  auto memory_manager = std::make_unique<MemoryManager>(std::move(device), options_.host_bytes,
+                                                        options_.gpu_bytes, options_.events.warn);
+  for (RunQueue* run_queue : {&queries_, &idle_})
+    start_again(*run_queue, std::exchange(run_queue->scans, {}));
+  for (const auto& held : std::exchange(shards_, {})) {
+    if (const auto shard = held.lock()) shard->workload = nullptr;
   }
-  if (store_) {
-    for (BufferPool* pool :
-         {&store_->host_buffers(), &store_->device_buffers(), &store_->seats()}) {
+  if (memory_manager_) {
+    for (BufferPool* pool : {&memory_manager_->host_buffers(), &memory_manager_->device_buffers(),
+                             &memory_manager_->batch_state()}) {
       pool->trim();
     }
   }
-  failed_store_ = std::exchange(store_, std::move(store));
+  failed_memory_manager_ = std::exchange(memory_manager_, std::move(memory_manager));
   const std::scoped_lock lock(queue_mutex_);
-  status_.device = store_->device().info();
+  status_.device = memory_manager_->device().info();
 }
 
-void Engine::with_fallback(const std::function<void()>& work) {
+void DeviceScheduler::with_fallback(const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
@@ -325,18 +333,19 @@ void Engine::with_fallback(const std::function<void()>& work) {
   }
 }
 
-Workload& Engine::prepared(const std::shared_ptr<Share>& share, const Yield& yield) {
-  if (!share->workload) {
-    std::filesystem::path cache = share->cache;
+Workload& DeviceScheduler::prepared(const std::shared_ptr<DeviceShard>& shard, const Yield& yield) {
+  if (!shard->workload) {
+    std::filesystem::path cache = shard->cache;
     if (!cache.empty()) {
-      cache += concat('.', store_->device().info().kind,
+      cache += concat('.', memory_manager_->device().info().kind,
                       options_.count > 1 ? concat('-', options_.index) : "", ".cache");
     }
-    share->workload = share->prepare({*store_, yield, cache, options_.index, options_.count});
-    std::erase_if(shares_, [](const auto& old) { return old.expired(); });
-    shares_.push_back(share);
+    shard->workload =
+        shard->prepare({*memory_manager_, yield, cache, options_.index, options_.count});
+    std::erase_if(shards_, [](const auto& old) { return old.expired(); });
+    shards_.push_back(shard);
   }
-  return *share->workload;
+  return *shard->workload;
 }
 
 }  // namespace blindfetch

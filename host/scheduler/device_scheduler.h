@@ -21,13 +21,13 @@ struct HostEvents {
   std::function<void()> answered;
 };
 
-struct Share {
+struct DeviceShard {
   Preparer prepare;
   std::filesystem::path cache;  // the start of a file's path, or empty
   std::unique_ptr<Workload> workload;
 };
 
-class Engine {
+class DeviceScheduler {
  public:
   struct Options {
     size_t index;
@@ -46,55 +46,55 @@ class Engine {
     size_t waiting = 0;       // stripes of queries that no pass has taken
   };
 
-  Engine(std::unique_ptr<Device> device, Options options);
-  ~Engine() { stop_preparing(); }
+  DeviceScheduler(std::unique_ptr<Device> device, Options options);
+  ~DeviceScheduler() { stop_preparing(); }
 
   // Prepares and loads now, and shares the device evenly with any passes meanwhile. Returns
   // the notes of the share's stripes.
-  std::vector<Bytes> add(const std::shared_ptr<Share>& share, size_t stripes);
+  std::vector<Bytes> add(const std::shared_ptr<DeviceShard>& shard, size_t stripes);
   void stop_preparing() { preparing_stopped_ = true; }
   void submit(std::list<std::weak_ptr<Job>> jobs, Priority priority);
 
   // Holds passes off.
   std::unique_lock<std::mutex> lock_device();
   // While it is locked.
-  Device& device() const { return store_->device(); }
+  Device& device() const { return memory_manager_->device(); }
   Status status() const;
 
  private:
   // In one line, a share has one pass at a time, and those of different shares take turns.
-  struct Turn {
-    std::shared_ptr<Share> share;
+  struct ScheduledScan {
+    std::shared_ptr<DeviceShard> shard;
     size_t stripe;
     double clock;  // the least goes next
-    std::unique_ptr<Pass> pass;
+    std::unique_ptr<Scan> scan;
   };
 
   // The work of one priority.
-  struct Line {
-    const size_t most_turns;      // each has seats and may have a stream, so the budget allows few
-    std::list<Turn> turns;        // under device_mutex_
-    size_t fitting = most_turns;  // the same; fewer, until the line empties, if those did not fit
+  struct RunQueue {
+    const size_t most_scans;  // each has seats and may have a stream, so the budget allows few
+    std::list<ScheduledScan> scans;  // under device_mutex_
+    size_t fitting = most_scans;  // the same; fewer, until the line empties, if those did not fit
     double clock = 0;             // the same
     std::list<std::weak_ptr<Job>> queue;  // under queue_mutex_
   };
 
   void serve(const std::stop_token& stop);
-  bool run_step(Line& line);
-  void start_turns(Line& line);
-  void advance(Line& line, Turn& turn);
-  bool make_room(Line& line, std::list<Turn>::iterator turn);
-  void start_again(Line& line, std::list<Turn> turns);
-  Jobs take_jobs(Line& line, const Turn& turn, size_t most);
+  bool run_step(RunQueue& run_queue);
+  void start_scans(RunQueue& run_queue);
+  void advance(RunQueue& run_queue, ScheduledScan& scheduled);
+  bool make_room(RunQueue& run_queue, std::list<ScheduledScan>::iterator scheduled);
+  void start_again(RunQueue& run_queue, std::list<ScheduledScan> scans);
+  Jobs take_jobs(RunQueue& run_queue, const ScheduledScan& scheduled, size_t most);
   void wake();
 
-  void settle_if_changed();
+  void reload_if_changed();
   void note_placement();
   void require_not_stopping() const;
   Yield fair_yield();
   void use_device(std::unique_ptr<Device> device);
   void with_fallback(const std::function<void()>& work);
-  Workload& prepared(const std::shared_ptr<Share>& share, const Yield& yield);
+  Workload& prepared(const std::shared_ptr<DeviceShard>& shard, const Yield& yield);
 
   Options options_;
   std::atomic<bool> preparing_stopped_ = false;
@@ -102,12 +102,12 @@ class Engine {
   std::atomic<int> wanting_device_ = 0;
 
   std::mutex device_mutex_;  // guards the next three, and every share's workload
-  std::unique_ptr<Store> store_;
-  std::unique_ptr<Store> failed_store_;       // a preparation may still refer to it
-  std::vector<std::weak_ptr<Share>> shares_;  // those that have a workload
+  std::unique_ptr<MemoryManager> memory_manager_;
+  std::unique_ptr<MemoryManager> failed_memory_manager_;  // a preparation may still refer to it
+  std::vector<std::weak_ptr<DeviceShard>> shards_;        // those that have a workload
 
-  Line queries_{3};
-  Line idle_{1};
+  RunQueue queries_{3};
+  RunQueue idle_{1};
 
   mutable std::mutex queue_mutex_;  // guards the next two; taken after device_mutex_
   Status status_;

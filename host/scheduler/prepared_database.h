@@ -5,13 +5,14 @@
 
 namespace blindfetch {
 
-struct Lane {
-  std::vector<std::shared_ptr<Share>> shares;  // for each of this process's devices with a stripe
-  std::vector<Bytes> notes;                    // for each stripe, wherever it is
+struct PreparedDatabase {
+  std::vector<std::shared_ptr<DeviceShard>>
+      shards;                       // for each of this process's devices with a stripe
+  std::vector<Bytes> all_metadata;  // for each stripe, wherever it is
 
   // With several ranks: the others keep the lanes of an edition for as long as it is held, and know
   // each by its number.
-  std::shared_ptr<const uint64_t> edition;
+  std::shared_ptr<const uint64_t> generation;
   uint64_t number = 0;
 };
 

@@ -11,15 +11,15 @@ namespace {
 
 // What the tiles of one recipe share.
 struct Form {
-  Store& store;
-  Recipe recipe;
+  MemoryManager& memory_manager;
+  TileSpec spec;
   std::unique_ptr<TileFile> file;
   std::vector<bool> saved;
 
   void save(size_t tile, const void* memory, const Yield& yield) {
     if (saved[tile]) return;
-    if (!file) file = TileFile::create({}, recipe.sizes);
-    file->write(tile, store.device(), memory, yield);
+    if (!file) file = TileFile::create({}, spec.sizes);
+    file->write(tile, memory_manager.device(), memory, yield);
     saved[tile] = true;
   }
 
@@ -30,7 +30,7 @@ struct Form {
       return true;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kDevice) throw;
-      store.warn(concat(error.what(), "; ", outcome));
+      memory_manager.warn(concat(error.what(), "; ", outcome));
       return false;
     }
   }
@@ -40,7 +40,7 @@ class PreparedTile final : public Tile {
  public:
   PreparedTile(std::shared_ptr<Form> form, size_t index) : form_(std::move(form)), index_(index) {}
 
-  size_t bytes() const override { return form_->recipe.sizes[index_]; }
+  size_t bytes() const override { return form_->spec.sizes[index_]; }
   size_t buffer_bytes() const override { return round_up(bytes(), kPageBytes); }
 
   ByteView read(ByteSpan buffer, Access access) const override {
@@ -53,10 +53,10 @@ class PreparedTile final : public Tile {
   }
 
   std::shared_ptr<void> rebuild(const Error& cause) override {
-    form_->store.warn(concat(cause.what(), "; preparing that part again"));
-    Device& device = form_->store.device();
+    form_->memory_manager.warn(concat(cause.what(), "; preparing that part again"));
+    Device& device = form_->memory_manager.device();
     std::shared_ptr<void> memory = device.allocate(bytes());
-    form_->recipe.make(index_, 1, {[&] { return memory; }, [](const Bytes& /*note*/) {}, [] {}});
+    form_->spec.make(index_, 1, {[&] { return memory; }, [](const Bytes& /*metadata*/) {}, [] {}});
     form_->attempt([&] { form_->file->write(index_, device, memory.get(), [] {}); },
                    "the cache stays damaged");
     return memory;
@@ -72,48 +72,48 @@ constexpr const char* kWithoutCache = "going on without a cache";
 // Makes every tile, and keeps an even spread of as many as there is room for.
 class Maker {
  public:
-  Maker(const Site& site, Form& form, PreparedTiles& result)
-      : site_(site), form_(form), result_(result) {}
+  Maker(const DeviceContext& device_context, Form& form, PreparedTiles& result)
+      : device_context_(device_context), form_(form), result_(result) {}
 
   // True if they are all in a draft of the cache.
   bool run() {
-    caching_ =
-        !site_.cache.empty() &&
-        form_.attempt([&] { form_.file = TileFile::create(site_.cache, form_.recipe.sizes); },
-                      kWithoutCache);
-    form_.recipe.make(
-        0, result_.tiles.size(),
-        {[&] { return open(); }, [&](Bytes note) { close(std::move(note)); }, site_.yield});
+    caching_ = !device_context_.cache.empty() &&
+               form_.attempt(
+                   [&] { form_.file = TileFile::create(device_context_.cache, form_.spec.sizes); },
+                   kWithoutCache);
+    form_.spec.make(0, result_.tiles.size(),
+                    {[&] { return open(); }, [&](Bytes metadata) { close(std::move(metadata)); },
+                     device_context_.yield});
     return caching_;
   }
 
  private:
   std::shared_ptr<void> open() {
-    const std::vector<size_t>& sizes = form_.recipe.sizes;
-    const size_t bytes = sizes[result_.notes.size()];
-    if (result_.notes.empty()) {
-      share_ = static_cast<double>(site_.store.device_budget().room()) /
+    const std::vector<size_t>& sizes = form_.spec.sizes;
+    const size_t bytes = sizes[result_.all_metadata.size()];
+    if (result_.all_metadata.empty()) {
+      share_ = static_cast<double>(device_context_.memory_manager.device_budget().room()) /
                static_cast<double>(std::reduce(sizes.begin(), sizes.end()));
     }
     credit_ += share_ * static_cast<double>(bytes);
     keeps_ = credit_ >= static_cast<double>(bytes);
     if (keeps_) credit_ -= static_cast<double>(bytes);
-    memory_ =
-        keeps_ ? site_.store.device().allocate(bytes) : site_.store.device_buffers().take(bytes);
+    memory_ = keeps_ ? device_context_.memory_manager.device().allocate(bytes)
+                     : device_context_.memory_manager.device_buffers().take(bytes);
     return memory_;
   }
 
-  void close(Bytes note) {
-    const size_t index = result_.notes.size();
-    site_.store.device().wait();
+  void close(Bytes metadata) {
+    const size_t index = result_.all_metadata.size();
+    device_context_.memory_manager.device().wait();
     if (caching_) write_to_cache(index);
     if (keeps_) {
       result_.tiles[index]->on_device = memory_;
     } else {
-      form_.save(index, memory_.get(), site_.yield);
+      form_.save(index, memory_.get(), device_context_.yield);
     }
     memory_ = nullptr;
-    result_.notes.push_back(std::move(note));
+    result_.all_metadata.push_back(std::move(metadata));
   }
 
   // A full disk is no failure while every tile is still in memory.
@@ -122,21 +122,21 @@ class Maker {
     try {
       form_.save(index, memory_.get(), [&] {
         yielding = true;
-        site_.yield();
+        device_context_.yield();
         yielding = false;
       });
     } catch (const Error& error) {
       const bool relied_on = std::ranges::any_of(std::span(result_.tiles).first(index),
                                                  [](const auto& tile) { return !tile->on_device; });
       if (yielding || relied_on || error.kind() == ErrorKind::kDevice) throw;
-      site_.store.warn(concat(error.what(), "; ", kWithoutCache));
+      device_context_.memory_manager.warn(concat(error.what(), "; ", kWithoutCache));
       caching_ = false;
       form_.file = nullptr;
       form_.saved.assign(form_.saved.size(), false);
     }
   }
 
-  const Site& site_;
+  const DeviceContext& device_context_;
   Form& form_;
   PreparedTiles& result_;
   bool caching_ = false;
@@ -148,36 +148,39 @@ class Maker {
 
 }  // namespace
 
-size_t prepared_tile_bytes(const Site& site, uint64_t total) {
-  const size_t wanted = site.store.tile_bytes(total);
+size_t prepared_tile_bytes(const DeviceContext& device_context, uint64_t total) {
+  const size_t wanted = device_context.memory_manager.tile_bytes(total);
   // The default budget differs a little from start to start.
-  const auto label = TileFile::label_of(site.cache);
+  const auto label = TileFile::label_of(device_context.cache);
   const bool will_do = label && label->tile_bytes <= 2 * wanted && label->tile_bytes >= wanted / 4;
   return will_do ? label->tile_bytes : wanted;
 }
 
-PreparedTiles prepare_tiles(const Site& site, Recipe recipe) {
+PreparedTiles prepare_tiles(const DeviceContext& device_context, TileSpec spec) {
   const TileFile::Label label{
-      sha256({bytes_of(concat(site.store.device().info().kind, ' ', kMatrixOrderRevision, ' ',
-                              recipe.sizes.size(), ' ')),
-              bytes_of(recipe.sizes), recipe.key}),
-      recipe.tile_bytes};
-  const size_t count = recipe.sizes.size();
-  const auto form = std::make_shared<Form>(Form{site.store, std::move(recipe)});
+      sha256({bytes_of(concat(device_context.memory_manager.device().info().kind, ' ',
+                              kMatrixOrderRevision, ' ', spec.sizes.size(), ' ')),
+              bytes_of(spec.sizes), spec.key}),
+      spec.tile_bytes};
+  const size_t count = spec.sizes.size();
+  const auto form = std::make_shared<Form>(Form{device_context.memory_manager, std::move(spec)});
   PreparedTiles result;
   for (size_t i = 0; i < count; ++i) {
     result.tiles.push_back(std::make_shared<PreparedTile>(form, i));
   }
-  site.store.add(result.tiles);
+  device_context.memory_manager.add(result.tiles);
 
   form->attempt(
-      [&] { form->file = TileFile::open(site.cache, label.key, form->recipe.sizes, result.notes); },
+      [&] {
+        form->file =
+            TileFile::open(device_context.cache, label.key, form->spec.sizes, result.all_metadata);
+      },
       "preparing it again");
   form->saved.assign(count, form->file != nullptr);
   if (form->file) return result;
-  result.notes.clear();
-  if (Maker(site, *form, result).run()) {
-    form->attempt([&] { form->file->publish(label, result.notes); }, kWithoutCache);
+  result.all_metadata.clear();
+  if (Maker(device_context, *form, result).run()) {
+    form->attempt([&] { form->file->publish(label, result.all_metadata); }, kWithoutCache);
   }
   return result;
 }

@@ -11,11 +11,11 @@ struct TileSink {
   // Device memory for the next, held until `close`. Every byte of it must be written.
   std::function<std::shared_ptr<void>()> open;
   // A note is a little that the scheme wants at hand, wherever the tile is.
-  std::function<void(Bytes note)> close;
+  std::function<void(Bytes metadata)> close;
   Yield yield;
 };
 
-struct Recipe {
+struct TileSpec {
   Bytes key;                  // all that the tiles depend on, but for the device
   size_t tile_bytes;          // from `prepared_tile_bytes`
   std::vector<size_t> sizes;  // of each tile
@@ -25,13 +25,13 @@ struct Recipe {
 
 struct PreparedTiles {
   Tiles tiles;
-  std::vector<Bytes> notes;
+  std::vector<Bytes> all_metadata;
 };
 
 // The size to cut `total` bytes to: the cache's, if that will do.
-size_t prepared_tile_bytes(const Site& site, uint64_t total);
+size_t prepared_tile_bytes(const DeviceContext& device_context, uint64_t total);
 
 // Adds them to the store.
-PreparedTiles prepare_tiles(const Site& site, Recipe recipe);
+PreparedTiles prepare_tiles(const DeviceContext& device_context, TileSpec spec);
 
 }  // namespace blindfetch

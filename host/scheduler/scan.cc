@@ -13,101 +13,105 @@ std::shared_ptr<Job> Job::if_wanted(const std::weak_ptr<Job>& held) {
   return nullptr;
 }
 
-Pass::Pass(Store& store, Workload& workload, size_t stripe)
-    : store_(store),
+Scan::Scan(MemoryManager& memory_manager, Workload& workload, size_t stripe)
+    : memory_manager_(memory_manager),
       workload_(workload),
       stripe_(stripe),
       tiles_(workload.tiles(stripe)),
-      seat_words_(workload.seat_words(stripe)),
-      stream_(store) {}
+      state_words_(workload.state_words(stripe)),
+      stream_(memory_manager) {}
 
-bool Pass::is_empty() const {
-  return std::ranges::all_of(riders_, [](const Rider& rider) { return rider.job.expired(); });
+bool Scan::is_empty() const {
+  return std::ranges::all_of(active_queries_,
+                             [](const ActiveQuery& active) { return active.job.expired(); });
 }
 
-Jobs Pass::jobs() const {
+Jobs Scan::jobs() const {
   Jobs all;
-  for (const Rider& rider : riders_) {
-    if (auto job = rider.job.lock()) all.push_back(std::move(job));
+  for (const ActiveQuery& active : active_queries_) {
+    if (auto job = active.job.lock()) all.push_back(std::move(job));
   }
   return all;
 }
 
-Seats Pass::seats() const {
-  return {{static_cast<uint32_t*>(seats_.get()), seat_words_}, riders_.size()};
+BatchState Scan::batch_state() const {
+  return {{static_cast<uint32_t*>(batch_state_.get()), state_words_}, active_queries_.size()};
 }
 
-void Pass::board(const Jobs& jobs) {
+void Scan::begin_queries(const Jobs& jobs) {
   if (jobs.empty()) return;
-  const size_t taken = riders_.size();
+  const size_t taken = active_queries_.size();
   std::vector<Query> queries;
   for (const auto& job : jobs) {
-    riders_.push_back({job, steps_ + tiles_.size()});
+    active_queries_.push_back({job, steps_ + tiles_.size()});
     queries.push_back(job->query);
   }
   while (stream_.planned() < tiles_.size()) {
     stream_.plan(tiles_[(steps_ + stream_.planned()) % tiles_.size()]);
   }
-  if (riders_.size() > capacity_) grow_seats(taken);
-  workload_.board(stripe_, queries, seats().some(taken, jobs.size()));
-  store_.device().wait();
+  if (active_queries_.size() > capacity_) grow_state(taken);
+  workload_.begin_queries(stripe_, queries, batch_state().some(taken, jobs.size()));
+  memory_manager_.device().wait();
 }
 
-void Pass::grow_seats(size_t taken) {
-  capacity_ = std::min(std::bit_ceil(riders_.size()), workload_.max_batch());
-  const size_t each = seat_words_ * sizeof(uint32_t);
-  const std::shared_ptr<void> old = std::exchange(seats_, store_.seats().take(capacity_ * each));
+void Scan::grow_state(size_t taken) {
+  capacity_ = std::min(std::bit_ceil(active_queries_.size()), workload_.max_batch());
+  const size_t each = state_words_ * sizeof(uint32_t);
+  const std::shared_ptr<void> old =
+      std::exchange(batch_state_, memory_manager_.batch_state().take(capacity_ * each));
   if (taken == 0) return;
-  store_.device().copy(seats_.get(), old.get(), taken * each);
-  store_.device().wait();
+  memory_manager_.device().copy(batch_state_.get(), old.get(), taken * each);
+  memory_manager_.device().wait();
 }
 
 // The last rider takes each seat that is left, so that those in use stay together.
-void Pass::clear_seats() {
-  const Rows<uint32_t> words = seats().words;
-  for (size_t seat = riders_.size(); seat-- > 0;) {
-    if (Job::if_wanted(riders_[seat].job)) continue;
-    const size_t last = riders_.size() - 1;
-    riders_[seat] = riders_[last];
-    riders_.pop_back();
-    if (seat < last) store_.device().copy(words[seat], words[last], seat_words_ * sizeof(uint32_t));
+void Scan::remove_finished() {
+  const Rows<uint32_t> words = batch_state().words;
+  for (size_t position = active_queries_.size(); position-- > 0;) {
+    if (Job::if_wanted(active_queries_[position].job)) continue;
+    const size_t last = active_queries_.size() - 1;
+    active_queries_[position] = active_queries_[last];
+    active_queries_.pop_back();
+    if (position < last)
+      memory_manager_.device().copy(words[position], words[last], state_words_ * sizeof(uint32_t));
   }
 }
 
-Pass::Outcome Pass::step() {
+Scan::Outcome Scan::step() {
   Outcome outcome;
-  if (riders_.empty()) return outcome;
+  if (active_queries_.empty()) return outcome;
   {
     const std::shared_ptr<void> memory = stream_.next();
-    workload_.visit(stripe_, steps_ % tiles_.size(), memory, seats());
-    store_.device().wait();
+    workload_.process_tile(stripe_, steps_ % tiles_.size(), memory, batch_state());
+    memory_manager_.device().wait();
   }
-  lap_visits_ += riders_.size();
-  const uint64_t lap_steps = (steps_++ % tiles_.size()) + 1;
-  finish(outcome);
-  if (is_empty() || lap_steps == tiles_.size()) {
-    outcome.batch = (std::exchange(lap_visits_, 0) + (lap_steps / 2)) / lap_steps;
+  cycle_visits_ += active_queries_.size();
+  const uint64_t cycle_steps = (steps_++ % tiles_.size()) + 1;
+  end_queries(outcome);
+  if (is_empty() || cycle_steps == tiles_.size()) {
+    outcome.batch = (std::exchange(cycle_visits_, 0) + (cycle_steps / 2)) / cycle_steps;
   }
   return outcome;
 }
 
-void Pass::finish(Outcome& outcome) {
-  const auto is_done = [&](size_t seat) {
-    return seat < riders_.size() && riders_[seat].last_step == steps_;
+void Scan::end_queries(Outcome& outcome) {
+  const auto is_done = [&](size_t position) {
+    return position < active_queries_.size() && active_queries_[position].last_step == steps_;
   };
-  for (size_t first = 0, end = 0; first < riders_.size(); first = ++end) {
+  for (size_t first = 0, end = 0; first < active_queries_.size(); first = ++end) {
     while (is_done(end)) ++end;
     if (end == first) continue;
-    std::vector<Bytes> answers = workload_.finish(stripe_, seats().some(first, end - first));
-    for (size_t seat = first; seat < end; ++seat) {
-      if (auto job = riders_[seat].job.lock()) {
+    std::vector<Bytes> answers =
+        workload_.end_queries(stripe_, batch_state().some(first, end - first));
+    for (size_t position = first; position < end; ++position) {
+      if (auto job = active_queries_[position].job.lock()) {
         outcome.jobs.push_back(std::move(job));
-        outcome.answers.push_back(std::move(answers[seat - first]));
+        outcome.answers.push_back(std::move(answers[position - first]));
       }
     }
   }
-  for (size_t seat = 0; seat < riders_.size(); ++seat) {
-    if (is_done(seat)) riders_[seat].job.reset();
+  for (size_t position = 0; position < active_queries_.size(); ++position) {
+    if (is_done(position)) active_queries_[position].job.reset();
   }
 }
 

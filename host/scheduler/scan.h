@@ -15,14 +15,14 @@ class QueryCancelled : public Error {
 };
 
 // One device's part of a database under one scheme.
-struct Share;
+struct DeviceShard;
 
 // A query that waits for its answer. Whoever queued it owns it, and withdraws it by dropping it.
 struct Job {
   // Null, with its answer failed, if it is no longer wanted.
   static std::shared_ptr<Job> if_wanted(const std::weak_ptr<Job>& held);
 
-  std::shared_ptr<Share> share;
+  std::shared_ptr<DeviceShard> shard;
   size_t stripe;  // among the share's own
   Query query;
   std::promise<Bytes> answer;
@@ -30,7 +30,7 @@ struct Job {
 
 using Jobs = std::vector<std::shared_ptr<Job>>;
 
-class Pass {
+class Scan {
  public:
   struct Outcome {
     Jobs jobs;
@@ -39,41 +39,41 @@ class Pass {
     size_t batch = 0;
   };
 
-  Pass(Store& store, Workload& workload, size_t stripe);
+  Scan(MemoryManager& memory_manager, Workload& workload, size_t stripe);
 
   bool is_empty() const;
-  bool is_in_first_lap() const { return steps_ < tiles_.size(); }
-  size_t free_seats() const { return workload_.max_batch() - riders_.size(); }
+  bool is_in_first_cycle() const { return steps_ < tiles_.size(); }
+  size_t free_positions() const { return workload_.max_batch() - active_queries_.size(); }
   // Those that have no answer yet, for when a call has failed.
   Jobs jobs() const;
 
   // The three parts of a turn: those who are answered or gone leave, others board, and all visit
   // one tile.
-  void clear_seats();
-  void board(const Jobs& jobs);
+  void remove_finished();
+  void begin_queries(const Jobs& jobs);
   Outcome step();
 
  private:
-  struct Rider {
+  struct ActiveQuery {
     std::weak_ptr<Job> job;  // none once it is answered
     uint64_t last_step;
   };
 
-  Seats seats() const;
-  void grow_seats(size_t taken);
-  void finish(Outcome& outcome);
+  BatchState batch_state() const;
+  void grow_state(size_t taken);
+  void end_queries(Outcome& outcome);
 
-  Store& store_;
+  MemoryManager& memory_manager_;
   Workload& workload_;
   size_t stripe_;
   const Tiles& tiles_;
-  size_t seat_words_;
+  size_t state_words_;
   TileStream stream_;
-  std::vector<Rider> riders_;  // by seat
-  std::shared_ptr<void> seats_;
+  std::vector<ActiveQuery> active_queries_;  // by seat
+  std::shared_ptr<void> batch_state_;
   size_t capacity_ = 0;
   uint64_t steps_ = 0;
-  uint64_t lap_visits_ = 0;
+  uint64_t cycle_visits_ = 0;
 };
 
 }  // namespace blindfetch

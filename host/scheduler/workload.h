@@ -38,8 +38,10 @@ inline std::vector<ByteView> views_of(std::span<const Query> queries) {
 enum class Priority : uint8_t { kQuery, kIdle };
 
 // The device memory of some queries in a pass: a row each, which the host may move between calls.
-struct Seats {
-  Seats some(size_t first, size_t number) const { return {{words[first], words.stride}, number}; }
+struct BatchState {
+  BatchState some(size_t first, size_t number) const {
+    return {{words[first], words.stride}, number};
+  }
 
   Rows<uint32_t> words;
   size_t count;
@@ -54,24 +56,25 @@ class Workload {
   // The most queries whose working memory the device can spare.
   virtual size_t max_batch() const = 0;
   // The working memory of a lone query, without which a budget cannot serve.
-  virtual uint64_t least_work_bytes() const { return seat_words(0) * sizeof(uint32_t); }
+  virtual uint64_t least_work_bytes() const { return state_words(0) * sizeof(uint32_t); }
   // A multiple of 16.
-  virtual size_t seat_words(size_t stripe) const = 0;
+  virtual size_t state_words(size_t stripe) const = 0;
   // At least one. A null tile is a step that finds its own data.
   virtual const Tiles& tiles(size_t stripe) const = 0;
 
   // What its scheme must know of a stripe once it is prepared, on whichever machine that is.
-  virtual Bytes note(size_t /*stripe*/) const { return {}; }
+  virtual Bytes metadata(size_t /*stripe*/) const { return {}; }
 
   // Queries were validated before they were queued, so none can fail the rest.
-  virtual void board(size_t stripe, std::span<const Query> queries, const Seats& seats) = 0;
-  virtual void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-                     const Seats& seats) = 0;
-  virtual std::vector<Bytes> finish(size_t stripe, const Seats& seats) = 0;
+  virtual void begin_queries(size_t stripe, std::span<const Query> queries,
+                             const BatchState& batch_state) = 0;
+  virtual void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                            const BatchState& batch_state) = 0;
+  virtual std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) = 0;
 };
 
 // Where a workload is prepared.
-struct Site {
+struct DeviceContext {
   // Devices take stripes by turns.
   template <class Item>
   std::vector<Item> own(const std::vector<Item>& stripes) const {
@@ -80,7 +83,7 @@ struct Site {
     return items;
   }
 
-  Store& store;
+  MemoryManager& memory_manager;
   Yield yield;
   std::filesystem::path cache;  // a file for what is prepared, or empty
   size_t device = 0;
@@ -89,6 +92,6 @@ struct Site {
 
 // Called for each device that has a stripe, on threads side by side, and again if the work moves to
 // another, where it must give the same answers. It yields between its steps.
-using Preparer = std::function<std::unique_ptr<Workload>(const Site&)>;
+using Preparer = std::function<std::unique_ptr<Workload>(const DeviceContext&)>;
 
 }  // namespace blindfetch

@@ -32,32 +32,33 @@ void Follower::follow(Batcher& batcher, const Prepare& prepare,
     batcher.stop_preparing();
   }
   freeing_ = {};
-  tickets_.clear();
-  editions_.clear();
+  responses_.clear();
+  generations_.clear();
 }
 
-void Follower::agree(const std::string& terms) {
+void Follower::agree(const std::string& fingerprint) {
   Report::Step step;
-  step.add_notes(terms);
+  step.add_all_metadata(fingerprint);
   send_step(std::move(step));
 }
 
-void Follower::join(const std::shared_ptr<Lane>& lane) {
+void Follower::join(const std::shared_ptr<PreparedDatabase>& prepared) {
   {
     const std::scoped_lock lock(mutex_);
-    const auto edition = editions_.find(edition_);
-    if (edition == editions_.end()) fail(ErrorKind::kUnavailable, "rank 0 has given this up");
-    edition->second.push_back(lane);
+    const auto generation = generations_.find(generation_);
+    if (generation == generations_.end()) fail(ErrorKind::kUnavailable, "rank 0 has given this up");
+    generation->second.push_back(prepared);
   }
   const RankPlace place = ranks_.place();
   Report::Step step;
-  for (size_t stripe = place.rank; stripe < lane->notes.size(); stripe += place.count) {
-    step.add_notes(std::string(text_of(lane->notes[stripe])));
+  for (size_t stripe = place.rank; stripe < prepared->all_metadata.size(); stripe += place.count) {
+    step.add_all_metadata(std::string(text_of(prepared->all_metadata[stripe])));
   }
   send_step(std::move(step));
 }
 
-void Follower::submit(const Lane& /*lane*/, const Jobs& /*jobs*/, Priority /*priority*/) {
+void Follower::submit(const PreparedDatabase& /*prepared*/, const Jobs& /*jobs*/,
+                      Priority /*priority*/) {
   throw std::logic_error("only rank 0 has queries for other ranks");
 }
 
@@ -71,21 +72,21 @@ void Follower::hear(const std::string& message) {
     take_batch(order.batch());
     for (std::string& blob : *order.mutable_batch()->mutable_blobs()) internal::wipe(blob);
   }
-  std::vector<decltype(editions_)::node_type> dropped;
-  std::vector<decltype(tickets_)::node_type> withdrawn;  // may end a share, so outlasts the lock
+  std::vector<decltype(generations_)::node_type> dropped;
+  std::vector<decltype(responses_)::node_type> withdrawn;  // may end a share, so outlasts the lock
   {
     const std::scoped_lock lock(mutex_);
     missed_beats_ = 0;
     if (order.has_prepare()) {
-      editions_[order.prepare().edition()];
+      generations_[order.prepare().generation()];
       to_prepare_.push_back(order.prepare());
       changed_.notify_all();
     }
     for (const uint64_t number : order.withdrawn_queries()) {
-      withdrawn.push_back(tickets_.extract(number));
+      withdrawn.push_back(responses_.extract(number));
     }
-    for (const uint64_t edition : order.dropped_editions()) {
-      dropped.push_back(editions_.extract(edition));
+    for (const uint64_t generation : order.dropped_generations()) {
+      dropped.push_back(generations_.extract(generation));
     }
   }
   if (dropped.empty()) return;
@@ -121,12 +122,14 @@ void Follower::take_batch(const Order::Batch& batch) {
     numbers.push_back(number - 1);
   }
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<Lane> lane = editions_.at(batch.edition()).at(batch.lane());
+  const std::shared_ptr<PreparedDatabase> prepared =
+      generations_.at(batch.generation()).at(batch.prepared());
   lock.unlock();
-  std::vector<Batcher::Ticket> tickets =
-      batcher_->submit(lane, queries, batch.idle() ? Priority::kIdle : Priority::kQuery);
+  std::vector<Batcher::PendingResponse> responses =
+      batcher_->submit(prepared, queries, batch.idle() ? Priority::kIdle : Priority::kQuery);
   lock.lock();
-  for (size_t i = 0; i < tickets.size(); ++i) tickets_.emplace(numbers[i], std::move(tickets[i]));
+  for (size_t i = 0; i < responses.size(); ++i)
+    responses_.emplace(numbers[i], std::move(responses[i]));
   has_answers_ = true;  // some may have come already
   changed_.notify_all();
 }
@@ -136,9 +139,9 @@ void Follower::prepare_until(const std::stop_token& stop, const Prepare& prepare
   while (changed_.wait(lock, stop, [&] { return !to_prepare_.empty(); })) {
     const Order::Prepare order = std::move(to_prepare_.front());
     to_prepare_.pop_front();
-    if (!editions_.contains(order.edition())) continue;
+    if (!generations_.contains(order.generation())) continue;
     lock.unlock();
-    edition_ = order.edition();
+    generation_ = order.generation();
     Report::Step last;  // so that rank 0 never waits for a step that this rank does not take
     try {
       prepare(order.database(), order.version());
@@ -153,14 +156,14 @@ void Follower::prepare_until(const std::stop_token& stop, const Prepare& prepare
 void Follower::report_until(const std::stop_token& stop) {
   using Clock = std::chrono::steady_clock;
   for (Clock::time_point beat = Clock::now(); !stop.stop_requested();) {
-    std::vector<decltype(tickets_)::node_type> ready;
+    std::vector<decltype(responses_)::node_type> ready;
     std::unique_lock lock(mutex_);
     changed_.wait_until(lock, stop, beat, [&] { return has_answers_; });
     has_answers_ = false;
-    for (auto next = tickets_.begin(); next != tickets_.end();) {
+    for (auto next = responses_.begin(); next != responses_.end();) {
       const auto one = next++;
       if (one->second.answer.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-        ready.push_back(tickets_.extract(one));
+        ready.push_back(responses_.extract(one));
       }
     }
     const bool beats = Clock::now() >= beat;
@@ -171,11 +174,11 @@ void Follower::report_until(const std::stop_token& stop) {
     if (beats) beat = Clock::now() + watchdog_.beat;
     Report report;
     size_t size = 0;
-    for (auto& ticket : ready) {
+    for (auto& pending : ready) {
       Report::Answer& answer = *report.add_answers();
-      answer.set_number(ticket.key());
+      answer.set_number(pending.key());
       try {
-        Bytes bytes = ticket.mapped().answer.get();
+        Bytes bytes = pending.mapped().answer.get();
         answer.set_bytes(bytes.data(), bytes.size());
         wipe(bytes.data(), bytes.size());
       } catch (const std::exception&) {
@@ -192,7 +195,7 @@ void Follower::report_until(const std::stop_token& stop) {
 
 void Follower::send_step(Report::Step step) {
   Report report;
-  step.set_edition(edition_);
+  step.set_generation(generation_);
   *report.mutable_step() = std::move(step);
   send(report);
 }

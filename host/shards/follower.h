@@ -22,12 +22,12 @@ class Follower final : public Shards {
   void follow(Batcher& batcher, const Prepare& prepare, const std::function<void()>& finished);
 
   Ranks& ranks() const override { return ranks_; }
-  void agree(const std::string& terms) override;
-  void join(const std::shared_ptr<Lane>& lane) override;
-  void submit(const Lane& lane, const Jobs& jobs, Priority priority) override;
+  void agree(const std::string& fingerprint) override;
+  void join(const std::shared_ptr<PreparedDatabase>& prepared) override;
+  void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) override;
 
  private:
-  using Lanes = std::vector<std::shared_ptr<Lane>>;
+  using PreparedDatabases = std::vector<std::shared_ptr<PreparedDatabase>>;
 
   void hear(const std::string& message);
   void take_batch(const internal::Order::Batch& batch);
@@ -39,13 +39,13 @@ class Follower final : public Shards {
   Ranks& ranks_;
   Watchdog watchdog_;
   Batcher* batcher_ = nullptr;
-  uint64_t edition_ = 0;       // that is being prepared
+  uint64_t generation_ = 0;    // that is being prepared
   std::future<void> freeing_;  // which may take longer than the messages can wait
 
   std::mutex mutex_;  // guards the rest
   std::deque<internal::Order::Prepare> to_prepare_;
-  std::map<uint64_t, Lanes> editions_;
-  std::map<uint64_t, Batcher::Ticket> tickets_;
+  std::map<uint64_t, PreparedDatabases> generations_;
+  std::map<uint64_t, Batcher::PendingResponse> responses_;
   bool has_answers_ = false;
   size_t missed_beats_ = 0;
   std::condition_variable_any changed_;

@@ -43,16 +43,16 @@ void Leader::start() {
 
 void Leader::prepare(const std::string& database, const std::string& version,
                      const std::function<void()>& work) {
-  edition_ = {new uint64_t(++editions_), [this](const uint64_t* edition) {
-                Order drop;
-                drop.add_dropped_editions(*edition);
-                delete edition;
-                ranks_.send(drop.SerializeAsString());
-              }};
-  lanes_ = 0;
-  const std::shared_ptr<void> at_end(nullptr, [this](void*) { edition_ = nullptr; });
+  generation_ = {new uint64_t(++generations_), [this](const uint64_t* generation) {
+                   Order drop;
+                   drop.add_dropped_generations(*generation);
+                   delete generation;
+                   ranks_.send(drop.SerializeAsString());
+                 }};
+  prepared_databases_ = 0;
+  const std::shared_ptr<void> at_end(nullptr, [this](void*) { generation_ = nullptr; });
   Order order;
-  order.mutable_prepare()->set_edition(*edition_);
+  order.mutable_prepare()->set_generation(*generation_);
   order.mutable_prepare()->set_database(database);
   order.mutable_prepare()->set_version(version);
   ranks_.send(order.SerializeAsString());
@@ -78,7 +78,7 @@ std::vector<Report::Step> Leader::gather_step() {
   std::unique_lock lock(mutex_);
   for (size_t rank = 1; rank < steps.size(); ++rank) {
     std::deque<Report::Step>& heard = others_[rank].steps;
-    while (steps[rank].edition() != *edition_) {  // those of an abandoned one may come first
+    while (steps[rank].generation() != *generation_) {  // those of an abandoned one may come first
       changed_.wait(lock, [&] { return finished_ || !heard.empty(); });
       if (finished_) throw stopping();
       steps[rank] = std::move(heard.front());
@@ -89,33 +89,34 @@ std::vector<Report::Step> Leader::gather_step() {
   return steps;
 }
 
-void Leader::agree(const std::string& terms) {
+void Leader::agree(const std::string& fingerprint) {
   const std::vector<Report::Step> steps = gather_step();
   for (size_t rank = 1; rank < steps.size(); ++rank) {
-    if (steps[rank].notes_size() == 1 && steps[rank].notes(0) == terms) continue;
+    if (steps[rank].all_metadata_size() == 1 && steps[rank].all_metadata(0) == fingerprint)
+      continue;
     fail(ErrorKind::kInput, "rank ", rank,
          " would serve other schemes or parameters than rank 0; give every rank the same options");
   }
 }
 
-void Leader::join(const std::shared_ptr<Lane>& lane) {
+void Leader::join(const std::shared_ptr<PreparedDatabase>& prepared) {
   const std::vector<Report::Step> steps = gather_step();
   for (size_t rank = 1; rank < steps.size(); ++rank) {
     size_t stripe = rank;
-    for (const std::string& note : steps[rank].notes()) {
-      lane->notes.at(stripe).assign(note.begin(), note.end());
+    for (const std::string& metadata : steps[rank].all_metadata()) {
+      prepared->all_metadata.at(stripe).assign(metadata.begin(), metadata.end());
       stripe += steps.size();
     }
   }
-  lane->edition = edition_;
-  lane->number = lanes_++;
+  prepared->generation = generation_;
+  prepared->number = prepared_databases_++;
 }
 
-void Leader::submit(const Lane& lane, const Jobs& jobs, Priority priority) {
+void Leader::submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) {
   Order order;
   Order::Batch& batch = *order.mutable_batch();
-  batch.set_edition(*lane.edition);
-  batch.set_lane(lane.number);
+  batch.set_generation(*prepared.generation);
+  batch.set_prepared(prepared.number);
   batch.set_idle(priority == Priority::kIdle);
   add_queries(batch, jobs);
   {

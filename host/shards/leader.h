@@ -23,9 +23,9 @@ class Leader final : public Shards {
   void finish();
 
   Ranks& ranks() const override { return ranks_; }
-  void agree(const std::string& terms) override;
-  void join(const std::shared_ptr<Lane>& lane) override;
-  void submit(const Lane& lane, const Jobs& jobs, Priority priority) override;
+  void agree(const std::string& fingerprint) override;
+  void join(const std::shared_ptr<PreparedDatabase>& prepared) override;
+  void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) override;
   Placement placement() const override;
 
  private:
@@ -45,9 +45,9 @@ class Leader final : public Shards {
   Watchdog watchdog_;
 
   // The preparation's own.
-  std::shared_ptr<const uint64_t> edition_;
-  uint64_t editions_ = 0;
-  uint64_t lanes_ = 0;
+  std::shared_ptr<const uint64_t> generation_;
+  uint64_t generations_ = 0;
+  uint64_t prepared_databases_ = 0;
 
   mutable std::mutex mutex_;  // guards the next four
   std::vector<Other> others_;

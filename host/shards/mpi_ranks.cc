@@ -23,11 +23,12 @@ enum Tag : uint8_t { kReport, kFarewell };
 constexpr uint64_t kLast = UINT64_MAX;
 
 // A message while MPI has it. A broadcast is its size, and then its bytes.
-struct Parcel {
-  explicit Parcel(std::string message = {}) : bytes(std::move(message)), size(bytes.size()) {}
-  Parcel(const Parcel&) = delete;
-  Parcel& operator=(const Parcel&) = delete;
-  ~Parcel() { wipe(bytes.data(), bytes.size()); }  // it may hold shares or seeds
+struct PendingMessage {
+  explicit PendingMessage(std::string message = {})
+      : bytes(std::move(message)), size(bytes.size()) {}
+  PendingMessage(const PendingMessage&) = delete;
+  PendingMessage& operator=(const PendingMessage&) = delete;
+  ~PendingMessage() { wipe(bytes.data(), bytes.size()); }  // it may hold shares or seeds
 
   int count() const { return static_cast<int>(bytes.size()); }
   bool is_done() {
@@ -116,7 +117,7 @@ class MpiRanks final : public Ranks {
     while (!stop.stop_requested()) {
       post_queued();
       const bool heard = leads() ? take_report() : take_order();
-      sent_.remove_if([](Parcel& parcel) { return parcel.is_done(); });
+      sent_.remove_if([](PendingMessage& pending) { return pending.is_done(); });
       if (heard || !sent_.empty() || has_size_) active = Clock::now();
       if (heard) continue;
       if (farewells_ == peers && sent_.empty()) return;
@@ -130,16 +131,16 @@ class MpiRanks final : public Ranks {
 
   void post_queued() {
     std::unique_lock lock(mutex_);
-    std::list<Parcel> parcels = std::exchange(queued_, {});
+    std::list<PendingMessage> parcels = std::exchange(queued_, {});
     lock.unlock();
-    for (Parcel& parcel : parcels) {
+    for (PendingMessage& pending : parcels) {
       if (leads()) {
-        parcel.broadcast_size();
-        if (parcel.size != kLast) parcel.broadcast_bytes();
+        pending.broadcast_size();
+        if (pending.size != kLast) pending.broadcast_bytes();
       } else {
-        MPI_Isend(parcel.bytes.data(), parcel.count(), MPI_BYTE, 0,
-                  parcel.size == kLast ? kFarewell : kReport, MPI_COMM_WORLD,
-                  parcel.requests.data());
+        MPI_Isend(pending.bytes.data(), pending.count(), MPI_BYTE, 0,
+                  pending.size == kLast ? kFarewell : kReport, MPI_COMM_WORLD,
+                  pending.requests.data());
       }
     }
     sent_.splice(sent_.end(), parcels);
@@ -153,12 +154,12 @@ class MpiRanks final : public Ranks {
     if (found == 0) return false;
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    Parcel parcel(std::string(static_cast<size_t>(size), 0));
-    MPI_Mrecv(parcel.bytes.data(), size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    PendingMessage pending(std::string(static_cast<size_t>(size), 0));
+    MPI_Mrecv(pending.bytes.data(), size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     if (status.MPI_TAG == kFarewell) {
       ++farewells_;
     } else {
-      handler_(static_cast<size_t>(status.MPI_SOURCE), parcel.bytes);
+      handler_(static_cast<size_t>(status.MPI_SOURCE), pending.bytes);
     }
     return true;
   }
@@ -166,7 +167,7 @@ class MpiRanks final : public Ranks {
   bool take_order() {
     if (farewells_ > 0) return false;
     if (!order_) {
-      order_ = std::make_unique<Parcel>();
+      order_ = std::make_unique<PendingMessage>();
       order_->broadcast_size();
     }
     if (!order_->is_done()) return false;
@@ -186,13 +187,13 @@ class MpiRanks final : public Ranks {
   Handler handler_;
 
   std::mutex mutex_;  // guards the next two
-  std::list<Parcel> queued_;
+  std::list<PendingMessage> queued_;
   bool closed_ = false;
   std::condition_variable sendable_;
 
   // The poller's own.
-  std::list<Parcel> sent_;
-  std::unique_ptr<Parcel> order_;  // the broadcast that is on its way here
+  std::list<PendingMessage> sent_;
+  std::unique_ptr<PendingMessage> order_;  // the broadcast that is on its way here
   bool has_size_ = false;
   size_t farewells_ = 0;
 

@@ -22,12 +22,12 @@ class Shards {
 
   // The steps of preparing an edition of a database. Every rank takes the same ones in the same
   // order. Rank 0 waits for the others at each, and fails if one has.
-  virtual void agree(const std::string& terms) = 0;
+  virtual void agree(const std::string& fingerprint) = 0;
   // Once this rank's share is prepared. Rank 0 gets the others' notes.
-  virtual void join(const std::shared_ptr<Lane>& lane) = 0;
+  virtual void join(const std::shared_ptr<PreparedDatabase>& prepared) = 0;
 
   // Each job's query is for another rank's stripe. Only rank 0 has such.
-  virtual void submit(const Lane& lane, const Jobs& jobs, Priority priority) = 0;
+  virtual void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) = 0;
   // Of the others, as far as this rank knows.
   virtual Placement placement() const { return {}; }
 };

@@ -69,13 +69,13 @@ class CudaDevice final : public Device {
     return resources_.allocate_pinned(bytes);
   }
 
-  void upload_aside(void* to, ByteView from) override {
+  void upload_async(void* to, ByteView from) override {
     check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice,
                           resources_.copy_stream()),
           "copy to the GPU");
   }
 
-  void wait_aside() override {
+  void wait_for_uploads() override {
     check(cudaStreamSynchronize(resources_.copy_stream()), "finish a copy");
   }
 
@@ -188,7 +188,7 @@ class CudaDevice final : public Device {
   }
 
  private:
-  std::shared_ptr<void> allocate_unmetered(size_t bytes) override {
+  std::shared_ptr<void> allocate_without_hook(size_t bytes) override {
     return resources_.allocate(bytes);
   }
 

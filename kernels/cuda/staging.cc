@@ -75,13 +75,13 @@ void Staging::download(ByteSpan to, const void* from) {
   const bool direct = to.size() < kWorthThreads;
   for (size_t done = 0; done < to.size(); done += kRoundBytes) {
     const size_t size = std::min(to.size() - done, kRoundBytes);
-    uint8_t* landing = direct ? to.data() : take(size);
-    check(cudaMemcpyAsync(landing, static_cast<const uint8_t*>(from) + done, size,
+    uint8_t* destination = direct ? to.data() : take(size);
+    check(cudaMemcpyAsync(destination, static_cast<const uint8_t*>(from) + done, size,
                           cudaMemcpyDeviceToHost, resources_.stream()),
           "copy from the GPU");
     if (direct) return;
     wait();
-    copy_in_pieces(&to[done], {landing, size});
+    copy_in_pieces(&to[done], {destination, size});
   }
 }
 

@@ -41,25 +41,25 @@ constexpr double kDollarsPerByteUp = 0.01e-9;
 
 }  // namespace
 
-Speeds Speeds::reference() {
-  Speeds speeds;
-  for (const Known& known : kReference) speeds.each[known.unit] = known.nanoseconds * 1e-9;
-  return speeds;
+Calibration Calibration::reference() {
+  Calibration calibration;
+  for (const Known& known : kReference) calibration.each[known.unit] = known.nanoseconds * 1e-9;
+  return calibration;
 }
 
-Speeds Speeds::from(const v1::Speeds& message) {
-  Speeds speeds = reference();
-  speeds.cores = std::clamp(message.cores(), 1U, 4096U);
+Calibration Calibration::from(const v1::Speeds& message) {
+  Calibration calibration = reference();
+  calibration.cores = std::clamp(message.cores(), 1U, 4096U);
   for (const Known& known : kReference) {
     const auto found = message.seconds_per_unit().find(known.name);
     if (found == message.seconds_per_unit().end()) continue;
-    const double ratio = found->second / speeds.each[known.unit];
-    if (ratio > 1e-5 && ratio < 1e5) speeds.each[known.unit] = found->second;
+    const double ratio = found->second / calibration.each[known.unit];
+    if (ratio > 1e-5 && ratio < 1e5) calibration.each[known.unit] = found->second;
   }
-  return speeds;
+  return calibration;
 }
 
-v1::Speeds Speeds::message() const {
+v1::Speeds Calibration::message() const {
   v1::Speeds message;
   message.set_cores(cores);
   for (const Known& known : kReference) {
@@ -68,7 +68,7 @@ v1::Speeds Speeds::message() const {
   return message;
 }
 
-double Speeds::seconds(const Work& work) const {
+double Calibration::seconds(const Work& work) const {
   double total = 0;
   for (const Known& known : kReference) total += work[known.unit] * each[known.unit];
   return total;
@@ -106,7 +106,7 @@ double Forecast::round_trip() const {
   return std::max(ask, send) + std::max({answer, receive, decode});
 }
 
-Forecast Goal::forecast(const Estimate& estimate) const {
+Forecast CostModel::forecast(const Estimate& estimate) const {
   const bool imports = dynamic && estimate.import[Unit::kFileRead] > 0;
   const auto resident = static_cast<double>(imports ? 0 : estimate.resident_bytes);
   const double on_disk = std::max(resident * disk_share, resident - static_cast<double>(memory));
@@ -117,7 +117,7 @@ Forecast Goal::forecast(const Estimate& estimate) const {
           static_cast<double>(estimate.bytes_down) / link.down, client.seconds(estimate.decode)};
 }
 
-double Goal::score(const Forecast& times) const {
+double CostModel::score(const Forecast& times) const {
   if (objective == Objective::kLatency) return times.round_trip();
   if (objective == Objective::kResources) {
     return times.ask + times.send + times.answer + times.receive + times.decode;
@@ -127,7 +127,7 @@ double Goal::score(const Forecast& times) const {
          (kDollarsPerByteDown * times.receive * link.down);
 }
 
-double Goal::score(const Estimate& estimate) const {
+double CostModel::score(const Estimate& estimate) const {
   const Forecast times = forecast(estimate);
   const bool within = times.answer <= most_seconds * static_cast<double>(lookups) &&
                       estimate.working_bytes <= most_working_bytes;

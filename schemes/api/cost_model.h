@@ -11,11 +11,11 @@
 
 namespace blindfetch {
 
-struct Speeds {
+struct Calibration {
   // One core of a recent server. Choices that must be the same on every machine rest on it.
-  static Speeds reference();
+  static Calibration reference();
   // Where a figure is missing or absurd, the reference's stands.
-  static Speeds from(const v1::Speeds& message);
+  static Calibration from(const v1::Speeds& message);
   v1::Speeds message() const;
 
   double seconds(const Work& work) const;
@@ -37,7 +37,7 @@ std::string format_rate(double bytes_per_second);
 enum class Objective : uint8_t { kLatency, kResources, kCost };
 
 // What a user has said of these.
-struct Wishes {
+struct Preferences {
   bool any() const { return up || down || objective; }
   Link link(const Link& otherwise = {}) const {
     return {up.value_or(otherwise.up), down.value_or(otherwise.down)};
@@ -60,7 +60,7 @@ struct Forecast {
   double decode;
 };
 
-struct Goal {
+struct CostModel {
   Forecast forecast(const Estimate& estimate) const;
   // The less the better, in seconds or dollars.
   double score(const Forecast& times) const;
@@ -69,8 +69,8 @@ struct Goal {
 
   Link link;
   Objective objective = Objective::kLatency;
-  Speeds client = Speeds::reference();
-  Speeds server = Speeds::reference();
+  Calibration client = Calibration::reference();
+  Calibration server = Calibration::reference();
   bool dynamic = false;
   // What a pass reads from disk: this share of all, or whatever is past the server's memory.
   double disk_share = 0;

@@ -20,7 +20,7 @@ inline constexpr uint64_t kMaxMessageBytes = 64 * kMiB;
 // The most output that one stripe gives one query.
 inline constexpr uint64_t kStripeOutputBytes = 4 * kMiB;
 
-struct Goal;
+struct CostModel;
 
 struct SchemeOptions {
   uint32_t security = 128;
@@ -56,7 +56,7 @@ struct SchemeOptions {
   std::optional<uint64_t> block_bytes;
 
   // What schemes of one server choose their parameters for; null for each one's usual link.
-  std::shared_ptr<const Goal> goal;
+  std::shared_ptr<const CostModel> cost_model;
 
   bool shapes_hypercube() const {
     return dimensions != 0 || aggregation != 0 || plaintext_bits != 0;

@@ -25,7 +25,7 @@ const ClientScheme* find_client_scheme(std::string_view name) {
   return found == kAll.end() ? nullptr : &*found;
 }
 
-class OneServerClient::Asking final : public Inquiry {
+class OneServerClient::Asking final : public QueryBatch {
  public:
   Asking(const OneServerClient& client, std::span<const uint64_t> first_slots)
       : client_(client), first_slots_(first_slots.begin(), first_slots.end()) {}
@@ -54,17 +54,18 @@ class OneServerClient::Asking final : public Inquiry {
   Secret<Place> places_;
 };
 
-std::unique_ptr<Inquiry> OneServerClient::inquire(std::span<const uint64_t> first_slots) const {
+std::unique_ptr<QueryBatch> OneServerClient::make_batch(
+    std::span<const uint64_t> first_slots) const {
   return std::make_unique<Asking>(*this, first_slots);
 }
 
-Trust least_trust(const v1::Offer& offer) {
+ThreatModel least_threat_model(const v1::Offer& offer) {
   const ClientScheme* scheme = find_scheme(offer);
-  return Trust::among(scheme != nullptr && scheme->several_parties ? 2 : 1);
+  return ThreatModel::among(scheme != nullptr && scheme->several_parties ? 2 : 1);
 }
 
 std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
-                                         const Trust& trust) {
+                                         const ThreatModel& threat_model) {
   if (const std::string fault = size_fault(manifest); !fault.empty()) {
     fail(ErrorKind::kVerification, "the database's manifest is invalid: ", fault);
   }
@@ -73,14 +74,14 @@ std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1:
     fail(ErrorKind::kNotFound, "this client has no scheme ", quote(offer.scheme()), " at revision ",
          offer.revision(), "; upgrade blindfetch");
   }
-  if (scheme->several_parties && trust.parties == 1) {
+  if (scheme->several_parties && threat_model.parties == 1) {
     fail(ErrorKind::kInput, scheme->name, " needs two or more parties; repeat --server for each");
   }
-  if (!scheme->several_parties && trust.parties > 1) {
+  if (!scheme->several_parties && threat_model.parties > 1) {
     fail(ErrorKind::kInput, scheme->name,
          " takes one server; name only one, or start each with --party I/N");
   }
-  return scheme->make(manifest, offer.parameters(), trust);
+  return scheme->make(manifest, offer.parameters(), threat_model);
 }
 
 v1::Open open_message(const v1::Database& database, const v1::Offer& offer) {

@@ -41,14 +41,14 @@ using Decoder =
     std::function<Decoded(std::span<const std::optional<ByteSource>> replies, Spool& scratch)>;
 
 // Some look-ups, with the secrets that they take, for one stream with each party.
-class Inquiry {
+class QueryBatch {
  public:
-  virtual ~Inquiry() = default;
+  virtual ~QueryBatch() = default;
 
   // Whether every party must be greeted before any is asked. A greeting starts the party's stream,
   // and depends on the number of look-ups alone.
-  virtual bool needs_greetings() const { return false; }
-  virtual void greet(size_t /*party*/, Channel& /*channel*/) {}
+  virtual bool needs_handshake() const { return false; }
+  virtual void handshake(size_t /*party*/, Channel& /*channel*/) {}
 
   // Runs one party's stream, and appends its whole padded reply to `replies`. Calls for different
   // parties run side by side. What is sent, and what is done with a reply, must not depend on the
@@ -80,7 +80,7 @@ class SchemeClient {
   virtual Estimate estimate(size_t lookups) const = 0;
 
   // A look-up is the manifest's `slots_per_lookup` slots from one of `first_slots`.
-  virtual std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const = 0;
+  virtual std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const = 0;
 };
 
 // For a scheme that decrypts one server's replies as they come.
@@ -94,12 +94,12 @@ class OneServerClient : public SchemeClient {
 
   explicit OneServerClient(uint64_t run_bytes) : run_bytes_(run_bytes) {}
 
-  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const final;
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const final;
 
  private:
   class Asking;
 
-  // As Inquiry::ask. Returns where Decoded's runs lie in `replies`.
+  // As QueryBatch::ask. Returns where Decoded's runs lie in `replies`.
   virtual Secret<Place> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                               Spool& replies) const = 0;
 
@@ -112,7 +112,7 @@ struct ClientScheme {
   // Refuses parameters that are weak, or past the client's limits. The manifest's sizes have
   // passed `size_fault`.
   std::unique_ptr<SchemeClient> (*make)(const v1::Manifest& manifest, std::string_view parameters,
-                                        const Trust& trust);
+                                        const ThreatModel& threat_model);
   // Completes "private ...".
   std::string_view assumption;
   bool several_parties = false;
@@ -128,12 +128,12 @@ inline constexpr std::string_view kLattices = "if ring LWE is hard";
 const ClientScheme* find_client_scheme(std::string_view name);
 
 // The fewest parties that an offer's scheme works with.
-Trust least_trust(const v1::Offer& offer);
+ThreatModel least_threat_model(const v1::Offer& offer);
 
 // Fails where this build does not have the scheme at that revision, where it is not one for that
 // many parties, or where the scheme refuses it.
 std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
-                                         const Trust& trust = {});
+                                         const ThreatModel& threat_model = {});
 
 // The request that starts a stream.
 v1::Open open_message(const v1::Database& database, const v1::Offer& offer);

@@ -22,13 +22,13 @@ v1::Frame Outgoing::next_frame() {
   return std::move(slice.frame);
 }
 
-std::optional<Outgoing> Exchange::start() {
+std::optional<Outgoing> ServerStream::start() {
   std::unique_ptr<Reply> preamble = session_->preamble();
   if (!preamble) return std::nullopt;
   return Outgoing({0, v1::KIND_PREAMBLE}, std::move(preamble));
 }
 
-std::optional<Outgoing> Exchange::receive(const v1::Frame& frame) {
+std::optional<Outgoing> ServerStream::receive(const v1::Frame& frame) {
   const MessageId id = current_.value_or(id_of(frame));
   if (!continues(frame, id, message_.size())) {
     fail(ErrorKind::kInput, "malformed query: a frame is empty, over 1 MiB or out of order");
@@ -56,7 +56,7 @@ std::optional<Outgoing> Exchange::receive(const v1::Frame& frame) {
                   std::move(reply));
 }
 
-void Exchange::end() const {
+void ServerStream::end() const {
   if (current_) fail(ErrorKind::kInput, "malformed query: the stream ended within a message");
 }
 

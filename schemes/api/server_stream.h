@@ -27,13 +27,14 @@ class Outgoing {
   size_t used_ = 0;
 };
 
-class Exchange {
+class ServerStream {
  public:
   // When the streams of one version must have ended. It is never, until the version is replaced.
   using Expiry = std::atomic<std::chrono::steady_clock::time_point>;
 
   // What it holds of its client's counts against the batcher's queue.
-  Exchange(std::unique_ptr<Session> session, Batcher& batcher, std::shared_ptr<const Expiry> expiry)
+  ServerStream(std::unique_ptr<Session> session, Batcher& batcher,
+               std::shared_ptr<const Expiry> expiry)
       : session_(std::move(session)), batcher_(batcher), expiry_(std::move(expiry)) {
     session_->watch_expiry(
         [held = expiry_] { return std::chrono::steady_clock::now() >= held->load(); });

@@ -5,11 +5,11 @@
 
 namespace blindfetch {
 
-StripedReply::StripedReply(Batcher& batcher, std::shared_ptr<Lane> lane, Bytes message,
-                           size_t query_bytes, std::vector<size_t> stripe_bytes,
+StripedReply::StripedReply(Batcher& batcher, std::shared_ptr<PreparedDatabase> prepared,
+                           Bytes message, size_t query_bytes, std::vector<size_t> stripe_bytes,
                            std::shared_ptr<const Bytes> keys)
     : batcher_(batcher),
-      lane_(std::move(lane)),
+      prepared_(std::move(prepared)),
       query_bytes_(query_bytes),
       stripe_bytes_(std::move(stripe_bytes)),
       queries_(message.size() / query_bytes),
@@ -20,8 +20,8 @@ StripedReply::StripedReply(Batcher& batcher, std::shared_ptr<Lane> lane, Bytes m
 }
 
 Bytes StripedReply::next_part() {
-  Bytes part = tickets_.front().answer.get();
-  tickets_.pop_front();
+  Bytes part = responses_.front().answer.get();
+  responses_.pop_front();
   waiting_bytes_ -= part.size();
   if (waiting_bytes_ <= kStripeOutputBytes) queue_more();
   return part;
@@ -40,7 +40,8 @@ void StripedReply::queue_more() {
          request_});
   }
   if (queries.empty()) return;
-  for (auto& ticket : batcher_.submit(lane_, queries)) tickets_.push_back(std::move(ticket));
+  for (auto& pending : batcher_.submit(prepared_, queries))
+    responses_.push_back(std::move(pending));
 }
 
 }  // namespace blindfetch

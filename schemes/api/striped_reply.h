@@ -14,8 +14,9 @@ namespace blindfetch {
 class StripedReply final : public Reply {
  public:
   // `stripe_bytes` is the size of each stripe's answer.
-  StripedReply(Batcher& batcher, std::shared_ptr<Lane> lane, Bytes message, size_t query_bytes,
-               std::vector<size_t> stripe_bytes, std::shared_ptr<const Bytes> keys = nullptr);
+  StripedReply(Batcher& batcher, std::shared_ptr<PreparedDatabase> prepared, Bytes message,
+               size_t query_bytes, std::vector<size_t> stripe_bytes,
+               std::shared_ptr<const Bytes> keys = nullptr);
 
   uint64_t size() const override { return size_; }
   Bytes next_part() override;
@@ -25,15 +26,15 @@ class StripedReply final : public Reply {
   void queue_more();
 
   Batcher& batcher_;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<PreparedDatabase> prepared_;
   size_t query_bytes_;
   std::vector<size_t> stripe_bytes_;
   size_t queries_;
   uint64_t size_;
   std::shared_ptr<Request> request_;
   size_t queued_ = 0;
-  size_t waiting_bytes_ = 0;  // of the answers that `tickets_` stand for
-  std::deque<Batcher::Ticket> tickets_;
+  size_t waiting_bytes_ = 0;  // of the answers that `responses_` stand for
+  std::deque<Batcher::PendingResponse> responses_;
 };
 
 }  // namespace blindfetch

@@ -33,7 +33,7 @@ class StripedSession final : public Session {
 
   std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
     service_->check(message);
-    return std::make_unique<StripedReply>(service_->batcher, service_->lane, std::move(message),
+    return std::make_unique<StripedReply>(service_->batcher, service_->prepared, std::move(message),
                                           service_->query_bytes, service_->stripe_bytes);
   }
 

@@ -8,7 +8,7 @@ namespace blindfetch {
 // What every such stream of one database shares.
 struct StripedService {
   Batcher& batcher;
-  std::shared_ptr<Lane> lane;
+  std::shared_ptr<PreparedDatabase> prepared;
   std::vector<size_t> stripe_bytes;  // of each stripe's answer
   size_t query_bytes;
   size_t queries_per_message;

@@ -9,10 +9,10 @@
 namespace blindfetch {
 
 inline constexpr size_t kMaxParties = 64;
-struct Trust {
+struct ThreatModel {
   // By default the threshold is the highest that the ramp leaves: all the parties but one. Refuses
   // what that many parties cannot give.
-  static Trust among(size_t parties, std::optional<size_t> threshold = {}, size_t ramp = 1);
+  static ThreatModel among(size_t parties, std::optional<size_t> threshold = {}, size_t ramp = 1);
 
   // The fewest replies that could decode.
   size_t needed() const { return threshold + ramp; }

@@ -77,7 +77,7 @@ class Client final : public OneServerClient {
 
   // Keeps a window of messages in flight, so that they share passes without unbounded queues.
   void exchange(Channel& channel, std::span<const uint64_t> first_rows, Spool& replies) const {
-    QueryMaker maker(params_);
+    QueryGenerator maker(params_);
     const uint64_t count = first_rows.size() * messages_per_lookup();
     Progress progress("fetching", count);
     std::deque<QuerySecret> secrets;
@@ -119,7 +119,7 @@ class Client final : public OneServerClient {
 ClientScheme client_scheme() {
   return {kName, kRevision,
           [](const v1::Manifest& manifest, std::string_view parameters,
-             const Trust& /*trust*/) -> std::unique_ptr<SchemeClient> {
+             const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(manifest, Params::parse(manifest, parameters));
           },
           kLattices};

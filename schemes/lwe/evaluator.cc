@@ -28,59 +28,63 @@ void check_queries(const Params& params, ByteView message) {
   }
 }
 
-Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& database,
-                   const Params& params, std::span<const Stripe> stripes)
-    : device_(site.store.device()),
+Evaluator::Evaluator(const DeviceContext& device_context,
+                     const std::shared_ptr<const Database>& database, const Params& params,
+                     std::span<const Stripe> stripes)
+    : device_(device_context.memory_manager.device()),
       params_(params),
       ring_(device_, ring()),
       powers_of_256_(
           monomial_factors(device_, kPrimes, ring_.view(), {{1}, {1 << 8}, {1 << 16}, {1 << 24}})) {
-  const size_t tile_bytes =
-      prepared_tile_bytes(site, (params.rows() + kPackingRows) * params.columns() / site.devices);
+  const size_t tile_bytes = prepared_tile_bytes(
+      device_context, (params.rows() + kPackingRows) * params.columns() / device_context.devices);
   std::vector<Stripe> all_ranges;
   for (const Stripe& stripe : stripes) {
-    Part& part =
-        stripes_.emplace_back(Part{stripe, {site.store, database, slot_view(params), stripe}});
+    Part& part = stripes_.emplace_back(
+        Part{stripe, {device_context.memory_manager, database, slot_view(params), stripe}});
     part.tiles = part.data.tiles();
     part.ranges = cut_stripes(stripe.columns, kDegree, tile_bytes / kPackingRows, 1);
     for (const Stripe& range : part.ranges) {
       all_ranges.push_back({stripe.first_column + range.first_column, range.columns});
     }
   }
-  const PreparedTiles packing =
-      prepare_tiles(site, packing_recipe(site.store, database, params, all_ranges, tile_bytes));
+  const PreparedTiles packing = prepare_tiles(
+      device_context,
+      packing_spec(device_context.memory_manager, database, params, all_ranges, tile_bytes));
   size_t next = 0;
   for (Part& part : stripes_) {
     part.last_digits.reserve(device_, part.stripe.columns / kDegree * kFactorWords);
     for (const Stripe& range : part.ranges) {
-      const ByteView note = packing.notes[next];
+      const ByteView metadata = packing.all_metadata[next];
       part.tiles.push_back(packing.tiles[next++]);
       device_.upload(part.last_digits.data() + (range.first_column / kDegree * kFactorWords),
-                     note.first(digit_bytes(range.columns)));
-      append(part.mask, note.subspan(digit_bytes(range.columns)));
+                     metadata.first(digit_bytes(range.columns)));
+      append(part.mask, metadata.subspan(digit_bytes(range.columns)));
     }
     device_.wait();
   }
-  max_batch_ = std::clamp<size_t>(site.store.work_bytes() / least_work_bytes(), 1, 1024);
+  max_batch_ =
+      std::clamp<size_t>(device_context.memory_manager.work_bytes() / least_work_bytes(), 1, 1024);
 }
 
 // A seat, our scratch, and the product's own for a tile.
-uint64_t Answerer::least_work_bytes() const {
+uint64_t Evaluator::least_work_bytes() const {
   return params_.query_bytes() + (5 * sums_start()) + (24 * kPolyWords) +
          (12 * stripes_[0].stripe.columns);
 }
 
-size_t Answerer::seat_words(size_t stripe) const {
+size_t Evaluator::state_words(size_t stripe) const {
   return sums_start() + stripes_[stripe].stripe.columns + 16;  // spread over the cache's sets
 }
 
-void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
+                              const BatchState& batch_state) {
   const Part& part = stripes_[stripe];
   const RingView& ring = ring_.view();
-  const size_t batch = seats.count;
+  const size_t batch = batch_state.count;
   const size_t groups = part.stripe.columns / kDegree;
   const size_t query_bytes = params_.query_bytes();
-  const auto [words, stride] = seats.words;
+  const auto [words, stride] = batch_state.words;
 
   uint8_t* packed = packed_.reserve(device_, batch * query_bytes);
   uint32_t* keys = keys_.reserve(device_, batch * 2 * kPolyWords);
@@ -108,29 +112,29 @@ void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats&
                          products, 32);
 }
 
-void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-                     const Seats& seats) {
+void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                             const BatchState& batch_state) {
   const Part& part = stripes_[stripe];
-  const auto [words, stride] = seats.words;
+  const auto [words, stride] = batch_state.words;
   uint32_t* sums = words + sums_start();
   if (tile < part.data.tiles().size()) {
-    device_.word_product(part.data.matrix(tile, memory), seats.count,
+    device_.word_product(part.data.matrix(tile, memory), batch_state.count,
                          {words + kPackingRows + part.data.first_row(tile), stride},
                          {sums, stride});
   } else {
     const Stripe& range = part.ranges[tile - part.data.tiles().size()];
-    device_.word_product({memory, kPackingRows, range.columns}, seats.count, {words, stride},
+    device_.word_product({memory, kPackingRows, range.columns}, batch_state.count, {words, stride},
                          {sums + range.first_column, stride});
   }
 }
 
-std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
+std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
   const size_t columns = stripes_[stripe].stripe.columns;
   const size_t each = reply_bytes(columns);
-  uint8_t* packed = packed_.reserve(device_, seats.count * each);
-  device_.pack(BitFields::top(seats.count, columns, kReplyBits), {packed, each},
-               {seats.words.data + sums_start(), seats.words.stride});
-  return device_.download_rows({packed, each}, seats.count, each);
+  uint8_t* packed = packed_.reserve(device_, batch_state.count * each);
+  device_.pack(BitFields::top(batch_state.count, columns, kReplyBits), {packed, each},
+               {batch_state.words.data + sums_start(), batch_state.words.stride});
+  return device_.download_rows({packed, each}, batch_state.count, each);
 }
 
 }  // namespace blindfetch::lwe

@@ -10,22 +10,23 @@ namespace blindfetch::lwe {
 // Refuses anything but whole queries with reduced keys.
 void check_queries(const Params& params, ByteView message);
 
-class Answerer final : public Workload {
+class Evaluator final : public Workload {
  public:
-  Answerer(const Site& site, const std::shared_ptr<const Database>& database, const Params& params,
-           std::span<const Stripe> stripes);
+  Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
+            const Params& params, std::span<const Stripe> stripes);
 
   // A stripe's share of the preamble, which is the first half of every reply.
-  Bytes note(size_t stripe) const override { return stripes_[stripe].mask; }
+  Bytes metadata(size_t stripe) const override { return stripes_[stripe].mask; }
 
   size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;
-  size_t seat_words(size_t stripe) const override;
+  size_t state_words(size_t stripe) const override;
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
-  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
-  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-             const Seats& seats) override;
-  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+  void begin_queries(size_t stripe, std::span<const Query> queries,
+                     const BatchState& batch_state) override;
+  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                    const BatchState& batch_state) override;
+  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
   struct Part {

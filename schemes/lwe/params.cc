@@ -76,16 +76,17 @@ Params::Params(const v1::Manifest& manifest, uint64_t columns, uint32_t query_bi
   }
 }
 
-Params Params::choose(const v1::Manifest& manifest, const Goal* goal, uint64_t most_bytes) {
+Params Params::choose(const v1::Manifest& manifest, const CostModel* cost_model,
+                      uint64_t most_bytes) {
   // Wide rows cost memory, since every column has its packing rows. The cheapest shape within the
   // budget wins; where none is within it, the smallest.
   const uint64_t budget =
       std::max(std::min(most_bytes, (database_bytes(manifest) / 5 * 6) + (48 * kMiB)),
                uint64_t{kDegree} * kPackingRows);
   const auto rank = [&](const Params& params) {
-    return std::pair(
-        std::max(resident_bytes(params), budget),
-        goal != nullptr ? goal->score(params.estimate(goal->lookups)) : lookup_cost(params));
+    return std::pair(std::max(resident_bytes(params), budget),
+                     cost_model != nullptr ? cost_model->score(params.estimate(cost_model->lookups))
+                                           : lookup_cost(params));
   };
   std::optional<Params> best;
   for (uint64_t columns = kDegree; columns <= std::min(kMaxColumns, budget / kPackingRows);

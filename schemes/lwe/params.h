@@ -54,7 +54,7 @@ double noise_deviation(uint64_t rows, uint32_t query_bits, double byte_rms = 128
 class Params {
  public:
   // The cheapest shape for a database. Fails where none can meet the failure bound.
-  static Params choose(const v1::Manifest& manifest, const Goal* goal = nullptr,
+  static Params choose(const v1::Manifest& manifest, const CostModel* cost_model = nullptr,
                        uint64_t most_bytes = UINT64_MAX);
   // A server's proposal. Fails with kVerification unless it is secure and decodes correctly.
   static Params parse(const v1::Manifest& manifest, std::string_view parameters);

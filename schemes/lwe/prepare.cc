@@ -82,13 +82,13 @@ class Packer {
   }
 
   // The other steps, into a tile and its note from the given group of theirs.
-  void finish(ByteMatrix& packing, ByteSpan note, size_t first_group) {
+  void finish(ByteMatrix& packing, ByteSpan metadata, size_t first_group) {
     const size_t column = first_group * kDegree;
     form_automorphism_terms();
     fold_rotations();
-    fold_conjugation(note.subspan(digit_bytes(column), digit_bytes(groups_ * kDegree)),
-                     note.subspan(digit_bytes(packing.columns) + mask_bytes(column),
-                                  mask_bytes(groups_ * kDegree)));
+    fold_conjugation(metadata.subspan(digit_bytes(column), digit_bytes(groups_ * kDegree)),
+                     metadata.subspan(digit_bytes(packing.columns) + mask_bytes(column),
+                                      mask_bytes(groups_ * kDegree)));
     write_packing_rows(packing, column);
   }
 
@@ -204,13 +204,14 @@ class Packer {
 // Makes tiles in sweeps over the database, each for as many columns as there is memory for.
 class Sweeps {
  public:
-  Sweeps(Store& store, const Database& database, const Params& params, const TileSink& sink)
-      : store_(store),
+  Sweeps(MemoryManager& memory_manager, const Database& database, const Params& params,
+         const TileSink& sink)
+      : memory_manager_(memory_manager),
         database_(database),
         params_(params),
         sink_(sink),
         // A step of the chain has four transforms a group, so a large device takes many at once.
-        at_once_(std::max<size_t>(1, store.device().info().parallel_transforms / 4)) {}
+        at_once_(std::max<size_t>(1, memory_manager.device().info().parallel_transforms / 4)) {}
 
   void run(std::span<const Stripe> ranges) {
     uint64_t groups = 0;
@@ -219,7 +220,7 @@ class Sweeps {
     const uint64_t each =
         (kSquareWords * sizeof(uint32_t)) + (std::min(kSlabRows, params_.rows()) * kDegree);
     const uint64_t sweeps =
-        divide_up(groups, std::max<uint64_t>(1, store_.preparing_bytes() / each));
+        divide_up(groups, std::max<uint64_t>(1, memory_manager_.preparing_bytes() / each));
     const uint64_t widest = divide_up(groups, sweeps) * kDegree;
     while (!ranges.empty()) {
       Stripe swept = ranges[0];
@@ -238,7 +239,7 @@ class Sweeps {
   static constexpr uint64_t kFinishingWork = 2 * kPackingRows;  // a group's, in rows of step 1
 
   void sweep(const Stripe& swept, std::span<const Stripe> ranges, Preparation& progress) {
-    Device& device = store_.device();
+    Device& device = memory_manager_.device();
     const size_t groups = swept.columns / kDegree;
     Packer packer(device, params_, groups);
     // Calls work(first group) on a few of those between `begin` and `end` at a time.
@@ -262,15 +263,15 @@ class Sweeps {
     slab = {};
     for (const Stripe& range : ranges) {
       ByteMatrix packing{sink_.open(), kPackingRows, range.columns};
-      Bytes note(digit_bytes(range.columns) + mask_bytes(range.columns));
+      Bytes metadata(digit_bytes(range.columns) + mask_bytes(range.columns));
       const size_t begin = (range.first_column - swept.first_column) / kDegree;
       in_steps(begin, begin + (range.columns / kDegree), kFinishingWork,
-               [&](size_t first) { packer.finish(packing, note, first - begin); });
-      sink_.close(std::move(note));
+               [&](size_t first) { packer.finish(packing, metadata, first - begin); });
+      sink_.close(std::move(metadata));
     }
   }
 
-  Store& store_;
+  MemoryManager& memory_manager_;
   const Database& database_;
   const Params& params_;
   const TileSink& sink_;
@@ -279,19 +280,19 @@ class Sweeps {
 
 }  // namespace
 
-Recipe packing_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                      std::vector<Stripe> ranges, size_t tile_bytes) {
-  Recipe recipe{{}, tile_bytes};
-  append(recipe.key, params.seed());
-  append(recipe.key, bytes_of(ranges));
+TileSpec packing_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
+                      const Params& params, std::vector<Stripe> ranges, size_t tile_bytes) {
+  TileSpec spec{{}, tile_bytes};
+  append(spec.key, params.seed());
+  append(spec.key, bytes_of(ranges));
   for (const Stripe& range : ranges) {
-    recipe.sizes.push_back(store.device().matrix_bytes(kPackingRows, range.columns));
+    spec.sizes.push_back(memory_manager.device().matrix_bytes(kPackingRows, range.columns));
   }
-  recipe.make = [&store, database = std::move(database), params, ranges = std::move(ranges)](
-                    size_t first, size_t count, const TileSink& sink) {
-    Sweeps(store, *database, params, sink).run(std::span(ranges).subspan(first, count));
+  spec.make = [&memory_manager, database = std::move(database), params, ranges = std::move(ranges)](
+                  size_t first, size_t count, const TileSink& sink) {
+    Sweeps(memory_manager, *database, params, sink).run(std::span(ranges).subspan(first, count));
   };
-  return recipe;
+  return spec;
 }
 
 }  // namespace blindfetch::lwe

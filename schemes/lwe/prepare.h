@@ -15,8 +15,8 @@ inline SlotView slot_view(const Params& params) {
 
 // A tile for each range of columns: its kPackingRows rows, which the rotation key multiplies. Its
 // note is a factor for each group of columns, for the other key, and then its share of the mask.
-Recipe packing_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                      std::vector<Stripe> ranges, size_t tile_bytes);
+TileSpec packing_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
+                      const Params& params, std::vector<Stripe> ranges, size_t tile_bytes);
 
 constexpr size_t digit_bytes(size_t columns) {
   return columns / kDegree * kFactorWords * sizeof(uint32_t);

@@ -7,10 +7,10 @@
 
 namespace blindfetch::lwe {
 
-QueryMaker::QueryMaker(const Params& params)
+QueryGenerator::QueryGenerator(const Params& params)
     : params_(params), cpu_(make_cpu_device(1)), public_(public_polynomials(params, kPolyWords)) {}
 
-QuerySecret QueryMaker::ask(uint64_t row, Bytes& message) const {
+QuerySecret QueryGenerator::ask(uint64_t row, Bytes& message) const {
   const Secret<int8_t> ternary = sample_ternary(kDegree);
   QuerySecret secret{Secret<uint32_t>(2 * kPolyWords)};
   add_small(ring(), secret.factor.data(), ternary);
@@ -24,8 +24,8 @@ QuerySecret QueryMaker::ask(uint64_t row, Bytes& message) const {
   return secret;
 }
 
-Secret<uint32_t> QueryMaker::times_secret(const QuerySecret& secret, const uint32_t* polys,
-                                          size_t count) const {
+Secret<uint32_t> QueryGenerator::times_secret(const QuerySecret& secret, const uint32_t* polys,
+                                              size_t count) const {
   Secret<uint32_t> products(polys, polys + (count * kPolyWords));
   Secret<uint32_t> factor = secret.factor;
   const Polys list = Polys::list(products.data(), count, kPolyWords);
@@ -35,8 +35,8 @@ Secret<uint32_t> QueryMaker::times_secret(const QuerySecret& secret, const uint3
 }
 
 // Each key is w * s + e + gadget * T(s).
-void QueryMaker::write_keys(const QuerySecret& secret, const Secret<int8_t>& ternary,
-                            uint8_t* to) const {
+void QueryGenerator::write_keys(const QuerySecret& secret, const Secret<int8_t>& ternary,
+                                uint8_t* to) const {
   Secret<uint32_t> keys = times_secret(secret, &public_[params_.blocks() * kPolyWords], 2);
   uint32_t* key = keys.data();
   for (const uint32_t exponent : {kRotation, kConjugation}) {
@@ -51,7 +51,7 @@ void QueryMaker::write_keys(const QuerySecret& secret, const Secret<int8_t>& ter
 }
 
 // Each block is a * s + e, with the message's scale added at the wanted row.
-void QueryMaker::write_selection(const QuerySecret& secret, uint64_t row, uint8_t* to) const {
+void QueryGenerator::write_selection(const QuerySecret& secret, uint64_t row, uint8_t* to) const {
   Secret<uint32_t> words(kDegree);
   for (size_t block = 0; block < params_.blocks(); ++block) {
     Secret<uint32_t> poly = times_secret(secret, &public_[block * kPolyWords], 1);
@@ -69,7 +69,7 @@ void QueryMaker::write_selection(const QuerySecret& secret, uint64_t row, uint8_
   }
 }
 
-void QueryMaker::set_mask(ByteView preamble) {
+void QueryGenerator::set_mask(ByteView preamble) {
   // The mask's coefficients are below both primes, so each residue is the field itself.
   const size_t groups = params_.columns() / kDegree;
   mask_.resize(groups * kPolyWords);
@@ -80,7 +80,7 @@ void QueryMaker::set_mask(ByteView preamble) {
   cpu_->ntt(ring_, Polys::list(mask_.data(), groups, kPolyWords));
 }
 
-Secret<uint32_t> QueryMaker::phases(const QuerySecret& secret, ByteView reply) const {
+Secret<uint32_t> QueryGenerator::phases(const QuerySecret& secret, ByteView reply) const {
   Secret<uint32_t> words(params_.columns());
   cpu_->unpack(BitFields::top(1, words.size(), kReplyBits), {words.data(), 0}, {reply.data(), 0});
   for (size_t group = 0; group * kDegree < words.size(); ++group) {
@@ -94,7 +94,7 @@ Secret<uint32_t> QueryMaker::phases(const QuerySecret& secret, ByteView reply) c
   return words;
 }
 
-Secret<uint8_t> QueryMaker::decode(const QuerySecret& secret, ByteView reply) const {
+Secret<uint8_t> QueryGenerator::decode(const QuerySecret& secret, ByteView reply) const {
   const Secret<uint32_t> words = phases(secret, reply);
   Secret<uint8_t> bytes(words.size());
   cpu_->pack(BitFields::top(1, words.size(), 8), {bytes.data(), 0}, {words.data(), 0});

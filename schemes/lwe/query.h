@@ -14,9 +14,9 @@ struct QuerySecret {
   Secret<uint32_t> factor;  // the secret polynomial in NTT form, then its quotients
 };
 
-class QueryMaker {
+class QueryGenerator {
  public:
-  explicit QueryMaker(const Params& params);
+  explicit QueryGenerator(const Params& params);
 
   // Appends a query for `row` to `message`.
   QuerySecret ask(uint64_t row, Bytes& message) const;

@@ -13,18 +13,20 @@ class Server final : public SchemeServer {
     const std::vector<Stripe> stripes = cut_stripes(
         params.columns(), kDegree, context.options.stripe_output_bytes / sizeof(uint32_t),
         context.batcher.devices());
-    const auto prepare = [database = database_, params, stripes](const Site& site) {
-      return std::make_unique<Answerer>(site, database, params, site.own(stripes));
+    const auto prepare = [database = database_, params,
+                          stripes](const DeviceContext& device_context) {
+      return std::make_unique<Evaluator>(device_context, database, params,
+                                         device_context.own(stripes));
     };
-    auto lane = context.batcher.add(prepare, stripes.size(), context.cache);
+    auto prepared = context.batcher.add(prepare, stripes.size(), context.cache);
     // Every device gives the same mask, so streams keep this one if the work moves.
     Bytes mask;
-    for (const Bytes& part : lane->notes) append(mask, part);
+    for (const Bytes& part : prepared->all_metadata) append(mask, part);
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(reply_bytes(stripe.columns));
     service_ = std::make_shared<const StripedService>(StripedService{
-        context.batcher, lane, stripe_bytes, params.query_bytes(), params.queries_per_message(),
+        context.batcher, prepared, stripe_bytes, params.query_bytes(), params.queries_per_message(),
         params.window(), std::bind_front(check_queries, params), mask});
   }
 
@@ -50,7 +52,7 @@ ServerScheme server_scheme() {
               fail(ErrorKind::kInput, "lwe has ", kSecurity, "-bit security only; for --security ",
                    options.security, ", choose xpir or seal");
             }
-            return Params::choose(manifest, options.goal.get(), options.most_resident_bytes)
+            return Params::choose(manifest, options.cost_model.get(), options.most_resident_bytes)
                 .serialize();
           },
           [](const ServerContext& context,

@@ -49,7 +49,7 @@ class Client final : public OneServerClient {
 
 ClientScheme client_scheme() {
   return {kName, kRevision,
-          [](const v1::Manifest& manifest, std::string_view, const Trust&)
+          [](const v1::Manifest& manifest, std::string_view, const ThreatModel&)
               -> std::unique_ptr<SchemeClient> { return std::make_unique<Client>(manifest); },
           "whatever the server does"};
 }

@@ -209,16 +209,16 @@ TEST_F(SeveralParties, TheNumberOfServersDecidesWhoIsTrusted) {
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kInput, "lwe takes one server"));
 }
 
-TEST(Trust, ByDefaultOnlyAllPartiesTogetherLearnAnything) {
+TEST(ThreatModel, ByDefaultOnlyAllPartiesTogetherLearnAnything) {
   for (const auto& [parties, threshold] : {std::pair(2U, 1U), {3U, 2U}, {4U, 3U}, {64U, 63U}}) {
-    EXPECT_EQ(Trust::among(parties).threshold, threshold);
+    EXPECT_EQ(ThreatModel::among(parties).threshold, threshold);
   }
-  EXPECT_THAT([] { Trust::among(3, 0); }, fails(ErrorKind::kInput, "at least 1"));
-  EXPECT_THAT([] { Trust::among(3, 3); }, fails(ErrorKind::kInput, "3 are named"));
-  EXPECT_EQ(Trust::among(5, {}, 2).threshold, 3);
-  EXPECT_THAT([] { Trust::among(5, {}, 5); }, fails(ErrorKind::kInput, "5 are named"));
-  EXPECT_THAT([] { Trust::among(1, 1); }, fails(ErrorKind::kInput, "several parties"));
-  EXPECT_THAT([] { Trust::among(65); }, fails(ErrorKind::kInput, "64"));
+  EXPECT_THAT([] { ThreatModel::among(3, 0); }, fails(ErrorKind::kInput, "at least 1"));
+  EXPECT_THAT([] { ThreatModel::among(3, 3); }, fails(ErrorKind::kInput, "3 are named"));
+  EXPECT_EQ(ThreatModel::among(5, {}, 2).threshold, 3);
+  EXPECT_THAT([] { ThreatModel::among(5, {}, 5); }, fails(ErrorKind::kInput, "5 are named"));
+  EXPECT_THAT([] { ThreatModel::among(1, 1); }, fails(ErrorKind::kInput, "several parties"));
+  EXPECT_THAT([] { ThreatModel::among(65); }, fails(ErrorKind::kInput, "64"));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class LyingServer : public Defaults {
     forge(file);
     LocalServer server;
     server.publish(std::make_shared<const Database>(std::move(file)), {"trivial"});
-    GrpcServer service({"127.0.0.1", 0}, server.library);
+    GrpcServer service({"127.0.0.1", 0}, server.registry);
     service.start_serving();
     std::set<Outcome> all;
     for (const std::string& key : keys) {

@@ -55,7 +55,7 @@ TEST_F(StockClient, HealthFollowsPreparationAndNeitherItNorReflectionNeedsAToken
   make_stubs("/usr/share/grpc-proto/grpc/health/v1", "health.proto");
   make_stubs("/usr/share/grpc-proto/grpc/reflection/v1alpha", "reflection.proto");
   const LocalServer local;
-  GrpcServer server({"127.0.0.1", 0}, local.library);
+  GrpcServer server({"127.0.0.1", 0}, local.registry);
   server.set_tokens({"0123456789abcdef"});
   const auto inspect = [&] {
     const Finished finished =

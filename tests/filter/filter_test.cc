@@ -36,19 +36,20 @@ class Filter : public ::testing::Test {
   }
 
   // Records of one cell.
-  Matches sieve(const std::vector<std::string>& lines, uint64_t capacity, uint32_t most_load,
-                std::optional<size_t> most_chunks = {}) const {
+  Matches evaluator(const std::vector<std::string>& lines, uint64_t capacity, uint32_t most_load,
+                    std::optional<size_t> most_chunks = {}) const {
     File selector = File::open(folder_ / "selector");
     OutputFile buffer(folder_ / "buffer");
     v1::FilterHeader header;
     header.mutable_text()->add_columns("line");
-    Sieve sieve(read_selector(selector), header, capacity, buffer.file(), most_load, most_chunks);
+    FilterEvaluator evaluator(read_selector(selector), header, capacity, buffer.file(), most_load,
+                              most_chunks);
     for (const std::string& line : lines) {
       Bytes record;
       table::append_cell(record, line);
-      sieve.add(record);
+      evaluator.add(record);
     }
-    sieve.finish();
+    evaluator.finish();
     buffer.publish(Durability::kKill);
     return open();
   }
@@ -104,10 +105,10 @@ TEST_F(Filter, NoFileShowsTheKeysOrTheMatchesByItsSize) {
 TEST_F(Filter, ABufferThatCouldBeFullIsFollowedByAnother) {
   select({"tea"}, 1);
   const std::string line = "tea " + std::string(10000, 'x');
-  const Matches full = sieve(std::vector(100, line), kMiB, kMostLoad);
+  const Matches full = evaluator(std::vector(100, line), kMiB, kMostLoad);
   EXPECT_EQ(numbers(full).size(), 100);
   EXPECT_EQ(full.buffers, 1);
-  const Matches more = sieve(std::vector(160, line), kMiB, kMostLoad);
+  const Matches more = evaluator(std::vector(160, line), kMiB, kMostLoad);
   EXPECT_EQ(numbers(more).size(), 160);
   EXPECT_EQ(more.buffers, 2);
   EXPECT_THAT(table::read_cells(more.records.at(159)), ElementsAre(line));
@@ -124,7 +125,7 @@ TEST_F(Filter, ASelectorThatWantsMoreThanItSaysOverflowsAndIsTold) {
   write_message(understated.file(), selector);
   understated.publish(Durability::kKill);
   const std::string line = join(keys, " ") + std::string(10000, '-');
-  const Matches matches = sieve(std::vector(100, line), kMiB, kMostLoad);
+  const Matches matches = evaluator(std::vector(100, line), kMiB, kMostLoad);
   EXPECT_EQ(matches.overflowed, 1);
   for (const auto& [number, record] : matches.records)
     EXPECT_THAT(table::read_cells(record), ElementsAre(line));
@@ -161,7 +162,7 @@ TEST_F(Filter, RecordsRunOnFromOneBufferIntoTheNext) {
   for (size_t i = 0; i < 30; ++i) {
     lines.push_back(concat(i % 3 == 0 ? "tea " : "milk ", std::string(i * 701, '-')));
   }
-  const Matches matches = sieve(lines, 300 * kKiB, 2);
+  const Matches matches = evaluator(lines, 300 * kKiB, 2);
   EXPECT_GT(matches.buffers, 3);
   EXPECT_EQ(numbers(matches).size(), 10);
   for (const auto& [number, record] : matches.records)
@@ -178,7 +179,7 @@ TEST_F(Filter, NoiseStaysInBoundsUpToTheLoadThatStartsANewBuffer) {
   while (bucket_of(other, seed, 2) == bucket_of("tea", seed, 2)) other += 'w';
   std::vector lines(70, other + std::string(500000, '\x7F'));
   lines[3] = lines[69] = "tea";
-  const Matches matches = sieve(lines, 1, kMostLoad, 100000);
+  const Matches matches = evaluator(lines, 1, kMostLoad, 100000);
   EXPECT_EQ(matches.buffers, 2);
   EXPECT_THAT(numbers(matches), ElementsAre(3, 69));
 }

@@ -92,13 +92,13 @@ FuzzTarget query_target(const std::string& scheme) {
           edit.apply(edited);
           frames.insert(frames.erase(place), edit.copies % 3, edited);
         }
-        const auto exchange = server->library.open(open);
+        const auto server_stream = server->registry.open(open);
         for (const v1::Frame& frame : frames) {
-          std::optional<Outgoing> reply = exchange->receive(frame);
+          std::optional<Outgoing> reply = server_stream->receive(frame);
           while (reply && !reply->next_frame().last()) {
           }
         }
-        exchange->end();
+        server_stream->end();
       }};
 }
 
@@ -171,7 +171,7 @@ FuzzTarget description_target() {
     for (const v1::Database& database : description.databases()) {
       succeeds([&] {
         Summary summary = Summary::of(database);
-        summary.goal = goal_for(description, {});
+        summary.cost_model = cost_model_for(description, {});
         require(summary.text().find('\x1B') == std::string::npos, "a summary is inert");
       });
     }

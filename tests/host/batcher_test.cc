@@ -19,37 +19,40 @@ using Step = std::string;
 // Answers each one-byte query with itself, if it has visited every tile once.
 class Echo final : public Workload {
  public:
-  Echo(const Site& site, size_t tiles, std::function<void(const Step&)> on_step)
-      : device_(site.store.device().info().kind), tiles_(tiles), on_step_(std::move(on_step)) {}
+  Echo(const DeviceContext& device_context, size_t tiles, std::function<void(const Step&)> on_step)
+      : device_(device_context.memory_manager.device().info().kind),
+        tiles_(tiles),
+        on_step_(std::move(on_step)) {}
 
   size_t max_batch() const override { return 4; }
-  size_t seat_words(size_t /*stripe*/) const override { return 16; }
+  size_t state_words(size_t /*stripe*/) const override { return 16; }
   const Tiles& tiles(size_t /*stripe*/) const override { return tiles_; }
 
-  void board(size_t /*stripe*/, std::span<const Query> queries, const Seats& seats) override {
-    for (size_t i = 0; i < seats.count; ++i) {
-      seats.words[i][0] = queries[i].bytes[0];
-      seats.words[i][15] = 0;
+  void begin_queries(size_t /*stripe*/, std::span<const Query> queries,
+                     const BatchState& batch_state) override {
+    for (size_t i = 0; i < batch_state.count; ++i) {
+      batch_state.words[i][0] = queries[i].bytes[0];
+      batch_state.words[i][15] = 0;
     }
   }
 
-  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& /*memory*/,
-             const Seats& seats) override {
+  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& /*memory*/,
+                    const BatchState& batch_state) override {
     std::string letters;
-    for (size_t i = 0; i < seats.count; ++i) {
-      letters += static_cast<char>(seats.words[i][0]);
-      seats.words[i][15] += 1U << tile;
+    for (size_t i = 0; i < batch_state.count; ++i) {
+      letters += static_cast<char>(batch_state.words[i][0]);
+      batch_state.words[i][15] += 1U << tile;
     }
     std::ranges::sort(letters);
     on_step_(
         concat(device_, ' ', stripe, tiles_.size() > 1 ? concat('.', tile) : "", ' ', letters));
   }
 
-  std::vector<Bytes> finish(size_t /*stripe*/, const Seats& seats) override {
-    std::vector<Bytes> answers(seats.count);
-    for (size_t i = 0; i < seats.count; ++i) {
-      const bool whole = seats.words[i][15] == (1U << tiles_.size()) - 1;
-      answers[i].push_back(whole ? static_cast<uint8_t>(seats.words[i][0]) : '?');
+  std::vector<Bytes> end_queries(size_t /*stripe*/, const BatchState& batch_state) override {
+    std::vector<Bytes> answers(batch_state.count);
+    for (size_t i = 0; i < batch_state.count; ++i) {
+      const bool whole = batch_state.words[i][15] == (1U << tiles_.size()) - 1;
+      answers[i].push_back(whole ? static_cast<uint8_t>(batch_state.words[i][0]) : '?');
     }
     return answers;
   }
@@ -65,14 +68,14 @@ class Batching : public ::testing::Test {
   void start(const DeviceChoice& choice = plain_cpu(), const Batcher::Events& events = {},
              size_t tiles = 1) {
     batcher_ = std::make_unique<Batcher>(choice, events);
-    lane_ = add_lane(tiles);
+    prepared_ = add_prepared(tiles);
   }
 
-  std::shared_ptr<Lane> add_lane(size_t tiles = 1) {
-    const auto prepare = [this, tiles](const Site& site) {
-      return std::make_unique<Echo>(site, tiles, [this](const Step& step) {
-        passes_.push_back(step);
-        if (during_pass_) during_pass_(step);
+  std::shared_ptr<PreparedDatabase> add_prepared(size_t tiles = 1) {
+    const auto prepare = [this, tiles](const DeviceContext& device_context) {
+      return std::make_unique<Echo>(device_context, tiles, [this](const Step& step) {
+        scans_.push_back(step);
+        if (during_scan_) during_scan_(step);
       });
     };
     return batcher_->add(prepare, 2);
@@ -81,51 +84,52 @@ class Batching : public ::testing::Test {
   // Starts "a" and takes each action during the step that it names.
   void run_script(std::map<Step, std::function<void()>> actions) {
     std::atomic<size_t> left = actions.size();
-    during_pass_ = [&](const Step& step) {
+    during_scan_ = [&](const Step& step) {
       if (const auto action = actions.extract(step)) {
         action.mapped()();
         --left;
       }
     };
     {
-      const auto hold = batcher_->lease();
+      const auto hold = batcher_->lock_devices();
       submit("a");
     }
     await([&] { return left == 0; });
-    const auto hold = batcher_->lease();
-    during_pass_ = nullptr;
+    const auto hold = batcher_->lock_devices();
+    during_scan_ = nullptr;
   }
 
   // Each letter comes from a client of its own.
   void submit(std::string_view letters, size_t stripe = 0,
-              const std::shared_ptr<Lane>& lane = nullptr, Priority priority = Priority::kQuery) {
+              const std::shared_ptr<PreparedDatabase>& prepared = nullptr,
+              Priority priority = Priority::kQuery) {
     for (const char letter : letters) {
       const auto& request = requests_.emplace_back(batcher_->admit(Bytes(1, letter), nullptr, 0));
       const Query query{stripe, request->message, request};
-      tickets_.push_back(
-          std::move(batcher_->submit(lane ? lane : lane_, {&query, 1}, priority)[0]));
+      responses_.push_back(
+          std::move(batcher_->submit(prepared ? prepared : prepared_, {&query, 1}, priority)[0]));
     }
   }
 
   std::string answers() {
     std::string all;
-    for (auto& ticket : std::exchange(tickets_, {})) all += text_of(ticket.answer.get());
+    for (auto& pending : std::exchange(responses_, {})) all += text_of(pending.answer.get());
     return all;
   }
 
-  std::vector<Step> passes_;
-  std::function<void(const Step&)> during_pass_;
+  std::vector<Step> scans_;
+  std::function<void(const Step&)> during_scan_;
   std::unique_ptr<Batcher> batcher_;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<PreparedDatabase> prepared_;
   std::vector<std::shared_ptr<Request>> requests_;
-  std::vector<Batcher::Ticket> tickets_;
+  std::vector<Batcher::PendingResponse> responses_;
 };
 
 TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextPass) {
   std::binary_semaphore started(0);
   std::binary_semaphore finish(0);
-  during_pass_ = [&](const Step& pass) {
-    if (pass != "cpu 0 a") return;
+  during_scan_ = [&](const Step& scan) {
+    if (scan != "cpu 0 a") return;
     started.release();
     finish.acquire();
   };
@@ -135,14 +139,14 @@ TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextPass) {
   submit("bcd");
   finish.release();
   EXPECT_EQ(answers(), "abcd");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0 a", "cpu 0 bcd"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 a", "cpu 0 bcd"));
 }
 
 TEST_F(Batching, APassTakesOneStripeOfOneLaneOldestFirst) {
   start();
-  const auto other = add_lane();
+  const auto other = add_prepared();
   {
-    const auto hold = batcher_->lease();
+    const auto hold = batcher_->lock_devices();
     submit("a");
     submit("x", 1);
     submit("p", 0, other);
@@ -150,24 +154,24 @@ TEST_F(Batching, APassTakesOneStripeOfOneLaneOldestFirst) {
     submit("y", 1);
   }
   EXPECT_EQ(answers(), "axpbcdey");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0 abcd", "cpu 0 p", "cpu 1 xy", "cpu 0 e"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 abcd", "cpu 0 p", "cpu 1 xy", "cpu 0 e"));
 }
 
 TEST_F(Batching, AQueryJoinsAtTheNextTileAndWrapsRound) {
   start(plain_cpu(), {}, 3);
   run_script({{"cpu 0.0 a", [&] { submit("b"); }}, {"cpu 0.1 ab", [&] { submit("cde"); }}});
   EXPECT_EQ(answers(), "abcde");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 abcd", "cpu 0.0 bcde",
-                                   "cpu 0.1 cde", "cpu 0.2 e"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 abcd", "cpu 0.0 bcde",
+                                  "cpu 0.1 cde", "cpu 0.2 e"));
 }
 
 TEST_F(Batching, ACancelledQueryLeavesItsPassAtTheNextTile) {
   start(plain_cpu(), {}, 3);
   run_script({{"cpu 0.0 a", [&] { submit("b"); }},
               {"cpu 0.1 ab", [&] { requests_[0]->cancelled = true; }}});
-  EXPECT_THROW(tickets_[0].answer.get(), QueryCancelled);
-  EXPECT_EQ(text_of(tickets_[1].answer.get()), "b");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 b", "cpu 0.0 b"));
+  EXPECT_THROW(responses_[0].answer.get(), QueryCancelled);
+  EXPECT_EQ(text_of(responses_[1].answer.get()), "b");
+  EXPECT_THAT(scans_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 b", "cpu 0.0 b"));
 }
 
 TEST_F(Batching, AfterOneLapAPassGivesWayToAnotherStripe) {
@@ -179,56 +183,56 @@ TEST_F(Batching, AfterOneLapAPassGivesWayToAnotherStripe) {
                }},
               {"cpu 0.1 ab", [&] { submit("c"); }}});
   EXPECT_EQ(answers(), "axbc");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.0 b", "cpu 1.0 x", "cpu 1.1 x",
-                                   "cpu 0.0 c", "cpu 0.1 c"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.0 b", "cpu 1.0 x", "cpu 1.1 x",
+                                  "cpu 0.0 c", "cpu 0.1 c"));
 }
 
 TEST_F(Batching, ALongPassHoldsUpNoOtherDatabase) {
   start(plain_cpu(), {}, 20);
-  const auto other = add_lane();
+  const auto other = add_prepared();
   run_script({{"cpu 0.0 a", [&] { submit("p", 0, other); }}});
   EXPECT_EQ(answers(), "ap");
-  EXPECT_EQ(passes_.at(2), "cpu 0 p");
+  EXPECT_EQ(scans_.at(2), "cpu 0 p");
 }
 
 TEST_F(Batching, QueriesInAPassStartAgainOnTheFallback) {
   start({make_reference_device, plain_cpu().first}, {}, 2);
-  during_pass_ = [&](const Step& step) {
+  during_scan_ = [&](const Step& step) {
     if (step == "reference 0.1 ab") fail(ErrorKind::kDevice, "fault");
   };
   {
-    const auto hold = batcher_->lease();
+    const auto hold = batcher_->lock_devices();
     submit("ab");
   }
   EXPECT_EQ(answers(), "ab");
-  EXPECT_THAT(passes_,
+  EXPECT_THAT(scans_,
               ElementsAre("reference 0.0 ab", "reference 0.1 ab", "cpu 0.0 ab", "cpu 0.1 ab"));
 }
 
 TEST_F(Batching, AWithdrawnQueryIsNotComputed) {
   start();
   {
-    const auto hold = batcher_->lease();
+    const auto hold = batcher_->lock_devices();
     submit("ab");
-    tickets_.clear();
+    responses_.clear();
     submit("cd");
-    tickets_.pop_back();
+    responses_.pop_back();
   }
   EXPECT_EQ(answers(), "c");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0 c"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 c"));
 }
 
 TEST_F(Batching, ACancelledQueryFailsWithoutAPass) {
   start();
   {
-    const auto hold = batcher_->lease();
+    const auto hold = batcher_->lock_devices();
     submit("abc");
     requests_[0]->cancelled = requests_[2]->cancelled = true;
   }
-  EXPECT_THROW(tickets_[0].answer.get(), QueryCancelled);
-  EXPECT_THROW(tickets_[2].answer.get(), QueryCancelled);
-  EXPECT_EQ(text_of(tickets_[1].answer.get()), "b");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0 b"));
+  EXPECT_THROW(responses_[0].answer.get(), QueryCancelled);
+  EXPECT_THROW(responses_[2].answer.get(), QueryCancelled);
+  EXPECT_EQ(text_of(responses_[1].answer.get()), "b");
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 b"));
 }
 
 TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
@@ -243,16 +247,16 @@ TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
 
 TEST_F(Batching, QueriesAreAnsweredWhileAnotherLaneIsPrepared) {
   start();
-  const auto prepare = [&](const Site& site) {
+  const auto prepare = [&](const DeviceContext& device_context) {
     submit("ab");
-    site.yield();
+    device_context.yield();
     EXPECT_EQ(answers(), "ab");
-    return std::make_unique<Echo>(site, 1, nullptr);
+    return std::make_unique<Echo>(device_context, 1, nullptr);
   };
   batcher_->add(prepare, 1);
   batcher_->stop_preparing();
-  const Preparer endless = [](const Site& site) -> std::unique_ptr<Workload> {
-    for (;;) site.yield();
+  const Preparer endless = [](const DeviceContext& device_context) -> std::unique_ptr<Workload> {
+    for (;;) device_context.yield();
   };
   EXPECT_THAT([&] { batcher_->add(endless, 1); }, fails(ErrorKind::kUnavailable, "stopping"));
 }
@@ -260,18 +264,18 @@ TEST_F(Batching, QueriesAreAnsweredWhileAnotherLaneIsPrepared) {
 TEST_F(Batching, AQueryWaitsForMemoryThatAPreparationHolds) {
   start();
   bool held = true;
-  during_pass_ = [&](const Step& /*pass*/) {
+  during_scan_ = [&](const Step& /*scan*/) {
     if (held) throw OverBudget("no room");
   };
-  const auto prepare = [&](const Site& site) {
+  const auto prepare = [&](const DeviceContext& device_context) {
     submit("a");
-    site.yield();
+    device_context.yield();
     held = false;
-    return std::make_unique<Echo>(site, 1, nullptr);
+    return std::make_unique<Echo>(device_context, 1, nullptr);
   };
   batcher_->add(prepare, 1);
   EXPECT_EQ(answers(), "a");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0 a", "cpu 0 a"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 a", "cpu 0 a"));
 
   held = true;
   submit("b");
@@ -279,17 +283,17 @@ TEST_F(Batching, AQueryWaitsForMemoryThatAPreparationHolds) {
 }
 
 TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
-  during_pass_ = [](const Step& pass) {
-    if (pass.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
+  during_scan_ = [](const Step& scan) {
+    if (scan.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
   };
   start({make_reference_device, plain_cpu().first});
   std::vector<std::string> steps;
-  const auto prepare = [&](const Site& site) {
-    steps.push_back("start on " + site.store.device().info().kind);
+  const auto prepare = [&](const DeviceContext& device_context) {
+    steps.push_back("start on " + device_context.memory_manager.device().info().kind);
     submit("a");
-    site.yield();
+    device_context.yield();
     steps.emplace_back("end");
-    return std::make_unique<Echo>(site, 1, nullptr);
+    return std::make_unique<Echo>(device_context, 1, nullptr);
   };
   batcher_->add(prepare, 1);
   EXPECT_EQ(answers(), "aa");
@@ -297,20 +301,20 @@ TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
 }
 
 TEST_F(Batching, AFailedPassIsRunAgainOnTheFallback) {
-  during_pass_ = [](const Step& pass) {
-    if (pass.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
+  during_scan_ = [](const Step& scan) {
+    if (scan.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
   };
   std::string warning;
   start({make_reference_device, plain_cpu().first},
         {[&](const Error& cause) { warning = cause.what(); }, nullptr});
   submit("a");
   EXPECT_EQ(answers(), "a");
-  EXPECT_THAT(passes_, ElementsAre("reference 0 a", "cpu 0 a"));
+  EXPECT_THAT(scans_, ElementsAre("reference 0 a", "cpu 0 a"));
   EXPECT_EQ(warning, "fault");
 }
 
 TEST_F(Batching, AFailureWithNoFallbackIsReportedAndNotAnswered) {
-  during_pass_ = [](const Step&) { fail(ErrorKind::kDevice, "fault"); };
+  during_scan_ = [](const Step&) { fail(ErrorKind::kDevice, "fault"); };
   bool told = false;
   start(plain_cpu(), {nullptr, [&](const Error&) { told = true; }});
   submit("a");
@@ -323,8 +327,8 @@ TEST_F(Batching, IdleWorkStandsBackAtTheNextTileAndThenGoesOn) {
   run_script({{"cpu 0.0 a", [&] { submit("xy", 0, nullptr, Priority::kIdle); }},
               {"cpu 0.0 xy", [&] { submit("b"); }}});
   EXPECT_EQ(answers(), "axyb");
-  EXPECT_THAT(passes_, ElementsAre("cpu 0.0 a", "cpu 0.1 a", "cpu 0.2 a", "cpu 0.0 xy", "cpu 0.0 b",
-                                   "cpu 0.1 b", "cpu 0.2 b", "cpu 0.1 xy", "cpu 0.2 xy"));
+  EXPECT_THAT(scans_, ElementsAre("cpu 0.0 a", "cpu 0.1 a", "cpu 0.2 a", "cpu 0.0 xy", "cpu 0.0 b",
+                                  "cpu 0.1 b", "cpu 0.2 b", "cpu 0.1 xy", "cpu 0.2 xy"));
 }
 
 }  // namespace

@@ -49,17 +49,17 @@ class Gpus : public ::testing::Test {
 TEST_F(Gpus, SlotsStreamFromEveryPlaceWithCopiesBesideProducts) {
   constexpr size_t kColumns = 100;
   const SlotView view{97, 97, 4900, kColumns};
-  Store store(open_gpu(0), 280 * kKiB, 240 * kKiB, nullptr);
-  Device& device = store.device();
+  MemoryManager memory_manager(open_gpu(0), 280 * kKiB, 240 * kKiB, nullptr);
+  Device& device = memory_manager.device();
   const Buffer<uint32_t> words(device, std::vector<uint32_t>(256, 1));
   const Buffer<uint32_t> sums(device, std::vector<uint32_t>(kColumns));
-  const SlotTiles slots(store, database_, view, {0, kColumns});
-  settle(store, 0, [] {});
-  const Placement placed = store.placement();
+  const SlotTiles slots(memory_manager, database_, view, {0, kColumns});
+  load_resident_tiles(memory_manager, 0, [] {});
+  const Placement placed = memory_manager.placement();
   EXPECT_TRUE(placed.gpu > 0 && placed.ram > 0 && placed.disk > 0);
 
   const uint64_t before = emulation::activity().steps_beside_a_pinned_copy;
-  TileStream stream(store);
+  TileStream stream(memory_manager);
   for (const auto& tile : slots.tiles()) stream.plan(tile);
   for (size_t i = 0; i < slots.tiles().size(); ++i) {
     const ByteMatrix matrix = slots.matrix(i, stream.next());

@@ -75,7 +75,7 @@ class Placing : public ::testing::TestWithParam<Shape> {
   }
 
   std::string take_warnings() {
-    const auto hold = server_->batcher.lease();
+    const auto hold = server_->batcher.lock_devices();
     return std::exchange(warnings_, "");
   }
 
@@ -213,7 +213,7 @@ TEST_P(Placing, ACacheLostUnderAServerCostsNoLookup) {
   start(GetParam().tight);
   {
     // Working memory pushes every tile out.
-    const auto hold = server_->batcher.lease();
+    const auto hold = server_->batcher.lock_devices();
     fs::resize_file(cache(), 0);
     hold.device.allocate(GetParam().tight - (2 * kMiB));
   }
@@ -231,7 +231,7 @@ TEST_P(Placing, AFullDiskFailsOnlyWhatDoesNotFitInMemory) {
   EXPECT_THAT(
       [&] {
         start(GetParam().tight);
-        server_->batcher.lease().device.allocate(GetParam().tight - (2 * kMiB));
+        server_->batcher.lock_devices().device.allocate(GetParam().tight - (2 * kMiB));
       },
       fails(ErrorKind::kUnavailable, "at offset 1048576: File too large"));
 }

@@ -22,7 +22,7 @@ class Sharded : public ::testing::Test {
   using Prepare = std::function<void(size_t rank, Batcher& batcher)>;
 
   void start(size_t most_missed = 100000) {
-    const Watchdog watchdog{[this](const Error& cause) { lost_.note(cause.what()); }, 40ms,
+    const Watchdog watchdog{[this](const Error& cause) { lost_.metadata(cause.what()); }, 40ms,
                             most_missed};
     for (size_t rank = 1; rank < kRanks; ++rank) {
       others_.emplace_back([this, rank, watchdog] {
@@ -58,12 +58,12 @@ class Sharded : public ::testing::Test {
   void publish(const SharedDatabase& database, const std::string& scheme, Prepare others = {}) {
     if (!others) {
       others = [=](size_t rank, Batcher& batcher) {
-        Library(batcher).publish("test", database, policy(scheme, rank));
+        DatabaseRegistry(batcher).publish("test", database, policy(scheme, rank));
       };
     }
     preparations_.at(published_) = std::move(others);
     leader_->prepare("test", concat(published_++),
-                     [&] { server_->library.publish("test", database, policy(scheme)); });
+                     [&] { server_->registry.publish("test", database, policy(scheme)); });
   }
 
   void prepare_as(size_t rank, Batcher& batcher, const std::string& number) {
@@ -103,7 +103,7 @@ TEST_F(Sharded, EverySchemeOfTheEngineHasEveryRankAnswer) {
     LocalServer second;
     Connections parties{borrowed(*server_)};
     if (scheme.several_parties) {
-      second.library.publish("test", database_, policy(name, 0, 2));
+      second.registry.publish("test", database_, policy(name, 0, 2));
       parties.push_back(borrowed(second));
     }
     expect_record(59, parties);
@@ -125,7 +125,7 @@ TEST_F(Sharded, TheOthersKeepAVersionForAsLongAsAStreamHasIt) {
   publish(old, "lwe");
   const uint64_t one = batcher(1).placement().ram;
   const v1::Database described = server_->describe({}).databases(0);
-  auto stream = server_->library.open(open_message(described, described.offers(0)));
+  auto stream = server_->registry.open(open_message(described, described.offers(0)));
   publish(database_, "lwe");
   expect_record(7);
   EXPECT_EQ(batcher(1).placement().ram, 2 * one);
@@ -141,14 +141,14 @@ TEST_F(Sharded, ARankThatFailsOrDiffersLeavesTheOldVersionServing) {
   const auto publish_but_for_rank_two = [&](const std::function<void(Batcher&)>& odd) {
     publish(next, "lwe", [=](size_t rank, Batcher& batcher) {
       if (rank == 2) odd(batcher);
-      if (rank != 2) Library(batcher).publish("test", next, policy("lwe"));
+      if (rank != 2) DatabaseRegistry(batcher).publish("test", next, policy("lwe"));
     });
   };
   const auto full = [](Batcher&) { fail(ErrorKind::kUnavailable, "the disk is full"); };
   EXPECT_THAT([&] { publish_but_for_rank_two(full); },
               fails(ErrorKind::kUnavailable, "rank 2: the disk is full"));
   const auto other = [next](Batcher& batcher) {
-    Library(batcher).publish("test", next, policy("xpir"));
+    DatabaseRegistry(batcher).publish("test", next, policy("xpir"));
   };
   EXPECT_THAT([&] { publish_but_for_rank_two(other); },
               fails(ErrorKind::kInput, "rank 2 would serve other"));
@@ -163,7 +163,7 @@ TEST_F(Sharded, AQueryWhoseClientHasGoneIsWithdrawnFromEveryRank) {
   start();
   publish(database_, "xpir");
   {
-    const auto hold = batcher(1).lease();
+    const auto hold = batcher(1).lock_devices();
     server_->before_read = [&] {
       await([&] { return batcher(1).queued_stripes() > 0; });
       fail(ErrorKind::kUnavailable, "gone");

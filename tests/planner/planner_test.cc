@@ -24,17 +24,18 @@ std::vector<std::string_view> names(const Offering& offering) {
 }
 
 // Among what a server offers by default.
-std::string choice(uint64_t slots, uint64_t slot_size, const Goal& goal, size_t lookups = 1) {
+std::string choice(uint64_t slots, uint64_t slot_size, const CostModel& cost_model,
+                   size_t lookups = 1) {
   v1::Database database;
   *database.mutable_manifest() = shaped(slots, slot_size);
   const Offering offering = choose_offering({}, database.manifest(), 64 * kGiB);
-  std::vector<Option> options;
+  std::vector<Candidate> options;
   options.reserve(offering.schemes.size());
   for (const ServerScheme& scheme : offering.schemes) {
-    options.emplace_back(database, scheme.offer(database.manifest(), offering.options), Trust(),
-                         lookups);
+    options.emplace_back(database, scheme.offer(database.manifest(), offering.options),
+                         ThreatModel(), lookups);
   }
-  return best_option(options, goal).offer.scheme();
+  return best_candidate(options, cost_model).offer.scheme();
 }
 
 TEST(Optimizer, ChoosesAsThePaperDoes) {
@@ -51,8 +52,8 @@ TEST(Optimizer, ChoosesAsThePaperDoes) {
 
 TEST(Optimizer, EachObjectiveHasItsOwnMeasure) {
   const Forecast times{1, 2, 3, 4, 5};
-  EXPECT_EQ(Goal().score(times), 2 + 5);
-  EXPECT_EQ(Goal{.objective = Objective::kResources}.score(times), 15);
+  EXPECT_EQ(CostModel().score(times), 2 + 5);
+  EXPECT_EQ(CostModel{.objective = Objective::kResources}.score(times), 15);
   // A cloud charges for bytes however fast they go.
   EXPECT_EQ(choice(1024, 256, {{5e9, 5e9}, Objective::kCost}), "lwe");
 }
@@ -80,8 +81,9 @@ TEST(Optimizer, WhatIsPreparedByDefaultIsInProportionToTheData) {
         database.set_dynamic(offering.options.dynamic);
         uint64_t resident = 0;
         for (const ServerScheme& scheme : offering.schemes) {
-          const Option option(database, scheme.offer(database.manifest(), offering.options), {}, 1);
-          resident += option.is_dynamic ? 0 : option.estimate.resident_bytes;
+          const Candidate candidate(database, scheme.offer(database.manifest(), offering.options),
+                                    {}, 1);
+          resident += candidate.is_dynamic ? 0 : candidate.estimate.resident_bytes;
         }
         EXPECT_LE(resident, (bytes / 2 * 3) + (partitions == 0 ? 48 * kMiB : 0))
             << slot_size << ' ' << bytes;
@@ -94,7 +96,7 @@ TEST(Optimizer, ParametersFollowTheLink) {
   const v1::Manifest manifest = shaped(1 << 18, 256);
   for (const char* name : {"lwe", "xpir", "fold"}) {
     const auto traffic = [&](const Link& link) {
-      const SchemeOptions options{.goal = std::make_shared<const Goal>(Goal{link})};
+      const SchemeOptions options{.cost_model = std::make_shared<const CostModel>(CostModel{link})};
       return open_offer(manifest, server_scheme_named(name).offer(manifest, options))->traffic(1);
     };
     const Traffic slow_up = traffic({1e4, 1e8});
@@ -105,9 +107,9 @@ TEST(Optimizer, ParametersFollowTheLink) {
 
 TEST(Optimizer, ADynamicShapeIsNotChargedForMemory) {
   const auto offer = [](uint64_t memory) {
-    const auto goal = std::make_shared<const Goal>(Goal{.memory = memory});
+    const auto cost_model = std::make_shared<const CostModel>(CostModel{.memory = memory});
     return server_scheme_named("xpir").offer(shaped(1 << 22, 1024),
-                                             {.dynamic = true, .goal = goal});
+                                             {.dynamic = true, .cost_model = cost_model});
   };
   EXPECT_EQ(offer(16 * kMiB).parameters(), offer(kGiB << 10U).parameters());
 }
@@ -119,11 +121,11 @@ TEST(Optimizer, RatesAndSpeedsAreChecked) {
   for (const char* text : {"", "fast", "0", "-5Mbit", "nan", "inf", "5MiB", "1e99"}) {
     EXPECT_THAT([&] { parse_rate(text, "--up"); }, fails(ErrorKind::kInput, "--up")) << text;
   }
-  v1::Speeds hostile = Speeds::reference().message();
+  v1::Speeds hostile = Calibration::reference().message();
   for (const double value : {std::nan(""), -1.0, 0.0, 1e300}) {
     (*hostile.mutable_seconds_per_unit())["word_scan"] = value;
-    EXPECT_EQ(Speeds::from(hostile).each[Unit::kWordScan],
-              Speeds::reference().each[Unit::kWordScan]);
+    EXPECT_EQ(Calibration::from(hostile).each[Unit::kWordScan],
+              Calibration::reference().each[Unit::kWordScan]);
   }
 }
 
@@ -161,14 +163,15 @@ TEST(Optimizer, TheLinkIsMeasuredOnlyWhereItMatters) {
   EXPECT_NEAR(measured.down / 1e6, 1, 0.01);
 
   const Sample sample = array_sample(random_bytes(size_t{256} * 376), 376, {200});
-  server.library.publish("test", sample.database, {});
+  server.registry.publish("test", sample.database, {});
   Linked slow(server, {kModem, kModem});
   const Fetched fetched = get({borrowed(slow)}, sample.keys);
   EXPECT_EQ(fetched.stats.scheme, "lwe");
   EXPECT_EQ(fetched.answers[0].bytes, sample.answers[0].bytes);
   EXPECT_EQ(std::exchange(slow.probed, 0), 2 * kKiB);
-  EXPECT_EQ(get({borrowed(slow)}, sample.keys, {.wishes = {1e9, 1e9}}).stats.scheme, "trivial");
-  server.library.publish("test", build_array("tiny", 1), {});
+  EXPECT_EQ(get({borrowed(slow)}, sample.keys, {.preferences = {1e9, 1e9}}).stats.scheme,
+            "trivial");
+  server.registry.publish("test", build_array("tiny", 1), {});
   EXPECT_EQ(get({borrowed(slow)}, {"0"}).stats.scheme, "trivial");
   EXPECT_EQ(slow.probed, 0);
 }
@@ -181,11 +184,11 @@ class OwnParameters : public ::testing::Test {
     limits.set_memory_bytes(memory);
     limits.set_seconds(seconds);
     policy.client_limits = limits;
-    server_.library.publish("test", sample_.database, policy);
+    server_.registry.publish("test", sample_.database, policy);
   }
 
   Fetched over(const Link& link) {
-    return get(server_, sample_.keys, {.wishes = {link.up, link.down}});
+    return get(server_, sample_.keys, {.preferences = {link.up, link.down}});
   }
 
   Sample sample_ = array_sample(random_bytes(size_t{20000} * 248), 248, {19999});
@@ -208,7 +211,8 @@ TEST_F(OwnParameters, SuitTheClientsLinkAndLeaveNothingBehind) {
 
 TEST_F(OwnParameters, AreHeldToTheOperatorsLimits) {
   allow(256 * kMiB, 10);
-  const std::vector<Option> own = own_options(server_.describe({}).databases(0), {}, "", 128, 1);
+  const std::vector<Candidate> own =
+      own_candidates(server_.describe({}).databases(0), {}, "", 128, 1);
   ASSERT_EQ(own.size(), 1);
   const auto open = [&] { return server_.fetch(own[0].open); };
   const uint64_t needed = own[0].estimate.working_bytes;

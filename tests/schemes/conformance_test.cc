@@ -45,10 +45,10 @@ class Conformance : public ::testing::Test {
 
     const v1::Database database = server_.describe({}).databases(0);
     const v1::Offer& offer = database.offers(0);
-    Trust trust = least_trust(offer);
-    trust.least_cover_bytes = 0;
-    trust.least_security = 0;
-    const Traffic promised = get_traffic(*open_offer(database.manifest(), offer, trust),
+    ThreatModel threat_model = least_threat_model(offer);
+    threat_model.least_cover_bytes = 0;
+    threat_model.least_security = 0;
+    const Traffic promised = get_traffic(*open_offer(database.manifest(), offer, threat_model),
                                          open_message(database, offer), sample.keys.size());
     EXPECT_EQ(fetched.stats.traffic.up, promised.up);
     EXPECT_EQ(fetched.stats.traffic.down, promised.down);

@@ -9,13 +9,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const Gate::Clock::time_point kStart = Gate::Clock::now();
+const AdmissionController::Clock::time_point kStart = AdmissionController::Clock::now();
 
 // How many calls are taken at one instant.
-size_t burst(Gate& gate, const Caller& caller, Gate::Clock::time_point now = kStart) {
+size_t burst(AdmissionController& admission, const Caller& caller,
+             AdmissionController::Clock::time_point now = kStart) {
   for (size_t taken = 0; taken < 1000; ++taken) {
     try {
-      gate.admit_call(caller, now);
+      admission.admit_call(caller, now);
     } catch (const OverLimit&) {
       return taken;
     }
@@ -28,28 +29,28 @@ size_t burst(Gate& gate, const Caller& caller, Gate::Clock::time_point now = kSt
 bool are_one_client(const Caller& first, const Caller& second,
                     const std::vector<std::string>& tokens = {}) {
   for (size_t tries = 0; tries < 2; ++tries) {
-    Gate gate({.rate = 1});
-    if (!tokens.empty()) gate.set_tokens(tokens);
-    burst(gate, first);
-    if (burst(gate, second) > 0) return false;
+    AdmissionController admission({.rate = 1});
+    if (!tokens.empty()) admission.set_tokens(tokens);
+    burst(admission, first);
+    if (burst(admission, second) > 0) return false;
   }
   return true;
 }
 
-TEST(Gate, ARateAllowsABurstAndThenKeepsPace) {
-  Gate gate({.rate = 5});
+TEST(AdmissionController, ARateAllowsABurstAndThenKeepsPace) {
+  AdmissionController admission({.rate = 5});
   const Caller caller{.peer = "ipv4:192.0.2.1:1"};
-  EXPECT_EQ(burst(gate, caller), 50);
-  EXPECT_EQ(burst(gate, caller, kStart + 100ms), 0);
-  EXPECT_EQ(burst(gate, caller, kStart + 2s), 10);
-  EXPECT_EQ(burst(gate, caller, kStart + 1h), 50);
-  Gate slow({.rate = 0.1});
+  EXPECT_EQ(burst(admission, caller), 50);
+  EXPECT_EQ(burst(admission, caller, kStart + 100ms), 0);
+  EXPECT_EQ(burst(admission, caller, kStart + 2s), 10);
+  EXPECT_EQ(burst(admission, caller, kStart + 1h), 50);
+  AdmissionController slow({.rate = 0.1});
   EXPECT_EQ(burst(slow, caller), 16);
-  Gate open({});
+  AdmissionController open({});
   EXPECT_EQ(burst(open, caller), 1000);
 }
 
-TEST(Gate, AClientIsItsTokenOrElseItsCertificateOrElseItsNetwork) {
+TEST(AdmissionController, AClientIsItsTokenOrElseItsCertificateOrElseItsNetwork) {
   EXPECT_TRUE(are_one_client({.peer = "ipv4:192.0.2.1:1"}, {.peer = "ipv4:192.0.2.1:2"}));
   EXPECT_FALSE(are_one_client({.peer = "ipv4:192.0.2.1:1"}, {.peer = "ipv4:192.0.2.2:1"}));
   EXPECT_TRUE(
@@ -62,25 +63,25 @@ TEST(Gate, AClientIsItsTokenOrElseItsCertificateOrElseItsNetwork) {
   EXPECT_FALSE(are_one_client({"Bearer x", "a"}, {"Bearer y", "a"}, {"x", "y"}));
 }
 
-TEST(Gate, OnlyAWholeTokenPasses) {
-  Gate gate({});
-  gate.set_tokens({"first", "second"});
-  EXPECT_NO_THROW(gate.admit_call({"Bearer second"}));
+TEST(AdmissionController, OnlyAWholeTokenPasses) {
+  AdmissionController admission({});
+  admission.set_tokens({"first", "second"});
+  EXPECT_NO_THROW(admission.admit_call({"Bearer second"}));
   for (const char* header :
        {"", "Bearer", "Bearer ", "first", "Basic first", "Bearer firs", "Bearer first1"}) {
-    EXPECT_THROW(gate.admit_call({header}), NotAuthenticated) << header;
-    EXPECT_THROW(gate.admit_stream({header}), NotAuthenticated) << header;
+    EXPECT_THROW(admission.admit_call({header}), NotAuthenticated) << header;
+    EXPECT_THROW(admission.admit_stream({header}), NotAuthenticated) << header;
   }
 }
 
-TEST(Gate, AStreamHoldsItsPlaceUntilItIsDropped) {
-  Gate gate({.streams = 2, .client_streams = 1});
-  std::vector<std::shared_ptr<void>> places{gate.admit_stream({.certificate = "a"})};
-  EXPECT_THAT([&] { gate.admit_stream({.certificate = "a"}); },
+TEST(AdmissionController, AStreamHoldsItsPlaceUntilItIsDropped) {
+  AdmissionController admission({.streams = 2, .client_streams = 1});
+  std::vector<std::shared_ptr<void>> places{admission.admit_stream({.certificate = "a"})};
+  EXPECT_THAT([&] { admission.admit_stream({.certificate = "a"}); },
               fails(ErrorKind::kUnavailable, "this client"));
   places.clear();
-  EXPECT_NO_THROW(gate.admit_stream({.certificate = "a"}));
-  EXPECT_EQ(gate.open_streams(), 0);
+  EXPECT_NO_THROW(admission.admit_stream({.certificate = "a"}));
+  EXPECT_EQ(admission.open_streams(), 0);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ class Grpc : public ::testing::Test {
   void start(const SharedDatabase& database, const std::string& scheme,
              std::chrono::milliseconds patience = 30s) {
     local_.publish(database, {scheme});
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.library,
+    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.registry,
                                            ServiceOptions{{.idle = patience}});
     server_->start_serving();
     client_ = connect(server_->address());
@@ -211,7 +211,7 @@ TEST_F(Grpc, AClientThatDoesNotReadHoldsUpNobodyAndIsCancelled) {
 TEST_F(Grpc, ClientsMayHangUpWhileTheirQueriesWait) {
   start(build("t.csv", numbered_csv(3000)), "lwe");
   {
-    const auto hold = local_.batcher.lease();
+    const auto hold = local_.batcher.lock_devices();
     const auto impatient = connect(server_->address(), {.stream_timeout = 200ms});
     EXPECT_THAT([&] { get(*impatient, {"key1", "key2"}); },
                 fails(ErrorKind::kUnavailable, "silent"));
@@ -246,7 +246,7 @@ TEST_F(Grpc, AStaleClientRecovers) {
 }
 
 TEST_F(Grpc, AServerThatIsPreparingSaysSo) {
-  const GrpcServer server({"127.0.0.1", 0}, local_.library);
+  const GrpcServer server({"127.0.0.1", 0}, local_.registry);
   EXPECT_THAT([&] { connect(server.address())->describe({}); },
               fails(ErrorKind::kUnavailable, "preparing"));
 }

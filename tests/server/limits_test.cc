@@ -19,7 +19,7 @@ class Limits : public ::testing::Test {
  protected:
   void start(const ServiceLimits& limits, const std::string& scheme = "lwe") {
     local_.publish(build("t.csv", numbered_csv(3000)), {scheme});
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.library,
+    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.registry,
                                            ServiceOptions{limits});
     server_->start_serving();
     client_ = connect(server_->address());
@@ -135,14 +135,14 @@ TEST_F(Limits, KeysAndUnfinishedMessagesCountAgainstTheQueue) {
   get(local_, {"0"});
   await([&] { return local_.batcher.queued_bytes() == 0; });
   ASSERT_GT(keys, 1000);
-  auto exchange = local_.library.open(open_message(described, described.offers(0)));
-  exchange->receive(piece(v1::KIND_KEYS, 1000));
+  auto server_stream = local_.registry.open(open_message(described, described.offers(0)));
+  server_stream->receive(piece(v1::KIND_KEYS, 1000));
   EXPECT_EQ(local_.batcher.queued_bytes(), 1000);
   v1::Frame rest = piece(v1::KIND_KEYS, keys - 1000, 1000);
   rest.set_last(true);
-  exchange->receive(rest);
+  server_stream->receive(rest);
   EXPECT_EQ(local_.batcher.queued_bytes(), keys);
-  exchange = nullptr;
+  server_stream = nullptr;
   EXPECT_EQ(local_.batcher.queued_bytes(), 0);
 }
 

@@ -18,9 +18,9 @@ class StreamEnd : public ::testing::Test {
  protected:
   // The queue takes one query at a time.
   void start(std::chrono::milliseconds grace = 60s) {
-    library_ = std::make_unique<Library>(batcher_, grace);
+    registry_ = std::make_unique<DatabaseRegistry>(batcher_, grace);
     publish(first_);
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, *library_);
+    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, *registry_);
     server_->start_serving();
     client_ = connect(server_->address());
     const v1::Database described = client_->describe({}).databases(0);
@@ -28,7 +28,7 @@ class StreamEnd : public ::testing::Test {
   }
 
   void publish(const SharedDatabase& database) {
-    library_->publish("test", database, {named_schemes({"xpir"}, {})});
+    registry_->publish("test", database, {named_schemes({"xpir"}, {})});
   }
 
   std::unique_ptr<Transport> ask() {
@@ -66,7 +66,7 @@ class StreamEnd : public ::testing::Test {
 
   SharedDatabase first_ = build("t.csv", "k,v\na,old\n");
   Batcher batcher_{plain_cpu(), {}, {1}};
-  std::unique_ptr<Library> library_;
+  std::unique_ptr<DatabaseRegistry> registry_;
   std::unique_ptr<GrpcServer> server_;
   std::unique_ptr<Connection> client_;
   v1::Open open_;
@@ -74,7 +74,7 @@ class StreamEnd : public ::testing::Test {
 
 TEST_F(StreamEnd, PastTheQueuesLimitAClientIsRefusedAtOnce) {
   start();
-  std::optional<Batcher::Lease> hold = batcher_.lease();
+  std::optional<Batcher::DeviceLock> hold = batcher_.lock_devices();
   const auto waiting = ask();
   await([&] { return !queue_is_empty(); });
   EXPECT_THAT([&] { get(*connect(server_->address()), {"a"}, {.patience = {}}); },
@@ -88,7 +88,7 @@ TEST_F(StreamEnd, PastTheQueuesLimitAClientIsRefusedAtOnce) {
 TEST_F(StreamEnd, AQueryWhoseClientHasGoneIsNotComputed) {
   start();
   {
-    const auto hold = batcher_.lease();
+    const auto hold = batcher_.lock_devices();
     auto stream = ask();
     await([&] { return !queue_is_empty(); });
     stream.reset();

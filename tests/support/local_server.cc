@@ -14,18 +14,19 @@ DeviceChoice plain_cpu() {
 
 class LocalServer::Stream final : public Transport {
  public:
-  Stream(Tap& server, std::unique_ptr<Exchange> exchange)
-      : server_(server), exchange_(std::move(exchange)) {
-    if (auto preamble = exchange_->start()) outgoing_.push_back(std::move(*preamble));
+  Stream(Tap& server, std::unique_ptr<ServerStream> server_stream)
+      : server_(server), server_stream_(std::move(server_stream)) {
+    if (auto preamble = server_stream_->start()) outgoing_.push_back(std::move(*preamble));
   }
   ~Stream() override { server_.note("drop"); }
 
   void write(v1::Frame frame) override {
     // A real server would stop reading here, and the two could wait on each other for ever.
-    if (unanswered_ >= exchange_->window()) throw std::logic_error("the client passed its window");
+    if (unanswered_ >= server_stream_->window())
+      throw std::logic_error("the client passed its window");
     if (server_.on_request) server_.on_request(frame);
     note("up", frame);
-    if (auto reply = exchange_->receive(frame)) {
+    if (auto reply = server_stream_->receive(frame)) {
       outgoing_.push_back(std::move(*reply));
       ++unanswered_;
     }
@@ -33,7 +34,7 @@ class LocalServer::Stream final : public Transport {
 
   void end_writes() override {
     server_.note("end");
-    exchange_->end();
+    server_stream_->end();
     ended_ = true;
   }
 
@@ -58,7 +59,7 @@ class LocalServer::Stream final : public Transport {
   }
 
   Tap& server_;
-  std::unique_ptr<Exchange> exchange_;
+  std::unique_ptr<ServerStream> server_stream_;
   std::deque<Outgoing> outgoing_;
   size_t unanswered_ = 0;
   bool ended_ = false;
@@ -66,31 +67,31 @@ class LocalServer::Stream final : public Transport {
 
 class LocalServer::Twin final : public Connection {
  public:
-  explicit Twin(const Library& library) : library_(library) {}
+  explicit Twin(const DatabaseRegistry& registry) : registry_(registry) {}
 
   v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
-    return library_.describe(request);
+    return registry_.describe(request);
   }
   void catalog(const v1::CatalogRequest& request,
                const std::function<void(ByteView)>& take) override {
-    take(library_.catalog(request).all());
+    take(registry_.catalog(request).all());
   }
   std::unique_ptr<Transport> fetch(const v1::Open& open) override {
-    return std::make_unique<Stream>(tap_, library_.open(open));
+    return std::make_unique<Stream>(tap_, registry_.open(open));
   }
   void close() override {}
 
  private:
-  const Library& library_;
+  const DatabaseRegistry& registry_;
   Tap tap_;
 };
 
 Connections LocalServer::parties() {
   Connections all{borrowed(*this)};
-  for (const v1::DescribeResponse all_described = library.describe();
+  for (const v1::DescribeResponse all_described = registry.describe();
        const v1::Database& database : all_described.databases()) {
-    while (all.size() < least_trust(database.offers(0)).parties) {
-      all.push_back(std::make_shared<Twin>(is_numbered_ ? second_party : library));
+    while (all.size() < least_threat_model(database.offers(0)).parties) {
+      all.push_back(std::make_shared<Twin>(is_numbered_ ? second_party : registry));
     }
   }
   return all;
@@ -110,27 +111,27 @@ void LocalServer::publish(const SharedDatabase& database, const std::vector<std:
     second_party.publish("test", database, {named, options});
     options.party = 1;
   }
-  library.publish("test", database, {named, options}, cache_folder);
+  registry.publish("test", database, {named, options}, cache_folder);
 }
 
 void LocalServer::catalog(const v1::CatalogRequest& request,
                           const std::function<void(ByteView)>& take) {
   note("catalog");
-  Bytes bytes = library.catalog(request).all();
+  Bytes bytes = registry.catalog(request).all();
   if (on_catalog) on_catalog(bytes);
   take(bytes);
 }
 
 v1::DescribeResponse LocalServer::describe(const v1::DescribeRequest& request) {
   note("describe");
-  v1::DescribeResponse response = library.describe(request);
+  v1::DescribeResponse response = registry.describe(request);
   if (on_describe) on_describe(response);
   return response;
 }
 
 std::unique_ptr<Transport> LocalServer::fetch(const v1::Open& open) {
   note(concat("open ", open.offer().scheme(), ' ', open.ByteSizeLong()));
-  return std::make_unique<Stream>(*this, library.open(open));
+  return std::make_unique<Stream>(*this, registry.open(open));
 }
 
 std::vector<std::string> Tap::take_transcript() {

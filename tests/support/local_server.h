@@ -38,7 +38,7 @@ class LocalServer final : public Connection, public Tap {
  public:
   explicit LocalServer(const DeviceChoice& device = plain_cpu(), const Batcher::Events& events = {},
                        const HostLimits& limits = {}, Shards* shards = nullptr)
-      : batcher(device, events, limits, shards), library(batcher), second_party(batcher) {}
+      : batcher(device, events, limits, shards), registry(batcher), second_party(batcher) {}
 
   // Under the name "test". `schemes` is as for --scheme. Where they need a party's number and the
   // options give none, this is party 1 of 2. Pools and moduli are small by default.
@@ -57,8 +57,8 @@ class LocalServer final : public Connection, public Tap {
   Connections parties();
 
   Batcher batcher;
-  Library library;
-  Library second_party;
+  DatabaseRegistry registry;
+  DatabaseRegistry second_party;
   std::atomic<bool> is_weak = false;  // whether it offers a small modulus
   std::string scheme_to_name;         // its first, if a client takes that only by name
   std::string label = "the server";

@@ -12,8 +12,8 @@
 namespace blindfetch::tree {
 namespace {
 
-double lookup_cost(const Params& params, const Goal* goal) {
-  if (goal != nullptr) return goal->score(params.estimate(goal->lookups));
+double lookup_cost(const Params& params, const CostModel* cost_model) {
+  if (cost_model != nullptr) return cost_model->score(params.estimate(cost_model->lookups));
   return params.link_seconds() + params.client_seconds() +
          (params.products() * params.product_seconds());
 }
@@ -81,12 +81,12 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
       options.modulus_bits != 0 ? options.modulus_bits : damgard_jurik::kModulusBits;
   const uint64_t plaintext = (bits / 8) - 1;
   const uint64_t lookup = lookup_bytes(manifest);
-  const Goal* goal = options.goal.get();
+  const CostModel* cost_model = options.cost_model.get();
   // A product takes in under four bytes of the database, and a reply is twice its leaf.
   const auto least_cost = [&](uint64_t leaf_bytes) {
-    if (goal == nullptr) return static_cast<double>(2 * leaf_bytes) / kLinkBytesPerSecond;
-    return goal->score(Estimate{.answer = {Unit::kBigProduct, database_bytes(manifest) / 4},
-                                .bytes_down = 2 * leaf_bytes});
+    if (cost_model == nullptr) return static_cast<double>(2 * leaf_bytes) / kLinkBytesPerSecond;
+    return cost_model->score(Estimate{.answer = {Unit::kBigProduct, database_bytes(manifest) / 4},
+                                      .bytes_down = 2 * leaf_bytes});
   };
   std::optional<Params> best;
   double least = HUGE_VAL;
@@ -101,7 +101,7 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
       if (children.size() > variant.most_levels) continue;
       const Params params(variant, manifest, {bits, aggregation, std::move(children)});
       if (!params.is_within_limits()) continue;
-      if (const double cost = lookup_cost(params, goal); cost < least) {
+      if (const double cost = lookup_cost(params, cost_model); cost < least) {
         best = params;
         least = cost;
       }

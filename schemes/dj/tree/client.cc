@@ -38,7 +38,7 @@ struct ReplyDecoder {
   Secret<uint64_t> first_slots;  // of each look-up's leaf
 };
 
-class Asking final : public Inquiry {
+class Asking final : public QueryBatch {
  public:
   Asking(const Params& params, std::span<const uint64_t> first_slots)
       : decoder_{params, std::make_shared<const PrivateKey>(PrivateKey::generate(
@@ -101,7 +101,7 @@ class Client final : public SchemeClient {
     return total;
   }
 
-  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
     return std::make_unique<Asking>(params_, first_slots);
   }
 
@@ -142,9 +142,9 @@ void open_root(const Params& params, const PrivateKey& key, ByteView root, ByteS
   damgard_jurik::write_integer(values[0], plaintext);
 }
 
-std::unique_ptr<SchemeClient> make_client(Params params, const Trust& trust) {
+std::unique_ptr<SchemeClient> make_client(Params params, const ThreatModel& threat_model) {
   if (const uint32_t bits = params.shape().modulus_bits;
-      bits < damgard_jurik::kModulusBits && trust.least_security > 0) {
+      bits < damgard_jurik::kModulusBits && threat_model.least_security > 0) {
     refuse_offer(params.variant().name,
                  concat("a ", bits, "-bit modulus is weaker than 128-bit security"));
   }

@@ -12,14 +12,15 @@ Bytes make_query(const Params& params, const damgard_jurik::PrivateKey& key, uin
 void open_root(const Params& params, const damgard_jurik::PrivateKey& key, ByteView root,
                ByteSpan plaintext);
 
-std::unique_ptr<SchemeClient> make_client(Params params, const Trust& trust);
+std::unique_ptr<SchemeClient> make_client(Params params, const ThreatModel& threat_model);
 
 template <const Variant& Scheme>
 ClientScheme client_scheme_of() {
   return {Scheme.name,
           Scheme.revision,
-          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& trust) {
-            return make_client(Params::parse(Scheme, manifest, parameters), trust);
+          [](const v1::Manifest& manifest, std::string_view parameters,
+             const ThreatModel& threat_model) {
+            return make_client(Params::parse(Scheme, manifest, parameters), threat_model);
           },
           "if composite residuosity is hard",
           false,

@@ -24,7 +24,7 @@ struct Served {
 
 // Lets a few in at a time, oldest first. With their niceness, that leaves any other thread at least
 // three quarters of a processor.
-class Gate {
+class ComputeQueue {
  public:
   static constexpr ptrdiff_t kMostInside = 3;
   static constexpr int kNiceness = 10;
@@ -32,14 +32,14 @@ class Gate {
   // The place is held until the result is dropped. `poll` may throw.
   std::shared_ptr<void> enter(const std::function<void()>& poll) {
     std::unique_lock lock(mutex_);
-    const auto place = line_.emplace(line_.end());
+    const auto place = waiting_.emplace(waiting_.end());
     lock.unlock();
     std::shared_ptr<void> held(nullptr, [this, place](void* /*nothing*/) {
       const std::scoped_lock relock(mutex_);
-      line_.erase(place);
+      waiting_.erase(place);
       left_.notify_all();
     });
-    const auto is_inside = [&] { return std::distance(line_.begin(), place) < kMostInside; };
+    const auto is_inside = [&] { return std::distance(waiting_.begin(), place) < kMostInside; };
     for (bool inside = false; !inside;) {
       poll();
       std::unique_lock waiting(mutex_);
@@ -51,12 +51,12 @@ class Gate {
  private:
   std::mutex mutex_;
   std::condition_variable left_;
-  std::list<bool> line_;
+  std::list<bool> waiting_;
 };
 
 // One for the process, as the processors are.
-Gate& gate() {
-  static Gate only;
+ComputeQueue& compute_queue() {
+  static ComputeQueue only;
   return only;
 }
 
@@ -88,9 +88,9 @@ class TreeReply final : public Reply {
       if (request_->cancelled) throw QueryCancelled();
       if (expired_()) fail(ErrorKind::kStale, "the database was replaced during the look-up");
     };
-    const std::shared_ptr<void> place = gate().enter(poll);
+    const std::shared_ptr<void> place = compute_queue().enter(poll);
     const auto self = static_cast<id_t>(gettid());
-    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + Gate::kNiceness);
+    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + ComputeQueue::kNiceness);
     ThreadPool pool(served_.threads);
     const Params& params = served_.params;
     const uint64_t count =

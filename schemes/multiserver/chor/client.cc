@@ -34,13 +34,15 @@ class Scheme final : public chunks::Scheme {
   using chunks::Scheme::Scheme;
 
   std::unique_ptr<rows::Sharing> share(Secret<uint32_t> wanted) const override {
-    return std::make_unique<Vectors>(params(), terms().parties, wanted);
+    return std::make_unique<Vectors>(params(), sizes().parties, wanted);
   }
 };
 
 std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
-                                               std::string_view parameters, const Trust& trust) {
-  return std::make_shared<Scheme>(chunks::Params::parse(kVariant, manifest, parameters), trust);
+                                               std::string_view parameters,
+                                               const ThreatModel& threat_model) {
+  return std::make_shared<Scheme>(chunks::Params::parse(kVariant, manifest, parameters),
+                                  threat_model);
 }
 
 }  // namespace

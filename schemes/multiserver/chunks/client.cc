@@ -11,40 +11,42 @@
 namespace blindfetch::chunks {
 namespace {
 
-rows::Terms terms_of(const Params& params, const Trust& trust) {
-  rows::Terms terms{params,       params.query_bytes(), params.columns(),
-                    kMostQueries, trust.parties,        trust.parties};
+rows::Sizes sizes_of(const Params& params, const ThreatModel& threat_model) {
+  rows::Sizes sizes{params,       params.query_bytes(), params.columns(),
+                    kMostQueries, threat_model.parties, threat_model.parties};
   if (params.variant().is_cut) {
-    terms.security = kSeedSecurity;
+    sizes.security = kSeedSecurity;
   } else {
     // Whole vectors are held until every party has had its own.
-    terms.most_queries =
-        std::min(kMostQueries, kMaxMessageBytes / terms.query_bytes / trust.parties);
+    sizes.most_queries =
+        std::min(kMostQueries, kMaxMessageBytes / sizes.query_bytes / threat_model.parties);
   }
-  return terms;
+  return sizes;
 }
 
 }  // namespace
 
-Scheme::Scheme(const Params& params, const Trust& trust)
-    : rows::Scheme(terms_of(params, trust)), params_(params), numbers_(trust.numbers) {
+Scheme::Scheme(const Params& params, const ThreatModel& threat_model)
+    : rows::Scheme(sizes_of(params, threat_model)),
+      params_(params),
+      numbers_(threat_model.numbers) {
   const std::string_view name = params.variant().name;
-  if (trust.ramp > 1)
+  if (threat_model.ramp > 1)
     fail(ErrorKind::kInput, name, " has no --ramp; leave it out, or use goldberg");
   if (!params.variant().is_cut) {
-    if (product_within(params.query_bytes() * params.rows_per_lookup(), trust.parties,
+    if (product_within(params.query_bytes() * params.rows_per_lookup(), threat_model.parties,
                        4 * kMaxMessageBytes))
       return;
     refuse_offer(name,
                  concat(params.rows(), " rows are past the client's limits for this many parties"));
   }
-  if (trust.parties != params.chunks()) {
+  if (threat_model.parties != params.chunks()) {
     fail(ErrorKind::kInput, name, " is served by ", params.chunks(), " parties, and ",
-         trust.parties, " are named; give a --server for each");
+         threat_model.parties, " are named; give a --server for each");
   }
-  if (params.held() <= trust.threshold) {
+  if (params.held() <= threat_model.threshold) {
     fail(ErrorKind::kNotFound, "under the servers' ", name, ", ", params.held(), " of the ",
-         trust.parties, " parties together could learn the key; pass --threshold ",
+         threat_model.parties, " parties together could learn the key; pass --threshold ",
          params.held() - 1, " to accept that");
   }
 }

@@ -11,7 +11,7 @@ namespace blindfetch::chunks {
 class Scheme : public rows::Scheme {
  public:
   // Refuses a cut that would protect less than the user asks for.
-  Scheme(const Params& params, const Trust& trust);
+  Scheme(const Params& params, const ThreatModel& threat_model);
 
   const Params& params() const { return params_; }
   Work scan() const override { return {Unit::kXorScan, resident_bytes()}; }

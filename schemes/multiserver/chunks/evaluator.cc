@@ -9,47 +9,51 @@ namespace {
 // time of one row more or less, if a row took longer than a few microseconds.
 constexpr uint64_t kWidestSkipped = 64 * kKiB;
 
-Rows<uint8_t> bytes_at(const Seats& seats, size_t offset) {
-  return {reinterpret_cast<uint8_t*>(seats.words.data) + offset,
-          seats.words.stride * sizeof(uint32_t)};
+Rows<uint8_t> bytes_at(const BatchState& batch_state, size_t offset) {
+  return {reinterpret_cast<uint8_t*>(batch_state.words.data) + offset,
+          batch_state.words.stride * sizeof(uint32_t)};
 }
 
 }  // namespace
 
-Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& database,
-                   const Params& params, std::span<const Stripe> stripes, Scan scan)
-    : device_(site.store.device()),
-      scan_(std::move(scan)),
+Evaluator::Evaluator(const DeviceContext& device_context,
+                     const std::shared_ptr<const Database>& database, const Params& params,
+                     std::span<const Stripe> stripes, ChunkRange range)
+    : device_(device_context.memory_manager.device()),
+      range_(std::move(range)),
       selection_bytes_(round_up(params.selection_bytes(), 64)),
-      reads_every_row_(!scan_.by_keys && params.columns() > kWidestSkipped),
-      reservation_(site.store.reserve(scan_.reserved_bytes / site.devices)) {
+      reads_every_row_(!range_.by_keys && params.columns() > kWidestSkipped),
+      reservation_(
+          device_context.memory_manager.reserve(range_.reserved_bytes / device_context.devices)) {
   const uint64_t rows = params.chunk_rows();
   const SlotView view{params.row_bytes(), params.row_bytes(), params.chunks() * rows,
                       params.columns()};
   for (const Stripe& stripe : stripes) {
     Part& part = stripes_.emplace_back(Part{stripe.columns});
-    for (size_t i = 0; i < scan_.chunks.size(); ++i) {
-      const auto cut =
-          SlotTiles::plain(site.store, database, view, stripe, scan_.chunks[i] * rows, rows);
+    for (size_t i = 0; i < range_.chunks.size(); ++i) {
+      const auto cut = SlotTiles::plain(device_context.memory_manager, database, view, stripe,
+                                        range_.chunks[i] * rows, rows);
       for (size_t tile = 0; tile < cut.tiles().size(); ++tile) {
         part.tiles.push_back(cut.tiles()[tile]);
         part.bands.push_back({(i * selection_bytes_) + (cut.first_row(tile) / 8), cut.rows(tile)});
       }
     }
   }
-  max_batch_ =
-      std::clamp<size_t>(site.store.work_bytes() / (seat_words(0) * sizeof(uint32_t)), 1, 1024);
+  max_batch_ = std::clamp<size_t>(
+      device_context.memory_manager.work_bytes() / (state_words(0) * sizeof(uint32_t)), 1, 1024);
 }
 
 // An odd number of lines, to spread the seats over the cache's sets.
-size_t Answerer::seat_words(size_t stripe) const {
+size_t Evaluator::state_words(size_t stripe) const {
   return ((sum_offset() + stripes_[stripe].columns) | 64U) / sizeof(uint32_t);
 }
 
-void Answerer::board(size_t /*stripe*/, std::span<const Query> queries, const Seats& seats) {
-  device_.zero(seats.words.data, seats.count * seats.words.stride * sizeof(uint32_t));
-  if (!scan_.by_keys) {
-    device_.upload_rows(bytes_at(seats, 0), views_of(queries));
+void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
+                              const BatchState& batch_state) {
+  device_.zero(batch_state.words.data,
+               batch_state.count * batch_state.words.stride * sizeof(uint32_t));
+  if (!range_.by_keys) {
+    device_.upload_rows(bytes_at(batch_state, 0), views_of(queries));
     return;
   }
   Secret<uint8_t> keys;
@@ -58,33 +62,33 @@ void Answerer::board(size_t /*stripe*/, std::span<const Query> queries, const Se
     keys.insert(keys.end(), query.bytes.begin(), query.bytes.end());
   device_.upload(keys_.reserve(device_, keys.size() / sizeof(uint32_t)), keys);
   device_.wait();
-  for (size_t i = 0; i < scan_.chunks.size(); ++i) {
-    device_.expand_keys(
-        {seats.count,
-         {keys_.data(), kKeyBytes / sizeof(uint32_t)},
-         scan_.chunks[i],
-         selection_bytes_ / 64,
-         {seats.words.data + (i * selection_bytes_ / sizeof(uint32_t)), seats.words.stride}});
+  for (size_t i = 0; i < range_.chunks.size(); ++i) {
+    device_.expand_keys({batch_state.count,
+                         {keys_.data(), kKeyBytes / sizeof(uint32_t)},
+                         range_.chunks[i],
+                         selection_bytes_ / 64,
+                         {batch_state.words.data + (i * selection_bytes_ / sizeof(uint32_t)),
+                          batch_state.words.stride}});
   }
   device_.zero(keys_.data(), keys.size());
 }
 
-void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-                     const Seats& seats) {
+void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                             const BatchState& batch_state) {
   const Part& part = stripes_[stripe];
-  const Rows<uint8_t> selections = bytes_at(seats, part.bands[tile].selection_offset);
+  const Rows<uint8_t> selections = bytes_at(batch_state, part.bands[tile].selection_offset);
   device_.xor_product({{static_cast<const uint8_t*>(memory.get()), part.columns},
                        part.bands[tile].rows,
                        part.columns,
-                       seats.count,
+                       batch_state.count,
                        {selections.data, selections.stride},
-                       bytes_at(seats, sum_offset()),
+                       bytes_at(batch_state, sum_offset()),
                        reads_every_row_});
 }
 
-std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
-  const auto [sums, stride] = bytes_at(seats, sum_offset());
-  return device_.download_rows({sums, stride}, seats.count, stripes_[stripe].columns);
+std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+  const auto [sums, stride] = bytes_at(batch_state, sum_offset());
+  return device_.download_rows({sums, stride}, batch_state.count, stripes_[stripe].columns);
 }
 
 }  // namespace blindfetch::chunks

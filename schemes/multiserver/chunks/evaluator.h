@@ -8,25 +8,26 @@
 
 namespace blindfetch::chunks {
 
-struct Scan {
+struct ChunkRange {
   std::vector<uint32_t> chunks;
   // Whether a query is a key, which the device expands. If not, it is the bits of the one chunk.
   bool by_keys;
   uint64_t reserved_bytes = 0;  // of the host's memory, for answers that are kept
 };
 
-class Answerer final : public Workload {
+class Evaluator final : public Workload {
  public:
-  Answerer(const Site& site, const std::shared_ptr<const Database>& database, const Params& params,
-           std::span<const Stripe> stripes, Scan scan);
+  Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
+            const Params& params, std::span<const Stripe> stripes, ChunkRange range);
 
   size_t max_batch() const override { return max_batch_; }
-  size_t seat_words(size_t stripe) const override;
+  size_t state_words(size_t stripe) const override;
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
-  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
-  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-             const Seats& seats) override;
-  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+  void begin_queries(size_t stripe, std::span<const Query> queries,
+                     const BatchState& batch_state) override;
+  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                    const BatchState& batch_state) override;
+  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
   struct Band {
@@ -41,10 +42,10 @@ class Answerer final : public Workload {
   };
 
   // A seat has a selection for each chunk, and then the sum.
-  size_t sum_offset() const { return scan_.chunks.size() * selection_bytes_; }
+  size_t sum_offset() const { return range_.chunks.size() * selection_bytes_; }
 
   Device& device_;
-  Scan scan_;
+  ChunkRange range_;
   size_t selection_bytes_;  // in whole blocks of the cipher
   bool reads_every_row_;
   std::shared_ptr<void> reservation_;

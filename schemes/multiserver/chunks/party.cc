@@ -9,32 +9,32 @@ namespace blindfetch::chunks {
 namespace {
 
 // Of the pairs that have no sum, end to end.
-Bytes keys_of(std::span<const Pair> pairs) {
+Bytes keys_of(std::span<const PrecomputedShare> shares) {
   Bytes keys;
-  keys.reserve(pairs.size() * kKeyBytes);
-  for (const Pair& pair : pairs) {
-    if (!pair.sum.empty()) continue;
+  keys.reserve(shares.size() * kKeyBytes);
+  for (const PrecomputedShare& share : shares) {
+    if (!share.sum.empty()) continue;
     keys.resize(keys.size() + kKeyBytes);
-    write_key(pair.seed, ByteSpan(keys).last(kKeyBytes));
+    write_key(share.seed, ByteSpan(keys).last(kKeyBytes));
   }
   return keys;
 }
 
 // Both replies come in the same stripes.
-class PairedReply final : public Reply {
+class CombinedReply final : public Reply {
  public:
-  PairedReply(std::unique_ptr<Reply> own, std::unique_ptr<Reply> others, std::vector<Pair> pairs,
-              std::shared_ptr<Request> held)
+  CombinedReply(std::unique_ptr<Reply> own, std::unique_ptr<Reply> others,
+                std::vector<PrecomputedShare> shares, std::shared_ptr<Request> held)
       : own_(std::move(own)),
         others_(std::move(others)),
-        pairs_(std::move(pairs)),
+        shares_(std::move(shares)),
         held_(std::move(held)) {}
 
   uint64_t size() const override { return own_->size(); }
 
   Bytes next_part() override {
-    const uint64_t columns = size() / pairs_.size();
-    const ByteView sum = pairs_[done_ / columns].sum;
+    const uint64_t columns = size() / shares_.size();
+    const ByteView sum = shares_[done_ / columns].sum;
     Bytes part = own_->next_part();
     if (sum.empty()) {
       xor_into(part, others_->next_part());
@@ -53,7 +53,7 @@ class PairedReply final : public Reply {
  private:
   std::unique_ptr<Reply> own_;
   std::unique_ptr<Reply> others_;  // for the pairs that have no sum, if any
-  std::vector<Pair> pairs_;
+  std::vector<PrecomputedShare> shares_;
   std::shared_ptr<Request> held_;  // counts the sums against the queue's limit
   uint64_t done_ = 0;
 };
@@ -70,18 +70,19 @@ Party::Party(const ServerContext& context, const Params& params, uint64_t reserv
                   std::min(kWidest * devices, context.options.stripe_output_bytes / 2), devices);
   stripe_bytes_.reserve(stripes.size());
   for (const Stripe& stripe : stripes) stripe_bytes_.push_back(stripe.columns);
-  const auto add_lane = [&](const Scan& scan) {
+  const auto add_prepared = [&](const ChunkRange& range) {
     return batcher_.add(
-        [database = context.database, params, stripes, scan](const Site& site) {
-          return std::make_unique<Answerer>(site, database, params, site.own(stripes), scan);
+        [database = context.database, params, stripes, range](const DeviceContext& device_context) {
+          return std::make_unique<Evaluator>(device_context, database, params,
+                                             device_context.own(stripes), range);
         },
         stripes.size());
   };
   const uint32_t own = params.variant().is_cut ? context.options.party - 1 : 0;
-  Scan others{{}, true, reserved_bytes};
+  ChunkRange others{{}, true, reserved_bytes};
   for (uint32_t i = 1; i < params.held(); ++i) others.chunks.push_back((own + i) % params.chunks());
-  if (!others.chunks.empty()) others_ = add_lane(others);
-  own_ = add_lane({{own}, false});  // last, for the first claim on memory
+  if (!others.chunks.empty()) others_ = add_prepared(others);
+  own_ = add_prepared({{own}, false});  // last, for the first claim on memory
 }
 
 void Party::require_offered(std::string_view parameters) const {
@@ -91,48 +92,49 @@ void Party::require_offered(std::string_view parameters) const {
   });
 }
 
-std::unique_ptr<Reply> Party::answer(Bytes selections, std::vector<Pair> pairs) const {
+std::unique_ptr<Reply> Party::answer(Bytes selections, std::vector<PrecomputedShare> shares) const {
   auto own = std::make_unique<StripedReply>(batcher_, own_, std::move(selections),
                                             params_.selection_bytes(), stripe_bytes_);
-  if (pairs.empty()) return own;
+  if (shares.empty()) return own;
   // A slow reader holds no more in sums than it could in answers. The rest are computed again.
   const size_t most_sums = divide_up(2 * kStripeOutputBytes, params_.columns());
-  for (size_t i = most_sums; i < pairs.size(); ++i) pairs[i].sum = Secret<uint8_t>();
-  Bytes keys = keys_of(pairs);
+  for (size_t i = most_sums; i < shares.size(); ++i) shares[i].sum = Secret<uint8_t>();
+  Bytes keys = keys_of(shares);
   auto held =
-      batcher_.admit({}, nullptr, (pairs.size() - (keys.size() / kKeyBytes)) * params_.columns());
+      batcher_.admit({}, nullptr, (shares.size() - (keys.size() / kKeyBytes)) * params_.columns());
   std::unique_ptr<Reply> others;
   if (!keys.empty()) {
     others = std::make_unique<StripedReply>(batcher_, others_, std::move(keys), kKeyBytes,
                                             stripe_bytes_);
   }
-  return std::make_unique<PairedReply>(std::move(own), std::move(others), std::move(pairs),
-                                       std::move(held));
+  return std::make_unique<CombinedReply>(std::move(own), std::move(others), std::move(shares),
+                                         std::move(held));
 }
 
-bool Party::precompute(std::span<Pair> pairs, const std::stop_token& stop) const {
+bool Party::precompute(std::span<PrecomputedShare> shares, const std::stop_token& stop) const {
   const auto request = std::make_shared<Request>();
-  request->message = keys_of(pairs);
-  for (Pair& pair : pairs) pair.sum.reserve(params_.columns());
+  request->message = keys_of(shares);
+  for (PrecomputedShare& share : shares) share.sum.reserve(params_.columns());
   // A stripe for each device at a time, so that few answers are in hand twice.
   for (size_t first = 0; first < stripe_bytes_.size(); first += batcher_.devices()) {
     std::vector<Query> queries;
     for (size_t stripe = first; stripe < std::min(stripe_bytes_.size(), first + batcher_.devices());
          ++stripe) {
-      for (size_t i = 0; i < pairs.size(); ++i) {
+      for (size_t i = 0; i < shares.size(); ++i) {
         queries.push_back(
             {stripe, ByteView(request->message).subspan(i * kKeyBytes, kKeyBytes), request});
       }
     }
-    std::vector<Batcher::Ticket> tickets = batcher_.submit(others_, queries, Priority::kIdle);
-    for (size_t i = 0; i < tickets.size(); ++i) {
+    std::vector<Batcher::PendingResponse> responses =
+        batcher_.submit(others_, queries, Priority::kIdle);
+    for (size_t i = 0; i < responses.size(); ++i) {
       // Under load nothing would even refuse them, so this cannot wait to be woken.
       do {
         if (stop.stop_requested()) return false;
-      } while (tickets[i].answer.wait_for(std::chrono::milliseconds(20)) !=
+      } while (responses[i].answer.wait_for(std::chrono::milliseconds(20)) !=
                std::future_status::ready);
-      Bytes part = tickets[i].answer.get();
-      Secret<uint8_t>& sum = pairs[i % pairs.size()].sum;
+      Bytes part = responses[i].answer.get();
+      Secret<uint8_t>& sum = shares[i % shares.size()].sum;
       sum.insert(sum.end(), part.begin(), part.end());
       wipe(part.data(), part.size());
     }

@@ -9,7 +9,7 @@
 namespace blindfetch::chunks {
 
 // A seed, and the XOR of the rows that it selects from the party's other chunks.
-struct Pair {
+struct PrecomputedShare {
   Secret<uint8_t> seed;
   Secret<uint8_t> sum;  // empty if it is yet to be computed
 };
@@ -26,18 +26,18 @@ class Party {
 
   // Each reply is the XOR of what its bits select from the party's own chunk and of its pair's sum.
   // Where the database is not cut, there are no pairs.
-  std::unique_ptr<Reply> answer(Bytes selections, std::vector<Pair> pairs = {}) const;
+  std::unique_ptr<Reply> answer(Bytes selections, std::vector<PrecomputedShare> shares = {}) const;
 
   // Fills in their sums while no query waits. False if it was stopped first.
-  bool precompute(std::span<Pair> pairs, const std::stop_token& stop) const;
+  bool precompute(std::span<PrecomputedShare> shares, const std::stop_token& stop) const;
 
  private:
   Params params_;
   v1::Manifest manifest_;
   Batcher& batcher_;
   std::vector<size_t> stripe_bytes_;
-  std::shared_ptr<Lane> others_;
-  std::shared_ptr<Lane> own_;
+  std::shared_ptr<PreparedDatabase> others_;
+  std::shared_ptr<PreparedDatabase> own_;
 };
 
 // The messages of queries that all three take.

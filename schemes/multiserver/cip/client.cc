@@ -10,9 +10,9 @@ class ServersSeeds final : public chunks::SeededSharing {
  public:
   using SeededSharing::SeededSharing;
 
-  bool needs_greetings() const override { return true; }
+  bool needs_handshake() const override { return true; }
 
-  void greet(size_t party, Channel& channel) override {
+  void handshake(size_t party, Channel& channel) override {
     const ByteSpan seeds = seeds_of(party);
     Bytes count;
     append_le(count, static_cast<uint32_t>(seeds.size() / chunks::kSeedBytes));
@@ -28,7 +28,7 @@ class Scheme final : public chunks::Scheme {
   // The pool has the sums over all chunks but the party's own.
   Work scan() const override { return {Unit::kXorScan, resident_bytes() / params().held()}; }
 
-  Traffic greeting(size_t queries) const override {
+  Traffic handshake_traffic(size_t queries) const override {
     return {wire_bytes(kSeeds, sizeof(uint32_t)), wire_bytes(kSeeds, queries * chunks::kSeedBytes)};
   }
 
@@ -40,8 +40,10 @@ class Scheme final : public chunks::Scheme {
 }  // namespace
 
 std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
-                                               std::string_view parameters, const Trust& trust) {
-  return std::make_shared<Scheme>(chunks::Params::parse(kVariant, manifest, parameters), trust);
+                                               std::string_view parameters,
+                                               const ThreatModel& threat_model) {
+  return std::make_shared<Scheme>(chunks::Params::parse(kVariant, manifest, parameters),
+                                  threat_model);
 }
 
 ClientScheme client_scheme() {

@@ -6,6 +6,7 @@
 namespace blindfetch::cip {
 
 std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
-                                               std::string_view parameters, const Trust& trust);
+                                               std::string_view parameters,
+                                               const ThreatModel& threat_model);
 
 }  // namespace blindfetch::cip

@@ -10,9 +10,9 @@ namespace {
 
 class SeedsReply final : public Reply {
  public:
-  explicit SeedsReply(std::span<const PairPool::Loan> loans) {
-    for (const PairPool::Loan& loan : loans)
-      seeds_.insert(seeds_.end(), loan.seed.begin(), loan.seed.end());
+  explicit SeedsReply(std::span<const SharePool::SeedReservation> reservations) {
+    for (const SharePool::SeedReservation& reservation : reservations)
+      seeds_.insert(seeds_.end(), reservation.seed.begin(), reservation.seed.end());
   }
 
   uint64_t size() const override { return seeds_.size(); }
@@ -24,11 +24,11 @@ class SeedsReply final : public Reply {
 
 class Queries final : public chunks::PartySession {
  public:
-  Queries(std::shared_ptr<const chunks::Party> party, std::shared_ptr<PairPool> pool)
+  Queries(std::shared_ptr<const chunks::Party> party, std::shared_ptr<SharePool> pool)
       : PartySession(std::move(party)), pool_(std::move(pool)) {}
 
   ~Queries() override {
-    while (used_ < loans_.size()) next_pair();
+    while (used_ < reservations_.size()) next_share();
   }
 
   size_t largest_message(v1::Kind kind) const override {
@@ -36,32 +36,32 @@ class Queries final : public chunks::PartySession {
   }
 
   std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
-    if (kind == v1::KIND_SEEDS) return lend(message);
-    std::vector<chunks::Pair> pairs(count_queries(message));
-    if (pairs.size() > loans_.size() - used_) {
+    if (kind == v1::KIND_SEEDS) return reserve(message);
+    std::vector<chunks::PrecomputedShare> shares(count_queries(message));
+    if (shares.size() > reservations_.size() - used_) {
       fail(ErrorKind::kInput,
            "malformed query: each takes a seed, and this stream has too few left");
     }
-    for (chunks::Pair& pair : pairs) pair = next_pair();
-    return party().answer(std::move(message), std::move(pairs));
+    for (chunks::PrecomputedShare& share : shares) share = next_share();
+    return party().answer(std::move(message), std::move(shares));
   }
 
  private:
-  std::unique_ptr<Reply> lend(ByteView message) {
+  std::unique_ptr<Reply> reserve(ByteView message) {
     const uint32_t count =
         message.size() == sizeof(uint32_t) ? load_le<uint32_t>(message.data()) : 0;
-    if (!loans_.empty() || count == 0 || count > chunks::kMostQueries) {
+    if (!reservations_.empty() || count == 0 || count > chunks::kMostQueries) {
       fail(ErrorKind::kInput, "malformed query: a stream asks once, for 1 to ",
            chunks::kMostQueries, " seeds");
     }
-    loans_ = pool_->lend(count);
-    return std::make_unique<SeedsReply>(loans_);
+    reservations_ = pool_->reserve(count);
+    return std::make_unique<SeedsReply>(reservations_);
   }
 
-  chunks::Pair next_pair() { return pool_->redeem(std::move(loans_[used_++])); }
+  chunks::PrecomputedShare next_share() { return pool_->claim(std::move(reservations_[used_++])); }
 
-  std::shared_ptr<PairPool> pool_;
-  std::vector<PairPool::Loan> loans_;
+  std::shared_ptr<SharePool> pool_;
+  std::vector<SharePool::SeedReservation> reservations_;
   size_t used_ = 0;
 };
 
@@ -75,8 +75,8 @@ class Server final : public SchemeServer {
  public:
   Server(const ServerContext& context, const chunks::Params& params)
       : party_(std::make_shared<const chunks::Party>(
-            context, params, PairPool::most_bytes(params, batch_for(context, params)))),
-        pool_(std::make_shared<PairPool>(party_, batch_for(context, params))) {}
+            context, params, SharePool::most_bytes(params, batch_for(context, params)))),
+        pool_(std::make_shared<SharePool>(party_, batch_for(context, params))) {}
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
     party_->require_offered(parameters);
@@ -87,7 +87,7 @@ class Server final : public SchemeServer {
 
  private:
   std::shared_ptr<const chunks::Party> party_;
-  std::shared_ptr<PairPool> pool_;
+  std::shared_ptr<SharePool> pool_;
 };
 
 }  // namespace

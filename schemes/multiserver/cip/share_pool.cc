@@ -15,45 +15,45 @@ Secret<uint8_t> fresh_seed() {
 
 }  // namespace
 
-PairPool::PairPool(std::shared_ptr<const chunks::Party> party, size_t batch)
+SharePool::SharePool(std::shared_ptr<const chunks::Party> party, size_t batch)
     : party_(std::move(party)),
       batch_(batch),
       refiller_([this](const std::stop_token& stop) { refill_until(stop); }) {}
 
 // Once it is low, a stream has pairs for only one look-up, so that a few cannot take the rest.
-std::vector<PairPool::Loan> PairPool::lend(size_t count) {
-  std::vector<Loan> loans;
-  loans.reserve(count);
+std::vector<SharePool::SeedReservation> SharePool::reserve(size_t count) {
+  std::vector<SeedReservation> reservations;
+  reservations.reserve(count);
   const size_t most_lent = divide_up(batch_, 2);
   const std::scoped_lock lock(mutex_);
-  while (loans.size() < count) {
-    if (ready_.empty() || loans.size() >= most_lent ||
-        (is_low() && loans.size() >= party_->params().rows_per_lookup())) {
-      loans.push_back({fresh_seed(), loans_++});
+  while (reservations.size() < count) {
+    if (ready_.empty() || reservations.size() >= most_lent ||
+        (is_low() && reservations.size() >= party_->params().rows_per_lookup())) {
+      reservations.push_back({fresh_seed(), reservations_++});
       continue;
     }
-    lent_.emplace(loans_, std::move(ready_.front().sum));
-    loans.push_back({std::move(ready_.front().seed), loans_++});
+    reserved_.emplace(reservations_, std::move(ready_.front().sum));
+    reservations.push_back({std::move(ready_.front().seed), reservations_++});
     ready_.pop_front();
-    if (lent_.size() > most_lent) lent_.erase(lent_.begin());
+    if (reserved_.size() > most_lent) reserved_.erase(reserved_.begin());
   }
   if (is_low()) drawn_.notify_one();
-  return loans;
+  return reservations;
 }
 
-chunks::Pair PairPool::redeem(Loan loan) {
+chunks::PrecomputedShare SharePool::claim(SeedReservation reservation) {
   const std::scoped_lock lock(mutex_);
-  const auto held = lent_.extract(loan.number);
-  return {std::move(loan.seed), held ? std::move(held.mapped()) : Secret<uint8_t>()};
+  const auto held = reserved_.extract(reservation.number);
+  return {std::move(reservation.seed), held ? std::move(held.mapped()) : Secret<uint8_t>()};
 }
 
-PoolStatus PairPool::status() const {
+PoolStatus SharePool::status() const {
   const std::scoped_lock lock(mutex_);
   return {ready_.size(), batch_, is_low() && !failing_, last_seconds_};
 }
 
 // A failure is not reported here. Queries meet the same one when the pool is empty.
-void PairPool::refill_until(const std::stop_token& stop) {
+void SharePool::refill_until(const std::stop_token& stop) {
   constexpr std::chrono::seconds kLongestPause(64);
   std::chrono::seconds pause(1);
   std::unique_lock lock(mutex_);
@@ -61,22 +61,22 @@ void PairPool::refill_until(const std::stop_token& stop) {
     failing_ = false;
     lock.unlock();
     const Stopwatch watch;
-    std::vector<chunks::Pair> pairs;
+    std::vector<chunks::PrecomputedShare> shares;
     try {
-      pairs.resize(batch_);
-      for (chunks::Pair& pair : pairs) pair.seed = fresh_seed();
-      if (!party_->precompute(pairs, stop)) return;
+      shares.resize(batch_);
+      for (chunks::PrecomputedShare& share : shares) share.seed = fresh_seed();
+      if (!party_->precompute(shares, stop)) return;
     } catch (const std::exception&) {
-      pairs.clear();
+      shares.clear();
     }
     lock.lock();
-    if (pairs.empty()) {
+    if (shares.empty()) {
       failing_ = true;
       drawn_.wait_for(lock, stop, pause, [] { return false; });
       pause = std::min(2 * pause, kLongestPause);
       continue;
     }
-    std::ranges::move(pairs, std::back_inserter(ready_));
+    std::ranges::move(shares, std::back_inserter(ready_));
     last_seconds_ = watch.seconds();
     pause = std::chrono::seconds(1);
   }

@@ -12,11 +12,11 @@
 namespace blindfetch::cip {
 
 // Safe from several threads.
-class PairPool {
+class SharePool {
  public:
   // A seed that a client has. Its sum stays in the pool, which drops the oldest when too many are
   // out: so clients that sit on seeds hold no memory that others need.
-  struct Loan {
+  struct SeedReservation {
     Secret<uint8_t> seed;
     uint64_t number;
   };
@@ -27,12 +27,12 @@ class PairPool {
   }
 
   // Makes `batch` pairs whenever no more than half as many are ready.
-  PairPool(std::shared_ptr<const chunks::Party> party, size_t batch);
+  SharePool(std::shared_ptr<const chunks::Party> party, size_t batch);
 
   // Those that it cannot spare are fresh seeds with no sum.
-  std::vector<Loan> lend(size_t count);
+  std::vector<SeedReservation> reserve(size_t count);
   // Every loan ends here, used or not.
-  chunks::Pair redeem(Loan loan);
+  chunks::PrecomputedShare claim(SeedReservation reservation);
 
   PoolStatus status() const;
 
@@ -45,9 +45,9 @@ class PairPool {
 
   mutable std::mutex mutex_;
   std::condition_variable_any drawn_;
-  std::deque<chunks::Pair> ready_;
-  std::map<uint64_t, Secret<uint8_t>> lent_;
-  uint64_t loans_ = 0;
+  std::deque<chunks::PrecomputedShare> ready_;
+  std::map<uint64_t, Secret<uint8_t>> reserved_;
+  uint64_t reservations_ = 0;
   bool failing_ = false;
   double last_seconds_ = 0;
 

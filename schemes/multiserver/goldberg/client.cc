@@ -26,13 +26,13 @@ void unfold_columns(Bytes& elements) {
 class Scheme final : public rows::Scheme {
  public:
   // A stream's random shares are held until every party has had its own.
-  Scheme(const Params& params, const Trust& trust)
+  Scheme(const Params& params, const ThreatModel& threat_model)
       : rows::Scheme({params, params.query_bytes(), params.reply_bytes(),
-                      kMaxMessageBytes / params.query_bytes() / trust.threshold, trust.parties,
-                      trust.needed(), trust.ramp}),
+                      kMaxMessageBytes / params.query_bytes() / threat_model.threshold,
+                      threat_model.parties, threat_model.needed(), threat_model.ramp}),
         params_(params),
-        trust_(trust) {
-    if (!product_within(params.query_bytes() * params.rows_per_lookup(), trust.threshold,
+        threat_model_(threat_model) {
+    if (!product_within(params.query_bytes() * params.rows_per_lookup(), threat_model.threshold,
                         4 * kMaxMessageBytes)) {
       refuse_offer(kName,
                    concat(params.rows(), " rows are past the client's limits at this threshold"));
@@ -45,7 +45,8 @@ class Scheme final : public rows::Scheme {
   uint64_t resident_bytes() const override { return params_.rows() * params_.columns(); }
 
   std::unique_ptr<rows::Sharing> share(Secret<uint32_t> wanted) const override {
-    return std::make_unique<Shares>(params_.field(), trust_, params_.rows(), std::move(wanted));
+    return std::make_unique<Shares>(params_.field(), threat_model_, params_.rows(),
+                                    std::move(wanted));
   }
 
   std::vector<size_t> combine(std::span<const std::optional<ByteSource>> all, uint64_t count,
@@ -57,10 +58,10 @@ class Scheme final : public rows::Scheme {
       const std::optional<ByteSource>& reply = all[party];
       if (!reply) continue;
       parties.push_back(party);
-      points.push_back(point_of_party(trust_, party));
+      points.push_back(point_of_party(threat_model_, party));
       replies.push_back(*reply);
     }
-    const auto wrong = find_liars(params_.field(), points, replies, trust_.needed());
+    const auto wrong = find_liars(params_.field(), points, replies, threat_model_.needed());
     if (!wrong) {
       fail(ErrorKind::kVerification, "the ", replies.size(), " parties' replies disagree, and too ",
            "few agree to tell who lies; do not retry with these parties");
@@ -72,7 +73,7 @@ class Scheme final : public rows::Scheme {
       replies.erase(replies.begin() + at);
       liars.push_back(parties[liar]);
     }
-    points.resize(trust_.needed());
+    points.resize(threat_model_.needed());
     interpolate(points, replies, count, width, rows);
     return liars;
   }
@@ -81,8 +82,8 @@ class Scheme final : public rows::Scheme {
   void interpolate(std::span<const Field::Element> points, std::span<const ByteSource> replies,
                    uint64_t count, uint64_t width, Spool& rows) const {
     const Field& field = params_.field();
-    std::vector<std::vector<Field::Element>> weights(trust_.ramp);
-    for (Field::Element secret = 0; secret < trust_.ramp; ++secret) {
+    std::vector<std::vector<Field::Element>> weights(threat_model_.ramp);
+    for (Field::Element secret = 0; secret < threat_model_.ramp; ++secret) {
       weights[secret] = field.lagrange(points, secret);
     }
     const uint64_t columns = round_up(width, params_.column_unit());
@@ -90,10 +91,10 @@ class Scheme final : public rows::Scheme {
     for (uint64_t row = 0; row < count; ++row) {
       for (uint64_t column = 0; column < width; column += piece_columns) {
         Bytes sum(params_.reply_bytes(std::min(piece_columns, columns - column)));
-        const uint64_t at = params_.reply_bytes((row / trust_.ramp * columns) + column);
+        const uint64_t at = params_.reply_bytes((row / threat_model_.ramp * columns) + column);
         for (size_t i = 0; i < points.size(); ++i) {
           field.multiply_add(sum, replies[i].slice(at, sum.size()).all(),
-                             weights[row % trust_.ramp][i]);
+                             weights[row % threat_model_.ramp][i]);
         }
         if (field.is_prime()) unfold_columns(sum);
         rows.append(ByteView(sum).first(std::min(piece_columns, width - column)));
@@ -102,14 +103,15 @@ class Scheme final : public rows::Scheme {
   }
 
   Params params_;
-  Trust trust_;
+  ThreatModel threat_model_;
 };
 
 }  // namespace
 
 std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
-                                               std::string_view parameters, const Trust& trust) {
-  return std::make_shared<Scheme>(Params::parse(manifest, parameters), trust);
+                                               std::string_view parameters,
+                                               const ThreatModel& threat_model) {
+  return std::make_shared<Scheme>(Params::parse(manifest, parameters), threat_model);
 }
 
 ClientScheme client_scheme() { return rows::client_scheme_of<row_scheme>(kName, kRevision); }

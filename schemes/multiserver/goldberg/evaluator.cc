@@ -55,32 +55,36 @@ void check_queries(const Params& params, ByteView message) {
   }
 }
 
-Answerer::Answerer(const Site& site, const std::shared_ptr<const Database>& database,
-                   const Params& params, std::span<const Stripe> stripes)
-    : device_(site.store.device()),
+Evaluator::Evaluator(const DeviceContext& device_context,
+                     const std::shared_ptr<const Database>& database, const Params& params,
+                     std::span<const Stripe> stripes)
+    : device_(device_context.memory_manager.device()),
       params_(params),
       planes_each_(params.field().element_bytes() == 2 ? 2 : 1),
       product_(device_, params.field().is_prime() ? Field::kPrime : 0) {
   const SlotView view{params.row_bytes(), params.row_bytes(), params.rows(), params.columns()};
   constexpr uint64_t kRowsToHalve = 2 * ByteMatrix::kBlockRows;
   for (const Stripe& stripe : stripes) {
-    stripes_.push_back({stripe.columns, {site.store, database, view, stripe, kRowsToHalve}});
+    stripes_.push_back(
+        {stripe.columns, {device_context.memory_manager, database, view, stripe, kRowsToHalve}});
   }
   // The product's scratch is at most half as much again.
-  max_batch_ = std::clamp<size_t>(site.store.work_bytes() / (6 * seat_words(0)), 1, 1024);
+  max_batch_ = std::clamp<size_t>(device_context.memory_manager.work_bytes() / (6 * state_words(0)),
+                                  1, 1024);
 }
 
 // With a line more, to spread the planes over the cache's sets.
-size_t Answerer::seat_words(size_t stripe) const {
+size_t Evaluator::state_words(size_t stripe) const {
   return planes_each_ * (sums_start() + sums_bytes(stripe) + 64) / sizeof(uint32_t);
 }
 
-Rows<uint8_t> Answerer::planes(const Seats& seats) const {
-  return {reinterpret_cast<uint8_t*>(seats.words.data),
-          seats.words.stride * sizeof(uint32_t) / planes_each_};
+Rows<uint8_t> Evaluator::planes(const BatchState& batch_state) const {
+  return {reinterpret_cast<uint8_t*>(batch_state.words.data),
+          batch_state.words.stride * sizeof(uint32_t) / planes_each_};
 }
 
-void Answerer::board(size_t /*stripe*/, std::span<const Query> queries, const Seats& seats) {
+void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
+                              const BatchState& batch_state) {
   const size_t size = params_.query_bytes() / planes_each_;
   std::vector<Bytes> split;
   std::vector<ByteView> rows;
@@ -89,26 +93,27 @@ void Answerer::board(size_t /*stripe*/, std::span<const Query> queries, const Se
     if (planes_each_ == 2) factors = split.emplace_back(split_planes(factors));
     for (size_t j = 0; j < planes_each_; ++j) rows.push_back(factors.subspan(j * size, size));
   }
-  device_.zero(seats.words.data, seats.count * seats.words.stride * sizeof(uint32_t));
-  device_.upload_rows(planes(seats), rows);
+  device_.zero(batch_state.words.data,
+               batch_state.count * batch_state.words.stride * sizeof(uint32_t));
+  device_.upload_rows(planes(batch_state), rows);
   device_.wait();
 }
 
-void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-                     const Seats& seats) {
+void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                             const BatchState& batch_state) {
   const SlotTiles& data = stripes_[stripe].data;
-  const auto [first, stride] = planes(seats);
-  product_.add(data.matrix(tile, memory), seats.count * planes_each_,
+  const auto [first, stride] = planes(batch_state);
+  product_.add(data.matrix(tile, memory), batch_state.count * planes_each_,
                {first + (data.first_row(tile) * product_.factor_bytes()), stride},
                {first + sums_start(), stride});
 }
 
-std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
-  const auto [first, stride] = planes(seats);
-  std::vector<Bytes> sums = device_.download_rows({first + sums_start(), stride},
-                                                  seats.count * planes_each_, sums_bytes(stripe));
-  std::vector<Bytes> answers(seats.count);
-  for (size_t i = 0; i < seats.count; ++i) {
+std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+  const auto [first, stride] = planes(batch_state);
+  std::vector<Bytes> sums = device_.download_rows(
+      {first + sums_start(), stride}, batch_state.count * planes_each_, sums_bytes(stripe));
+  std::vector<Bytes> answers(batch_state.count);
+  for (size_t i = 0; i < batch_state.count; ++i) {
     if (planes_each_ == 2) {
       answers[i] = join_planes(sums[2 * i], sums[(2 * i) + 1]);
     } else {

@@ -11,18 +11,19 @@ namespace blindfetch::goldberg {
 // Refuses anything but whole queries of field elements.
 void check_queries(const Params& params, ByteView message);
 
-class Answerer final : public Workload {
+class Evaluator final : public Workload {
  public:
-  Answerer(const Site& site, const std::shared_ptr<const Database>& database, const Params& params,
-           std::span<const Stripe> stripes);
+  Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
+            const Params& params, std::span<const Stripe> stripes);
 
   size_t max_batch() const override { return max_batch_; }
-  size_t seat_words(size_t stripe) const override;
+  size_t state_words(size_t stripe) const override;
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].data.tiles(); }
-  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
-  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-             const Seats& seats) override;
-  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+  void begin_queries(size_t stripe, std::span<const Query> queries,
+                     const BatchState& batch_state) override;
+  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                    const BatchState& batch_state) override;
+  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
   struct Part {
@@ -32,7 +33,7 @@ class Answerer final : public Workload {
 
   // A plane is a row of the product: a factor for each row of data, and then a sum for each column.
   // A query over GF(2^16) has two, for its low and its high bytes; any other has one.
-  Rows<uint8_t> planes(const Seats& seats) const;
+  Rows<uint8_t> planes(const BatchState& batch_state) const;
   size_t sums_start() const { return round_up(params_.rows() * product_.factor_bytes(), 64); }
   size_t sums_bytes(size_t stripe) const { return stripes_[stripe].columns * product_.sum_bytes(); }
 

@@ -21,8 +21,10 @@ class Server final : public SchemeServer {
       : database_(context.database), params_(Params::parse(database_->manifest(), parameters)) {
     const Params& params = params_;
     const std::vector<Stripe> stripes = stripes_of(params, context);
-    const auto prepare = [database = database_, params, stripes](const Site& site) {
-      return std::make_unique<Answerer>(site, database, params, site.own(stripes));
+    const auto prepare = [database = database_, params,
+                          stripes](const DeviceContext& device_context) {
+      return std::make_unique<Evaluator>(device_context, database, params,
+                                         device_context.own(stripes));
     };
     std::vector<size_t> stripe_bytes;
     stripe_bytes.reserve(stripes.size());

@@ -22,12 +22,13 @@ void draw_elements(const Field& field, ByteSpan vector) {
 
 }  // namespace
 
-Shares::Shares(const Field& field, const Trust& trust, uint64_t rows, Secret<uint32_t> wanted)
+Shares::Shares(const Field& field, const ThreatModel& threat_model, uint64_t rows,
+               Secret<uint32_t> wanted)
     : field_(field),
-      trust_(trust),
+      threat_model_(threat_model),
       rows_(rows),
       wanted_(std::move(wanted)),
-      drawn_(queries() * trust.threshold * vector_bytes()) {
+      drawn_(queries() * threat_model.threshold * vector_bytes()) {
   draw_elements(field, drawn_);
 }
 
@@ -38,21 +39,23 @@ void Shares::write_unit(ByteSpan vector, uint32_t row) const {
 }
 
 Secret<uint8_t> Shares::of_party(size_t party, size_t first_query, size_t count) const {
-  std::vector<Field::Element> known(trust_.needed());
+  std::vector<Field::Element> known(threat_model_.needed());
   std::iota(known.begin(), known.end(), 0);
-  const std::vector<Field::Element> weights = field_.lagrange(known, point_of_party(trust_, party));
+  const std::vector<Field::Element> weights =
+      field_.lagrange(known, point_of_party(threat_model_, party));
   const size_t size = vector_bytes();
   Secret<uint8_t> shares(count * size);
   Secret<uint8_t> unit(size);
   for (size_t query = first_query; query < first_query + count; ++query) {
     const ByteSpan share = ByteSpan(shares).subspan((query - first_query) * size, size);
-    for (size_t i = 0; i < trust_.ramp; ++i) {
-      write_unit(unit, wanted_[(query * trust_.ramp) + i]);
+    for (size_t i = 0; i < threat_model_.ramp; ++i) {
+      write_unit(unit, wanted_[(query * threat_model_.ramp) + i]);
       field_.multiply_add(share, unit, weights[i]);
     }
-    for (size_t i = 0; i < trust_.threshold; ++i) {
-      field_.multiply_add(share, ByteView(drawn_).subspan(((query * trust_.threshold) + i) * size),
-                          weights[trust_.ramp + i]);
+    for (size_t i = 0; i < threat_model_.threshold; ++i) {
+      field_.multiply_add(share,
+                          ByteView(drawn_).subspan(((query * threat_model_.threshold) + i) * size),
+                          weights[threat_model_.ramp + i]);
     }
   }
   return shares;

@@ -7,17 +7,18 @@
 
 namespace blindfetch::goldberg {
 
-inline Field::Element point_of_party(const Trust& trust, size_t party) {
-  return static_cast<Field::Element>(trust.ramp + party);
+inline Field::Element point_of_party(const ThreatModel& threat_model, size_t party) {
+  return static_cast<Field::Element>(threat_model.ramp + party);
 }
 
 // The first `threshold` parties' shares are drawn at random. With the secrets they fix each
 // polynomial, which is then uniform among those that hold these secrets.
 class Shares final : public rows::Sharing {
  public:
-  Shares(const Field& field, const Trust& trust, uint64_t rows, Secret<uint32_t> wanted);
+  Shares(const Field& field, const ThreatModel& threat_model, uint64_t rows,
+         Secret<uint32_t> wanted);
 
-  size_t queries() const { return wanted_.size() / trust_.ramp; }
+  size_t queries() const { return wanted_.size() / threat_model_.ramp; }
   Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const override;
 
  private:
@@ -25,7 +26,7 @@ class Shares final : public rows::Sharing {
   void write_unit(ByteSpan vector, uint32_t row) const;
 
   const Field& field_;
-  Trust trust_;
+  ThreatModel threat_model_;
   uint64_t rows_;
   Secret<uint32_t> wanted_;
   Secret<uint8_t> drawn_;  // query by query, and within one, party by party

@@ -11,7 +11,7 @@
 namespace blindfetch::hybrid {
 namespace {
 
-class Nested final : public Inquiry {
+class Nested final : public QueryBatch {
  public:
   // Each party's inner queries are under secrets of their own.
   Nested(std::shared_ptr<const rows::Scheme> outer, const SchemeClient& inner, rows::Wanted wanted)
@@ -19,11 +19,12 @@ class Nested final : public Inquiry {
         queries_(wanted.rows.size()),
         block_starts_(std::move(wanted.row_starts)),
         sharing_(outer_->share(std::move(wanted.rows))) {
-    while (inner_.size() < outer_->terms().parties) inner_.push_back(inner.inquire(wanted.starts));
+    while (inner_.size() < outer_->sizes().parties)
+      inner_.push_back(inner.make_batch(wanted.starts));
   }
 
-  bool needs_greetings() const override { return sharing_->needs_greetings(); }
-  void greet(size_t party, Channel& channel) override { sharing_->greet(party, channel); }
+  bool needs_handshake() const override { return sharing_->needs_handshake(); }
+  void handshake(size_t party, Channel& channel) override { sharing_->handshake(party, channel); }
 
   void ask(size_t party, Channel& channel, Spool& replies) override {
     channel.send(kBlocks, sharing_->of_party(party, 0, queries_));
@@ -53,74 +54,74 @@ class Nested final : public Inquiry {
   size_t queries_;
   Secret<uint64_t> block_starts_;
   std::unique_ptr<rows::Sharing> sharing_;
-  std::vector<std::unique_ptr<Inquiry>> inner_;
+  std::vector<std::unique_ptr<QueryBatch>> inner_;
 };
 
 class Client final : public SchemeClient {
  public:
-  Client(const v1::Manifest& manifest, const Params& params, const Trust& trust)
+  Client(const v1::Manifest& manifest, const Params& params, const ThreatModel& threat_model)
       : outer_((params.outer.scheme() == "cip" ? cip::row_scheme : goldberg::row_scheme)(
-            manifest, params.outer.parameters(), trust)),
-        terms_(outer_->terms()),
+            manifest, params.outer.parameters(), threat_model)),
+        sizes_(outer_->sizes()),
         inner_(open_offer(block_manifest(manifest, params.shape), params.inner)) {}
 
   std::optional<uint32_t> security() const override {
-    return std::min(terms_.security.value_or(UINT32_MAX), inner_->security().value_or(0));
+    return std::min(sizes_.security.value_or(UINT32_MAX), inner_->security().value_or(0));
   }
-  size_t parties() const override { return terms_.parties; }
-  size_t needed() const override { return terms_.needed; }
+  size_t parties() const override { return sizes_.parties; }
+  size_t needed() const override { return sizes_.needed; }
 
   size_t lookups_per_stream() const override {
     const size_t queries =
-        std::min(terms_.most_queries, rows::queries_per_message(terms_.query_bytes));
-    return std::max<size_t>(1, queries / terms_.shape.rows_per_lookup());
+        std::min(sizes_.most_queries, rows::queries_per_message(sizes_.query_bytes));
+    return std::max<size_t>(1, queries / sizes_.shape.rows_per_lookup());
   }
 
   Traffic traffic(size_t lookups) const override {
-    const size_t queries = lookups * terms_.shape.rows_per_lookup();
-    Traffic total = outer_->greeting(queries);
-    total.up += wire_bytes(kBlocks, queries * terms_.query_bytes);
+    const size_t queries = lookups * sizes_.shape.rows_per_lookup();
+    Traffic total = outer_->handshake_traffic(queries);
+    total.up += wire_bytes(kBlocks, queries * sizes_.query_bytes);
     return total += inner_->traffic(lookups);
   }
 
   // A block stays on its server, and is imported for each look-up.
   Estimate estimate(size_t lookups) const override {
-    const Estimate outer = outer_->estimate(lookups * terms_.shape.rows_per_lookup());
+    const Estimate outer = outer_->estimate(lookups * sizes_.shape.rows_per_lookup());
     const Estimate inner = inner_->estimate(lookups);
-    return {.ask = outer.ask + inner.ask * terms_.parties,
+    return {.ask = outer.ask + inner.ask * sizes_.parties,
             .answer = outer.answer + inner.answer + inner.import * lookups,
-            .decode = inner.decode * terms_.parties,
-            .bytes_up = outer.bytes_up + (terms_.parties * inner.bytes_up),
-            .bytes_down = terms_.parties * inner.bytes_down,
+            .decode = inner.decode * sizes_.parties,
+            .bytes_up = outer.bytes_up + (sizes_.parties * inner.bytes_up),
+            .bytes_down = sizes_.parties * inner.bytes_down,
             .resident_bytes = outer.resident_bytes,
             .working_bytes = outer.working_bytes + inner.working_bytes};
   }
 
-  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
-    return std::make_unique<Nested>(outer_, *inner_, rows::wanted_rows(terms_.shape, first_slots));
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
+    return std::make_unique<Nested>(outer_, *inner_, rows::wanted_rows(sizes_.shape, first_slots));
   }
 
  private:
   std::shared_ptr<const rows::Scheme> outer_;
-  const rows::Terms& terms_;
+  const rows::Sizes& sizes_;
   std::unique_ptr<SchemeClient> inner_;
 };
 
 // The servers choose the outer scheme and the block, so neither may lower what the user is
 // promised.
 std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::string_view parameters,
-                                          const Trust& trust) {
-  if (trust.ramp > 1)
+                                          const ThreatModel& threat_model) {
+  if (threat_model.ramp > 1)
     fail(ErrorKind::kInput, "hybrid has no --ramp; leave it out, or use goldberg");
   const Params params = Params::parse(manifest, parameters);
   if (const uint64_t cover = least_cover(manifest, params.shape);
-      cover < std::min(trust.least_cover_bytes.value_or(default_cover(manifest)),
+      cover < std::min(threat_model.least_cover_bytes.value_or(default_cover(manifest)),
                        database_bytes(manifest))) {
     fail(ErrorKind::kNotFound,
          "under the servers' hybrid, parties that collude could narrow a key down to ",
          format_size(cover), "; pass --cover ", cover, " to accept that");
   }
-  return std::make_unique<Client>(manifest, params, trust);
+  return std::make_unique<Client>(manifest, params, threat_model);
 }
 
 }  // namespace

@@ -15,8 +15,10 @@ class Scheme final : public chunks::Scheme {
 };
 
 std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
-                                               std::string_view parameters, const Trust& trust) {
-  return std::make_shared<Scheme>(chunks::Params::parse(kVariant, manifest, parameters), trust);
+                                               std::string_view parameters,
+                                               const ThreatModel& threat_model) {
+  return std::make_shared<Scheme>(chunks::Params::parse(kVariant, manifest, parameters),
+                                  threat_model);
 }
 
 }  // namespace

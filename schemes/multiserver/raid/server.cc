@@ -10,16 +10,16 @@ class Queries final : public chunks::PartySession {
 
   std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
     const size_t each = party().params().query_bytes();
-    std::vector<chunks::Pair> pairs(count_queries(message));
+    std::vector<chunks::PrecomputedShare> shares(count_queries(message));
     Bytes selections;
     selections.reserve(message.size());
-    for (size_t i = 0; i < pairs.size(); ++i) {
+    for (size_t i = 0; i < shares.size(); ++i) {
       const ByteView query = ByteView(message).subspan(i * each, each);
-      pairs[i].seed.assign(query.begin(), query.begin() + chunks::kSeedBytes);
+      shares[i].seed.assign(query.begin(), query.begin() + chunks::kSeedBytes);
       append(selections, query.subspan(chunks::kSeedBytes));
     }
     wipe(message.data(), message.size());
-    return party().answer(std::move(selections), std::move(pairs));
+    return party().answer(std::move(selections), std::move(shares));
   }
 };
 

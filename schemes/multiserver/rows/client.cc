@@ -7,32 +7,31 @@
 namespace blindfetch::rows {
 namespace {
 
-class SharedInquiry final : public Inquiry {
+class SharedBatch final : public QueryBatch {
  public:
-  SharedInquiry(const Terms& terms, size_t queries, std::unique_ptr<Sharing> sharing,
-                Decoder decoder)
-      : terms_(terms),
+  SharedBatch(const Sizes& sizes, size_t queries, std::unique_ptr<Sharing> sharing, Decoder decoder)
+      : sizes_(sizes),
         queries_(queries),
         sharing_(std::move(sharing)),
         decoder_(std::move(decoder)) {}
 
-  bool needs_greetings() const override { return sharing_->needs_greetings(); }
-  void greet(size_t party, Channel& channel) override { sharing_->greet(party, channel); }
+  bool needs_handshake() const override { return sharing_->needs_handshake(); }
+  void handshake(size_t party, Channel& channel) override { sharing_->handshake(party, channel); }
 
   // Keeps a window of messages in flight, so that they share passes without unbounded queues.
   void ask(size_t party, Channel& channel, Spool& replies) override {
-    const size_t each = queries_per_message(terms_.query_bytes);
+    const size_t each = queries_per_message(sizes_.query_bytes);
     const auto queries_in = [&](size_t message) {
       return std::min(each, queries_ - (message * each));
     };
     const size_t count = divide_up(queries_, each);
-    Progress progress("fetching", queries_ * terms_.reply_bytes);
+    Progress progress("fetching", queries_ * sizes_.reply_bytes);
     for (uint32_t sent = 0, answered = 0; answered < count; ++answered) {
-      for (; sent < count && sent - answered < window(terms_.query_bytes); ++sent) {
+      for (; sent < count && sent - answered < window(sizes_.query_bytes); ++sent) {
         channel.send({sent, v1::KIND_QUERY},
                      sharing_->of_party(party, sent * each, queries_in(sent)));
       }
-      channel.receive({answered, v1::KIND_REPLY}, queries_in(answered) * terms_.reply_bytes,
+      channel.receive({answered, v1::KIND_REPLY}, queries_in(answered) * sizes_.reply_bytes,
                       replies, progress);
     }
   }
@@ -40,7 +39,7 @@ class SharedInquiry final : public Inquiry {
   Decoder decoder() const override { return decoder_; }
 
  private:
-  const Terms& terms_;
+  const Sizes& sizes_;
   size_t queries_;
   std::unique_ptr<Sharing> sharing_;
   Decoder decoder_;
@@ -49,24 +48,24 @@ class SharedInquiry final : public Inquiry {
 class Client final : public SchemeClient {
  public:
   explicit Client(std::shared_ptr<const Scheme> scheme)
-      : scheme_(std::move(scheme)), terms_(scheme_->terms()) {}
+      : scheme_(std::move(scheme)), sizes_(scheme_->sizes()) {}
 
-  std::optional<uint32_t> security() const override { return terms_.security; }
-  size_t parties() const override { return terms_.parties; }
-  size_t needed() const override { return terms_.needed; }
+  std::optional<uint32_t> security() const override { return sizes_.security; }
+  size_t parties() const override { return sizes_.parties; }
+  size_t needed() const override { return sizes_.needed; }
 
   size_t lookups_per_stream() const override {
-    return std::clamp<uint64_t>(terms_.most_queries / terms_.shape.rows_per_lookup(), 1,
+    return std::clamp<uint64_t>(sizes_.most_queries / sizes_.shape.rows_per_lookup(), 1,
                                 SchemeClient::lookups_per_stream());
   }
 
   Traffic traffic(size_t lookups) const override {
     uint64_t left = queries_for(lookups);
-    Traffic total = scheme_->greeting(left);
+    Traffic total = scheme_->handshake_traffic(left);
     for (uint32_t number = 0; left > 0; ++number) {
-      const uint64_t queries = std::min(left, queries_per_message(terms_.query_bytes));
-      total += {wire_bytes({number, v1::KIND_QUERY}, queries * terms_.query_bytes),
-                wire_bytes({number, v1::KIND_REPLY}, queries * terms_.reply_bytes)};
+      const uint64_t queries = std::min(left, queries_per_message(sizes_.query_bytes));
+      total += {wire_bytes({number, v1::KIND_QUERY}, queries * sizes_.query_bytes),
+                wire_bytes({number, v1::KIND_REPLY}, queries * sizes_.reply_bytes)};
       left -= queries;
     }
     return total;
@@ -76,23 +75,23 @@ class Client final : public SchemeClient {
     return scheme_->estimate(queries_for(lookups));
   }
 
-  std::unique_ptr<Inquiry> inquire(std::span<const uint64_t> first_slots) const override {
-    Wanted wanted = wanted_rows(terms_.shape, first_slots);
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
+    Wanted wanted = wanted_rows(sizes_.shape, first_slots);
     const size_t queries = queries_for(first_slots.size());
-    wanted.rows.resize(queries * terms_.ramp);
-    return std::make_unique<SharedInquiry>(terms_, queries, scheme_->share(std::move(wanted.rows)),
-                                           decoder_for(std::move(wanted.row_starts)));
+    wanted.rows.resize(queries * sizes_.ramp);
+    return std::make_unique<SharedBatch>(sizes_, queries, scheme_->share(std::move(wanted.rows)),
+                                         decoder_for(std::move(wanted.row_starts)));
   }
 
  private:
   size_t queries_for(size_t lookups) const {
-    return divide_up(lookups * terms_.shape.rows_per_lookup(), terms_.ramp);
+    return divide_up(lookups * sizes_.shape.rows_per_lookup(), sizes_.ramp);
   }
 
   Decoder decoder_for(Secret<uint64_t> starts) const {
     return [scheme = scheme_, starts = std::move(starts)](
                std::span<const std::optional<ByteSource>> replies, Spool& rows) {
-      const Shape& shape = scheme->terms().shape;
+      const Shape& shape = scheme->sizes().shape;
       uint64_t at = rows.size();
       Decoded decoded;
       decoded.liars = scheme->combine(replies, starts.size() * shape.rows_per_lookup(),
@@ -107,21 +106,21 @@ class Client final : public SchemeClient {
   }
 
   std::shared_ptr<const Scheme> scheme_;
-  const Terms& terms_;
+  const Sizes& sizes_;
 };
 
 }  // namespace
 
 Estimate Scheme::estimate(size_t queries) const {
-  const uint64_t up = queries * terms_.query_bytes;
-  const uint64_t down = queries * terms_.reply_bytes;
-  return {.ask = Work(Unit::kPack, 2 * terms_.parties * up),
+  const uint64_t up = queries * sizes_.query_bytes;
+  const uint64_t down = queries * sizes_.reply_bytes;
+  return {.ask = Work(Unit::kPack, 2 * sizes_.parties * up),
           .answer = scan() * shared_scans(queries) + Work(Unit::kCopy, up + down),
-          .decode = Work(Unit::kPack, terms_.parties * down),
-          .bytes_up = terms_.parties * up,
-          .bytes_down = terms_.parties * down,
+          .decode = Work(Unit::kPack, sizes_.parties * down),
+          .bytes_up = sizes_.parties * up,
+          .bytes_down = sizes_.parties * down,
           .resident_bytes = resident_bytes(),
-          .working_bytes = terms_.query_bytes + terms_.reply_bytes};
+          .working_bytes = sizes_.query_bytes + sizes_.reply_bytes};
 }
 
 Wanted wanted_rows(const Shape& shape, std::span<const uint64_t> first_slots) {

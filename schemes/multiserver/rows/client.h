@@ -13,15 +13,15 @@ class Sharing {
  public:
   virtual ~Sharing() = default;
 
-  // As in Inquiry.
-  virtual bool needs_greetings() const { return false; }
-  virtual void greet(size_t /*party*/, Channel& /*channel*/) {}
+  // As in QueryBatch.
+  virtual bool needs_handshake() const { return false; }
+  virtual void handshake(size_t /*party*/, Channel& /*channel*/) {}
 
   // One party's shares of `count` queries, end to end. Safe from several threads.
   virtual Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const = 0;
 };
 
-struct Terms {
+struct Sizes {
   Shape shape;
   uint64_t query_bytes;
   uint64_t reply_bytes;
@@ -34,16 +34,16 @@ struct Terms {
 
 class Scheme {
  public:
-  explicit Scheme(const Terms& terms) : terms_(terms) {}
+  explicit Scheme(const Sizes& sizes) : sizes_(sizes) {}
   virtual ~Scheme() = default;
 
-  const Terms& terms() const { return terms_; }
+  const Sizes& sizes() const { return sizes_; }
   // One party's pass for one query, and the bytes that the party holds.
   virtual Work scan() const = 0;
   virtual uint64_t resident_bytes() const = 0;
   Estimate estimate(size_t queries) const;
 
-  virtual Traffic greeting(size_t /*queries*/) const { return {}; }
+  virtual Traffic handshake_traffic(size_t /*queries*/) const { return {}; }
 
   // Each query selects the next `ramp` of the `wanted` rows, which fill the last one too.
   virtual std::unique_ptr<Sharing> share(Secret<uint32_t> wanted) const = 0;
@@ -54,13 +54,13 @@ class Scheme {
                                       uint64_t count, uint64_t width, Spool& rows) const = 0;
 
  private:
-  Terms terms_;
+  Sizes sizes_;
 };
 
 // Refuses as ClientScheme::make does.
 using SchemeFactory = std::shared_ptr<const Scheme> (*)(const v1::Manifest& manifest,
                                                         std::string_view parameters,
-                                                        const Trust& trust);
+                                                        const ThreatModel& threat_model);
 
 struct Wanted {
   Secret<uint32_t> rows;        // of one look-up after another
@@ -77,8 +77,9 @@ inline constexpr std::string_view kNoCollusion = "unless more parties than --thr
 template <SchemeFactory Make>
 ClientScheme client_scheme_of(std::string_view name, uint32_t revision) {
   return {name, revision,
-          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& trust) {
-            return make_client(Make(manifest, parameters, trust));
+          [](const v1::Manifest& manifest, std::string_view parameters,
+             const ThreatModel& threat_model) {
+            return make_client(Make(manifest, parameters, threat_model));
           },
           kNoCollusion, true};
 }

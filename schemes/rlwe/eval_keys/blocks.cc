@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 // Rows vary fastest.
 std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts) {
@@ -33,18 +33,18 @@ std::vector<Block> cut_blocks(const Stripe& stripe, uint64_t rows, uint64_t grou
   return cut_pieces(whole, all_rows ? rows : std::max(side, most / whole.columns()), most);
 }
 
-Recipe block_recipe(const Database& database, std::string_view parameters, size_t poly_words,
+TileSpec block_spec(const Database& database, std::string_view parameters, size_t poly_words,
                     std::vector<Block> blocks, size_t tile_bytes,
                     std::function<BlockWriter()> make_writer) {
-  Recipe recipe{{}, tile_bytes};
-  append(recipe.key, bytes_of(database.manifest().version()));
-  append(recipe.key, bytes_of(parameters));
-  append(recipe.key, bytes_of(blocks));
+  TileSpec spec{{}, tile_bytes};
+  append(spec.key, bytes_of(database.manifest().version()));
+  append(spec.key, bytes_of(parameters));
+  append(spec.key, bytes_of(blocks));
   for (const Block& block : blocks) {
-    recipe.sizes.push_back(block.rows * block.columns() * poly_words * sizeof(uint32_t));
+    spec.sizes.push_back(block.rows * block.columns() * poly_words * sizeof(uint32_t));
   }
-  recipe.make = [all = std::move(blocks), make_writer = std::move(make_writer)](
-                    size_t first, size_t count, const TileSink& sink) {
+  spec.make = [all = std::move(blocks), make_writer = std::move(make_writer)](
+                  size_t first, size_t count, const TileSink& sink) {
     const std::span<const Block> wanted = std::span(all).subspan(first, count);
     uint64_t plaintexts = 0;
     for (const Block& block : wanted) plaintexts += block.rows * block.columns();
@@ -56,7 +56,7 @@ Recipe block_recipe(const Database& database, std::string_view parameters, size_
       sink.close({});
     }
   };
-  return recipe;
+  return spec;
 }
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

@@ -5,7 +5,7 @@
 #include "host/scheduler/prepared_tiles.h"
 #include "host/storage/slot_matrix.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 // A rectangle of a stripe's matrix. It spans several groups only when it has their whole width.
 struct Block {
@@ -37,8 +37,8 @@ using BlockWriter = std::function<void(const Block& block, const RingMatrix& mat
 
 // A tile for each block: a RingMatrix of the database under these parameters. A writer is made for
 // each run of tiles.
-Recipe block_recipe(const Database& database, std::string_view parameters, size_t poly_words,
+TileSpec block_spec(const Database& database, std::string_view parameters, size_t poly_words,
                     std::vector<Block> blocks, size_t tile_bytes,
                     std::function<BlockWriter()> make_writer);
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

@@ -1,6 +1,6 @@
 #include "schemes/rlwe/eval_keys/client.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 constexpr MessageId kKeys{0, v1::KIND_KEYS};
 
@@ -29,4 +29,4 @@ void Client::exchange(Channel& channel, ByteView keys, std::span<const uint64_t>
   }
 }
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

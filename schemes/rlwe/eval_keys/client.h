@@ -4,7 +4,7 @@
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/eval_keys/sizes.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 // One reply, from front to back.
 class Incoming {
@@ -40,4 +40,4 @@ class Client : public OneServerClient {
   Sizes sizes_;
 };
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

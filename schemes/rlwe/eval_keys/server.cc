@@ -2,7 +2,7 @@
 
 #include "schemes/api/striped_reply.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 namespace {
 
 // It is queued when its first part is wanted, since it must wait for its block.
@@ -20,7 +20,7 @@ class BlockReply final : public Reply {
       const size_t size = message.size();
       const std::scoped_lock lock(mutex_);
       if (query_->cancelled) throw QueryCancelled();
-      reply_ = std::make_unique<StripedReply>(served_.batcher, served_.lane, std::move(message),
+      reply_ = std::make_unique<StripedReply>(served_.batcher, served_.prepared, std::move(message),
                                               size, served_.stripe_bytes, query_->keys);
     }
     return reply_->next_part();
@@ -70,7 +70,7 @@ class Queries final : public Session {
       return std::make_unique<BlockReply>(*served_, *blocks_,
                                           served_->batcher.admit(std::move(message), keys_, 0));
     }
-    return std::make_unique<StripedReply>(served_->batcher, served_->lane, std::move(message),
+    return std::make_unique<StripedReply>(served_->batcher, served_->prepared, std::move(message),
                                           served_->sizes.query, served_->stripe_bytes, keys_);
   }
 
@@ -86,4 +86,4 @@ std::unique_ptr<Session> open_session(std::shared_ptr<const Served> served, Bloc
   return std::make_unique<Queries>(std::move(served), blocks);
 }
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

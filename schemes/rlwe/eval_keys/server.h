@@ -4,14 +4,14 @@
 #include "schemes/api/scheme_server.h"
 #include "schemes/rlwe/eval_keys/sizes.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 // What every stream of one database shares.
 struct Served {
   Sizes sizes;
   Batcher& batcher;
   std::vector<size_t> stripe_bytes;
-  std::shared_ptr<Lane> lane;
+  std::shared_ptr<PreparedDatabase> prepared;
 };
 
 // Any bytes of the right length are a query or a key, and bad ones spoil only their own reply.
@@ -19,4 +19,4 @@ struct Served {
 std::unique_ptr<Session> open_session(std::shared_ptr<const Served> served,
                                       Blocks* blocks = nullptr);
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

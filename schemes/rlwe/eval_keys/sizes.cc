@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 std::string size_fault(const Sizes& sizes, uint64_t selection_bytes) {
   constexpr uint64_t kMaxSelectionBytes = 512 * kMiB;
@@ -21,4 +21,4 @@ std::string size_fault(const Sizes& sizes, uint64_t selection_bytes) {
   return "";
 }
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

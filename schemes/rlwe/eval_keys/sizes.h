@@ -6,7 +6,7 @@
 
 #include "schemes/api/offers.h"
 
-namespace blindfetch::keyed {
+namespace blindfetch::eval_keys {
 
 struct Sizes {
   // The queries that a client may have unanswered.
@@ -28,4 +28,4 @@ std::string size_fault(const Sizes& sizes, uint64_t selection_bytes);
 // whose floating point differs in the last place agrees.
 inline constexpr double kMostLoad = 0.99;
 
-}  // namespace blindfetch::keyed
+}  // namespace blindfetch::eval_keys

@@ -9,14 +9,16 @@ namespace blindfetch::fold {
 namespace {
 
 // The scheme is for slow links.
-Goal usual_goal() { return {.link = {10e6 / 8, 10e6 / 8}, .objective = Objective::kResources}; }
+CostModel usual_cost_model() {
+  return {.link = {10e6 / 8, 10e6 / 8}, .objective = Objective::kResources};
+}
 
 class Search {
  public:
   Search(const v1::Manifest& manifest, const SchemeOptions& options)
       : manifest_(manifest),
         options_(options),
-        goal_(options.goal ? *options.goal : usual_goal()) {}
+        cost_model_(options.cost_model ? *options.cost_model : usual_cost_model()) {}
 
   Params run() {
     for (const uint32_t degree : kDegrees) {
@@ -52,7 +54,7 @@ class Search {
     for (shape.primes = 2; shape.primes <= kPrimes.size(); ++shape.primes) {
       const Params params(manifest_, shape);
       if (!params.string_fits() || params.chain().security() < options_.security) return;
-      if (params.has_primes_to_drop() && params.noise_load() <= keyed::kMostLoad) {
+      if (params.has_primes_to_drop() && params.noise_load() <= eval_keys::kMostLoad) {
         consider(params);
         return;
       }
@@ -63,7 +65,7 @@ class Search {
   void consider(const Params& params) {
     const std::pair<size_t, double> rank{
         options_.depth.value_or(params.shape().depth) - params.shape().depth,
-        goal_.score(params.estimate(goal_.lookups))};
+        cost_model_.score(params.estimate(cost_model_.lookups))};
     if (rank >= best_rank_) return;
     if (std::string fault = params.size_fault(); !fault.empty()) {
       fault_ = std::move(fault);
@@ -75,7 +77,7 @@ class Search {
 
   const v1::Manifest& manifest_;
   const SchemeOptions& options_;
-  Goal goal_;
+  CostModel cost_model_;
   std::optional<Params> best_;
   std::pair<size_t, double> best_rank_{SIZE_MAX, HUGE_VAL};
   std::string fault_ = "no ring at this security level holds its folded string and its noise";

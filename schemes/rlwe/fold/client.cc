@@ -8,10 +8,10 @@
 namespace blindfetch::fold {
 namespace {
 
-class Client final : public keyed::Client {
+class Client final : public eval_keys::Client {
  public:
   explicit Client(Params params)
-      : keyed::Client(params.element_bytes(), params.sizes()), params_(std::move(params)) {}
+      : eval_keys::Client(params.element_bytes(), params.sizes()), params_(std::move(params)) {}
 
   std::optional<uint32_t> security() const override { return params_.chain().security(); }
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
@@ -19,19 +19,19 @@ class Client final : public keyed::Client {
  private:
   Secret<Place> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                       Spool& replies) const override {
-    const Asker asker(params_);
+    const QueryGenerator generator(params_);
     const uint64_t aggregation = params_.shape().aggregation;
     Progress progress("fetching", first_slots.size() * params_.width());
     Bytes ciphertext(params_.ciphertext_bytes());
     Secret<Place> places;
     exchange(
-        channel, asker.keys(), first_slots,
-        [&](uint64_t first_slot, Bytes& query) { asker.ask(first_slot / aggregation, query); },
-        [&](uint64_t first_slot, keyed::Incoming& reply) {
+        channel, generator.keys(), first_slots,
+        [&](uint64_t first_slot, Bytes& query) { generator.ask(first_slot / aggregation, query); },
+        [&](uint64_t first_slot, eval_keys::Incoming& reply) {
           places.push_back({first_slot / aggregation * aggregation, replies.size()});
           for (uint64_t i = 0; i < params_.width(); ++i) {
             reply.read(ciphertext);
-            replies.append(bytes_of(asker.read(first_slot / aggregation, ciphertext)));
+            replies.append(bytes_of(generator.read(first_slot / aggregation, ciphertext)));
             progress.advance(1);
           }
         });
@@ -43,7 +43,7 @@ class Client final : public keyed::Client {
 
 }  // namespace
 
-Asker::Asker(const Params& params)
+QueryGenerator::QueryGenerator(const Params& params)
     : params_(params),
       columns_(params.shape()),
       cipher_(params.chain()),
@@ -51,7 +51,7 @@ Asker::Asker(const Params& params)
       unscale_(inverse_mod(params.reply_scale(), kPlainModulus)),
       cpu_(make_cpu_device(1)) {}
 
-Bytes Asker::keys() const {
+Bytes QueryGenerator::keys() const {
   Bytes keys;
   if (params_.rotation_key_bytes() > 0) cipher_.write_substitution_key(key_, kRotation, keys);
   if (params_.square_key_bytes() > 0) {
@@ -61,7 +61,7 @@ Bytes Asker::keys() const {
 }
 
 // The folded string starts in the element's column, so that rotation r leaves its bit r there.
-void Asker::ask(uint64_t element, Bytes& query) const {
+void QueryGenerator::ask(uint64_t element, Bytes& query) const {
   const uint32_t period = params_.shape().period;
   const Secret<uint32_t> ones = params_.tree().fold(element >> std::countr_zero(period));
   Secret<uint32_t> values(params_.shape().degree);
@@ -75,7 +75,7 @@ void Asker::ask(uint64_t element, Bytes& query) const {
   cipher_.encrypt(key_, values, kPlainModulus, query);
 }
 
-Secret<uint16_t> Asker::read(uint64_t element, ByteView ciphertext) const {
+Secret<uint16_t> QueryGenerator::read(uint64_t element, ByteView ciphertext) const {
   const Divisor& modulus = columns_.ring().primes()[0].divisor;
   Secret<uint32_t> values = cipher_.phase(key_, ciphertext, params_.precision());
   for (uint32_t& value : values) {
@@ -97,7 +97,7 @@ Secret<uint16_t> Asker::read(uint64_t element, ByteView ciphertext) const {
 ClientScheme client_scheme() {
   return {kName, kRevision,
           [](const v1::Manifest& manifest, std::string_view parameters,
-             const Trust& /*trust*/) -> std::unique_ptr<SchemeClient> {
+             const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(Params::parse(manifest, parameters));
           },
           kLattices};

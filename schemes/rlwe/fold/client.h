@@ -6,9 +6,9 @@
 
 namespace blindfetch::fold {
 
-class Asker {
+class QueryGenerator {
  public:
-  explicit Asker(const Params& params);
+  explicit QueryGenerator(const Params& params);
 
   Bytes keys() const;
   // Appends a query.

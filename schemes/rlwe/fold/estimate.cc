@@ -14,7 +14,7 @@ Estimate Params::estimate(size_t lookups) const {
   const rlwe::Steps top = steps_at(top_level());
   const size_t rotates = rotation_key_bytes() > 0 ? 1 : 0;
   const size_t multiplies = top_level();
-  const keyed::Sizes bytes = sizes();
+  const eval_keys::Sizes bytes = sizes();
 
   Work answer =
       query.loading() + query.loading_key() * rotates + leaves.loading_key() * multiplies +

@@ -6,54 +6,59 @@
 
 namespace blindfetch::fold {
 
-Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
-                   std::span<const Stripe> stripes)
-    : device_(site.store.device()), params_(std::move(params)), unfolder_(device_, params_) {
+Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
+                     Params params, std::span<const Stripe> stripes)
+    : device_(device_context.memory_manager.device()),
+      params_(std::move(params)),
+      unfolder_(device_, params_) {
   const size_t poly_bytes = params_.top_chain().poly_words() * sizeof(uint32_t);
-  const uint64_t total =
-      params_.groups() * params_.group_rows() * params_.width() * poly_bytes / site.devices;
-  const size_t tile_bytes = prepared_tile_bytes(site, total);
-  std::vector<keyed::Block> all;
+  const uint64_t total = params_.groups() * params_.group_rows() * params_.width() * poly_bytes /
+                         device_context.devices;
+  const size_t tile_bytes = prepared_tile_bytes(device_context, total);
+  std::vector<eval_keys::Block> all;
   for (const Stripe& stripe : stripes) {
     const Part& part = stripes_.emplace_back(
-        Part{stripe.columns, keyed::cut_blocks(stripe, params_.group_rows(), params_.groups(),
-                                               tile_bytes / poly_bytes)});
+        Part{stripe.columns, eval_keys::cut_blocks(stripe, params_.group_rows(), params_.groups(),
+                                                   tile_bytes / poly_bytes)});
     all.insert(all.end(), part.blocks.begin(), part.blocks.end());
     widest_block_ = std::max(widest_block_, part.blocks[0].columns());
   }
   const Tiles tiles =
-      prepare_tiles(site, import_recipe(site.store, std::move(database), params_, all, tile_bytes))
+      prepare_tiles(device_context, import_spec(device_context.memory_manager, std::move(database),
+                                                params_, all, tile_bytes))
           .tiles;
   auto next = tiles.begin();
   for (Part& part : stripes_) {
     while (part.tiles.size() < part.blocks.size()) part.tiles.push_back(*next++);
   }
-  max_batch_ = std::clamp<size_t>(site.store.work_bytes(total / 4) / least_work_bytes(), 1, 64);
+  max_batch_ = std::clamp<size_t>(
+      device_context.memory_manager.work_bytes(total / 4) / least_work_bytes(), 1, 64);
 }
 
-uint64_t Answerer::least_work_bytes() const {
+uint64_t Evaluator::least_work_bytes() const {
   const rlwe::Evaluator& evaluator = unfolder_.top().evaluator();
-  const size_t words = seat_words(0) + evaluator.client_words(has_children() ? widest_block_ : 0);
+  const size_t words = state_words(0) + evaluator.client_words(has_children() ? widest_block_ : 0);
   return (words * sizeof(uint32_t)) + unfolder_.scratch_bytes() +
          rlwe::KeySwitcher::scratch_bytes(evaluator.chain()) +
          (stripes_[0].width * params_.ciphertext_bytes());
 }
 
-size_t Answerer::seat_columns(size_t stripe) const {
+size_t Evaluator::state_columns(size_t stripe) const {
   return (2 * stripes_[stripe].width) + params_.group_rows() +
          (has_children() ? 2 * params_.groups() : 0);
 }
 
-size_t Answerer::seat_words(size_t stripe) const {
+size_t Evaluator::state_words(size_t stripe) const {
   const Level& top = unfolder_.top();
-  return top.evaluator().client_words(seat_columns(stripe)) +
+  return top.evaluator().client_words(state_columns(stripe)) +
          (has_children() ? top.switcher().key_words() : 0);
 }
 
-Answerer::Seated Answerer::seated(size_t stripe, const Seats& seats) const {
+Evaluator::QueryState Evaluator::query_state(size_t stripe, const BatchState& batch_state) const {
   const Level& top = unfolder_.top();
-  Polys all = top.evaluator().grid(seats.words.data, seats.count, seat_columns(stripe));
-  all.row_stride = static_cast<ptrdiff_t>(seats.words.stride / 2);
+  Polys all =
+      top.evaluator().grid(batch_state.words.data, batch_state.count, state_columns(stripe));
+  all.row_stride = static_cast<ptrdiff_t>(batch_state.words.stride / 2);
   const size_t right = 2 * stripes_[stripe].width;
   const size_t left = right + params_.group_rows();
   return {all.some_columns(0, right), all.some_columns(right, left - right),
@@ -61,49 +66,51 @@ Answerer::Seated Answerer::seated(size_t stripe, const Seats& seats) const {
           top.switcher().keys_at(all.some_columns(all.columns, 0))};
 }
 
-void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
+void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
+                              const BatchState& batch_state) {
   Level& top = unfolder_.top();
-  const Seated seat = seated(stripe, seats);
-  for (size_t row = 0; row < seat.totals.rows; ++row) {
-    device_.zero(seat.totals.at(row, 0),
-                 top.evaluator().client_words(seat.totals.columns) / 2 * sizeof(uint32_t));
+  const QueryState position = query_state(stripe, batch_state);
+  for (size_t row = 0; row < position.totals.rows; ++row) {
+    device_.zero(position.totals.at(row, 0),
+                 top.evaluator().client_words(position.totals.columns) / 2 * sizeof(uint32_t));
   }
   const Polys string = unfolder_.unfold(queries);
   const size_t right = params_.tree().level(params_.top_level()).back().offset;
-  top.copy(seat.right, string.some_columns(right, seat.right.columns));
+  top.copy(position.right, string.some_columns(right, position.right.columns));
   if (!has_children()) return;
-  top.make_multipliers(seat.left, string);
-  unfolder_.copy_keys(top, seat.key);
+  top.make_multipliers(position.left, string);
+  unfolder_.copy_keys(top, position.key);
 }
 
 // Products are linear, so a block need not have all of its groups' rows.
-void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-                     const Seats& seats) {
+void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                             const BatchState& batch_state) {
   Level& top = unfolder_.top();
-  const keyed::Block& block = stripes_[stripe].blocks[tile];
-  const Seated seat = seated(stripe, seats);
-  const Products totals = Level::products_in(seat.totals).some_columns(block.left, block.width);
-  const Polys sums =
-      has_children() ? top.evaluator().reserve(sums_, seats.count, block.columns()) : totals.pairs;
+  const eval_keys::Block& block = stripes_[stripe].blocks[tile];
+  const QueryState position = query_state(stripe, batch_state);
+  const Products totals = Level::products_in(position.totals).some_columns(block.left, block.width);
+  const Polys sums = has_children()
+                         ? top.evaluator().reserve(sums_, batch_state.count, block.columns())
+                         : totals.pairs;
   device_.ring_product(top.evaluator().ring(), sums,
-                       seat.right.some_columns(block.first_row, block.rows),
+                       position.right.some_columns(block.first_row, block.rows),
                        {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
                        has_children() ? Output::kAssign : Output::kAdd);
   for (size_t i = 0; has_children() && i < block.groups; ++i) {
     top.multiply(totals, sums.some_columns(i * block.width, block.width),
-                 Level::multipliers_in(seat.left), block.first_group + i, Output::kAdd);
+                 Level::multipliers_in(position.left), block.first_group + i, Output::kAdd);
   }
 }
 
-std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
+std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
   Level& top = unfolder_.top();
   const size_t each = params_.ciphertext_bytes();
-  std::vector<Bytes> answers(seats.count, Bytes(stripes_[stripe].width * each));
-  for (size_t i = 0; i < seats.count; ++i) {
-    const Seated seat = seated(stripe, seats.some(i, 1));
-    const Products totals = Level::products_in(seat.totals);
+  std::vector<Bytes> answers(batch_state.count, Bytes(stripes_[stripe].width * each));
+  for (size_t i = 0; i < batch_state.count; ++i) {
+    const QueryState position = query_state(stripe, batch_state.some(i, 1));
+    const Products totals = Level::products_in(position.totals);
     for (size_t column = 0; has_children() && column < totals.pairs.columns; ++column) {
-      top.relinearize(totals.some_columns(column, 1), seat.key);
+      top.relinearize(totals.some_columns(column, 1), position.key);
     }
     top.evaluator().compact(totals.pairs, params_.precision(),
                             {compact_.reserve(device_, answers[i].size()), each});

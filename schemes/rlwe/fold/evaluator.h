@@ -7,29 +7,30 @@
 
 namespace blindfetch::fold {
 
-class Answerer final : public Workload {
+class Evaluator final : public Workload {
  public:
-  Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
-           std::span<const Stripe> stripes);
+  Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
+            Params params, std::span<const Stripe> stripes);
 
   size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;
-  size_t seat_words(size_t stripe) const override;
+  size_t state_words(size_t stripe) const override;
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
-  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
-  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-             const Seats& seats) override;
-  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+  void begin_queries(size_t stripe, std::span<const Query> queries,
+                     const BatchState& batch_state) override;
+  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                    const BatchState& batch_state) override;
+  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
   struct Part {
     uint64_t width;
-    std::vector<keyed::Block> blocks;
+    std::vector<eval_keys::Block> blocks;
     Tiles tiles;
   };
 
   // A root with no children stands in `right`, and then there is no `left` and no key.
-  struct Seated {
+  struct QueryState {
     Polys totals;  // room for a product of each plaintext of the stripe
     Polys right;
     Polys left;  // room for multipliers
@@ -37,8 +38,8 @@ class Answerer final : public Workload {
   };
 
   bool has_children() const { return params_.shape().depth > 0; }
-  size_t seat_columns(size_t stripe) const;
-  Seated seated(size_t stripe, const Seats& seats) const;
+  size_t state_columns(size_t stripe) const;
+  QueryState query_state(size_t stripe, const BatchState& batch_state) const;
 
   Device& device_;
   Params params_;

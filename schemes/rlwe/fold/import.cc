@@ -6,30 +6,30 @@
 namespace blindfetch::fold {
 namespace {
 
-using keyed::Block;
+using eval_keys::Block;
 
 // The fewest in which every residue of kPlainModulus is positive.
 constexpr uint32_t kCoefficientBits = 18;
 
 class Encoder {
  public:
-  Encoder(const Store& store, const Database& database, const Params& params)
-      : device_(store.device()),
+  Encoder(const MemoryManager& memory_manager, const Database& database, const Params& params)
+      : device_(memory_manager.device()),
         database_(database),
         params_(params),
         columns_(params.shape()),
         plain_ring_(device_, columns_.ring()),
         ring_(device_, Ring(params.shape().degree, params.top_chain().primes)),
         most_plaintexts_(
-            std::clamp<size_t>(store.work_bytes() / (size_t{16} * params.shape().degree), 1,
-                               std::max<size_t>(64, device_.info().parallel_transforms))) {}
+            std::clamp<size_t>(memory_manager.work_bytes() / (size_t{16} * params.shape().degree),
+                               1, std::max<size_t>(64, device_.info().parallel_transforms))) {}
 
   void operator()(const Block& block, const RingMatrix& matrix,
                   const std::function<void(uint64_t)>& done) {
     const size_t degree = params_.shape().degree;
     // A row's plaintexts share the file's pages, so a piece has as many of them as it can.
     const uint64_t most_rows = std::max<uint64_t>(1, most_plaintexts_ / block.width);
-    for (const Block& piece : keyed::cut_pieces(block, most_rows, most_plaintexts_)) {
+    for (const Block& piece : eval_keys::cut_pieces(block, most_rows, most_plaintexts_)) {
       read(piece);
       const size_t count = piece.rows * piece.columns();
       const BitFields values{count, degree, 8 * kValueBytes, 0};
@@ -92,14 +92,14 @@ class Encoder {
 
 }  // namespace
 
-Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<Block> blocks, size_t tile_bytes) {
+TileSpec import_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
+                     const Params& params, std::vector<Block> blocks, size_t tile_bytes) {
   const Database& source = *database;
-  return keyed::block_recipe(source, params.serialize(), params.top_chain().poly_words(),
-                             std::move(blocks), tile_bytes,
-                             [&store, database = std::move(database), params] {
-                               return Encoder(store, *database, params);
-                             });
+  return eval_keys::block_spec(source, params.serialize(), params.top_chain().poly_words(),
+                               std::move(blocks), tile_bytes,
+                               [&memory_manager, database = std::move(database), params] {
+                                 return Encoder(memory_manager, *database, params);
+                               });
 }
 
 }  // namespace blindfetch::fold

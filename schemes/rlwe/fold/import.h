@@ -6,7 +6,7 @@
 
 namespace blindfetch::fold {
 
-Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<keyed::Block> blocks, size_t tile_bytes);
+TileSpec import_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
+                     const Params& params, std::vector<eval_keys::Block> blocks, size_t tile_bytes);
 
 }  // namespace blindfetch::fold

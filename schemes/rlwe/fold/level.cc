@@ -7,7 +7,7 @@ namespace blindfetch::fold {
 
 using rlwe::half_of;
 
-Level::Level(Device& device, const rlwe::Chain& chain)
+Level::Level(Device& device, const rlwe::ModulusChain& chain)
     : device_(device),
       evaluator_(device, chain),
       switcher_(device, evaluator_),

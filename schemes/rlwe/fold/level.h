@@ -20,7 +20,7 @@ struct Products {
 class Level {
  public:
   // A ciphertext enters a level by the loss of the prime that follows its chain's.
-  Level(Device& device, const rlwe::Chain& chain);
+  Level(Device& device, const rlwe::ModulusChain& chain);
   Level(const Level&) = delete;
   Level& operator=(const Level&) = delete;
 

@@ -48,9 +48,9 @@ Params Params::parse(const v1::Manifest& manifest, std::string_view parameters) 
     if (!holds) refuse_offer(kName, fault);
   };
   const auto message = parse_offer<v1::FoldParameters>(kName, parameters);
-  const rlwe::Chain chain{message.degree(),
-                          {message.primes().begin(), message.primes().end()},
-                          message.special_prime()};
+  const rlwe::ModulusChain chain{message.degree(),
+                                 {message.primes().begin(), message.primes().end()},
+                                 message.special_prime()};
   require_secure_ring(kName, chain.degree, chain.key_primes());
   require(std::ranges::count(kDegrees, chain.degree) == 1 && chain.special_prime == kSpecialPrime &&
               std::ranges::mismatch(chain.primes, kPrimes).in1 == chain.primes.end(),
@@ -83,16 +83,16 @@ std::string Params::serialize() const {
 std::string Params::size_fault() const {
   const uint64_t selections =
       tree_.length(top_level()) * 2 * top_chain().poly_words() * sizeof(uint32_t);
-  return keyed::size_fault(sizes(), selections);
+  return eval_keys::size_fault(sizes(), selections);
 }
 
-rlwe::Chain Params::chain() const {
-  return rlwe::Chain{shape_.degree, {kPrimes.begin(), kPrimes.end()}, kSpecialPrime}.shortened(
-      shape_.primes);
+rlwe::ModulusChain Params::chain() const {
+  return rlwe::ModulusChain{shape_.degree, {kPrimes.begin(), kPrimes.end()}, kSpecialPrime}
+      .shortened(shape_.primes);
 }
 
 // One prime goes after the rotations, and one after each level of products.
-rlwe::Chain Params::chain_at(size_t level) const {
+rlwe::ModulusChain Params::chain_at(size_t level) const {
   return chain().shortened(shape_.primes - 1 - (shape_.depth - level));
 }
 
@@ -148,7 +148,7 @@ size_t Params::square_key_bytes() const {
   return shape_.depth > 0 ? chain_at(shape_.depth).key_bytes() : 0;
 }
 
-keyed::Sizes Params::sizes() const {
+eval_keys::Sizes Params::sizes() const {
   return {rotation_key_bytes() + square_key_bytes(), chain().seeded_bytes(),
           width() * ciphertext_bytes()};
 }

@@ -68,11 +68,11 @@ class Params {
   double noise_load() const;
 
   // A query's, and that of the ciphertexts at one level of the tree.
-  rlwe::Chain chain() const;
-  rlwe::Chain chain_at(size_t level) const;
+  rlwe::ModulusChain chain() const;
+  rlwe::ModulusChain chain_at(size_t level) const;
   // The database is multiplied by the root's children, or by a root that has none.
   size_t top_level() const { return std::min<size_t>(shape_.depth, 1); }
-  rlwe::Chain top_chain() const { return chain_at(top_level()); }
+  rlwe::ModulusChain top_chain() const { return chain_at(top_level()); }
   // A reply, rounded to a multiple of 1 / kPlainModulus, is the wanted row times this.
   uint32_t reply_scale() const;
   rlwe::Precision precision() const;
@@ -90,7 +90,7 @@ class Params {
   size_t rotation_key_bytes() const { return string_length() > 1 ? chain().key_bytes() : 0; }
   size_t square_key_bytes() const;
   size_t ciphertext_bytes() const { return precision().bytes(shape_.degree); }
-  keyed::Sizes sizes() const;
+  eval_keys::Sizes sizes() const;
 
   Estimate estimate(size_t lookups) const;
 

@@ -14,27 +14,28 @@ class Server final : public SchemeServer {
     const std::vector<Stripe> stripes = cut_stripes(
         params_.width(), 1, context.options.stripe_output_bytes / each, context.batcher.devices());
     const auto prepare = [database = context.database, params = params_,
-                          stripes](const Site& site) {
-      return std::make_unique<Answerer>(site, database, params, site.own(stripes));
+                          stripes](const DeviceContext& device_context) {
+      return std::make_unique<Evaluator>(device_context, database, params,
+                                         device_context.own(stripes));
     };
-    keyed::Served served{params_.sizes(),
-                         context.batcher,
-                         {},
-                         context.batcher.add(prepare, stripes.size(), context.cache)};
+    eval_keys::Served served{params_.sizes(),
+                             context.batcher,
+                             {},
+                             context.batcher.add(prepare, stripes.size(), context.cache)};
     for (const Stripe& stripe : stripes) served.stripe_bytes.push_back(stripe.columns * each);
-    served_ = std::make_shared<const keyed::Served>(std::move(served));
+    served_ = std::make_shared<const eval_keys::Served>(std::move(served));
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
     require_on_offer(
         kName, [&] { return Params::parse(manifest_, parameters).shape() == params_.shape(); });
-    return keyed::open_session(served_);
+    return eval_keys::open_session(served_);
   }
 
  private:
   v1::Manifest manifest_;
   Params params_;
-  std::shared_ptr<const keyed::Served> served_;
+  std::shared_ptr<const eval_keys::Served> served_;
 };
 
 }  // namespace

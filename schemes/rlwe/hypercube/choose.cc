@@ -31,7 +31,7 @@ double lookup_cost(const Params& params, bool dynamic) {
   const uint64_t bytes =
       params.packing().key_bytes + params.query_bytes() + params.reply_bytes(params.width());
   return static_cast<double>(bytes) +
-         (work * static_cast<double>(params.suite().poly_words() * sizeof(uint32_t)) /
+         (work * static_cast<double>(params.rlwe_params().poly_words() * sizeof(uint32_t)) /
           kScannedForOneSent);
 }
 
@@ -52,16 +52,17 @@ class Search {
  public:
   Search(const Variant& variant, const v1::Manifest& manifest, const SchemeOptions& options)
       : variant_(variant), manifest_(manifest), options_(options) {
-    if (!options.goal) return;
-    goal_ = *options.goal;
-    goal_->dynamic = options.dynamic;
+    if (!options.cost_model) return;
+    cost_model_ = *options.cost_model;
+    cost_model_->dynamic = options.dynamic;
   }
 
   Params run() {
-    for (const rlwe::Suite& suite : variant_.suites) {
-      if (suite.chain().security() < options_.security) continue;
+    for (const rlwe::RlweParams& rlwe_params : variant_.rlwe_params) {
+      if (rlwe_params.chain().security() < options_.security) continue;
       for (size_t count = 1; count <= variant_.most_dimensions; ++count) {
-        if (options_.dimensions == 0 || options_.dimensions == count) try_widths(suite, count);
+        if (options_.dimensions == 0 || options_.dimensions == count)
+          try_widths(rlwe_params, count);
       }
     }
     if (best_) return *best_;
@@ -73,13 +74,14 @@ class Search {
 
  private:
   // Elements are sized to fill whole plaintexts: from the fewest that hold a look-up, upward.
-  void try_widths(const rlwe::Suite& suite, size_t count) {
+  void try_widths(const rlwe::RlweParams& rlwe_params, size_t count) {
     const uint64_t lookup = lookup_bytes(manifest_);
-    const uint64_t most = options_.aggregation != 0 ? 0 : database_bytes(manifest_) / suite.degree;
+    const uint64_t most =
+        options_.aggregation != 0 ? 0 : database_bytes(manifest_) / rlwe_params.degree;
     for (uint64_t extra = 0; extra <= most; extra += 1 + (extra / 3)) {
       for (const double skew : {1, 2, 4, 8, 16}) {
         if (count == 1 && skew > 1) break;
-        try_bits(suite, count, skew, [&](uint64_t plaintext_bytes) {
+        try_bits(rlwe_params, count, skew, [&](uint64_t plaintext_bytes) {
           const uint64_t room = round_up(lookup, plaintext_bytes) + (extra * plaintext_bytes);
           return options_.aggregation != 0 ? options_.aggregation
                                            : 1 + ((room - lookup) / manifest_.slot_size());
@@ -90,13 +92,14 @@ class Search {
 
   // The most bits that the noise allows are also the cheapest.
   template <class Aggregation>
-  void try_bits(const rlwe::Suite& suite, size_t count, double skew, Aggregation aggregation_for) {
+  void try_bits(const rlwe::RlweParams& rlwe_params, size_t count, double skew,
+                Aggregation aggregation_for) {
     for (uint32_t bits = kMostPlaintextBits; bits >= kLeastPlaintextBits; --bits) {
       if (options_.plaintext_bits != 0 && options_.plaintext_bits != bits) continue;
       const uint64_t aggregation =
-          std::min(aggregation_for(suite.degree / 8 * bits), manifest_.slot_count());
+          std::min(aggregation_for(rlwe_params.degree / 8 * bits), manifest_.slot_count());
       constexpr uint32_t kFinest = rlwe::Precision::kMostBits;
-      Shape shape{suite,
+      Shape shape{rlwe_params,
                   aggregation,
                   cut_dimensions(element_count(manifest_, aggregation), count, skew),
                   bits,
@@ -113,7 +116,7 @@ class Search {
   }
 
   bool decodes(const Shape& shape) const {
-    return Params(variant_, manifest_, shape).noise_load() <= keyed::kMostLoad;
+    return Params(variant_, manifest_, shape).noise_load() <= eval_keys::kMostLoad;
   }
 
   bool coarsen(Shape& shape, uint32_t rlwe::Precision::* bits) const {
@@ -125,8 +128,8 @@ class Search {
 
   // A refusal gives the fault of the cheapest shape that decodes.
   void consider(const Params& params) {
-    const double cost = goal_ ? goal_->score(params.estimate(goal_->lookups))
-                              : lookup_cost(params, options_.dynamic);
+    const double cost = cost_model_ ? cost_model_->score(params.estimate(cost_model_->lookups))
+                                    : lookup_cost(params, options_.dynamic);
     if (cost >= best_cost_) return;
     if (std::string fault = params.size_fault(); fault.empty()) {
       best_ = params;
@@ -140,7 +143,7 @@ class Search {
   const Variant& variant_;
   const v1::Manifest& manifest_;
   const SchemeOptions& options_;
-  std::optional<Goal> goal_;
+  std::optional<CostModel> cost_model_;
   std::optional<Params> best_;
   double best_cost_ = HUGE_VAL;
   std::string fault_ = "its noise would make more than one look-up in 2^40 fail to decode";

@@ -15,7 +15,7 @@ namespace {
 class ReplyReader {
  public:
   ReplyReader(const Params& params, const rlwe::Cipher& cipher, const rlwe::SecretKey& key,
-              keyed::Incoming& reply)
+              eval_keys::Incoming& reply)
       : params_(params),
         cipher_(cipher),
         key_(key),
@@ -40,35 +40,38 @@ class ReplyReader {
   const Params& params_;
   const rlwe::Cipher& cipher_;
   const rlwe::SecretKey& key_;
-  keyed::Incoming& reply_;
+  eval_keys::Incoming& reply_;
   std::vector<Secret<uint8_t>> ciphertexts_;
 };
 
-class Client final : public keyed::Client {
+class Client final : public eval_keys::Client {
  public:
-  Client(Params params, AskerFactory make_asker)
-      : keyed::Client(params.element_bytes(), params.sizes()),
+  Client(Params params, GeneratorFactory make_generator)
+      : eval_keys::Client(params.element_bytes(), params.sizes()),
         params_(std::move(params)),
-        make_asker_(make_asker) {}
+        make_generator_(make_generator) {}
 
-  std::optional<uint32_t> security() const override { return params_.suite().chain().security(); }
+  std::optional<uint32_t> security() const override {
+    return params_.rlwe_params().chain().security();
+  }
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
  private:
   Secret<Place> fetch(Channel& channel, std::span<const uint64_t> first_slots,
                       Spool& replies) const override {
-    const rlwe::Cipher cipher(params_.suite().chain());
-    const std::unique_ptr<Asker> asker = make_asker_(params_, cipher);
+    const rlwe::Cipher cipher(params_.rlwe_params().chain());
+    const std::unique_ptr<QueryGenerator> generator = make_generator_(params_, cipher);
     const uint64_t aggregation = params_.shape().aggregation;
 
     Progress progress("fetching", first_slots.size() * params_.width());
     std::deque<rlwe::SecretKey> secrets;
     Secret<Place> places;
     const auto ask = [&](uint64_t first_slot, Bytes& query) {
-      secrets.push_back(asker->ask(selection_message(params_, first_slot / aggregation), query));
+      secrets.push_back(
+          generator->ask(selection_message(params_, first_slot / aggregation), query));
     };
-    exchange(channel, asker->keys(), first_slots, ask,
-             [&](uint64_t first_slot, keyed::Incoming& reply) {
+    exchange(channel, generator->keys(), first_slots, ask,
+             [&](uint64_t first_slot, eval_keys::Incoming& reply) {
                places.push_back({first_slot / aggregation * aggregation, replies.size()});
                ReplyReader reader(params_, cipher, secrets.front(), reply);
                Secret<uint8_t> plaintext(params_.plaintext_bytes());
@@ -83,13 +86,13 @@ class Client final : public keyed::Client {
   }
 
   Params params_;
-  AskerFactory make_asker_;
+  GeneratorFactory make_generator_;
 };
 
 }  // namespace
 
 Secret<uint64_t> selection_message(const Params& params, uint64_t element) {
-  const uint64_t scale = params.suite().modulus() >> params.shape().plaintext_bits;
+  const uint64_t scale = params.rlwe_params().modulus() >> params.shape().plaintext_bits;
   Secret<uint64_t> message;
   message.reserve(params.selections());
   for (const uint32_t length : params.shape().dimensions) {
@@ -100,8 +103,8 @@ Secret<uint64_t> selection_message(const Params& params, uint64_t element) {
   return message;
 }
 
-std::unique_ptr<SchemeClient> make_client(Params params, AskerFactory make_asker) {
-  return std::make_unique<Client>(std::move(params), make_asker);
+std::unique_ptr<SchemeClient> make_client(Params params, GeneratorFactory make_generator) {
+  return std::make_unique<Client>(std::move(params), make_generator);
 }
 
 }  // namespace blindfetch::hypercube

@@ -8,9 +8,9 @@
 namespace blindfetch::hypercube {
 
 // Encrypts the queries of one stream.
-class Asker {
+class QueryGenerator {
  public:
-  virtual ~Asker() = default;
+  virtual ~QueryGenerator() = default;
 
   // What goes ahead of the queries, or nothing.
   virtual Bytes keys() const { return {}; }
@@ -20,23 +20,25 @@ class Asker {
   virtual rlwe::SecretKey ask(const Secret<uint64_t>& message, Bytes& query) const = 0;
 };
 
-using AskerFactory = std::unique_ptr<Asker> (*)(const Params& params, const rlwe::Cipher& cipher);
+using GeneratorFactory = std::unique_ptr<QueryGenerator> (*)(const Params& params,
+                                                             const rlwe::Cipher& cipher);
 
 // The phases that select one element.
 Secret<uint64_t> selection_message(const Params& params, uint64_t element);
 
-std::unique_ptr<SchemeClient> make_client(Params params, AskerFactory make_asker);
+std::unique_ptr<SchemeClient> make_client(Params params, GeneratorFactory make_generator);
 
-template <const Variant& Scheme, class SchemeAsker>
+template <const Variant& Scheme, class SchemeGenerator>
 ClientScheme client_scheme_of() {
-  static constexpr AskerFactory kMakeAsker =
-      [](const Params& params, const rlwe::Cipher& cipher) -> std::unique_ptr<Asker> {
-    return std::make_unique<SchemeAsker>(params, cipher);
+  static constexpr GeneratorFactory kMakeGenerator =
+      [](const Params& params, const rlwe::Cipher& cipher) -> std::unique_ptr<QueryGenerator> {
+    return std::make_unique<SchemeGenerator>(params, cipher);
   };
   return {Scheme.name,
           Scheme.revision,
-          [](const v1::Manifest& manifest, std::string_view parameters, const Trust& /*trust*/) {
-            return make_client(Params::parse(Scheme, manifest, parameters), kMakeAsker);
+          [](const v1::Manifest& manifest, std::string_view parameters,
+             const ThreatModel& /*threat_model*/) {
+            return make_client(Params::parse(Scheme, manifest, parameters), kMakeGenerator);
           },
           kLattices,
           false,

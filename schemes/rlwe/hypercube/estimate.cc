@@ -6,9 +6,9 @@ namespace blindfetch::hypercube {
 
 Estimate Params::estimate(size_t lookups) const {
   using enum Unit;
-  const rlwe::Steps steps(suite().degree, suite().primes.size());
+  const rlwe::Steps steps(rlwe_params().degree, rlwe_params().primes.size());
   const size_t keys =
-      packing_.key_bytes == 0 ? 0 : packing_.key_bytes / suite().chain().key_bytes();
+      packing_.key_bytes == 0 ? 0 : packing_.key_bytes / rlwe_params().chain().key_bytes();
   const uint64_t first = shape_.dimensions[0] * groups(0) * width();
 
   Work answer =

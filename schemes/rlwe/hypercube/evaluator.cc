@@ -4,43 +4,48 @@
 
 namespace blindfetch::hypercube {
 
-Answerer::Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
-                   std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector)
-    : device_(site.store.device()),
+Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
+                     Params params, std::span<const Stripe> stripes, bool dynamic,
+                     SelectorFactory make_selector)
+    : device_(device_context.memory_manager.device()),
       database_(std::move(database)),
       params_(std::move(params)),
-      evaluator_(device_, params_.suite().chain()),
-      selector_(make_selector(site.store, params_, evaluator_)) {
+      evaluator_(device_, params_.rlwe_params().chain()),
+      selector_(make_selector(device_context.memory_manager, params_, evaluator_)) {
   constexpr size_t kDynamicBlockBytes = 256 * kMiB;  // about a tenth of a second
   const uint64_t total =
       imported_bytes(params_, params_.shape().dimensions[0] * params_.groups(0) * params_.width()) /
-      site.devices;
-  const size_t block_bytes = dynamic ? kDynamicBlockBytes : prepared_tile_bytes(site, total);
-  std::vector<keyed::Block> all;
+      device_context.devices;
+  const size_t block_bytes =
+      dynamic ? kDynamicBlockBytes : prepared_tile_bytes(device_context, total);
+  std::vector<eval_keys::Block> all;
   for (const Stripe& stripe : stripes) {
-    const Part& part = stripes_.emplace_back(Part{
-        stripe.columns, keyed::cut_blocks(stripe, params_.shape().dimensions[0], params_.groups(0),
-                                          block_bytes / imported_bytes(params_, 1))});
+    const Part& part = stripes_.emplace_back(
+        Part{stripe.columns,
+             eval_keys::cut_blocks(stripe, params_.shape().dimensions[0], params_.groups(0),
+                                   block_bytes / imported_bytes(params_, 1))});
     all.insert(all.end(), part.blocks.begin(), part.blocks.end());
   }
-  if (dynamic) reader_ = std::make_unique<BlockReader>(site.store, params_);
+  if (dynamic) reader_ = std::make_unique<BlockReader>(device_context.memory_manager, params_);
   const Tiles tiles =
       dynamic ? Tiles(all.size())
-              : prepare_tiles(site, import_recipe(site.store, database_, params_, all, block_bytes))
+              : prepare_tiles(device_context, import_spec(device_context.memory_manager, database_,
+                                                          params_, all, block_bytes))
                     .tiles;
   auto next = tiles.begin();
   for (Part& part : stripes_) {
     while (part.tiles.size() < (database_ ? part.blocks.size() : 1)) part.tiles.push_back(*next++);
   }
   // Queries here are large, so a batch may also take a quarter as much as the imported form.
-  const size_t each = (seat_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes();
-  max_batch_ = std::clamp<size_t>(site.store.work_bytes(dynamic ? 0 : total / 4) / each, 1, 64);
+  const size_t each = (state_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes();
+  max_batch_ = std::clamp<size_t>(
+      device_context.memory_manager.work_bytes(dynamic ? 0 : total / 4) / each, 1, 64);
   // These share no work but their selection, and board in one step.
   if (!database_) max_batch_ = std::clamp<size_t>(kDynamicBlockBytes / total, 1, max_batch_);
 }
 
 // Of the later dimensions, the one that needs most sizes `fold_rest`'s scratch.
-uint64_t Answerer::least_work_bytes() const {
+uint64_t Evaluator::least_work_bytes() const {
   const std::vector<uint32_t>& dimensions = params_.shape().dimensions;
   const uint64_t width = stripes_[0].width;
   uint64_t folding = 0;
@@ -50,23 +55,24 @@ uint64_t Answerer::least_work_bytes() const {
     folding = std::max(folding, imported_bytes(params_, plaintexts + (2 * columns)) +
                                     (plaintexts * params_.plaintext_bytes()));
   }
-  return (seat_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes() + folding +
+  return (state_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes() + folding +
          params_.reply_bytes(width);
 }
 
-size_t Answerer::seat_words(size_t stripe) const {
+size_t Evaluator::state_words(size_t stripe) const {
   return evaluator_.client_words(params_.selections() + sum_count(stripe));
 }
 
-Answerer::Seated Answerer::seated(size_t stripe, const Seats& seats) const {
-  const Polys all =
-      evaluator_.grid(seats.words.data, seats.count, params_.selections() + sum_count(stripe));
+Evaluator::QueryState Evaluator::query_state(size_t stripe, const BatchState& batch_state) const {
+  const Polys all = evaluator_.grid(batch_state.words.data, batch_state.count,
+                                    params_.selections() + sum_count(stripe));
   return {all.some_columns(0, params_.selections()),
           all.some_columns(params_.selections(), sum_count(stripe))};
 }
 
-void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats& seats) {
-  const auto [selections, sums] = seated(stripe, seats);
+void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
+                              const BatchState& batch_state) {
+  const auto [selections, sums] = query_state(stripe, batch_state);
   std::vector<Query> asked(queries.begin(), queries.end());
   for (Query& query : asked) query.bytes = query.bytes.first(params_.query_bytes());
   selector_->select(asked, selections);
@@ -75,17 +81,17 @@ void Answerer::board(size_t stripe, std::span<const Query> queries, const Seats&
   }
   for (size_t i = 0; i < queries.size() && !database_; ++i) {
     const ByteSource slots = ByteSource::viewing(queries[i].bytes.subspan(params_.query_bytes()));
-    for (const keyed::Block& block : stripes_[stripe].blocks) {
-      multiply_slots(slots, block, seated(stripe, seats.some(i, 1)));
+    for (const eval_keys::Block& block : stripes_[stripe].blocks) {
+      multiply_slots(slots, block, query_state(stripe, batch_state.some(i, 1)));
     }
   }
 }
 
-void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-                     const Seats& seats) {
+void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                             const BatchState& batch_state) {
   if (!database_) return;
-  const keyed::Block& block = stripes_[stripe].blocks[tile];
-  const Seated all = seated(stripe, seats);
+  const eval_keys::Block& block = stripes_[stripe].blocks[tile];
+  const QueryState all = query_state(stripe, batch_state);
   if (reader_) {
     multiply_slots(database_->slots(), block, all);
     return;
@@ -97,8 +103,8 @@ void Answerer::visit(size_t stripe, size_t tile, const std::shared_ptr<void>& me
                        has_all_rows(block) ? Output::kAssign : Output::kAdd);
 }
 
-void Answerer::multiply_slots(const ByteSource& slots, const keyed::Block& block,
-                              const Seated& all) {
+void Evaluator::multiply_slots(const ByteSource& slots, const eval_keys::Block& block,
+                               const QueryState& all) {
   reader_->for_each_piece(slots, block, [&](size_t row, size_t column, const Plaintexts& piece) {
     multiply_now(all.sums.some_columns(block.first_column() + column, piece.columns()),
                  all.selections.some_columns(block.first_row + row, piece.rows), piece,
@@ -106,10 +112,10 @@ void Answerer::multiply_slots(const ByteSource& slots, const keyed::Block& block
   });
 }
 
-std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
-  const auto [selections, sums] = seated(stripe, seats);
-  std::vector<Bytes> answers(seats.count);
-  for (size_t i = 0; i < seats.count; ++i) {
+std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+  const auto [selections, sums] = query_state(stripe, batch_state);
+  std::vector<Bytes> answers(batch_state.count);
+  for (size_t i = 0; i < batch_state.count; ++i) {
     answers[i].resize(params_.reply_bytes(stripes_[stripe].width));
     fold_rest(rlwe::client_rows(sums, i), rlwe::client_rows(selections, i), answers[i]);
   }
@@ -117,8 +123,8 @@ std::vector<Bytes> Answerer::finish(size_t stripe, const Seats& seats) {
   return answers;
 }
 
-void Answerer::multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
-                            Output output) {
+void Evaluator::multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
+                             Output output) {
   const RingView& ring = evaluator_.ring();
   const size_t words = plaintexts.rows * plaintexts.columns() * ring.poly_words();
   const RingMatrix matrix{matrix_.reserve(device_, words), plaintexts.rows, plaintexts.columns()};
@@ -128,7 +134,7 @@ void Answerer::multiply_now(const Polys& to, const Polys& selections, const Plai
 
 // Each group's ciphertexts, in compact form and padded to whole plaintexts, are an element of the
 // next dimension.
-void Answerer::fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer) {
+void Evaluator::fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer) {
   const Shape& shape = params_.shape();
   const size_t padded = params_.spread() * params_.plaintext_bytes();
   const size_t stripe_width = sums.columns / params_.groups(0);

@@ -17,45 +17,49 @@ class Selector {
   virtual void select(std::span<const Query> queries, const Polys& selections) = 0;
 };
 
-using SelectorFactory = std::unique_ptr<Selector> (*)(const Store& store, const Params& params,
+using SelectorFactory = std::unique_ptr<Selector> (*)(const MemoryManager& memory_manager,
+                                                      const Params& params,
                                                       rlwe::Evaluator& evaluator);
 
-class Answerer final : public Workload {
+class Evaluator final : public Workload {
  public:
   // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file. With no
   // database, the slots follow each query in its message, and it is dynamic.
-  Answerer(const Site& site, std::shared_ptr<const Database> database, Params params,
-           std::span<const Stripe> stripes, bool dynamic, SelectorFactory make_selector);
+  Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
+            Params params, std::span<const Stripe> stripes, bool dynamic,
+            SelectorFactory make_selector);
 
   size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;
-  size_t seat_words(size_t stripe) const override;
+  size_t state_words(size_t stripe) const override;
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
-  void board(size_t stripe, std::span<const Query> queries, const Seats& seats) override;
-  void visit(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
-             const Seats& seats) override;
-  std::vector<Bytes> finish(size_t stripe, const Seats& seats) override;
+  void begin_queries(size_t stripe, std::span<const Query> queries,
+                     const BatchState& batch_state) override;
+  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+                    const BatchState& batch_state) override;
+  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
   struct Part {
     uint64_t width;
-    std::vector<keyed::Block> blocks;
+    std::vector<eval_keys::Block> blocks;
     Tiles tiles;  // one for each block, or with no database, one that does nothing
   };
 
   // A seat has a ciphertext for each selection, and then the first dimension's sums.
-  struct Seated {
+  struct QueryState {
     Polys selections;
     Polys sums;
   };
 
   size_t sum_count(size_t stripe) const { return params_.groups(0) * stripes_[stripe].width; }
-  Seated seated(size_t stripe, const Seats& seats) const;
+  QueryState query_state(size_t stripe, const BatchState& batch_state) const;
   // If so, each sum is one block's alone.
-  bool has_all_rows(const keyed::Block& block) const {
+  bool has_all_rows(const eval_keys::Block& block) const {
     return block.rows == params_.shape().dimensions[0];
   }
-  void multiply_slots(const ByteSource& slots, const keyed::Block& block, const Seated& all);
+  void multiply_slots(const ByteSource& slots, const eval_keys::Block& block,
+                      const QueryState& all);
   // Transforms plaintexts into scratch memory and multiplies by them.
   void multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
                     Output output);

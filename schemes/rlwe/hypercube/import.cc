@@ -17,20 +17,21 @@ std::vector<Stripe> cut_stripes(const Params& params, uint64_t output_bytes, siz
       devices);
 }
 
-BlockReader::BlockReader(const Store& store, const Params& params)
-    : device_(store.device()),
+BlockReader::BlockReader(const MemoryManager& memory_manager, const Params& params)
+    : device_(memory_manager.device()),
       params_(params),
       most_plaintexts_(
-          std::clamp<size_t>(store.work_bytes() / imported_bytes(params, 2), 1,
+          std::clamp<size_t>(memory_manager.work_bytes() / imported_bytes(params, 2), 1,
                              std::max<size_t>(512, 16 * device_.info().parallel_transforms))) {}
 
-void BlockReader::for_each_piece(const ByteSource& slots, const keyed::Block& block,
+void BlockReader::for_each_piece(const ByteSource& slots, const eval_keys::Block& block,
                                  const Visit& visit) {
   const size_t size = params_.plaintext_bytes();
   const size_t all_rows = params_.shape().dimensions[0];
   const SlotView view{params_.element_stride(), params_.element_bytes(),
                       all_rows * params_.groups(0), params_.width() * size};
-  for (const keyed::Block& piece : keyed::cut_pieces(block, keyed::kBandRows, most_plaintexts_)) {
+  for (const eval_keys::Block& piece :
+       eval_keys::cut_pieces(block, eval_keys::kBandRows, most_plaintexts_)) {
     const size_t group_bytes = piece.rows * piece.width * size;
     read_.resize(piece.groups * group_bytes);
     for (size_t i = 0; i < piece.groups; ++i) {
@@ -45,23 +46,25 @@ void BlockReader::for_each_piece(const ByteSource& slots, const keyed::Block& bl
   }
 }
 
-Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<keyed::Block> blocks, size_t tile_bytes) {
+TileSpec import_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
+                     const Params& params, std::vector<eval_keys::Block> blocks,
+                     size_t tile_bytes) {
   const Database& source = *database;
-  const auto make_writer = [&store, database = std::move(database),
-                            params]() -> keyed::BlockWriter {
-    const DeviceRing ring(store.device(), Ring(params.suite().degree, params.suite().primes));
-    return [&store, &database, ring, reader = BlockReader(store, params)](
-               const keyed::Block& block, const RingMatrix& matrix, const auto& done) mutable {
+  const auto make_writer = [&memory_manager, database = std::move(database),
+                            params]() -> eval_keys::BlockWriter {
+    const DeviceRing ring(memory_manager.device(),
+                          Ring(params.rlwe_params().degree, params.rlwe_params().primes));
+    return [&memory_manager, &database, ring, reader = BlockReader(memory_manager, params)](
+               const eval_keys::Block& block, const RingMatrix& matrix, const auto& done) mutable {
       reader.for_each_piece(
           database->slots(), block, [&](size_t row, size_t column, const Plaintexts& piece) {
-            store.device().write_plaintexts(ring.view(), matrix, row, column, piece);
+            memory_manager.device().write_plaintexts(ring.view(), matrix, row, column, piece);
             done(piece.rows * piece.columns());
           });
     };
   };
-  return keyed::block_recipe(source, params.serialize(), params.suite().poly_words(),
-                             std::move(blocks), tile_bytes, make_writer);
+  return eval_keys::block_spec(source, params.serialize(), params.rlwe_params().poly_words(),
+                               std::move(blocks), tile_bytes, make_writer);
 }
 
 }  // namespace blindfetch::hypercube

@@ -18,10 +18,10 @@ class BlockReader {
   // The piece's corner is counted from the block's.
   using Visit = std::function<void(size_t row, size_t column, const Plaintexts& piece)>;
 
-  BlockReader(const Store& store, const Params& params);
+  BlockReader(const MemoryManager& memory_manager, const Params& params);
 
   // The pieces of any one column come in order of rows.
-  void for_each_piece(const ByteSource& slots, const keyed::Block& block, const Visit& visit);
+  void for_each_piece(const ByteSource& slots, const eval_keys::Block& block, const Visit& visit);
 
  private:
   Device& device_;
@@ -31,11 +31,11 @@ class BlockReader {
   Buffer<uint8_t> staged_;
 };
 
-Recipe import_recipe(Store& store, std::shared_ptr<const Database> database, const Params& params,
-                     std::vector<keyed::Block> blocks, size_t tile_bytes);
+TileSpec import_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
+                     const Params& params, std::vector<eval_keys::Block> blocks, size_t tile_bytes);
 
 inline size_t imported_bytes(const Params& params, uint64_t plaintexts) {
-  return plaintexts * params.suite().poly_words() * sizeof(uint32_t);
+  return plaintexts * params.rlwe_params().poly_words() * sizeof(uint32_t);
 }
 
 }  // namespace blindfetch::hypercube

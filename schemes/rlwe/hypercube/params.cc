@@ -29,7 +29,7 @@ Params::Params(const Variant& variant, const v1::Manifest& manifest, Shape shape
       element_stride_(shape_.aggregation * manifest.slot_size()),
       element_bytes_(element_size(manifest, shape_.aggregation)),
       selections_(std::accumulate(shape_.dimensions.begin(), shape_.dimensions.end(), size_t{0})),
-      packing_(variant.pack(shape_.suite, selections_, shape_.dimensions.size())) {}
+      packing_(variant.pack(shape_.rlwe_params, selections_, shape_.dimensions.size())) {}
 
 Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
                      std::string_view parameters) {
@@ -40,13 +40,15 @@ Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
   std::vector<uint32_t> primes(message.primes().begin(), message.primes().end());
   primes.push_back(message.special_prime());
   require_secure_ring(variant.name, message.degree(), primes);
-  const auto suite = std::ranges::find_if(variant.suites, [&](const rlwe::Suite& known) {
-    return known.degree == message.degree() && known.special_prime == message.special_prime() &&
-           std::ranges::equal(known.primes, message.primes());
-  });
-  require(suite != variant.suites.end(), "their ring is not one that this revision uses");
+  const auto rlwe_params =
+      std::ranges::find_if(variant.rlwe_params, [&](const rlwe::RlweParams& known) {
+        return known.degree == message.degree() && known.special_prime == message.special_prime() &&
+               std::ranges::equal(known.primes, message.primes());
+      });
+  require(rlwe_params != variant.rlwe_params.end(),
+          "their ring is not one that this revision uses");
 
-  const Shape shape{*suite,
+  const Shape shape{*rlwe_params,
                     message.aggregation(),
                     {message.dimensions().begin(), message.dimensions().end()},
                     message.plaintext_bits(),
@@ -69,9 +71,9 @@ Params Params::parse(const Variant& variant, const v1::Manifest& manifest,
 
 std::string Params::serialize() const {
   v1::HypercubeParameters message;
-  message.set_degree(suite().degree);
-  message.mutable_primes()->Add(suite().primes.begin(), suite().primes.end());
-  message.set_special_prime(suite().special_prime);
+  message.set_degree(rlwe_params().degree);
+  message.mutable_primes()->Add(rlwe_params().primes.begin(), rlwe_params().primes.end());
+  message.set_special_prime(rlwe_params().special_prime);
   message.set_aggregation(shape_.aggregation);
   message.mutable_dimensions()->Add(shape_.dimensions.begin(), shape_.dimensions.end());
   message.set_plaintext_bits(shape_.plaintext_bits);
@@ -81,19 +83,21 @@ std::string Params::serialize() const {
 }
 
 std::string Params::size_fault() const {
-  return keyed::size_fault(sizes(), selections_ * 2 * suite().poly_words() * sizeof(uint32_t));
+  return eval_keys::size_fault(sizes(),
+                               selections_ * 2 * rlwe_params().poly_words() * sizeof(uint32_t));
 }
 
 // Each coefficient of a sum has a term for every coefficient of every row.
 double Params::scan_noise() const {
-  const double terms = static_cast<double>(std::ranges::max(shape_.dimensions)) * suite().degree;
+  const double terms =
+      static_cast<double>(std::ranges::max(shape_.dimensions)) * rlwe_params().degree;
   return packing_.noise * std::sqrt(terms) / fraction(shape_.plaintext_bits - 1) /
-         static_cast<double>(suite().modulus());
+         static_cast<double>(rlwe_params().modulus());
 }
 
 // The mask's rounding, times a secret with no zeros.
 double Params::mask_noise() const {
-  return std::sqrt(suite().degree) *
+  return std::sqrt(rlwe_params().degree) *
          std::hypot(fraction(shape_.precision.mask_bits) / std::sqrt(12), kSwitchError);
 }
 
@@ -107,7 +111,7 @@ double Params::noise_load() const {
   // The body's rounding, and that of the message's scale.
   const double certain =
       fraction(shape_.precision.body_bits + 1) + kSwitchError +
-      (1 / fraction(shape_.plaintext_bits) / static_cast<double>(suite().modulus()));
+      (1 / fraction(shape_.plaintext_bits) / static_cast<double>(rlwe_params().modulus()));
   return ((deviations * std::hypot(scan_noise(), mask_noise())) + certain) /
          fraction(shape_.plaintext_bits + 1);
 }

@@ -28,8 +28,8 @@ struct Variant {
   std::string_view name;
   uint32_t revision;
   size_t most_dimensions;
-  std::span<const rlwe::Suite> suites;
-  Packing (*pack)(const rlwe::Suite& suite, size_t selections, size_t dimensions);
+  std::span<const rlwe::RlweParams> rlwe_params;
+  Packing (*pack)(const rlwe::RlweParams& rlwe_params, size_t selections, size_t dimensions);
 };
 
 inline constexpr uint32_t kLeastPlaintextBits = 8;
@@ -40,7 +40,7 @@ inline constexpr uint32_t kMostPlaintextBits = 21;
 struct Shape {
   bool operator==(const Shape&) const = default;
 
-  rlwe::Suite suite;
+  rlwe::RlweParams rlwe_params;
   uint64_t aggregation;
   std::vector<uint32_t> dimensions;
   uint32_t plaintext_bits;
@@ -70,31 +70,33 @@ class Params {
   double mask_noise() const;
 
   const Shape& shape() const { return shape_; }
-  const rlwe::Suite& suite() const { return shape_.suite; }
+  const rlwe::RlweParams& rlwe_params() const { return shape_.rlwe_params; }
   const Packing& packing() const { return packing_; }
   // The selection bits of all dimensions, which form one list.
   size_t selections() const { return selections_; }
 
   uint64_t element_stride() const { return element_stride_; }
   uint64_t element_bytes() const { return element_bytes_; }
-  size_t plaintext_bytes() const { return suite().degree / 8 * shape_.plaintext_bits; }
+  size_t plaintext_bytes() const { return rlwe_params().degree / 8 * shape_.plaintext_bits; }
   // The plaintexts in an element.
   uint64_t width() const { return divide_up(element_bytes_, plaintext_bytes()); }
   // The elements that are left once `dimension` has been folded.
   uint64_t groups(size_t dimension) const;
 
-  size_t ciphertext_bytes() const { return shape_.precision.bytes(suite().degree); }
+  size_t ciphertext_bytes() const { return shape_.precision.bytes(rlwe_params().degree); }
   // The plaintexts that one dimension's ciphertext becomes for the next.
   size_t spread() const { return divide_up(ciphertext_bytes(), plaintext_bytes()); }
   // The ciphertexts that folding `dimension` gives for each plaintext of an element.
   size_t ciphertexts(size_t dimension) const;
 
-  size_t query_bytes() const { return packing_.ciphertexts * suite().chain().seeded_bytes(); }
+  size_t query_bytes() const { return packing_.ciphertexts * rlwe_params().chain().seeded_bytes(); }
   // For this many plaintexts of an element.
   uint64_t reply_bytes(uint64_t width) const {
     return width * ciphertexts(shape_.dimensions.size() - 1) * ciphertext_bytes();
   }
-  keyed::Sizes sizes() const { return {packing_.key_bytes, query_bytes(), reply_bytes(width())}; }
+  eval_keys::Sizes sizes() const {
+    return {packing_.key_bytes, query_bytes(), reply_bytes(width())};
+  }
 
   Estimate estimate(size_t lookups) const;
 

@@ -5,24 +5,25 @@
 namespace blindfetch::hypercube {
 namespace {
 
-using keyed::Served;
+using eval_keys::Served;
 
 std::shared_ptr<const Served> serve(const Params& params, SelectorFactory make_selector,
                                     const ServerContext& context) {
   const std::vector<Stripe> stripes =
       cut_stripes(params, context.options.stripe_output_bytes, context.batcher.devices());
   const auto prepare = [=, database = context.database,
-                        dynamic = context.options.dynamic](const Site& site) {
-    return std::make_unique<Answerer>(site, database, params, site.own(stripes), dynamic,
-                                      make_selector);
+                        dynamic = context.options.dynamic](const DeviceContext& device_context) {
+    return std::make_unique<Evaluator>(device_context, database, params,
+                                       device_context.own(stripes), dynamic, make_selector);
   };
-  auto lane = context.for_one_stream ? context.batcher.add_unprepared(prepare, stripes.size())
-                                     : context.batcher.add(prepare, stripes.size(), context.cache);
+  auto prepared = context.for_one_stream
+                      ? context.batcher.add_unprepared(prepare, stripes.size())
+                      : context.batcher.add(prepare, stripes.size(), context.cache);
   std::vector<size_t> stripe_bytes;
   stripe_bytes.reserve(stripes.size());
   for (const Stripe& stripe : stripes) stripe_bytes.push_back(params.reply_bytes(stripe.columns));
   return std::make_shared<const Served>(
-      Served{params.sizes(), context.batcher, stripe_bytes, lane});
+      Served{params.sizes(), context.batcher, stripe_bytes, prepared});
 }
 
 class Server final : public SchemeServer {
@@ -38,7 +39,7 @@ class Server final : public SchemeServer {
     require_on_offer(variant_.name, [&] {
       return Params::parse(variant_, manifest_, parameters).shape() == params_.shape();
     });
-    return keyed::open_session(served_);
+    return eval_keys::open_session(served_);
   }
 
  private:
@@ -53,7 +54,7 @@ class ServerOfBlocks final : public BlockServer {
   explicit ServerOfBlocks(std::shared_ptr<const Served> served) : served_(std::move(served)) {}
 
   std::unique_ptr<Session> open(Blocks& blocks) const override {
-    return keyed::open_session(served_, &blocks);
+    return eval_keys::open_session(served_, &blocks);
   }
 
  private:

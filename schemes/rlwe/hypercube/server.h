@@ -16,9 +16,9 @@ std::unique_ptr<BlockServer> make_block_server(const Params& params, SelectorFac
 template <const Variant& Scheme, class SchemeSelector>
 ServerScheme server_scheme_of() {
   static constexpr SelectorFactory kMakeSelector =
-      [](const Store& store, const Params& params,
+      [](const MemoryManager& memory_manager, const Params& params,
          rlwe::Evaluator& evaluator) -> std::unique_ptr<Selector> {
-    return std::make_unique<SchemeSelector>(store, params, evaluator);
+    return std::make_unique<SchemeSelector>(memory_manager, params, evaluator);
   };
   return {Scheme.name,
           Scheme.revision,

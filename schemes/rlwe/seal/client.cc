@@ -6,12 +6,12 @@ namespace blindfetch::seal {
 namespace {
 
 // One secret serves the stream, as its keys do.
-class Asker final : public hypercube::Asker {
+class QueryGenerator final : public hypercube::QueryGenerator {
  public:
-  Asker(const hypercube::Params& params, const rlwe::Cipher& cipher)
+  QueryGenerator(const hypercube::Params& params, const rlwe::Cipher& cipher)
       : cipher_(cipher),
         tree_(params),
-        modulus_(params.suite().modulus()),
+        modulus_(params.rlwe_params().modulus()),
         key_(cipher.make_key()) {}
 
   Bytes keys() const override {
@@ -48,6 +48,6 @@ class Asker final : public hypercube::Asker {
 
 }  // namespace
 
-ClientScheme client_scheme() { return hypercube::client_scheme_of<kVariant, Asker>(); }
+ClientScheme client_scheme() { return hypercube::client_scheme_of<kVariant, QueryGenerator>(); }
 
 }  // namespace blindfetch::seal

@@ -20,16 +20,16 @@ size_t Tree::doublings(size_t selection) const {
   return selection % first_sibling(last) < parents(last) ? last + 1 : last;
 }
 
-hypercube::Packing pack(const rlwe::Suite& suite, size_t selections, size_t dimensions) {
-  const Tree tree(suite.degree, selections, dimensions);
+hypercube::Packing pack(const rlwe::RlweParams& rlwe_params, size_t selections, size_t dimensions) {
+  const Tree tree(rlwe_params.degree, selections, dimensions);
   // A level doubles the length of the vector of all errors, and contents can line up with the
   // result. Its own errors go to both children: the sum over levels of 2 * 4^-(level + 1) is 2/3.
   const double added =
-      tree.exponents.empty() ? 0 : kSpectralPeak * suite.substitution_variance() * 2 / 3;
+      tree.exponents.empty() ? 0 : kSpectralPeak * rlwe_params.substitution_variance() * 2 / 3;
   const double noise = std::ldexp(std::sqrt((kErrorDeviation * kErrorDeviation) + added),
                                   static_cast<int>(tree.exponents.size()));
   constexpr double kPartingWork = 60;
-  return {tree.ciphertexts, tree.exponents.size() * suite.chain().key_bytes(), noise,
+  return {tree.ciphertexts, tree.exponents.size() * rlwe_params.chain().key_bytes(), noise,
           kPartingWork * static_cast<double>(selections)};
 }
 

@@ -15,7 +15,7 @@ struct Tree {
   // degree allows.
   Tree(size_t degree, size_t selections, size_t dimensions);
   explicit Tree(const hypercube::Params& params)
-      : Tree(params.suite().degree, params.selections(), params.shape().dimensions.size()) {}
+      : Tree(params.rlwe_params().degree, params.selections(), params.shape().dimensions.size()) {}
 
   size_t first_sibling(size_t level) const { return ciphertexts << level; }
   // The ciphertexts that a level parts. Only the last leaves any as they are.
@@ -35,12 +35,12 @@ struct Tree {
 // once in 2^42 keys. Contents can put all their own power there.
 inline constexpr double kSpectralPeak = 42;
 
-hypercube::Packing pack(const rlwe::Suite& suite, size_t selections, size_t dimensions);
+hypercube::Packing pack(const rlwe::RlweParams& rlwe_params, size_t selections, size_t dimensions);
 
 // For 128 and 256 bits of security.
-inline constexpr std::array<rlwe::Suite, 2> kSuites{
+inline constexpr std::array<rlwe::RlweParams, 2> kRlweParams{
     {{4096, {1073668097, 1073651713}, 1073692673}, {8192, {1073643521, 1073479681}, 1073692673}}};
 
-inline constexpr hypercube::Variant kVariant{"seal", 1, 3, kSuites, pack};
+inline constexpr hypercube::Variant kVariant{"seal", 1, 3, kRlweParams, pack};
 
 }  // namespace blindfetch::seal

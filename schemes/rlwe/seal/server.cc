@@ -19,22 +19,24 @@ std::vector<Monomial> shifts(size_t degree, size_t levels) {
 }
 
 // Enough ciphertexts to keep the device busy, and on a CPU few enough to stay in its cache.
-size_t ciphertexts_at_once(const Store& store, const rlwe::Suite& suite) {
+size_t ciphertexts_at_once(const MemoryManager& memory_manager,
+                           const rlwe::RlweParams& rlwe_params) {
   return std::clamp<size_t>(
-      store.work_bytes() / 4 / rlwe::KeySwitcher::scratch_bytes(suite.chain()), 1,
-      8 * store.device().info().parallel_transforms);
+      memory_manager.work_bytes() / 4 / rlwe::KeySwitcher::scratch_bytes(rlwe_params.chain()), 1,
+      8 * memory_manager.device().info().parallel_transforms);
 }
 
 class Expander final : public hypercube::Selector {
  public:
-  Expander(const Store& store, const hypercube::Params& params, rlwe::Evaluator& evaluator)
-      : device_(store.device()),
+  Expander(const MemoryManager& memory_manager, const hypercube::Params& params,
+           rlwe::Evaluator& evaluator)
+      : device_(memory_manager.device()),
         evaluator_(evaluator),
         tree_(params),
-        at_once_(ciphertexts_at_once(store, params.suite())),
+        at_once_(ciphertexts_at_once(memory_manager, params.rlwe_params())),
         substituter_(device_, evaluator, tree_.exponents, at_once_),
-        shifts_(monomial_factors(device_, params.suite().primes, evaluator.ring(),
-                                 shifts(params.suite().degree, tree_.exponents.size()))) {}
+        shifts_(monomial_factors(device_, params.rlwe_params().primes, evaluator.ring(),
+                                 shifts(params.rlwe_params().degree, tree_.exponents.size()))) {}
 
   size_t scratch_bytes() const override { return substituter_.key_words() * sizeof(uint32_t); }
 

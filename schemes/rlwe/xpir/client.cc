@@ -6,9 +6,10 @@ namespace blindfetch::xpir {
 namespace {
 
 // Every query has a secret of its own.
-class Asker final : public hypercube::Asker {
+class QueryGenerator final : public hypercube::QueryGenerator {
  public:
-  Asker(const hypercube::Params& /*params*/, const rlwe::Cipher& cipher) : cipher_(cipher) {}
+  QueryGenerator(const hypercube::Params& /*params*/, const rlwe::Cipher& cipher)
+      : cipher_(cipher) {}
 
   rlwe::SecretKey ask(const Secret<uint64_t>& message, Bytes& query) const override {
     rlwe::SecretKey key = cipher_.make_key();
@@ -22,6 +23,6 @@ class Asker final : public hypercube::Asker {
 
 }  // namespace
 
-ClientScheme client_scheme() { return hypercube::client_scheme_of<kVariant, Asker>(); }
+ClientScheme client_scheme() { return hypercube::client_scheme_of<kVariant, QueryGenerator>(); }
 
 }  // namespace blindfetch::xpir

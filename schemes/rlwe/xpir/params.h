@@ -8,17 +8,17 @@ namespace blindfetch::xpir {
 
 // The first has the smallest ciphertexts. The others hold more data in as much memory, and reach
 // 192, 256 and 256 bits of security.
-inline constexpr std::array<rlwe::Suite, 4> kSuites{{{2048, {67104769, 67084289}},
-                                                     {4096, {1073692673, 1073668097}},
-                                                     {4096, {268369921, 268361729}},
-                                                     {8192, {1073692673, 1073643521}}}};
+inline constexpr std::array<rlwe::RlweParams, 4> kRlweParams{{{2048, {67104769, 67084289}},
+                                                              {4096, {1073692673, 1073668097}},
+                                                              {4096, {268369921, 268361729}},
+                                                              {8192, {1073692673, 1073643521}}}};
 
-inline hypercube::Packing pack(const rlwe::Suite& /*suite*/, size_t selections,
+inline hypercube::Packing pack(const rlwe::RlweParams& /*rlwe_params*/, size_t selections,
                                size_t /*dimensions*/) {
   constexpr double kLoadWork = 12;
   return {selections, 0, kErrorDeviation, kLoadWork * static_cast<double>(selections)};
 }
 
-inline constexpr hypercube::Variant kVariant{"xpir", 1, 4, kSuites, pack};
+inline constexpr hypercube::Variant kVariant{"xpir", 1, 4, kRlweParams, pack};
 
 }  // namespace blindfetch::xpir

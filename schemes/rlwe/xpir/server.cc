@@ -7,7 +7,8 @@ namespace {
 
 class Loader final : public hypercube::Selector {
  public:
-  Loader(const Store& /*store*/, const hypercube::Params& /*params*/, rlwe::Evaluator& evaluator)
+  Loader(const MemoryManager& /*memory_manager*/, const hypercube::Params& /*params*/,
+         rlwe::Evaluator& evaluator)
       : evaluator_(evaluator) {}
 
   void select(std::span<const Query> queries, const Polys& selections) override {

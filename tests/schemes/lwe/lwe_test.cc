@@ -24,21 +24,21 @@ constexpr size_t kRecord = kDegree - kSlotCheckBytes;
 double measured_noise(const SharedDatabase& database, uint32_t query_bits) {
   const Params params(database->manifest(), kDegree, query_bits);
   Batcher batcher(plain_cpu());
-  QueryMaker maker(params);
-  const auto prepare = [&](const Site& site) {
-    auto answerer =
-        std::make_unique<Answerer>(site, database, params, std::array{Stripe{0, kDegree}});
-    maker.set_mask(answerer->note(0));
-    return answerer;
+  QueryGenerator maker(params);
+  const auto prepare = [&](const DeviceContext& device_context) {
+    auto evaluator = std::make_unique<Evaluator>(device_context, database, params,
+                                                 std::array{Stripe{0, kDegree}});
+    maker.set_mask(evaluator->metadata(0));
+    return evaluator;
   };
-  const auto lane = batcher.add(prepare, 1);
+  const auto prepared = batcher.add(prepare, 1);
   double squares = 0;
   for (size_t i = 0; i < 18; ++i) {
     const uint64_t row = (i * 481) + 14;
     Bytes query;
     const QuerySecret secret = maker.ask(row, query);
     const Query asked{0, query, std::make_shared<Request>()};
-    const auto phases = maker.phases(secret, batcher.submit(lane, {&asked, 1})[0].answer.get());
+    const auto phases = maker.phases(secret, batcher.submit(prepared, {&asked, 1})[0].answer.get());
     Bytes expected(kDegree);
     database->read(row * kDegree, expected);
     for (size_t k = 0; k < kDegree; ++k) {
@@ -80,7 +80,7 @@ TEST(LweNoise, MatchesItsFormulaOnTheLargestBytes) {
 // Under one secret, the difference of two queries would be small but for the wanted rows.
 TEST(LweQuery, TwoForOneRowShareNoSecret) {
   const Params params(shaped(kRows, kDegree), kDegree);
-  const QueryMaker maker(params);
+  const QueryGenerator maker(params);
   Bytes message;
   const QuerySecret first = maker.ask(5, message);
   const QuerySecret second = maker.ask(5, message);
@@ -127,7 +127,7 @@ TEST(LweQuery, EveryQueryOfAStreamHasItsOwnKeys) {
 TEST(LweQuery, KeysCarryErrorsOfTheRightSize) {
   const Params params(shaped(1, kDegree), kDegree);
   Bytes message;
-  QuerySecret secret = QueryMaker(params).ask(0, message);
+  QuerySecret secret = QueryGenerator(params).ask(0, message);
   const auto cpu = make_cpu_device(1);
   const RingView view = ring().view();
   std::vector<uint32_t> keys(2 * kPolyWords);

@@ -46,18 +46,18 @@ class TreeServer : public ::testing::Test {
     server_.publish(build_array(random_bytes(bytes), 100), {"dj", "lwe"}, options);
   }
 
-  std::unique_ptr<Exchange> open() {
+  std::unique_ptr<ServerStream> open() {
     const v1::Database described = server_.describe({}).databases(0);
     params_.emplace_back(
         tree::Params::parse(tree::kDj, described.manifest(), described.offers(0).parameters()));
-    return server_.library.open(open_message(described, described.offers(0)));
+    return server_.registry.open(open_message(described, described.offers(0)));
   }
 
-  static std::optional<Outgoing> send(Exchange& exchange, v1::Kind kind,
+  static std::optional<Outgoing> send(ServerStream& server_stream, v1::Kind kind,
                                       const std::string& message) {
     v1::Frame frame = FrameSlice({0, kind}, 0, message.size()).frame;
     frame.set_data(message);
-    return exchange.receive(frame);
+    return server_stream.receive(frame);
   }
 
   // Of this process's threads.
@@ -117,29 +117,30 @@ TEST_F(TreeServer, ChecksTheModulusAndEveryCiphertext) {
   const std::string query(params_[0].query_bytes(), 1);
   EXPECT_THAT([&] { send(*open(), v1::KIND_QUERY, query); }, fails(ErrorKind::kInput, "before"));
   for (const std::string& bad : {std::string(64, 0) + query.substr(64), query.substr(1) + '\xFF'}) {
-    const auto exchange = open();
-    send(*exchange, v1::KIND_KEYS, modulus);
-    EXPECT_THAT([&] { send(*exchange, v1::KIND_QUERY, bad); }, fails(ErrorKind::kInput, "range"));
-    EXPECT_THAT([&] { send(*exchange, v1::KIND_KEYS, modulus); }, fails(ErrorKind::kInput));
+    const auto server_stream = open();
+    send(*server_stream, v1::KIND_KEYS, modulus);
+    EXPECT_THAT([&] { send(*server_stream, v1::KIND_QUERY, bad); },
+                fails(ErrorKind::kInput, "range"));
+    EXPECT_THAT([&] { send(*server_stream, v1::KIND_KEYS, modulus); }, fails(ErrorKind::kInput));
   }
   // It need not be a product of two primes.
-  const auto exchange = open();
-  send(*exchange, v1::KIND_KEYS, modulus);
-  std::optional<Outgoing> reply = send(*exchange, v1::KIND_QUERY, query);
+  const auto server_stream = open();
+  send(*server_stream, v1::KIND_KEYS, modulus);
+  std::optional<Outgoing> reply = send(*server_stream, v1::KIND_QUERY, query);
   EXPECT_TRUE(reply && reply->next_frame().data().size() == params_[0].reply_bytes());
 }
 
 // Each would take many minutes.
 TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenCancelled) {
   start(20000000, {.modulus_bits = 3072, .threads = 2});
-  std::vector<std::unique_ptr<Exchange>> streams;
+  std::vector<std::unique_ptr<ServerStream>> streams;
   std::deque<Outgoing> replies;
   std::vector<std::future<void>> waits;
   while (waits.size() < 6) {
-    Exchange& exchange = *streams.emplace_back(open());
-    send(exchange, v1::KIND_KEYS, std::string(384, '\x81'));
+    ServerStream& server_stream = *streams.emplace_back(open());
+    send(server_stream, v1::KIND_KEYS, std::string(384, '\x81'));
     std::optional<Outgoing> reply =
-        send(exchange, v1::KIND_QUERY, std::string(params_[0].query_bytes(), 1));
+        send(server_stream, v1::KIND_QUERY, std::string(params_[0].query_bytes(), 1));
     if (!reply) FAIL();
     waits.push_back(
         std::async(std::launch::async,
@@ -156,28 +157,28 @@ TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenCancelled) 
 }
 
 TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
-  Library library(server_.batcher, std::chrono::milliseconds(0));
+  DatabaseRegistry registry(server_.batcher, std::chrono::milliseconds(0));
   const auto schemes = named_schemes({"dj"}, {});
-  library.publish("test", build_array(random_bytes(20000000), 100), {schemes});
-  const v1::Database described = library.describe().databases(0);
+  registry.publish("test", build_array(random_bytes(20000000), 100), {schemes});
+  const v1::Database described = registry.describe().databases(0);
   const auto params =
       tree::Params::parse(tree::kDj, described.manifest(), described.offers(0).parameters());
-  const auto exchange = library.open(open_message(described, described.offers(0)));
-  EXPECT_GT(static_cast<uint64_t>(exchange->extra_patience().count()) * 1250,
+  const auto server_stream = registry.open(open_message(described, described.offers(0)));
+  EXPECT_GT(static_cast<uint64_t>(server_stream->extra_patience().count()) * 1250,
             params.query_bytes() + params.reply_bytes());
-  send(*exchange, v1::KIND_KEYS, std::string(384, '\x81'));
+  send(*server_stream, v1::KIND_KEYS, std::string(384, '\x81'));
   std::optional<Outgoing> reply =
-      send(*exchange, v1::KIND_QUERY, std::string(params.query_bytes(), 1));
+      send(*server_stream, v1::KIND_QUERY, std::string(params.query_bytes(), 1));
   const auto waiting =
       std::async(std::launch::async, [&] { return reply && reply->next_frame().last(); }).share();
   await([] { return count_nice() > 0; });
-  library.publish("test", build_array("x", 1), {schemes});
+  registry.publish("test", build_array("x", 1), {schemes});
   EXPECT_THAT([&] { waiting.get(); }, fails(ErrorKind::kStale, "replaced"));
 }
 
 TEST_F(TreeServer, AClientTakesAnotherSchemeOnAnyLinkUnlessThisIsNamed) {
   start(50000);
-  EXPECT_EQ(get(server_.parties(), {"1"}, {.security = 0, .wishes = {100, 100}}).stats.scheme,
+  EXPECT_EQ(get(server_.parties(), {"1"}, {.security = 0, .preferences = {100, 100}}).stats.scheme,
             "lwe");
   EXPECT_EQ(get(server_, {"1"}, {.scheme = "dj"}).stats.scheme, "dj");
 }

@@ -22,13 +22,13 @@ class Pool : public ::testing::Test, protected LocalParties {
 
   void start(size_t batch) {
     LocalParties::start(2, {"cip"}, {.pool = batch});
-    settle();
+    load_resident_tiles();
   }
 
-  PoolStatus status() const { return servers[0].library.pools()[0]; }
-  void settle() const {
+  PoolStatus status() const { return servers[0].registry.pools()[0]; }
+  void load_resident_tiles() const {
     for (const LocalServer& server : servers)
-      await([&] { return !server.library.pools()[0].refilling; });
+      await([&] { return !server.registry.pools()[0].refilling; });
   }
 
   static Bytes count_of(uint32_t count) {
@@ -77,7 +77,7 @@ TEST_F(Pool, RefillsInOneBatchOnceItIsHalfEmpty) {
   EXPECT_EQ(look_up(19), 19);
   EXPECT_EQ(status().ready, 21);
   EXPECT_EQ(look_up(1), 1);
-  settle();
+  load_resident_tiles();
   EXPECT_EQ(status().ready, 60);
 }
 
@@ -95,7 +95,7 @@ TEST_F(Pool, NoSeedIsGivenTwiceEvenToClientsThatHangUp) {
     const std::string some = take(3).seeds;
     for (size_t j = 0; j < 3; ++j)
       seeds.insert(some.substr(j * chunks::kSeedBytes, chunks::kSeedBytes));
-    if (i % 3 == 0) settle();
+    if (i % 3 == 0) load_resident_tiles();
     if (i == 100) start(8);
   }
   EXPECT_EQ(seeds.size(), 600);
@@ -105,16 +105,16 @@ TEST_F(Pool, ClientsThatSitOnSeedsLeavePairsForOthers) {
   start(64);
   std::vector<Taken> idlers;
   {
-    const Batcher::Lease no_refills = servers[0].batcher.lease();
+    const Batcher::DeviceLock no_refills = servers[0].batcher.lock_devices();
     while (idlers.size() < 10) idlers.push_back(take(128));
     EXPECT_EQ(status().ready, 32 - 9);
   }
   EXPECT_EQ(look_up(1), 1);
   for (size_t i = 0; i < 20; ++i) {
-    settle();
+    load_resident_tiles();
     idlers.push_back(take(128));
   }
-  settle();
+  load_resident_tiles();
   EXPECT_EQ(look_up(10), 10);
 }
 
@@ -126,7 +126,7 @@ TEST_F(Pool, ASeedOutlastsItsSum) {
     await([&] { return status().ready < 8; });
     while (idlers.size() < 5) {
       idlers.push_back(take(4));
-      settle();
+      load_resident_tiles();
     }
   };
   EXPECT_EQ(look_up(1), 2);
@@ -141,7 +141,7 @@ TEST_F(Pool, ItDiesWithItsVersionAndIsNeverCached) {
     servers[party - 1].publish(build_array(records_, 1000), {"cip"},
                                {.party = party, .parties = 2, .pool = 8});
   }
-  settle();
+  load_resident_tiles();
   EXPECT_EQ(look_up(3), 3);
   EXPECT_TRUE(std::filesystem::is_empty(servers[0].cache_folder));
 }
@@ -150,11 +150,11 @@ TEST_F(Pool, ItFillsFromDiskWithinABudget) {
   const std::string records = random_bytes(40 * kMiB);
   LocalServer server(plain_cpu(), {}, {.memory = 16 * kMiB});
   server.publish(build_array(records, 4096), {"cip"}, {.pool = 100});
-  await([&] { return server.library.pools()[0].ready == 100; });
+  await([&] { return server.registry.pools()[0].ready == 100; });
   EXPECT_GT(server.batcher.placement().disk, 60 * kMiB);
   EXPECT_TRUE(text_of(get(server, {"9000"}).answers[0].bytes) ==
               std::string_view(records).substr(size_t{9000} * 4096, 4096));
-  EXPECT_EQ(server.library.pools()[0].ready, 99);
+  EXPECT_EQ(server.registry.pools()[0].ready, 99);
   EXPECT_THAT([&] { server.publish(build_array(records, 4096), {"cip"}, {.pool = 5000}); },
               fails(ErrorKind::kUnavailable, "raise --memory"));
 }

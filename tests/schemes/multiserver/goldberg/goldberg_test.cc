@@ -101,11 +101,12 @@ TEST_P(OverField, OneWrongBitFarIntoAReplyIsFound) {
 }
 
 TEST_P(OverField, EnoughSharesGiveEachUnitVector) {
-  const Trust trust{7, 2, 3};
+  const ThreatModel threat_model{7, 2, 3};
   const Secret<uint32_t> wanted{4, 0, 99, 4, 4, 17};
-  const goldberg::Shares shares(field_, trust, 100, wanted);
-  const std::vector<size_t> parties = some_of(trust.parties, trust.needed());
-  for (const size_t party : parties) points_.push_back(goldberg::point_of_party(trust, party));
+  const goldberg::Shares shares(field_, threat_model, 100, wanted);
+  const std::vector<size_t> parties = some_of(threat_model.parties, threat_model.needed());
+  for (const size_t party : parties)
+    points_.push_back(goldberg::point_of_party(threat_model, party));
   for (uint32_t i = 0; i < wanted.size(); ++i) {
     const std::vector<Element> weights = field_.lagrange(points_, i % 3);
     Bytes sum(100 * field_.element_bytes());
@@ -123,8 +124,8 @@ TEST_P(OverField, EnoughSharesGiveEachUnitVector) {
 TEST_P(OverField, AsManyAsTheThresholdSeeOnlyNoise) {
   constexpr size_t kQueries = 20480;
   for (const size_t ramp : {1U, 2U}) {
-    const Trust trust{5, 2, ramp};
-    const goldberg::Shares shares(field_, trust, 1, Secret<uint32_t>(kQueries * ramp));
+    const ThreatModel threat_model{5, 2, ramp};
+    const goldberg::Shares shares(field_, threat_model, 1, Secret<uint32_t>(kQueries * ramp));
     for (size_t pair = 0; pair < 25; ++pair) {
       if (pair / 5 >= pair % 5) continue;
       const Secret<uint8_t> first = shares.of_party(pair / 5, 0, kQueries);
@@ -183,8 +184,8 @@ TEST(Goldberg, ParametersPastTheLimitsAreRefused) {
 TEST(Goldberg, TheLimitCountsEveryRandomShare) {
   const v1::Manifest manifest = shaped(uint64_t{1} << 26U, 256);
   const v1::Offer offer = server_scheme_named("goldberg").offer(manifest, {.slots_per_row = 1});
-  EXPECT_NO_THROW(open_offer(manifest, offer, Trust::among(3)));
-  EXPECT_THAT([&] { open_offer(manifest, offer, Trust::among(64)); },
+  EXPECT_NO_THROW(open_offer(manifest, offer, ThreatModel::among(3)));
+  EXPECT_THAT([&] { open_offer(manifest, offer, ThreatModel::among(64)); },
               fails(ErrorKind::kVerification, "limits at this threshold"));
 }
 

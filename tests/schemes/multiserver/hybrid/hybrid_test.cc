@@ -133,7 +133,7 @@ TEST_F(Hybrid, TheDefaultBlocksGiveTheDefaultCoverForAnyShape) {
           EXPECT_GE(least, 512 * kKiB);
           EXPECT_EQ(least, hybrid::least_cover(manifest, shape));
         }
-        EXPECT_EQ(open_offer(manifest, offer, Trust::among(2))->parties(), 2);
+        EXPECT_EQ(open_offer(manifest, offer, ThreatModel::among(2))->parties(), 2);
       }
     }
   }

@@ -86,10 +86,10 @@ TEST_P(Unfolding, GivesTheRootsChildrenWithLessNoiseThanTheBound) {
       Params::choose(testing::shaped(slots, 256), {.aggregation = 1, .depth = depth});
   ASSERT_EQ(params.shape().depth, depth);
   const uint64_t element = slots * 5 / 7;
-  const Asker asker(params);
+  const QueryGenerator generator(params);
   const auto request = std::make_shared<Request>();
-  request->keys = std::make_shared<const Bytes>(asker.keys());
-  asker.ask(element, request->message);
+  request->keys = std::make_shared<const Bytes>(generator.keys());
+  generator.ask(element, request->message);
   const auto cpu = make_cpu_device(1);
   Unfolder unfolder(*cpu, params);
   const Polys string = unfolder.unfold(std::array{Query{0, request->message, request}});
@@ -97,7 +97,7 @@ TEST_P(Unfolding, GivesTheRootsChildrenWithLessNoiseThanTheBound) {
   const Tree top(params.tree().level(0)[0].bits, params.top_level());
   const Secret<uint32_t> ones = top.fold(element / params.shape().period);
   const Columns columns(params.shape());
-  Reader reader(params.shape().degree, asker.secret().ternary);
+  Reader reader(params.shape().degree, generator.secret().ternary);
   double root = 1;
   for (const Tree::Node& child : top.level(top.depth())) {
     double most = 0;

@@ -41,7 +41,7 @@ TEST_P(Hypercube, EveryChoiceIsOneThatAClientAccepts) {
       for (const uint64_t size : {1UL, kMiB, kGiB, 256 * kGiB}) {
         const v1::Manifest manifest = shaped(divide_up(size, slot_size), slot_size);
         const Params chosen = Params::choose(variant(), manifest, {.security = level});
-        EXPECT_GE(chosen.suite().chain().security(), level);
+        EXPECT_GE(chosen.rlwe_params().chain().security(), level);
         EXPECT_EQ(Params::parse(variant(), manifest, chosen.serialize()).shape(), chosen.shape());
       }
     }
@@ -91,8 +91,8 @@ TEST_P(Hypercube, NoSeedIsUsedTwice) {
   get(server_, {"1"});
   std::multiset<std::string> seeds;
   for (const auto& [kind, bytes] : sent) {
-    const size_t each = kind == v1::KIND_KEYS ? params.suite().chain().key_bytes() / 2
-                                              : params.suite().chain().seeded_bytes();
+    const size_t each = kind == v1::KIND_KEYS ? params.rlwe_params().chain().key_bytes() / 2
+                                              : params.rlwe_params().chain().seeded_bytes();
     for (size_t at = 0; at < bytes.size(); at += each) {
       seeds.insert(bytes.substr(at, rlwe::kSeedBytes));
     }
@@ -108,7 +108,7 @@ TEST_P(Hypercube, GarbageInTheSamePassSpoilsNoOtherReply) {
   const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
   Channel garbage(*stream);
-  std::optional<Batcher::Lease> hold = server_.batcher.lease();
+  std::optional<Batcher::DeviceLock> hold = server_.batcher.lock_devices();
   if (const size_t size = params.packing().key_bytes) {
     garbage.send({0, v1::KIND_KEYS}, Bytes(size, 0xFF));
   }
@@ -207,14 +207,14 @@ TEST(Seal, AQueryHasAtMostOneCiphertextADimension) {
 
 // With no error term, the secret would follow from a ciphertext by linear algebra.
 TEST(Rlwe, CiphertextsCarryErrorsOfTheRightSizeUnderFreshSecrets) {
-  const rlwe::Suite suite = xpir::kSuites[0];
-  const rlwe::Cipher cipher(suite.chain());
+  const rlwe::RlweParams rlwe_params = xpir::kRlweParams[0];
+  const rlwe::Cipher cipher(rlwe_params.chain());
   rlwe::SecretKey key = cipher.make_key();
   EXPECT_NE(cipher.make_key().ternary, key.ternary);
   Bytes seeded;
   cipher.encrypt(key, {0}, seeded);
 
-  const Ring ring(suite.degree, suite.primes);
+  const Ring ring(rlwe_params.degree, rlwe_params.primes);
   const auto cpu = make_cpu_device(1);
   std::vector<uint32_t> seed(kSeedWords);
   std::memcpy(seed.data(), seeded.data(), rlwe::kSeedBytes);
@@ -227,11 +227,11 @@ TEST(Rlwe, CiphertextsCarryErrorsOfTheRightSizeUnderFreshSecrets) {
   cpu->inverse_ntt(ring.view(), {masked.data()});
   cpu->inverse_ntt(ring.view(), {body.data()});
   double squares = 0;
-  for (size_t i = 0; i < suite.degree; ++i) {
-    squares +=
-        std::pow(std::remainder(static_cast<double>(body[i]) - masked[i], suite.primes[0]), 2);
+  for (size_t i = 0; i < rlwe_params.degree; ++i) {
+    squares += std::pow(
+        std::remainder(static_cast<double>(body[i]) - masked[i], rlwe_params.primes[0]), 2);
   }
-  EXPECT_NEAR(std::sqrt(squares / suite.degree), kErrorDeviation, 0.35);
+  EXPECT_NEAR(std::sqrt(squares / rlwe_params.degree), kErrorDeviation, 0.35);
 }
 
 }  // namespace

@@ -24,8 +24,8 @@ class Trial {
   // `negative` is called with a row, a column and a coefficient's index.
   Trial(const Variant& variant, const Shape& shape, size_t width,
         const std::function<bool(size_t, size_t, size_t)>& negative)
-      : shape_(shape), width_(width), cipher_(shape.suite.chain()) {
-    const size_t degree = shape.suite.degree;
+      : shape_(shape), width_(width), cipher_(shape.rlwe_params.chain()) {
+    const size_t degree = shape.rlwe_params.degree;
     std::vector<uint32_t> words(shape.dimensions[0] * width * degree);
     for (size_t i = 0; i < words.size(); ++i) {
       words[i] = (1U << (shape.plaintext_bits - 1)) -
@@ -48,7 +48,7 @@ class Trial {
   // The root mean square of the noise in the first `coefficients` of each plaintext of row 0, as a
   // fraction of the modulus. Every query has a new key.
   double measure(size_t queries, size_t coefficients) const {
-    const size_t degree = shape_.suite.degree;
+    const size_t degree = shape_.rlwe_params.degree;
     std::vector<uint32_t> expected(width_ * degree);
     make_cpu_device(1)->unpack(BitFields::top(1, expected.size(), shape_.plaintext_bits),
                                {expected.data(), 0}, {database_->slots().all().data(), 0});
@@ -76,7 +76,7 @@ class Trial {
       Bytes keys;
       for (const uint32_t exponent : seal::Tree(*params_).exponents) {
         cipher_.write_substitution_key(key, exponent, keys);
-        scale = (scale + (scale % 2 * shape_.suite.modulus())) / 2;
+        scale = (scale + (scale % 2 * shape_.rlwe_params.modulus())) / 2;
       }
       session->accept(v1::KIND_KEYS, std::move(keys));
     }
@@ -100,7 +100,7 @@ constexpr rlwe::Precision kFinest{30, 30};
 
 // What the mask's rounding adds under a real secret, a third of whose coefficients are zero.
 double usual_mask_noise(const Params& params) {
-  return std::sqrt(params.suite().degree * 2.0 / 3 / 12) *
+  return std::sqrt(params.rlwe_params().degree * 2.0 / 3 / 12) *
          std::ldexp(1, -static_cast<int>(params.shape().precision.mask_bits));
 }
 
@@ -117,21 +117,22 @@ bool coin(size_t, size_t, size_t) {
 // Errors are independent, so only the size of the coefficients counts, and the bound is exact.
 TEST(XpirNoise, MeetsItsBoundOnTheLargestCoefficients) {
   // The widest moduli have so much room that the mask's rounding hides this noise.
-  for (const auto& [suite, bits] : {std::pair(xpir::kSuites[0], 18U), {xpir::kSuites[2], 20U}}) {
-    const Trial trial(xpir::kVariant, {suite, 1, {256}, bits, kFinest}, 2, coin);
-    EXPECT_NEAR(scan_part(trial, 8, suite.degree) / trial.params().scan_noise(), 1, 0.08);
+  for (const auto& [rlwe_params, bits] :
+       {std::pair(xpir::kRlweParams[0], 18U), {xpir::kRlweParams[2], 20U}}) {
+    const Trial trial(xpir::kVariant, {rlwe_params, 1, {256}, bits, kFinest}, 2, coin);
+    EXPECT_NEAR(scan_part(trial, 8, rlwe_params.degree) / trial.params().scan_noise(), 1, 0.08);
   }
 }
 
 // Here a reply's coefficients move together, so a query is about one sample.
 TEST(XpirNoise, MeetsItsBoundOnConstantContents) {
-  const Trial trial(xpir::kVariant, {xpir::kSuites[0], 1, {8}, 19, kFinest}, 1,
+  const Trial trial(xpir::kVariant, {xpir::kRlweParams[0], 1, {8}, 19, kFinest}, 1,
                     [](auto...) { return true; });
   EXPECT_NEAR(scan_part(trial, 400, 2048) / trial.params().scan_noise(), 1, 0.15);
 }
 
 TEST(ReplyNoise, ComesFromRoundingTheMaskAsItsBoundSays) {
-  const Trial trial(xpir::kVariant, {xpir::kSuites[0], 1, {2}, 8, {17, 30}}, 4, coin);
+  const Trial trial(xpir::kVariant, {xpir::kRlweParams[0], 1, {2}, 8, {17, 30}}, 4, coin);
   EXPECT_NEAR(trial.measure(8, 2048) / trial.params().mask_noise(), std::sqrt(2.0 / 3), 0.04);
 }
 
@@ -166,18 +167,18 @@ std::vector<Poly> spread_through_tree(const Poly& error, size_t levels) {
 // of it, and a leaf's error fills half its coefficients. That leaves 0.49 of the deviation, before
 // the margin for a key's strongest frequency.
 TEST(SealNoise, NearsItsBoundOnContentsThatLineUpWithTheTree) {
-  const rlwe::Suite suite = seal::kSuites[0];
+  const rlwe::RlweParams rlwe_params = seal::kRlweParams[0];
   constexpr size_t kWidth = 12;
   std::mt19937 random(2);
   std::vector<std::vector<Poly>> leaves;
   for (size_t column = 0; column < kWidth; ++column) {
-    Poly direction(suite.degree);
+    Poly direction(rlwe_params.degree);
     for (int64_t& value : direction) value = static_cast<int64_t>(random() % 2001) - 1000;
     leaves.push_back(spread_through_tree(direction, 6));
   }
-  const Shape shape{suite, 1, {64}, 16, kFinest};
+  const Shape shape{rlwe_params, 1, {64}, 16, kFinest};
   const Trial aligned(seal::kVariant, shape, kWidth, [&](size_t row, size_t column, size_t k) {
-    return k == 0 || leaves[column][row][suite.degree - k] > 0;
+    return k == 0 || leaves[column][row][rlwe_params.degree - k] > 0;
   });
   const double bound = aligned.params().scan_noise() / std::sqrt(seal::kSpectralPeak);
   const double worst = scan_part(aligned, 60, 1) / bound;
@@ -185,9 +186,9 @@ TEST(SealNoise, NearsItsBoundOnContentsThatLineUpWithTheTree) {
 
   // Other contents see only the average over the rows, in which the tree's errors do not agree.
   const Trial usual(seal::kVariant, shape, 2, coin);
-  EXPECT_NEAR(scan_part(usual, 20, suite.degree) / bound, std::sqrt(1.5 / 64), 0.025);
+  EXPECT_NEAR(scan_part(usual, 20, rlwe_params.degree) / bound, std::sqrt(1.5 / 64), 0.025);
   const Trial constant(seal::kVariant, shape, 1, [](auto...) { return true; });
-  EXPECT_LT(constant.measure(20, suite.degree) / bound, 1);
+  EXPECT_LT(constant.measure(20, rlwe_params.degree) / bound, 1);
 }
 
 }  // namespace
