@@ -1,5 +1,5 @@
 blindfetch_library(base
-  SOURCES address.cc aligned_buffer.cc cgroup.cc direct_reader.cc error.cc file.cc file_kind.cc
+  SOURCES address.cc allocation.cc cgroup.cc direct_reader.cc error.cc file.cc file_kind.cc
           progress.cc sizes.cc spool.cc text.cc thread_pool.cc
   USES Threads::Threads)
 if(BLINDFETCH_KERNELS_ONLY)

@@ -27,8 +27,8 @@ double MemoryRead::seconds(Device& device) const {
 
 DiskRead time_disk_read(const File& file) {
   constexpr size_t kPiece = 8 * kMiB;
-  const std::shared_ptr<void> memory = allocate_aligned(kPiece);
-  const ByteSpan buffer(static_cast<uint8_t*>(memory.get()), kPiece);
+  const Allocation memory = allocate_aligned(kPiece);
+  const ByteSpan buffer(memory.data<uint8_t>(), kPiece);
   const DirectReader reader(file);
   const uint64_t size = file.size() / kPageBytes * kPageBytes;
   const Stopwatch watch;

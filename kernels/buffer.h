@@ -18,7 +18,7 @@ class Buffer {
     device.wait();
   }
 
-  Item* data() const { return static_cast<Item*>(memory_.get()); }
+  Item* data() const { return memory_.data<Item>(); }
   size_t size() const { return size_; }
 
   // For scratch space: growing loses the contents. It grows by a quarter or more, so that slowly
@@ -27,7 +27,7 @@ class Buffer {
     if (count > size_) {
       const size_t least = size_ + (size_ / 4);
       const size_t wanted = count > least ? count : least;
-      memory_.reset();
+      memory_ = {};
       size_ = 0;
       memory_ = device.allocate(wanted * sizeof(Item));
       size_ = wanted;
@@ -43,7 +43,7 @@ class Buffer {
   }
 
  private:
-  std::shared_ptr<void> memory_;
+  Allocation memory_;
   size_t size_ = 0;
 };
 

@@ -239,8 +239,8 @@ KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fi
 KernelCase streamed_product(size_t rows, size_t columns) {
   return make_case("arrange_rows", concat(rows, " x ", columns), Fill::kRandom, [=](Bench& bench) {
     const size_t bytes = round_up(rows * columns, kPageBytes);
-    const std::shared_ptr<void> pinned = bench.device().allocate_pinned(bytes);
-    const ByteSpan from(static_cast<uint8_t*>(pinned.get()), rows * columns);
+    const Allocation pinned = bench.device().allocate_pinned(bytes);
+    const ByteSpan from(pinned.data<uint8_t>(), rows * columns);
     for (uint8_t& byte : from) byte = static_cast<uint8_t>(bench.draw(UINT8_MAX));
     uint8_t* uploaded = bench.place(Bytes(from.size()));
     const auto words = bench.rows<const uint32_t>(1, rows, UINT32_MAX);

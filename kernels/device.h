@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 #include "base/bytes.h"
+#include "base/reservation.h"
 #include "kernels/ring.h"
 #include "kernels/views.h"
 
@@ -36,7 +37,7 @@ struct ByteMatrix {
     return {memory, height, width, top + first_row, left + first_column, whole_rows, whole_columns};
   }
 
-  std::shared_ptr<void> memory;
+  Allocation memory;
   size_t rows = 0;
   size_t columns = 0;
   size_t top = 0;
@@ -63,13 +64,13 @@ class Device {
 
   // Called before each allocation, which it may refuse by throwing. What it returns is dropped
   // when that memory is freed.
-  using AllocationHook = std::function<std::shared_ptr<void>(size_t bytes)>;
+  using AllocationHook = std::function<Reservation(size_t bytes)>;
   void set_allocation_hook(AllocationHook hook) { hook_ = std::move(hook); }
 
   // Memory. It starts with any contents, and may outlive the device.
-  std::shared_ptr<void> allocate(size_t bytes) {
-    std::shared_ptr<void> charge = hook_ ? hook_(bytes) : nullptr;
-    return tied(allocate_without_hook(bytes), std::move(charge));
+  Allocation allocate(size_t bytes) {
+    Reservation charge = hook_ ? hook_(bytes) : Reservation();
+    return allocate_without_hook(bytes).holding(std::move(charge));
   }
   virtual void upload(void* to, ByteView from) = 0;
   virtual void download(ByteSpan to, const void* from) = 0;
@@ -82,7 +83,7 @@ class Device {
   virtual void wait() = 0;
 
   // Zeroed pages of the host, which the device can copy from while it computes.
-  virtual std::shared_ptr<void> allocate_pinned(size_t bytes) = 0;
+  virtual Allocation allocate_pinned(size_t bytes) = 0;
   // Copies from those, beside the other calls and in no order with them: nothing may use `to`
   // between this call and `wait_for_uploads`.
   virtual void upload_async(void* to, ByteView from) = 0;
@@ -98,7 +99,7 @@ class Device {
   // A matrix of zeros.
   ByteMatrix make_matrix(size_t rows, size_t columns) {
     ByteMatrix matrix{allocate(matrix_bytes(rows, columns)), rows, columns};
-    zero(matrix.memory.get(), matrix_bytes(rows, columns));
+    zero(matrix.memory.data(), matrix_bytes(rows, columns));
     return matrix;
   }
 
@@ -195,7 +196,7 @@ class Device {
                             const Polys& polys) = 0;
 
  private:
-  virtual std::shared_ptr<void> allocate_without_hook(size_t bytes) = 0;
+  virtual Allocation allocate_without_hook(size_t bytes) = 0;
 
   AllocationHook hook_;
 };

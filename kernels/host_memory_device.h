@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 #include "kernels/device.h"
 
 namespace blindfetch {
@@ -27,7 +27,7 @@ class HostMemoryDevice : public Device {
   void zero(void* to, size_t bytes) final { std::fill_n(static_cast<uint8_t*>(to), bytes, 0); }
   void wait() final {}
 
-  std::shared_ptr<void> allocate_pinned(size_t bytes) final { return allocate_aligned(bytes); }
+  Allocation allocate_pinned(size_t bytes) final { return allocate_aligned(bytes); }
   void upload_async(void* to, ByteView from) final { upload(to, from); }
   void wait_for_uploads() final {}
 
@@ -36,9 +36,7 @@ class HostMemoryDevice : public Device {
   }
 
  private:
-  std::shared_ptr<void> allocate_without_hook(size_t bytes) final {
-    return allocate_aligned(bytes);
-  }
+  Allocation allocate_without_hook(size_t bytes) final { return allocate_aligned(bytes); }
 };
 
 }  // namespace blindfetch

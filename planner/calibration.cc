@@ -51,15 +51,15 @@ class Timer {
 void time_scans(Timer& timer, Device& device, const RingView& ring, size_t bytes) {
   constexpr size_t kColumns = 8 * kKiB;
   const size_t rows = bytes / kColumns;
-  const std::shared_ptr<void> memory = device.allocate(bytes);
-  auto* start = static_cast<uint8_t*>(memory.get());
+  const Allocation memory = device.allocate(bytes);
+  auto* start = memory.data<uint8_t>();
   const Bytes pattern(256 * kKiB, 0x15);
   for (size_t at = 0; at < bytes; at += pattern.size()) device.upload(start + at, pattern);
   const size_t height = 32;
   const size_t width = bytes / sizeof(uint32_t) / ring.poly_words() / height;
   const Buffer<uint32_t> sums(device, std::max(kColumns, 2 * width * ring.poly_words()));
   const Rows<uint8_t> byte_sums{reinterpret_cast<uint8_t*>(sums.data()), 0};
-  auto* words = static_cast<uint32_t*>(memory.get());
+  auto* words = memory.data<uint32_t>();
 
   const ByteMatrix matrix{memory, rows, kColumns};
   timer.time(Unit::kWordScan, bytes,

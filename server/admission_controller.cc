@@ -95,8 +95,7 @@ void AdmissionController::admit_call(const Caller& caller, Clock::time_point now
   admit(client, now);
 }
 
-std::shared_ptr<void> AdmissionController::admit_stream(const Caller& caller,
-                                                        Clock::time_point now) {
+Reservation AdmissionController::admit_stream(const Caller& caller, Clock::time_point now) {
   const Digest client = identify(caller);
   std::unique_lock lock(counts_->mutex);
   RateBucket& bucket = admit(client, now);
@@ -111,11 +110,11 @@ std::shared_ptr<void> AdmissionController::admit_stream(const Caller& caller,
   ++bucket.streams;
   ++counts_->streams;
   lock.unlock();
-  return {&bucket, [counts = counts_](RateBucket* held) {
-            const std::scoped_lock relock(counts->mutex);
-            --held->streams;
-            --counts->streams;
-          }};
+  return Reservation([counts = counts_, held = &bucket] {
+    const std::scoped_lock relock(counts->mutex);
+    --held->streams;
+    --counts->streams;
+  });
 }
 
 size_t AdmissionController::open_streams() const {

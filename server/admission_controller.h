@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/reservation.h"
 #include "proto/sha256.h"
 #include "server/limits.h"
 
@@ -34,7 +35,7 @@ class AdmissionController {
 
   // Both throw NotAuthenticated or OverLimit. A stream counts until the result is dropped.
   void admit_call(const Caller& caller, Clock::time_point now = Clock::now());
-  std::shared_ptr<void> admit_stream(const Caller& caller, Clock::time_point now = Clock::now());
+  Reservation admit_stream(const Caller& caller, Clock::time_point now = Clock::now());
 
   size_t open_streams() const;
 

@@ -19,7 +19,7 @@ class CatalogStream final : public CatalogReactor {
       stream->self_ = stream;
       const grpc::Status status = stream->write_all();
       stream->stream_context_.metrics.count_call("Catalog", status);
-      stream->stream_context_.place = nullptr;
+      stream->stream_context_.place = {};
       stream->Finish(status);
     }).detach();
     return stream.get();

@@ -38,7 +38,7 @@ std::unique_ptr<Session> ClientDriven::open(ServerContext context, const v1::Dat
                                             const Calibration& calibration) const {
   const uint64_t bytes = checked_estimate(description, offer, calibration).working_bytes;
   const uint64_t before = held_->fetch_add(bytes);
-  const std::shared_ptr<void> charge(nullptr, [held = held_, bytes](void*) { *held -= bytes; });
+  const Reservation charge([held = held_, bytes] { *held -= bytes; });
   if (before + bytes > description.client_limits().memory_bytes()) throw QueueFull();
   context.options.dynamic = true;
   context.for_one_stream = true;

@@ -154,7 +154,7 @@ class FetchStream final : public FetchReactor {
     const grpc::Status status = *outcome_;
     stream_context_.metrics.count_call("Fetch", status);
     if (status.ok()) stream_context_.metrics.time_stream(open_, since_start_.seconds(), traffic_);
-    stream_context_.place = nullptr;
+    stream_context_.place = {};
     lock.unlock();
     Finish(status);
   }

@@ -76,13 +76,13 @@ void read_host(Registry& now, const Batcher& batcher) {
 }
 
 void read_databases(Registry& now, const DatabaseRegistry& databases) {
-  auto& databases = gauges(now, "database_info", "The version of each database that is offered");
+  auto& versions = gauges(now, "database_info", "The version of each database that is offered");
   auto& records = gauges(now, "database_records", "Of the version that is offered");
   auto& loaded = gauges(now, "database_loaded_timestamp_seconds", "When that was first offered");
   for (const DatabaseRegistry::Status& one : databases.statuses()) {
     const v1::Manifest& manifest = one.database->manifest();
     const std::string name = printable(one.name);
-    set(databases, 1, {{"database", name}, {"version", to_hex(bytes_of(manifest.version()))}});
+    set(versions, 1, {{"database", name}, {"version", to_hex(bytes_of(manifest.version()))}});
     set(records, manifest.record_count(), {{"database", name}});
     loaded.Add({{"database", name}})
         .Set(std::chrono::duration<double>(one.published.time_since_epoch()).count());

@@ -3,6 +3,7 @@
 
 #include <grpcpp/server_context.h>
 
+#include "base/reservation.h"
 #include "server/limits.h"
 #include "server/metrics.h"
 
@@ -12,7 +13,7 @@ struct StreamContext {
   grpc::CallbackServerContext& context;
   const ServiceLimits& limits;
   Metrics& metrics;
-  std::shared_ptr<void> place;  // among the open streams, to be dropped before the stream finishes
+  Reservation place;  // among the open streams, to be dropped before the stream finishes
 };
 
 }  // namespace blindfetch

@@ -1,7 +1,5 @@
 #include "base/input/transcoder.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <array>
 
@@ -18,7 +16,7 @@ Transcoder::Transcoder(const std::string& encoding) {
     fail(ErrorKind::kInput, "the encoding ", quote(encoding),
          " is unknown here; `iconv --list` shows the names");
   }
-  converter_.reset(opened, iconv_close);
+  converter_.reset(opened);
   if (encoding.starts_with("UTF-16") || encoding.starts_with("utf-16")) unit_bytes_ = 2;
   if (encoding.starts_with("UTF-32") || encoding.starts_with("utf-32")) unit_bytes_ = 4;
 }

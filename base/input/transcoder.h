@@ -1,9 +1,12 @@
 // Text in another encoding, as UTF-8.
 #pragma once
 
+#include <iconv.h>
+
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace blindfetch {
 
@@ -19,7 +22,8 @@ class Transcoder {
   std::string convert(std::string_view piece, bool is_last);
 
  private:
-  std::shared_ptr<void> converter_;
+  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr,
+                                                                               iconv_close};
   size_t unit_bytes_ = 1;  // of its shortest character
   std::string held_;
 };

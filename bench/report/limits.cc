@@ -17,11 +17,11 @@ double gigabytes(uint64_t bytes) { return static_cast<double>(bytes) / 1e9; }
 
 double upload_rate(Device& device) {
   constexpr size_t kBytes = 256 * kMiB;
-  const std::shared_ptr<void> from = device.allocate_pinned(kBytes);
+  const Allocation from = device.allocate_pinned(kBytes);
   const Buffer<uint8_t> to(device, kBytes);
   return best_of(5, [&] {
     const Stopwatch watch;
-    device.upload_async(to.data(), {static_cast<const uint8_t*>(from.get()), kBytes});
+    device.upload_async(to.data(), {from.data<const uint8_t>(), kBytes});
     device.wait_for_uploads();
     return gigabytes(kBytes) / watch.seconds();
   });

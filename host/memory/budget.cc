@@ -4,10 +4,10 @@
 
 namespace blindfetch {
 
-std::shared_ptr<void> Budget::charge(uint64_t bytes) {
+Reservation Budget::charge(uint64_t bytes) {
   if (bytes > room()) refuse(*used_ + bytes);
   *used_ += bytes;
-  return {nullptr, [bytes, used = used_](void* /*nothing*/) { *used -= bytes; }};
+  return Reservation([bytes, used = used_] { *used -= bytes; });
 }
 
 void Budget::refuse(uint64_t needed) const {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/reservation.h"
 
 namespace blindfetch {
 
@@ -23,7 +24,7 @@ class Budget {
   uint64_t room() const { return limit_ - *used_; }
 
   // The bytes count until the result is dropped, on any thread. Fails where there is no room.
-  std::shared_ptr<void> charge(uint64_t bytes);
+  Reservation charge(uint64_t bytes);
   [[noreturn]] void refuse(uint64_t needed) const;
 
  private:

@@ -4,14 +4,14 @@
 
 namespace blindfetch {
 
-std::shared_ptr<void> BufferPool::take(size_t bytes) {
+Allocation BufferPool::take(size_t bytes) {
   for (const Held& held : held_) {
     if (held.idle() && held.bytes >= bytes) return held.memory;
   }
   if (const auto small = std::ranges::find_if(held_, &Held::idle); small != held_.end()) {
     held_.erase(small);
   }
-  std::shared_ptr<void> memory = allocate_(bytes);
+  Allocation memory = allocate_(bytes);
   held_.insert(std::ranges::upper_bound(held_, bytes, {}, &Held::bytes), {memory, bytes});
   return memory;
 }

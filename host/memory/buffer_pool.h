@@ -3,29 +3,30 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <vector>
+
+#include "base/allocation.h"
 
 namespace blindfetch {
 
 // It holds no more buffers than have been in use at once.
 class BufferPool {
  public:
-  using Allocate = std::function<std::shared_ptr<void>(size_t bytes)>;
+  using Allocate = std::function<Allocation(size_t bytes)>;
 
   explicit BufferPool(Allocate allocate) : allocate_(std::move(allocate)) {}
 
   // Dropping it gives it back.
-  std::shared_ptr<void> take(size_t bytes);
+  Allocation take(size_t bytes);
   // Frees those that are not in use.
   void trim();
   uint64_t bytes() const;
 
  private:
   struct Held {
-    bool idle() const { return memory.use_count() == 1; }
+    bool idle() const { return !memory.is_shared(); }
 
-    std::shared_ptr<void> memory;
+    Allocation memory;
     size_t bytes;
   };
 

@@ -44,12 +44,12 @@ uint64_t MemoryManager::preparing_bytes() const {
   return std::max(device_budget().room() / 2, device_budget().limit() / 8);
 }
 
-std::shared_ptr<void> MemoryManager::allocate_pinned(size_t bytes) {
-  std::shared_ptr<void> charged = charge(host_, bytes);
-  return tied(device_->allocate_pinned(bytes), std::move(charged));
+Allocation MemoryManager::allocate_pinned(size_t bytes) {
+  Reservation charged = charge(host_, bytes);
+  return device_->allocate_pinned(bytes).holding(std::move(charged));
 }
 
-std::shared_ptr<void> MemoryManager::charge(Budget& budget, size_t bytes) {
+Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
   const bool on_device = &budget == &device_budget();
   std::exception_ptr unsaved;
   for (size_t i = 0; i < entries_.size() && budget.room() < bytes && bytes <= budget.limit(); ++i) {
@@ -63,7 +63,7 @@ std::shared_ptr<void> MemoryManager::charge(Budget& budget, size_t bytes) {
         if (!unsaved) unsaved = std::current_exception();
         continue;  // the disk may have others already
       }
-      tile->on_device = nullptr;
+      tile->on_device = {};
     } else {
       tile->in_host = {};
     }

@@ -46,9 +46,9 @@ class MemoryManager {
   // The same for a preparation.
   uint64_t preparing_bytes() const;
 
-  std::shared_ptr<void> allocate_pinned(size_t bytes);
+  Allocation allocate_pinned(size_t bytes);
   // Counts memory that is held elsewhere in the host, until the result is dropped.
-  std::shared_ptr<void> reserve(size_t bytes) { return charge(host_, bytes); }
+  Reservation reserve(size_t bytes) { return charge(host_, bytes); }
   BufferPool& host_buffers() { return host_buffers_; }
   BufferPool& device_buffers() { return device_buffers_; }
   BufferPool& batch_state() { return batch_state_; }
@@ -74,7 +74,7 @@ class MemoryManager {
     std::weak_ptr<Tile> tile;
   };
 
-  std::shared_ptr<void> charge(Budget& budget, size_t bytes);
+  Reservation charge(Budget& budget, size_t bytes);
   uint64_t all_room() const { return host_.room() + (gpu_ ? gpu_->room() : 0); }
 
   std::unique_ptr<Device> device_;

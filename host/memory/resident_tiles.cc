@@ -77,7 +77,7 @@ bool load_resident_tiles(MemoryManager& memory_manager, uint64_t since, const Yi
   Preparation progress(total, yield, "loading");
   for (const Move& move : in_pieces) {
     if (const std::shared_ptr<Tile> tile = move.tile.lock(); tile && !tile->on_device) {
-      std::shared_ptr<void> memory = memory_manager.device().allocate(tile->bytes());
+      Allocation memory = memory_manager.device().allocate(tile->bytes());
       tile->fill(memory_manager.device(), memory, yield);
       tile->on_device = std::move(memory);
     }

@@ -32,14 +32,13 @@ class SlotTile : public Tile {
   }
 
   bool is_arranged() const override { return false; }
-  void arrange(Device& device, const std::shared_ptr<void>& to,
-               const uint8_t* from) const override {
+  void arrange(Device& device, const Allocation& to, const uint8_t* from) const override {
     ByteMatrix matrix{to, rows_, stripe_.columns};
     device.arrange_rows(matrix, from);
   }
 
   bool comes_in_pieces() const override { return true; }
-  void fill(Device& device, const std::shared_ptr<void>& to,
+  void fill(Device& device, const Allocation& to,
             const std::function<void()>& step) const override {
     for_each_rows(device, *database_, view_, stripe_, first_row_, rows_,
                   [&](uint64_t done, ByteView rows) {
@@ -65,14 +64,13 @@ class PlainTile final : public SlotTile {
  public:
   using SlotTile::SlotTile;
 
-  void arrange(Device& device, const std::shared_ptr<void>& to,
-               const uint8_t* from) const override {
-    device.copy(to.get(), from, bytes());
+  void arrange(Device& device, const Allocation& to, const uint8_t* from) const override {
+    device.copy(to.data(), from, bytes());
   }
 
  private:
   void write(Device& device, ByteMatrix matrix, uint64_t first_row, ByteView rows) const override {
-    device.upload(static_cast<uint8_t*>(matrix.memory.get()) + (first_row * matrix.columns), rows);
+    device.upload(matrix.memory.data<uint8_t>() + (first_row * matrix.columns), rows);
     device.wait();
   }
 };
@@ -119,7 +117,7 @@ SlotTiles SlotTiles::plain(MemoryManager& memory_manager,
   return cut;
 }
 
-ByteMatrix SlotTiles::matrix(size_t tile, std::shared_ptr<void> memory) const {
+ByteMatrix SlotTiles::matrix(size_t tile, Allocation memory) const {
   return {std::move(memory), rows(tile), columns_};
 }
 

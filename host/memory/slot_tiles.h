@@ -24,7 +24,7 @@ class SlotTiles {
   const Tiles& tiles() const { return tiles_; }
   uint64_t first_row(size_t tile) const { return tile * height_; }
   uint64_t rows(size_t tile) const { return std::min(height_, rows_ - first_row(tile)); }
-  ByteMatrix matrix(size_t tile, std::shared_ptr<void> memory) const;
+  ByteMatrix matrix(size_t tile, Allocation memory) const;
 
  private:
   SlotTiles(uint64_t rows, uint64_t columns, uint64_t row_unit, uint64_t most_bytes);

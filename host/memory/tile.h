@@ -12,7 +12,7 @@ namespace blindfetch {
 
 // What a read gave.
 struct HostCopy {
-  std::shared_ptr<void> buffer;
+  Allocation buffer;
   ByteView bytes;
 };
 
@@ -30,21 +30,21 @@ class Tile {
 
   // Whether a read starts its buffer and is in the device's order. If not, `arrange` follows.
   virtual bool is_arranged() const { return true; }
-  virtual void arrange(Device& /*device*/, const std::shared_ptr<void>& /*to*/,
+  virtual void arrange(Device& /*device*/, const Allocation& /*to*/,
                        const uint8_t* /*from*/) const {}
 
   // Where it can, it comes to stay on a GPU a piece at a time, with no buffer of its own size. That
   // calls `step` after each piece.
   virtual bool comes_in_pieces() const { return false; }
-  virtual void fill(Device& /*device*/, const std::shared_ptr<void>& /*to*/,
+  virtual void fill(Device& /*device*/, const Allocation& /*to*/,
                     const std::function<void()>& /*step*/) const {}
 
   // Before it leaves the device: makes sure that the disk has it.
   virtual void save() {}
   // After a read has failed: makes it afresh on the device, or throws.
-  virtual std::shared_ptr<void> rebuild(const Error& cause) { throw cause; }
+  virtual Allocation rebuild(const Error& cause) { throw cause; }
 
-  std::shared_ptr<void> on_device;
+  Allocation on_device;
   HostCopy in_host;  // only beside a device with memory of its own
 };
 

@@ -15,10 +15,10 @@ void TileStream::plan(std::shared_ptr<Tile> tile, Keep keep) {
   plan_.push_back({std::move(tile), keep});
 }
 
-std::shared_ptr<void> TileStream::next() {
+Allocation TileStream::next() {
   read_ahead();
   Entry& entry = plan_.front();
-  std::shared_ptr<void> memory = entry.tile ? entry.tile->on_device : nullptr;
+  Allocation memory = entry.tile ? entry.tile->on_device : Allocation();
   if (entry.tile && !memory) {
     memory = bring(entry);
     if (entry.keep == Keep::kOnDevice) {
@@ -51,7 +51,7 @@ void TileStream::start(Entry& entry) {
         (entry.keep == Keep::kOnDevice && !memory_manager_.is_gpu() && tile.is_arranged());
     entry.copy.buffer = lasting ? memory_manager_.allocate_pinned(tile.buffer_bytes())
                                 : memory_manager_.host_buffers().take(tile.buffer_bytes());
-    const ByteSpan buffer(static_cast<uint8_t*>(entry.copy.buffer.get()), tile.buffer_bytes());
+    const ByteSpan buffer(entry.copy.buffer.data<uint8_t>(), tile.buffer_bytes());
     // What is read once may well be in the system's cache, as after a build or a restart.
     const Access access = entry.keep == Keep::kNowhere ? Access::kDirect : Access::kBuffered;
     entry.read = std::async(std::launch::async, &Tile::read, entry.tile.get(), buffer, access);
@@ -63,7 +63,7 @@ void TileStream::upload(Entry& entry) {
   if (entry.uploaded) return;
   entry.uploaded = device_memory(entry.copy.bytes.size(),
                                  entry.keep == Keep::kOnDevice && entry.tile->is_arranged());
-  memory_manager_.device().upload_async(entry.uploaded.get(), entry.copy.bytes);
+  memory_manager_.device().upload_async(entry.uploaded.data(), entry.copy.bytes);
 }
 
 // It does not wait: where the disk is that far behind, the copy is not what takes the time.
@@ -85,7 +85,7 @@ void TileStream::upload_ahead() {
   }
 }
 
-std::shared_ptr<void> TileStream::bring(Entry& entry) {
+Allocation TileStream::bring(Entry& entry) {
   Tile& tile = *entry.tile;
   if (!entry.copy.buffer) start(entry);  // it was pushed out after it was seen
   try {
@@ -102,17 +102,17 @@ std::shared_ptr<void> TileStream::bring(Entry& entry) {
     memory_manager_.device().wait_for_uploads();
   }
   if (tile.is_arranged()) return memory_manager_.is_gpu() ? entry.uploaded : entry.copy.buffer;
-  std::shared_ptr<void> memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);
-  tile.arrange(memory_manager_.device(), memory,
-               memory_manager_.is_gpu() ? static_cast<const uint8_t*>(entry.uploaded.get())
-                                        : entry.copy.bytes.data());
+  Allocation memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);
+  tile.arrange(
+      memory_manager_.device(), memory,
+      memory_manager_.is_gpu() ? entry.uploaded.data<const uint8_t>() : entry.copy.bytes.data());
   // The device may still be reading what landed.
-  if (entry.keep != Keep::kOnDevice) return tied(std::move(memory), entry.uploaded);
+  if (entry.keep != Keep::kOnDevice) return memory.holding(entry.uploaded);
   memory_manager_.device().wait();
   return memory;
 }
 
-std::shared_ptr<void> TileStream::device_memory(size_t bytes, bool lasting) {
+Allocation TileStream::device_memory(size_t bytes, bool lasting) {
   return lasting ? memory_manager_.device().allocate(bytes)
                  : memory_manager_.device_buffers().take(bytes);
 }

@@ -27,14 +27,14 @@ class TileStream {
 
   // The first planned tile on the device, or null where it is only to be kept in the host. Hold it
   // until the device has finished with it.
-  std::shared_ptr<void> next();
+  Allocation next();
 
  private:
   struct Entry {
     std::shared_ptr<Tile> tile;
     Keep keep;
     HostCopy copy;
-    std::shared_ptr<void> uploaded;     // where a GPU is given the copy
+    Allocation uploaded;                // where a GPU is given the copy
     std::shared_future<ByteView> read;  // last, so that it ends before its buffer is dropped
   };
 
@@ -42,8 +42,8 @@ class TileStream {
   void start(Entry& entry);
   void upload(Entry& entry);
   void upload_ahead();
-  std::shared_ptr<void> bring(Entry& entry);
-  std::shared_ptr<void> device_memory(size_t bytes, bool lasting);
+  Allocation bring(Entry& entry);
+  Allocation device_memory(size_t bytes, bool lasting);
 
   MemoryManager& memory_manager_;
   std::deque<Entry> plan_;

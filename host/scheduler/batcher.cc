@@ -36,9 +36,9 @@ std::vector<std::unique_ptr<Device>> open_devices(const DeviceChoice& choice,
 }  // namespace
 
 Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLimits& limits,
-                 Shards* shards)
-    : most_queued_bytes_(limits.queue), shards_(shards) {
-  const RankPlace place = shards != nullptr ? shards->ranks().place() : RankPlace();
+                 OtherRanks* other_ranks)
+    : most_queued_bytes_(limits.queue), other_ranks_(other_ranks) {
+  const RankPlace place = other_ranks != nullptr ? other_ranks->place() : RankPlace();
   memory_ = limits.memory.value_or(available_memory() / 5 * 4 / place.local_count);
   DeviceFactory fallback = choice.fallback;
   std::vector<std::unique_ptr<Device>> devices = open_devices(choice, fallback, events);
@@ -54,11 +54,11 @@ Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLim
   }
   if (gpu_memory_ > 0) keep_freed_memory();
   capacity_ = memory_ + gpu_memory_;
-  if (shards != nullptr) capacity_ = shards->ranks().sum(capacity_);
+  if (other_ranks != nullptr) capacity_ = other_ranks->sum(capacity_);
 }
 
 void Batcher::agree(const std::string& fingerprint) {
-  if (shards_ != nullptr) shards_->agree(fingerprint);
+  if (other_ranks_ != nullptr) other_ranks_->agree(fingerprint);
 }
 
 std::shared_ptr<PreparedDatabase> Batcher::add(const Preparer& prepare, size_t stripes,
@@ -81,7 +81,7 @@ std::shared_ptr<PreparedDatabase> Batcher::add(const Preparer& prepare, size_t s
         std::async(i == 0 ? std::launch::deferred : std::launch::async, prepare_on, i));
   }
   for (std::future<void>& preparation : preparations) preparation.get();
-  if (shards_ != nullptr) shards_->join(prepared);
+  if (other_ranks_ != nullptr) other_ranks_->join(prepared);
   return prepared;
 }
 
@@ -130,7 +130,7 @@ std::vector<Batcher::PendingResponse> Batcher::submit(
       elsewhere.push_back(job);
     }
   }
-  if (!elsewhere.empty()) shards_->submit(*prepared, elsewhere, priority);
+  if (!elsewhere.empty()) other_ranks_->submit(*prepared, elsewhere, priority);
   for (size_t i = 0; i < schedulers_.size(); ++i) {
     if (!jobs[i].empty()) schedulers_[i]->submit(std::move(jobs[i]), priority);
   }
@@ -145,7 +145,7 @@ Batcher::DeviceLock Batcher::lock_devices() {
 }
 
 Placement Batcher::placement() const {
-  Placement total = shards_ != nullptr ? shards_->placement() : Placement();
+  Placement total = other_ranks_ != nullptr ? other_ranks_->placement() : Placement();
   for (const auto& scheduler : schedulers_) total += scheduler->status().placement;
   return total;
 }

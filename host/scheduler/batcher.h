@@ -3,7 +3,7 @@
 // next tile.
 #pragma once
 
-#include "host/shards/shards.h"
+#include "host/scheduler/other_ranks.h"
 
 namespace blindfetch {
 
@@ -35,9 +35,9 @@ class Batcher {
     Device& device;
   };
 
-  // With `shards`, every rank makes its batcher at the same time, and has one device.
+  // With `other_ranks`, every rank makes its batcher at the same time, and has one device.
   explicit Batcher(const DeviceChoice& choice, const Events& events = {},
-                   const HostLimits& limits = {}, Shards* shards = nullptr);
+                   const HostLimits& limits = {}, OtherRanks* other_ranks = nullptr);
 
   // Of all ranks.
   size_t devices() const { return devices_; }
@@ -85,7 +85,7 @@ class Batcher {
   uint64_t memory_;
   uint64_t gpu_memory_ = 0;
   uint64_t capacity_ = 0;
-  Shards* shards_;
+  OtherRanks* other_ranks_;
   size_t first_device_ = 0;  // of this process, among all
   size_t devices_ = 0;
   std::shared_ptr<std::atomic<uint64_t>> queued_bytes_ = std::make_shared<std::atomic<uint64_t>>(0);

@@ -49,15 +49,15 @@ class PreparedTile final : public Tile {
   }
 
   void save() override {
-    form_->save(index_, on_device.get(), [] {});
+    form_->save(index_, on_device.data(), [] {});
   }
 
-  std::shared_ptr<void> rebuild(const Error& cause) override {
+  Allocation rebuild(const Error& cause) override {
     form_->memory_manager.warn(concat(cause.what(), "; preparing that part again"));
     Device& device = form_->memory_manager.device();
-    std::shared_ptr<void> memory = device.allocate(bytes());
+    Allocation memory = device.allocate(bytes());
     form_->spec.make(index_, 1, {[&] { return memory; }, [](const Bytes& /*metadata*/) {}, [] {}});
-    form_->attempt([&] { form_->file->write(index_, device, memory.get(), [] {}); },
+    form_->attempt([&] { form_->file->write(index_, device, memory.data(), [] {}); },
                    "the cache stays damaged");
     return memory;
   }
@@ -88,7 +88,7 @@ class Maker {
   }
 
  private:
-  std::shared_ptr<void> open() {
+  Allocation open() {
     const std::vector<size_t>& sizes = form_.spec.sizes;
     const size_t bytes = sizes[result_.all_metadata.size()];
     if (result_.all_metadata.empty()) {
@@ -110,9 +110,9 @@ class Maker {
     if (keeps_) {
       result_.tiles[index]->on_device = memory_;
     } else {
-      form_.save(index, memory_.get(), device_context_.yield);
+      form_.save(index, memory_.data(), device_context_.yield);
     }
-    memory_ = nullptr;
+    memory_ = {};
     result_.all_metadata.push_back(std::move(metadata));
   }
 
@@ -120,7 +120,7 @@ class Maker {
   void write_to_cache(size_t index) {
     bool yielding = false;
     try {
-      form_.save(index, memory_.get(), [&] {
+      form_.save(index, memory_.data(), [&] {
         yielding = true;
         device_context_.yield();
         yielding = false;
@@ -143,7 +143,7 @@ class Maker {
   double share_ = 0;
   double credit_ = 0;
   bool keeps_ = false;
-  std::shared_ptr<void> memory_;
+  Allocation memory_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace blindfetch {
 // Takes tiles in order, one at a time.
 struct TileSink {
   // Device memory for the next, held until `close`. Every byte of it must be written.
-  std::function<std::shared_ptr<void>()> open;
+  std::function<Allocation()> open;
   // A note is a little that the scheme wants at hand, wherever the tile is.
   std::function<void(Bytes metadata)> close;
   Yield yield;

@@ -35,7 +35,7 @@ Jobs Scan::jobs() const {
 }
 
 BatchState Scan::batch_state() const {
-  return {{static_cast<uint32_t*>(batch_state_.get()), state_words_}, active_queries_.size()};
+  return {{batch_state_.data<uint32_t>(), state_words_}, active_queries_.size()};
 }
 
 void Scan::begin_queries(const Jobs& jobs) {
@@ -57,10 +57,10 @@ void Scan::begin_queries(const Jobs& jobs) {
 void Scan::grow_state(size_t taken) {
   capacity_ = std::min(std::bit_ceil(active_queries_.size()), workload_.max_batch());
   const size_t each = state_words_ * sizeof(uint32_t);
-  const std::shared_ptr<void> old =
+  const Allocation old =
       std::exchange(batch_state_, memory_manager_.batch_state().take(capacity_ * each));
   if (taken == 0) return;
-  memory_manager_.device().copy(batch_state_.get(), old.get(), taken * each);
+  memory_manager_.device().copy(batch_state_.data(), old.data(), taken * each);
   memory_manager_.device().wait();
 }
 
@@ -81,7 +81,7 @@ Scan::Outcome Scan::step() {
   Outcome outcome;
   if (active_queries_.empty()) return outcome;
   {
-    const std::shared_ptr<void> memory = stream_.next();
+    const Allocation memory = stream_.next();
     workload_.process_tile(stripe_, steps_ % tiles_.size(), memory, batch_state());
     memory_manager_.device().wait();
   }

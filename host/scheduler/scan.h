@@ -70,7 +70,7 @@ class Scan {
   size_t state_words_;
   TileStream stream_;
   std::vector<ActiveQuery> active_queries_;  // by seat
-  std::shared_ptr<void> batch_state_;
+  Allocation batch_state_;
   size_t capacity_ = 0;
   uint64_t steps_ = 0;
   uint64_t cycle_visits_ = 0;

@@ -68,7 +68,7 @@ class Workload {
   // Queries were validated before they were queued, so none can fail the rest.
   virtual void begin_queries(size_t stripe, std::span<const Query> queries,
                              const BatchState& batch_state) = 0;
-  virtual void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+  virtual void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                             const BatchState& batch_state) = 0;
   virtual std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) = 0;
 };

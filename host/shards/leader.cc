@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/reservation.h"
 #include "host/shards/wire.h"
 
 namespace blindfetch {
@@ -50,7 +51,7 @@ void Leader::prepare(const std::string& database, const std::string& version,
                    ranks_.send(drop.SerializeAsString());
                  }};
   prepared_databases_ = 0;
-  const std::shared_ptr<void> at_end(nullptr, [this](void*) { generation_ = nullptr; });
+  const Reservation current([this] { generation_ = nullptr; });
   Order order;
   order.mutable_prepare()->set_generation(*generation_);
   order.mutable_prepare()->set_database(database);

@@ -7,15 +7,9 @@
 #include <string>
 #include <string_view>
 
-namespace blindfetch {
+#include "host/scheduler/other_ranks.h"
 
-struct RankPlace {
-  size_t rank = 0;
-  size_t count = 1;
-  // Among those on this machine.
-  size_t local_rank = 0;
-  size_t local_count = 1;
-};
+namespace blindfetch {
 
 class Ranks {
  public:

@@ -2,7 +2,6 @@
 // stripes by turns.
 #pragma once
 
-#include "host/scheduler/prepared_database.h"
 #include "host/shards/ranks.h"
 
 namespace blindfetch {
@@ -14,22 +13,14 @@ struct Watchdog {
   size_t most_missed = 15;
 };
 
-class Shards {
+// What rank 0 and the others share: both reach each other through `Ranks`.
+class Shards : public OtherRanks {
  public:
-  virtual ~Shards() = default;
-
+  // Returns the transport between the ranks.
   virtual Ranks& ranks() const = 0;
 
-  // The steps of preparing an edition of a database. Every rank takes the same ones in the same
-  // order. Rank 0 waits for the others at each, and fails if one has.
-  virtual void agree(const std::string& fingerprint) = 0;
-  // Once this rank's share is prepared. Rank 0 gets the others' notes.
-  virtual void join(const std::shared_ptr<PreparedDatabase>& prepared) = 0;
-
-  // Each job's query is for another rank's stripe. Only rank 0 has such.
-  virtual void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) = 0;
-  // Of the others, as far as this rank knows.
-  virtual Placement placement() const { return {}; }
+  RankPlace place() const final { return ranks().place(); }
+  uint64_t sum(uint64_t value) final { return ranks().sum(value); }
 };
 
 }  // namespace blindfetch

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 #include "base/error.h"
 #include "base/sizes.h"
 

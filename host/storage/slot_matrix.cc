@@ -111,9 +111,8 @@ void for_each_rows(Device& device, const Database& database, const SlotView& vie
   ThreadPool threads(device.info().own_memory > 0
                          ? std::min({available_threads(), size_t{16}, divide_up(held, each)})
                          : 1);
-  const std::shared_ptr<void> memory =
-      device.allocate_pinned(round_up(held * stripe.columns, kPageBytes));
-  const ByteSpan buffer(static_cast<uint8_t*>(memory.get()), held * stripe.columns);
+  const Allocation memory = device.allocate_pinned(round_up(held * stripe.columns, kPageBytes));
+  const ByteSpan buffer(memory.data<uint8_t>(), held * stripe.columns);
   std::vector<Bytes> wide(threads.size());
   for (uint64_t done = 0; done < count; done += at_once) {
     const uint64_t rows = std::min(at_once, count - done);

@@ -19,7 +19,7 @@ size_t stored_rows(size_t rows) { return round_up(rows, rows < kBandRows ? 8 : k
 class Panels {
  public:
   explicit Panels(const ByteMatrix& matrix)
-      : words_(static_cast<uint32_t*>(matrix.memory.get())),
+      : words_(matrix.memory.data<uint32_t>()),
         count_(divide_up(matrix.columns, kPanelColumns)),
         bands_(divide_up(matrix.rows, kBandRows)),
         quads_(stored_rows(matrix.whole_rows) / 4) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 #include "base/sizes.h"
 
 namespace blindfetch::cpu {
@@ -11,9 +11,7 @@ namespace {
 constexpr size_t kBatch = 1024;
 constexpr size_t kMostLinesAhead = 4;
 
-std::shared_ptr<uint32_t> allocate_words(size_t count) {
-  return std::static_pointer_cast<uint32_t>(allocate_aligned(count * sizeof(uint32_t)));
-}
+Allocation allocate_words(size_t count) { return allocate_aligned(count * sizeof(uint32_t)); }
 
 }  // namespace
 
@@ -29,7 +27,7 @@ ScatteredSums::ScatteredSums(const IsaKernels& isa, const RingView& ring, size_t
       waiting_(allocate_words((kBatch + kScatterAhead) * term_words_)) {}
 
 uint32_t* ScatteredSums::factors_at(size_t line) const {
-  return lines_.get() + (line * line_words_);
+  return lines_.data<uint32_t>() + (line * line_words_);
 }
 
 uint32_t* ScatteredSums::sums_at(size_t line) const { return factors_at(line) + factor_words_; }
@@ -48,7 +46,7 @@ void ScatteredSums::set_factor(size_t index, const Polys& pair) {
 uint32_t* ScatteredSums::add(const ScatterTerm& term) {
   if (terms_.size() == kBatch) apply();
   terms_.push_back(term);
-  return waiting_.get() + ((terms_.size() - 1) * term_words_);
+  return waiting_.data<uint32_t>() + ((terms_.size() - 1) * term_words_);
 }
 
 void ScatteredSums::take(size_t first, const Polys& to) {
@@ -69,8 +67,8 @@ void ScatteredSums::apply() {
       std::min(divide_up(line_words_ / kLineWords, terms_.size()), kMostLinesAhead);
   for (size_t line = 0; line < lines; ++line) {
     const size_t at = line * kLineWords;
-    isa_.scatter({terms_.data(), terms_.size(), waiting_.get() + at, term_words_, factors_at(line),
-                  sums_at(line), ring_.primes[at / ring_.degree()].value,
+    isa_.scatter({terms_.data(), terms_.size(), waiting_.data<uint32_t>() + at, term_words_,
+                  factors_at(line), sums_at(line), ring_.primes[at / ring_.degree()].value,
                   factors_at((line + 1) % lines), ahead});
   }
   terms_.clear();

@@ -4,9 +4,9 @@
 // is applied a line at a time: one line of every factor and sum fits the second-level cache.
 #pragma once
 
-#include <memory>
 #include <vector>
 
+#include "base/allocation.h"
 #include "kernels/cpu/isa_kernels.h"
 #include "kernels/ring.h"
 #include "kernels/views.h"
@@ -37,8 +37,8 @@ class ScatteredSums {
   size_t factor_words_;  // in one line
   size_t line_words_;    // of factors and then sums
   size_t term_words_;
-  std::shared_ptr<uint32_t> lines_;
-  std::shared_ptr<uint32_t> waiting_;
+  Allocation lines_;
+  Allocation waiting_;
   std::vector<ScatterTerm> terms_;
 };
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 #include "base/sizes.h"
 #include "base/thread_pool.h"
 #include "kernels/cpu/isa_kernels.h"
@@ -19,16 +19,16 @@ class Scratch {
   template <class Item>
   Item* get(size_t count) {
     if (count * sizeof(Item) > bytes_) {
-      memory_ = nullptr;
+      memory_ = {};
       bytes_ = 0;
       memory_ = allocate_aligned(count * sizeof(Item));
       bytes_ = count * sizeof(Item);
     }
-    return static_cast<Item*>(memory_.get());
+    return memory_.data<Item>();
   }
 
  private:
-  std::shared_ptr<void> memory_;
+  Allocation memory_;
   size_t bytes_ = 0;
 };
 

@@ -65,9 +65,7 @@ class CudaDevice final : public Device {
 
   void wait() override { staging_.wait(); }
 
-  std::shared_ptr<void> allocate_pinned(size_t bytes) override {
-    return resources_.allocate_pinned(bytes);
-  }
+  Allocation allocate_pinned(size_t bytes) override { return resources_.allocate_pinned(bytes); }
 
   void upload_async(void* to, ByteView from) override {
     check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice,
@@ -188,9 +186,7 @@ class CudaDevice final : public Device {
   }
 
  private:
-  std::shared_ptr<void> allocate_without_hook(size_t bytes) override {
-    return resources_.allocate(bytes);
-  }
+  Allocation allocate_without_hook(size_t bytes) override { return resources_.allocate(bytes); }
 
   cudaStream_t stream() const { return resources_.stream(); }
 

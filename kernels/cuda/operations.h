@@ -22,7 +22,7 @@ struct ColumnMatrix {
       : stride(padded(matrix.whole_rows)),
         height(padded(matrix.rows)),
         width(round_up(matrix.columns, kColumnPadding)),
-        data(static_cast<int8_t*>(matrix.memory.get()) + (matrix.left * stride) + matrix.top) {}
+        data(matrix.memory.data<int8_t>() + (matrix.left * stride) + matrix.top) {}
 
   BLINDFETCH_ANYWHERE int8_t* column(size_t index) const { return data + (index * stride); }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 #include "base/error.h"
 #include "base/sizes.h"
 
@@ -39,7 +39,7 @@ Resources::Stream Resources::make_stream() const {
   return {stream, [](cudaStream_t old) { cudaStreamDestroy(old); }};
 }
 
-std::shared_ptr<void> Resources::allocate(size_t bytes) const {
+Allocation Resources::allocate(size_t bytes) const {
   select_gpu(ordinal_);
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), concat("allocate ", format_size(bytes)).c_str());
@@ -54,16 +54,16 @@ std::shared_ptr<void> Resources::allocate(size_t bytes) const {
 }
 
 // Ordinary pages, and not the driver's own, so that direct reads can fill them.
-std::shared_ptr<void> Resources::allocate_pinned(size_t bytes) const {
+Allocation Resources::allocate_pinned(size_t bytes) const {
   select_gpu(ordinal_);
-  std::shared_ptr<void> pages = allocate_aligned(bytes);
+  Allocation pages = allocate_aligned(bytes);
   // The system may limit what is pinned. Copies from other pages are only slower.
-  if (cudaHostRegister(pages.get(), bytes, cudaHostRegisterPortable) != cudaSuccess) {
+  if (cudaHostRegister(pages.data(), bytes, cudaHostRegisterPortable) != cudaSuccess) {
     cudaGetLastError();
     return pages;
   }
-  void* address = pages.get();
-  return tied({address, [](void* block) { cudaHostUnregister(block); }}, std::move(pages));
+  const Allocation pinned(pages.data(), [](void* block) { cudaHostUnregister(block); });
+  return pinned.holding(std::move(pages));
 }
 
 void Resources::wait() const { check(cudaStreamSynchronize(stream()), "finish its work"); }
@@ -75,7 +75,7 @@ void* Resources::reserve(size_t area, size_t bytes) {
     held = {};
     held = {allocate(wanted), wanted};
   }
-  return held.memory.get();
+  return held.memory.data();
 }
 
 }  // namespace blindfetch::gpu

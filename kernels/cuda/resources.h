@@ -7,6 +7,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "base/allocation.h"
 #include "kernels/cuda/cublas.h"
 
 namespace blindfetch::gpu {
@@ -28,8 +29,8 @@ class Resources {
   cublasHandle_t blas() const { return selected(blas_); }
   void wait() const;
 
-  std::shared_ptr<void> allocate(size_t bytes) const;
-  std::shared_ptr<void> allocate_pinned(size_t bytes) const;
+  Allocation allocate(size_t bytes) const;
+  Allocation allocate_pinned(size_t bytes) const;
 
   // Two areas that only grow, so that a pass allocates nothing once it has run at its size. Their
   // contents last for one Device call.
@@ -40,7 +41,7 @@ class Resources {
 
  private:
   struct Area {
-    std::shared_ptr<void> memory;
+    Allocation memory;
     size_t bytes = 0;
   };
 

@@ -35,7 +35,7 @@ void Staging::wait() {
 uint8_t* Staging::take(size_t bytes) {
   if (used_ + bytes > kStageBytes) wait();
   used_ += round_up(bytes, 256);
-  return static_cast<uint8_t*>(memory_.get()) + used_ - round_up(bytes, 256);
+  return memory_.data<uint8_t>() + used_ - round_up(bytes, 256);
 }
 
 void Staging::share_out(size_t count, size_t bytes, const std::function<void(size_t)>& copy) {

@@ -30,7 +30,7 @@ class Staging {
   void copy_in_pieces(uint8_t* to, ByteView from);
 
   const Resources& resources_;
-  std::shared_ptr<void> memory_;
+  Allocation memory_;
   size_t used_ = 0;
   ThreadPool threads_;
 };

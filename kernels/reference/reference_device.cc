@@ -12,8 +12,8 @@ namespace {
 
 // Matrices are row-major.
 int8_t& entry(const ByteMatrix& matrix, size_t row, size_t column) {
-  return static_cast<int8_t*>(
-      matrix.memory.get())[((matrix.top + row) * matrix.whole_columns) + matrix.left + column];
+  return matrix.memory
+      .data<int8_t>()[((matrix.top + row) * matrix.whole_columns) + matrix.left + column];
 }
 
 uint32_t* entry(const RingView& ring, const RingMatrix& matrix, size_t row, size_t column) {

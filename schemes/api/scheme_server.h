@@ -48,10 +48,10 @@ class Session {
   virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
 
   // Until it ends.
-  void keep(std::shared_ptr<void> companion) { companion_ = std::move(companion); }
+  void keep(Reservation reservation) { reservation_ = std::move(reservation); }
 
  private:
-  std::shared_ptr<void> companion_;
+  Reservation reservation_;
 };
 
 // Of what a server computes ahead of its queries.
@@ -135,6 +135,7 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
   namespace name {                      \
   ServerScheme server_scheme();         \
   }
+#include "base/reservation.h"
 #include "schemes/registry.inc"
 #undef BLINDFETCH_SCHEME
 

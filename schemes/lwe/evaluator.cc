@@ -112,7 +112,7 @@ void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
                          products, 32);
 }
 
-void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
   const Part& part = stripes_[stripe];
   const auto [words, stride] = batch_state.words;

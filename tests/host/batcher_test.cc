@@ -36,7 +36,7 @@ class Echo final : public Workload {
     }
   }
 
-  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& /*memory*/,
+  void process_tile(size_t stripe, size_t tile, const Allocation& /*memory*/,
                     const BatchState& batch_state) override {
     std::string letters;
     for (size_t i = 0; i < batch_state.count; ++i) {

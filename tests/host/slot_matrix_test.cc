@@ -58,7 +58,7 @@ TEST(SlotRows, AreTheSameHoweverTheyAreRead) {
       EXPECT_TRUE(rows == expected);
       const size_t size = round_up(expected.size(), kPageBytes) + (kSparePages * kPageBytes);
       const auto pages = allocate_aligned(size);
-      const ByteSpan buffer(static_cast<uint8_t*>(pages.get()), size);
+      const ByteSpan buffer(pages.data<uint8_t>(), size);
       std::ranges::fill(buffer, 0xEE);
       EXPECT_TRUE(std::ranges::equal(
           read_rows(*database, view, stripe, first, view.rows - first, buffer, Access::kDirect),
@@ -74,7 +74,7 @@ TEST(DirectReads, FallBackToBufferedOnesAndReportAShortFile) {
   const File file = File::open(folder.write("data", contents));
   const DirectReader reader(file);
   const auto pages = allocate_aligned(2 * kPageBytes);
-  const ByteSpan buffer(static_cast<uint8_t*>(pages.get()), 2 * kPageBytes);
+  const ByteSpan buffer(pages.data<uint8_t>(), 2 * kPageBytes);
   EXPECT_THAT(
       [&] { reader.read_at(2 * kPageBytes, buffer, Access::kDirect); },
       fails(ErrorKind::kVerification, "data is truncated: nothing to read at offset 12288"));

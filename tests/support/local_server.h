@@ -37,7 +37,7 @@ class Tap {
 class LocalServer final : public Connection, public Tap {
  public:
   explicit LocalServer(const DeviceChoice& device = plain_cpu(), const Batcher::Events& events = {},
-                       const HostLimits& limits = {}, Shards* shards = nullptr)
+                       const HostLimits& limits = {}, OtherRanks* shards = nullptr)
       : batcher(device, events, limits, shards), registry(batcher), second_party(batcher) {}
 
   // Under the name "test". `schemes` is as for --scheme. Where they need a party's number and the

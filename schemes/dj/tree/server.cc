@@ -30,11 +30,11 @@ class ComputeQueue {
   static constexpr int kNiceness = 10;
 
   // The place is held until the result is dropped. `poll` may throw.
-  std::shared_ptr<void> enter(const std::function<void()>& poll) {
+  Reservation enter(const std::function<void()>& poll) {
     std::unique_lock lock(mutex_);
     const auto place = waiting_.emplace(waiting_.end());
     lock.unlock();
-    std::shared_ptr<void> held(nullptr, [this, place](void* /*nothing*/) {
+    Reservation held([this, place] {
       const std::scoped_lock relock(mutex_);
       waiting_.erase(place);
       left_.notify_all();
@@ -88,7 +88,7 @@ class TreeReply final : public Reply {
       if (request_->cancelled) throw QueryCancelled();
       if (expired_()) fail(ErrorKind::kStale, "the database was replaced during the look-up");
     };
-    const std::shared_ptr<void> place = compute_queue().enter(poll);
+    const Reservation place = compute_queue().enter(poll);
     const auto self = static_cast<id_t>(gettid());
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + ComputeQueue::kNiceness);
     ThreadPool pool(served_.threads);

@@ -73,11 +73,11 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
   device_.zero(keys_.data(), keys.size());
 }
 
-void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
   const Part& part = stripes_[stripe];
   const Rows<uint8_t> selections = bytes_at(batch_state, part.bands[tile].selection_offset);
-  device_.xor_product({{static_cast<const uint8_t*>(memory.get()), part.columns},
+  device_.xor_product({{memory.data<const uint8_t>(), part.columns},
                        part.bands[tile].rows,
                        part.columns,
                        batch_state.count,

@@ -99,7 +99,7 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
   device_.wait();
 }
 
-void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
   const SlotTiles& data = stripes_[stripe].data;
   const auto [first, stride] = planes(batch_state);

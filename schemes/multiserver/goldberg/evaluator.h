@@ -21,7 +21,7 @@ class Evaluator final : public Workload {
   const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].data.tiles(); }
   void begin_queries(size_t stripe, std::span<const Query> queries,
                      const BatchState& batch_state) override;
-  void process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+  void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                     const BatchState& batch_state) override;
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 

@@ -51,7 +51,7 @@ TileSpec block_spec(const Database& database, std::string_view parameters, size_
     Preparation progress(plaintexts, sink.yield);
     const BlockWriter write = make_writer();
     for (const Block& block : wanted) {
-      write(block, {static_cast<uint32_t*>(sink.open().get()), block.rows, block.columns()},
+      write(block, {sink.open().data<uint32_t>(), block.rows, block.columns()},
             [&](uint64_t done) { progress.advance(done); });
       sink.close({});
     }

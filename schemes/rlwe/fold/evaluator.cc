@@ -83,7 +83,7 @@ void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
 }
 
 // Products are linear, so a block need not have all of its groups' rows.
-void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
   Level& top = unfolder_.top();
   const eval_keys::Block& block = stripes_[stripe].blocks[tile];
@@ -94,7 +94,7 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<v
                          : totals.pairs;
   device_.ring_product(top.evaluator().ring(), sums,
                        position.right.some_columns(block.first_row, block.rows),
-                       {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
+                       {memory.data<uint32_t>(), block.rows, block.columns()},
                        has_children() ? Output::kAssign : Output::kAdd);
   for (size_t i = 0; has_children() && i < block.groups; ++i) {
     top.multiply(totals, sums.some_columns(i * block.width, block.width),

@@ -87,7 +87,7 @@ void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
   }
 }
 
-void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<void>& memory,
+void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
   if (!database_) return;
   const eval_keys::Block& block = stripes_[stripe].blocks[tile];
@@ -99,7 +99,7 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const std::shared_ptr<v
   device_.ring_product(evaluator_.ring(),
                        all.sums.some_columns(block.first_column(), block.columns()),
                        all.selections.some_columns(block.first_row, block.rows),
-                       {static_cast<uint32_t*>(memory.get()), block.rows, block.columns()},
+                       {memory.data<uint32_t>(), block.rows, block.columns()},
                        has_all_rows(block) ? Output::kAssign : Output::kAdd);
 }
 

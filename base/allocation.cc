@@ -1,4 +1,4 @@
-#include "base/aligned_buffer.h"
+#include "base/allocation.h"
 
 #include <sys/mman.h>
 
@@ -10,7 +10,7 @@
 
 namespace blindfetch {
 
-std::shared_ptr<void> allocate_aligned(size_t bytes) {
+Allocation allocate_aligned(size_t bytes) {
   constexpr size_t kHugePage = 2 * kMiB;
   if (bytes < kHugePage) {
     const std::align_val_t alignment{bytes % kPageBytes == 0 ? kPageBytes : 64};
@@ -24,10 +24,10 @@ std::shared_ptr<void> allocate_aligned(size_t bytes) {
   if (memory == MAP_FAILED) {
     fail(ErrorKind::kUnavailable, "out of memory: cannot allocate ", format_size(bytes));
   }
-  std::shared_ptr<void> mapping(memory, [space](void* block) { munmap(block, space); });
+  const auto unmap = [mapping = memory, space](void* /*aligned*/) { munmap(mapping, space); };
   std::align(kHugePage, bytes, memory, space);
   madvise(memory, bytes, MADV_HUGEPAGE);  // only a hint: small pages work too
-  return {std::move(mapping), memory};
+  return {memory, unmap};
 }
 
 }  // namespace blindfetch
