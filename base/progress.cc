@@ -1,10 +1,7 @@
 #include "base/progress.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <iostream>
 
 #include "base/error.h"
 #include "base/sizes.h"
@@ -15,13 +12,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kInterval{200};
-constexpr std::string_view kClearLine = "\r\033[K";
-std::atomic<bool> enabled = false;
+std::atomic<Progress::Display> current_display = nullptr;
 std::atomic<int> alive = 0;
 
 }  // namespace
 
-void Progress::enable_on_terminal() { enabled = isatty(STDERR_FILENO) == 1; }
+void Progress::set_display(Display display) { current_display = display; }
 
 Progress::Progress(std::string label, uint64_t total)
     : label_(std::move(label)),
@@ -31,15 +27,16 @@ Progress::Progress(std::string label, uint64_t total)
 
 Progress::~Progress() {
   --alive;
-  if (drawn_) std::cerr << kClearLine;
+  if (drawn_on_ != nullptr) drawn_on_("");
 }
 
 void Progress::advance(uint64_t amount) {
   done_ += amount;
-  if (!enabled || !outermost_ || Clock::now() < next_draw_) return;
+  const Display display = current_display;
+  if (display == nullptr || !outermost_ || Clock::now() < next_draw_) return;
   next_draw_ = Clock::now() + kInterval;
-  drawn_ = true;
-  std::cerr << concat(kClearLine, line());
+  drawn_on_ = display;
+  display(line());
 }
 
 std::string Progress::line() const {

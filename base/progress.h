@@ -1,25 +1,33 @@
-// A line on standard error that follows long work. It is drawn only on a terminal.
+// Following long work. This only counts; a program that wants it shown sets a display.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace blindfetch {
 
+// One piece of long work, from construction to destruction. Where one piece is part of another,
+// only the outer one is shown.
 class Progress {
  public:
-  // Nothing is drawn until a program asks for it, so a library's user never sees a line.
-  static void enable_on_terminal();
+  // Takes the latest line a few times a second, and an empty one when the work ends.
+  using Display = void (*)(std::string_view line);
 
-  // With a `total` of zero, shows the bytes done instead of a percentage. Where one piece of work
-  // is part of another, only the outer one is drawn.
+  // Sets the display of the whole process. There is none at first, so the library shows nothing.
+  static void set_display(Display display);
+
+  // With a `total` of zero, the line has the bytes done instead of a percentage.
   Progress(std::string label, uint64_t total);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  // Adds `amount` to the work that is done.
   void advance(uint64_t amount);
+
+  // Returns the text to show, such as "checking: 40%".
   std::string line() const;
 
  private:
@@ -28,7 +36,7 @@ class Progress {
   uint64_t done_ = 0;
   std::chrono::steady_clock::time_point next_draw_;
   bool outermost_;
-  bool drawn_ = false;
+  Display drawn_on_ = nullptr;
 };
 
 }  // namespace blindfetch

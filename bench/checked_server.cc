@@ -52,9 +52,9 @@ Round CheckedServer::round(bool ends_with_last) {
   first_slots.reserve(wanted.size());
   for (const uint64_t index : wanted)
     first_slots.push_back(layout_->locate(key_of(manifest, index)));
-  deployment.load_resident_tiles();
+  deployment.wait_for_pools();
   Round round = run_round(deployment, batcher, description, first_slots);
-  deployment.load_resident_tiles();
+  deployment.wait_for_pools();
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (!is_right(manifest, *layout_, wanted[i], std::move(round.slots[i]))) {
       fail(ErrorKind::kVerification, "record ", wanted[i], " came back wrong");

@@ -28,7 +28,7 @@ void Deployment::publish(const std::shared_ptr<const Database>& database) {
   }
 }
 
-void Deployment::load_resident_tiles() const {
+void Deployment::wait_for_pools() const {
   for (const DatabaseRegistry& registry : libraries_) {
     while (std::ranges::any_of(registry.pools(), &PoolStatus::refilling)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -37,7 +37,7 @@ void Deployment::load_resident_tiles() const {
 }
 
 std::optional<double> Deployment::time_refill() const {
-  load_resident_tiles();
+  wait_for_pools();
   const DatabaseRegistry& first = libraries_[0];
   if (first.pools().empty() || first.pools()[0].batch == 0) return std::nullopt;
   const v1::Database database = first.describe().databases(0);
@@ -51,7 +51,7 @@ std::optional<double> Deployment::time_refill() const {
   for (size_t ready = before.ready; ready > before.batch / 2; --ready) {
     first.open(open_message(database, database.offers(0)))->receive(request);
   }
-  load_resident_tiles();
+  wait_for_pools();
   return first.pools()[0].last_refill_seconds / static_cast<double>(before.batch);
 }
 

@@ -22,7 +22,7 @@ class Deployment {
 
   void publish(const std::shared_ptr<const Database>& database);
   // Returns once no pool is being refilled.
-  void load_resident_tiles() const;
+  void wait_for_pools() const;
   // Takes seeds from the first party and hangs up until it refills its pool, and waits for that.
   // Returns the seconds that a pair took, if there is a pool.
   std::optional<double> time_refill() const;

@@ -1,11 +1,12 @@
 // A client that breaks its streams, for the soak.
 #pragma once
 
-#include "client/core/connection.h"
+#include "client/core/driver.h"
 
 namespace blindfetch::bench {
 
-// Each of its streams hangs up or sends something malformed, and so fails its look-up.
-std::shared_ptr<Connection> sabotaged(std::shared_ptr<Connection> server, uint64_t seed);
+// Returns a driver like `real`, but each of whose Fetch streams hangs up or sends something
+// malformed, and so fails its look-up.
+std::unique_ptr<Driver> with_faults(std::unique_ptr<Driver> real, uint64_t seed);
 
 }  // namespace blindfetch::bench

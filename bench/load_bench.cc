@@ -13,6 +13,7 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "client/core/lookup.h"
+#include "client/grpc/driver.h"
 #include "server/grpc_server.h"
 #include "server/listener.h"
 
@@ -36,13 +37,13 @@ void ask_until(const std::stop_token& stop, const std::vector<std::string>& serv
                const LookupOptions& options, const v1::Manifest& first, Tally& tally,
                std::atomic<size_t>& done) {
   std::mt19937_64 random(std::random_device{}());
-  const Connections connections = connect_all(servers);
+  const std::unique_ptr<Driver> driver = make_grpc_driver(servers);
   do {
     const uint64_t index = random() % first.slot_count();
     const std::string key = std::to_string(index);
     const Stopwatch watch;
     try {
-      look_up(connections, options, {&key, 1},
+      look_up(*driver, options, {&key, 1},
               [&](const v1::Manifest& manifest, const std::string& /*key*/, const Answer& answer) {
                 tally.seconds.push_back(watch.seconds());
                 const uint64_t seed =
@@ -62,10 +63,9 @@ void misbehave_until(const std::stop_token& stop, const std::vector<std::string>
                      const LookupOptions& options, std::atomic<size_t>& broken) {
   const std::string key = "0";
   while (!stop.stop_requested()) {
-    Connections connections = connect_all(servers);
-    for (auto& connection : connections) connection = sabotaged(connection, std::random_device{}());
+    const auto driver = with_faults(make_grpc_driver(servers), std::random_device{}());
     try {
-      look_up(connections, options, {&key, 1}, [](auto&&...) {});
+      look_up(*driver, options, {&key, 1}, [](auto&&...) {});
     } catch (const Error&) {
       ++broken;
     }
@@ -137,7 +137,7 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
     versions.push_back(generate_database(served.size, served.slot_size, kSecondSeed));
   }
   deployment.publish(versions[0]);
-  deployment.load_resident_tiles();
+  deployment.wait_for_pools();
   // Several parties share the one engine, which so answers a query for each.
   raise_descriptor_limit();
   const ServiceOptions roomy{{.streams = 2 * (load.clients + load.bad_clients) + 1024}};

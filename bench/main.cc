@@ -2,7 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "base/progress.h"
+#include "base/terminal_progress.h"
 #include "base/text.h"
 #include "bench/filter_bench.h"
 #include "bench/kernel_timings.h"
@@ -183,7 +183,7 @@ int run(int argc, char** argv) {
   add_config_flags(app);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
-  Progress::enable_on_terminal();
+  show_progress_on_terminal();
   options.scheme_options.threads = options.device.threads;
   options.size = parse_size(size, "--size");
   options.slot_size = parse_size(slot_size, "--slot-size");

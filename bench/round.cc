@@ -1,14 +1,15 @@
-// Each client runs on its own thread, but only one thread runs at a time. When every client waits
-// for a reply, the server takes all their queries at once.
+// The clients and the server take turns on one thread. When every client waits for a reply, the
+// server takes all their queries at once.
 #include "bench/round.h"
 
+#include <algorithm>
 #include <ctime>
 #include <deque>
-#include <semaphore>
-#include <thread>
 
+#include "base/spool.h"
 #include "base/stopwatch.h"
 #include "bench/median.h"
+#include "schemes/api/client_stream.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -28,59 +29,59 @@ v1::Frame parsed(const std::string& bytes) {
 }
 
 // A client's stream with one party, which holds what each has sent until the other's turn.
-class Stream final : public Transport {
- public:
-  // `pause` lets the server run, and says whether to go on.
-  explicit Stream(std::function<bool()> pause) : pause_(std::move(pause)) {}
+struct Stream {
+  Stream(const Schedule& schedule, QueryBatch& batch, size_t party)
+      : client(schedule, batch, party, replies) {}
 
-  void write(v1::Frame frame) override {
-    if (frame.kind() == v1::KIND_KEYS) key_bytes += wire_bytes(frame);
-    requests.push_back(frame.SerializeAsString());
+  // Until the client needs something that has not come.
+  void run_client() {
+    for (;;) {
+      if (client.state() == ClientStream::State::kSending) {
+        const v1::Frame frame = client.next_frame();
+        if (frame.kind() == v1::KIND_KEYS) key_bytes += wire_bytes(frame);
+        requests.push_back(frame.SerializeAsString());
+      } else if (is_awaited() && !responses.empty()) {
+        client.receive(parsed(responses.front()));
+        responses.pop_front();
+      } else {
+        return;
+      }
+    }
   }
-  void end_writes() override {}
 
-  std::optional<v1::Frame> read() override {
-    is_awaited = true;
-    if ((responses.empty() && !pause_()) || responses.empty()) return std::nullopt;
-    v1::Frame frame = parsed(responses.front());
-    responses.pop_front();
-    return frame;
-  }
+  bool is_awaited() const { return client.state() == ClientStream::State::kReceiving; }
 
-  Channel channel{*this};
-  bool is_awaited = false;
+  Spool replies;
+  ClientStream client;
   uint64_t key_bytes = 0;
   std::vector<std::string> requests;
   std::deque<std::string> responses;
   std::unique_ptr<ServerStream> server_stream;
   std::deque<Outgoing> outgoing;
-
- private:
-  std::function<bool()> pause_;
 };
 
 class Client {
  public:
   Client(const v1::Database& database, size_t parties, uint64_t first_slot)
-      : thread_([this, &database, first_slot] { look_up(database, first_slot); }) {
-    while (streams.size() < parties) streams.emplace_back([this] { return pause(); });
-  }
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
-
-  ~Client() {
-    abandoned_ = true;
-    resume_.release();
-  }
+      : database_(database), parties_(parties), first_slot_(first_slot) {}
 
   // Lets the client run until it needs a server. False once it has finished.
   bool step() {
-    if (!done_) {
-      resume_.release();
-      paused_.acquire();
+    if (is_done_) return false;
+    const double start = thread_seconds();
+    if (!batch_) begin();
+    for (Stream& stream : streams) stream.run_client();
+    if (std::ranges::none_of(streams, &Stream::is_awaited)) {
+      for (Stream& stream : streams) {
+        stream.client.resume();
+        stream.run_client();
+      }
     }
-    if (error_) std::rethrow_exception(error_);
-    return !done_;
+    is_done_ = std::ranges::none_of(streams, &Stream::is_awaited);
+    if (is_done_) decode();
+    seconds += thread_seconds() - start;
+    if (ask_seconds == 0) ask_seconds = seconds;
+    return !is_done_;
   }
 
   std::deque<Stream> streams;
@@ -89,50 +90,30 @@ class Client {
   double ask_seconds = 0;
 
  private:
-  bool pause() {
-    if (abandoned_) return false;
-    if (ask_seconds == 0) ask_seconds = thread_seconds() - start_;
-    paused_.release();
-    resume_.acquire();
-    return !abandoned_;
+  void begin() {
+    ThreatModel threat_model = ThreatModel::among(parties_);
+    threat_model.least_cover_bytes = 0;
+    threat_model.least_security = 0;
+    scheme_ = open_offer(database_.manifest(), database_.offers(0), threat_model);
+    batch_ = scheme_->make_batch({&first_slot_, 1});
+    const Schedule schedule = scheme_->schedule(1);
+    while (streams.size() < parties_) streams.emplace_back(schedule, *batch_, streams.size());
   }
 
-  void look_up(const v1::Database& database, uint64_t first_slot) {
-    resume_.acquire();
-    if (abandoned_) return;
-    try {
-      start_ = thread_seconds();
-      ThreatModel threat_model = ThreatModel::among(streams.size());
-      threat_model.least_cover_bytes = 0;
-      threat_model.least_security = 0;
-      const auto scheme = open_offer(database.manifest(), database.offers(0), threat_model);
-      const std::unique_ptr<QueryBatch> batch = scheme->make_batch({&first_slot, 1});
-      for (size_t party = 0; party < streams.size(); ++party)
-        batch->handshake(party, streams[party].channel);
-      std::deque<Spool> spools(streams.size());
-      std::vector<std::optional<ByteSource>> replies(streams.size());
-      for (size_t party = 0; party < streams.size(); ++party) {
-        batch->ask(party, streams[party].channel, spools[party]);
-        replies[party] = spools[party].source();
-      }
-      Spool scratch;
-      const Decoded decoded = batch->decoder()(replies, scratch);
-      slots = decoded.runs[0].lookup_at(database.manifest(), first_slot).all();
-      seconds = thread_seconds() - start_;
-    } catch (const std::exception&) {
-      error_ = std::current_exception();
-    }
-    done_ = true;
-    paused_.release();
+  void decode() {
+    std::vector<std::optional<ByteSource>> replies;
+    for (const Stream& stream : streams) replies.emplace_back(stream.replies.source());
+    Spool scratch;
+    const Decoded decoded = batch_->decoder()(replies, scratch);
+    slots = decoded.runs[0].lookup_at(database_.manifest(), first_slot_).all();
   }
 
-  std::counting_semaphore<> resume_{0};
-  std::counting_semaphore<> paused_{0};
-  double start_ = 0;
-  bool done_ = false;
-  std::atomic<bool> abandoned_ = false;
-  std::exception_ptr error_;
-  std::jthread thread_;  // last, so that it ends before the rest is destroyed
+  const v1::Database& database_;
+  size_t parties_;
+  uint64_t first_slot_;
+  std::unique_ptr<SchemeClient> scheme_;
+  std::unique_ptr<QueryBatch> batch_;
+  bool is_done_ = false;
 };
 
 void serve(const DatabaseRegistry& registry, Batcher& batcher, const v1::Open& open,
@@ -182,8 +163,7 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
       std::vector<Stream*> awaited;
       for (Client& client : clients) {
         Stream& stream = client.streams[party];
-        if (stream.is_awaited && stream.responses.empty()) awaited.push_back(&stream);
-        stream.is_awaited = false;
+        if (stream.is_awaited()) awaited.push_back(&stream);
       }
       const double busy = batcher.busy_seconds();
       const Stopwatch watch;
@@ -199,8 +179,8 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
   }
   round.ask_seconds = clients[0].ask_seconds;
   round.client_seconds = median(seconds);
-  for (Stream& stream : clients[0].streams) {
-    round.traffic += stream.channel.take_traffic();
+  for (const Stream& stream : clients[0].streams) {
+    round.traffic += stream.client.traffic();
     round.traffic.up += wire_bytes(open);
     round.key_bytes += stream.key_bytes;
   }

@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/spool.h"
 #include "base/text.h"
 #include "client/core/lookup.h"
+#include "client/grpc/driver.h"
 #include "client/include/blindfetch/client.h"
 #include "crypto/security.h"
 
@@ -33,12 +35,13 @@ LookupOptions lookup_options(const ClientOptions& options) {
   if (options.servers.empty()) fail(ErrorKind::kInput, "no server was given");
   if (options.threshold == 0U) fail(ErrorKind::kInput, "a threshold of 0 would hide nothing");
   return {.database = options.db,
+          .partition = options.partition,
           .scheme = options.scheme,
           .security = options.security,
           .threshold = options.threshold,
           .patience = options.patience,
           .most_download_bytes = options.max_download,
-          .partition = options.partition,
+          .make_store = Spool::factory(),
           .check_manifest = [](const v1::Manifest& manifest) {
             if (!manifest.has_ct_log()) return;
             fail(ErrorKind::kInput,
@@ -51,14 +54,14 @@ LookupOptions lookup_options(const ClientOptions& options) {
 std::vector<Result> get_many(const std::vector<std::string>& keys, const ClientOptions& options) {
   try {
     const LookupOptions lookup = lookup_options(options);
-    const Connections servers =
-        connect_all(options.servers, {.allow_plaintext = options.allow_plaintext,
-                                      .tls = options.tls,
-                                      .authorities = options.tls_ca,
-                                      .certificate = options.tls_cert,
-                                      .key = options.tls_key,
-                                      .tokens = options.tokens,
-                                      .total_timeout = options.timeout});
+    const std::unique_ptr<Driver> driver =
+        make_grpc_driver(options.servers, {.allow_plaintext = options.allow_plaintext,
+                                           .tls = options.tls,
+                                           .authorities = options.tls_ca,
+                                           .certificate = options.tls_cert,
+                                           .key = options.tls_key,
+                                           .tokens = options.tokens,
+                                           .total_timeout = options.timeout});
     PartialResults::Results some;
     some.reserve(keys.size());
     std::optional<Error> failure;
@@ -68,7 +71,7 @@ std::vector<Result> get_many(const std::vector<std::string>& keys, const ClientO
                                           : std::nullopt);
       if (!answer.unfit.empty() && !failure) failure = {ErrorKind::kInput, answer.unfit};
     };
-    if (const LookupStats stats = look_up(servers, lookup, keys, take); stats.unfinished) {
+    if (const LookupStats stats = look_up(*driver, lookup, keys, take); stats.unfinished) {
       failure = stats.unfinished;
     }
     some.resize(keys.size());

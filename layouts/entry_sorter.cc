@@ -4,6 +4,8 @@
 #include <array>
 #include <tuple>
 
+#include "base/spool_reader.h"
+
 namespace blindfetch {
 namespace {
 

@@ -3,7 +3,7 @@ blindfetch_library(scheme_common
   SOURCES api/cost_model.cc api/offers.cc rlwe/common/work.cc
   USES blindfetch_crypto blindfetch_framing)
 blindfetch_library(scheme_clients
-  SOURCES api/channel.cc api/scheme_client.cc api/threat_model.cc
+  SOURCES api/client_stream.cc api/schedule.cc api/scheme_client.cc api/threat_model.cc
   USES blindfetch_crypto_client blindfetch_scheme_common)
 blindfetch_library(scheme_servers
   SOURCES api/scheme_server.cc api/server_stream.cc api/striped_reply.cc api/striped_session.cc

@@ -17,7 +17,7 @@ include(GoogleTest)
 add_compile_options(-O1) # tests spend their time in the product, and compile faster so
 
 blindfetch_library(test_support
-  SOURCES schemes/samples.cc support/certificates.cc support/databases.cc support/files.cc
+  SOURCES schemes/samples.cc support/certificates.cc support/connection.cc support/remote_server.cc support/databases.cc support/files.cc
           support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
           support/logs.cc support/programs.cc
   USES blindfetch_client blindfetch_filter_server blindfetch_server blindfetch_shards GTest::gmock)

@@ -44,7 +44,7 @@ struct Samples {
 Samples take_rounds(CheckedServer& server, size_t batch, const std::function<double()>& read,
                     const Report& report) {
   server.set_batch(batch);
-  server.deployment.load_resident_tiles();
+  server.deployment.wait_for_pools();
   const Stopwatch all;
   Samples samples;
   for (size_t round = 0; round <= report.rounds; ++round) {

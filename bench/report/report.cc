@@ -23,7 +23,7 @@ void sort_and_thin(std::vector<Item>& items) {
 }
 
 // Fills in the defaults, and refuses a mistake before any long work.
-void load_resident_tiles(Report& report) {
+void fill_defaults(Report& report) {
   if (report.schemes.empty()) {
     for (const ServerScheme& scheme : server_schemes()) report.schemes.emplace_back(scheme.name);
   }
@@ -110,7 +110,7 @@ void save(const std::filesystem::path& path, std::string_view text) {
 }  // namespace
 
 void run_report(Report report, bool json, std::ostream& out) {
-  load_resident_tiles(report);
+  fill_defaults(report);
   Json result;
   for (const char* name : {"limits", "points", "skipped", "whole_get", "baselines", "notes"}) {
     result[name] = Json::array();

@@ -8,9 +8,7 @@
 #include "base/text.h"
 #include "cli/client/print_answer.h"
 #include "cli/common/summary.h"
-#include "client/core/link.h"
-#include "client/core/plan.h"
-#include "client/core/version_quorum.h"
+#include "client/core/survey.h"
 
 namespace blindfetch {
 namespace {
@@ -33,28 +31,12 @@ Summary summary_of(const v1::Database& database, const CostModel& cost_model,
   return summary;
 }
 
-std::string info_of(Connection& connection, const std::string& server, const Calibration& client,
-                    const Arguments& arguments) {
-  const Target target{arguments.lookup.database, arguments.lookup.partition};
-  const auto describe = [&](const Target& one) {
-    return Backoff(arguments.lookup.patience).repeat([&] { return one.describe(connection); });
-  };
-  const v1::DescribeResponse description = describe(target);
-  std::vector<v1::Database> databases(description.databases().begin(),
-                                      description.databases().end());
-  if (!target.name.empty() || target.partition) {
-    databases = {target.find(description)};
-  } else {
-    uint64_t bytes = 0;
-    for (const std::string& name : description.other_databases()) {
-      const Target other{name};
-      bytes += databases.emplace_back(other.find(describe(other))).SpaceUsedLong();
-      require_budget(bytes, arguments.lookup.most_download_bytes);
-    }
-  }
+std::string info_of(const ServerSurvey& survey, const std::string& server,
+                    const Calibration& client, const Arguments& arguments) {
+  const auto& [description, databases, link] = survey;
   CostModel cost_model = cost_model_for(description, arguments.lookup.preferences);
   cost_model.client = client;
-  cost_model.link = measure_link(connection, arguments.lookup.preferences);
+  cost_model.link = link;
   if (arguments.json) {
     auto list = nlohmann::ordered_json::array();
     for (const v1::Database& database : databases)
@@ -75,19 +57,14 @@ std::string info_of(Connection& connection, const std::string& server, const Cal
 }  // namespace
 
 int list_command(const Arguments& arguments) {
-  Parties parties(connect_all(arguments.servers, arguments.connection), arguments.lookup.wait);
-  // The list is public, so half the parties will do, but not one alone of several.
-  const LookupOptions& options = arguments.lookup;
-  VersionQuorum quorum(parties, {options.database, std::nullopt, options.most_download_bytes},
-                       std::max(std::min<size_t>(parties.size(), 2), (parties.size() + 1) / 2),
-                       false);
-  const AgreedVersion agreed = Backoff(options.patience).repeat([&] { return quorum.reach(); });
-  if (!agreed.manifest.has_files()) {
-    fail(ErrorKind::kInput, quote(agreed.databases[parties.present()[0]].name()),
-         " has the layout ", agreed.manifest.layout(),
+  const Described listed = fetch_public_version(
+      *make_grpc_driver(arguments.servers, arguments.connection), arguments.lookup);
+  const v1::Manifest& manifest = listed.database.manifest();
+  if (!manifest.has_files()) {
+    fail(ErrorKind::kInput, quote(listed.database.name()), " has the layout ", manifest.layout(),
          ", and only files has a catalog to list; see `blindfetch info`");
   }
-  for (const files::Entry& entry : files::read_catalog(agreed.manifest, agreed.catalog)) {
+  for (const files::Entry& entry : files::read_catalog(manifest, listed.catalog)) {
     std::cout << catalog_line(entry, arguments.json);
   }
   return 0;
@@ -95,17 +72,15 @@ int list_command(const Arguments& arguments) {
 
 // It shows every server that answers, and then fails if any did not.
 int info_command(const Arguments& arguments) {
-  Parties parties(connect_all(arguments.servers, arguments.connection), arguments.lookup.wait);
+  const std::unique_ptr<Driver> driver = make_grpc_driver(arguments.servers, arguments.connection);
   const Calibration client = arguments.lookup.calibration();
-  std::vector<std::string> texts(parties.size());
-  parties.ask(
-      [&](size_t party) {
-        texts[party] = info_of(parties[party], arguments.servers[party], client, arguments);
-      },
-      [](const Parties::Indices& done) { return !done.empty(); });
-  std::erase(texts, "");
+  std::vector<std::string> texts;
+  const std::optional<Error> failure =
+      survey_servers(*driver, arguments.lookup, [&](size_t party, const ServerSurvey& survey) {
+        texts.push_back(info_of(survey, arguments.servers[party], client, arguments));
+      });
   std::cout << join(texts, arguments.json ? "" : "\n");
-  parties.require(parties.size());
+  if (failure) throw Error(*failure);
   return 0;
 }
 

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
 #include "client/core/lookup.h"
+#include "client/grpc/driver.h"
 
 namespace blindfetch {
 

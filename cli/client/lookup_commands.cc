@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file_kind.h"
 #include "base/input/input_stream.h"
+#include "base/spool.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "cli/client/answer_output.h"
@@ -165,7 +166,7 @@ TreeHead tree_head(const Arguments& arguments) {
 int get_command(Arguments arguments) {
   gather_keys(arguments, "get");
   Printer printer(arguments);
-  arguments.lookup.spool_folder = printer.spool_folder();
+  arguments.lookup.make_store = Spool::factory(printer.spool_folder());
   arguments.lookup.check_manifest = [&](const v1::Manifest& manifest) {
     if (manifest.has_files() && !arguments.json && arguments.keys.size() > 1) {
       fail(ErrorKind::kInput, "files would run together; ask for one at a time, or use --json");
@@ -174,7 +175,7 @@ int get_command(Arguments arguments) {
 
   const Stopwatch watch;
   const LookupStats stats =
-      look_up(connect_all(arguments.servers, arguments.connection), arguments.lookup,
+      look_up(*make_grpc_driver(arguments.servers, arguments.connection), arguments.lookup,
               arguments.keys, std::bind_front(&Printer::print, &printer));
   return printer.finish(stats, watch);
 }
@@ -184,6 +185,7 @@ int password_command(Arguments arguments) {
   if (passwords.empty()) fail(ErrorKind::kInput, "no password was given");
   Printer printer(arguments);
   require_distinct(arguments.output.value_or(""), "-");
+  arguments.lookup.make_store = Spool::factory();
   std::string algorithm;
   arguments.lookup.check_manifest = [&](const v1::Manifest& manifest) {
     if (!manifest.has_hashes()) {
@@ -202,7 +204,7 @@ int password_command(Arguments arguments) {
 
   const Stopwatch watch;
   const LookupStats stats =
-      look_up(connect_all(arguments.servers, arguments.connection), arguments.lookup, {},
+      look_up(*make_grpc_driver(arguments.servers, arguments.connection), arguments.lookup, {},
               [&](const v1::Manifest& /*manifest*/, const std::string& /*hash*/,
                   const Answer& answer) { printer.print_count(answer); });
   for (std::string& password : passwords) wipe(password.data(), password.size());
@@ -213,11 +215,12 @@ int proof_command(Arguments arguments) {
   gather_keys(arguments, "proof");
   const TreeHead head = tree_head(arguments);
   Printer printer(arguments);
-  arguments.lookup.spool_folder = printer.spool_folder();
+  arguments.lookup.make_store = Spool::factory(printer.spool_folder());
 
   const Stopwatch watch;
-  const auto [proofs, unfit, stats] = fetch_proofs(
-      connect_all(arguments.servers, arguments.connection), arguments.lookup, arguments.keys, head);
+  const auto [proofs, unfit, stats] =
+      fetch_proofs(*make_grpc_driver(arguments.servers, arguments.connection), arguments.lookup,
+                   arguments.keys, head);
   for (size_t i = 0; i < proofs.size(); ++i) {
     if (unfit[i].empty()) {
       printer.print_proof(arguments.keys[i], proofs[i], true);

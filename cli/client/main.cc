@@ -2,7 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/file_kind.h"
-#include "base/progress.h"
+#include "base/terminal_progress.h"
 #include "cli/client/connection_flags.h"
 #include "cli/client/filter_commands.h"
 #include "cli/common/command_line.h"
@@ -144,7 +144,7 @@ int run(int argc, char** argv) {
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
   quiet_grpc();
-  Progress::enable_on_terminal();
+  show_progress_on_terminal();
   arguments.lookup.calibration = client_calibration;
   if (const auto config = config_path(app)) {
     arguments.input_paths.push_back(*config);

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "base/progress.h"
+#include "base/terminal_progress.h"
 #include "base/text.h"
 #include "cli/common/command_line.h"
 #include "cli/common/config_flag.h"
@@ -227,7 +227,7 @@ int run(int argc, char** argv) {
   add_config_flags(app);
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;
 
-  Progress::enable_on_terminal();
+  show_progress_on_terminal();
   if (getpid() == 1) die_of_stop_signals();
   // So that a limit on file sizes is an error with a cause.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);

@@ -1,13 +1,13 @@
 #include "client/core/backoff.h"
 
 #include <algorithm>
-#include <random>
-#include <thread>
+
+#include "crypto/secret_random.h"
 
 namespace blindfetch {
 
-bool Backoff::wait_after(const Error& error) {
-  const auto now = std::chrono::steady_clock::now();
+bool Backoff::retry_after(const Error& error) {
+  const TimePoint now = parties_.clock().now();
   if (failures_ == 0) first_failure_ = now;
   if (error.remedy() == Remedy::kNone || now - first_failure_ >= patience_) return false;
   if (error.remedy() == Remedy::kReconnect && !has_answers_ && (!was_reached_ || failures_ >= 2)) {
@@ -15,8 +15,8 @@ bool Backoff::wait_after(const Error& error) {
   }
   // From about 50 ms to a second, at random, so that clients that were refused together part.
   const unsigned longest = std::min(64U << std::min(failures_++, 4U), 1000U);
-  std::this_thread::sleep_for(
-      std::chrono::milliseconds(longest - (std::random_device()() % (longest / 2))));
+  const auto random = load_le<uint32_t>(fresh_public_seed().data());
+  next_try_ = now + std::chrono::milliseconds(longest - (random % (longest / 2)));
   return true;
 }
 

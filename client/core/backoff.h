@@ -2,44 +2,38 @@
 // contents.
 #pragma once
 
-#include <chrono>
-
-#include "base/error.h"
+#include "client/core/parties.h"
 
 namespace blindfetch {
 
-inline constexpr std::chrono::seconds kDefaultPatience(30);
-
 class Backoff {
  public:
-  // `patience` is how long calls may fail in a row.
-  explicit Backoff(std::chrono::milliseconds patience) : patience_(patience) {}
+  // `patience` is how long calls may go on failing in a row.
+  Backoff(Parties& parties, std::chrono::milliseconds patience)
+      : parties_(parties), patience_(patience) {}
 
-  // Sleeps before the next try. False if there is to be none. A server that has never answered is
-  // not waited for, and one that has given no answer to a look-up only for a moment.
-  bool wait_after(const Error& error);
+  // Returns whether there is to be another try after this error, and if so starts the wait for it.
+  // A server that has never answered is not waited for, and one that has given no answer to a
+  // look-up only for a moment.
+  bool retry_after(const Error& error);
 
+  // Returns true until the next try is due.
+  bool is_waiting() { return !parties_.has_reached(next_try_); }
+
+  // Records that the servers have described the database.
   void note_description() { was_reached_ = true; }
+
+  // Records that a batch of look-ups has been answered.
   void note_answers();
 
-  // Calls it until it succeeds or there is to be no other try.
-  template <class Call>
-  auto repeat(Call call) {
-    for (;;) {
-      try {
-        return call();
-      } catch (const Error& error) {
-        if (!wait_after(error)) throw;
-      }
-    }
-  }
-
  private:
+  Parties& parties_;
   std::chrono::milliseconds patience_;
   bool was_reached_ = false;
   bool has_answers_ = false;
   unsigned failures_ = 0;  // in a row
-  std::chrono::steady_clock::time_point first_failure_;
+  TimePoint first_failure_;
+  TimePoint next_try_ = TimePoint::min();
 };
 
 }  // namespace blindfetch

@@ -1,16 +1,12 @@
 #include "client/core/description.h"
 
 #include "base/error.h"
-#include "base/progress.h"
 #include "base/text.h"
 #include "layouts/keys/key_format.h"
 #include "layouts/layout.h"
 
 namespace blindfetch {
 namespace {
-
-// Weighing an offer takes time, so a description must not be full of them.
-constexpr int kMostOffers = 32;
 
 const v1::Database& find_database(const v1::DescribeResponse& description,
                                   const std::string& name) {
@@ -25,29 +21,6 @@ const v1::Database& find_database(const v1::DescribeResponse& description,
        name.empty() ? "the server has several databases"
                     : "the server has no database " + quote(name),
        "; choose with --db from: ", join(names));
-}
-
-Bytes fetch_catalog(Connection& server, const Target& target, const v1::Database& database) {
-  const uint64_t size = database.manifest().catalog_bytes();
-  Bytes catalog;
-  if (size == 0) return catalog;
-  if (size > target.most_catalog_bytes) {
-    fail(ErrorKind::kInput, "the catalog has ", format_size(size), ", past --max-download");
-  }
-  v1::CatalogRequest request;
-  request.set_database(database.name());
-  request.set_version(database.manifest().version());
-  Progress progress("reading the catalog", size);
-  catalog.reserve(size);
-  server.catalog(request, [&](ByteView piece) {
-    if (piece.empty() || piece.size() > size - catalog.size()) {
-      fail(ErrorKind::kVerification,
-           "the catalog is not the size that the server described; do not trust this server");
-    }
-    append(catalog, piece);
-    progress.advance(piece.size());
-  });
-  return catalog;
 }
 
 }  // namespace
@@ -73,32 +46,35 @@ const v1::Database& Target::find(const v1::DescribeResponse& description) const 
        " in ", quote(column), ", so there is no such partition");
 }
 
-v1::DescribeResponse Target::describe(Connection& server) const {
-  v1::DescribeResponse description = server.describe(request());
-  for (const v1::Database& database : description.databases()) {
-    if (database.offers_size() > kMostOffers ||
-        database.client_limits().schemes_size() > kMostOffers) {
-      fail(ErrorKind::kVerification, "the server makes more than ", kMostOffers,
-           " offers for one database; do not trust this server");
-    }
+bool DescriptionFetch::advance() {
+  if (!describe_) describe_ = parties_.start<DescribeCall>(party_, target_.request());
+  if (!catalog_) return describe_->is_done() && take_description();
+  try {
+    if (!catalog_->is_done()) return false;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kStale || restarts_left_-- == 0) throw;
+    describe_ = nullptr;
+    catalog_ = nullptr;
+    return advance();
   }
-  return description;
+  described.catalog = std::move(catalog_->catalog());
+  return true;
 }
 
-Described describe_database(Connection& server, const Target& target) {
-  for (int tries_left = 2;; --tries_left) {
-    Described described{target.describe(server)};
-    described.database = target.find(described.server);
-    described.server.clear_databases();
-    open_layout(
-        described.database.manifest());  // refuses impossible sizes before any are allocated
-    try {
-      described.catalog = fetch_catalog(server, target, described.database);
-      return described;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kStale || tries_left == 0) throw;
-    }
+// Returns true if there is no catalog to wait for.
+bool DescriptionFetch::take_description() {
+  described = {std::move(describe_->description())};
+  described.database = target_.find(described.server);
+  described.server.clear_databases();
+  const v1::Manifest& manifest = described.database.manifest();
+  open_layout(manifest);  // refuses impossible sizes before any are allocated
+  if (manifest.catalog_bytes() == 0) return true;
+  if (manifest.catalog_bytes() > target_.most_catalog_bytes) {
+    fail(ErrorKind::kInput, "the catalog has ", format_size(manifest.catalog_bytes()),
+         ", past --max-download");
   }
+  catalog_ = parties_.start<CatalogCall>(party_, described.database);
+  return false;
 }
 
 }  // namespace blindfetch

@@ -3,15 +3,17 @@
 
 #include <string>
 
-#include "client/core/connection.h"
+#include "client/core/parties.h"
+#include "client/core/service_calls.h"
 
 namespace blindfetch {
 
-// A database, or one of its partitions.
+// The database that the user wants, or one of its partitions.
 struct Target {
+  // Returns the request that asks for it. The server may describe other databases too.
   v1::DescribeRequest request() const;
-  // The server may describe other databases too.
-  v1::DescribeResponse describe(Connection& server) const;
+
+  // Returns it out of a description. Throws kNotFound, naming what there is, if it is not there.
   const v1::Database& find(const v1::DescribeResponse& description) const;
 
   std::string name;  // may be empty where the server has only one
@@ -25,7 +27,28 @@ struct Described {
   Bytes catalog;  // not yet checked against the manifest's hash
 };
 
-// Asks afresh, twice at most, if the database is replaced before its catalog has come.
-Described describe_database(Connection& server, const Target& target);
+// Asks one party for a description and then for the catalog. If the database is replaced between
+// the two, it starts again, twice at most.
+class DescriptionFetch {
+ public:
+  // `target` must outlive it.
+  DescriptionFetch(Parties& parties, size_t party, const Target& target)
+      : parties_(parties), party_(party), target_(target) {}
+
+  // Returns true once `described` is whole. Throws if a call fails, or the manifest is invalid.
+  bool advance();
+
+  Described described;
+
+ private:
+  bool take_description();
+
+  Parties& parties_;
+  size_t party_;
+  const Target& target_;
+  std::shared_ptr<DescribeCall> describe_;
+  std::shared_ptr<CatalogCall> catalog_;
+  int restarts_left_ = 2;
+};
 
 }  // namespace blindfetch

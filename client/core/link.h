@@ -1,13 +1,33 @@
 // Timing the link to a server.
 #pragma once
 
-#include "client/core/connection.h"
+#include "client/core/parties.h"
+#include "client/core/service_calls.h"
 #include "schemes/api/cost_model.h"
 
 namespace blindfetch {
 
-// Probes each direction that the wishes leave open with up to 145 KiB, and stops early on a slow
-// link.
-Link measure_link(Connection& server, const Preferences& preferences);
+// Probes each direction whose rate the user has not given, with up to 145 KiB, and stops early on a
+// slow link. A direction that cannot be timed gets the usual rate.
+class LinkProbe {
+ public:
+  LinkProbe(Parties& parties, size_t party, const Preferences& preferences)
+      : parties_(parties), party_(party), known_(preferences) {}
+
+  // Returns the link once it is known. It never fails.
+  std::optional<Link> advance();
+
+ private:
+  void take(std::optional<double> seconds);
+
+  Parties& parties_;
+  size_t party_;
+  Preferences known_;
+  std::shared_ptr<ProbeCall> call_;
+  std::optional<double> round_trip_;
+  // Of the direction that is being timed, which is upward until that is known.
+  size_t next_size_ = 0;
+  std::optional<double> rate_;
+};
 
 }  // namespace blindfetch

@@ -1,47 +1,17 @@
 // A private look-up of some keys, from the server's description to checked answers.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
 
-#include "client/core/backoff.h"
-#include "client/core/connection.h"
+#include "client/core/driver.h"
+#include "client/core/options.h"
 #include "layouts/layout.h"
-#include "schemes/api/cost_model.h"
-#include "schemes/api/threat_model.h"
+#include "rpc/framing.h"
 
 namespace blindfetch {
-
-struct LookupOptions {
-  std::string database;  // may be empty where the server has only one
-  std::string scheme;    // empty for the best
-  uint32_t security = 128;
-  std::filesystem::path spool_folder;  // for long replies; empty for the system's
-
-  // With several parties; see ThreatModel and Parties::ask.
-  std::optional<size_t> threshold;
-  size_t ramp = 1;
-  std::optional<uint64_t> least_cover_bytes;
-  std::chrono::milliseconds wait = std::chrono::seconds(2);
-
-  bool needs_party_numbers = true;  // only tests and benchmarks have one process be two parties
-
-  std::chrono::milliseconds patience = kDefaultPatience;
-  uint64_t most_download_bytes = 2 * kGiB;
-
-  std::optional<std::string> partition;  // which the server learns
-  Preferences preferences;
-  // Called only where there is a choice.
-  std::function<Calibration()> calibration = Calibration::reference;
-
-  // May refuse a database before any query is sent. It must not look at the keys themselves.
-  std::function<void(const v1::Manifest&)> check_manifest;
-  // Keys to ask for ahead of the others, once the database is known. Their number is public.
-  std::function<std::vector<std::string>(const v1::Manifest&)> leading_keys;
-};
 
 struct LeftOut {
   std::string server;
@@ -57,16 +27,36 @@ struct LookupStats {
   std::optional<Error> unfinished;
 };
 
-// An answer's bytes can be read only during the call.
+// Takes one key's answer, whose bytes can be read only during the call.
 using AnswerSink =
     std::function<void(const v1::Manifest& manifest, const std::string& key, const Answer& answer)>;
 
-// Gives `sink` an answer for each key, in order and from one version of the database, unless the
-// result says that it is unfinished. The connections have closed before any reply is compared or
-// any slot or key is checked, and every slot is checked before the first answer, so neither a
-// failure nor the caller's work can show a server anything. Fails with kInput if every key is
-// unfit.
-LookupStats look_up(const Connections& servers, const LookupOptions& options,
-                    std::span<const std::string> keys, const AnswerSink& sink);
+// A look-up as a state machine. A caller with an event loop of its own carries the calls of `task`
+// until it finishes, closes its connections, and calls `decode`. Others can use `look_up`.
+class Lookup {
+ public:
+  virtual ~Lookup() = default;
+
+  // Returns the part that needs the servers: agreeing on a version, choosing a scheme, and fetching
+  // the keys in batches. Nothing in it depends on what the replies hold.
+  virtual Task& task() = 0;
+
+  // Gives `sink` an answer for each key, in order and from one version of the database, unless the
+  // result says that it is unfinished. Every slot is checked before the first answer. Throws
+  // kVerification for damage, and kInput if every key is unfit.
+  //
+  // The connections must have closed by now, or the time until they close would show a server how
+  // long the answers are, or that they failed.
+  virtual LookupStats decode(const AnswerSink& sink) = 0;
+};
+
+// Starts a look-up with the driver's servers, and takes only their names and the time from it. All
+// three arguments must outlive the result. Throws kInput for a threshold that they cannot give.
+std::unique_ptr<Lookup> make_lookup(const Driver& driver, const LookupOptions& options,
+                                    std::span<const std::string> keys);
+
+// Makes a look-up, runs it on the driver, disconnects, and decodes.
+LookupStats look_up(Driver& driver, const LookupOptions& options, std::span<const std::string> keys,
+                    const AnswerSink& sink);
 
 }  // namespace blindfetch

@@ -1,9 +1,13 @@
 // How to fetch from one version of a database. It depends on the number of keys, not on the keys.
 #pragma once
 
-#include "client/core/lookup.h"
+#include <set>
+
+#include "client/core/link.h"
+#include "client/core/options.h"
 #include "client/core/version_quorum.h"
-#include "schemes/api/scheme_client.h"
+#include "layouts/layout.h"
+#include "planner/candidates.h"
 
 namespace blindfetch {
 
@@ -12,16 +16,44 @@ struct Plan {
   std::unique_ptr<Layout> layout;
   std::string scheme_name;
   std::shared_ptr<const SchemeClient> scheme;
-  std::vector<v1::Open> opens;  // for each party
+  std::vector<v1::Open> opens;  // the first request of each party's streams
 };
 
-// Fails with kInput, naming the option, if a command would download more than it may.
-void require_budget(uint64_t bytes, uint64_t most_bytes);
-
-// Of the offers that enough parties make, takes the one that most do, then the one that relies on
-// the fewest, and then the optimizer's choice. Leaves out the parties that do not make
-// it.
-Plan make_plan(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
+// Chooses a scheme. Of the offers that enough parties make, it takes the one that most do, then the
+// one that relies on the fewest, and then the optimizer's choice. It times the link only if that
+// choice could turn on it.
+class SchemeChoice {
+ public:
+  // Throws if no offer will do. `options` must outlive it.
+  SchemeChoice(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
                const LookupOptions& options, size_t lookups);
+
+  // Returns the plan once there is one, and then leaves out the parties that do not make its offer.
+  // Throws if too few remain.
+  std::optional<Plan> advance();
+
+ private:
+  void weigh_offers(const ThreatModel& threat_model);
+  void add_own_candidates();
+  void require_any() const;
+  Plan adopt(size_t choice);
+
+  AgreedVersion agreed_;
+  Parties& parties_;
+  const LookupOptions& options_;
+  size_t lookups_;
+  std::unique_ptr<Layout> layout_;
+  bool may_shape_;  // whether the server takes a client's own parameters
+
+  // The offers that are alike in who makes them and in whom they trust, and better in that than the
+  // rest; and the parties that make each.
+  std::vector<Candidate> candidates_;
+  std::vector<std::set<size_t>> makers_;
+  std::set<std::string> offered_;
+  std::exception_ptr first_refusal_;
+
+  CostModel cost_model_;
+  std::optional<LinkProbe> probe_;
+};
 
 }  // namespace blindfetch

@@ -36,8 +36,8 @@ merkle::Proof verified(merkle::Proof proof, const TreeHead& head) {
 
 }  // namespace
 
-FetchedProofs fetch_proofs(const Connections& servers, LookupOptions options,
-                           std::span<const std::string> keys, const TreeHead& head) {
+FetchedProofs fetch_proofs(Driver& driver, LookupOptions options, std::span<const std::string> keys,
+                           const TreeHead& head) {
   bool last_is_next = false;
   options.check_manifest = [&](const v1::Manifest& manifest) { check_log(manifest, head); };
   options.leading_keys = [&](const v1::Manifest& manifest) {
@@ -61,7 +61,7 @@ FetchedProofs fetch_proofs(const Connections& servers, LookupOptions options,
       fetched.proofs.emplace_back();
     }
   };
-  fetched.stats = look_up(servers, options, keys, take);
+  fetched.stats = look_up(driver, options, keys, take);
   return fetched;
 }
 

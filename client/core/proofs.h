@@ -15,7 +15,7 @@ struct FetchedProofs {
 };
 
 // The server's log may have grown since the head, which takes one more look-up.
-FetchedProofs fetch_proofs(const Connections& servers, LookupOptions options,
-                           std::span<const std::string> keys, const TreeHead& head);
+FetchedProofs fetch_proofs(Driver& driver, LookupOptions options, std::span<const std::string> keys,
+                           const TreeHead& head);
 
 }  // namespace blindfetch

@@ -2,6 +2,9 @@
 
 #include <grpcpp/create_channel.h>
 
+#include <map>
+#include <set>
+
 #include "proto/base64.h"
 #include "rpc/credentials.h"
 
@@ -72,7 +75,9 @@ Endpoint::Endpoint(const Address& server, const ConnectionOptions& options)
       proxy_(proxy_for(server)),
       encrypted_(options.tls || !options.authorities.empty() || !options.certificate.empty() ||
                  !options.key.empty() || (!server.is_loopback() && !options.allow_plaintext)),
-      credentials_(encrypted_ ? tls_credentials(options) : grpc::InsecureChannelCredentials()) {
+      credentials_(encrypted_ ? tls_credentials(options) : grpc::InsecureChannelCredentials()),
+      describe_timeout_(options.describe_timeout),
+      stream_timeout_(options.stream_timeout) {
   if (options.total_timeout) deadline_ = Clock::now() + *options.total_timeout;
   if (options.tokens.empty()) return;
   token_ = options.tokens[0];
@@ -101,7 +106,7 @@ std::shared_ptr<grpc::Channel> Endpoint::new_channel() const {
   // It would inflate a message whole, to as much as 4 GiB, before looking at its size.
   arguments.SetInt(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   arguments.SetInt(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE);
-  // The socket is this connection's alone, so that `close` closes it.
+  // The socket is this connection's alone, so that `disconnect` closes it.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // A write that is stuck in a socket cannot be cancelled. These two have the system give up on a
   // peer that takes no bytes; the pings that they also ask for are too far off to be sent.
@@ -112,36 +117,32 @@ std::shared_ptr<grpc::Channel> Endpoint::new_channel() const {
                                    credentials_, arguments);
 }
 
-std::shared_ptr<void> Endpoint::start(grpc::ClientContext& context, Clock::time_point deadline) {
-  context.set_deadline(std::min(deadline, deadline_));
-  if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
-  const std::scoped_lock lock(mutex_);
-  if (interrupted_) context.TryCancel();
-  contexts_.insert(&context);
-  return {&context, [this](grpc::ClientContext* done) {
-            const std::scoped_lock relock(mutex_);
-            contexts_.erase(done);
-          }};
+std::shared_ptr<grpc::Channel> Endpoint::channel() {
+  if (!channel_) channel_ = new_channel();
+  return channel_;
 }
 
-void Endpoint::set_interrupted(bool interrupted) {
-  const std::scoped_lock lock(mutex_);
-  interrupted_ = interrupted;
-  for (grpc::ClientContext* context : contexts_) context->TryCancel();
+std::unique_ptr<grpc::ClientContext> Endpoint::make_context(Clock::time_point deadline) const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  context->set_deadline(std::min(deadline, deadline_));
+  if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  return context;
 }
 
-void Endpoint::raise(const grpc::Status& status) const {
+Error Endpoint::error_of(const grpc::Status& status) const {
   const std::string reason = status.error_message().substr(0, 300);
-  if (const auto kind = kind_of_refusal(status.error_code())) fail(*kind, name_, " says: ", reason);
-  if (Clock::now() + std::chrono::milliseconds(10) >= deadline_) {
-    fail(ErrorKind::kUnavailable, name_, " did not answer within --timeout; try again");
+  if (const auto kind = kind_of_refusal(status.error_code())) {
+    return {*kind, concat(name_, " says: ", reason)};
   }
-  if (could_not_connect(status)) throw unconnected(reason);
-  throw Error(
+  if (Clock::now() + std::chrono::milliseconds(10) >= deadline_) {
+    return {ErrorKind::kUnavailable, name_ + " did not answer within --timeout; try again"};
+  }
+  if (could_not_connect(status)) return unconnected(reason);
+  return {
       ErrorKind::kUnavailable,
       concat("no answer from ", name_, ": ",
              reason.empty() ? concat("gRPC status ", status.error_code()) : reason, "; try again"),
-      remedy_of(status));
+      remedy_of(status)};
 }
 
 // gRPC tells these apart only in its words, and OpenSSL's.
@@ -170,6 +171,40 @@ Error Endpoint::unconnected(const std::string& reason) const {
   }
   if (was_reached) return cannot(cause, "it may be full, or want --tls");
   return cannot(cause, "start `blindfetch-server serve`, or check --server");
+}
+
+std::vector<Endpoint> make_endpoints(std::span<const std::string> servers,
+                                     const ConnectionOptions& options) {
+  if (!options.tokens.empty() && options.tokens.size() != servers.size()) {
+    fail(ErrorKind::kInput, "there ",
+         options.tokens.size() == 1 ? "is one token"
+                                    : concat("are ", options.tokens.size(), " tokens"),
+         " for ", servers.size(), " servers; give one --token-file for each, in the same order");
+  }
+  if (std::set(options.tokens.begin(), options.tokens.end()).size() < options.tokens.size()) {
+    fail(ErrorKind::kInput,
+         "two servers have the same token, so each could use it at the other; give one "
+         "--token-file for each, with a token of its own");
+  }
+  std::vector<Endpoint> all;
+  for (const std::string& server : servers) {
+    ConnectionOptions own = options;
+    if (options.tokens.size() > 1) own.tokens = {options.tokens[all.size()]};
+    all.emplace_back(Address::parse(server), own);
+  }
+  std::map<std::string, size_t> owners;
+  for (size_t i = 0; servers.size() > 1 && i < servers.size(); ++i) {
+    const Address address = Address::parse(servers[i]);
+    // Behind a proxy, asking for a name here would show the network where this client is going.
+    for (const std::string& spelling :
+         proxy_for(address) ? std::set{address.to_string()} : address.spellings()) {
+      if (const auto [owner, fresh] = owners.emplace(spelling, i); !fresh) {
+        fail(ErrorKind::kInput, "--server names one address twice, as ", servers[owner->second],
+             " and ", servers[i], "; two shares could show that server the key");
+      }
+    }
+  }
+  return all;
 }
 
 }  // namespace blindfetch

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/spool_reader.h"
 #include "host/storage/database.h"
 
 namespace blindfetch {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/spool_reader.h"
 
 namespace blindfetch::hashes {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/spool_reader.h"
 #include "base/text.h"
 #include "layouts/keys/words.h"
 #include "layouts/table/shape.h"

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/spool_reader.h"
+
 namespace blindfetch::table {
 namespace {
 

@@ -25,38 +25,17 @@ const ClientScheme* find_client_scheme(std::string_view name) {
   return found == kAll.end() ? nullptr : &*found;
 }
 
-class OneServerClient::Asking final : public QueryBatch {
- public:
-  Asking(const OneServerClient& client, std::span<const uint64_t> first_slots)
-      : client_(client), first_slots_(first_slots.begin(), first_slots.end()) {}
-
-  void ask(size_t /*party*/, Channel& channel, Spool& replies) override {
-    const uint64_t start = replies.size();
-    places_ = client_.fetch(channel, first_slots_, replies);
-    for (Place& place : places_) place.offset -= start;
-  }
-
-  Decoder decoder() const override {
-    return [places = places_, size = client_.run_bytes_](
-               std::span<const std::optional<ByteSource>> replies, Spool& /*scratch*/) {
-      const ByteSource reply = replies[0].value_or(ByteSource());
-      Decoded decoded;
-      for (const Place& place : places) {
-        decoded.runs.push_back({place.first_slot, reply.slice(place.offset, size)});
-      }
-      return decoded;
-    };
-  }
-
- private:
-  const OneServerClient& client_;
-  Secret<uint64_t> first_slots_;
-  Secret<Place> places_;
-};
-
-std::unique_ptr<QueryBatch> OneServerClient::make_batch(
-    std::span<const uint64_t> first_slots) const {
-  return std::make_unique<Asking>(*this, first_slots);
+Decoder plain_runs_decoder(Secret<uint64_t> first_slots, uint64_t run_bytes) {
+  return [first_slots = std::move(first_slots), run_bytes](
+             std::span<const std::optional<ByteSource>> replies, ByteStore& /*scratch*/) {
+    const ByteSource reply = replies[0].value_or(ByteSource());
+    Decoded decoded;
+    for (const uint64_t first_slot : first_slots) {
+      const uint64_t offset = reply.size / first_slots.size() * decoded.runs.size();
+      decoded.runs.push_back({first_slot, reply.slice(offset, run_bytes)});
+    }
+    return decoded;
+  };
 }
 
 ThreatModel least_threat_model(const v1::Offer& offer) {
@@ -96,7 +75,7 @@ Traffic get_traffic(const SchemeClient& client, const v1::Open& open, size_t loo
   Traffic total;
   const auto add_streams = [&](uint64_t streams, size_t each) {
     if (streams == 0 || each == 0) return;
-    const Traffic one = client.traffic(each);
+    const Traffic one = client.schedule(each).traffic();
     streams *= client.parties();
     total += {streams * (one.up + wire_bytes(open)), streams * one.down};
   };

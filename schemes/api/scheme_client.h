@@ -1,4 +1,4 @@
-// The client half of a scheme: it fetches runs of slots privately, and knows no keys.
+// The client half of a scheme. It fetches runs of slots privately, knows no keys, and does no I/O.
 #pragma once
 
 #include <functional>
@@ -8,102 +8,94 @@
 #include <string_view>
 #include <vector>
 
-#include "base/spool.h"
+#include "base/byte_store.h"
 #include "crypto/secret_random.h"
 #include "proto/manifest.h"
-#include "schemes/api/channel.h"
 #include "schemes/api/offers.h"
+#include "schemes/api/schedule.h"
 #include "schemes/api/threat_model.h"
 #include "schemes/api/work.h"
 
 namespace blindfetch {
 
-// Consecutive slots, not yet checked. Any past the database's last are padding.
+// Consecutive slots that a query gave, not yet checked. Any past the database's last are padding.
 struct SlotRun {
-  // The manifest's `slots_per_lookup` from this one, which are within the run.
+  // Returns the manifest's `slots_per_lookup` slots from `slot`, which must lie within the run.
   ByteSource lookup_at(const v1::Manifest& manifest, uint64_t slot) const {
     return bytes.slice((slot - first) * manifest.slot_size(), lookup_bytes(manifest));
   }
 
-  uint64_t first;
+  uint64_t first;  // the index of its first slot
   ByteSource bytes;
 };
 
+// What the replies to one batch held.
 struct Decoded {
-  // All the slots that each look-up's queries gave, wanted or not; or one run that holds them all.
+  // A run for each look-up, with all the slots that its queries gave, wanted or not. A scheme that
+  // downloads everything gives one run for all the look-ups.
   std::vector<SlotRun> runs;
+  // The parties whose replies were wrong, and were corrected.
   std::vector<size_t> liars;
 };
 
-// Takes what each party's stream kept, or nothing for a party that failed: at least as many as the
-// scheme needs. What it gives refers to those and to `scratch`.
+// Turns what QueryBatch::read kept into slots. `replies` has an item for each party, which is empty
+// if that party failed; at least SchemeClient::needed() have a value. The result refers to
+// `replies` and `scratch`. Throws kVerification if the replies contradict each other.
 using Decoder =
-    std::function<Decoded(std::span<const std::optional<ByteSource>> replies, Spool& scratch)>;
+    std::function<Decoded(std::span<const std::optional<ByteSource>> replies, ByteStore& scratch)>;
 
-// Some look-ups, with the secrets that they take, for one stream with each party.
+// Returns the decoder of a scheme of one server whose `read` keeps plain slots, equally many bytes
+// for each run. Run i starts at the slot `first_slots[i]`, and has `run_bytes` before any padding.
+Decoder plain_runs_decoder(Secret<uint64_t> first_slots, uint64_t run_bytes);
+
+// Some look-ups and their secrets, for one stream with each party. For each party, the calls follow
+// the scheme's Schedule. Neither their time nor their failure may depend on which slots are wanted,
+// or on what a reply holds.
 class QueryBatch {
  public:
   virtual ~QueryBatch() = default;
 
-  // Whether every party must be greeted before any is asked. A greeting starts the party's stream,
-  // and depends on the number of look-ups alone.
-  virtual bool needs_handshake() const { return false; }
-  virtual void handshake(size_t /*party*/, Channel& /*channel*/) {}
+  // Appends the message `id` for one party to `message`. It must have the schedule's size.
+  virtual void write(size_t party, MessageId id, Bytes& message) = 0;
 
-  // Runs one party's stream, and appends its whole padded reply to `replies`. Calls for different
-  // parties run side by side. What is sent, and what is done with a reply, must not depend on the
-  // slots that are wanted or on what the replies hold.
-  virtual void ask(size_t party, Channel& channel, Spool& replies) = 0;
+  // Takes the next part of the message `id` from one party, and appends to `replies` whatever the
+  // decoder will need of it.
+  virtual void read(size_t party, MessageId id, ByteView part, ByteStore& replies) = 0;
 
-  // It outlives the inquiry, and is called only after the connections have closed.
+  // Returns the decoder, which outlives the batch. It is called only after the connections have
+  // closed, so it may compare replies and fail.
   virtual Decoder decoder() const = 0;
 };
 
+// One scheme's client for one database and one set of parameters. It holds no secret, so it can
+// make any number of batches.
 class SchemeClient {
  public:
+  static constexpr size_t kUsualLookupsPerStream = 64;
+
   virtual ~SchemeClient() = default;
 
-  // The security level in bits, or nothing where privacy rests on no assumption.
+  // Returns the security level in bits, or nothing if privacy rests on no hard problem.
   virtual std::optional<uint32_t> security() const = 0;
 
+  // Returns how many parties are asked.
   virtual size_t parties() const { return 1; }
-  // The fewest of them whose replies decode.
+
+  // Returns the fewest parties whose replies can be decoded.
   virtual size_t needed() const { return parties(); }
 
-  // The most look-ups that one stream should carry.
-  virtual size_t lookups_per_stream() const { return 64; }
+  // Returns the most look-ups that one batch should have.
+  virtual size_t lookups_per_stream() const { return kUsualLookupsPerStream; }
 
-  // The exact bytes of the frames of one party's stream with this many look-ups.
-  virtual Traffic traffic(size_t lookups) const = 0;
+  // Returns the messages of one party's stream for this many look-ups.
+  virtual Schedule schedule(size_t lookups) const = 0;
 
-  // The work of the same.
+  // Returns the work that this many look-ups take, for the optimizer.
   virtual Estimate estimate(size_t lookups) const = 0;
 
-  // A look-up is the manifest's `slots_per_lookup` slots from one of `first_slots`.
+  // Draws fresh secrets for some look-ups. Each wants the manifest's `slots_per_lookup` slots from
+  // one of `first_slots`. The batch may refer to this client.
   virtual std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const = 0;
-};
-
-// For a scheme that decrypts one server's replies as they come.
-class OneServerClient : public SchemeClient {
- public:
-  // Of a SlotRun in the replies.
-  struct Place {
-    uint64_t first_slot;
-    uint64_t offset;
-  };
-
-  explicit OneServerClient(uint64_t run_bytes) : run_bytes_(run_bytes) {}
-
-  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const final;
-
- private:
-  class Asking;
-
-  // As QueryBatch::ask. Returns where Decoded's runs lie in `replies`.
-  virtual Secret<Place> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                              Spool& replies) const = 0;
-
-  uint64_t run_bytes_;
 };
 
 struct ClientScheme {

@@ -1,19 +1,30 @@
 #include <limits>
 
 #include "base/error.h"
-#include "base/progress.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/trivial/params.h"
 
 namespace blindfetch::trivial {
 namespace {
 
-constexpr MessageId kSlots{0, v1::KIND_PREAMBLE};
-
-class Client final : public OneServerClient {
+// It sends nothing, so it has no secrets.
+class Download final : public QueryBatch {
  public:
-  explicit Client(const v1::Manifest& manifest)
-      : OneServerClient(database_bytes(manifest)), bytes_(database_bytes(manifest)) {
+  explicit Download(uint64_t bytes) : bytes_(bytes) {}
+
+  void write(size_t /*party*/, MessageId /*id*/, Bytes& /*message*/) override {}
+  void read(size_t /*party*/, MessageId /*id*/, ByteView part, ByteStore& replies) override {
+    replies.append(part);
+  }
+  Decoder decoder() const override { return plain_runs_decoder({0}, bytes_); }
+
+ private:
+  uint64_t bytes_;
+};
+
+class Client final : public SchemeClient {
+ public:
+  explicit Client(const v1::Manifest& manifest) : bytes_(database_bytes(manifest)) {
     if (bytes_ > kMaxDownloadBytes) {
       fail(ErrorKind::kInput, "the database has ", format_size(bytes_),
            ", and a client downloads at most ", format_size(kMaxDownloadBytes));
@@ -24,7 +35,9 @@ class Client final : public OneServerClient {
 
   size_t lookups_per_stream() const override { return std::numeric_limits<size_t>::max(); }
 
-  Traffic traffic(size_t /*lookups*/) const override { return {0, wire_bytes(kSlots, bytes_)}; }
+  Schedule schedule(size_t /*lookups*/) const override {
+    return {.preamble = Schedule::Received{{0, v1::KIND_PREAMBLE}, bytes_}};
+  }
 
   Estimate estimate(size_t /*lookups*/) const override {
     return {.answer = Work(Unit::kFileRead, bytes_) + Work(Unit::kCopy, bytes_),
@@ -33,15 +46,11 @@ class Client final : public OneServerClient {
             .bytes_down = bytes_};
   }
 
- private:
-  Secret<Place> fetch(Channel& channel, std::span<const uint64_t> /*first_slots*/,
-                      Spool& replies) const override {
-    const Place all{0, replies.size()};
-    Progress progress("downloading", bytes_);
-    channel.receive(kSlots, bytes_, replies, progress);
-    return {all};
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> /*first_slots*/) const override {
+    return std::make_unique<Download>(bytes_);
   }
 
+ private:
   uint64_t bytes_;
 };
 

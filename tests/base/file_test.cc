@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "base/spool.h"
+#include "base/spool_reader.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 

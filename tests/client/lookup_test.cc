@@ -93,7 +93,8 @@ TEST(Lookup, GivesNoAnswerUntilEveryStreamHasClosedAndPassed) {
   };
   size_t answers = 0;
   const std::vector<std::string> keys(130, "key1");
-  EXPECT_THAT([&] { look_up(server.parties(), {}, keys, [&](auto&&...) { ++answers; }); },
+  LocalDriver driver(server.parties());
+  EXPECT_THAT([&] { look_up(driver, {}, keys, [&](auto&&...) { ++answers; }); },
               fails(ErrorKind::kVerification));
   EXPECT_EQ(answers, 0);
   EXPECT_EQ(std::ranges::count(server.take_transcript(), "end"), 3);

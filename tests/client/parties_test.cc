@@ -90,12 +90,9 @@ TEST_F(SeveralParties, ALieChangesNothingThatAnyPartySees) {
   EXPECT_EQ(transcripts(), usual);
 }
 
-TEST_F(SeveralParties, ASlowOneIsInterruptedOnceEnoughHaveAnswered) {
+TEST_F(SeveralParties, ASlowOneIsLeftOutOnceEnoughHaveAnswered) {
   start(3);
-  servers[0].before_read = [&] {
-    await([&] { return servers[0].interrupted.load(); });
-    fail(ErrorKind::kUnavailable, "cancelled");
-  };
+  servers[0].is_silent = true;
   options.wait = std::chrono::milliseconds(500);
   const LookupStats stats = expect_right();
   ASSERT_EQ(stats.left_out.size(), 1);

@@ -8,6 +8,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
+#include "tests/support/remote_server.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -66,7 +67,7 @@ class WaryClient : public ::testing::Test {
     builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port);
     builder.RegisterService(&service_);
     const auto server = builder.BuildAndStart();
-    get(*connect({"127.0.0.1", static_cast<uint16_t>(port)}, options), {"0"});
+    get(*driver_for({"127.0.0.1", static_cast<uint16_t>(port)}, options), {"0"});
   }
 
   static SharedDatabase many_files() {

@@ -133,11 +133,10 @@ class Describing final : public Connection {
   }
 
   v1::DescribeResponse describe(const v1::DescribeRequest&) override { return description_; }
-  void catalog(const v1::CatalogRequest&, const std::function<void(ByteView)>& take) override {
-    take(bytes_of(description_.isa()));
+  Bytes catalog(const v1::CatalogRequest&) override {
+    return {description_.isa().begin(), description_.isa().end()};
   }
   std::unique_ptr<Transport> fetch(const v1::Open&) override { return std::make_unique<Closed>(); }
-  void close() override {}
 
  private:
   class Closed final : public Transport {

@@ -1,7 +1,7 @@
 // The optimizer: what servers offer, what clients choose, and clients' own parameters.
 #include <gtest/gtest.h>
 
-#include "client/core/link.h"
+#include "client/core/survey.h"
 #include "planner/candidates.h"
 #include "tests/schemes/samples.h"
 #include "tests/support/errors.h"
@@ -97,7 +97,9 @@ TEST(Optimizer, ParametersFollowTheLink) {
   for (const char* name : {"lwe", "xpir", "fold"}) {
     const auto traffic = [&](const Link& link) {
       const SchemeOptions options{.cost_model = std::make_shared<const CostModel>(CostModel{link})};
-      return open_offer(manifest, server_scheme_named(name).offer(manifest, options))->traffic(1);
+      return open_offer(manifest, server_scheme_named(name).offer(manifest, options))
+          ->schedule(1)
+          .traffic();
     };
     const Traffic slow_up = traffic({1e4, 1e8});
     const Traffic slow_down = traffic({1e8, 1e4});
@@ -141,12 +143,8 @@ class Linked final : public Connection {
   v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
     return server_.describe(request);
   }
-  void catalog(const v1::CatalogRequest& request,
-               const std::function<void(ByteView)>& take) override {
-    server_.catalog(request, take);
-  }
+  Bytes catalog(const v1::CatalogRequest& request) override { return server_.catalog(request); }
   std::unique_ptr<Transport> fetch(const v1::Open& open) override { return server_.fetch(open); }
-  void close() override {}
 
   size_t probed = 0;
 
@@ -158,7 +156,10 @@ class Linked final : public Connection {
 TEST(Optimizer, TheLinkIsMeasuredOnlyWhereItMatters) {
   LocalServer server;
   Linked uneven(server, {kModem, 1e6});
-  const Link measured = measure_link(uneven, {});
+  LocalDriver driver({borrowed(uneven)});
+  Link measured;
+  EXPECT_FALSE(
+      survey_servers(driver, {}, [&](size_t, const ServerSurvey& one) { measured = one.link; }));
   EXPECT_NEAR(measured.up / kModem, 1, 0.01);
   EXPECT_NEAR(measured.down / 1e6, 1, 0.01);
 

@@ -204,7 +204,7 @@ class Conformance : public ::testing::Test {
     const auto send = [&](v1::Kind kind, size_t size) {
       return [&, kind, size] {
         const auto stream = server_.fetch(open);
-        Channel(*stream).send({0, kind}, Bytes(size));
+        stream->send({0, kind}, Bytes(size));
       };
     };
     EXPECT_THAT(send(v1::KIND_QUERY, 0), fails(ErrorKind::kInput, "malformed query"));

@@ -14,6 +14,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
+#include "tests/support/remote_server.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -70,7 +71,8 @@ TEST_F(Grpc, BadStreamsGetTheirStatusAndFailNobodyElse) {
   auto honest = std::async(std::launch::async, [&] {
     for (size_t i = 0; i < 3 || !done; ++i) {
       const Record record{concat("key", i % 3000), concat("value", i % 3000)};
-      EXPECT_EQ(get(*client_, {record[0]}).answers[0].records, std::vector<Record>{record});
+      EXPECT_EQ(get(*driver_for(server_->address()), {record[0]}).answers[0].records,
+                std::vector<Record>{record});
     }
   });
   for (const auto& requests :
@@ -103,9 +105,11 @@ TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
   for (const ServerScheme& scheme : server_schemes()) {
     if (scheme.name == "paillier" || scheme.name == "dj") continue;  // too slow at this size
     start(database, std::string(scheme.name));
-    Connections parties{borrowed(*client_)};
-    if (scheme.several_parties) parties.push_back(local_.parties()[1]);
-    const Fetched fetched = get(parties, {"1"});
+    GrpcServer second({"127.0.0.1", 0}, local_.second_party);
+    second.start_serving();
+    std::vector<std::string> parties{server_->address().to_string()};
+    if (scheme.several_parties) parties.push_back(second.address().to_string());
+    const Fetched fetched = get(*make_grpc_driver(parties), {"1"});
     EXPECT_TRUE(text_of(fetched.answers[0].bytes) == std::string_view(records).substr(6 * kMiB));
     EXPECT_EQ(fetched.stats.traffic, get(local_, {"0"}).stats.traffic);
   }
@@ -115,13 +119,14 @@ TEST_F(Grpc, KeysAndQueriesPassTheStockMessageLimit) {
   const std::string records = random_bytes(size_t{400} * 300);
   start(build_array(records, 300), "trivial");
   local_.publish(build_array(records, 300), {"xpir"}, {.dimensions = 1, .aggregation = 1});
-  const Fetched large = get(*client_, {"399"});
+  const Fetched large = get(*driver_for(server_->address()), {"399"});
   EXPECT_GT(large.stats.traffic.up, 4 * kMiB);
   EXPECT_EQ(text_of(large.answers[0].bytes), records.substr(size_t{399} * 300));
 
   local_.publish(build_array(records, 300), {"seal"},
                  {.security = 256, .dimensions = 1, .aggregation = 1});
-  EXPECT_EQ(text_of(get(*client_, {"0"}).answers[0].bytes), records.substr(0, 300));
+  EXPECT_EQ(text_of(get(*driver_for(server_->address()), {"0"}).answers[0].bytes),
+            records.substr(0, 300));
 }
 
 TEST_F(Grpc, ACatalogPassesTheStockMessageLimit) {
@@ -131,17 +136,16 @@ TEST_F(Grpc, ACatalogPassesTheStockMessageLimit) {
   const auto database = build_files(files);
   ASSERT_GT(database->manifest().catalog_bytes(), 4 * kMiB);
   start(database, "trivial");
-  EXPECT_EQ(text_of(get(*client_, {folder + "/1499"}).answers[0].bytes), "1499");
+  EXPECT_EQ(text_of(get(*driver_for(server_->address()), {folder + "/1499"}).answers[0].bytes),
+            "1499");
 
   v1::CatalogRequest request;
-  const auto read = [&] {
-    client_->catalog(request, [](ByteView) { fail(ErrorKind::kInput, "enough"); });
-  };
+  const auto read = [&] { return client_->catalog(request); };
   EXPECT_THAT(read, fails(ErrorKind::kNotFound));
   request.set_database("test");
   EXPECT_THAT(read, fails(ErrorKind::kStale));
   request.set_version(database->manifest().version());
-  EXPECT_THAT(read, fails(ErrorKind::kInput, "enough"));
+  EXPECT_EQ(read().size(), database->manifest().catalog_bytes());
 }
 
 // Sockets of this machine that are connected to a port.
@@ -163,9 +167,11 @@ TEST_F(Grpc, TheSocketHasClosedBeforeAnyAnswerIsWritten) {
   start(build_files({{"a", "x"}}), "xpir");
   const uint16_t port = server_->address().port;
   ASSERT_EQ(connections_to(port), 1);
+  client_->close();
+  const auto driver = driver_for(server_->address());
   for (const std::string name : {"a", "absent"}) {
     std::optional<size_t> open;
-    look_up({borrowed(*client_)}, {}, {&name, 1}, [&](auto&&...) { open = connections_to(port); });
+    look_up(*driver, {}, {&name, 1}, [&](auto&&...) { open = connections_to(port); });
     EXPECT_EQ(open, 0);
   }
 }
@@ -202,7 +208,7 @@ TEST_F(Grpc, AClientThatDoesNotReadHoldsUpNobodyAndIsCancelled) {
   const auto stalled = stub_->Fetch(&context);
   stalled->Write(open_);
   while (database.use_count() == unused) std::this_thread::sleep_for(5ms);
-  EXPECT_TRUE(get(*client_, {"47"}).answers[0].found);
+  EXPECT_TRUE(get(*driver_for(server_->address()), {"47"}).answers[0].found);
   while (database.use_count() > unused) std::this_thread::sleep_for(5ms);
   for (v1::FetchResponse response; stalled->Read(&response);) EXPECT_FALSE(response.frame().last());
   EXPECT_EQ(stalled->Finish().error_code(), StatusCode::CANCELLED);
@@ -212,11 +218,11 @@ TEST_F(Grpc, ClientsMayHangUpWhileTheirQueriesWait) {
   start(build("t.csv", numbered_csv(3000)), "lwe");
   {
     const auto hold = local_.batcher.lock_devices();
-    const auto impatient = connect(server_->address(), {.stream_timeout = 200ms});
+    const auto impatient = driver_for(server_->address(), {.stream_timeout = 200ms});
     EXPECT_THAT([&] { get(*impatient, {"key1", "key2"}); },
                 fails(ErrorKind::kUnavailable, "silent"));
   }
-  EXPECT_TRUE(get(*client_, {"key1"}).answers[0].found);
+  EXPECT_TRUE(get(*driver_for(server_->address()), {"key1"}).answers[0].found);
 }
 
 TEST_F(Grpc, AStaleClientRecovers) {
@@ -229,10 +235,7 @@ TEST_F(Grpc, AStaleClientRecovers) {
       server_.publish(build("t.csv", "k,v\na,new\n"), {"lwe"});
       return response;
     }
-    void catalog(const v1::CatalogRequest& request,
-                 const std::function<void(ByteView)>& take) override {
-      real_.catalog(request, take);
-    }
+    Bytes catalog(const v1::CatalogRequest& request) override { return real_.catalog(request); }
     std::unique_ptr<Transport> fetch(const v1::Open& open) override { return real_.fetch(open); }
     void close() override { real_.close(); }
 
@@ -247,7 +250,7 @@ TEST_F(Grpc, AStaleClientRecovers) {
 
 TEST_F(Grpc, AServerThatIsPreparingSaysSo) {
   const GrpcServer server({"127.0.0.1", 0}, local_.registry);
-  EXPECT_THAT([&] { connect(server.address())->describe({}); },
+  EXPECT_THAT([&] { get(*driver_for(server.address()), {"a"}); },
               fails(ErrorKind::kUnavailable, "preparing"));
 }
 

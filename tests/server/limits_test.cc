@@ -9,6 +9,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
+#include "tests/support/remote_server.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -45,7 +46,7 @@ class Limits : public ::testing::Test {
 
   bool finds_a_key() const {
     try {
-      return get(*connect(server_->address()), {"key1"}).answers[0].found;
+      return get(*driver_for(server_->address()), {"key1"}).answers[0].found;
     } catch (const Error&) {
       return false;
     }
@@ -78,7 +79,7 @@ TEST_F(Limits, StreamsPastTheLimitAreRefusedUntilOneEnds) {
 TEST_F(Limits, OneAddressIsOneClientOnAnyConnection) {
   start({.client_streams = 1});
   const auto first = open_stream();
-  EXPECT_THAT([&] { get(*connect(server_->address()), {"key1"}, {.patience = {}}); },
+  EXPECT_THAT([&] { get(*driver_for(server_->address()), {"key1"}, {.patience = {}}); },
               fails(ErrorKind::kUnavailable, "this client is at"));
 }
 
@@ -90,8 +91,8 @@ TEST_F(Limits, AClientPastItsRateIsRefused) {
 
 TEST_F(Limits, AStreamHasAtMostSoManyQueries) {
   start({.queries = 3});
-  EXPECT_EQ(get(*client_, {"a", "b", "c"}).answers.size(), 3);
-  EXPECT_THAT([&] { get(*client_, {"a", "b", "c", "d"}, {.patience = {}}); },
+  EXPECT_EQ(get(*driver_for(server_->address()), {"a", "b", "c"}).answers.size(), 3);
+  EXPECT_THAT([&] { get(*driver_for(server_->address()), {"a", "b", "c", "d"}, {.patience = {}}); },
               fails(ErrorKind::kUnavailable, "at most 3 queries"));
 }
 

@@ -8,6 +8,7 @@
 #include "server/grpc_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_server.h"
+#include "tests/support/remote_server.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -34,7 +35,7 @@ class StreamEnd : public ::testing::Test {
   std::unique_ptr<Transport> ask() {
     auto stream = client_->fetch(open_);
     const auto params = hypercube::Params::choose(xpir::kVariant, first_->manifest(), {});
-    Channel(*stream).send({0, v1::KIND_QUERY}, Bytes(params.query_bytes()));
+    stream->send({0, v1::KIND_QUERY}, Bytes(params.query_bytes()));
     return stream;
   }
 
@@ -57,12 +58,11 @@ class StreamEnd : public ::testing::Test {
 
   void expect_a_reply_on(Transport& stream) {
     const auto params = hypercube::Params::choose(xpir::kVariant, first_->manifest(), {});
-    Channel channel(stream);
-    channel.send({1, v1::KIND_QUERY}, Bytes(params.query_bytes()));
-    Bytes reply(params.reply_bytes(params.width()));
-    EXPECT_NO_THROW(channel.receive({1, v1::KIND_REPLY}, reply));
-    EXPECT_NO_THROW(channel.close());
-  }
+    stream.send({1, v1::KIND_QUERY}, Bytes(params.query_bytes()));
+    EXPECT_EQ(stream.receive({1, v1::KIND_REPLY}).size(), params.reply_bytes(params.width()));
+    stream.end_writes();
+    EXPECT_FALSE(stream.read());
+}
 
   SharedDatabase first_ = build("t.csv", "k,v\na,old\n");
   Batcher batcher_{plain_cpu(), {}, {1}};
@@ -77,12 +77,12 @@ TEST_F(StreamEnd, PastTheQueuesLimitAClientIsRefusedAtOnce) {
   std::optional<Batcher::DeviceLock> hold = batcher_.lock_devices();
   const auto waiting = ask();
   await([&] { return !queue_is_empty(); });
-  EXPECT_THAT([&] { get(*connect(server_->address()), {"a"}, {.patience = {}}); },
+  EXPECT_THAT([&] { get(*driver_for(server_->address()), {"a"}, {.patience = {}}); },
               fails(ErrorKind::kUnavailable, "queue is full"));
   hold.reset();
   EXPECT_TRUE(waiting->read());
   await([&] { return queue_is_empty(); });
-  EXPECT_TRUE(get(*connect(server_->address()), {"a"}).answers[0].found);
+  EXPECT_TRUE(get(*driver_for(server_->address()), {"a"}).answers[0].found);
 }
 
 TEST_F(StreamEnd, AQueryWhoseClientHasGoneIsNotComputed) {

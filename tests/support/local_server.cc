@@ -3,6 +3,7 @@
 #include <deque>
 #include <utility>
 
+#include "base/spool.h"
 #include "kernels/cpu/cpu_device.h"
 #include "schemes/api/scheme_client.h"
 
@@ -72,14 +73,12 @@ class LocalServer::Twin final : public Connection {
   v1::DescribeResponse describe(const v1::DescribeRequest& request) override {
     return registry_.describe(request);
   }
-  void catalog(const v1::CatalogRequest& request,
-               const std::function<void(ByteView)>& take) override {
-    take(registry_.catalog(request).all());
+  Bytes catalog(const v1::CatalogRequest& request) override {
+    return registry_.catalog(request).all();
   }
   std::unique_ptr<Transport> fetch(const v1::Open& open) override {
     return std::make_unique<Stream>(tap_, registry_.open(open));
   }
-  void close() override {}
 
  private:
   const DatabaseRegistry& registry_;
@@ -114,12 +113,11 @@ void LocalServer::publish(const SharedDatabase& database, const std::vector<std:
   registry.publish("test", database, {named, options}, cache_folder);
 }
 
-void LocalServer::catalog(const v1::CatalogRequest& request,
-                          const std::function<void(ByteView)>& take) {
+Bytes LocalServer::catalog(const v1::CatalogRequest& request) {
   note("catalog");
   Bytes bytes = registry.catalog(request).all();
   if (on_catalog) on_catalog(bytes);
-  take(bytes);
+  return bytes;
 }
 
 v1::DescribeResponse LocalServer::describe(const v1::DescribeRequest& request) {
@@ -151,11 +149,11 @@ void await(const std::function<bool()>& condition) {
   }
 }
 
-Fetched get(const Connections& servers, const std::vector<std::string>& keys,
-            const LookupOptions& options) {
+Fetched get(Driver& driver, const std::vector<std::string>& keys, LookupOptions options) {
+  options.make_store = Spool::factory();
   Fetched fetched;
   fetched.stats =
-      look_up(servers, options, keys, [&](const auto&, const auto&, const Answer& answer) {
+      look_up(driver, options, keys, [&](const auto&, const auto&, const Answer& answer) {
         fetched.answers.push_back(kept(answer));
       });
   return fetched;

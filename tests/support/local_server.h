@@ -6,13 +6,10 @@
 
 #include "client/core/lookup.h"
 #include "server/database_registry.h"
+#include "tests/support/connection.h"
 #include "tests/support/databases.h"
 
 namespace blindfetch::testing {
-
-inline std::shared_ptr<Connection> borrowed(Connection& server) {
-  return {&server, [](Connection* /*not ours*/) {}};
-}
 
 // The tuned CPU, without the self-test.
 DeviceChoice plain_cpu();
@@ -47,10 +44,9 @@ class LocalServer final : public Connection, public Tap {
 
   std::string name() const override { return label; }
   v1::DescribeResponse describe(const v1::DescribeRequest& request) override;
-  void catalog(const v1::CatalogRequest& request,
-               const std::function<void(ByteView)>& take) override;
+  Bytes catalog(const v1::CatalogRequest& request) override;
   std::unique_ptr<Transport> fetch(const v1::Open& open) override;
-  void interrupt() override { interrupted = true; }
+
   void close() override { note("close"); }
 
   // Itself, and where its first offer needs a second party, one that no hook alters or notes.
@@ -62,7 +58,7 @@ class LocalServer final : public Connection, public Tap {
   std::atomic<bool> is_weak = false;  // whether it offers a small modulus
   std::string scheme_to_name;         // its first, if a client takes that only by name
   std::string label = "the server";
-  std::atomic<bool> interrupted = false;
+
   std::filesystem::path cache_folder;
   std::function<void(v1::DescribeResponse&)> on_describe;
   std::function<void(Bytes&)> on_catalog;
@@ -93,8 +89,13 @@ struct Fetched {
   LookupStats stats;
 };
 
-Fetched get(const Connections& servers, const std::vector<std::string>& keys,
-            const LookupOptions& options = {});
+Fetched get(Driver& driver, const std::vector<std::string>& keys, LookupOptions options = {});
+
+inline Fetched get(const Connections& servers, const std::vector<std::string>& keys,
+                   const LookupOptions& options = {}) {
+  LocalDriver driver(servers);
+  return get(driver, keys, options);
+}
 
 inline Fetched get(Connection& server, const std::vector<std::string>& keys,
                    const LookupOptions& options = {}) {

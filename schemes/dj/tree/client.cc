@@ -15,7 +15,7 @@ using damgard_jurik::Integer;
 using damgard_jurik::PrivateKey;
 
 struct ReplyDecoder {
-  Decoded operator()(std::span<const std::optional<ByteSource>> replies, Spool& scratch) const {
+  Decoded operator()(std::span<const std::optional<ByteSource>> replies, ByteStore& scratch) const {
     const ByteSource reply = replies[0].value_or(ByteSource());
     Progress progress("decrypting", first_slots.size() * params.width());
     Secret<uint8_t> plaintext(params.plaintext_bytes());
@@ -38,9 +38,9 @@ struct ReplyDecoder {
   Secret<uint64_t> first_slots;  // of each look-up's leaf
 };
 
-class Asking final : public QueryBatch {
+class Batch final : public QueryBatch {
  public:
-  Asking(const Params& params, std::span<const uint64_t> first_slots)
+  Batch(const Params& params, std::span<const uint64_t> first_slots)
       : decoder_{params, std::make_shared<const PrivateKey>(PrivateKey::generate(
                              params.shape().modulus_bits, params.nesting(params.levels() - 1)))} {
     const uint64_t aggregation = params.shape().aggregation;
@@ -52,22 +52,17 @@ class Asking final : public QueryBatch {
     }
   }
 
-  void ask(size_t /*party*/, Channel& channel, Spool& replies) override {
-    const Params& params = decoder_.params;
-    // For a server that is busy, or slower than most.
-    constexpr double kSlowest = 20;
-    constexpr double kLongest = 24 * 3600;
-    channel.allow_silence(std::chrono::seconds(static_cast<int64_t>(std::min(
-        (kSlowest * params.products() * params.product_seconds()) + (2 * params.link_seconds()),
-        kLongest))));
-    Bytes modulus(params.modulus_bytes());
-    damgard_jurik::write_integer(decoder_.key->modulus(), modulus);
-    channel.send(kModulus, modulus);
-    Progress progress("fetching", queries_.size() * params.reply_bytes());
-    for (uint32_t number = 0; number < queries_.size(); ++number) {
-      channel.send({number, v1::KIND_QUERY}, queries_[number]);
-      channel.receive({number, v1::KIND_REPLY}, params.reply_bytes(), replies, progress);
+  void write(size_t /*party*/, MessageId id, Bytes& message) override {
+    if (id == kModulus) {
+      message.resize(decoder_.params.modulus_bytes());
+      damgard_jurik::write_integer(decoder_.key->modulus(), message);
+    } else {
+      message = std::move(queries_[id.query]);
     }
+  }
+
+  void read(size_t /*party*/, MessageId /*id*/, ByteView part, ByteStore& replies) override {
+    replies.append(part);
   }
 
   Decoder decoder() const override { return decoder_; }
@@ -88,21 +83,27 @@ class Client final : public SchemeClient {
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
   size_t lookups_per_stream() const override {
-    return std::min<uint64_t>(kMaxMessageBytes / params_.query_bytes(),
-                              SchemeClient::lookups_per_stream());
+    return std::min<uint64_t>(kMaxMessageBytes / params_.query_bytes(), kUsualLookupsPerStream);
   }
 
-  Traffic traffic(size_t lookups) const override {
-    Traffic total{wire_bytes(kModulus, params_.modulus_bytes()), 0};
-    for (uint32_t number = 0; number < lookups; ++number) {
-      total += {wire_bytes({number, v1::KIND_QUERY}, params_.query_bytes()),
-                wire_bytes({number, v1::KIND_REPLY}, params_.reply_bytes())};
-    }
-    return total;
+  Schedule schedule(size_t lookups) const override {
+    // For a server that is busy, or slower than most.
+    constexpr double kSlowest = 20;
+    constexpr double kLongest = 24 * 3600;
+    const double seconds =
+        (kSlowest * params_.products() * params_.product_seconds()) + (2 * params_.link_seconds());
+    const auto query = [this](uint32_t number) {
+      return Schedule::query_and_reply(number, params_.query_bytes(), params_.reply_bytes());
+    };
+    return {
+        .setup = {{kModulus, params_.modulus_bytes()}},
+        .queries = static_cast<uint32_t>(lookups),
+        .query = query,
+        .extra_patience = std::chrono::seconds(static_cast<int64_t>(std::min(seconds, kLongest)))};
   }
 
   std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
-    return std::make_unique<Asking>(params_, first_slots);
+    return std::make_unique<Batch>(params_, first_slots);
   }
 
  private:

@@ -64,7 +64,7 @@ std::vector<uint32_t> Scheme::own_chunks() const {
 }
 
 std::vector<size_t> Scheme::combine(std::span<const std::optional<ByteSource>> replies,
-                                    uint64_t count, uint64_t width, Spool& rows) const {
+                                    uint64_t count, uint64_t width, ByteStore& rows) const {
   for (uint64_t row = 0; row < count; ++row) {
     for (uint64_t column = 0; column < width; column += kMiB) {
       Bytes sum(std::min(kMiB, width - column));

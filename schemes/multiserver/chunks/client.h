@@ -23,7 +23,7 @@ class Scheme : public rows::Scheme {
   std::vector<uint32_t> own_chunks() const;
 
   std::vector<size_t> combine(std::span<const std::optional<ByteSource>> replies, uint64_t count,
-                              uint64_t width, Spool& rows) const final;
+                              uint64_t width, ByteStore& rows) const final;
 
  private:
   Params params_;

@@ -1,5 +1,7 @@
 #include "schemes/multiserver/cip/client.h"
 
+#include <algorithm>
+
 #include "schemes/multiserver/chunks/client.h"
 #include "schemes/multiserver/cip/params.h"
 
@@ -10,14 +12,12 @@ class ServersSeeds final : public chunks::SeededSharing {
  public:
   using SeededSharing::SeededSharing;
 
-  bool needs_handshake() const override { return true; }
+  void write_handshake(size_t party, Bytes& message) override {
+    append_le(message, static_cast<uint32_t>(seeds_of(party).size() / chunks::kSeedBytes));
+  }
 
-  void handshake(size_t party, Channel& channel) override {
-    const ByteSpan seeds = seeds_of(party);
-    Bytes count;
-    append_le(count, static_cast<uint32_t>(seeds.size() / chunks::kSeedBytes));
-    channel.send(kSeeds, count);
-    channel.receive(kSeeds, seeds);
+  void read_handshake(size_t party, ByteView reply) override {
+    std::ranges::copy(reply, seeds_of(party).begin());
   }
 };
 
@@ -28,8 +28,10 @@ class Scheme final : public chunks::Scheme {
   // The pool has the sums over all chunks but the party's own.
   Work scan() const override { return {Unit::kXorScan, resident_bytes() / params().held()}; }
 
-  Traffic handshake_traffic(size_t queries) const override {
-    return {wire_bytes(kSeeds, sizeof(uint32_t)), wire_bytes(kSeeds, queries * chunks::kSeedBytes)};
+  // The client says how many seeds it wants, and each party sends that many of its own.
+  std::optional<Schedule::RoundTrip> handshake(size_t queries) const override {
+    const uint64_t seeds = queries * chunks::kSeedBytes;
+    return Schedule::RoundTrip{{kSeeds, sizeof(uint32_t)}, {kSeeds, seeds, seeds}};
   }
 
   std::unique_ptr<rows::Sharing> share(Secret<uint32_t> wanted) const override {

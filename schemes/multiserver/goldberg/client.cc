@@ -50,7 +50,7 @@ class Scheme final : public rows::Scheme {
   }
 
   std::vector<size_t> combine(std::span<const std::optional<ByteSource>> all, uint64_t count,
-                              uint64_t width, Spool& rows) const override {
+                              uint64_t width, ByteStore& rows) const override {
     std::vector<size_t> parties;
     std::vector<Field::Element> points;
     std::vector<ByteSource> replies;
@@ -80,7 +80,7 @@ class Scheme final : public rows::Scheme {
 
  private:
   void interpolate(std::span<const Field::Element> points, std::span<const ByteSource> replies,
-                   uint64_t count, uint64_t width, Spool& rows) const {
+                   uint64_t count, uint64_t width, ByteStore& rows) const {
     const Field& field = params_.field();
     std::vector<std::vector<Field::Element>> weights(threat_model_.ramp);
     for (Field::Element secret = 0; secret < threat_model_.ramp; ++secret) {

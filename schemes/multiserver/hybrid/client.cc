@@ -23,12 +23,22 @@ class Nested final : public QueryBatch {
       inner_.push_back(inner.make_batch(wanted.starts));
   }
 
-  bool needs_handshake() const override { return sharing_->needs_handshake(); }
-  void handshake(size_t party, Channel& channel) override { sharing_->handshake(party, channel); }
+  void write(size_t party, MessageId id, Bytes& message) override {
+    if (id.kind == v1::KIND_SEEDS) {
+      sharing_->write_handshake(party, message);
+    } else if (id == kBlocks) {
+      append(message, sharing_->of_party(party, 0, queries_));
+    } else {
+      inner_[party]->write(0, id, message);
+    }
+  }
 
-  void ask(size_t party, Channel& channel, Spool& replies) override {
-    channel.send(kBlocks, sharing_->of_party(party, 0, queries_));
-    inner_[party]->ask(0, channel, replies);
+  void read(size_t party, MessageId id, ByteView part, ByteStore& replies) override {
+    if (id.kind == v1::KIND_SEEDS) {
+      sharing_->read_handshake(party, part);
+    } else {
+      inner_[party]->read(0, id, part, replies);
+    }
   }
 
   Decoder decoder() const override {
@@ -36,7 +46,7 @@ class Nested final : public QueryBatch {
     inner.reserve(inner_.size());
     for (const auto& one : inner_) inner.push_back(one->decoder());
     return [outer = outer_, inner, starts = block_starts_](
-               std::span<const std::optional<ByteSource>> replies, Spool& scratch) {
+               std::span<const std::optional<ByteSource>> replies, ByteStore& scratch) {
       size_t answered = 0;
       while (!replies[answered]) ++answered;
       const uint64_t size = replies[answered].value_or(ByteSource()).size;
@@ -77,11 +87,13 @@ class Client final : public SchemeClient {
     return std::max<size_t>(1, queries / sizes_.shape.rows_per_lookup());
   }
 
-  Traffic traffic(size_t lookups) const override {
+  // The outer scheme's queries go ahead of the inner scheme's whole stream, and have no reply.
+  Schedule schedule(size_t lookups) const override {
     const size_t queries = lookups * sizes_.shape.rows_per_lookup();
-    Traffic total = outer_->handshake_traffic(queries);
-    total.up += wire_bytes(kBlocks, queries * sizes_.query_bytes);
-    return total += inner_->traffic(lookups);
+    Schedule all = inner_->schedule(lookups);
+    all.handshake = outer_->handshake(queries);
+    all.setup.insert(all.setup.begin(), {kBlocks, queries * sizes_.query_bytes});
+    return all;
   }
 
   // A block stays on its server, and is imported for each look-up.

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
-#include "base/progress.h"
-
 namespace blindfetch::rows {
 namespace {
+
+// Of the query message with this number, where the stream has `queries` in all.
+size_t queries_in_message(const Sizes& sizes, size_t queries, uint32_t number) {
+  const size_t each = queries_per_message(sizes.query_bytes);
+  return std::min(each, queries - (number * each));
+}
 
 class SharedBatch final : public QueryBatch {
  public:
@@ -15,24 +19,20 @@ class SharedBatch final : public QueryBatch {
         sharing_(std::move(sharing)),
         decoder_(std::move(decoder)) {}
 
-  bool needs_handshake() const override { return sharing_->needs_handshake(); }
-  void handshake(size_t party, Channel& channel) override { sharing_->handshake(party, channel); }
+  void write(size_t party, MessageId id, Bytes& message) override {
+    if (id.kind != v1::KIND_QUERY) {
+      sharing_->write_handshake(party, message);
+      return;
+    }
+    append(message, sharing_->of_party(party, id.query * queries_per_message(sizes_.query_bytes),
+                                       queries_in_message(sizes_, queries_, id.query)));
+  }
 
-  // Keeps a window of messages in flight, so that they share passes without unbounded queues.
-  void ask(size_t party, Channel& channel, Spool& replies) override {
-    const size_t each = queries_per_message(sizes_.query_bytes);
-    const auto queries_in = [&](size_t message) {
-      return std::min(each, queries_ - (message * each));
-    };
-    const size_t count = divide_up(queries_, each);
-    Progress progress("fetching", queries_ * sizes_.reply_bytes);
-    for (uint32_t sent = 0, answered = 0; answered < count; ++answered) {
-      for (; sent < count && sent - answered < window(sizes_.query_bytes); ++sent) {
-        channel.send({sent, v1::KIND_QUERY},
-                     sharing_->of_party(party, sent * each, queries_in(sent)));
-      }
-      channel.receive({answered, v1::KIND_REPLY}, queries_in(answered) * sizes_.reply_bytes,
-                      replies, progress);
+  void read(size_t party, MessageId id, ByteView part, ByteStore& replies) override {
+    if (id.kind == v1::KIND_REPLY) {
+      replies.append(part);
+    } else {
+      sharing_->read_handshake(party, part);
     }
   }
 
@@ -56,19 +56,21 @@ class Client final : public SchemeClient {
 
   size_t lookups_per_stream() const override {
     return std::clamp<uint64_t>(sizes_.most_queries / sizes_.shape.rows_per_lookup(), 1,
-                                SchemeClient::lookups_per_stream());
+                                kUsualLookupsPerStream);
   }
 
-  Traffic traffic(size_t lookups) const override {
-    uint64_t left = queries_for(lookups);
-    Traffic total = scheme_->handshake_traffic(left);
-    for (uint32_t number = 0; left > 0; ++number) {
-      const uint64_t queries = std::min(left, queries_per_message(sizes_.query_bytes));
-      total += {wire_bytes({number, v1::KIND_QUERY}, queries * sizes_.query_bytes),
-                wire_bytes({number, v1::KIND_REPLY}, queries * sizes_.reply_bytes)};
-      left -= queries;
-    }
-    return total;
+  Schedule schedule(size_t lookups) const override {
+    const size_t queries = queries_for(lookups);
+    const auto query = [this, queries](uint32_t number) {
+      const size_t count = queries_in_message(sizes_, queries, number);
+      return Schedule::query_and_reply(number, count * sizes_.query_bytes,
+                                       count * sizes_.reply_bytes);
+    };
+    return {.handshake = scheme_->handshake(queries),
+            .queries =
+                static_cast<uint32_t>(divide_up(queries, queries_per_message(sizes_.query_bytes))),
+            .query = query,
+            .window = window(sizes_.query_bytes)};
   }
 
   Estimate estimate(size_t lookups) const override {
@@ -90,7 +92,7 @@ class Client final : public SchemeClient {
 
   Decoder decoder_for(Secret<uint64_t> starts) const {
     return [scheme = scheme_, starts = std::move(starts)](
-               std::span<const std::optional<ByteSource>> replies, Spool& rows) {
+               std::span<const std::optional<ByteSource>> replies, ByteStore& rows) {
       const Shape& shape = scheme->sizes().shape;
       uint64_t at = rows.size();
       Decoded decoded;

@@ -13,11 +13,11 @@ class Sharing {
  public:
   virtual ~Sharing() = default;
 
-  // As in QueryBatch.
-  virtual bool needs_handshake() const { return false; }
-  virtual void handshake(size_t /*party*/, Channel& /*channel*/) {}
+  // These two make and take the messages of Scheme::handshake, where there is one.
+  virtual void write_handshake(size_t /*party*/, Bytes& /*message*/) {}
+  virtual void read_handshake(size_t /*party*/, ByteView /*reply*/) {}
 
-  // One party's shares of `count` queries, end to end. Safe from several threads.
+  // One party's shares of `count` queries, end to end.
   virtual Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const = 0;
 };
 
@@ -43,7 +43,10 @@ class Scheme {
   virtual uint64_t resident_bytes() const = 0;
   Estimate estimate(size_t queries) const;
 
-  virtual Traffic handshake_traffic(size_t /*queries*/) const { return {}; }
+  // Returns the round trip that comes before this many queries, if the scheme has one.
+  virtual std::optional<Schedule::RoundTrip> handshake(size_t /*queries*/) const {
+    return std::nullopt;
+  }
 
   // Each query selects the next `ramp` of the `wanted` rows, which fill the last one too.
   virtual std::unique_ptr<Sharing> share(Secret<uint32_t> wanted) const = 0;
@@ -51,7 +54,7 @@ class Scheme {
   // Appends `count` rows of `width` bytes, from the replies to the queries that selected them, and
   // returns the parties that lied.
   virtual std::vector<size_t> combine(std::span<const std::optional<ByteSource>> replies,
-                                      uint64_t count, uint64_t width, Spool& rows) const = 0;
+                                      uint64_t count, uint64_t width, ByteStore& rows) const = 0;
 
  private:
   Sizes sizes_;

@@ -1,43 +1,15 @@
-// The client's end of a keyed stream.
+// The client's end of a stream that starts with evaluation keys.
 #pragma once
 
-#include "schemes/api/scheme_client.h"
+#include "schemes/api/schedule.h"
 #include "schemes/rlwe/eval_keys/sizes.h"
 
 namespace blindfetch::eval_keys {
 
-// One reply, from front to back.
-class Incoming {
- public:
-  Incoming(Channel& channel, uint32_t number, uint64_t bytes)
-      : channel_(channel), id_{number, v1::KIND_REPLY}, left_(bytes) {}
+inline constexpr MessageId kKeys{0, v1::KIND_KEYS};
 
-  void read(ByteSpan part) {
-    left_ -= part.size();
-    channel_.receive(id_, part, left_ == 0);
-  }
-
- private:
-  Channel& channel_;
-  MessageId id_;
-  uint64_t left_;
-};
-
-class Client : public OneServerClient {
- public:
-  Client(uint64_t element_bytes, const Sizes& sizes)
-      : OneServerClient(element_bytes), sizes_(sizes) {}
-
-  Traffic traffic(size_t lookups) const final;
-
- protected:
-  // Keeps a window of queries in flight. Both functions take the look-ups in order.
-  void exchange(Channel& channel, ByteView keys, std::span<const uint64_t> first_slots,
-                const std::function<void(uint64_t first_slot, Bytes& query)>& ask,
-                const std::function<void(uint64_t first_slot, Incoming& reply)>& read) const;
-
- private:
-  Sizes sizes_;
-};
+// Returns the keys, if the scheme has any, and then a query and a reply for each look-up. Replies
+// are read a ciphertext at a time.
+Schedule schedule(const Sizes& sizes, size_t lookups, size_t ciphertext_bytes);
 
 }  // namespace blindfetch::eval_keys

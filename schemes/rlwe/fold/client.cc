@@ -1,43 +1,62 @@
 #include "schemes/rlwe/fold/client.h"
 
-#include "base/progress.h"
 #include "crypto/secret_random.h"
 #include "kernels/cpu/cpu_device.h"
+#include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/eval_keys/client.h"
 
 namespace blindfetch::fold {
 namespace {
 
-class Client final : public eval_keys::Client {
+class Batch final : public QueryBatch {
  public:
-  explicit Client(Params params)
-      : eval_keys::Client(params.element_bytes(), params.sizes()), params_(std::move(params)) {}
-
-  std::optional<uint32_t> security() const override { return params_.chain().security(); }
-  Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
-
- private:
-  Secret<Place> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                      Spool& replies) const override {
-    const QueryGenerator generator(params_);
-    const uint64_t aggregation = params_.shape().aggregation;
-    Progress progress("fetching", first_slots.size() * params_.width());
-    Bytes ciphertext(params_.ciphertext_bytes());
-    Secret<Place> places;
-    exchange(
-        channel, generator.keys(), first_slots,
-        [&](uint64_t first_slot, Bytes& query) { generator.ask(first_slot / aggregation, query); },
-        [&](uint64_t first_slot, eval_keys::Incoming& reply) {
-          places.push_back({first_slot / aggregation * aggregation, replies.size()});
-          for (uint64_t i = 0; i < params_.width(); ++i) {
-            reply.read(ciphertext);
-            replies.append(bytes_of(generator.read(first_slot / aggregation, ciphertext)));
-            progress.advance(1);
-          }
-        });
-    return places;
+  Batch(const Params& params, std::span<const uint64_t> first_slots)
+      : params_(params), generator_(params) {
+    const uint64_t aggregation = params.shape().aggregation;
+    for (const uint64_t slot : first_slots) {
+      elements_.push_back(slot / aggregation);
+      run_slots_.push_back(elements_.back() * aggregation);
+    }
   }
 
+  void write(size_t /*party*/, MessageId id, Bytes& message) override {
+    if (id == eval_keys::kKeys) {
+      message = generator_.keys();
+    } else {
+      generator_.ask(elements_[id.query], message);
+    }
+  }
+
+  void read(size_t /*party*/, MessageId id, ByteView ciphertext, ByteStore& replies) override {
+    replies.append(bytes_of(generator_.read(elements_[id.query], ciphertext)));
+  }
+
+  Decoder decoder() const override {
+    return plain_runs_decoder(run_slots_, params_.element_bytes());
+  }
+
+ private:
+  const Params& params_;
+  QueryGenerator generator_;
+  Secret<uint64_t> elements_;   // the one that each look-up wants
+  Secret<uint64_t> run_slots_;  // the first slot of each of those
+};
+
+class Client final : public SchemeClient {
+ public:
+  explicit Client(Params params) : params_(std::move(params)) {}
+
+  std::optional<uint32_t> security() const override { return params_.chain().security(); }
+  Schedule schedule(size_t lookups) const override {
+    return eval_keys::schedule(params_.sizes(), lookups, params_.ciphertext_bytes());
+  }
+  Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
+
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
+    return std::make_unique<Batch>(params_, first_slots);
+  }
+
+ private:
   Params params_;
 };
 

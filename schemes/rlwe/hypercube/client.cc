@@ -3,88 +3,95 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/progress.h"
 #include "crypto/secret_random.h"
 #include "schemes/rlwe/eval_keys/client.h"
 
 namespace blindfetch::hypercube {
 namespace {
 
-// Reads one reply from front to back. The last dimension's ciphertexts arrive on the stream, and
-// those of each earlier one are the plaintexts of the next.
-class ReplyReader {
+class Batch final : public QueryBatch {
  public:
-  ReplyReader(const Params& params, const rlwe::Cipher& cipher, const rlwe::SecretKey& key,
-              eval_keys::Incoming& reply)
+  Batch(const Params& params, GeneratorFactory make_generator,
+        std::span<const uint64_t> first_slots)
       : params_(params),
-        cipher_(cipher),
-        key_(key),
-        reply_(reply),
-        ciphertexts_(params.shape().dimensions.size(),
-                     Secret<uint8_t>(params.spread() * params.plaintext_bytes())) {}
-
-  void next_plaintext(uint8_t* to, size_t dimension = 0) {
-    Secret<uint8_t>& ciphertext = ciphertexts_[dimension];
-    if (dimension + 1 == ciphertexts_.size()) {
-      reply_.read(ByteSpan(ciphertext).first(params_.ciphertext_bytes()));
-    } else {
-      for (size_t start = 0; start < ciphertext.size(); start += params_.plaintext_bytes()) {
-        next_plaintext(&ciphertext[start], dimension + 1);
-      }
+        cipher_(params.rlwe_params().chain()),
+        generator_(make_generator(params, cipher_)),
+        inner_(params.shape().dimensions.size() - 1,
+               {Secret<uint8_t>(params.spread() * params.plaintext_bytes())}),
+        plaintext_(params.plaintext_bytes()) {
+    const uint64_t aggregation = params.shape().aggregation;
+    for (const uint64_t slot : first_slots) {
+      elements_.push_back(slot / aggregation);
+      run_slots_.push_back(elements_.back() * aggregation);
     }
-    cipher_.decrypt(key_, ciphertext, params_.shape().precision, params_.shape().plaintext_bits,
-                    to);
+  }
+
+  void write(size_t /*party*/, MessageId id, Bytes& message) override {
+    if (id == eval_keys::kKeys) {
+      message = generator_->keys();
+    } else {
+      secrets_.push_back(generator_->ask(selection_message(params_, elements_[id.query]), message));
+    }
+  }
+
+  // The last dimension's ciphertexts arrive on the stream. Their plaintexts are pieces of the
+  // ciphertexts of the dimension before, and so on; those of the first dimension are the slots.
+  void read(size_t /*party*/, MessageId /*id*/, ByteView ciphertext, ByteStore& replies) override {
+    for (InnerCiphertext& inner : inner_) {
+      decrypt(ciphertext, &inner.bytes[inner.filled]);
+      inner.filled = (inner.filled + params_.plaintext_bytes()) % inner.bytes.size();
+      if (inner.filled > 0) return;
+      ciphertext = inner.bytes;
+    }
+    decrypt(ciphertext, plaintext_.data());
+    replies.append(plaintext_);
+    if (++plaintexts_read_ % params_.width() == 0) secrets_.pop_front();
+  }
+
+  Decoder decoder() const override {
+    return plain_runs_decoder(run_slots_, params_.element_bytes());
   }
 
  private:
+  struct InnerCiphertext {
+    Secret<uint8_t> bytes;
+    size_t filled = 0;
+  };
+
+  void decrypt(ByteView ciphertext, uint8_t* plaintext) const {
+    cipher_.decrypt(secrets_.front(), ciphertext, params_.shape().precision,
+                    params_.shape().plaintext_bits, plaintext);
+  }
+
   const Params& params_;
-  const rlwe::Cipher& cipher_;
-  const rlwe::SecretKey& key_;
-  eval_keys::Incoming& reply_;
-  std::vector<Secret<uint8_t>> ciphertexts_;
+  rlwe::Cipher cipher_;
+  std::unique_ptr<QueryGenerator> generator_;
+  Secret<uint64_t> elements_;            // the one that each look-up wants
+  Secret<uint64_t> run_slots_;           // the first slot of each of those
+  std::deque<rlwe::SecretKey> secrets_;  // of the queries that are unanswered
+  std::vector<InnerCiphertext> inner_;   // from the last dimension but one to the first
+  Secret<uint8_t> plaintext_;
+  uint64_t plaintexts_read_ = 0;
 };
 
-class Client final : public eval_keys::Client {
+class Client final : public SchemeClient {
  public:
   Client(Params params, GeneratorFactory make_generator)
-      : eval_keys::Client(params.element_bytes(), params.sizes()),
-        params_(std::move(params)),
-        make_generator_(make_generator) {}
+      : params_(std::move(params)), make_generator_(make_generator) {}
 
   std::optional<uint32_t> security() const override {
     return params_.rlwe_params().chain().security();
   }
+  Schedule schedule(size_t lookups) const override {
+    return eval_keys::schedule(params_.sizes(), lookups, params_.ciphertext_bytes());
+  }
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
 
- private:
-  Secret<Place> fetch(Channel& channel, std::span<const uint64_t> first_slots,
-                      Spool& replies) const override {
-    const rlwe::Cipher cipher(params_.rlwe_params().chain());
-    const std::unique_ptr<QueryGenerator> generator = make_generator_(params_, cipher);
-    const uint64_t aggregation = params_.shape().aggregation;
-
-    Progress progress("fetching", first_slots.size() * params_.width());
-    std::deque<rlwe::SecretKey> secrets;
-    Secret<Place> places;
-    const auto ask = [&](uint64_t first_slot, Bytes& query) {
-      secrets.push_back(
-          generator->ask(selection_message(params_, first_slot / aggregation), query));
-    };
-    exchange(channel, generator->keys(), first_slots, ask,
-             [&](uint64_t first_slot, eval_keys::Incoming& reply) {
-               places.push_back({first_slot / aggregation * aggregation, replies.size()});
-               ReplyReader reader(params_, cipher, secrets.front(), reply);
-               Secret<uint8_t> plaintext(params_.plaintext_bytes());
-               for (uint64_t i = 0; i < params_.width(); ++i) {
-                 reader.next_plaintext(plaintext.data());
-                 replies.append(plaintext);
-                 progress.advance(1);
-               }
-               secrets.pop_front();
-             });
-    return places;
+  std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
+    return std::make_unique<Batch>(params_, make_generator_, first_slots);
   }
 
+ private:
   Params params_;
   GeneratorFactory make_generator_;
 };

@@ -184,7 +184,7 @@ TEST(LweParams, AGibibyteCostsUnder310Kilobytes) {
   EXPECT_EQ(params.rows(), 65536);
   EXPECT_EQ(params.query_bits(), 26);
   const v1::Offer offer = server_scheme_named("lwe").offer(manifest);
-  EXPECT_LT(open_offer(manifest, offer)->traffic(1).total(), 310000);
+  EXPECT_LT(open_offer(manifest, offer)->schedule(1).traffic().total(), 310000);
 }
 
 TEST(LweParams, AShapePastTheFailureBoundIsRefused) {

@@ -22,11 +22,11 @@ class Pool : public ::testing::Test, protected LocalParties {
 
   void start(size_t batch) {
     LocalParties::start(2, {"cip"}, {.pool = batch});
-    load_resident_tiles();
+    wait_for_refills();
   }
 
   PoolStatus status() const { return servers[0].registry.pools()[0]; }
-  void load_resident_tiles() const {
+  void wait_for_refills() const {
     for (const LocalServer& server : servers)
       await([&] { return !server.registry.pools()[0].refilling; });
   }
@@ -43,10 +43,10 @@ class Pool : public ::testing::Test, protected LocalParties {
   }
 
   Taken take(uint32_t count) {
-    Taken taken{open(), std::string(count * chunks::kSeedBytes, 0)};
-    Channel channel(*taken.stream);
-    channel.send(cip::kSeeds, count_of(count));
-    channel.receive(cip::kSeeds, writable_bytes_of(taken.seeds));
+    Taken taken{open()};
+    taken.stream->send(cip::kSeeds, count_of(count));
+    taken.seeds = taken.stream->receive(cip::kSeeds);
+    EXPECT_EQ(taken.seeds.size(), count * chunks::kSeedBytes);
     return taken;
   }
 
@@ -77,7 +77,7 @@ TEST_F(Pool, RefillsInOneBatchOnceItIsHalfEmpty) {
   EXPECT_EQ(look_up(19), 19);
   EXPECT_EQ(status().ready, 21);
   EXPECT_EQ(look_up(1), 1);
-  load_resident_tiles();
+  wait_for_refills();
   EXPECT_EQ(status().ready, 60);
 }
 
@@ -95,7 +95,7 @@ TEST_F(Pool, NoSeedIsGivenTwiceEvenToClientsThatHangUp) {
     const std::string some = take(3).seeds;
     for (size_t j = 0; j < 3; ++j)
       seeds.insert(some.substr(j * chunks::kSeedBytes, chunks::kSeedBytes));
-    if (i % 3 == 0) load_resident_tiles();
+    if (i % 3 == 0) wait_for_refills();
     if (i == 100) start(8);
   }
   EXPECT_EQ(seeds.size(), 600);
@@ -111,10 +111,10 @@ TEST_F(Pool, ClientsThatSitOnSeedsLeavePairsForOthers) {
   }
   EXPECT_EQ(look_up(1), 1);
   for (size_t i = 0; i < 20; ++i) {
-    load_resident_tiles();
+    wait_for_refills();
     idlers.push_back(take(128));
   }
-  load_resident_tiles();
+  wait_for_refills();
   EXPECT_EQ(look_up(10), 10);
 }
 
@@ -126,7 +126,7 @@ TEST_F(Pool, ASeedOutlastsItsSum) {
     await([&] { return status().ready < 8; });
     while (idlers.size() < 5) {
       idlers.push_back(take(4));
-      load_resident_tiles();
+      wait_for_refills();
     }
   };
   EXPECT_EQ(look_up(1), 2);
@@ -141,7 +141,7 @@ TEST_F(Pool, ItDiesWithItsVersionAndIsNeverCached) {
     servers[party - 1].publish(build_array(records_, 1000), {"cip"},
                                {.party = party, .parties = 2, .pool = 8});
   }
-  load_resident_tiles();
+  wait_for_refills();
   EXPECT_EQ(look_up(3), 3);
   EXPECT_TRUE(std::filesystem::is_empty(servers[0].cache_folder));
 }
@@ -177,17 +177,16 @@ TEST_F(Pool, PassesThatDoNotFitTogetherRunInTurn) {
 TEST_F(Pool, AStreamAsksOnceForFewSeedsAndUsesNoMore) {
   start(8);
   for (const Bytes& message : {count_of(0), count_of(129), Bytes(3, 1)}) {
-    EXPECT_THAT([&] { Channel(*open()).send(cip::kSeeds, message); },
+    EXPECT_THAT([&] { open()->send(cip::kSeeds, message); },
                 fails(ErrorKind::kInput, "1 to 128 seeds"));
   }
-  EXPECT_THAT([&] { Channel(*take(1).stream).send(cip::kSeeds, count_of(1)); },
+  EXPECT_THAT([&] { take(1).stream->send(cip::kSeeds, count_of(1)); },
               fails(ErrorKind::kInput, "asks once"));
   const v1::Database described = servers[0].describe({}).databases(0);
   const auto params =
       chunks::Params::parse(cip::kVariant, described.manifest(), described.offers(0).parameters());
-  EXPECT_THAT(
-      [&] { Channel(*take(1).stream).send({0, v1::KIND_QUERY}, Bytes(2 * params.query_bytes())); },
-      fails(ErrorKind::kInput, "too few left"));
+  EXPECT_THAT([&] { take(1).stream->send({0, v1::KIND_QUERY}, Bytes(2 * params.query_bytes())); },
+              fails(ErrorKind::kInput, "too few left"));
 }
 
 TEST_F(Pool, NoQueryIsSentUntilEveryPartyHasGivenItsSeeds) {

@@ -148,10 +148,9 @@ TEST_F(FoldServer, AQueryIsOneCiphertextAndNoSeedIsUsedTwice) {
 TEST_F(FoldServer, GarbageInTheSamePassSpoilsNoOtherReply) {
   const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
-  Channel garbage(*stream);
   std::optional<Batcher::DeviceLock> hold = server_.batcher.lock_devices();
-  garbage.send({0, v1::KIND_KEYS}, Bytes(params_.sizes().keys, 0xFF));
-  garbage.send({0, v1::KIND_QUERY}, Bytes(params_.sizes().query, 0xFF));
+  stream->send({0, v1::KIND_KEYS}, Bytes(params_.sizes().keys, 0xFF));
+  stream->send({0, v1::KIND_QUERY}, Bytes(params_.sizes().query, 0xFF));
   server_.before_read = [&] { hold.reset(); };
   EXPECT_EQ(get(server_, sample_.keys).answers[0].bytes, sample_.answers[0].bytes);
 }

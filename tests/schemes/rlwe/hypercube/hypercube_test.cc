@@ -107,12 +107,11 @@ TEST_P(Hypercube, GarbageInTheSamePassSpoilsNoOtherReply) {
   const Params params = publish(sample.database, {.dimensions = 2, .aggregation = 1});
   const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
-  Channel garbage(*stream);
   std::optional<Batcher::DeviceLock> hold = server_.batcher.lock_devices();
   if (const size_t size = params.packing().key_bytes) {
-    garbage.send({0, v1::KIND_KEYS}, Bytes(size, 0xFF));
+    stream->send({0, v1::KIND_KEYS}, Bytes(size, 0xFF));
   }
-  garbage.send({0, v1::KIND_QUERY}, Bytes(params.query_bytes(), 0xFF));
+  stream->send({0, v1::KIND_QUERY}, Bytes(params.query_bytes(), 0xFF));
   server_.before_read = [&] { hold.reset(); };
   EXPECT_EQ(get(server_, sample.keys).answers[0].bytes, sample.answers[0].bytes);
 }
@@ -180,7 +179,7 @@ TEST(Seal, KeysComeOnceAStreamAndServeNoOther) {
       for (const v1::Kind kind : kinds) {
         const size_t size =
             kind == v1::KIND_KEYS ? params.packing().key_bytes : params.query_bytes();
-        Channel(*stream).send({0, kind}, Bytes(size));
+        stream->send({0, kind}, Bytes(size));
       }
     };
   };

@@ -1,0 +1,59 @@
+#include "client/core/batch_fetch.h"
+
+namespace blindfetch {
+
+BatchFetch::BatchFetch(Parties& parties, const Plan& plan, std::span<const std::string> keys,
+                       std::span<PartyReplies> replies)
+    : parties_(parties),
+      needed_(plan.scheme->needed()),
+      lookups_(keys.size()),
+      replies_(replies),
+      calls_(parties.size()),
+      starts_(parties.size()) {
+  Secret<uint64_t> first_slots;
+  for (const std::string& key : keys) first_slots.push_back(plan.layout->locate(key));
+  batch_ = plan.scheme->make_batch(first_slots);
+  const Schedule schedule = plan.scheme->schedule(keys.size());
+  for (const size_t party : parties.present()) {
+    ByteStore& store = *replies[party].store;
+    starts_[party] = store.size();
+    calls_[party] =
+        parties.start<FetchCall>(party, plan.opens[party], schedule, batch_, party, store);
+  }
+  if (schedule.handshake) handshakes_.emplace(parties);
+}
+
+BatchFetch::~BatchFetch() {
+  parties_.cancel_calls();
+  for (size_t party = 0; party < calls_.size(); ++party) {
+    if (calls_[party]) replies_[party].traffic += calls_[party]->traffic();
+  }
+}
+
+std::optional<FetchedBatch> BatchFetch::advance() {
+  const auto enough = [&](const Parties::Indices& done) { return done.size() >= needed_; };
+  if (handshakes_) {
+    const auto shake = [&](size_t party) {
+      return calls_[party]->is_done() || calls_[party]->is_paused();
+    };
+    if (!handshakes_->advance(shake, enough)) return std::nullopt;
+    handshakes_.reset();
+    parties_.require(needed_);
+    for (const size_t party : parties_.present()) calls_[party]->resume();
+  }
+  if (!queries_) queries_.emplace(parties_);
+  if (!queries_->advance([&](size_t party) { return calls_[party]->is_done(); }, enough)) {
+    return std::nullopt;
+  }
+  parties_.require(needed_);
+
+  FetchedBatch fetched{lookups_, {}, batch_->decoder()};
+  fetched.replies.resize(parties_.size());
+  for (const size_t party : parties_.present()) {
+    const ByteSource all = replies_[party].store->source();
+    fetched.replies[party] = all.slice(starts_[party], all.size - starts_[party]);
+  }
+  return fetched;
+}
+
+}  // namespace blindfetch

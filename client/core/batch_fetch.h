@@ -1,0 +1,48 @@
+// Fetching one batch of look-ups, on one stream with each party.
+#pragma once
+
+#include "client/core/plan.h"
+
+namespace blindfetch {
+
+// The replies to a batch, kept until the connections have closed.
+struct FetchedBatch {
+  size_t lookups;
+  std::vector<std::optional<ByteSource>> replies;  // of each party that answered
+  Decoder decoder;
+};
+
+// What a look-up keeps for one party, across all its batches.
+struct PartyReplies {
+  std::unique_ptr<ByteStore> store;
+  Traffic traffic;  // of failed streams too
+};
+
+class BatchFetch {
+ public:
+  // Draws fresh secrets for the keys, and starts a stream with each party that is present.
+  // `replies` has an item for each party. It and `plan` must outlive the fetch.
+  BatchFetch(Parties& parties, const Plan& plan, std::span<const std::string> keys,
+             std::span<PartyReplies> replies);
+  BatchFetch(const BatchFetch&) = delete;
+  BatchFetch& operator=(const BatchFetch&) = delete;
+  // Cancels the streams that are still open, and adds up the traffic.
+  ~BatchFetch();
+
+  // Returns the replies once the streams have ended. It leaves out parties that fail or lag, and
+  // throws if too few remain.
+  std::optional<FetchedBatch> advance();
+
+ private:
+  Parties& parties_;
+  size_t needed_;
+  size_t lookups_;
+  std::span<PartyReplies> replies_;
+  std::shared_ptr<QueryBatch> batch_;
+  std::vector<std::shared_ptr<FetchCall>> calls_;  // null for a party that was not present
+  std::vector<uint64_t> starts_;                   // of this batch in each party's store
+  std::optional<Round> handshakes_;
+  std::optional<Round> queries_;
+};
+
+}  // namespace blindfetch

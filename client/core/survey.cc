@@ -1,0 +1,148 @@
+#include "client/core/survey.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "client/core/link.h"
+
+namespace blindfetch {
+namespace {
+
+class VersionTask final : public PartiesTask {
+ public:
+  VersionTask(const Driver& driver, const LookupOptions& options)
+      : PartiesTask({driver, options.wait}),
+        backoff_(parties(), options.patience),
+        quorum_(parties(), backoff_, {options.database, std::nullopt, options.most_download_bytes},
+                std::max(std::min<size_t>(parties().size(), 2), (parties().size() + 1) / 2),
+                false) {}
+
+  Described result;
+
+ private:
+  bool step() override {
+    std::optional<AgreedVersion> agreed = quorum_.advance();
+    if (!agreed) return false;
+    result = {agreed->server, agreed->databases[parties().present()[0]],
+              std::move(agreed->catalog)};
+    return true;
+  }
+
+  Backoff backoff_;
+  VersionQuorum quorum_;
+};
+
+// One server's part: its description, those of the databases that this left out, and the link.
+class Surveyor {
+ public:
+  Surveyor(Parties& parties, size_t party, const LookupOptions& options)
+      : parties_(parties),
+        party_(party),
+        options_(options),
+        targets_{{options.database, options.partition}},
+        probe_(parties, party, options.preferences) {}
+
+  bool advance() {
+    for (; !targets_.empty(); targets_.pop_front()) {
+      if (!describe(targets_.front())) return false;
+      take(targets_.front(), std::exchange(call_, nullptr)->description());
+    }
+    const std::optional<Link> link = probe_.advance();
+    if (link) survey.link = *link;
+    return link.has_value();
+  }
+
+  ServerSurvey survey;
+
+ private:
+  bool describe(const Target& target) {
+    if (!backoff_) backoff_.emplace(parties_, options_.patience);
+    while (!backoff_->is_waiting()) {
+      if (!call_) call_ = parties_.start<DescribeCall>(party_, target.request());
+      try {
+        if (!call_->is_done()) return false;
+        backoff_.reset();
+        return true;
+      } catch (const Error& error) {
+        call_ = nullptr;
+        if (!backoff_->retry_after(error)) throw;
+      }
+    }
+    return false;
+  }
+
+  void take(const Target& target, const v1::DescribeResponse& description) {
+    if (std::exchange(has_description_, true)) {
+      bytes_ += survey.databases.emplace_back(target.find(description)).SpaceUsedLong();
+      require_budget(bytes_, options_.most_download_bytes);
+      return;
+    }
+    survey.description = description;
+    if (!target.name.empty() || target.partition) {
+      survey.databases = {target.find(description)};
+      return;
+    }
+    survey.databases.assign(description.databases().begin(), description.databases().end());
+    for (const std::string& name : description.other_databases()) targets_.push_back({name});
+  }
+
+  Parties& parties_;
+  size_t party_;
+  const LookupOptions& options_;
+  std::deque<Target> targets_;
+  std::optional<Backoff> backoff_;  // each description has the whole patience
+  std::shared_ptr<DescribeCall> call_;
+  bool has_description_ = false;
+  uint64_t bytes_ = 0;
+  LinkProbe probe_;
+};
+
+class SurveyTask final : public PartiesTask {
+ public:
+  SurveyTask(const Driver& driver, const LookupOptions& options)
+      : PartiesTask({driver, options.wait}), round_(parties()) {
+    while (surveyors.size() < parties().size()) {
+      surveyors.emplace_back(parties(), surveyors.size(), options);
+    }
+  }
+
+  std::deque<Surveyor> surveyors;
+
+ private:
+  bool step() override {
+    return round_.advance([&](size_t party) { return surveyors[party].advance(); },
+                          [](const Parties::Indices& done) { return !done.empty(); });
+  }
+
+  Round round_;
+};
+
+}  // namespace
+
+Described fetch_public_version(Driver& driver, const LookupOptions& options) {
+  VersionTask task(driver, options);
+  driver.run(task);
+  return std::move(task.result);
+}
+
+std::optional<Error> survey_servers(Driver& driver, const LookupOptions& options,
+                                    const std::function<void(size_t, const ServerSurvey&)>& take) {
+  SurveyTask task(driver, options);
+  driver.run(task);
+  Parties& parties = task.parties();
+  for (const size_t party : parties.present()) {
+    try {
+      take(party, task.surveyors[party].survey);
+    } catch (const Error& error) {
+      parties.leave_out(party, error);
+    }
+  }
+  try {
+    parties.require(parties.size());
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,34 @@
+// Reaching servers over gRPC.
+#pragma once
+
+#include <span>
+
+#include "client/core/driver.h"
+
+namespace blindfetch {
+
+struct ConnectionOptions {
+  // Another machine is reached over TLS unless plaintext is allowed. Loopback is not, unless `tls`
+  // or one of its PEM files is given.
+  bool allow_plaintext = false;
+  bool tls = false;
+  std::string authorities;  // empty for the system's
+  std::string certificate;
+  std::string key;
+
+  std::vector<std::string> tokens;  // none, or one for each server
+
+  // How long a server may take to describe itself, and to make progress in a stream.
+  std::chrono::milliseconds describe_timeout = std::chrono::seconds(15);
+  std::chrono::milliseconds stream_timeout = std::chrono::minutes(5);
+  // For all calls together, from the making of the driver.
+  std::optional<std::chrono::milliseconds> total_timeout;
+};
+
+// Returns a driver for servers given as HOST:PORT. It carries the calls to all of them on the
+// thread that calls `run`, and sends nothing before that. Throws kInput for a bad address,
+// credential or token, and for a list that names one server twice.
+std::unique_ptr<Driver> make_grpc_driver(std::span<const std::string> servers,
+                                         const ConnectionOptions& options = {});
+
+}  // namespace blindfetch
