@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bench/generated.h"
 #include "layouts/hashes/reader.h"
+#include "layouts/registry.h"
 
 namespace blindfetch::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "host/storage/database_writer.h"
-#include "layouts/array/reader.h"
+#include "layouts/array/builder.h"
 #include "layouts/ct_log/builder.h"
 #include "layouts/hashes/builder.h"
 

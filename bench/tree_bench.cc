@@ -5,8 +5,10 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
+#include "schemes/api/elements.h"
 #include "schemes/dj/tree/client.h"
 #include "schemes/dj/tree/evaluator.h"
+#include "schemes/dj/tree/params.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -54,11 +56,12 @@ void run_tree_bench(const TreeBench& options, bool json, std::ostream& out) {
   manifest.set_slot_size((options.modulus_bits / 8) - 1);
   manifest.set_slot_count(options.items);
   manifest.set_slots_per_lookup(1);
-  const auto params = tree::Params::choose(tree::kDj, manifest,
-                                           {.aggregation = 1,
-                                            .children = options.children,
-                                            .subtrees = 1,
-                                            .modulus_bits = options.modulus_bits});
+  const auto params =
+      tree::Params::choose(tree::kDj, manifest,
+                           {.given = {{kAggregationOption, 1},
+                                      {tree::kChildrenOption, options.children},
+                                      {tree::kSubtreesOption, 1},
+                                      {tree::kModulusBitsOption, options.modulus_bits}}});
   const Bytes items = generated(0, database_bytes(manifest));
   const ByteSource slots = ByteSource::viewing(items);
   const auto key = damgard_jurik::PrivateKey::generate(options.modulus_bits, params.levels());

@@ -8,6 +8,7 @@
 #include "client/grpc/driver.h"
 #include "client/include/blindfetch/client.h"
 #include "crypto/security.h"
+#include "layouts/registry.h"
 
 namespace blindfetch {
 namespace {

@@ -41,3 +41,11 @@ function(blindfetch_program name)
     target_compile_options(${name} PRIVATE -O0) # its time goes to compiling, and to its libraries
   endif()
 endfunction()
+
+# Sets `variable` to the folders that a registry names: the last argument of each of its lines.
+function(blindfetch_registered registry variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${registry})
+  file(STRINGS ${registry} folders REGEX "^BLINDFETCH_")
+  list(TRANSFORM folders REPLACE "^.*[(\"]([a-z0-9_/]+)\"?\\)$" "\\1")
+  set(${variable} ${folders} PARENT_SCOPE)
+endfunction()

@@ -59,6 +59,11 @@ struct Input {
   // A folder's name, or a file's without its extension and any .gz.
   std::string database_name() const;
 
+  // Gives up the open file. Throws as `refuse_folder` does if the input is a folder.
+  File take_file();
+  // Throws kInput, saying what a folder can be built into.
+  [[noreturn]] void refuse_folder() const;
+
   std::filesystem::path path;
   std::optional<File> file;  // none for a folder
 };

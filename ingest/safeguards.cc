@@ -1,35 +1,24 @@
 #include "ingest/safeguards.h"
 
 #include "base/text.h"
+#include "layouts/registry.h"
 
 namespace blindfetch {
 namespace {
 
 std::string difference(const v1::Manifest& earlier, const v1::Manifest& built) {
-  const auto change = [](std::string_view what, const auto& from, const auto& to) {
-    return concat("its ", what, " would go from ", from, " to ", to);
-  };
   if (built.record_count() < earlier.record_count() - (earlier.record_count() / 2)) {
-    return change("records", earlier.record_count(), built.record_count());
+    return describe_change("records", earlier.record_count(), built.record_count());
   }
   if (earlier.record_count() == 0) return "";  // there is nothing to lose
-  if (built.layout() != earlier.layout()) return change("layout", earlier.layout(), built.layout());
-  if (built.table().key_column() != earlier.table().key_column()) {
-    return change("key column", quote(earlier.table().key_column()),
-                  quote(built.table().key_column()));
-  }
-  if (const std::string& column = earlier.table().partition_column();
-      !column.empty() && built.table().partition_column() != column) {
-    return change("partition column", quote(column), quote(built.table().partition_column()));
-  }
-  if (built.array().record_size() != earlier.array().record_size()) {
-    return change("record size", earlier.array().record_size(), built.array().record_size());
-  }
-  if (built.hashes().algorithm() != earlier.hashes().algorithm()) {
-    return change("hashes", earlier.hashes().algorithm(), built.hashes().algorithm());
+  if (built.layout() != earlier.layout())
+    return describe_change("layout", earlier.layout(), built.layout());
+  if (const LayoutKind* kind = find_layout_kind(built);
+      kind != nullptr && kind->suspect_change != nullptr) {
+    if (std::string found = kind->suspect_change(earlier, built); !found.empty()) return found;
   }
   if (built.key_format() != earlier.key_format()) {
-    return change("key format", earlier.key_format(), built.key_format());
+    return describe_change("key format", earlier.key_format(), built.key_format());
   }
   return "";
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "host/storage/database_writer.h"
 #include "ingest/table_writer.h"
+#include "layouts/registry.h"
 #include "layouts/table/reader.h"
 
 namespace blindfetch {

@@ -1,8 +1,11 @@
+# A client needs only the readers.
 blindfetch_library(layouts
-  SOURCES layout.cc merkle.cc array/reader.cc ct_log/reader.cc files/reader.cc hashes/reader.cc
-          keys/doubtful_keys.cc keys/json_key.cc keys/key_format.cc keys/words.cc table/reader.cc
+  SOURCES layout.cc merkle.cc registry.cc keys/doubtful_keys.cc keys/json_key.cc keys/key_format.cc
+          keys/words.cc
   USES blindfetch_proto nlohmann_json::nlohmann_json PkgConfig::icu)
-blindfetch_library(layout_builders
-  SOURCES entry_sorter.cc ct_log/builder.cc files/builder.cc hashes/builder.cc table/builder.cc
-          table/shape.cc
-  USES blindfetch_layouts)
+blindfetch_library(layout_builders SOURCES entry_sorter.cc USES blindfetch_layouts)
+
+blindfetch_registered(${CMAKE_CURRENT_SOURCE_DIR}/registry.inc layouts)
+foreach(layout ${layouts})
+  add_subdirectory(${layout})
+endforeach()

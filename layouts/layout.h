@@ -17,7 +17,6 @@ namespace blindfetch {
 // A table record's cells, in the manifest's column order; or one cell that holds a JSON object; or
 // a hash and its count.
 using Record = std::vector<std::string>;
-std::vector<std::string> cell_names(const v1::Manifest& manifest);
 
 struct Answer {
   bool found = false;
@@ -49,9 +48,6 @@ class Layout {
   // never fails.
   virtual Answer resolve(std::string_view key, const ByteSource& contents) const = 0;
 };
-
-// Refuses a manifest with an unknown value (kInput) or one that contradicts itself (kVerification).
-std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest);
 
 // It rises with the hash, so sorted hashes fill the slots in order.
 inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {

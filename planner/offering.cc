@@ -50,6 +50,13 @@ bool fits(const std::optional<Candidate>& candidate, uint64_t room) {
   return candidate && (candidate->is_dynamic || candidate->estimate.resident_bytes <= room);
 }
 
+// Whether the operator has given an option that `xpir` takes, and so wants that scheme.
+bool is_for_xpir(const SchemeOptions& options) {
+  return options.dynamic || std::ranges::any_of(options.given, [](const OptionValue& given) {
+           return server_scheme_named("xpir").takes(*given.option);
+         });
+}
+
 // `lwe` shares its passes best and needs least memory, so `xpir` must be clearly ahead of it.
 std::optional<Candidate> main_option(Shortlist& list, const Link& link, uint64_t room,
                                      SchemeOptions& options) {
@@ -62,25 +69,13 @@ std::optional<Candidate> main_option(Shortlist& list, const Link& link, uint64_t
   if (!fits(best, room) || kLead * list.score(unprepared, link) < list.score(best, link)) {
     best = std::move(unprepared);
   }
-  std::optional<Candidate> lwe =
-      options.any_for_hypercubes() ? std::nullopt : list.weigh("lwe", options);
+  std::optional<Candidate> lwe = is_for_xpir(options) ? std::nullopt : list.weigh("lwe", options);
   if (fits(lwe, room) && (list.score(lwe, link) <= kLead * list.score(best, link) ||
                           list.score(lwe, link) - list.score(best, link) <= kLeadSeconds)) {
     return lwe;
   }
   options.dynamic = best && best->is_dynamic;
   return best;
-}
-
-std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy) {
-  const SchemeOptions& options = policy.options;
-  if (!policy.schemes.empty()) return policy.schemes;
-  if (options.party != 0 || options.field) return named_schemes({"goldberg"}, options);
-  if (options.depth) return named_schemes({"fold", "trivial"}, options);
-  if (options.children != 0 || options.subtrees != 0) {
-    return named_schemes({"dj", "trivial"}, options);
-  }
-  return {};
 }
 
 // Some schemes prepare many megabytes for the least of tables, and there may be a thousand
@@ -95,6 +90,19 @@ void drop_oversized(std::vector<ServerScheme>& schemes, Shortlist& list,
 
 }  // namespace
 
+std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy) {
+  const SchemeOptions& options = policy.options;
+  if (!policy.schemes.empty()) return policy.schemes;
+  if (options.party != 0) return named_schemes({"goldberg"}, options);
+  for (const SchemeOption* option : all_scheme_options()) {
+    if (!options.has(*option) || option->implies.empty()) continue;
+    std::vector<std::string> names{std::string(option->implies)};
+    if (!server_scheme_named(names[0]).several_parties) names.emplace_back("trivial");
+    return named_schemes(names, options);
+  }
+  return {};
+}
+
 Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest, uint64_t memory,
                          size_t partitions) {
   const Preferences& preferences = policy.preferences;
@@ -107,7 +115,7 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   const uint64_t bytes = database_bytes(manifest);
   const bool is_partition = partitions > 0;
   // A pool would be larger than such a partition, whose scan takes no time.
-  if (is_partition && bytes < 16 * kMiB) options.pool = 0;
+  if (is_partition && bytes < 16 * kMiB) options.may_precompute = false;
   Shortlist list(manifest, cost_model);
   std::vector<ServerScheme> named = schemes_named_by_options(policy);
   if (is_partition) drop_oversized(named, list, options, bytes, partitions);
@@ -134,7 +142,7 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   room = std::min(room, memory / 2);
   room -= main && !main->is_dynamic ? std::min(room, main->estimate.resident_bytes) : 0;
   std::vector<const char*> others;
-  if (!options.any_for_hypercubes()) others = {"seal"};
+  if (!is_for_xpir(options)) others = {"seal"};
   if (!others.empty() && bytes <= 4 * kMiB && !is_partition) others = {"seal", "paillier", "dj"};
   for (const char* name : others) {
     const std::optional<Candidate> candidate = list.weigh(name, options);

@@ -21,6 +21,10 @@ struct OfferPolicy {
   size_t databases = 1;                           // that the server has
 };
 
+// Returns the schemes that the operator has named, or that the options imply. If there are none,
+// `choose_offering` picks some for each database.
+std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy);
+
 // `memory` is what the server's devices can hold. For a partition, `partitions` is how many its
 // table has. One may be so small that it is best downloaded on any link, and is then offered under
 // `trivial` alone.

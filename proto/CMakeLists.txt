@@ -1,7 +1,8 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
-set(protos chunks filter fold goldberg hybrid hypercube lwe manifest pir tree)
+file(GLOB protos CONFIGURE_DEPENDS blindfetch/v1/*.proto)
+list(TRANSFORM protos REPLACE "^.*/(.+)[.]proto$" "\\1")
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.cc" OUTPUT_VARIABLE messages)
 list(TRANSFORM protos REPLACE ".+" "${generated}/blindfetch/v1/\\0.pb.h" OUTPUT_VARIABLE headers)
 list(TRANSFORM protos REPLACE ".+" "blindfetch/v1/\\0.proto")

@@ -1,6 +1,6 @@
 # Client and server halves are separate libraries that share only parameters and messages.
 blindfetch_library(scheme_common
-  SOURCES api/cost_model.cc api/offers.cc rlwe/common/work.cc
+  SOURCES api/cost_model.cc api/offers.cc api/options.cc rlwe/common/work.cc
   USES blindfetch_crypto blindfetch_framing)
 blindfetch_library(scheme_clients
   SOURCES api/client_stream.cc api/schedule.cc api/scheme_client.cc api/threat_model.cc
@@ -14,9 +14,7 @@ foreach(folder dj/tree multiserver/chunks multiserver/rows rlwe/eval_keys rlwe/h
   add_subdirectory(${folder})
 endforeach()
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS registry.inc)
-file(STRINGS registry.inc folders REGEX "^BLINDFETCH_SCHEME")
-list(TRANSFORM folders REPLACE ".*\"(.*)\".*" "\\1")
+blindfetch_registered(${CMAKE_CURRENT_SOURCE_DIR}/registry.inc folders)
 foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()

@@ -51,8 +51,7 @@ void read_through(const Database& database) {
 DatabaseLoader::DatabaseLoader(const ServeOptions& options) : policy_(options.policy()) {
   // A client tells parties apart by their numbers, and so knows one server at two addresses.
   if (options.scheme_options.party == 0 &&
-      (options.scheme_options.field ||
-       std::ranges::any_of(policy_.schemes, &ServerScheme::several_parties))) {
+      std::ranges::any_of(schemes_named_by_options(policy_), &ServerScheme::several_parties)) {
     fail(ErrorKind::kInput, "a scheme of several parties needs --party I/N, to say which this is");
   }
   bool any_input = false;
@@ -139,7 +138,7 @@ void DatabaseLoader::prepare_share(Batcher& batcher, const std::string& name,
   }
   if (!served->manifest.version().empty()) read_through(*database);
   OfferPolicy policy = policy_;
-  policy.options.pool = 0;  // rank 0 keeps the pairs
+  policy.options.may_precompute = false;  // rank 0 keeps what is precomputed
   DatabaseRegistry(batcher).publish(name, database, policy, served->cache_folder);
   served->manifest = database->manifest();
 }

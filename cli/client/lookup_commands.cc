@@ -17,6 +17,7 @@
 #include "client/core/password.h"
 #include "client/core/proofs.h"
 #include "crypto/secret_random.h"
+#include "layouts/registry.h"
 
 namespace blindfetch {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "layouts/registry.h"
 #include "layouts/table/reader.h"
 #include "proto/base64.h"
 

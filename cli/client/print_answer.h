@@ -10,11 +10,6 @@ namespace blindfetch {
 
 using Write = std::function<void(std::string_view)>;
 
-// If not, its answers are bytes or proofs.
-inline bool has_records(const v1::Manifest& manifest) {
-  return manifest.has_table() || manifest.has_hashes();
-}
-
 // A JSON record is passed on as it was written, so no number is rounded or respelled.
 std::string record_json(const v1::Manifest& manifest, const Record& record);
 

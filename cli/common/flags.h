@@ -49,16 +49,23 @@ auto* add_number(App& command, const std::string& name, double least, double mos
       });
 }
 
+template <class App>
+auto* add_size_function(App& command, const std::string& name,
+                        const std::function<void(uint64_t)>& set, const std::string& help,
+                        uint64_t least) {
+  return command.add_option(name)->description(help)->type_name("SIZE")->each(
+      [name, least, set](const std::string& text) {
+        const uint64_t bytes = parse_size(text, name);
+        if (bytes < least) fail(ErrorKind::kInput, name, " must be at least ", format_size(least));
+        set(bytes);
+      });
+}
+
 // `Size` is uint64_t, or an optional one.
 template <class App, class Size>
 auto* add_size(App& command, const std::string& name, Size& size, const std::string& help,
                uint64_t least = 0) {
-  return command.add_option(name)->description(help)->type_name("SIZE")->each(
-      [name, least, &size](const std::string& text) {
-        const uint64_t bytes = parse_size(text, name);
-        if (bytes < least) fail(ErrorKind::kInput, name, " must be at least ", format_size(least));
-        size = bytes;
-      });
+  return add_size_function(command, name, [&size](uint64_t bytes) { size = bytes; }, help, least);
 }
 
 template <class App, class Duration>

@@ -5,8 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "layouts/keys/key_format.h"
-#include "layouts/table/reader.h"
+#include "layouts/registry.h"
 
 namespace blindfetch {
 namespace {
@@ -87,27 +86,6 @@ std::string bytes_text(const Candidate& candidate) {
                 candidate.is_own ? ", with this client's parameters" : "");
 }
 
-std::string contents_line(const v1::Manifest& manifest) {
-  if (manifest.has_array()) {
-    return concat(manifest.record_count(), " of ", format_size(manifest.array().record_size()));
-  }
-  if (manifest.has_files()) {
-    return concat(manifest.record_count(), manifest.record_count() == 1 ? " file, " : " files, ",
-                  format_size(manifest.files().file_bytes()), ", in a catalog of ",
-                  format_size(manifest.catalog_bytes()));
-  }
-  if (manifest.has_ct_log()) {
-    return concat(manifest.record_count(), manifest.record_count() == 1 ? " leaf" : " leaves");
-  }
-  if (manifest.has_hashes()) {
-    return concat(manifest.record_count(), ' ', manifest.hashes().algorithm(), " hashes");
-  }
-  if (!manifest.has_table()) return concat(manifest.record_count());
-  return concat(manifest.record_count(), " under ", manifest.table().key_count(),
-                manifest.key_format() == kWordFormat ? " words, " : " keys, ",
-                format_size(manifest.table().record_bytes()));
-}
-
 }  // namespace
 
 Line weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
@@ -139,32 +117,15 @@ Json Summary::json() const {
             {"slot_size", manifest.slot_size()},
             {"slot_count", manifest.slot_count()},
             {"slots_per_lookup", manifest.slots_per_lookup()}};
-  if (manifest.has_array()) json["record_size"] = manifest.array().record_size();
-  if (manifest.has_files()) {
-    json["record_bytes"] = manifest.files().file_bytes();
-    json["catalog_bytes"] = manifest.catalog_bytes();
-  }
-  if (manifest.has_ct_log()) {
-    json["root_hash"] = to_hex(bytes_of(manifest.ct_log().root_hash()));
-    json["catalog_bytes"] = manifest.catalog_bytes();
-  }
-  if (manifest.has_table()) {
-    const v1::TableLayout& table = manifest.table();
-    json["key_column"] = table.key_column();
-    json["columns"] = std::vector<std::string>(table.columns().begin(), table.columns().end());
-    json["key_count"] = table.key_count();
-    json["record_bytes"] = table.record_bytes();
-    if (!table.on_duplicate().empty()) json["on_duplicate"] = table.on_duplicate();
-    if (table.max_value() != 0) json["max_value"] = table.max_value();
+  const LayoutDescription contents = describe_layout(manifest);
+  for (const auto& [name, value] : contents.members) {
+    json[name] = std::visit([](const auto& held) { return Json(held); }, value);
   }
   if (database.party() != 0) {
     json["party"] = database.party();
     json["parties"] = database.parties();
   }
-  if (manifest.has_hashes()) json["algorithm"] = manifest.hashes().algorithm();
-  if (!manifest.table().partition_column().empty()) {
-    json["partition_column"] = manifest.table().partition_column();
-  }
+  if (!contents.partition_column.empty()) json["partition_column"] = contents.partition_column;
   if (manifest.has_partitions()) json["partitions"] = manifest.partitions().count();
   if (database.has_partition()) json["partition"] = database.partition();
   if (cost_model) {
@@ -187,14 +148,10 @@ std::string Summary::text() const {
   };
   row("version", to_hex(bytes_of(manifest.version())));
   row("layout", manifest.layout());
-  row("records", contents_line(manifest));
-  if (manifest.has_ct_log()) row("root", to_hex(bytes_of(manifest.ct_log().root_hash())));
-  if (manifest.has_table()) {
-    const v1::TableLayout& table = manifest.table();
-    row("key", table.key_column(), " (", manifest.key_format(), ')');
-    if (table.record_format() == table::kCells) row("columns", join(table.columns()));
-  }
-  const std::string& column = manifest.table().partition_column();
+  const LayoutDescription contents = describe_layout(manifest);
+  row("records", contents.records);
+  for (const auto& [label, value] : contents.lines) row(label, value);
+  const std::string& column = contents.partition_column;
   if (manifest.has_partitions()) {
     row("parts", manifest.partitions().count(), " by ", column, ", which take ",
         format_size(manifest.partitions().slot_bytes()), " more");

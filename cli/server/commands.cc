@@ -13,6 +13,7 @@
 #include "cli/common/summary.h"
 #include "host/storage/database.h"
 #include "ingest/safeguards.h"
+#include "layouts/registry.h"
 #include "schemes/api/scheme_server.h"
 #include "server/cache_folder.h"
 

@@ -15,6 +15,7 @@
 #include "cli/server/scheme_flags.h"
 #include "cli/server/service_flags.h"
 #include "cli/server/signals.h"
+#include "layouts/registry.h"
 #include "schemes/api/threat_model.h"
 
 namespace blindfetch {
@@ -58,11 +59,13 @@ void add_record_options(CLI::App& command, BuildOptions& options) {
 }
 
 void add_build_options(CLI::App& command, BuildOptions& options) {
+  std::vector<std::string> layouts;
+  for (const LayoutKind& kind : layout_kinds()) layouts.emplace_back(kind.name);
   command
       .add_option("--layout", options.layout,
                   "Default: files for a folder, array with --record-size, ct-log for get-entries "
                   "JSON, hashes for a Pwned Passwords list, else table")
-      ->check(CLI::IsMember({"table", "hashes", "array", "files", "ct-log"}));
+      ->check(CLI::IsMember(layouts));
   command.add_option("--key", options.key, "A table's key; the first column by default")
       ->type_name("COLUMN");
   command.add_option("--keywords", options.keywords, "Instead, find a record by each word of this")

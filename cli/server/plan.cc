@@ -6,6 +6,7 @@
 #include "cli/common/summary.h"
 #include "cli/server/commands.h"
 #include "layouts/layout.h"
+#include "layouts/registry.h"
 #include "server/calibration.h"
 #include "server/source.h"
 

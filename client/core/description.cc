@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "layouts/keys/key_format.h"
 #include "layouts/layout.h"
+#include "layouts/registry.h"
 
 namespace blindfetch {
 namespace {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "layouts/registry.h"
 #include "proto/canonical.h"
 
 namespace blindfetch {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "layouts/layout.h"
+#include "layouts/registry.h"
 #include "proto/canonical.h"
 
 namespace blindfetch {

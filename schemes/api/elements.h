@@ -6,8 +6,14 @@
 #include <algorithm>
 
 #include "proto/manifest.h"
+#include "schemes/api/options.h"
 
 namespace blindfetch {
+
+inline constexpr SchemeOption kAggregationOption{
+    .flag = "--aggregation", .help = "Slots that are fetched as one", .most = uint64_t{1} << 32U};
+inline constexpr SchemeOption kDimensionsOption{
+    .flag = "--dimensions", .help = "The depth of recursion", .most = 4};
 
 inline uint64_t element_count(const v1::Manifest& manifest, uint64_t aggregation) {
   return ((manifest.slot_count() - manifest.slots_per_lookup()) / aggregation) + 1;

@@ -5,6 +5,27 @@
 #include "base/text.h"
 
 namespace blindfetch {
+namespace {
+
+std::vector<std::string_view> names_where(const std::function<bool(const ServerScheme&)>& test) {
+  std::vector<std::string_view> names;
+  for (const ServerScheme& scheme : server_schemes()) {
+    if (test(scheme)) names.push_back(scheme.name);
+  }
+  return names;
+}
+
+void require_taker(const std::vector<std::string>& named, std::string_view flag,
+                   const std::vector<std::string_view>& takers) {
+  if (named.empty() || std::ranges::find_first_of(named, takers) != named.end()) return;
+  if (takers.size() == 1) {
+    fail(ErrorKind::kInput, flag, " applies to ", takers[0], "; name it in --scheme");
+  }
+  fail(ErrorKind::kInput, flag, " applies to ", join(std::span(takers).first(takers.size() - 1)),
+       " and ", takers.back(), "; name one of them in --scheme");
+}
+
+}  // namespace
 
 void require_on_offer(std::string_view scheme, const std::function<bool()>& matches) {
   try {
@@ -32,10 +53,27 @@ std::span<const ServerScheme> server_schemes() {
   return kAll;
 }
 
+bool ServerScheme::takes(const SchemeOption& option, const SchemeOptions& given) const {
+  return std::ranges::count(options(given), &option) > 0;
+}
+
 std::vector<std::string_view> scheme_names() {
-  std::vector<std::string_view> names;
-  for (const ServerScheme& scheme : server_schemes()) names.push_back(scheme.name);
-  return names;
+  return names_where([](const ServerScheme& /*scheme*/) { return true; });
+}
+
+OptionList all_scheme_options() {
+  OptionList all;
+  for (const ServerScheme& scheme : server_schemes()) {
+    for (const SchemeOption* option : scheme.options({})) {
+      if (std::ranges::count(all, option) == 0) all.push_back(option);
+    }
+  }
+  return all;
+}
+
+std::vector<std::string_view> schemes_taking(const SchemeOption& option,
+                                             const SchemeOptions& given) {
+  return names_where([&](const ServerScheme& scheme) { return scheme.takes(option, given); });
 }
 
 const ServerScheme& server_scheme_named(std::string_view name) {
@@ -53,32 +91,13 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
       schemes.push_back(server_scheme_named(name));
     }
   }
-  const auto require_taker = [&](bool given, std::string_view flags,
-                                 const std::vector<std::string_view>& takers) {
-    if (!given || names.empty() || std::ranges::find_first_of(names, takers) != names.end()) return;
-    if (takers.size() == 1)
-      fail(ErrorKind::kInput, flags, " to ", takers[0], "; name it in --scheme");
-    fail(ErrorKind::kInput, flags, " to ", join(std::span(takers).first(takers.size() - 1)),
-         " and ", takers.back(), "; name one of them in --scheme");
-  };
-  require_taker(options.dynamic || options.plaintext_bits != 0,
-                "--dynamic and --plaintext-bits apply", {"xpir", "seal"});
-  require_taker(options.dimensions != 0, "--dimensions applies", {"xpir", "seal", "paillier"});
-  require_taker(options.aggregation != 0, "--aggregation applies",
-                {"xpir", "seal", "fold", "paillier", "dj"});
-  require_taker(options.depth.has_value(), "--depth applies", {"fold"});
-  require_taker(options.children != 0 || options.subtrees != 0, "--children and --subtrees apply",
-                {"dj"});
-  require_taker(options.field.has_value(), "--field applies", {"goldberg"});
-  std::vector<std::string_view> of_parties = scheme_names();
-  std::erase_if(of_parties, [](auto name) { return !server_scheme_named(name).several_parties; });
-  require_taker(options.party != 0, "--party applies", of_parties);
-  require_taker(options.outer || options.inner || options.block_bytes,
-                "--outer, --inner and --block-size apply", {"hybrid"});
-  const std::string_view hybrid =
-      options.outer.value_or("cip") == "cip" ? "hybrid" : "hybrid over cip";
-  require_taker(options.held_chunks != 0, "--chunks applies", {"cip", "raid", hybrid});
-  require_taker(options.pool.has_value(), "--pool applies", {"cip", hybrid});
+  if (options.dynamic)
+    require_taker(names, "--dynamic", names_where(&ServerScheme::can_be_dynamic));
+  if (options.party != 0)
+    require_taker(names, "--party", names_where(&ServerScheme::several_parties));
+  for (const SchemeOption* option : all_scheme_options()) {
+    if (options.has(*option)) require_taker(names, option->flag, schemes_taking(*option, options));
+  }
   return schemes;
 }
 

@@ -105,11 +105,16 @@ struct ServerContext {
   bool for_one_stream = false;
 };
 
+using OptionList = std::vector<const SchemeOption*>;
+
+// A scheme's entry in the server's registry. Its folder defines `server_scheme()` to return it.
 struct ServerScheme {
   std::string_view name;
   uint32_t revision;
-  // The parameters for a database. Refuses a shape that the scheme cannot serve, with the reason.
+  // Returns the serialized parameters for a database. Throws kInput, with the reason, for a shape
+  // that the scheme cannot serve.
   std::string (*propose)(const v1::Manifest& manifest, const SchemeOptions& options);
+  // Prepares the context's database for parameters that `propose` gave.
   std::unique_ptr<SchemeServer> (*prepare)(const ServerContext& context,
                                            std::string_view parameters);
   bool several_parties = false;
@@ -119,15 +124,37 @@ struct ServerScheme {
   std::unique_ptr<BlockServer> (*prepare_for_blocks)(const ServerContext& context,
                                                      const v1::Manifest& block,
                                                      std::string_view parameters) = nullptr;
+  // Whether it heeds SchemeOptions::dynamic.
+  bool can_be_dynamic = false;
+  // Returns the options that it takes, which may depend on those that are given. With none given,
+  // it returns all that it ever takes.
+  OptionList (*options)(const SchemeOptions& given) = [](const SchemeOptions&) {
+    return OptionList();
+  };
 
+  // Returns the offer that has the parameters from `propose`.
   v1::Offer offer(const v1::Manifest& manifest, const SchemeOptions& options = {}) const;
+
+  // Returns whether `options` lists this one.
+  bool takes(const SchemeOption& option, const SchemeOptions& given = {}) const;
 };
 
+// Returns the schemes of registry.inc, in its order.
 std::span<const ServerScheme> server_schemes();
 std::vector<std::string_view> scheme_names();
+
+// Returns the scheme of this name. Throws kInput, with the names that there are, if there is none.
 const ServerScheme& server_scheme_named(std::string_view name);
 
-// Each name once. Refuses options that none of these schemes takes.
+// Returns the options that some scheme takes, each once.
+OptionList all_scheme_options();
+
+// Returns the names of the schemes that take an option.
+std::vector<std::string_view> schemes_taking(const SchemeOption& option,
+                                             const SchemeOptions& given = {});
+
+// Returns the schemes of these names, each once. Throws kInput for an option that none of them
+// takes.
 std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
                                         const SchemeOptions& options);
 

@@ -117,12 +117,13 @@ class Client final : public SchemeClient {
 }  // namespace
 
 ClientScheme client_scheme() {
-  return {kName, kRevision,
-          [](const v1::Manifest& manifest, std::string_view parameters,
-             const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
+  return {.name = kName,
+          .revision = kRevision,
+          .make = [](const v1::Manifest& manifest, std::string_view parameters,
+                     const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(manifest, Params::parse(manifest, parameters));
           },
-          kLattices};
+          .assumption = kLattices};
 }
 
 }  // namespace blindfetch::lwe

@@ -31,7 +31,7 @@ void check_queries(const Params& params, ByteView message) {
 Evaluator::Evaluator(const DeviceContext& device_context,
                      const std::shared_ptr<const Database>& database, const Params& params,
                      std::span<const Stripe> stripes)
-    : device_(device_context.memory_manager.device()),
+    : StripedEvaluator(device_context),
       params_(params),
       ring_(device_, ring()),
       powers_of_256_(
@@ -40,8 +40,8 @@ Evaluator::Evaluator(const DeviceContext& device_context,
       device_context, (params.rows() + kPackingRows) * params.columns() / device_context.devices);
   std::vector<Stripe> all_ranges;
   for (const Stripe& stripe : stripes) {
-    Part& part = stripes_.emplace_back(
-        Part{stripe, {device_context.memory_manager, database, slot_view(params), stripe}});
+    PreparedStripe& part = stripes_.emplace_back(PreparedStripe{
+        stripe, {device_context.memory_manager, database, slot_view(params), stripe}});
     part.tiles = part.data.tiles();
     part.ranges = cut_stripes(stripe.columns, kDegree, tile_bytes / kPackingRows, 1);
     for (const Stripe& range : part.ranges) {
@@ -52,7 +52,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
       device_context,
       packing_spec(device_context.memory_manager, database, params, all_ranges, tile_bytes));
   size_t next = 0;
-  for (Part& part : stripes_) {
+  for (PreparedStripe& part : stripes_) {
     part.last_digits.reserve(device_, part.stripe.columns / kDegree * kFactorWords);
     for (const Stripe& range : part.ranges) {
       const ByteView metadata = packing.all_metadata[next];
@@ -63,8 +63,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
     }
     device_.wait();
   }
-  max_batch_ =
-      std::clamp<size_t>(device_context.memory_manager.work_bytes() / least_work_bytes(), 1, 1024);
+  fit_batch(device_context.memory_manager.work_bytes(), least_work_bytes(), 1024);
 }
 
 // A seat, our scratch, and the product's own for a tile.
@@ -79,7 +78,7 @@ size_t Evaluator::state_words(size_t stripe) const {
 
 void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
                               const BatchState& batch_state) {
-  const Part& part = stripes_[stripe];
+  const PreparedStripe& part = stripes_[stripe];
   const RingView& ring = ring_.view();
   const size_t batch = batch_state.count;
   const size_t groups = part.stripe.columns / kDegree;
@@ -114,7 +113,7 @@ void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
 
 void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
-  const Part& part = stripes_[stripe];
+  const PreparedStripe& part = stripes_[stripe];
   const auto [words, stride] = batch_state.words;
   uint32_t* sums = words + sums_start();
   if (tile < part.data.tiles().size()) {

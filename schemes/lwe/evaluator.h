@@ -3,6 +3,7 @@
 
 #include "host/memory/slot_tiles.h"
 #include "kernels/buffer.h"
+#include "schemes/api/striped_evaluator.h"
 #include "schemes/lwe/prepare.h"
 
 namespace blindfetch::lwe {
@@ -10,7 +11,17 @@ namespace blindfetch::lwe {
 // Refuses anything but whole queries with reduced keys.
 void check_queries(const Params& params, ByteView message);
 
-class Evaluator final : public Workload {
+// What is kept for one stripe.
+struct PreparedStripe {
+  Stripe stripe;
+  SlotTiles data;
+  Tiles tiles;                   // those of the data, and then of the packing rows
+  std::vector<Stripe> ranges;    // the columns of each of the latter
+  Buffer<uint32_t> last_digits;  // a factor for each group of columns
+  Bytes mask;
+};
+
+class Evaluator final : public StripedEvaluator<PreparedStripe> {
  public:
   Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
             const Params& params, std::span<const Stripe> stripes);
@@ -18,10 +29,8 @@ class Evaluator final : public Workload {
   // A stripe's share of the preamble, which is the first half of every reply.
   Bytes metadata(size_t stripe) const override { return stripes_[stripe].mask; }
 
-  size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;
   size_t state_words(size_t stripe) const override;
-  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
   void begin_queries(size_t stripe, std::span<const Query> queries,
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -29,24 +38,12 @@ class Evaluator final : public Workload {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  struct Part {
-    Stripe stripe;
-    SlotTiles data;
-    Tiles tiles;                   // those of the data, and then of the packing rows
-    std::vector<Stripe> ranges;    // the columns of each of the latter
-    Buffer<uint32_t> last_digits;  // a factor for each group of columns
-    Bytes mask;
-  };
-
   // A seat has a word for each packing row and each row of data, and then a sum for each column.
   size_t sums_start() const { return round_up(kPackingRows + params_.rows(), 16); }
 
-  Device& device_;
   Params params_;
   DeviceRing ring_;
   Buffer<uint32_t> powers_of_256_;
-  std::vector<Part> stripes_;
-  size_t max_batch_;
 
   // Scratch, sized by the most queries that have boarded or finished at once.
   Buffer<uint8_t> packed_;

@@ -46,7 +46,10 @@ class Server final : public SchemeServer {
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName, kRevision,
+  return {
+      .name = kName,
+      .revision = kRevision,
+      .propose =
           [](const v1::Manifest& manifest, const SchemeOptions& options) {
             if (options.security > kSecurity) {
               fail(ErrorKind::kInput, "lwe has ", kSecurity, "-bit security only; for --security ",
@@ -55,10 +58,10 @@ ServerScheme server_scheme() {
             return Params::choose(manifest, options.cost_model.get(), options.most_resident_bytes)
                 .serialize();
           },
-          [](const ServerContext& context,
-             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
-            return std::make_unique<Server>(context, parameters);
-          }};
+      .prepare = [](const ServerContext& context,
+                    std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+        return std::make_unique<Server>(context, parameters);
+      }};
 }
 
 }  // namespace blindfetch::lwe

@@ -57,10 +57,11 @@ class Client final : public SchemeClient {
 }  // namespace
 
 ClientScheme client_scheme() {
-  return {kName, kRevision,
-          [](const v1::Manifest& manifest, std::string_view, const ThreatModel&)
+  return {.name = kName,
+          .revision = kRevision,
+          .make = [](const v1::Manifest& manifest, std::string_view, const ThreatModel&)
               -> std::unique_ptr<SchemeClient> { return std::make_unique<Client>(manifest); },
-          "whatever the server does"};
+          .assumption = "whatever the server does"};
 }
 
 }  // namespace blindfetch::trivial

@@ -50,10 +50,11 @@ class Server final : public SchemeServer {
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName, kRevision, [](const v1::Manifest&, const SchemeOptions&) { return std::string(); },
-          [](const ServerContext& context, std::string_view) -> std::unique_ptr<SchemeServer> {
-            return std::make_unique<Server>(context);
-          }};
+  return {.name = kName,
+          .revision = kRevision,
+          .propose = [](const v1::Manifest&, const SchemeOptions&) { return std::string(); },
+          .prepare = [](const ServerContext& context, std::string_view)
+              -> std::unique_ptr<SchemeServer> { return std::make_unique<Server>(context); }};
 }
 
 }  // namespace blindfetch::trivial

@@ -183,7 +183,7 @@ TEST_F(PartyPrograms, OptionsOfTheXorSchemesAreChecked) {
   refused({"--scheme", "cip", "--party", "1/2", "--security", "192"}, "128-bit");
   refused({"--party", "1/2", "--pool", "8"}, "--pool applies to cip");
   refused({"--scheme", "hybrid", "--outer", "goldberg", "--chunks", "2"}, "hybrid over cip");
-  refused({"--scheme", "cip", "--party", "1/2", "--inner", "xpir"}, "apply to hybrid");
+  refused({"--scheme", "cip", "--party", "1/2", "--inner", "xpir"}, "applies to hybrid");
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ TEST_F(ServerProgram, RefusesToStartWrongly) {
   expect_error(serve({input_, "--max-queue", "1MiB"}), 2, "at least 256 MiB");
   expect_error(serve({input_, "--security", "100"}), 2, "--security");
   expect_error(serve({input_, "--scheme", "lwe", "--security", "192"}), 2, "choose xpir or seal");
-  expect_error(serve({input_, "--scheme", "lwe", "--dynamic"}), 2, "apply to xpir and seal");
+  expect_error(serve({input_, "--scheme", "lwe", "--dynamic"}), 2, "applies to xpir and seal");
   expect_error(serve({input_, "--scheme", "seal", "--dimensions", "4"}), 2, "from 1 to 3");
   expect_error(serve({input_, "--scheme", "seal", "--plaintext-bits", "21", "--aggregation", "1"}),
                2, "fail to decode");

@@ -5,6 +5,7 @@
 
 #include "blindfetch/v1/goldberg.pb.h"
 #include "schemes/api/threat_model.h"
+#include "schemes/multiserver/goldberg/params.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_parties.h"
@@ -27,7 +28,7 @@ class SeveralParties : public ::testing::Test, protected LocalParties {
 
 TEST_F(SeveralParties, LiarsAreNamedInEveryField) {
   for (const char* field : {"gf256", "gf65536", "prime"}) {
-    start(7, {.field = field});
+    start(7, {.given = {{goldberg::kFieldOption, field}}});
     EXPECT_THAT(expect_right().liars, IsEmpty());
     lie(0, 1);
     lie(5, 1);
@@ -112,7 +113,7 @@ TEST_F(SeveralParties, ThoseThatDescribeSomethingElseGetNoShare) {
   servers[1].on_describe = [](v1::DescribeResponse& description) {
     description.mutable_databases(0)->mutable_manifest()->mutable_table()->set_columns(1, "other");
   };
-  servers[2].publish(database, {"goldberg"}, {.field = "prime"});
+  servers[2].publish(database, {"goldberg"}, {.given = {{goldberg::kFieldOption, "prime"}}});
   servers[3].on_describe = [](v1::DescribeResponse& description) {
     change_parameters<v1::GoldbergParameters>(description,
                                               [](auto& message) { message.set_slots_per_row(0); });

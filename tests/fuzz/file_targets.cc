@@ -12,6 +12,7 @@
 #include "filter/selector.h"
 #include "filter/stream_filter.h"
 #include "host/storage/file_format.h"
+#include "layouts/registry.h"
 #include "proto/base64.h"
 #include "rpc/credentials.h"
 #include "schemes/api/cost_model.h"

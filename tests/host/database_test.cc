@@ -6,6 +6,7 @@
 #include "client/core/password.h"
 #include "host/storage/database_writer.h"
 #include "ingest/update.h"
+#include "layouts/registry.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

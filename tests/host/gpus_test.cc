@@ -7,6 +7,7 @@
 #include "kernels/buffer.h"
 #include "kernels/cuda/cuda_device.h"
 #include "kernels/open_device.h"
+#include "schemes/api/elements.h"
 #include "tests/emulation/cuda/control.h"
 #include "tests/support/devices.h"
 #include "tests/support/errors.h"
@@ -43,7 +44,7 @@ class Gpus : public ::testing::Test {
 
   std::string records_ = random_bytes(24 * kRecord);
   SharedDatabase database_ = build_array(records_, kRecord);
-  SchemeOptions flat_{.dimensions = 1, .aggregation = 1};
+  SchemeOptions flat_{.given = {{kDimensionsOption, 1}, {kAggregationOption, 1}}};
 };
 
 TEST_F(Gpus, SlotsStreamFromEveryPlaceWithCopiesBesideProducts) {

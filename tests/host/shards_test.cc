@@ -4,6 +4,7 @@
 #include "host/shards/follower.h"
 #include "host/shards/leader.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/multiserver/cip/params.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_ranks.h"
@@ -46,7 +47,8 @@ class Sharded : public ::testing::Test {
   }
 
   static OfferPolicy policy(const std::string& scheme, size_t rank = 0, uint32_t party = 1) {
-    OfferPolicy policy{{server_scheme_named(scheme)}, {.pool = rank == 0 ? 4 : 0}};
+    OfferPolicy policy{{server_scheme_named(scheme)},
+                       {.may_precompute = rank == 0, .given = {{cip::kPoolOption, 4}}}};
     if (policy.schemes[0].numbered_parties) {
       policy.options.party = party;
       policy.options.parties = 2;

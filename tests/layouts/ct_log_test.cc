@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "layouts/registry.h"
 #include "proto/base64.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

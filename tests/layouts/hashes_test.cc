@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "client/core/password.h"
 #include "layouts/hashes/reader.h"
+#include "layouts/registry.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "layouts/registry.h"
 #include "layouts/table/reader.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"

@@ -8,7 +8,13 @@
 #include "base/text.h"
 #include "crypto/field.h"
 #include "kernels/cpu/dispatch.h"
+#include "schemes/api/elements.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/dj/tree/params.h"
+#include "schemes/multiserver/goldberg/params.h"
+#include "schemes/multiserver/hybrid/params.h"
+#include "schemes/multiserver/rows/shape.h"
+#include "schemes/rlwe/fold/params.h"
 #include "schemes/rlwe/seal/params.h"
 #include "schemes/rlwe/xpir/params.h"
 #include "tests/schemes/samples.h"
@@ -57,7 +63,7 @@ class Conformance : public ::testing::Test {
   void works_in_the_narrowest_stripes() {
     const Sample sample = array_sample(random_bytes(size_t{9} * 4000), 4000, {8});
     SchemeOptions options{.stripe_output_bytes = 1};
-    if (scheme_ == "hybrid") options.block_bytes = 8 * kKiB;
+    if (scheme_ == "hybrid") options.set({hybrid::kBlockSizeOption, 8 * kKiB});
     gives_right_answers(sample, options);
   }
 
@@ -153,10 +159,9 @@ class Conformance : public ::testing::Test {
   void no_spoiled_slot_singles_a_key_out() {
     const SharedDatabase honest = build("t.csv", numbered_csv(40), {.slot_size = 64});
     const uint64_t slots = honest->manifest().slot_count();
-    SchemeOptions options{.slots_per_row = slots};
-    if (std::set<std::string>{"xpir", "seal", "fold", "paillier", "dj"}.contains(scheme_)) {
-      options.aggregation = slots;
-    }
+    SchemeOptions options{.given = {{rows::kSlotsPerRowOption, slots}}};
+    if (server_scheme_named(scheme_).takes(kAggregationOption))
+      options.set({kAggregationOption, slots});
     const auto spoil = [](ByteSpan contents) { std::ranges::fill(contents, 0xFF); };
     for (const bool has_valid_check : {false, true}) {
       File file = File::temporary();
@@ -263,23 +268,27 @@ void add_hypercube_cases(const hypercube::Variant& scheme, const Add& add) {
   for (size_t count = 1; count <= scheme.most_dimensions; ++count) {
     const std::string depth = concat("_in_", count, "_dimensions");
     // 1,001 is no square and no cube.
-    with("all_of_1001" + depth, Effort::kLarge, {.dimensions = count, .aggregation = 3},
+    with("all_of_1001" + depth, Effort::kLarge,
+         {.given = {{kDimensionsOption, count}, {kAggregationOption, 3}}},
          [] { return every_record(1001, 9); });
-    with("some_of_1001" + depth, Effort::kLarge, {.dimensions = count, .aggregation = 1},
-         some_of(1001, 300));
+    with("some_of_1001" + depth, Effort::kLarge,
+         {.given = {{kDimensionsOption, count}, {kAggregationOption, 1}}}, some_of(1001, 300));
     with("some_of_11" + depth, count == 2 ? Effort::kBrief : Effort::kSmall,
-         {.dimensions = count, .aggregation = 1}, some_of(11, 300));
+         {.given = {{kDimensionsOption, count}, {kAggregationOption, 1}}}, some_of(11, 300));
     with("dynamic" + depth, Effort::kLarge,
-         {.dimensions = count, .aggregation = 1, .dynamic = true}, some_of(150, 60000));
+         {.dynamic = true, .given = {{kDimensionsOption, count}, {kAggregationOption, 1}}},
+         some_of(150, 60000));
   }
   with("dynamic_in_narrow_stripes", Effort::kSmall,
-       {.stripe_output_bytes = 1, .dimensions = 2, .aggregation = 1, .dynamic = true},
+       {.stripe_output_bytes = 1,
+        .dynamic = true,
+        .given = {{kDimensionsOption, 2}, {kAggregationOption, 1}}},
        some_of(7, 20000));
-  with("overlapping_elements", Effort::kSmall, {.aggregation = 3},
+  with("overlapping_elements", Effort::kSmall, {.given = {{kAggregationOption, 3}}},
        [] { return numbered_table(3000); });
   for (const uint32_t level : {192U, 256U}) {
-    with(concat("at_", level, "_bits"), Effort::kSmall, {.security = level, .aggregation = 1},
-         some_of(5, 20000));
+    with(concat("at_", level, "_bits"), Effort::kSmall,
+         {.security = level, .given = {{kAggregationOption, 1}}}, some_of(5, 20000));
   }
 }
 
@@ -293,9 +302,11 @@ void add_fold_cases(const Add& add) {
   };
   // At the last depth, the tree of 2,100 slots is whole.
   for (size_t depth = 0; depth <= 3; ++depth) {
-    with(concat("at_depth_", depth), Effort::kLarge, {.aggregation = 1, .depth = depth}, 2100);
+    with(concat("at_depth_", depth), Effort::kLarge,
+         {.given = {{kAggregationOption, 1}, {fold::kDepthOption, depth}}}, 2100);
   }
-  with("with_uneven_leaves", Effort::kSmall, {.aggregation = 1, .depth = 2}, 50);
+  with("with_uneven_leaves", Effort::kSmall,
+       {.given = {{kAggregationOption, 1}, {fold::kDepthOption, 2}}}, 50);
   with("at_256_bits", Effort::kLarge, {.security = 256}, 500);
 }
 
@@ -304,7 +315,7 @@ void add_field_cases(const Add& add) {
     const auto with = [&](const std::string& name, Effort effort, uint64_t stripe_bytes,
                           const std::function<Sample()>& make) {
       const SchemeOptions options{.stripe_output_bytes = stripe_bytes,
-                                  .field = std::string(field.name())};
+                                  .given = {{goldberg::kFieldOption, std::string(field.name())}}};
       add(concat(name, "_over_", field.name()), effort,
           [=](Conformance& test) { test.gives_right_answers(make(), options); });
     };
@@ -322,7 +333,9 @@ void add_hybrid_cases(const Add& add) {
     for (const char* inner : {"seal", "xpir"}) {
       const auto with = [&](const std::string& name, Effort effort, uint64_t block_bytes,
                             const std::function<Sample()>& make) {
-        const SchemeOptions options{.outer = outer, .inner = inner, .block_bytes = block_bytes};
+        const SchemeOptions options{.given = {{hybrid::kOuterOption, outer},
+                                              {hybrid::kInnerOption, inner},
+                                              {hybrid::kBlockSizeOption, block_bytes}}};
         add(concat(name, "_by_", outer, "_and_", inner), effort,
             [=](Conformance& test) { test.gives_right_answers(make(), options); });
       };
@@ -338,16 +351,21 @@ void add_tree_cases(const std::string& scheme, const Add& add) {
         [=](Conformance& test) { test.gives_right_answers(every_record(67, 50), options); });
   };
   add("at_full_strength", Effort::kLarge, [](Conformance& test) {
-    test.gives_right_answers(array_sample(random_bytes(5000), 500, {9}), {.modulus_bits = 3072});
+    test.gives_right_answers(array_sample(random_bytes(5000), 500, {9}),
+                             {.given = {{tree::kModulusBitsOption, 3072}}});
   });
   for (size_t count = 1; scheme == "paillier" && count <= 4; ++count) {
-    with(concat("in_", count, "_dimensions"), {.dimensions = count, .aggregation = 1});
+    with(concat("in_", count, "_dimensions"),
+         {.given = {{kDimensionsOption, count}, {kAggregationOption, 1}}});
   }
   for (uint32_t children = 2; scheme == "dj" && children <= 8; children *= 2) {
-    with(concat("with_", children, "_children"),
-         {.aggregation = 1, .children = children, .subtrees = 1});
+    with(concat("with_", children, "_children"), {.given = {{kAggregationOption, 1},
+                                                            {tree::kChildrenOption, children},
+                                                            {tree::kSubtreesOption, 1}}});
     with(concat("collapsed_with_", children, "_children"),
-         {.aggregation = 1, .children = children, .subtrees = 3});
+         {.given = {{kAggregationOption, 1},
+                    {tree::kChildrenOption, children},
+                    {tree::kSubtreesOption, 3}}});
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
+#include "schemes/api/elements.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/xpir/params.h"
 #include "server/grpc_server.h"
@@ -118,13 +119,14 @@ TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
 TEST_F(Grpc, KeysAndQueriesPassTheStockMessageLimit) {
   const std::string records = random_bytes(size_t{400} * 300);
   start(build_array(records, 300), "trivial");
-  local_.publish(build_array(records, 300), {"xpir"}, {.dimensions = 1, .aggregation = 1});
+  local_.publish(build_array(records, 300), {"xpir"},
+                 {.given = {{kDimensionsOption, 1}, {kAggregationOption, 1}}});
   const Fetched large = get(*driver_for(server_->address()), {"399"});
   EXPECT_GT(large.stats.traffic.up, 4 * kMiB);
   EXPECT_EQ(text_of(large.answers[0].bytes), records.substr(size_t{399} * 300));
 
   local_.publish(build_array(records, 300), {"seal"},
-                 {.security = 256, .dimensions = 1, .aggregation = 1});
+                 {.security = 256, .given = {{kDimensionsOption, 1}, {kAggregationOption, 1}}});
   EXPECT_EQ(text_of(get(*driver_for(server_->address()), {"0"}).answers[0].bytes),
             records.substr(0, 300));
 }

@@ -1,6 +1,7 @@
 #include "tests/support/databases.h"
 
 #include "base/error.h"
+#include "layouts/registry.h"
 #include "tests/support/files.h"
 
 namespace blindfetch::testing {

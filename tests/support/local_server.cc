@@ -6,6 +6,8 @@
 #include "base/spool.h"
 #include "kernels/cpu/cpu_device.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/dj/tree/params.h"
+#include "schemes/multiserver/cip/params.h"
 
 namespace blindfetch::testing {
 
@@ -99,10 +101,10 @@ Connections LocalServer::parties() {
 void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
                           SchemeOptions options) {
   const std::vector<ServerScheme> named = named_schemes(schemes, options);
-  options.pool = options.pool.value_or(4);
-  if (options.modulus_bits == 0) options.modulus_bits = 256;
+  if (!options.has(cip::kPoolOption)) options.set({cip::kPoolOption, 4});
+  if (!options.has(tree::kModulusBitsOption)) options.set({tree::kModulusBitsOption, 256});
   const bool is_tree = find_client_scheme(schemes[0])->must_be_named;
-  is_weak = is_tree && options.modulus_bits < 3072;
+  is_weak = is_tree && options.number(tree::kModulusBitsOption) < 3072U;
   scheme_to_name = is_tree ? schemes[0] : "";
   is_numbered_ = options.party == 0 && std::ranges::any_of(named, &ServerScheme::several_parties);
   if (is_numbered_) {

@@ -47,21 +47,22 @@ std::vector<uint32_t> nested_levels(uint64_t leaves, uint32_t each, uint32_t sub
 }
 
 // The option's value, or else these.
-std::vector<uint32_t> given_or(uint64_t option, std::vector<uint32_t> choices) {
-  return option == 0 ? std::move(choices) : std::vector{static_cast<uint32_t>(option)};
+std::vector<uint32_t> given_or(std::optional<uint64_t> option, std::vector<uint32_t> choices) {
+  return option ? std::vector{static_cast<uint32_t>(*option)} : std::move(choices);
 }
 
 std::vector<std::vector<uint32_t>> trees_over(const Variant& variant, uint64_t leaves,
                                               const SchemeOptions& options) {
   std::vector<std::vector<uint32_t>> trees;
   if (variant.nests) {
-    for (const uint32_t each : given_or(options.children, {2, 4, 8})) {
-      for (const uint32_t subtrees : given_or(options.subtrees, {1, 16, 32, 64, 128, 256, 1024})) {
+    for (const uint32_t each : given_or(options.number(kChildrenOption), {2, 4, 8})) {
+      for (const uint32_t subtrees :
+           given_or(options.number(kSubtreesOption), {1, 16, 32, 64, 128, 256, 1024})) {
         trees.push_back(nested_levels(leaves, each, subtrees));
       }
     }
   } else {
-    for (const uint32_t count : given_or(options.dimensions, {1, 2, 3, 4})) {
+    for (const uint32_t count : given_or(options.number(kDimensionsOption), {1, 2, 3, 4})) {
       for (const double skew : {1, 2, 4, 8}) trees.push_back(even_levels(leaves, count, skew));
     }
   }
@@ -77,8 +78,8 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
     fail(ErrorKind::kInput, variant.name,
          " has 128-bit security only; lower --security, or use xpir");
   }
-  const uint32_t bits =
-      options.modulus_bits != 0 ? options.modulus_bits : damgard_jurik::kModulusBits;
+  const auto bits = static_cast<uint32_t>(
+      options.number(kModulusBitsOption).value_or(damgard_jurik::kModulusBits));
   const uint64_t plaintext = (bits / 8) - 1;
   const uint64_t lookup = lookup_bytes(manifest);
   const CostModel* cost_model = options.cost_model.get();
@@ -92,10 +93,9 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
   double least = HUGE_VAL;
   for (uint64_t extra = 0, last = 0;; extra += 1 + (extra / 2)) {
     const uint64_t room = round_up(lookup, plaintext) + (extra * plaintext);
-    const uint64_t aggregation =
-        std::min(options.aggregation != 0 ? options.aggregation
-                                          : 1 + ((room - lookup) / manifest.slot_size()),
-                 manifest.slot_count());
+    const uint64_t aggregation = std::min(
+        options.number(kAggregationOption).value_or(1 + ((room - lookup) / manifest.slot_size())),
+        manifest.slot_count());
     if (aggregation == std::exchange(last, aggregation)) continue;
     for (auto& children : trees_over(variant, element_count(manifest, aggregation), options)) {
       if (children.size() > variant.most_levels) continue;
@@ -107,15 +107,16 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
       }
     }
     // Past this, the reply alone costs more.
-    if (options.aggregation != 0 || aggregation == manifest.slot_count() ||
+    if (options.has(kAggregationOption) || aggregation == manifest.slot_count() ||
         least_cost(room) >= least) {
       break;
     }
   }
   if (best) return *best;
   const bool was_shaped =
-      options.aggregation != 0 ||
-      (variant.nests ? options.children != 0 || options.subtrees != 0 : options.dimensions != 0);
+      options.has(kAggregationOption) ||
+      (variant.nests ? options.has(kChildrenOption) || options.has(kSubtreesOption)
+                     : options.has(kDimensionsOption));
   const char* flags = variant.nests ? "--children, --subtrees" : "--dimensions";
   fail(ErrorKind::kInput, variant.name, " cannot serve this database within a client's limits; ",
        was_shaped ? concat("change or leave out ", flags, " or --aggregation") : "use xpir");

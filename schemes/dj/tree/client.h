@@ -16,18 +16,19 @@ std::unique_ptr<SchemeClient> make_client(Params params, const ThreatModel& thre
 
 template <const Variant& Scheme>
 ClientScheme client_scheme_of() {
-  return {Scheme.name,
-          Scheme.revision,
-          [](const v1::Manifest& manifest, std::string_view parameters,
-             const ThreatModel& threat_model) {
-            return make_client(Params::parse(Scheme, manifest, parameters), threat_model);
-          },
-          "if composite residuosity is hard",
-          false,
-          [](const v1::Manifest& manifest, const SchemeOptions& options) {
-            return Params::choose(Scheme, manifest, options).serialize();
-          },
-          true};
+  return {.name = Scheme.name,
+          .revision = Scheme.revision,
+          .make =
+              [](const v1::Manifest& manifest, std::string_view parameters,
+                 const ThreatModel& threat_model) {
+                return make_client(Params::parse(Scheme, manifest, parameters), threat_model);
+              },
+          .assumption = "if composite residuosity is hard",
+          .propose =
+              [](const v1::Manifest& manifest, const SchemeOptions& options) {
+                return Params::choose(Scheme, manifest, options).serialize();
+              },
+          .must_be_named = true};
 }
 
 }  // namespace blindfetch::tree

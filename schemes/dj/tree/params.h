@@ -9,6 +9,7 @@
 #include "proto/manifest.h"
 #include "rpc/framing.h"
 #include "schemes/api/cost_model.h"
+#include "schemes/api/elements.h"
 #include "schemes/api/offers.h"
 
 namespace blindfetch::tree {
@@ -29,6 +30,19 @@ inline constexpr MessageId kModulus{0, v1::KIND_KEYS};
 inline constexpr uint64_t kMostQueryBytes = 4 * kMiB;
 // These schemes are for links this slow, where few bytes are worth much work.
 inline constexpr double kLinkBytesPerSecond = 10e3 / 8;
+
+inline constexpr std::array<std::string_view, 3> kChildCounts{"2", "4", "8"};
+inline constexpr SchemeOption kChildrenOption{.flag = "--children",
+                                              .help = "Of each node in the tree",
+                                              .choices = kChildCounts,
+                                              .implies = "dj"};
+inline constexpr SchemeOption kSubtreesOption{
+    .flag = "--subtrees",
+    .help = "That are first collapsed into one; 1 for none",
+    .most = 4096,
+    .implies = "dj"};
+// A weaker modulus, for tests and benchmarks. It is not a flag.
+inline constexpr SchemeOption kModulusBitsOption;
 
 struct Shape {
   bool operator==(const Shape&) const = default;

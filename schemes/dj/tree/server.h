@@ -12,14 +12,23 @@ std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params p
 
 template <const Variant& Scheme>
 ServerScheme server_scheme_of() {
-  return {Scheme.name, Scheme.revision,
-          [](const v1::Manifest& manifest, const SchemeOptions& options) {
-            return Params::choose(Scheme, manifest, options).serialize();
-          },
-          [](const ServerContext& context, std::string_view parameters) {
-            return make_server(context,
-                               Params::parse(Scheme, context.database->manifest(), parameters));
-          }};
+  return {.name = Scheme.name,
+          .revision = Scheme.revision,
+          .propose =
+              [](const v1::Manifest& manifest, const SchemeOptions& options) {
+                return Params::choose(Scheme, manifest, options).serialize();
+              },
+          .prepare =
+              [](const ServerContext& context, std::string_view parameters) {
+                return make_server(context,
+                                   Params::parse(Scheme, context.database->manifest(), parameters));
+              },
+          .options =
+              [](const SchemeOptions& /*given*/) {
+                return Scheme.nests
+                           ? OptionList{&kAggregationOption, &kChildrenOption, &kSubtreesOption}
+                           : OptionList{&kDimensionsOption, &kAggregationOption};
+              }};
 }
 
 }  // namespace blindfetch::tree

@@ -19,7 +19,7 @@ Rows<uint8_t> bytes_at(const BatchState& batch_state, size_t offset) {
 Evaluator::Evaluator(const DeviceContext& device_context,
                      const std::shared_ptr<const Database>& database, const Params& params,
                      std::span<const Stripe> stripes, ChunkRange range)
-    : device_(device_context.memory_manager.device()),
+    : StripedEvaluator(device_context),
       range_(std::move(range)),
       selection_bytes_(round_up(params.selection_bytes(), 64)),
       reads_every_row_(!range_.by_keys && params.columns() > kWidestSkipped),
@@ -29,7 +29,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
   const SlotView view{params.row_bytes(), params.row_bytes(), params.chunks() * rows,
                       params.columns()};
   for (const Stripe& stripe : stripes) {
-    Part& part = stripes_.emplace_back(Part{stripe.columns});
+    PreparedStripe& part = stripes_.emplace_back(PreparedStripe{stripe.columns});
     for (size_t i = 0; i < range_.chunks.size(); ++i) {
       const auto cut = SlotTiles::plain(device_context.memory_manager, database, view, stripe,
                                         range_.chunks[i] * rows, rows);
@@ -39,8 +39,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
       }
     }
   }
-  max_batch_ = std::clamp<size_t>(
-      device_context.memory_manager.work_bytes() / (state_words(0) * sizeof(uint32_t)), 1, 1024);
+  fit_batch(device_context.memory_manager.work_bytes(), state_words(0) * sizeof(uint32_t), 1024);
 }
 
 // An odd number of lines, to spread the seats over the cache's sets.
@@ -50,8 +49,7 @@ size_t Evaluator::state_words(size_t stripe) const {
 
 void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
                               const BatchState& batch_state) {
-  device_.zero(batch_state.words.data,
-               batch_state.count * batch_state.words.stride * sizeof(uint32_t));
+  clear(batch_state);
   if (!range_.by_keys) {
     device_.upload_rows(bytes_at(batch_state, 0), views_of(queries));
     return;
@@ -75,7 +73,7 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
 
 void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
                              const BatchState& batch_state) {
-  const Part& part = stripes_[stripe];
+  const PreparedStripe& part = stripes_[stripe];
   const Rows<uint8_t> selections = bytes_at(batch_state, part.bands[tile].selection_offset);
   device_.xor_product({{memory.data<const uint8_t>(), part.columns},
                        part.bands[tile].rows,

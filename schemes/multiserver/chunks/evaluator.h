@@ -2,8 +2,8 @@
 #pragma once
 
 #include "host/memory/slot_tiles.h"
-#include "host/scheduler/workload.h"
 #include "kernels/buffer.h"
+#include "schemes/api/striped_evaluator.h"
 #include "schemes/multiserver/chunks/params.h"
 
 namespace blindfetch::chunks {
@@ -15,14 +15,24 @@ struct ChunkRange {
   uint64_t reserved_bytes = 0;  // of the host's memory, for answers that are kept
 };
 
-class Evaluator final : public Workload {
+struct Band {
+  size_t selection_offset;  // within a seat
+  uint64_t rows;
+};
+
+// What is kept for one stripe.
+struct PreparedStripe {
+  uint64_t columns;
+  Tiles tiles;
+  std::vector<Band> bands;  // one for each tile
+};
+
+class Evaluator final : public StripedEvaluator<PreparedStripe> {
  public:
   Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
             const Params& params, std::span<const Stripe> stripes, ChunkRange range);
 
-  size_t max_batch() const override { return max_batch_; }
   size_t state_words(size_t stripe) const override;
-  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
   void begin_queries(size_t stripe, std::span<const Query> queries,
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -30,27 +40,13 @@ class Evaluator final : public Workload {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  struct Band {
-    size_t selection_offset;  // within a seat
-    uint64_t rows;
-  };
-
-  struct Part {
-    uint64_t columns;
-    Tiles tiles;
-    std::vector<Band> bands;  // one for each tile
-  };
-
   // A seat has a selection for each chunk, and then the sum.
   size_t sum_offset() const { return range_.chunks.size() * selection_bytes_; }
 
-  Device& device_;
   ChunkRange range_;
   size_t selection_bytes_;  // in whole blocks of the cipher
   bool reads_every_row_;
   Reservation reservation_;
-  std::vector<Part> stripes_;
-  size_t max_batch_;
   Buffer<uint32_t> keys_;  // scratch
 };
 

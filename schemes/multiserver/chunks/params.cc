@@ -22,7 +22,8 @@ void check_options(const Variant& variant, const SchemeOptions& options) {
     fail(ErrorKind::kInput, variant.name, " gives each party its own part of the database; say ",
          "which this is with --party I/N");
   }
-  if (options.held_chunks == 1 || options.held_chunks > options.parties) {
+  if (const uint64_t held = options.number(kChunksOption).value_or(2);
+      held < 2 || held > options.parties) {
     fail(ErrorKind::kInput, "--chunks must be from 2 to the ", options.parties, " parties");
   }
   if (options.security > kSeedSecurity) {
@@ -43,7 +44,8 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
                       const SchemeOptions& options) {
   if (variant.is_cut) check_options(variant, options);
   const uint32_t chunks = variant.is_cut ? options.parties : 1;
-  const uint32_t held = variant.is_cut && options.held_chunks != 0 ? options.held_chunks : chunks;
+  const auto held = static_cast<uint32_t>(
+      variant.is_cut ? options.number(kChunksOption).value_or(chunks) : chunks);
   const auto best = rows::cheapest_shape(manifest, options, [&](const Shape& shape) {
     const Params params(variant, shape, chunks, held);
     return params.is_within_limits() ? lookup_cost(params) : HUGE_VAL;

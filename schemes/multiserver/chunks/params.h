@@ -6,9 +6,16 @@
 #include <string>
 
 #include "crypto/secret_random.h"
+#include "schemes/api/threat_model.h"
 #include "schemes/multiserver/rows/shape.h"
 
 namespace blindfetch::chunks {
+
+inline constexpr SchemeOption kChunksOption{
+    .flag = "--chunks",
+    .help = "That each party holds; fewer parties than this learn nothing. All by default",
+    .least = 2,
+    .most = kMaxParties};
 
 struct Variant {
   std::string_view name;

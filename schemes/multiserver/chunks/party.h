@@ -75,18 +75,23 @@ class PlainServer final : public SchemeServer {
 
 template <const Variant& Scheme, class Server>
 ServerScheme server_scheme_of() {
-  return {Scheme.name,
-          Scheme.revision,
-          [](const v1::Manifest& manifest, const SchemeOptions& options) {
-            return Params::choose(Scheme, manifest, options).serialize();
-          },
-          [](const ServerContext& context,
-             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+  return {.name = Scheme.name,
+          .revision = Scheme.revision,
+          .propose =
+              [](const v1::Manifest& manifest, const SchemeOptions& options) {
+                return Params::choose(Scheme, manifest, options).serialize();
+              },
+          .prepare = [](const ServerContext& context,
+                        std::string_view parameters) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(
                 context, Params::parse(Scheme, context.database->manifest(), parameters));
           },
-          true,
-          Scheme.is_cut};
+          .several_parties = true,
+          .numbered_parties = Scheme.is_cut,
+          .options =
+              [](const SchemeOptions& /*given*/) {
+                return Scheme.is_cut ? OptionList{&kChunksOption} : OptionList();
+              }};
 }
 
 }  // namespace blindfetch::chunks

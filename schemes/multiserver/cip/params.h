@@ -11,4 +11,10 @@ inline constexpr chunks::Variant kVariant{"cip", 1, true, 0};
 // The client's message is their number, in four bytes, and the server's is the seeds.
 inline constexpr MessageId kSeeds{0, v1::KIND_SEEDS};
 
+inline constexpr SchemeOption kPoolOption{
+    .flag = "--pool",
+    .help = "Shares to precompute at a time; 1024 by default, or fewer of wide rows",
+    .least = 0,
+    .most = 1 << 20};
+
 }  // namespace blindfetch::cip

@@ -68,7 +68,9 @@ class Queries final : public chunks::PartySession {
 // Fewer where rows are wide, or memory is short.
 size_t batch_for(const ServerContext& context, const chunks::Params& params) {
   const uint64_t bytes = std::min(64 * kMiB, context.batcher.memory_budget() / 32);
-  return context.options.pool.value_or(std::min<uint64_t>(1024, bytes / params.columns()));
+  if (!context.options.may_precompute) return 0;
+  return context.options.number(kPoolOption)
+      .value_or(std::min<uint64_t>(1024, bytes / params.columns()));
 }
 
 class Server final : public SchemeServer {
@@ -92,6 +94,12 @@ class Server final : public SchemeServer {
 
 }  // namespace
 
-ServerScheme server_scheme() { return chunks::server_scheme_of<kVariant, Server>(); }
+ServerScheme server_scheme() {
+  ServerScheme scheme = chunks::server_scheme_of<kVariant, Server>();
+  scheme.options = [](const SchemeOptions& /*given*/) {
+    return OptionList{&chunks::kChunksOption, &kPoolOption};
+  };
+  return scheme;
+}
 
 }  // namespace blindfetch::cip

@@ -58,7 +58,7 @@ void check_queries(const Params& params, ByteView message) {
 Evaluator::Evaluator(const DeviceContext& device_context,
                      const std::shared_ptr<const Database>& database, const Params& params,
                      std::span<const Stripe> stripes)
-    : device_(device_context.memory_manager.device()),
+    : StripedEvaluator(device_context),
       params_(params),
       planes_each_(params.field().element_bytes() == 2 ? 2 : 1),
       product_(device_, params.field().is_prime() ? Field::kPrime : 0) {
@@ -69,8 +69,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
         {stripe.columns, {device_context.memory_manager, database, view, stripe, kRowsToHalve}});
   }
   // The product's scratch is at most half as much again.
-  max_batch_ = std::clamp<size_t>(device_context.memory_manager.work_bytes() / (6 * state_words(0)),
-                                  1, 1024);
+  fit_batch(device_context.memory_manager.work_bytes(), 6 * state_words(0), 1024);
 }
 
 // With a line more, to spread the planes over the cache's sets.
@@ -93,8 +92,7 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
     if (planes_each_ == 2) factors = split.emplace_back(split_planes(factors));
     for (size_t j = 0; j < planes_each_; ++j) rows.push_back(factors.subspan(j * size, size));
   }
-  device_.zero(batch_state.words.data,
-               batch_state.count * batch_state.words.stride * sizeof(uint32_t));
+  clear(batch_state);
   device_.upload_rows(planes(batch_state), rows);
   device_.wait();
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "host/memory/slot_tiles.h"
-#include "host/scheduler/workload.h"
 #include "kernels/strassen.h"
+#include "schemes/api/striped_evaluator.h"
 #include "schemes/multiserver/goldberg/params.h"
 
 namespace blindfetch::goldberg {
@@ -11,14 +11,19 @@ namespace blindfetch::goldberg {
 // Refuses anything but whole queries of field elements.
 void check_queries(const Params& params, ByteView message);
 
-class Evaluator final : public Workload {
+// What is kept for one stripe.
+struct PreparedStripe {
+  uint64_t columns;
+  SlotTiles data;
+  Tiles tiles = data.tiles();
+};
+
+class Evaluator final : public StripedEvaluator<PreparedStripe> {
  public:
   Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
             const Params& params, std::span<const Stripe> stripes);
 
-  size_t max_batch() const override { return max_batch_; }
   size_t state_words(size_t stripe) const override;
-  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].data.tiles(); }
   void begin_queries(size_t stripe, std::span<const Query> queries,
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -26,23 +31,15 @@ class Evaluator final : public Workload {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  struct Part {
-    uint64_t columns;
-    SlotTiles data;
-  };
-
   // A plane is a row of the product: a factor for each row of data, and then a sum for each column.
   // A query over GF(2^16) has two, for its low and its high bytes; any other has one.
   Rows<uint8_t> planes(const BatchState& batch_state) const;
   size_t sums_start() const { return round_up(params_.rows() * product_.factor_bytes(), 64); }
   size_t sums_bytes(size_t stripe) const { return stripes_[stripe].columns * product_.sum_bytes(); }
 
-  Device& device_;
   Params params_;
   size_t planes_each_;
   StrassenProduct product_;
-  std::vector<Part> stripes_;
-  size_t max_batch_;
 };
 
 }  // namespace blindfetch::goldberg

@@ -14,6 +14,14 @@ inline constexpr uint32_t kRevision = 1;
 // Over the prime, an element of a reply stands for this many columns of signed bytes.
 inline constexpr size_t kColumnsInPrime = 3;
 
+// The first is the default.
+inline constexpr std::array<std::string_view, 3> kFieldNames{"gf256", "gf65536", "prime"};
+inline constexpr SchemeOption kFieldOption{.flag = "--field",
+                                           .help = "Of the shares; gf256 by default",
+                                           .kind = SchemeOption::Kind::kName,
+                                           .choices = kFieldNames,
+                                           .implies = kName};
+
 class Params : public rows::Shape {
  public:
   // The shape that costs a look-up least.

@@ -52,17 +52,22 @@ class Server final : public SchemeServer {
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName, kRevision,
-          [](const v1::Manifest& manifest, const SchemeOptions& options) {
-            const Field* field = Field::named(options.field.value_or("gf256"));
-            if (field == nullptr) fail(ErrorKind::kInput, "--field names no field of goldberg's");
-            return Params::choose(manifest, *field, options).serialize();
-          },
-          [](const ServerContext& context,
-             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+  return {.name = kName,
+          .revision = kRevision,
+          .propose =
+              [](const v1::Manifest& manifest, const SchemeOptions& options) {
+                const Field* field =
+                    Field::named(options.name(kFieldOption).value_or(std::string(kFieldNames[0])));
+                if (field == nullptr)
+                  fail(ErrorKind::kInput, "--field names no field of goldberg's");
+                return Params::choose(manifest, *field, options).serialize();
+              },
+          .prepare = [](const ServerContext& context,
+                        std::string_view parameters) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(context, parameters);
           },
-          true};
+          .several_parties = true,
+          .options = [](const SchemeOptions& /*given*/) { return OptionList{&kFieldOption}; }};
 }
 
 }  // namespace blindfetch::goldberg

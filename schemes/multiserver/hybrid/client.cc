@@ -139,8 +139,12 @@ std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::str
 }  // namespace
 
 ClientScheme client_scheme() {
-  return {kName, kRevision, make_client,
-          "unless all parties collude, and then within a block if ring LWE is hard", true};
+  return {
+    .name = kName, .revision = kRevision, .make = make_client,
+    .assumption = "unless all parties collude,
+                      .several_parties = and then within a block if ring LWE is hard ",
+                                                 .propose = true
+  };
 }
 
 }  // namespace blindfetch::hybrid

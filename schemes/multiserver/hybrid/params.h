@@ -14,6 +14,19 @@ inline constexpr uint32_t kRevision = 1;
 inline constexpr std::array<std::string_view, 2> kOuterSchemes{"cip", "goldberg"};
 inline constexpr std::array<std::string_view, 2> kInnerSchemes{"seal", "xpir"};
 
+inline constexpr SchemeOption kOuterOption{.flag = "--outer",
+                                           .help = "Picks the block; cip by default",
+                                           .kind = SchemeOption::Kind::kName,
+                                           .choices = kOuterSchemes};
+inline constexpr SchemeOption kInnerOption{.flag = "--inner",
+                                           .help = "Picks the record within it; seal by default",
+                                           .kind = SchemeOption::Kind::kName,
+                                           .choices = kInnerSchemes};
+inline constexpr SchemeOption kBlockSizeOption{.flag = "--block-size",
+                                               .help = "1MiB by default",
+                                               .kind = SchemeOption::Kind::kSize,
+                                               .least = kKiB};
+
 // A party holds its share of a block while it answers over it.
 inline constexpr uint64_t kMostBlockBytes = 64 * kMiB;
 

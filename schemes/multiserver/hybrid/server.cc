@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "schemes/api/scheme_server.h"
+#include "schemes/multiserver/cip/params.h"
+#include "schemes/multiserver/goldberg/params.h"
 #include "schemes/multiserver/hybrid/params.h"
 
 namespace blindfetch::hybrid {
@@ -126,20 +128,29 @@ rows::Shape block_rows(const v1::Manifest& manifest, std::optional<uint64_t> giv
   return {manifest, manifest.slot_count()};
 }
 
+// Over `goldberg`, the field is fixed and nothing is precomputed.
+OptionList options_taken(const SchemeOptions& given) {
+  OptionList all{&kOuterOption, &kInnerOption, &kBlockSizeOption};
+  if (given.name(kOuterOption).value_or("cip") == "cip") {
+    all.insert(all.end(), {&chunks::kChunksOption, &cip::kPoolOption});
+  }
+  return all;
+}
+
 std::string propose(const v1::Manifest& manifest, const SchemeOptions& options) {
-  const rows::Shape shape = block_rows(manifest, options.block_bytes);
+  const rows::Shape shape = block_rows(manifest, options.number(kBlockSizeOption));
   if (const uint64_t bytes = shape.rows_per_lookup() * shape.row_bytes(); bytes > kMostBlockBytes) {
     fail(ErrorKind::kInput, "hybrid cannot serve this database: a block would take ",
          format_size(bytes), ", past the limit of ", format_size(kMostBlockBytes),
          "; lower --block-size, or use cip for look-ups this large");
   }
   SchemeOptions outer = options;
-  outer.field = "gf256";
-  outer.slots_per_row = shape.slots_per_row();
+  outer.set({goldberg::kFieldOption, "gf256"});
+  outer.set({rows::kSlotsPerRowOption, shape.slots_per_row()});
   const Params params{
-      server_scheme_named(options.outer.value_or(std::string(kOuterSchemes[0])))
+      server_scheme_named(options.name(kOuterOption).value_or(std::string(kOuterSchemes[0])))
           .offer(manifest, outer),
-      server_scheme_named(options.inner.value_or(std::string(kInnerSchemes[0])))
+      server_scheme_named(options.name(kInnerOption).value_or(std::string(kInnerSchemes[0])))
           .offer(block_manifest(manifest, shape), {.security = options.security, .dynamic = true}),
       shape};
   try {
@@ -153,16 +164,17 @@ std::string propose(const v1::Manifest& manifest, const SchemeOptions& options) 
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName,
-          kRevision,
-          propose,
-          [](const ServerContext& context,
-             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+  return {.name = kName,
+          .revision = kRevision,
+          .propose = propose,
+          .prepare = [](const ServerContext& context,
+                        std::string_view parameters) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(
                 context, Params::parse(context.database->manifest(), parameters));
           },
-          true,
-          true};
+          .several_parties = true,
+          .numbered_parties = true,
+          .options = options_taken};
 }
 
 }  // namespace blindfetch::hybrid

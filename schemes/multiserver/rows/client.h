@@ -79,12 +79,15 @@ inline constexpr std::string_view kNoCollusion = "unless more parties than --thr
 
 template <SchemeFactory Make>
 ClientScheme client_scheme_of(std::string_view name, uint32_t revision) {
-  return {name, revision,
-          [](const v1::Manifest& manifest, std::string_view parameters,
-             const ThreatModel& threat_model) {
-            return make_client(Make(manifest, parameters, threat_model));
-          },
-          kNoCollusion, true};
+  return {.name = name,
+          .revision = revision,
+          .make =
+              [](const v1::Manifest& manifest, std::string_view parameters,
+                 const ThreatModel& threat_model) {
+                return make_client(Make(manifest, parameters, threat_model));
+              },
+          .assumption = kNoCollusion,
+          .several_parties = true};
 }
 
 }  // namespace blindfetch::rows

@@ -39,11 +39,11 @@ std::optional<Shape> cheapest_shape(const v1::Manifest& manifest, const SchemeOp
       least = its;
     }
   };
-  const bool is_free = options.slots_per_row == 0;
+  const bool is_free = !options.has(kSlotsPerRowOption);
   for (uint64_t slots = 1; is_free && slots < manifest.slot_count(); slots += 1 + (slots / 256)) {
     consider(slots);
   }
-  consider(is_free ? manifest.slot_count() : options.slots_per_row);
+  consider(options.number(kSlotsPerRowOption).value_or(manifest.slot_count()));
   return best;
 }
 

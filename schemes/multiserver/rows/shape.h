@@ -9,6 +9,9 @@
 
 namespace blindfetch::rows {
 
+// Fixes the width of a row, as `hybrid` does for its outer scheme. It is not a flag.
+inline constexpr SchemeOption kSlotsPerRowOption;
+
 class Shape {
  public:
   Shape(const v1::Manifest& manifest, uint64_t slots_per_row);

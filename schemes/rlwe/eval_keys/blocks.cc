@@ -6,6 +6,29 @@
 namespace blindfetch::eval_keys {
 
 // Rows vary fastest.
+std::vector<BlockStripe> cut_block_stripes(std::span<const Stripe> stripes, uint64_t rows,
+                                           uint64_t groups, uint64_t most_plaintexts) {
+  std::vector<BlockStripe> all;
+  for (const Stripe& stripe : stripes) {
+    all.push_back({stripe.columns, cut_blocks(stripe, rows, groups, most_plaintexts)});
+  }
+  return all;
+}
+
+std::vector<Block> all_blocks(std::span<const BlockStripe> stripes) {
+  std::vector<Block> all;
+  for (const BlockStripe& one : stripes)
+    all.insert(all.end(), one.blocks.begin(), one.blocks.end());
+  return all;
+}
+
+void deal_tiles(const Tiles& tiles, std::span<BlockStripe> stripes) {
+  auto next = tiles.begin();
+  for (BlockStripe& stripe : stripes) {
+    while (stripe.tiles.size() < stripe.blocks.size()) stripe.tiles.push_back(*next++);
+  }
+}
+
 std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts) {
   const uint64_t height = std::min({most_rows, most_plaintexts, whole.rows});
   const uint64_t width = std::min(whole.width, most_plaintexts / height);

@@ -28,6 +28,23 @@ inline constexpr uint64_t kBandRows = 64;
 std::vector<Block> cut_blocks(const Stripe& stripe, uint64_t rows, uint64_t groups,
                               uint64_t most_plaintexts);
 
+// One stripe as an evaluator keeps it.
+struct BlockStripe {
+  uint64_t width;
+  std::vector<Block> blocks;
+  Tiles tiles;  // one for each block, once `deal_tiles` has been called
+};
+
+// Cuts each of the stripes as `cut_blocks` does.
+std::vector<BlockStripe> cut_block_stripes(std::span<const Stripe> stripes, uint64_t rows,
+                                           uint64_t groups, uint64_t most_plaintexts);
+
+// Returns the blocks of all the stripes, in order.
+std::vector<Block> all_blocks(std::span<const BlockStripe> stripes);
+
+// Gives each stripe its own part of `tiles`, which are in the order of `all_blocks`.
+void deal_tiles(const Tiles& tiles, std::span<BlockStripe> stripes);
+
 // A block in pieces that are imported at once. Those of any one column come in order of rows.
 std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts);
 

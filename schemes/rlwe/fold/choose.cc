@@ -24,13 +24,14 @@ class Search {
     for (const uint32_t degree : kDegrees) {
       for (uint32_t period = 1; period <= degree / 2; period *= 2) {
         for (size_t depth = 0; depth <= kMostDepth; ++depth) {
-          if (options_.depth.value_or(depth) == depth) try_widths({degree, 0, 0, period, depth});
+          if (options_.number(kDepthOption).value_or(depth) == depth)
+            try_widths({degree, 0, 0, period, depth});
         }
       }
     }
     if (best_) return *best_;
     fail(ErrorKind::kInput, kName, " cannot serve this database: ", fault_,
-         options_.depth || options_.aggregation != 0
+         options_.has(kDepthOption) || options_.has(kAggregationOption)
              ? "; change or leave out --depth or --aggregation"
              : "; split it, or choose another scheme");
   }
@@ -40,11 +41,12 @@ class Search {
   void try_widths(Shape shape) {
     const uint64_t lookup = lookup_bytes(manifest_);
     const uint64_t piece = shape.degree / shape.period * kValueBytes;
-    const uint64_t most = options_.aggregation != 0 ? 0 : database_bytes(manifest_) / shape.degree;
+    const uint64_t most =
+        options_.has(kAggregationOption) ? 0 : database_bytes(manifest_) / shape.degree;
     for (uint64_t extra = 0; extra <= most; extra += 1 + (extra / 2)) {
       const uint64_t spare = round_up(lookup, piece) + (extra * piece) - lookup;
       shape.aggregation = std::min(
-          options_.aggregation != 0 ? options_.aggregation : 1 + (spare / manifest_.slot_size()),
+          options_.number(kAggregationOption).value_or(1 + (spare / manifest_.slot_size())),
           manifest_.slot_count());
       try_primes(shape);
     }
@@ -64,7 +66,7 @@ class Search {
   // Where a depth is asked for, the shapes that come nearest to it go first.
   void consider(const Params& params) {
     const std::pair<size_t, double> rank{
-        options_.depth.value_or(params.shape().depth) - params.shape().depth,
+        options_.number(kDepthOption).value_or(params.shape().depth) - params.shape().depth,
         cost_model_.score(params.estimate(cost_model_.lookups))};
     if (rank >= best_rank_) return;
     if (std::string fault = params.size_fault(); !fault.empty()) {

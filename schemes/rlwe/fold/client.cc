@@ -114,12 +114,13 @@ Secret<uint16_t> QueryGenerator::read(uint64_t element, ByteView ciphertext) con
 }
 
 ClientScheme client_scheme() {
-  return {kName, kRevision,
-          [](const v1::Manifest& manifest, std::string_view parameters,
-             const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
+  return {.name = kName,
+          .revision = kRevision,
+          .make = [](const v1::Manifest& manifest, std::string_view parameters,
+                     const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
             return std::make_unique<Client>(Params::parse(manifest, parameters));
           },
-          kLattices};
+          .assumption = kLattices};
 }
 
 }  // namespace blindfetch::fold

@@ -8,31 +8,20 @@ namespace blindfetch::fold {
 
 Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
                      Params params, std::span<const Stripe> stripes)
-    : device_(device_context.memory_manager.device()),
-      params_(std::move(params)),
-      unfolder_(device_, params_) {
+    : StripedEvaluator(device_context), params_(std::move(params)), unfolder_(device_, params_) {
   const size_t poly_bytes = params_.top_chain().poly_words() * sizeof(uint32_t);
   const uint64_t total = params_.groups() * params_.group_rows() * params_.width() * poly_bytes /
                          device_context.devices;
   const size_t tile_bytes = prepared_tile_bytes(device_context, total);
-  std::vector<eval_keys::Block> all;
-  for (const Stripe& stripe : stripes) {
-    const Part& part = stripes_.emplace_back(
-        Part{stripe.columns, eval_keys::cut_blocks(stripe, params_.group_rows(), params_.groups(),
-                                                   tile_bytes / poly_bytes)});
-    all.insert(all.end(), part.blocks.begin(), part.blocks.end());
+  stripes_ = eval_keys::cut_block_stripes(stripes, params_.group_rows(), params_.groups(),
+                                          tile_bytes / poly_bytes);
+  for (const eval_keys::BlockStripe& part : stripes_) {
     widest_block_ = std::max(widest_block_, part.blocks[0].columns());
   }
-  const Tiles tiles =
-      prepare_tiles(device_context, import_spec(device_context.memory_manager, std::move(database),
-                                                params_, all, tile_bytes))
-          .tiles;
-  auto next = tiles.begin();
-  for (Part& part : stripes_) {
-    while (part.tiles.size() < part.blocks.size()) part.tiles.push_back(*next++);
-  }
-  max_batch_ = std::clamp<size_t>(
-      device_context.memory_manager.work_bytes(total / 4) / least_work_bytes(), 1, 64);
+  TileSpec spec = import_spec(device_context.memory_manager, std::move(database), params_,
+                              all_blocks(stripes_), tile_bytes);
+  deal_tiles(prepare_tiles(device_context, std::move(spec)).tiles, stripes_);
+  fit_batch(device_context.memory_manager.work_bytes(total / 4), least_work_bytes(), 64);
 }
 
 uint64_t Evaluator::least_work_bytes() const {
@@ -69,17 +58,17 @@ Evaluator::QueryState Evaluator::query_state(size_t stripe, const BatchState& ba
 void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
                               const BatchState& batch_state) {
   Level& top = unfolder_.top();
-  const QueryState position = query_state(stripe, batch_state);
-  for (size_t row = 0; row < position.totals.rows; ++row) {
-    device_.zero(position.totals.at(row, 0),
-                 top.evaluator().client_words(position.totals.columns) / 2 * sizeof(uint32_t));
+  const QueryState state = query_state(stripe, batch_state);
+  for (size_t row = 0; row < state.totals.rows; ++row) {
+    device_.zero(state.totals.at(row, 0),
+                 top.evaluator().client_words(state.totals.columns) / 2 * sizeof(uint32_t));
   }
   const Polys string = unfolder_.unfold(queries);
   const size_t right = params_.tree().level(params_.top_level()).back().offset;
-  top.copy(position.right, string.some_columns(right, position.right.columns));
+  top.copy(state.right, string.some_columns(right, state.right.columns));
   if (!has_children()) return;
-  top.make_multipliers(position.left, string);
-  unfolder_.copy_keys(top, position.key);
+  top.make_multipliers(state.left, string);
+  unfolder_.copy_keys(top, state.key);
 }
 
 // Products are linear, so a block need not have all of its groups' rows.
@@ -87,18 +76,18 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
                              const BatchState& batch_state) {
   Level& top = unfolder_.top();
   const eval_keys::Block& block = stripes_[stripe].blocks[tile];
-  const QueryState position = query_state(stripe, batch_state);
-  const Products totals = Level::products_in(position.totals).some_columns(block.left, block.width);
+  const QueryState state = query_state(stripe, batch_state);
+  const Products totals = Level::products_in(state.totals).some_columns(block.left, block.width);
   const Polys sums = has_children()
                          ? top.evaluator().reserve(sums_, batch_state.count, block.columns())
                          : totals.pairs;
   device_.ring_product(top.evaluator().ring(), sums,
-                       position.right.some_columns(block.first_row, block.rows),
+                       state.right.some_columns(block.first_row, block.rows),
                        {memory.data<uint32_t>(), block.rows, block.columns()},
                        has_children() ? Output::kAssign : Output::kAdd);
   for (size_t i = 0; has_children() && i < block.groups; ++i) {
     top.multiply(totals, sums.some_columns(i * block.width, block.width),
-                 Level::multipliers_in(position.left), block.first_group + i, Output::kAdd);
+                 Level::multipliers_in(state.left), block.first_group + i, Output::kAdd);
   }
 }
 
@@ -107,10 +96,10 @@ std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch
   const size_t each = params_.ciphertext_bytes();
   std::vector<Bytes> answers(batch_state.count, Bytes(stripes_[stripe].width * each));
   for (size_t i = 0; i < batch_state.count; ++i) {
-    const QueryState position = query_state(stripe, batch_state.some(i, 1));
-    const Products totals = Level::products_in(position.totals);
+    const QueryState state = query_state(stripe, batch_state.some(i, 1));
+    const Products totals = Level::products_in(state.totals);
     for (size_t column = 0; has_children() && column < totals.pairs.columns; ++column) {
-      top.relinearize(totals.some_columns(column, 1), position.key);
+      top.relinearize(totals.some_columns(column, 1), state.key);
     }
     top.evaluator().compact(totals.pairs, params_.precision(),
                             {compact_.reserve(device_, answers[i].size()), each});

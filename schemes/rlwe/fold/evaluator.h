@@ -2,20 +2,19 @@
 // sums each group's rows under the root's right child, and only those sums meet the left child.
 #pragma once
 
+#include "schemes/api/striped_evaluator.h"
 #include "schemes/rlwe/eval_keys/blocks.h"
 #include "schemes/rlwe/fold/unfold.h"
 
 namespace blindfetch::fold {
 
-class Evaluator final : public Workload {
+class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
  public:
   Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
             Params params, std::span<const Stripe> stripes);
 
-  size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;
   size_t state_words(size_t stripe) const override;
-  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
   void begin_queries(size_t stripe, std::span<const Query> queries,
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -23,12 +22,6 @@ class Evaluator final : public Workload {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  struct Part {
-    uint64_t width;
-    std::vector<eval_keys::Block> blocks;
-    Tiles tiles;
-  };
-
   // A root with no children stands in `right`, and then there is no `left` and no key.
   struct QueryState {
     Polys totals;  // room for a product of each plaintext of the stripe
@@ -41,12 +34,9 @@ class Evaluator final : public Workload {
   size_t state_columns(size_t stripe) const;
   QueryState query_state(size_t stripe, const BatchState& batch_state) const;
 
-  Device& device_;
   Params params_;
   Unfolder unfolder_;
-  std::vector<Part> stripes_;
   uint64_t widest_block_ = 0;
-  size_t max_batch_;
 
   // Scratch.
   Buffer<uint32_t> sums_;

@@ -7,6 +7,7 @@
 #include "crypto/rlwe/params.h"
 #include "proto/manifest.h"
 #include "schemes/api/cost_model.h"
+#include "schemes/api/elements.h"
 #include "schemes/rlwe/eval_keys/sizes.h"
 #include "schemes/rlwe/fold/tree.h"
 
@@ -27,6 +28,12 @@ inline constexpr uint32_t kSpecialPrime = 1073643521;
 inline constexpr std::array<uint32_t, 13> kPrimes{
     1073479681, 1073184769, 1073053697, 1072857089, 1072496641, 1071513601, 1071415297,
     1071087617, 1070727169, 1070432257, 1069219841, 1068564481, 1068466177};
+
+inline constexpr SchemeOption kDepthOption{.flag = "--depth",
+                                           .help = "The levels that the tree is pruned to",
+                                           .least = 0,
+                                           .most = kMostDepth,
+                                           .implies = kName};
 
 // What a server chooses.
 struct Shape {

@@ -41,14 +41,20 @@ class Server final : public SchemeServer {
 }  // namespace
 
 ServerScheme server_scheme() {
-  return {kName, kRevision,
-          [](const v1::Manifest& manifest, const SchemeOptions& options) {
-            return Params::choose(manifest, options).serialize();
-          },
-          [](const ServerContext& context,
-             std::string_view parameters) -> std::unique_ptr<SchemeServer> {
+  return {.name = kName,
+          .revision = kRevision,
+          .propose =
+              [](const v1::Manifest& manifest, const SchemeOptions& options) {
+                return Params::choose(manifest, options).serialize();
+              },
+          .prepare = [](const ServerContext& context,
+                        std::string_view parameters) -> std::unique_ptr<SchemeServer> {
             return std::make_unique<Server>(context, parameters);
-          }};
+          },
+          .options =
+              [](const SchemeOptions& /*given*/) {
+                return OptionList{&kAggregationOption, &kDepthOption};
+              }};
 }
 
 }  // namespace blindfetch::fold

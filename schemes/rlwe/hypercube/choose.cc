@@ -61,13 +61,13 @@ class Search {
     for (const rlwe::RlweParams& rlwe_params : variant_.rlwe_params) {
       if (rlwe_params.chain().security() < options_.security) continue;
       for (size_t count = 1; count <= variant_.most_dimensions; ++count) {
-        if (options_.dimensions == 0 || options_.dimensions == count)
+        if (options_.number(kDimensionsOption).value_or(count) == count)
           try_widths(rlwe_params, count);
       }
     }
     if (best_) return *best_;
     fail(ErrorKind::kInput, variant_.name, " cannot serve this database: ", fault_,
-         options_.shapes_hypercube()
+         std::ranges::any_of(kOptions, [&](const SchemeOption* one) { return options_.has(*one); })
              ? "; change or leave out --dimensions, --aggregation or --plaintext-bits"
              : "; split it");
   }
@@ -77,14 +77,14 @@ class Search {
   void try_widths(const rlwe::RlweParams& rlwe_params, size_t count) {
     const uint64_t lookup = lookup_bytes(manifest_);
     const uint64_t most =
-        options_.aggregation != 0 ? 0 : database_bytes(manifest_) / rlwe_params.degree;
+        options_.has(kAggregationOption) ? 0 : database_bytes(manifest_) / rlwe_params.degree;
     for (uint64_t extra = 0; extra <= most; extra += 1 + (extra / 3)) {
       for (const double skew : {1, 2, 4, 8, 16}) {
         if (count == 1 && skew > 1) break;
         try_bits(rlwe_params, count, skew, [&](uint64_t plaintext_bytes) {
           const uint64_t room = round_up(lookup, plaintext_bytes) + (extra * plaintext_bytes);
-          return options_.aggregation != 0 ? options_.aggregation
-                                           : 1 + ((room - lookup) / manifest_.slot_size());
+          return options_.number(kAggregationOption)
+              .value_or(1 + ((room - lookup) / manifest_.slot_size()));
         });
       }
     }
@@ -95,7 +95,7 @@ class Search {
   void try_bits(const rlwe::RlweParams& rlwe_params, size_t count, double skew,
                 Aggregation aggregation_for) {
     for (uint32_t bits = kMostPlaintextBits; bits >= kLeastPlaintextBits; --bits) {
-      if (options_.plaintext_bits != 0 && options_.plaintext_bits != bits) continue;
+      if (options_.number(kPlaintextBitsOption).value_or(bits) != bits) continue;
       const uint64_t aggregation =
           std::min(aggregation_for(rlwe_params.degree / 8 * bits), manifest_.slot_count());
       constexpr uint32_t kFinest = rlwe::Precision::kMostBits;
@@ -154,7 +154,7 @@ class Search {
 
 Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
                       const SchemeOptions& options) {
-  if (options.dimensions > variant.most_dimensions) {
+  if (options.number(kDimensionsOption) > variant.most_dimensions) {
     fail(ErrorKind::kInput, variant.name, " takes --dimensions from 1 to ",
          variant.most_dimensions);
   }

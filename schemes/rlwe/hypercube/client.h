@@ -34,17 +34,18 @@ ClientScheme client_scheme_of() {
       [](const Params& params, const rlwe::Cipher& cipher) -> std::unique_ptr<QueryGenerator> {
     return std::make_unique<SchemeGenerator>(params, cipher);
   };
-  return {Scheme.name,
-          Scheme.revision,
-          [](const v1::Manifest& manifest, std::string_view parameters,
-             const ThreatModel& /*threat_model*/) {
-            return make_client(Params::parse(Scheme, manifest, parameters), kMakeGenerator);
-          },
-          kLattices,
-          false,
-          [](const v1::Manifest& manifest, const SchemeOptions& options) {
-            return Params::choose(Scheme, manifest, options).serialize();
-          }};
+  return {.name = Scheme.name,
+          .revision = Scheme.revision,
+          .make =
+              [](const v1::Manifest& manifest, std::string_view parameters,
+                 const ThreatModel& /*threat_model*/) {
+                return make_client(Params::parse(Scheme, manifest, parameters), kMakeGenerator);
+              },
+          .assumption = kLattices,
+          .propose =
+              [](const v1::Manifest& manifest, const SchemeOptions& options) {
+                return Params::choose(Scheme, manifest, options).serialize();
+              }};
 }
 
 }  // namespace blindfetch::hypercube

@@ -7,7 +7,7 @@ namespace blindfetch::hypercube {
 Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
                      Params params, std::span<const Stripe> stripes, bool dynamic,
                      SelectorFactory make_selector)
-    : device_(device_context.memory_manager.device()),
+    : StripedEvaluator(device_context),
       database_(std::move(database)),
       params_(std::move(params)),
       evaluator_(device_, params_.rlwe_params().chain()),
@@ -18,30 +18,23 @@ Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const 
       device_context.devices;
   const size_t block_bytes =
       dynamic ? kDynamicBlockBytes : prepared_tile_bytes(device_context, total);
-  std::vector<eval_keys::Block> all;
-  for (const Stripe& stripe : stripes) {
-    const Part& part = stripes_.emplace_back(
-        Part{stripe.columns,
-             eval_keys::cut_blocks(stripe, params_.shape().dimensions[0], params_.groups(0),
-                                   block_bytes / imported_bytes(params_, 1))});
-    all.insert(all.end(), part.blocks.begin(), part.blocks.end());
-  }
-  if (dynamic) reader_ = std::make_unique<BlockReader>(device_context.memory_manager, params_);
-  const Tiles tiles =
-      dynamic ? Tiles(all.size())
-              : prepare_tiles(device_context, import_spec(device_context.memory_manager, database_,
-                                                          params_, all, block_bytes))
-                    .tiles;
-  auto next = tiles.begin();
-  for (Part& part : stripes_) {
-    while (part.tiles.size() < (database_ ? part.blocks.size() : 1)) part.tiles.push_back(*next++);
+  stripes_ = eval_keys::cut_block_stripes(stripes, params_.shape().dimensions[0], params_.groups(0),
+                                          block_bytes / imported_bytes(params_, 1));
+  if (dynamic) {
+    reader_ = std::make_unique<BlockReader>(device_context.memory_manager, params_);
+    // Null tiles: a step for each block, or with no database, one step that does nothing.
+    for (eval_keys::BlockStripe& part : stripes_)
+      part.tiles.resize(database_ ? part.blocks.size() : 1);
+  } else {
+    TileSpec spec = import_spec(device_context.memory_manager, database_, params_,
+                                all_blocks(stripes_), block_bytes);
+    deal_tiles(prepare_tiles(device_context, std::move(spec)).tiles, stripes_);
   }
   // Queries here are large, so a batch may also take a quarter as much as the imported form.
   const size_t each = (state_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes();
-  max_batch_ = std::clamp<size_t>(
-      device_context.memory_manager.work_bytes(dynamic ? 0 : total / 4) / each, 1, 64);
+  fit_batch(device_context.memory_manager.work_bytes(dynamic ? 0 : total / 4), each, 64);
   // These share no work but their selection, and board in one step.
-  if (!database_) max_batch_ = std::clamp<size_t>(kDynamicBlockBytes / total, 1, max_batch_);
+  if (!database_) fit_batch(kDynamicBlockBytes, total, max_batch());
 }
 
 // Of the later dimensions, the one that needs most sizes `fold_rest`'s scratch.

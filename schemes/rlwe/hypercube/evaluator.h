@@ -3,6 +3,7 @@
 #pragma once
 
 #include "crypto/rlwe/evaluator.h"
+#include "schemes/api/striped_evaluator.h"
 #include "schemes/rlwe/hypercube/import.h"
 
 namespace blindfetch::hypercube {
@@ -21,7 +22,7 @@ using SelectorFactory = std::unique_ptr<Selector> (*)(const MemoryManager& memor
                                                       const Params& params,
                                                       rlwe::Evaluator& evaluator);
 
-class Evaluator final : public Workload {
+class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
  public:
   // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file. With no
   // database, the slots follow each query in its message, and it is dynamic.
@@ -29,10 +30,8 @@ class Evaluator final : public Workload {
             Params params, std::span<const Stripe> stripes, bool dynamic,
             SelectorFactory make_selector);
 
-  size_t max_batch() const override { return max_batch_; }
   uint64_t least_work_bytes() const override;
   size_t state_words(size_t stripe) const override;
-  const Tiles& tiles(size_t stripe) const override { return stripes_[stripe].tiles; }
   void begin_queries(size_t stripe, std::span<const Query> queries,
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -40,12 +39,6 @@ class Evaluator final : public Workload {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  struct Part {
-    uint64_t width;
-    std::vector<eval_keys::Block> blocks;
-    Tiles tiles;  // one for each block, or with no database, one that does nothing
-  };
-
   // A seat has a ciphertext for each selection, and then the first dimension's sums.
   struct QueryState {
     Polys selections;
@@ -65,14 +58,11 @@ class Evaluator final : public Workload {
                     Output output);
   void fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer);
 
-  Device& device_;
   std::shared_ptr<const Database> database_;
   Params params_;
-  std::vector<Part> stripes_;
   rlwe::Evaluator evaluator_;
   std::unique_ptr<Selector> selector_;
   std::unique_ptr<BlockReader> reader_;  // where dynamic
-  size_t max_batch_;
 
   // Scratch.
   Buffer<uint32_t> later_sums_;

@@ -9,6 +9,7 @@
 #include "crypto/rlwe/params.h"
 #include "proto/manifest.h"
 #include "schemes/api/cost_model.h"
+#include "schemes/api/elements.h"
 #include "schemes/rlwe/eval_keys/sizes.h"
 
 namespace blindfetch::hypercube {
@@ -35,6 +36,13 @@ struct Variant {
 inline constexpr uint32_t kLeastPlaintextBits = 8;
 // The finest mask leaves room for no more.
 inline constexpr uint32_t kMostPlaintextBits = 21;
+
+inline constexpr SchemeOption kPlaintextBitsOption{.flag = "--plaintext-bits",
+                                                   .help = "Of data in each coefficient",
+                                                   .least = kLeastPlaintextBits,
+                                                   .most = kMostPlaintextBits};
+inline constexpr std::array kOptions{&kDimensionsOption, &kAggregationOption,
+                                     &kPlaintextBitsOption};
 
 // What a server chooses.
 struct Shape {

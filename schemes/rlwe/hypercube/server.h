@@ -20,19 +20,26 @@ ServerScheme server_scheme_of() {
          rlwe::Evaluator& evaluator) -> std::unique_ptr<Selector> {
     return std::make_unique<SchemeSelector>(memory_manager, params, evaluator);
   };
-  return {Scheme.name,
-          Scheme.revision,
+  return {
+      .name = Scheme.name,
+      .revision = Scheme.revision,
+      .propose =
           [](const v1::Manifest& manifest, const SchemeOptions& options) {
             return Params::choose(Scheme, manifest, options).serialize();
           },
+      .prepare =
           [](const ServerContext& context, std::string_view parameters) {
             return make_server(Scheme, kMakeSelector, context, parameters);
           },
-          false,
-          false,
+      .prepare_for_blocks =
           [](const ServerContext& context, const v1::Manifest& block, std::string_view parameters) {
             return make_block_server(Params::parse(Scheme, block, parameters), kMakeSelector,
                                      context);
+          },
+      .can_be_dynamic = true,
+      .options =
+          [](const SchemeOptions& /*given*/) {
+            return OptionList(kOptions.begin(), kOptions.end());
           }};
 }
 

@@ -7,7 +7,9 @@
 #include <future>
 
 #include "blindfetch/v1/tree.pb.h"
+#include "schemes/api/elements.h"
 #include "schemes/dj/tree/client.h"
+#include "schemes/dj/tree/params.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
@@ -20,9 +22,11 @@ uint64_t ciphertext_bits(uint64_t items, uint32_t children) {
   manifest.set_slot_size(127);
   manifest.set_slot_count(items);
   manifest.set_slots_per_lookup(1);
-  const auto params = tree::Params::choose(
-      tree::kDj, manifest,
-      {.aggregation = 1, .children = children, .subtrees = 1, .modulus_bits = 1024});
+  const auto params = tree::Params::choose(tree::kDj, manifest,
+                                           {.given = {{kAggregationOption, 1},
+                                                      {tree::kChildrenOption, children},
+                                                      {tree::kSubtreesOption, 1},
+                                                      {tree::kModulusBitsOption, 1024}}});
   const auto key = damgard_jurik::PrivateKey::generate(1024, params.levels());
   return 8 * (tree::make_query(params, key, 0).size() + params.reply_bytes());
 }
@@ -75,7 +79,7 @@ class TreeServer : public ::testing::Test {
 };
 
 TEST_F(TreeServer, AClientRefusesAShortModulusAndABadTree) {
-  start(5000, {.modulus_bits = 1024});
+  start(5000, {.given = {{tree::kModulusBitsOption, 1024}}});
   server_.on_request = [](v1::Frame&) { ADD_FAILURE(); };
   EXPECT_THAT([&] { get(server_.parties(), {"1"}, {.scheme = "dj"}); },
               fails(ErrorKind::kVerification, "1024-bit modulus is weaker"));
@@ -132,7 +136,7 @@ TEST_F(TreeServer, ChecksTheModulusAndEveryCiphertext) {
 
 // Each would take many minutes.
 TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenCancelled) {
-  start(20000000, {.modulus_bits = 3072, .threads = 2});
+  start(20000000, {.threads = 2, .given = {{tree::kModulusBitsOption, 3072}}});
   std::vector<std::unique_ptr<ServerStream>> streams;
   std::deque<Outgoing> replies;
   std::vector<std::future<void>> waits;
@@ -189,8 +193,9 @@ TEST_F(TreeServer, RefusesADatabaseThatWouldTakeHours) {
       build("t.csv", numbered_csv(100000) + "long," + std::string(250000, 'x'), {.slot_size = 64});
   EXPECT_THAT(
       [&] {
-        server_.publish(database, {"paillier"},
-                        {.aggregation = 1, .modulus_bits = 3072, .threads = 1});
+        server_.publish(
+            database, {"paillier"},
+            {.threads = 1, .given = {{kAggregationOption, 1}, {tree::kModulusBitsOption, 3072}}});
       },
       fails(ErrorKind::kInput, "hours a query on 1 thread"));
 }

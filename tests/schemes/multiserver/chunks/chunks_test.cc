@@ -7,7 +7,9 @@
 #include "kernels/cpu/dispatch.h"
 #include "kernels/reference/reference_device.h"
 #include "schemes/multiserver/chunks/client.h"
+#include "schemes/multiserver/chunks/params.h"
 #include "schemes/multiserver/raid/params.h"
+#include "schemes/multiserver/rows/shape.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_parties.h"
 
@@ -61,8 +63,9 @@ TEST(Chunks, AUnitVectorHasOneBitInOneChunk) {
   manifest.set_slot_size(64);
   manifest.set_slot_count(100);
   manifest.set_slots_per_lookup(1);
-  const auto params = chunks::Params::choose(raid::kVariant, manifest,
-                                             {.party = 1, .parties = 3, .slots_per_row = 1});
+  const auto params =
+      chunks::Params::choose(raid::kVariant, manifest,
+                             {.party = 1, .parties = 3, .given = {{rows::kSlotsPerRowOption, 1}}});
   for (uint32_t turn = 0; turn < 300; ++turn) {
     const uint32_t row = turn / 3;
     Bytes selection(params.selection_bytes());
@@ -146,14 +149,14 @@ TEST_P(XorSchemes, FewerBytesNeverCostRobustness) {
 TEST_P(CutSchemes, FewerChunksTakeLessMemoryAndTheUsersConsent) {
   start(4);
   const uint64_t all = servers[0].batcher.placement().ram;
-  start(4, {.held_chunks = 2});
+  start(4, {.given = {{chunks::kChunksOption, 2}}});
   EXPECT_LT(servers[0].batcher.placement().ram, all * 6 / 10);
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kNotFound, "pass --threshold 1"));
   options.threshold = 2;
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kNotFound, "2 of the 4 parties"));
   options.threshold = 1;
   expect_right(100);
-  start(4, {.held_chunks = 3});
+  start(4, {.given = {{chunks::kChunksOption, 3}}});
   expect_right(100);
 }
 

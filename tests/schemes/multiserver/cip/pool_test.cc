@@ -21,7 +21,7 @@ class Pool : public ::testing::Test, protected LocalParties {
   Pool() { database = build_array(records_, 1000); }
 
   void start(size_t batch) {
-    LocalParties::start(2, {"cip"}, {.pool = batch});
+    LocalParties::start(2, {"cip"}, {.given = {{cip::kPoolOption, batch}}});
     wait_for_refills();
   }
 
@@ -139,7 +139,7 @@ TEST_F(Pool, ItDiesWithItsVersionAndIsNeverCached) {
   records_ = random_bytes(records_.size(), 9);
   for (uint32_t party = 1; party <= 2; ++party) {
     servers[party - 1].publish(build_array(records_, 1000), {"cip"},
-                               {.party = party, .parties = 2, .pool = 8});
+                               {.party = party, .parties = 2, .given = {{cip::kPoolOption, 8}}});
   }
   wait_for_refills();
   EXPECT_EQ(look_up(3), 3);
@@ -149,14 +149,17 @@ TEST_F(Pool, ItDiesWithItsVersionAndIsNeverCached) {
 TEST_F(Pool, ItFillsFromDiskWithinABudget) {
   const std::string records = random_bytes(40 * kMiB);
   LocalServer server(plain_cpu(), {}, {.memory = 16 * kMiB});
-  server.publish(build_array(records, 4096), {"cip"}, {.pool = 100});
+  server.publish(build_array(records, 4096), {"cip"}, {.given = {{cip::kPoolOption, 100}}});
   await([&] { return server.registry.pools()[0].ready == 100; });
   EXPECT_GT(server.batcher.placement().disk, 60 * kMiB);
   EXPECT_TRUE(text_of(get(server, {"9000"}).answers[0].bytes) ==
               std::string_view(records).substr(size_t{9000} * 4096, 4096));
   EXPECT_EQ(server.registry.pools()[0].ready, 99);
-  EXPECT_THAT([&] { server.publish(build_array(records, 4096), {"cip"}, {.pool = 5000}); },
-              fails(ErrorKind::kUnavailable, "raise --memory"));
+  EXPECT_THAT(
+      [&] {
+        server.publish(build_array(records, 4096), {"cip"}, {.given = {{cip::kPoolOption, 5000}}});
+      },
+      fails(ErrorKind::kUnavailable, "raise --memory"));
 }
 
 // A tile is then a fifth of the budget, and a query with no pair takes two passes.
@@ -165,7 +168,7 @@ TEST_F(Pool, PassesThatDoNotFitTogetherRunInTurn) {
   const std::string records = random_bytes(400 * kRecord);
   for (const size_t batch : {0U, 2U}) {
     LocalServer server(plain_cpu(), {}, {.memory = 21 * kMiB});
-    server.publish(build_array(records, kRecord), {"cip"}, {.pool = batch});
+    server.publish(build_array(records, kRecord), {"cip"}, {.given = {{cip::kPoolOption, batch}}});
     for (size_t first = 0; first < 400; first += 131) {
       const Fetched fetched = get(server, {concat(first), "1", "2", "3", "4", "5"});
       EXPECT_TRUE(text_of(fetched.answers[0].bytes) ==

@@ -8,6 +8,7 @@
 #include "schemes/multiserver/goldberg/liars.h"
 #include "schemes/multiserver/goldberg/params.h"
 #include "schemes/multiserver/goldberg/shares.h"
+#include "schemes/multiserver/rows/shape.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
@@ -183,7 +184,8 @@ TEST(Goldberg, ParametersPastTheLimitsAreRefused) {
 
 TEST(Goldberg, TheLimitCountsEveryRandomShare) {
   const v1::Manifest manifest = shaped(uint64_t{1} << 26U, 256);
-  const v1::Offer offer = server_scheme_named("goldberg").offer(manifest, {.slots_per_row = 1});
+  const v1::Offer offer =
+      server_scheme_named("goldberg").offer(manifest, {.given = {{rows::kSlotsPerRowOption, 1}}});
   EXPECT_NO_THROW(open_offer(manifest, offer, ThreatModel::among(3)));
   EXPECT_THAT([&] { open_offer(manifest, offer, ThreatModel::among(64)); },
               fails(ErrorKind::kVerification, "limits at this threshold"));
@@ -191,7 +193,8 @@ TEST(Goldberg, TheLimitCountsEveryRandomShare) {
 
 TEST(Goldberg, AnElementPastThePrimeIsRefused) {
   LocalServer server;
-  server.publish(build("t.csv", numbered_csv(3000)), {"goldberg"}, {.field = "prime"});
+  server.publish(build("t.csv", numbered_csv(3000)), {"goldberg"},
+                 {.given = {{goldberg::kFieldOption, "prime"}}});
   server.on_request = [](v1::Frame& frame) { frame.mutable_data()->back() = 0x40; };
   EXPECT_THAT([&] { get(server, {"key1"}); }, fails(ErrorKind::kInput, "not below the prime"));
 }

@@ -21,7 +21,9 @@ class Hybrid : public ::testing::Test, protected LocalParties {
   Hybrid() { options.least_cover_bytes = 4 * kKiB; }
 
   void start(size_t count, const std::string& outer) {
-    LocalParties::start(count, {"hybrid"}, {.outer = outer, .block_bytes = 8 * kKiB});
+    LocalParties::start(
+        count, {"hybrid"},
+        {.given = {{hybrid::kOuterOption, outer}, {hybrid::kBlockSizeOption, 8 * kKiB}}});
   }
 };
 
@@ -96,7 +98,9 @@ TEST_F(Hybrid, TheClientRefusesOtherCompositions) {
 TEST_F(Hybrid, AStreamPicksBlocksOnceAndAsksNoMoreOfThem) {
   database = build_array(random_bytes(size_t{248} * 640), 248);
   LocalParties::start(2, {"hybrid"},
-                      {.outer = "goldberg", .inner = "xpir", .block_bytes = 8 * kKiB});
+                      {.given = {{hybrid::kOuterOption, "goldberg"},
+                                 {hybrid::kInnerOption, "xpir"},
+                                 {hybrid::kBlockSizeOption, 8 * kKiB}}});
   std::vector<v1::Frame> sent;
   servers[0].on_request = [&](const v1::Frame& frame) { sent.push_back(frame); };
   get(connections, {"0"}, options);

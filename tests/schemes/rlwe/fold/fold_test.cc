@@ -4,6 +4,7 @@
 #include <set>
 
 #include "blindfetch/v1/fold.pb.h"
+#include "schemes/api/elements.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/fold/params.h"
 #include "tests/schemes/samples.h"
@@ -77,17 +78,22 @@ TEST(Fold, EveryChoiceIsOneThatAClientAccepts) {
 }
 
 TEST(Fold, AQueryAndItsReplyAreWithinThePapersBytes) {
-  const Params params = Params::choose(shaped(128 * kMiB / 256, 256), {.depth = 2});
+  const Params params =
+      Params::choose(shaped(128 * kMiB / 256, 256), {.given = {{fold::kDepthOption, 2}}});
   EXPECT_EQ(params.tree().level(2).size(), 4);
   EXPECT_LE(params.sizes().query + params.sizes().reply, 423000);
 }
 
 TEST(Fold, AShapeThatCannotWorkIsRefusedWithTheReason) {
-  EXPECT_THAT([] { Params::choose(shaped(1 << 26, 256), {.aggregation = 1, .depth = 0}); },
-              fails(ErrorKind::kInput, "--depth"));
+  EXPECT_THAT(
+      [] {
+        Params::choose(shaped(1 << 26, 256),
+                       {.given = {{kAggregationOption, 1}, {fold::kDepthOption, 0}}});
+      },
+      fails(ErrorKind::kInput, "--depth"));
   EXPECT_THAT([] { Params::choose(shaped(100, 16 * kGiB), {}); },
               fails(ErrorKind::kInput, "a reply would take"));
-  EXPECT_THAT([] { named_schemes({"lwe"}, {.depth = 1}); },
+  EXPECT_THAT([] { named_schemes({"lwe"}, {.given = {{fold::kDepthOption, 1}}}); },
               fails(ErrorKind::kInput, "--depth applies to fold"));
 }
 
@@ -95,7 +101,8 @@ class FoldServer : public ::testing::Test {
  protected:
   FoldServer() { server_.publish(sample_.database, {"fold"}, kOptions); }
 
-  static inline const SchemeOptions kOptions{.aggregation = 1, .depth = 2};
+  static inline const SchemeOptions kOptions{
+      .given = {{kAggregationOption, 1}, {fold::kDepthOption, 2}}};
   Sample sample_ = array_sample(random_bytes(size_t{300} * 248), 248, {42});
   Params params_ = Params::choose(sample_.database->manifest(), kOptions);
   LocalServer server_;
@@ -159,7 +166,7 @@ TEST_F(FoldServer, GarbageInTheSamePassSpoilsNoOtherReply) {
 TEST(Fold, ServesFromLessMemoryThanItsImportedForm) {
   const Sample sample = array_sample(random_bytes(size_t{1 << 16} * 248), 248, {0, 40000, 65535});
   LocalServer server(plain_cpu(), {}, {.memory = 120 * kMiB});
-  server.publish(sample.database, {"fold"}, {.depth = 2});
+  server.publish(sample.database, {"fold"}, {.given = {{fold::kDepthOption, 2}}});
   EXPECT_GT(server.batcher.placement().disk, 0);
   const Fetched fetched = get(server, sample.keys);
   for (size_t i = 0; i < 3; ++i) EXPECT_EQ(fetched.answers[i].bytes, sample.answers[i].bytes);

@@ -8,7 +8,9 @@
 
 #include "crypto/rlwe/small_polys.h"
 #include "kernels/cpu/cpu_device.h"
+#include "schemes/api/elements.h"
 #include "schemes/rlwe/fold/client.h"
+#include "schemes/rlwe/fold/params.h"
 #include "tests/support/databases.h"
 
 namespace blindfetch::fold {
@@ -83,7 +85,8 @@ TEST_P(Unfolding, GivesTheRootsChildrenWithLessNoiseThanTheBound) {
   const size_t depth = GetParam();
   const uint64_t slots = depth == 0 ? 4000 : 1 << 15;
   const Params params =
-      Params::choose(testing::shaped(slots, 256), {.aggregation = 1, .depth = depth});
+      Params::choose(testing::shaped(slots, 256),
+                     {.given = {{kAggregationOption, 1}, {fold::kDepthOption, depth}}});
   ASSERT_EQ(params.shape().depth, depth);
   const uint64_t element = slots * 5 / 7;
   const QueryGenerator generator(params);

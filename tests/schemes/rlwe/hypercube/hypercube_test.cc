@@ -7,7 +7,9 @@
 #include "blindfetch/v1/hypercube.pb.h"
 #include "crypto/rlwe/cipher.h"
 #include "kernels/cpu/cpu_device.h"
+#include "schemes/api/elements.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/rlwe/hypercube/params.h"
 #include "schemes/rlwe/seal/params.h"
 #include "schemes/rlwe/xpir/params.h"
 #include "tests/schemes/samples.h"
@@ -49,13 +51,14 @@ TEST_P(Hypercube, EveryChoiceIsOneThatAClientAccepts) {
 }
 
 TEST_P(Hypercube, AShapeThatCannotWorkIsRefusedWithTheReason) {
-  const SchemeOptions options{.dimensions = 1, .aggregation = 1};
+  const SchemeOptions options{.given = {{kDimensionsOption, 1}, {kAggregationOption, 1}}};
   EXPECT_THAT([&] { Params::choose(variant(), shaped(1 << 20, 256), options); },
               fails(ErrorKind::kInput, "a query would"));
 }
 
 TEST_P(Hypercube, BadParametersAreRefusedBeforeAnythingIsSent) {
-  publish(build_array(random_bytes(30000), 300), {.dimensions = 2, .aggregation = 1});
+  publish(build_array(random_bytes(30000), 300),
+          {.given = {{kDimensionsOption, 2}, {kAggregationOption, 1}}});
   using Change = std::function<void(v1::HypercubeParameters&)>;
   const std::vector<std::pair<Change, const char*>> changes{
       {[](auto& p) { p.set_degree(1024); }, "weaker than 128-bit"},
@@ -84,7 +87,8 @@ TEST_P(Hypercube, BadParametersAreRefusedBeforeAnythingIsSent) {
 }
 
 TEST_P(Hypercube, NoSeedIsUsedTwice) {
-  const Params params = publish(build_array(random_bytes(30000), 300), {.aggregation = 1});
+  const Params params =
+      publish(build_array(random_bytes(30000), 300), {.given = {{kAggregationOption, 1}}});
   std::map<v1::Kind, std::string> sent;
   server_.on_request = [&](const v1::Frame& frame) { sent[frame.kind()] += frame.data(); };
   get(server_, {"1", "1"});
@@ -104,7 +108,8 @@ TEST_P(Hypercube, NoSeedIsUsedTwice) {
 // All of a batch is computed together, so garbage must stay in its own rows.
 TEST_P(Hypercube, GarbageInTheSamePassSpoilsNoOtherReply) {
   const Sample sample = array_sample(random_bytes(30000), 300, {42});
-  const Params params = publish(sample.database, {.dimensions = 2, .aggregation = 1});
+  const Params params =
+      publish(sample.database, {.given = {{kDimensionsOption, 2}, {kAggregationOption, 1}}});
   const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
   std::optional<Batcher::DeviceLock> hold = server_.batcher.lock_devices();
@@ -120,7 +125,9 @@ TEST_P(Hypercube, RecordsAroundAPlaintextsCapacityComeBack) {
   for (const size_t degree : {2048U, 4096U}) {
     for (const size_t slot_size : {(2 * degree) - 1, 2 * degree, (2 * degree) + 1}) {
       const Sample sample = every_record(5, slot_size - kSlotCheckBytes);
-      publish(sample.database, {.dimensions = 2, .aggregation = 1, .plaintext_bits = 16});
+      publish(sample.database, {.given = {{kDimensionsOption, 2},
+                                          {kAggregationOption, 1},
+                                          {hypercube::kPlaintextBitsOption, 16}}});
       const Fetched fetched = get(server_, sample.keys);
       for (size_t i = 0; i < 5; ++i) EXPECT_EQ(fetched.answers[i].bytes, sample.answers[i].bytes);
     }
@@ -132,7 +139,8 @@ TEST_P(Hypercube, EveryElementOfEverySmallShapeComesBack) {
   for (size_t dimensions = 1; dimensions <= 3; ++dimensions) {
     for (const size_t count : {1U, 2U, 3U, 4U, 5U, 7U, 8U, 9U, 17U, 28U}) {
       const Sample sample = every_record(count, 300);
-      publish(sample.database, {.dimensions = dimensions, .aggregation = 1});
+      publish(sample.database,
+              {.given = {{kDimensionsOption, dimensions}, {kAggregationOption, 1}}});
       const Fetched fetched = get(server_, sample.keys);
       for (size_t i = 0; i < count; ++i) {
         ASSERT_EQ(fetched.answers[i].bytes, sample.answers[i].bytes);
@@ -163,7 +171,7 @@ TEST_P(Hypercube, ADynamicServerReadsTheFileInEveryPassAndAStaticOneNever) {
 TEST(Seal, KeysComeOnceAStreamAndServeNoOther) {
   LocalServer server;
   const auto database = build_array(random_bytes(30000), 300);
-  server.publish(database, {"seal"}, {.aggregation = 1});
+  server.publish(database, {"seal"}, {.given = {{kAggregationOption, 1}}});
   size_t key_messages = 0;
   server.on_request = [&](const v1::Frame& frame) {
     key_messages += frame.kind() == v1::KIND_KEYS && frame.last() ? 1 : 0;
@@ -171,7 +179,8 @@ TEST(Seal, KeysComeOnceAStreamAndServeNoOther) {
   get(server, {"1", "2", "3"});
   EXPECT_EQ(key_messages, 1);
 
-  const Params params = Params::choose(seal::kVariant, database->manifest(), {.aggregation = 1});
+  const Params params =
+      Params::choose(seal::kVariant, database->manifest(), {.given = {{kAggregationOption, 1}}});
   const v1::Database described = server.describe({}).databases(0);
   const auto send = [&](const std::vector<v1::Kind>& kinds) {
     return [&, kinds] {
@@ -191,15 +200,15 @@ TEST(Seal, AShapePastTheFailureBoundIsRefused) {
   EXPECT_THAT(
       [] {
         Params::choose(seal::kVariant, shaped(1 << 20, 256),
-                       {.aggregation = 1, .plaintext_bits = 19});
+                       {.given = {{kAggregationOption, 1}, {hypercube::kPlaintextBitsOption, 19}}});
       },
       fails(ErrorKind::kInput, "fail to decode"));
 }
 
 TEST(Seal, AQueryHasAtMostOneCiphertextADimension) {
   for (size_t dimensions = 1; dimensions <= 3; ++dimensions) {
-    const Params params =
-        Params::choose(seal::kVariant, shaped(1 << 20, 256), {.dimensions = dimensions});
+    const Params params = Params::choose(seal::kVariant, shaped(1 << 20, 256),
+                                         {.given = {{kDimensionsOption, dimensions}}});
     EXPECT_LE(params.packing().ciphertexts, dimensions);
   }
 }

@@ -1,0 +1,52 @@
+// How a user's input becomes the slots of one layout. Each layout in layouts/registry.inc has a
+// file of its name in this folder.
+#pragma once
+
+#include "host/storage/database_writer.h"
+#include "ingest/build.h"
+
+namespace blindfetch {
+
+// One build: what it reads, and where it writes.
+class BuildJob {
+ public:
+  BuildJob(Input input, const BuildOptions& options, const Destination& output,
+           std::ostream& notices);
+
+  // Returns whether the input is a folder. If not, it is a file or standard input.
+  bool is_folder() const { return is_folder_; }
+
+  // Returns the input file as UTF-8 text. The first call takes it out of `input`.
+  InputStream& text();
+
+  // Returns a sink that gives slots to `writer`.
+  SlotSink sink() { return std::bind_front(&DatabaseWriter::add, &writer); }
+
+  Input input;
+  const BuildOptions& options;
+  const Destination& output;
+  std::ostream& notices;
+  DatabaseWriter writer;
+
+ private:
+  bool is_folder_;
+  std::optional<InputStream> text_;
+};
+
+struct Importer {
+  // Returns whether an input is for this layout, where --layout names none. It may peek at the
+  // text.
+  bool (*recognizes)(BuildJob& job);
+  // Writes the whole database, and returns its manifest. Throws kInput for an input or an option
+  // that the layout does not take.
+  v1::Manifest (*build)(BuildJob& job);
+};
+
+#define BLINDFETCH_LAYOUT(name) \
+  namespace name {              \
+  Importer importer();          \
+  }
+#include "layouts/registry.inc"
+#undef BLINDFETCH_LAYOUT
+
+}  // namespace blindfetch
