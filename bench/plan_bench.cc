@@ -6,7 +6,6 @@
 #include "bench/figures.h"
 #include "bench/generated.h"
 #include "bench/median.h"
-#include "kernels/cpu/cpu_device.h"
 #include "planner/calibration.h"
 #include "planner/candidates.h"
 
@@ -127,7 +126,7 @@ void print_shape(const Json& shape, std::ostream& out) {
 }  // namespace
 
 void run_plan_bench(const SchemeBench& options, bool json, std::ostream& out) {
-  CostModel cost_model{.client = calibrate(*make_cpu_device(1), 0)};
+  CostModel cost_model{.client = calibrate_client()};
   {
     const auto device = choose_device(options.device).first();
     cost_model.server = calibrate(*device, scan_bytes_for(device->info(), UINT64_MAX));

@@ -1,7 +1,7 @@
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
   SOURCES ring.cc strassen.cc cpu/bit_fields.cc cpu/cpu_device.cc cpu/dispatch.cc
-          cpu/panel_matrix.cc cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
+          cpu/panel_matrix.cc cpu/poly_arithmetic.cc cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT

@@ -13,7 +13,7 @@
 #include "crypto/damgard_jurik/montgomery.h"
 #include "crypto/secret_random.h"
 #include "kernels/buffer.h"
-#include "kernels/cpu/cpu_device.h"
+#include "kernels/cpu/poly_arithmetic.h"
 #include "proto/parse.h"
 
 namespace blindfetch {
@@ -26,7 +26,8 @@ constexpr std::array<uint32_t, 2> kPrimes{1073692673, 1073668097};
 
 class Timer {
  public:
-  explicit Timer(Device& device) : device_(device) {}
+  // With no device, the work is done when a run returns.
+  explicit Timer(Device* device) : device_(device) {}
 
   // The median of a few runs of `count` units each.
   void time(Unit unit, size_t count, const std::function<void()>& run) {
@@ -34,7 +35,7 @@ class Timer {
     for (double& one : seconds) {
       const Stopwatch watch;
       run();
-      device_.wait();
+      if (device_ != nullptr) device_->wait();
       one = watch.seconds();
     }
     std::ranges::sort(seconds);
@@ -44,7 +45,7 @@ class Timer {
   Calibration calibration = Calibration::reference();
 
  private:
-  Device& device_;
+  Device* device_;
 };
 
 // Any bytes will do for a matrix, but fresh pages of zeros would all be one page.
@@ -79,13 +80,18 @@ void time_scans(Timer& timer, Device& device, const RingView& ring, size_t bytes
   });
 }
 
-void time_ring(Timer& timer, Device& device, const RingView& ring) {
-  const size_t count = std::max<size_t>(16, 2 * device.info().parallel_transforms);
+size_t ring_polys(size_t parallel_transforms) {
+  return std::max<size_t>(16, 2 * parallel_transforms);
+}
+
+// `device` is a Device or a PolyArithmetic, and `zeros` has room for three times `count`
+// polynomials.
+template <class Arithmetic>
+void time_ring(Timer& timer, Arithmetic& device, const RingView& ring, uint32_t* zeros,
+               size_t count) {
   const size_t words = count * ring.poly_words();
-  const Buffer<uint32_t> memory(device, 3 * words);
-  device.zero(memory.data(), 3 * words * sizeof(uint32_t));
-  const Polys polys = Polys::list(memory.data(), count, ring.poly_words());
-  const Polys factors = Polys::list(memory.data() + words, count, 2 * ring.poly_words());
+  const Polys polys = Polys::list(zeros, count, ring.poly_words());
+  const Polys factors = Polys::list(zeros + words, count, 2 * ring.poly_words());
   const Rows<uint8_t> packed{reinterpret_cast<uint8_t*>(factors.data), 0};
   timer.time(Unit::kUniform, words, [&] { device.uniform(ring, polys, factors); });
   timer.time(Unit::kTransform, 2 * words, [&] {
@@ -164,12 +170,34 @@ std::optional<Calibration> read_cache(const fs::path& path) {
   return Calibration::from(message);
 }
 
+Calibration cached(const fs::path& path, const std::function<Calibration()>& measure) {
+  std::optional<Calibration> calibration;
+  try {
+    calibration = read_cache(path);
+    if (calibration) return *calibration;
+    std::error_code error;
+    fs::create_directories(path.parent_path(), error);
+    if (!error) {
+      OutputFile output(path);
+      calibration = measure();
+      output.file().write(bytes_of(calibration->message().SerializeAsString()));
+      output.publish(Durability::kKill);
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kDevice) throw;
+  }
+  return calibration ? *calibration : measure();
+}
+
 }  // namespace
 
 Calibration calibrate(Device& device, size_t scan_bytes) {
-  Timer timer(device);
+  Timer timer(&device);
   const DeviceRing ring(device, Ring(kDegree, kPrimes));
-  time_ring(timer, device, ring.view());
+  const size_t count = ring_polys(device.info().parallel_transforms);
+  const Buffer<uint32_t> memory(device, 3 * count * ring.view().poly_words());
+  device.zero(memory.data(), memory.size() * sizeof(uint32_t));
+  time_ring(timer, device, ring.view(), memory.data(), count);
   time_host(timer);
   if (scan_bytes > 0) {
     time_scans(timer, device, ring.view(), scan_bytes);
@@ -184,27 +212,26 @@ Calibration calibrate(Device& device, size_t scan_bytes) {
   return timer.calibration;
 }
 
-Calibration cached_calibration(Device& device, size_t scan_bytes) {
-  const fs::path path = cache_path(device.info(), scan_bytes);
-  std::optional<Calibration> calibration;
-  try {
-    calibration = read_cache(path);
-    if (calibration) return *calibration;
-    std::error_code error;
-    fs::create_directories(path.parent_path(), error);
-    if (!error) {
-      OutputFile output(path);
-      calibration = calibrate(device, scan_bytes);
-      output.file().write(bytes_of(calibration->message().SerializeAsString()));
-      output.publish(Durability::kKill);
-    }
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kDevice) throw;
-  }
-  return calibration ? *calibration : calibrate(device, scan_bytes);
+Calibration calibrate_client() {
+  Timer timer(nullptr);
+  const Ring ring(kDegree, kPrimes);
+  const cpu::PolyArithmetic arithmetic;
+  const Allocation memory =
+      allocate_aligned(3 * ring_polys(1) * ring.poly_words() * sizeof(uint32_t));
+  time_ring(timer, arithmetic, ring.view(), memory.data<uint32_t>(), ring_polys(1));
+  time_host(timer);
+  return timer.calibration;
 }
 
-Calibration client_calibration() { return cached_calibration(*make_cpu_device(1), 0); }
+Calibration cached_calibration(Device& device, size_t scan_bytes) {
+  return cached(cache_path(device.info(), scan_bytes),
+                [&] { return calibrate(device, scan_bytes); });
+}
+
+Calibration client_calibration() {
+  const DeviceInfo one_thread{"cpu", cpu::best_poly_kernels().name, cpu::processor_model(), 1};
+  return cached(cache_path(one_thread, 0), calibrate_client);
+}
 
 size_t scan_bytes_for(const DeviceInfo& device, uint64_t budget) {
   return std::bit_floor(

@@ -13,7 +13,10 @@ Calibration calibrate(Device& device, size_t scan_bytes);
 // cannot be written only has them measured again.
 Calibration cached_calibration(Device& device, size_t scan_bytes);
 
-// Of one thread.
+// Measures what one thread of a client does.
+Calibration calibrate_client();
+
+// The same, cached as above.
 Calibration client_calibration();
 
 // Enough to leave the device's caches behind, within a budget.

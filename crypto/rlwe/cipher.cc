@@ -1,7 +1,6 @@
 #include "crypto/rlwe/cipher.h"
 
 #include "crypto/rlwe/small_polys.h"
-#include "kernels/cpu/cpu_device.h"
 
 namespace blindfetch::rlwe {
 namespace {
@@ -18,15 +17,14 @@ Cipher::Cipher(const ModulusChain& chain)
     : chain_(chain),
       ring_(chain.degree, chain.primes),
       key_ring_(chain.degree, chain.key_primes()),
-      exact_(chain.degree, kExactPrimes),
-      cpu_(make_cpu_device(1)) {}
+      exact_(chain.degree, kExactPrimes) {}
 
 Secret<uint32_t> Cipher::factor(const Ring& ring, const Secret<int8_t>& values,
                                 int32_t sign) const {
   Secret<uint32_t> words(2 * ring.poly_words());
   add_terms(ring, words.data(), [&](uint32_t i, const Prime&) { return sign * values[i]; });
-  cpu_->ntt(ring.view(), {words.data()});
-  cpu_->make_factors(ring.view(), {words.data()});
+  cpu_.ntt(ring.view(), {words.data()});
+  cpu::PolyArithmetic::make_factors(ring.view(), {words.data()});
   return words;
 }
 
@@ -39,18 +37,18 @@ void Cipher::seal(const Ring& ring, const Secret<uint32_t>& negated, Secret<uint
   const Digest seed = fresh_public_seed();
   auto seed_words = std::bit_cast<std::array<uint32_t, kSeedWords>>(seed);
   std::vector<uint32_t> mask(ring.poly_words());
-  cpu_->uniform(ring.view(), {mask.data()}, {seed_words.data()});
+  cpu_.uniform(ring.view(), {mask.data()}, {seed_words.data()});
 
   add_small(ring, phase.data(), sample_errors(ring.degree()));
-  cpu_->ntt(ring.view(), {phase.data()});
-  cpu_->multiply(ring.view(), {phase.data()}, {mask.data()}, read_only(negated), Output::kAdd);
+  cpu_.ntt(ring.view(), {phase.data()});
+  cpu_.multiply(ring.view(), {phase.data()}, {mask.data()}, read_only(negated), Output::kAdd);
 
   append(to, seed);
   const uint32_t* residues = phase.data();
   for (const Prime& prime : ring.primes()) {
     const BitFields fields = residue_fields(1, ring.degree(), prime.value);
     to.resize(to.size() + fields.row_bytes());
-    cpu_->pack(fields, {&to[to.size() - fields.row_bytes()], 0}, {residues, 0});
+    cpu::PolyArithmetic::pack(fields, {&to[to.size() - fields.row_bytes()], 0}, {residues, 0});
     residues += ring.degree();
   }
 }
@@ -102,9 +100,9 @@ void Cipher::write_substitution_key(const SecretKey& key, uint32_t exponent, Byt
 void Cipher::write_square_key(const SecretKey& key, size_t primes, Bytes& to) const {
   const RingView ring = exact_.view();
   Secret<uint32_t> product(exact_.poly_words());
-  cpu_->multiply(ring, {product.data()}, read_only(key.exact), read_only(key.exact),
-                 Output::kAssign);
-  cpu_->inverse_ntt(ring, {product.data()});
+  cpu_.multiply(ring, {product.data()}, read_only(key.exact), read_only(key.exact),
+                Output::kAssign);
+  cpu_.inverse_ntt(ring, {product.data()});
   Secret<int32_t> square(chain_.degree);
   for (size_t i = 0; i < square.size(); ++i) {
     square[i] = static_cast<int32_t>(ring.pair.centred(product[i], product[square.size() + i]));
@@ -118,13 +116,13 @@ Secret<uint32_t> Cipher::phase(const SecretKey& key, ByteView compact, Precision
   const RingView ring = exact_.view();
   Secret<uint32_t> words(degree);
   Secret<uint32_t> product(exact_.poly_words());
-  cpu_->unpack(mask_fields, {words.data(), 0}, {compact.data(), 0});
-  cpu_->lift(ring, {product.data()}, {words.data()}, 1U << precision.mask_bits);
-  cpu_->multiply(ring, {product.data()}, {product.data()}, read_only(key.exact), Output::kAssign);
-  cpu_->inverse_ntt(ring, {product.data()});
+  cpu_.unpack(mask_fields, {words.data(), 0}, {compact.data(), 0});
+  cpu_.lift(ring, {product.data()}, {words.data()}, 1U << precision.mask_bits);
+  cpu_.multiply(ring, {product.data()}, {product.data()}, read_only(key.exact), Output::kAssign);
+  cpu_.inverse_ntt(ring, {product.data()});
 
-  cpu_->unpack(BitFields::top(1, degree, precision.body_bits), {words.data(), 0},
-               {&compact[mask_fields.row_bytes()], 0});
+  cpu_.unpack(BitFields::top(1, degree, precision.body_bits), {words.data(), 0},
+              {&compact[mask_fields.row_bytes()], 0});
   for (size_t i = 0; i < degree; ++i) {
     const int64_t exact = ring.pair.centred(product[i], product[degree + i]);
     words[i] += static_cast<uint32_t>(exact) << (32 - precision.mask_bits);
@@ -135,7 +133,8 @@ Secret<uint32_t> Cipher::phase(const SecretKey& key, ByteView compact, Precision
 void Cipher::decrypt(const SecretKey& key, ByteView compact, Precision precision, uint32_t bits,
                      uint8_t* plaintext) const {
   const Secret<uint32_t> words = phase(key, compact, precision);
-  cpu_->pack(BitFields::top(1, words.size(), bits), {plaintext, 0}, {words.data(), 0});
+  cpu::PolyArithmetic::pack(BitFields::top(1, words.size(), bits), {plaintext, 0},
+                            {words.data(), 0});
 }
 
 }  // namespace blindfetch::rlwe

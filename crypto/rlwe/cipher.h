@@ -1,11 +1,9 @@
 // The client's side of the RLWE layer: keys, encryption and decryption.
 #pragma once
 
-#include <memory>
-
 #include "crypto/rlwe/params.h"
 #include "crypto/secret_random.h"
-#include "kernels/host_memory_device.h"
+#include "kernels/cpu/poly_arithmetic.h"
 
 namespace blindfetch::rlwe {
 
@@ -55,7 +53,7 @@ class Cipher {
   Ring ring_;
   Ring key_ring_;
   Ring exact_;
-  std::unique_ptr<HostMemoryDevice> cpu_;
+  cpu::PolyArithmetic cpu_;
 };
 
 }  // namespace blindfetch::rlwe

@@ -274,17 +274,21 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
   }
 }
 
+constexpr PolyKernels kPolyKernels =
+    poly_kernels<Avx2>("avx2", transpose_block, unpack_vectors<Avx2>);
+
 }  // namespace
+
+const PolyKernels& avx2_poly_kernels() { return kPolyKernels; }
 
 const IsaKernels& avx2_kernels() {
   static constexpr IsaKernels kKernels =
-      with_shared_kernels<Avx2>({.name = "avx2",
+      with_shared_kernels<Avx2>({.poly = kPolyKernels,
                                  .read = read,
                                  .split_words = split_words,
                                  .word_product = word_product,
                                  .exact_word_product = batch_band<int64_t>,
-                                 .transpose_block = transpose_block,
-                                 .unpack = unpack_vectors<Avx2>,
+
                                  .word_product_of_pair = word_product_of_pair},
                                 avx2_field_product);
   return kKernels;

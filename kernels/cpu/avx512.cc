@@ -127,13 +127,17 @@ void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_
   for (size_t i = 0; i < kBlockWords; ++i) Avx512::store(to + (i * to_stride), v[i]);
 }
 
+constexpr PolyKernels kPolyKernels =
+    poly_kernels<Avx512>("avx512", transpose_block, unpack_vectors<Avx512>);
+
 }  // namespace
 
+const PolyKernels& avx512_poly_kernels() { return kPolyKernels; }
+
 const IsaKernels& avx512_kernels() {
-  static constexpr IsaKernels kKernels =
-      with_shared_kernels<Avx512>({"avx512", read, split_words, band_product<uint32_t>,
-                                   band_product<int64_t>, transpose_block, unpack_vectors<Avx512>},
-                                  avx2_field_product);
+  static constexpr IsaKernels kKernels = with_shared_kernels<Avx512>(
+      {kPolyKernels, read, split_words, band_product<uint32_t>, band_product<int64_t>},
+      avx2_field_product);
   return kKernels;
 }
 

@@ -53,7 +53,8 @@ void pack_row(const BitFields& fields, uint8_t* to, const uint32_t* from) {
   finish_row(elementwise::Pack{fields, {to, 0}, {from, 0}}, groups);
 }
 
-void unpack_row(const IsaKernels& isa, const BitFields& fields, uint32_t* to, const uint8_t* from) {
+void unpack_row(const PolyKernels& isa, const BitFields& fields, uint32_t* to,
+                const uint8_t* from) {
   const size_t groups = groups_before(fields, kLineWords * sizeof(uint32_t)) / 2 * 2;
   isa.unpack(to, from, groups * kFieldsInGroup, {fields.bits, fields.shift, fields.modulus});
   finish_row(elementwise::Unpack{fields, {to, 0}, {from, 0}}, groups);

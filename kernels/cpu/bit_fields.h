@@ -7,6 +7,6 @@
 namespace blindfetch::cpu {
 
 void pack_row(const BitFields& fields, uint8_t* to, const uint32_t* from);
-void unpack_row(const IsaKernels& isa, const BitFields& fields, uint32_t* to, const uint8_t* from);
+void unpack_row(const PolyKernels& isa, const BitFields& fields, uint32_t* to, const uint8_t* from);
 
 }  // namespace blindfetch::cpu

@@ -3,10 +3,10 @@
 #include <array>
 #include <atomic>
 
-#include "kernels/chacha.h"
 #include "kernels/cpu/bit_fields.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/panel_matrix.h"
+#include "kernels/cpu/poly_arithmetic.h"
 #include "kernels/cpu/ring_matrix.h"
 #include "kernels/cpu/workers.h"
 #include "kernels/cpu/xor_product.h"
@@ -18,10 +18,11 @@ namespace {
 
 class CpuDevice final : public HostMemoryDevice {
  public:
-  CpuDevice(size_t threads, const IsaKernels& isa) : isa_(isa), workers_(isa, threads) {}
+  CpuDevice(size_t threads, const IsaKernels& isa)
+      : isa_(isa), arithmetic_(isa.poly), workers_(isa, threads) {}
 
   DeviceInfo info() const override {
-    return {"cpu", isa_.name, processor_model(), workers_.threads(), 128 * kMiB};
+    return {"cpu", isa_.poly.name, processor_model(), workers_.threads(), 128 * kMiB};
   }
 
   uint32_t read(const uint32_t* words, size_t count) override {
@@ -71,35 +72,29 @@ class CpuDevice final : public HostMemoryDevice {
   }
 
   void unpack(const BitFields& fields, Rows<uint32_t> to, Rows<const uint8_t> from) override {
-    for_each_row(fields, [&](size_t row) { unpack_row(isa_, fields, to[row], from[row]); });
+    for_each_row(fields, [&](size_t row) { unpack_row(isa_.poly, fields, to[row], from[row]); });
   }
 
   void ntt(const RingView& ring, const Polys& polys) override {
-    for_each_residue(ring, polys, [&](size_t row, size_t column, size_t p, size_t start) {
-      isa_.ntt({ring.degree(), ring.primes[p].value, ring.roots(p)}, polys.at(row, column) + start);
-    });
+    for_each_poly(
+        polys, [&](size_t row, size_t column) { arithmetic_.ntt(ring, {polys.at(row, column)}); });
   }
 
   void inverse_ntt(const RingView& ring, const Polys& polys) override {
-    for_each_residue(ring, polys, [&](size_t row, size_t column, size_t p, size_t start) {
-      const Prime& prime = ring.primes[p];
-      isa_.inverse_ntt({ring.degree(), prime.value, ring.inverse_roots(p)},
-                       polys.at(row, column) + start,
-                       {&prime.inverse_degree, &prime.inverse_degree_quotient});
+    for_each_poly(polys, [&](size_t row, size_t column) {
+      arithmetic_.inverse_ntt(ring, {polys.at(row, column)});
     });
   }
 
   void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) override {
-    for_each_residue(ring, to, [&](size_t row, size_t column, size_t p, size_t start) {
-      isa_.lift({ring.degree(), ring.primes[p].value, ring.roots(p)}, to.at(row, column) + start,
-                from.at(row, column), modulus);
+    for_each_poly(to, [&](size_t row, size_t column) {
+      arithmetic_.lift(ring, {to.at(row, column)}, {from.at(row, column)}, modulus);
     });
   }
 
   void uniform(const RingView& ring, const Polys& to, const Polys& seeds) override {
-    for_each_residue(ring, to, [&](size_t row, size_t column, size_t p, size_t start) {
-      fill_uniform(ring.degree(), to.at(row, column) + start, seeds.at(row, column),
-                   static_cast<uint32_t>(p), ring.primes[p].value);
+    for_each_poly(to, [&](size_t row, size_t column) {
+      arithmetic_.uniform(ring, {to.at(row, column)}, {seeds.at(row, column)});
     });
   }
 
@@ -114,16 +109,16 @@ class CpuDevice final : public HostMemoryDevice {
   }
 
   void make_factors(const RingView& ring, const Polys& polys) override {
-    for_each_coefficient(ring, polys, elementwise::MakeFactors{ring, polys});
+    for_each_poly(polys, [&](size_t row, size_t column) {
+      PolyArithmetic::make_factors(ring, {polys.at(row, column)});
+    });
   }
 
   void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
                 Output output) override {
-    for_each_residue(ring, to, [&](size_t row, size_t column, size_t p, size_t start) {
-      const uint32_t* factor = factors.at(row, column) + start;
-      isa_.multiply({ring.degree(), ring.primes[p].value, nullptr}, to.at(row, column) + start,
-                    from.at(row, column) + start, {factor, factor + ring.poly_words()},
-                    output == Output::kAdd);
+    for_each_poly(to, [&](size_t row, size_t column) {
+      arithmetic_.multiply(ring, {to.at(row, column)}, {from.at(row, column)},
+                           {factors.at(row, column)}, output);
     });
   }
 
@@ -182,11 +177,8 @@ class CpuDevice final : public HostMemoryDevice {
 
   void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,
                       uint32_t bits) override {
-    std::vector<uint64_t> fractions(ring.prime_count);
-    for (size_t p = 0; p < fractions.size(); ++p) fractions[p] = ring.primes[p].fraction;
-    workers_.for_each_poly(to, [&](size_t row, size_t column, Scratch& /*scratch*/) {
-      isa_.switch_modulus(ring.degree(), to.at(row, column), from.at(row, column), fractions.data(),
-                          fractions.size(), bits);
+    for_each_poly(to, [&](size_t row, size_t column) {
+      arithmetic_.switch_modulus(ring, {to.at(row, column)}, {from.at(row, column)}, bits);
     });
   }
 
@@ -201,10 +193,9 @@ class CpuDevice final : public HostMemoryDevice {
 
  private:
   template <class Visit>
-  void for_each_residue(const RingView& ring, const Polys& polys, Visit visit) {
-    workers_.for_each_poly(polys, [&](size_t row, size_t column, Scratch& /*scratch*/) {
-      for (size_t p = 0; p < ring.prime_count; ++p) visit(row, column, p, p * ring.degree());
-    });
+  void for_each_poly(const Polys& polys, Visit visit) {
+    workers_.for_each_poly(
+        polys, [&](size_t row, size_t column, Scratch& /*scratch*/) { visit(row, column); });
   }
 
   template <class Step>
@@ -222,32 +213,18 @@ class CpuDevice final : public HostMemoryDevice {
                       [&](size_t row, Scratch& /*scratch*/) { visit(row); });
   }
 
-  void fill_uniform(size_t degree, uint32_t* to, const uint32_t* seed, uint32_t index,
-                    uint32_t prime) const {
-    for (uint32_t first = 0; first < degree / kChachaWords; first += kBlockWords) {
-      alignas(64) std::array<uint32_t, kBlockWords * kChachaWords> transposed;
-      uint32_t again = isa_.attempt_uniform(transposed.data(), seed, first, index, prime);
-      isa_.transpose_block(to + (first * kChachaWords), kChachaWords, transposed.data(),
-                           kBlockWords);
-      for (uint32_t block = first; again != 0; ++block, again /= 2) {
-        if (again % 2 == 0) continue;
-        uint32_t residues[kChachaWords];
-        uniform_block(residues, seed, block, index, prime);
-        std::copy_n(residues, kChachaWords, to + (block * kChachaWords));
-      }
-    }
-  }
-
   void swap_blocks(Rows<uint32_t> square, size_t i, size_t j) const {
     alignas(64) std::array<uint32_t, kBlockWords * kBlockWords> held;
-    isa_.transpose_block(held.data(), kBlockWords, square[i] + j, square.stride);
-    if (i != j) isa_.transpose_block(square[i] + j, square.stride, square[j] + i, square.stride);
+    isa_.poly.transpose_block(held.data(), kBlockWords, square[i] + j, square.stride);
+    if (i != j)
+      isa_.poly.transpose_block(square[i] + j, square.stride, square[j] + i, square.stride);
     for (size_t k = 0; k < kBlockWords; ++k) {
       std::memcpy(square[j + k] + i, &held[k * kBlockWords], kBlockWords * sizeof(uint32_t));
     }
   }
 
   const IsaKernels& isa_;
+  PolyArithmetic arithmetic_;
   Workers workers_;
 };
 

@@ -9,9 +9,7 @@
 
 namespace blindfetch {
 
-// The calls on polynomials that a client makes (ntt, inverse_ntt, lift, make_factors, multiply,
-// switch_modulus, pack, unpack) neither branch on their contents nor leave copies of them in the
-// device.
+// Returns a device that computes on this many threads, with the named instruction set or table.
 std::unique_ptr<HostMemoryDevice> make_cpu_device(size_t threads, std::string_view isa = "auto");
 std::unique_ptr<HostMemoryDevice> make_cpu_device(size_t threads, const cpu::IsaKernels& isa);
 

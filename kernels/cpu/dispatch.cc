@@ -8,11 +8,17 @@
 namespace blindfetch::cpu {
 namespace {
 
+#ifdef __x86_64__
+bool has_avx512() {
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512vnni");
+}
+#endif
+
 std::vector<const IsaKernels*> supported() {
   std::vector<const IsaKernels*> sets;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512vnni")) {
+  if (has_avx512()) {
     static const IsaKernels kAvx512 = [] {
       IsaKernels kernels = avx512_kernels();
       if (__builtin_cpu_supports("avx512ifma")) kernels.ring_product = ifma_ring_product;
@@ -36,16 +42,24 @@ std::vector<const IsaKernels*> supported() {
 
 std::vector<std::string> supported_isas() {
   std::vector<std::string> names;
-  for (const IsaKernels* kernels : supported()) names.emplace_back(kernels->name);
+  for (const IsaKernels* kernels : supported()) names.emplace_back(kernels->poly.name);
   return names;
 }
 
 const IsaKernels& select_isa(std::string_view name) {
   for (const IsaKernels* kernels : supported()) {
-    if (name == "auto" || name == kernels->name) return *kernels;
+    if (name == "auto" || name == kernels->poly.name) return *kernels;
   }
   fail(ErrorKind::kInput, "this processor cannot run the instruction set ", quote(name),
        "; choose from auto, ", join(supported_isas()));
+}
+
+const PolyKernels& best_poly_kernels() {
+#ifdef __x86_64__
+  if (has_avx512()) return avx512_poly_kernels();
+  if (__builtin_cpu_supports("avx2")) return avx2_poly_kernels();
+#endif
+  return portable_poly_kernels();
 }
 
 std::string processor_model() {

@@ -15,6 +15,9 @@ std::vector<std::string> supported_isas();
 // `name` is "auto", "avx512", "avx2" or "portable". One that cannot run here is an error.
 const IsaKernels& select_isa(std::string_view name);
 
+// Returns the loops on polynomials of the fastest instruction set that this processor can run.
+const PolyKernels& best_poly_kernels();
+
 std::string processor_model();
 
 }  // namespace blindfetch::cpu

@@ -154,32 +154,20 @@ struct ScatterLine {
 
 inline constexpr size_t kScatterAhead = 16;
 
-struct IsaKernels {
+// The loops on single polynomials. They are all that a client calls, and a table of their own so
+// that it links no others.
+struct PolyKernels {
   const char* name;
-  uint32_t (*read)(const uint32_t* words, size_t count);
-
-  // Rewrites kBandRows words as the limbs that the products read.
-  void (*split_words)(uint32_t* limbs, const uint32_t* words);
-  void (*word_product)(const BandProduct<uint32_t>& product);
-  void (*exact_word_product)(const BandProduct<int64_t>& product);
-
   // Writes the transpose of a 16 x 16 block of words. Strides are in words.
   void (*transpose_block)(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride);
   // Device::unpack on a multiple of 16 fields. It may read up to kLineWords words past them.
   void (*unpack)(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format);
-
   void (*ntt)(const Transform& transform, uint32_t* x);
   // `scale` points to 1 / degree and its quotient.
   void (*inverse_ntt)(const Transform& transform, uint32_t* x, Factor scale);
   void (*lift)(const Transform& transform, uint32_t* to, const uint32_t* from, uint32_t modulus);
-  // sums += NTT(bytes) * factor, with `degree` words of scratch.
-  void (*add_byte_product)(const Transform& transform, uint32_t* sums, const int8_t* bytes,
-                           Factor factor, uint32_t* scratch);
   void (*multiply)(const Transform& transform, uint32_t* to, const uint32_t* from, Factor factor,
                    bool add);
-  void (*scatter)(const ScatterLine& line);
-
-  void (*ring_product)(const RingBand& band);
   // `from` has a residue for each of `primes` fractions.
   void (*switch_modulus)(size_t degree, uint32_t* to, const uint32_t* from,
                          const uint64_t* fractions, size_t primes, uint32_t bits);
@@ -187,6 +175,24 @@ struct IsaKernels {
   // block that needs another.
   uint32_t (*attempt_uniform)(uint32_t* to, const uint32_t* seed, uint32_t first_block,
                               uint32_t index, uint32_t prime);
+};
+
+// All the loops of one instruction set.
+struct IsaKernels {
+  PolyKernels poly;
+  uint32_t (*read)(const uint32_t* words, size_t count);
+
+  // Rewrites kBandRows words as the limbs that the products read.
+  void (*split_words)(uint32_t* limbs, const uint32_t* words);
+  void (*word_product)(const BandProduct<uint32_t>& product);
+  void (*exact_word_product)(const BandProduct<int64_t>& product);
+
+  // sums += NTT(bytes) * factor, with `degree` words of scratch.
+  void (*add_byte_product)(const Transform& transform, uint32_t* sums, const int8_t* bytes,
+                           Factor factor, uint32_t* scratch);
+  void (*scatter)(const ScatterLine& line);
+
+  void (*ring_product)(const RingBand& band);
 
   void (*field_product)(const FieldBand& band);
 
@@ -200,6 +206,10 @@ struct IsaKernels {
 };
 
 inline constexpr size_t kBlockWords = 16;
+
+const PolyKernels& portable_poly_kernels();
+const PolyKernels& avx2_poly_kernels();
+const PolyKernels& avx512_poly_kernels();
 
 const IsaKernels& portable_kernels();
 const IsaKernels& avx2_kernels();

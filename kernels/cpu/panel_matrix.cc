@@ -158,8 +158,8 @@ void gather_columns(const IsaKernels& isa, const Panels& panels, size_t first_ro
                     size_t column, Rows<uint32_t> to) {
   const size_t stored = std::min(rows, panels.rows() - first_row);
   for (size_t row = 0; row < stored; row += 4 * kBlockWords) {
-    isa.transpose_block(to[0] + (row / 4), to.stride, panels.quad(first_row + row, column),
-                        kPanelColumns);
+    isa.poly.transpose_block(to[0] + (row / 4), to.stride, panels.quad(first_row + row, column),
+                             kPanelColumns);
   }
   for (size_t i = 0; i < kBlockWords; ++i) std::fill(to[i] + (stored / 4), to[i] + (rows / 4), 0);
 }

@@ -124,10 +124,9 @@ constinit const NibbleProducts kNibbleProducts = [] {
 }();
 
 const IsaKernels& portable_kernels() {
-  static constexpr IsaKernels kKernels =
-      with_shared_kernels<OneLane>({"portable", read, split_words, band_product<uint32_t>,
-                                    band_product<int64_t>, transpose_block, unpack},
-                                   field_product);
+  static constexpr IsaKernels kKernels = with_shared_kernels<OneLane>(
+      {kPolyKernels, read, split_words, band_product<uint32_t>, band_product<int64_t>},
+      field_product);
   return kKernels;
 }
 

@@ -61,8 +61,8 @@ void write_plaintexts(Workers& workers, const RingView& ring, const RingMatrix& 
     }
     for (size_t p = 0, offset = 0; p < ring.prime_count; ++p) {
       for (size_t i = 0; i < count; ++i) {
-        workers.isa().lift({degree, ring.primes[p].value, ring.roots(p)}, residues[i], fields[i],
-                           1U << plaintexts.bits);
+        workers.isa().poly.lift({degree, ring.primes[p].value, ring.roots(p)}, residues[i],
+                                fields[i], 1U << plaintexts.bits);
       }
       for (size_t at = 0; at < degree; at += kLineWords, offset += line_stride(matrix)) {
         for (size_t i = 0; i < count; ++i) {

@@ -55,18 +55,27 @@ void unpack_vectors(uint32_t* to, const uint8_t* from, size_t count, FieldFormat
 }
 
 template <class Simd>
+constexpr PolyKernels poly_kernels(const char* name,
+                                   decltype(PolyKernels::transpose_block) transpose_block,
+                                   decltype(PolyKernels::unpack) unpack) {
+  return {.name = name,
+          .transpose_block = transpose_block,
+          .unpack = unpack,
+          .ntt = VectorRing<Simd>::ntt,
+          .inverse_ntt = VectorRing<Simd>::inverse_ntt,
+          .lift = VectorRing<Simd>::lift,
+          .multiply = VectorRing<Simd>::multiply,
+          .switch_modulus = VectorSums<Simd>::switch_modulus,
+          .attempt_uniform = attempt_uniform<Simd>};
+}
+
+template <class Simd>
 constexpr IsaKernels with_shared_kernels(IsaKernels kernels,
                                          void (*field_product)(const FieldBand&)) {
   kernels.field_product = field_product;
-  kernels.ntt = VectorRing<Simd>::ntt;
-  kernels.inverse_ntt = VectorRing<Simd>::inverse_ntt;
-  kernels.lift = VectorRing<Simd>::lift;
   kernels.add_byte_product = VectorRing<Simd>::add_byte_product;
-  kernels.multiply = VectorRing<Simd>::multiply;
   kernels.scatter = VectorRing<Simd>::scatter;
   kernels.ring_product = VectorSums<Simd>::ring_product;
-  kernels.switch_modulus = VectorSums<Simd>::switch_modulus;
-  kernels.attempt_uniform = attempt_uniform<Simd>;
   kernels.xor_rows = VectorXor<Simd>::add_rows;
   kernels.xor_strip = VectorXor<Simd>::add_strip;
   return kernels;

@@ -121,7 +121,8 @@ void expand_keys(Workers& workers, const KeyStreams& streams) {
       alignas(64) std::array<uint32_t, kWords> words;
       workers.isa().attempt_uniform(transposed.data(), streams.keys[i], first, streams.nonce,
                                     UINT32_MAX);
-      workers.isa().transpose_block(words.data(), kChachaWords, transposed.data(), kBlockWords);
+      workers.isa().poly.transpose_block(words.data(), kChachaWords, transposed.data(),
+                                         kBlockWords);
       std::copy_n(words.data(), std::min(kWords, (streams.blocks - first) * kChachaWords),
                   streams.to[i] + (size_t{first} * kChachaWords));
     }

@@ -13,7 +13,7 @@ void check_queries(const Params& params, ByteView message) {
     fail(ErrorKind::kInput, "malformed query: ", message.size(), " bytes is not a multiple of the ",
          params.query_bytes(), " in an lwe query");
   }
-  static const cpu::IsaKernels& isa = cpu::select_isa("auto");
+  const cpu::PolyKernels& isa = cpu::best_poly_kernels();
   std::array<uint32_t, 2 * kPolyWords> keys;
   for (size_t start = 0; start < message.size(); start += params.query_bytes()) {
     cpu::unpack_row(isa, key_fields(1), keys.data(), &message[start]);

@@ -3,19 +3,18 @@
 #include <algorithm>
 
 #include "crypto/rlwe/small_polys.h"
-#include "kernels/cpu/cpu_device.h"
 
 namespace blindfetch::lwe {
 
 QueryGenerator::QueryGenerator(const Params& params)
-    : params_(params), cpu_(make_cpu_device(1)), public_(public_polynomials(params, kPolyWords)) {}
+    : params_(params), public_(public_polynomials(params, kPolyWords)) {}
 
 QuerySecret QueryGenerator::ask(uint64_t row, Bytes& message) const {
   const Secret<int8_t> ternary = sample_ternary(kDegree);
   QuerySecret secret{Secret<uint32_t>(2 * kPolyWords)};
   add_small(ring(), secret.factor.data(), ternary);
-  cpu_->ntt(ring_, {secret.factor.data()});
-  cpu_->make_factors(ring_, {secret.factor.data()});
+  cpu_.ntt(ring_, {secret.factor.data()});
+  cpu::PolyArithmetic::make_factors(ring_, {secret.factor.data()});
 
   const size_t start = message.size();
   message.resize(start + params_.query_bytes());
@@ -29,8 +28,8 @@ Secret<uint32_t> QueryGenerator::times_secret(const QuerySecret& secret, const u
   Secret<uint32_t> products(polys, polys + (count * kPolyWords));
   Secret<uint32_t> factor = secret.factor;
   const Polys list = Polys::list(products.data(), count, kPolyWords);
-  cpu_->multiply(ring_, list, list, {factor.data()}, Output::kAssign);
-  cpu_->inverse_ntt(ring_, list);
+  cpu_.multiply(ring_, list, list, {factor.data()}, Output::kAssign);
+  cpu_.inverse_ntt(ring_, list);
   return products;
 }
 
@@ -47,7 +46,7 @@ void QueryGenerator::write_keys(const QuerySecret& secret, const Secret<int8_t>&
     });
     key += kPolyWords;
   }
-  cpu_->pack(key_fields(1), {to, 0}, {keys.data(), 0});
+  cpu::PolyArithmetic::pack(key_fields(1), {to, 0}, {keys.data(), 0});
 }
 
 // Each block is a * s + e, with the message's scale added at the wanted row.
@@ -62,10 +61,11 @@ void QueryGenerator::write_selection(const QuerySecret& secret, uint64_t row, ui
       const auto scale = static_cast<uint32_t>(prime.divisor.remainder(kMessageScale));
       return static_cast<int32_t>(equal_mask(i, wanted) & scale);
     });
-    cpu_->switch_modulus(ring_, {words.data()}, {poly.data()}, params_.query_bits());
+    cpu_.switch_modulus(ring_, {words.data()}, {poly.data()}, params_.query_bits());
     const size_t count = std::min(kDegree, params_.rows() - (block * kDegree));
-    cpu_->pack(BitFields::top(1, count, params_.query_bits()),
-               {to + (block * kDegree / 8 * params_.query_bits()), 0}, {words.data(), 0});
+    cpu::PolyArithmetic::pack(BitFields::top(1, count, params_.query_bits()),
+                              {to + (block * kDegree / 8 * params_.query_bits()), 0},
+                              {words.data(), 0});
   }
 }
 
@@ -74,15 +74,15 @@ void QueryGenerator::set_mask(ByteView preamble) {
   const size_t groups = params_.columns() / kDegree;
   mask_.resize(groups * kPolyWords);
   for (size_t p = 0; p < kPrimes.size(); ++p) {
-    cpu_->unpack({groups, kDegree, kMaskBits, 0}, {&mask_[p * kDegree], kPolyWords},
-                 {preamble.data(), mask_bytes(kDegree)});
+    cpu_.unpack({groups, kDegree, kMaskBits, 0}, {&mask_[p * kDegree], kPolyWords},
+                {preamble.data(), mask_bytes(kDegree)});
   }
-  cpu_->ntt(ring_, Polys::list(mask_.data(), groups, kPolyWords));
+  cpu_.ntt(ring_, Polys::list(mask_.data(), groups, kPolyWords));
 }
 
 Secret<uint32_t> QueryGenerator::phases(const QuerySecret& secret, ByteView reply) const {
   Secret<uint32_t> words(params_.columns());
-  cpu_->unpack(BitFields::top(1, words.size(), kReplyBits), {words.data(), 0}, {reply.data(), 0});
+  cpu_.unpack(BitFields::top(1, words.size(), kReplyBits), {words.data(), 0}, {reply.data(), 0});
   for (size_t group = 0; group * kDegree < words.size(); ++group) {
     // The product is under 2^29, so the ring holds it exactly.
     const Secret<uint32_t> product = times_secret(secret, &mask_[group * kPolyWords], 1);
@@ -97,7 +97,8 @@ Secret<uint32_t> QueryGenerator::phases(const QuerySecret& secret, ByteView repl
 Secret<uint8_t> QueryGenerator::decode(const QuerySecret& secret, ByteView reply) const {
   const Secret<uint32_t> words = phases(secret, reply);
   Secret<uint8_t> bytes(words.size());
-  cpu_->pack(BitFields::top(1, words.size(), 8), {bytes.data(), 0}, {words.data(), 0});
+  cpu::PolyArithmetic::pack(BitFields::top(1, words.size(), 8), {bytes.data(), 0},
+                            {words.data(), 0});
   return bytes;
 }
 

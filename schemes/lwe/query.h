@@ -1,10 +1,8 @@
 // The client's cryptography for `lwe`: asking for one row, and reading its reply.
 #pragma once
 
-#include <memory>
-
 #include "crypto/secret_random.h"
-#include "kernels/host_memory_device.h"
+#include "kernels/cpu/poly_arithmetic.h"
 #include "schemes/lwe/params.h"
 
 namespace blindfetch::lwe {
@@ -36,7 +34,7 @@ class QueryGenerator {
   void write_selection(const QuerySecret& secret, uint64_t row, uint8_t* to) const;
 
   Params params_;
-  std::unique_ptr<HostMemoryDevice> cpu_;
+  cpu::PolyArithmetic cpu_;
   RingView ring_ = ring().view();
   std::vector<uint32_t> public_;
   std::vector<uint32_t> mask_;

@@ -127,8 +127,8 @@ TEST(SelfTest, CatchesOneWrongBit) {
               fails(ErrorKind::kDevice, "word_product"));
 
   cpu::IsaKernels transform = cpu::portable_kernels();
-  transform.ntt = [](const cpu::Transform& shape, uint32_t* x) {
-    cpu::portable_kernels().ntt(shape, x);
+  transform.poly.ntt = [](const cpu::Transform& shape, uint32_t* x) {
+    cpu::portable_kernels().poly.ntt(shape, x);
     x[shape.degree - 1] ^= 1U;
   };
   EXPECT_THAT([&] { self_test(*make_cpu_device(1, transform)); }, fails(ErrorKind::kDevice, "ntt"));

@@ -1,7 +1,6 @@
 #include "schemes/rlwe/fold/client.h"
 
 #include "crypto/secret_random.h"
-#include "kernels/cpu/cpu_device.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/eval_keys/client.h"
 
@@ -67,8 +66,7 @@ QueryGenerator::QueryGenerator(const Params& params)
       columns_(params.shape()),
       cipher_(params.chain()),
       key_(cipher_.make_key()),
-      unscale_(inverse_mod(params.reply_scale(), kPlainModulus)),
-      cpu_(make_cpu_device(1)) {}
+      unscale_(inverse_mod(params.reply_scale(), kPlainModulus)) {}
 
 Bytes QueryGenerator::keys() const {
   Bytes keys;
@@ -90,7 +88,7 @@ void QueryGenerator::ask(uint64_t element, Bytes& query) const {
     for (const uint32_t one : ones) mask |= equal_mask(offset, one);
     std::fill_n(&values[start], columns_.run_values(), mask & 1U);
   });
-  cpu_->inverse_ntt(columns_.ring().view(), {values.data()});
+  cpu_.inverse_ntt(columns_.ring().view(), {values.data()});
   cipher_.encrypt(key_, values, kPlainModulus, query);
 }
 
@@ -101,7 +99,7 @@ Secret<uint16_t> QueryGenerator::read(uint64_t element, ByteView ciphertext) con
     const uint64_t rounded = ((uint64_t{value} * kPlainModulus) + (uint64_t{1} << 31U)) >> 32U;
     value = static_cast<uint32_t>(modulus.remainder(rounded * unscale_));
   }
-  cpu_->ntt(columns_.ring().view(), {values.data()});
+  cpu_.ntt(columns_.ring().view(), {values.data()});
   const auto wanted = static_cast<uint32_t>(element & (params_.shape().period - 1));
   Secret<uint16_t> piece(2 * columns_.run_values());
   columns_.for_each_run([&](size_t column, size_t place, size_t start) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "crypto/rlwe/cipher.h"
+#include "kernels/cpu/poly_arithmetic.h"
 #include "schemes/rlwe/fold/columns.h"
 
 namespace blindfetch::fold {
@@ -24,7 +25,7 @@ class QueryGenerator {
   rlwe::Cipher cipher_;
   rlwe::SecretKey key_;
   uint64_t unscale_;
-  std::unique_ptr<HostMemoryDevice> cpu_;
+  cpu::PolyArithmetic cpu_;
 };
 
 }  // namespace blindfetch::fold
