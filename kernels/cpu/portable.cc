@@ -110,7 +110,11 @@ void field_product(const FieldBand& band) {
   }
 }
 
+constexpr PolyKernels kPolyKernels = poly_kernels<OneLane>("portable", transpose_block, unpack);
+
 }  // namespace
+
+const PolyKernels& portable_poly_kernels() { return kPolyKernels; }
 
 constinit const NibbleProducts kNibbleProducts = [] {
   NibbleProducts products{};
