@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/reservation.h"
 #include "host/scheduler/batcher.h"
 #include "host/storage/database.h"
 #include "rpc/framing.h"
@@ -162,7 +163,6 @@ std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
   namespace name {                      \
   ServerScheme server_scheme();         \
   }
-#include "base/reservation.h"
 #include "schemes/registry.inc"
 #undef BLINDFETCH_SCHEME
 

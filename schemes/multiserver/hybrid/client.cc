@@ -139,12 +139,11 @@ std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::str
 }  // namespace
 
 ClientScheme client_scheme() {
-  return {
-    .name = kName, .revision = kRevision, .make = make_client,
-    .assumption = "unless all parties collude,
-                      .several_parties = and then within a block if ring LWE is hard ",
-                                                 .propose = true
-  };
+  return {.name = kName,
+          .revision = kRevision,
+          .make = make_client,
+          .assumption = "unless all parties collude, and then within a block if ring LWE is hard",
+          .several_parties = true};
 }
 
 }  // namespace blindfetch::hybrid
