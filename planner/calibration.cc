@@ -26,10 +26,10 @@ constexpr std::array<uint32_t, 2> kPrimes{1073692673, 1073668097};
 
 class Timer {
  public:
-  // With no device, the work is done when a run returns.
+  // Each run is timed until `device` is idle. With no device, it is timed until it returns.
   explicit Timer(Device* device) : device_(device) {}
 
-  // The median of a few runs of `count` units each.
+  // Records the time of one `unit`, from the median of a few runs that each do `count` of them.
   void time(Unit unit, size_t count, const std::function<void()>& run) {
     std::array<double, 6> seconds{};
     for (double& one : seconds) {
@@ -203,7 +203,8 @@ Calibration calibrate(Device& device, size_t scan_bytes) {
     time_scans(timer, device, ring.view(), scan_bytes);
     time_file(timer);
   }
-  // A GPU is rented for about as much as 64 cores. Big numbers stay on the host's.
+  // A GPU is rented for about as much as 64 cores. Big-number products run on the host's threads
+  // whatever the device is.
   const DeviceInfo info = device.info();
   const size_t threads = info.own_memory > 0 ? available_threads() : info.parallel_transforms;
   timer.calibration.cores = static_cast<uint32_t>(info.own_memory > 0 ? 64 : threads);

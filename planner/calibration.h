@@ -1,4 +1,4 @@
-// A machine's own speeds, measured once and kept in the user's cache folder.
+// Measuring this machine's Calibration, and keeping it in the user's cache folder.
 #pragma once
 
 #include "kernels/device.h"
@@ -6,20 +6,24 @@
 
 namespace blindfetch {
 
-// `scan_bytes` is the memory that the scans may take; with none, they are not measured.
+// Times each unit of work on `device` and on the host. The scans use `scan_bytes` of the device's
+// memory; if that is zero, scans and file reads are not timed. A unit that is not timed keeps the
+// reference's figure.
 Calibration calibrate(Device& device, size_t scan_bytes);
 
-// From $XDG_CACHE_HOME/blindfetch or ~/.cache/blindfetch, unless that is a month old. A folder that
-// cannot be written only has them measured again.
+// Returns what `calibrate` gave, from $XDG_CACHE_HOME/blindfetch or ~/.cache/blindfetch. If that is
+// missing or over 30 days old, it measures and stores it. A folder that cannot be written is no
+// error: every call then measures.
 Calibration cached_calibration(Device& device, size_t scan_bytes);
 
-// Measures what one thread of a client does.
+// Times the work of a client on one thread of this machine.
 Calibration calibrate_client();
 
-// The same, cached as above.
+// Returns what `calibrate_client` gave, with the same cache as `cached_calibration`.
 Calibration client_calibration();
 
-// Enough to leave the device's caches behind, within a budget.
+// Returns a `scan_bytes` that is large enough to exceed the device's caches, but at most a quarter
+// of the memory `budget`. It is never under 2 MiB.
 size_t scan_bytes_for(const DeviceInfo& device, uint64_t budget);
 
 }  // namespace blindfetch

@@ -61,7 +61,7 @@ std::vector<Candidate> own_candidates(const v1::Database& database, const CostMo
   checked.lookups = 1;
   checked.most_seconds *= 0.99;
   SchemeOptions wanted{.security = std::max(security, limits.security()), .dynamic = true};
-  std::vector<Candidate> options;
+  std::vector<Candidate> candidates;
   std::set<std::string> tried;
   for (const std::string& name : limits.schemes()) {
     const ClientScheme* known = find_client_scheme(name);
@@ -81,24 +81,24 @@ std::vector<Candidate> own_candidates(const v1::Database& database, const CostMo
       }
       Candidate candidate(database, offer, {}, lookups, true);
       if (checked.score(candidate.scheme->estimate(1)) == HUGE_VAL) continue;
-      options.push_back(std::move(candidate));
+      candidates.push_back(std::move(candidate));
       break;
     }
   }
-  return options;
+  return candidates;
 }
 
-const Candidate& best_candidate(std::span<const Candidate> options, const CostModel& cost_model,
+const Candidate& best_candidate(std::span<const Candidate> candidates, const CostModel& cost_model,
                                 bool link_is_given) {
   const Candidate& frugal = *std::ranges::min_element(
-      options, {}, [](const Candidate& candidate) { return candidate.traffic.total(); });
+      candidates, {}, [](const Candidate& candidate) { return candidate.traffic.total(); });
   if (!link_is_given && frugal.offer.scheme() == "trivial") return frugal;
   const double slack = link_is_given || cost_model.objective == Objective::kCost ? 0 : 0.025;
   const auto score = [&](const Candidate& candidate) {
     return cost_model.score(candidate.forecast(cost_model));
   };
-  const double enough = score(*std::ranges::min_element(options, {}, score)) + slack;
-  return *std::ranges::min_element(options, {}, [&](const Candidate& candidate) {
+  const double enough = score(*std::ranges::min_element(candidates, {}, score)) + slack;
+  return *std::ranges::min_element(candidates, {}, [&](const Candidate& candidate) {
     return std::pair(score(candidate) > enough, candidate.traffic.total());
   });
 }

@@ -1,4 +1,5 @@
-// Weighing offers against each other, and making a client's own.
+// The client's side of the optimizer: comparing a server's offers, and making parameters of its
+// own.
 #pragma once
 
 #include "schemes/api/cost_model.h"
@@ -6,42 +7,51 @@
 
 namespace blindfetch {
 
-// One way to make some look-ups.
+// One way to make some look-ups: an offer, with its client and its predicted costs.
 struct Candidate {
-  // Fails as `open_offer` does.
+  // Opens `offer`, and estimates all the streams of `lookups` look-ups. Throws as `open_offer`
+  // does.
   Candidate(const v1::Database& database, const v1::Offer& offer, const ThreatModel& threat_model,
             size_t lookups, bool is_own = false);
 
+  // Returns the predicted times. `is_dynamic` takes the place of the model's `dynamic`.
   Forecast forecast(CostModel cost_model) const;
 
   v1::Offer offer;
   std::shared_ptr<const SchemeClient> scheme;
-  v1::Open open;
+  v1::Open open;    // the request that starts each stream
   Traffic traffic;  // exact, as are the estimate's bytes
   Estimate estimate;
-  bool is_own;  // whether the client chose its parameters
-  bool is_dynamic;
+  bool is_own;      // whether the client chose its parameters
+  bool is_dynamic;  // whether the server transforms the database anew in each scan
 };
 
-// With a server's speeds and the user's wishes, on the usual link where those name none.
+// Returns the model for a server's calibration and the user's preferences. What those leave out is
+// the default Link and the objective of latency.
 CostModel cost_model_for(const v1::DescribeResponse& server, const Preferences& preferences);
 
-// Under these limits of a server's.
+// Returns the model for parameters that a client chooses: the server is dynamic, and whatever
+// exceeds its limits scores infinity.
 CostModel limited(CostModel cost_model, const v1::ClientLimits& limits);
 
-// Whether a client may choose this scheme, where its user has named that one or none.
+// Returns whether a client may choose `scheme`. `named` is the scheme that its user asked for, or
+// is empty to allow any that is not ClientScheme::must_be_named.
 bool is_wanted(std::string_view scheme, std::string_view named);
 
-// The best parameters of each scheme that the database lets a client shape, or of `scheme` alone.
+// Returns a candidate with the best parameters for each scheme that the database lets clients
+// choose parameters for, and that `is_wanted` allows when `scheme` is named. They have at least
+// `security` bits. A scheme with no parameters within the server's limits is left out.
 std::vector<Candidate> own_candidates(const v1::Database& database, const CostModel& cost_model,
                                       std::string_view scheme, uint32_t security, size_t lookups);
 
-// A link that is only measured is uncertain. Then a download that moves the fewest bytes always
-// wins, and so do fewer bytes among times that nobody could tell apart.
-const Candidate& best_candidate(std::span<const Candidate> options, const CostModel& cost_model,
+// Returns the candidate with the best score; there must be at least one. A link that was measured
+// and not given is uncertain. Then `trivial` wins if it moves the fewest bytes, and otherwise the
+// fewest bytes win among times within 25 ms of the best.
+const Candidate& best_candidate(std::span<const Candidate> candidates, const CostModel& cost_model,
                                 bool link_is_given = true);
 
-// From a modem's to a data centre's, each the same both ways and twenty times as fast downward.
+// Returns links that send from 10 kbit/s to 10 Gbit/s. Each rate comes twice: the same both ways,
+// and twenty times as fast downward.
 std::vector<Link> plausible_links();
 
 }  // namespace blindfetch

@@ -13,7 +13,7 @@ class Shortlist {
     *database_.mutable_manifest() = manifest;
   }
 
-  // Nothing where the scheme cannot serve the database.
+  // Returns the scheme's candidate for one look-up, or nothing if it cannot serve the database.
   std::optional<Candidate> weigh(std::string_view name, const SchemeOptions& options) {
     try {
       database_.set_dynamic(options.dynamic);
@@ -31,7 +31,7 @@ class Shortlist {
     return candidate ? cost_model.score(candidate->forecast(cost_model)) : HUGE_VAL;
   }
 
-  // Whether it would be well ahead of all the others on one of the links.
+  // Returns whether the candidate would be well ahead of all the others on one of the links.
   bool gains(const std::optional<Candidate>& candidate,
              std::span<const std::optional<Candidate>> others, std::span<const Link> links) const {
     return std::ranges::any_of(links, [&](const Link& link) {
@@ -57,9 +57,10 @@ bool is_for_xpir(const SchemeOptions& options) {
          });
 }
 
-// `lwe` shares its passes best and needs least memory, so `xpir` must be clearly ahead of it.
-std::optional<Candidate> main_option(Shortlist& list, const Link& link, uint64_t room,
-                                     SchemeOptions& options) {
+// Chooses between `lwe` and `xpir`, and sets `options.dynamic` to suit. `lwe` gains most from
+// shared scans and needs least memory, so `xpir` must be clearly ahead of it.
+std::optional<Candidate> main_candidate(Shortlist& list, const Link& link, uint64_t room,
+                                        SchemeOptions& options) {
   constexpr double kLead = 1.25;
   constexpr double kLeadSeconds = 0.02;
   std::optional<Candidate> best = list.weigh("xpir", options);
@@ -78,8 +79,8 @@ std::optional<Candidate> main_option(Shortlist& list, const Link& link, uint64_t
   return best;
 }
 
-// Some schemes prepare many megabytes for the least of tables, and there may be a thousand
-// partitions. All of them share a fixed allowance for that.
+// Some schemes prepare many megabytes for the smallest of tables, and there may be a thousand
+// partitions. All the partitions share a fixed budget for that overhead.
 void drop_oversized(std::vector<ServerScheme>& schemes, Shortlist& list,
                     const SchemeOptions& options, uint64_t bytes, size_t partitions) {
   std::erase_if(schemes, [&](const ServerScheme& scheme) {
@@ -121,8 +122,8 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   if (is_partition) drop_oversized(named, list, options, bytes, partitions);
   if (!named.empty()) return {named, options};
 
-  // For all that is prepared. It is what `lwe` allows itself and a little more, but many small
-  // databases share the fixed part.
+  // The budget for all prepared data. It is what `lwe` allows itself and a little more, but many
+  // small databases share the fixed part.
   uint64_t room =
       (bytes / 2 * 3) + (is_partition ? 0 : std::min(48 * kMiB, 96 * kMiB / policy.databases));
   options.most_resident_bytes = room;
@@ -130,14 +131,16 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
       preferences.up || preferences.down ? std::vector{cost_model.link} : plausible_links();
   std::vector<std::optional<Candidate>> chosen{list.weigh("trivial", options)};
   std::vector<ServerScheme> schemes;
-  const std::optional<Candidate> main = main_option(list, cost_model.link, room, options);
+  const std::optional<Candidate> main = main_candidate(list, cost_model.link, room, options);
   if (!main || !is_partition || list.gains(main, chosen, links)) {
-    // Where there is none, xpir's refusal has the reason.
+    // If neither scheme can serve the database, `xpir` is listed so that its refusal gives the
+    // reason.
     schemes.push_back(server_scheme_named(main ? main->offer.scheme() : "xpir"));
     chosen.push_back(main);
   }
 
-  // Others are for slow links. They must leave memory, and a stranger's query must not be long.
+  // Further schemes are added for slow links. They must leave memory free, and must not let any
+  // client's query occupy the server for long.
   constexpr double kMostSeconds = 5;
   room = std::min(room, memory / 2);
   room -= main && !main->is_dynamic ? std::min(room, main->estimate.resident_bytes) : 0;

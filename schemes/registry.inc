@@ -1,4 +1,4 @@
-// The schemes, in the server's order of preference. A line gives a scheme's namespace and its folder.
+// The schemes, in the server's order of preference. A line gives a scheme's namespace and folder.
 BLINDFETCH_SCHEME(lwe, "lwe")
 BLINDFETCH_SCHEME(xpir, "rlwe/xpir")
 BLINDFETCH_SCHEME(seal, "rlwe/seal")

@@ -20,7 +20,8 @@ class ClientStream {
     kFinished,
   };
 
-  // `batch` and `replies` must outlive the stream. What the batch keeps is appended to `replies`.
+  // Starts the stream with the party numbered `party`. `batch` and `replies` must outlive it. What
+  // the batch keeps of the server's messages is appended to `replies`.
   ClientStream(Schedule schedule, QueryBatch& batch, size_t party, ByteStore& replies);
   ClientStream(const ClientStream&) = delete;
   ClientStream& operator=(const ClientStream&) = delete;
@@ -38,10 +39,10 @@ class ClientStream {
   // Takes the end of the server's frames. Throws kVerification unless the stream is finished.
   void end() const;
 
-  // Goes on after the handshake.
+  // Leaves the state kPaused.
   void resume() { is_paused_ = false; }
 
-  // Returns the bytes of the frames that have passed so far.
+  // Returns the bytes of the frames that have been sent and received so far.
   Traffic traffic() const { return traffic_; }
 
  private:
@@ -53,11 +54,11 @@ class ClientStream {
   size_t party_;
   ByteStore& replies_;
 
-  // The message in progress, if any, and how much of it has passed.
+  // The message in progress, if any, and how many of its bytes have been sent or received.
   std::optional<Schedule::Sent> sending_;
   std::optional<Schedule::Received> receiving_;
   uint64_t offset_ = 0;
-  Bytes buffer_;  // all of the one, or the current part of the other
+  Bytes buffer_;  // all of a message being sent, or the current part of one being received
 
   bool has_sent_handshake_ = false;
   bool is_paused_ = false;

@@ -11,16 +11,20 @@
 
 namespace blindfetch {
 
-// The most that a client takes in for one look-up, or sends in one message.
+// The most bytes that a client receives for one look-up, and the most that it sends in one message.
 inline constexpr uint64_t kMaxDownloadBytes = 64 * kGiB;
 inline constexpr uint64_t kMaxMessageBytes = 64 * kMiB;
 
-// Both fail with kVerification.
+// Throws kVerification, saying that the server's parameters for `scheme` are refused for `reason`.
 [[noreturn]] void refuse_offer(std::string_view scheme, std::string_view reason);
+
+// Refuses the offer unless ring LWE has at least 128-bit security at this degree, with the product
+// of `primes` as its modulus.
 void require_secure_ring(std::string_view scheme, uint32_t degree,
                          const std::vector<uint32_t>& primes);
 
-// Refuses parameters that are malformed, or have a field that this build does not know.
+// Returns an offer's parameters as a protobuf message. Refuses the offer if they are malformed, or
+// have a field that this build does not know.
 template <class Message>
 Message parse_offer(std::string_view scheme, std::string_view parameters) {
   Message message;

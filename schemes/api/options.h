@@ -13,7 +13,8 @@
 
 namespace blindfetch {
 
-// The most output that one stripe gives one query.
+// The most bytes that one stripe's answer to one query should have. Schemes cut their stripes to
+// fit. scheme_server.h defines stripes and scans.
 inline constexpr uint64_t kStripeOutputBytes = 4 * kMiB;
 
 struct CostModel;
@@ -25,7 +26,7 @@ struct SchemeOption {
   enum class Kind : uint8_t {
     kNumber,  // a whole number from `least` to `most`
     kSize,    // bytes, from `least`, which the user may write with a unit
-    kName,
+    kName,    // a word, usually one of `choices`
   };
 
   std::string_view flag;  // such as "--depth"
@@ -33,7 +34,7 @@ struct SchemeOption {
   Kind kind = Kind::kNumber;
   uint64_t least = 1;
   uint64_t most = UINT64_MAX;
-  // If there are any, these are the only values.
+  // The only values that are allowed, or empty to allow any.
   std::span<const std::string_view> choices;
   // The scheme that is served if this option is given and --scheme is not. Empty for none.
   std::string_view implies;
@@ -49,6 +50,7 @@ struct OptionValue {
   std::variant<uint64_t, std::string> value;
 };
 
+// Everything that a scheme may consult when it chooses parameters or prepares a database.
 struct SchemeOptions {
   // Returns the value of an option of the kind kNumber or kSize, or nothing if it was not given.
   std::optional<uint64_t> number(const SchemeOption& option) const;
@@ -63,15 +65,16 @@ struct SchemeOptions {
   void set(OptionValue value);
 
   // These mean the same to every scheme.
-  uint32_t security = 128;
+  uint32_t security = 128;                            // the least level, in bits
   uint64_t stripe_output_bytes = kStripeOutputBytes;  // tests lower it
-  uint64_t most_resident_bytes = UINT64_MAX;  // for what is prepared, where a scheme has a choice
+  uint64_t most_resident_bytes = UINT64_MAX;  // of prepared data, where a scheme has a choice
   bool dynamic = false;        // prepare nothing, and transform the file in each scan
   bool may_precompute = true;  // whether answers may be worked on ahead of queries
   size_t threads = 0;          // for work outside the device; zero for all
-  uint32_t party = 0;          // from 1, or zero where the operator gives none
-  uint32_t parties = 0;
-  // What schemes of one server choose their parameters for; null for each one's usual link.
+  uint32_t party = 0;          // this server's number from 1, or zero if it has none
+  uint32_t parties = 0;        // how many parties there are, where `party` is given
+  // What schemes of one server choose their parameters by. If it is null, each uses its own
+  // default.
   std::shared_ptr<const CostModel> cost_model;
 
   // The schemes' own options. A scheme chooses for itself whatever is not here.

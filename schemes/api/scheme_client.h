@@ -1,4 +1,14 @@
 // The client half of a scheme. It fetches runs of slots privately, knows no keys, and does no I/O.
+//
+// To a scheme, a database is an array of slots, which are byte strings of one size. Its manifest
+// gives their size and number. A look-up wants the manifest's `slots_per_lookup` consecutive slots.
+// A party is one of the servers that a look-up asks, counted from 0; most schemes have only one. A
+// stream is one Fetch call to one party. An offer is a scheme's name and revision, with the
+// serialized parameters under which a server serves a database.
+//
+// A new scheme implements SchemeClient and QueryBatch, defines `client_scheme()`, and has a line in
+// schemes/registry.inc. schemes/trivial is the shortest example, and scheme_server.h is the other
+// half.
 #pragma once
 
 #include <functional>
@@ -48,9 +58,9 @@ using Decoder =
 // for each run. Run i starts at the slot `first_slots[i]`, and has `run_bytes` before any padding.
 Decoder plain_runs_decoder(Secret<uint64_t> first_slots, uint64_t run_bytes);
 
-// Some look-ups and their secrets, for one stream with each party. For each party, the calls follow
-// the scheme's Schedule. Neither their time nor their failure may depend on which slots are wanted,
-// or on what a reply holds.
+// Some look-ups and their secrets, for one stream with each party. ClientStream calls `write` and
+// `read` for each party in the order of the scheme's Schedule. Neither the time that they take nor
+// their failure may depend on which slots are wanted, or on what a reply holds.
 class QueryBatch {
  public:
   virtual ~QueryBatch() = default;
@@ -62,8 +72,8 @@ class QueryBatch {
   // decoder will need of it.
   virtual void read(size_t party, MessageId id, ByteView part, ByteStore& replies) = 0;
 
-  // Returns the decoder, which outlives the batch. It is called only after the connections have
-  // closed, so it may compare replies and fail.
+  // Returns the decoder, which must stay valid after the batch is destroyed. The decoder runs only
+  // after the streams have closed, so it may compare replies and fail.
   virtual Decoder decoder() const = 0;
 };
 
@@ -84,13 +94,13 @@ class SchemeClient {
   // Returns the fewest parties whose replies can be decoded.
   virtual size_t needed() const { return parties(); }
 
-  // Returns the most look-ups that one batch should have.
+  // Returns the most look-ups that one batch should have. More are split over several batches.
   virtual size_t lookups_per_stream() const { return kUsualLookupsPerStream; }
 
   // Returns the messages of one party's stream for this many look-ups.
   virtual Schedule schedule(size_t lookups) const = 0;
 
-  // Returns the work that this many look-ups take, for the optimizer.
+  // Returns the work and traffic of one batch of this many look-ups, for the optimizer.
   virtual Estimate estimate(size_t lookups) const = 0;
 
   // Draws fresh secrets for some look-ups. Each wants the manifest's `slots_per_lookup` slots from
@@ -98,39 +108,48 @@ class SchemeClient {
   virtual std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const = 0;
 };
 
+// A scheme's entry in the client's registry. Its folder defines `client_scheme()` to return it.
 struct ClientScheme {
   std::string_view name;
+  // The version of the scheme's parameters and messages. An offer of any other is not opened.
   uint32_t revision;
-  // Refuses parameters that are weak, or past the client's limits. The manifest's sizes have
-  // passed `size_fault`.
+  // Returns a client for the parameters of an offer. They come from the server, so it must call
+  // `refuse_offer` if they are malformed, weak or past the client's limits. The manifest's sizes
+  // have already passed `size_fault`.
   std::unique_ptr<SchemeClient> (*make)(const v1::Manifest& manifest, std::string_view parameters,
                                         const ThreatModel& threat_model);
-  // Completes "private ...".
+  // What privacy rests on, as words that the user reads after "private".
   std::string_view assumption;
+  // Whether the scheme needs two or more parties. If not, it takes exactly one.
   bool several_parties = false;
-  // As ServerScheme's. Null unless a server can take a client's parameters without preparing.
+  // Chooses parameters as ServerScheme::propose does, for a server that lets clients bring their
+  // own. It is null unless a server can answer under new parameters without preparing.
   std::string (*propose)(const v1::Manifest& manifest, const SchemeOptions& options) = nullptr;
-  // A quantum computer could read its recorded queries, so only a user who names it gets it.
+  // Whether the scheme is chosen only if the user names it, because a quantum computer could read
+  // its recorded queries.
   bool must_be_named = false;
 };
 
+// The ClientScheme::assumption of the lattice schemes.
 inline constexpr std::string_view kLattices = "if ring LWE is hard";
 
-// Null where this build does not have it.
+// Returns the scheme of this name, or null if this build does not have it.
 const ClientScheme* find_client_scheme(std::string_view name);
 
-// The fewest parties that an offer's scheme works with.
+// Returns the threat model with the fewest parties that the offer's scheme allows: one or two.
 ThreatModel least_threat_model(const v1::Offer& offer);
 
-// Fails where this build does not have the scheme at that revision, where it is not one for that
-// many parties, or where the scheme refuses it.
+// Returns a client for a server's offer. Throws kVerification if the manifest's sizes are invalid,
+// kNotFound if this build lacks the scheme at that revision, kInput if the scheme is not for that
+// many parties, and whatever ClientScheme::make throws.
 std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
                                          const ThreatModel& threat_model = {});
 
-// The request that starts a stream.
+// Returns the request that starts a stream for this database under this offer.
 v1::Open open_message(const v1::Database& database, const v1::Offer& offer);
 
-// The bytes of all the streams that this many look-ups take, over all parties.
+// Returns the exact bytes of all the streams that this many look-ups take, over all parties. Each
+// stream starts with `open`.
 Traffic get_traffic(const SchemeClient& client, const v1::Open& open, size_t lookups);
 
 #define BLINDFETCH_SCHEME(name, folder) \

@@ -1,4 +1,15 @@
-// The server half of a scheme: it turns one stream's messages into replies, against Device alone.
+// The server half of a scheme: it turns one stream's messages into replies, and does no network
+// I/O. scheme_client.h defines slots, parties, streams and offers.
+//
+// A new scheme defines `server_scheme()`. For each database, the server calls its `propose` to
+// choose parameters and its `prepare` to get a SchemeServer. That opens a Session for each stream,
+// and the session returns a Reply for each query.
+//
+// Most schemes leave the computing to the Batcher. They see the database as a matrix and cut it
+// into stripes, which are ranges of columns that are answered separately. A stripe is stored as
+// tiles, the pieces that a device works on one at a time. A scan goes through a stripe's tiles for
+// a batch of queries at once. striped_evaluator.h and striped_session.h hold what such schemes
+// share.
 #pragma once
 
 #include <memory>
@@ -19,90 +30,115 @@ class Reply {
  public:
   virtual ~Reply() = default;
 
+  // Returns the bytes of the whole message, which are known before any part is computed.
   virtual uint64_t size() const = 0;
-  // Called until `size` bytes have been returned. It may wait for a pass.
+
+  // Returns the next bytes of the message, and may block until a scan has computed them. It is
+  // called until `size` bytes have been returned. An Error that it throws ends the stream.
   virtual Bytes next_part() = 0;
-  // Withdraws its waiting work. Another thread may be in `next_part`, which then fails.
+
+  // Withdraws the work that is still queued. Another thread may be in `next_part`, which then
+  // throws.
   virtual void cancel() {}
 };
 
-// One stream's state, such as its evaluation keys. It ends with the stream, after its replies.
+// The server's state for one stream, such as the client's evaluation keys. It outlives its replies,
+// and is destroyed with the stream.
 class Session {
  public:
   virtual ~Session() = default;
 
-  // What the server sends before it has heard anything, or null.
+  // Returns the message that the server sends unasked when the stream opens, or null for none.
   virtual std::unique_ptr<Reply> preamble() { return nullptr; }
 
-  // The longest message of this kind that a client may send; zero if it may send none.
+  // Returns the most bytes that a client's message of this kind may have, or zero if the client may
+  // send none. ServerStream enforces this before `accept` sees the message.
   virtual size_t largest_message(v1::Kind /*kind*/) const { return 0; }
 
-  // How many queries a client may have unanswered. The server reads no further ahead.
+  // Returns how many query messages a client may have unanswered. The server reads no further
+  // ahead.
   virtual size_t window() const { return 1; }
 
-  // How much longer than usual its client may take, on the slow link that the scheme is for.
+  // Returns how much longer than usual the client may stay silent, for a scheme that is meant for
+  // slow links.
   virtual std::chrono::seconds extra_patience() const { return {}; }
-  // For work that outlasts a version: says, on any thread, whether the stream's time is up.
+
+  // Takes a function that any thread may call to learn whether the stream's time is up, after its
+  // database was replaced. A scheme that computes for long outside the batcher keeps a copy and
+  // polls it.
   virtual void watch_expiry(const std::function<bool()>& /*expired*/) {}
 
-  // Validates a message and queues its work without waiting for it. Null if it needs no reply.
+  // Takes a whole message from the client, and queues its work without waiting for it. Returns the
+  // reply, or null if the message has none. It must throw kInput for a message that is malformed or
+  // out of order, since a query that reaches a scan must not fail the others there.
   virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
 
-  // Until it ends.
+  // Holds a reservation until the session is destroyed, in place of any earlier one.
   void keep(Reservation reservation) { reservation_ = std::move(reservation); }
 
  private:
   Reservation reservation_;
 };
 
-// Of what a server computes ahead of its queries.
+// The state of a pool of shares that a server computes ahead of its queries.
 struct PoolStatus {
-  size_t ready = 0;
-  size_t batch = 0;  // made at a time
+  size_t ready = 0;  // shares that are waiting to be used
+  size_t batch = 0;  // shares that one refill makes
   bool refilling = false;
   double last_refill_seconds = 0;
 };
 
+// One scheme's server for one version of a database and one set of parameters.
 class SchemeServer {
  public:
   virtual ~SchemeServer() = default;
 
-  // Fails with kStale if these are not parameters that it serves. Safe from several threads.
+  // Returns the session of a new stream, whose client has named these parameters. Throws kStale if
+  // they are not the ones that it serves. Several threads may call it at once. The session may
+  // outlive this server, so it must share ownership of what it uses.
   virtual std::unique_ptr<Session> open(std::string_view parameters) const = 0;
 
+  // Returns the state of the scheme's pool, or nothing if it has none.
   virtual std::optional<PoolStatus> pool() const { return std::nullopt; }
 };
 
-// The databases of one stream's queries, where each has its own.
+// The source of a small database, called a block, for each query of one stream. `hybrid` gives its
+// inner scheme the outer scheme's replies in this way.
 class Blocks {
  public:
   virtual ~Blocks() = default;
 
-  // Appends the next query's. It may wait for a pass.
+  // Appends the slots of the next query's block to `to`. It may block until a scan has made them.
   virtual void append_next(Bytes& to) = 0;
-  // As Reply::cancel.
+
+  // Withdraws the work that is still queued. Another thread may be in `append_next`, which then
+  // throws.
   virtual void cancel() = 0;
 };
 
-// The server half of a scheme that runs within another. It holds no data.
+// The server half of a scheme that runs within another. It holds no data, and answers each query
+// over that query's own block.
 class BlockServer {
  public:
   virtual ~BlockServer() = default;
 
-  // `blocks` outlives the session.
+  // Returns the session of a new stream. `blocks` must outlive it.
   virtual std::unique_ptr<Session> open(Blocks& blocks) const = 0;
 };
 
-// For `open`. Protobuf has several spellings of one message, so `matches` parses the parameters and
-// compares their values; its refusal is a mismatch too.
+// Throws kStale unless `matches` returns true, as SchemeServer::open must. Protobuf has several
+// encodings of one message, so `matches` should parse the client's parameters and compare their
+// values. If it throws kVerification, that counts as a mismatch.
 void require_on_offer(std::string_view scheme, const std::function<bool()>& matches);
 
+// What a scheme is given to prepare a database.
 struct ServerContext {
   std::shared_ptr<const Database> database;
   Batcher& batcher;
   SchemeOptions options;
-  std::filesystem::path cache;  // for Batcher::add
-  // If so, it is dynamic, and its thread must not wait for the device.
+  std::filesystem::path cache;  // for Batcher::add; empty to cache nothing on disk
+  // Whether the server is for a single stream, whose client chose the parameters. If so,
+  // `options.dynamic` is set, and preparing must not wait for the device.
   bool for_one_stream = false;
 };
 
@@ -111,17 +147,20 @@ using OptionList = std::vector<const SchemeOption*>;
 // A scheme's entry in the server's registry. Its folder defines `server_scheme()` to return it.
 struct ServerScheme {
   std::string_view name;
+  // The version of the scheme's parameters and messages, which must equal ClientScheme::revision.
   uint32_t revision;
   // Returns the serialized parameters for a database. Throws kInput, with the reason, for a shape
   // that the scheme cannot serve.
   std::string (*propose)(const v1::Manifest& manifest, const SchemeOptions& options);
-  // Prepares the context's database for parameters that `propose` gave.
+  // Prepares the context's database for parameters that `propose` gave, and returns its server.
   std::unique_ptr<SchemeServer> (*prepare)(const ServerContext& context,
                                            std::string_view parameters);
+  // Whether a client needs two or more parties.
   bool several_parties = false;
   // Whether what a party holds may depend on its number, so that a benchmark needs a server each.
   bool numbered_parties = false;
-  // Null unless it can run within another. `block` is the shape of each query's database.
+  // Returns a server for use within another scheme, where `block` gives the sizes of each query's
+  // database. It is null if the scheme cannot be used so.
   std::unique_ptr<BlockServer> (*prepare_for_blocks)(const ServerContext& context,
                                                      const v1::Manifest& block,
                                                      std::string_view parameters) = nullptr;
@@ -142,6 +181,8 @@ struct ServerScheme {
 
 // Returns the schemes of registry.inc, in its order.
 std::span<const ServerScheme> server_schemes();
+
+// Returns the names of those schemes, in the same order.
 std::vector<std::string_view> scheme_names();
 
 // Returns the scheme of this name. Throws kInput, with the names that there are, if there is none.
@@ -154,8 +195,8 @@ OptionList all_scheme_options();
 std::vector<std::string_view> schemes_taking(const SchemeOption& option,
                                              const SchemeOptions& given = {});
 
-// Returns the schemes of these names, each once. Throws kInput for an option that none of them
-// takes.
+// Returns the schemes of these names, each once. Throws kInput for an unknown name, or for a given
+// option that none of the named schemes takes.
 std::vector<ServerScheme> named_schemes(const std::vector<std::string>& names,
                                         const SchemeOptions& options);
 

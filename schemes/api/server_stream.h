@@ -9,14 +9,16 @@
 
 namespace blindfetch {
 
-// One message on its way out.
+// One message from the server, which it cuts into frames.
 class Outgoing {
  public:
   Outgoing(MessageId id, std::unique_ptr<Reply> reply) : id_(id), reply_(std::move(reply)) {}
 
-  // Called until it returns a last frame. It may wait for a pass.
+  // Returns the next frame, and may block until a scan has computed it. Call it until a frame is
+  // marked as the last. Throws what Reply::next_part throws.
   v1::Frame next_frame();
-  // Safe while another thread is in `next_frame`.
+
+  // Withdraws the message's queued work. It is safe while another thread is in `next_frame`.
   void cancel() { reply_->cancel(); }
 
  private:
@@ -27,12 +29,16 @@ class Outgoing {
   size_t used_ = 0;
 };
 
+// Joins a client's frames into messages, holds them to the session's limits, and hands them to the
+// session. It does no I/O. ClientStream is the other end.
 class ServerStream {
  public:
-  // When the streams of one version must have ended. It is never, until the version is replaced.
+  // The time by which the streams of one version of a database must end. It lies infinitely far
+  // ahead until that version is replaced.
   using Expiry = std::atomic<std::chrono::steady_clock::time_point>;
 
-  // What it holds of its client's counts against the batcher's queue.
+  // Takes over a session. The keys and the partial messages that the stream holds count against the
+  // limit of the batcher's queue.
   ServerStream(std::unique_ptr<Session> session, Batcher& batcher,
                std::shared_ptr<const Expiry> expiry)
       : session_(std::move(session)), batcher_(batcher), expiry_(std::move(expiry)) {
@@ -40,16 +46,23 @@ class ServerStream {
         [held = expiry_] { return std::chrono::steady_clock::now() >= held->load(); });
   }
 
+  // Returns whether the expiry has come.
   bool expired() const { return std::chrono::steady_clock::now() >= expiry_->load(); }
+
+  // These two return the session's values of the same names.
   size_t window() const { return session_->window(); }
   std::chrono::seconds extra_patience() const { return session_->extra_patience(); }
+
+  // Returns the session's preamble, if it has one. Call it once, before the first `receive`.
   std::optional<Outgoing> start();
 
-  // Returns a reply when the frame completes a message that has one. Refuses an oversized message
-  // at the frame that passes the limit.
+  // Takes the client's next frame, and returns a reply if the frame completes a message that has
+  // one. Throws kInput for a frame that is out of order, of a kind that the scheme does not take,
+  // or the first to exceed its message's limit. Also throws QueueFull, and whatever Session::accept
+  // throws.
   std::optional<Outgoing> receive(const v1::Frame& frame);
 
-  // The client has sent its last frame.
+  // Takes the end of the client's frames. Throws kInput if a message is incomplete.
   void end() const;
 
  private:

@@ -7,9 +7,10 @@
 
 namespace blindfetch {
 
-// The base of a scheme's Workload. `Part` is what the scheme keeps for one stripe, and has a member
-// `Tiles tiles`. The scheme's constructor adds a part for each stripe and calls `fit_batch`; it
-// then has only `state_words` and the three steps of a scan left to define.
+// The base of a scheme's Workload, which is the code that a scan runs on one device. `Part` is what
+// the scheme keeps for one stripe, and has a member `Tiles tiles`. The scheme's constructor adds a
+// part to `stripes_` for each of the device's stripes, and calls `fit_batch`. That leaves
+// `state_words`, `begin_queries`, `process_tile` and `end_queries` to define.
 template <class Part>
 class StripedEvaluator : public Workload {
  public:

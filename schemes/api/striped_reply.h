@@ -8,12 +8,14 @@
 namespace blindfetch {
 
 // The answers to a message of equal-sized queries: query by query, and within one, stripe by
-// stripe. It queues more work only as its parts are taken, so a slow reader holds up no pass and
-// two stripes' answers at most wait for it. The second is queued before the first is done, so that
-// streams that shared one pass share the next.
+// stripe. It queues more work only as its parts are taken, so a slow reader delays no scan, and the
+// answers that wait for it fill at most twice kStripeOutputBytes. Later work is queued before
+// earlier work is done, so that streams that shared one scan also share the next.
 class StripedReply final : public Reply {
  public:
-  // `stripe_bytes` is the size of each stripe's answer.
+  // Queues the first work for `message`, which must be whole, validated queries of `query_bytes`
+  // each. `stripe_bytes` has the size of each stripe's answer to one query. The evaluator finds
+  // `keys` in each query's Request. Throws QueueFull if the batcher has no room.
   StripedReply(Batcher& batcher, std::shared_ptr<PreparedDatabase> prepared, Bytes message,
                size_t query_bytes, std::vector<size_t> stripe_bytes,
                std::shared_ptr<const Bytes> keys = nullptr);

@@ -66,7 +66,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
   fit_batch(device_context.memory_manager.work_bytes(), least_work_bytes(), 1024);
 }
 
-// A seat, our scratch, and the product's own for a tile.
+// A query's state, this class's scratch, and the product's scratch for one tile.
 uint64_t Evaluator::least_work_bytes() const {
   return params_.query_bytes() + (5 * sums_start()) + (24 * kPolyWords) +
          (12 * stripes_[0].stripe.columns);

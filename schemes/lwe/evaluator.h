@@ -8,7 +8,7 @@
 
 namespace blindfetch::lwe {
 
-// Refuses anything but whole queries with reduced keys.
+// Throws kInput unless the message is whole queries whose keys' coefficients are all reduced.
 void check_queries(const Params& params, ByteView message);
 
 // What is kept for one stripe.
@@ -16,17 +16,20 @@ struct PreparedStripe {
   Stripe stripe;
   SlotTiles data;
   Tiles tiles;                   // those of the data, and then of the packing rows
-  std::vector<Stripe> ranges;    // the columns of each of the latter
-  Buffer<uint32_t> last_digits;  // a factor for each group of columns
-  Bytes mask;
+  std::vector<Stripe> ranges;    // the columns of each tile of packing rows
+  Buffer<uint32_t> last_digits;  // for each group, the factor of the conjugation key
+  Bytes mask;                    // this stripe's part of the preamble
 };
 
+// The workload of `lwe` on one device. A scan multiplies each query's selection words by the data,
+// and its rotation key by the packing rows.
 class Evaluator final : public StripedEvaluator<PreparedStripe> {
  public:
+  // Prepares these stripes, or takes their packing rows from the cache.
   Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
             const Params& params, std::span<const Stripe> stripes);
 
-  // A stripe's share of the preamble, which is the first half of every reply.
+  // Returns the stripe's part of the mask, which is the stream's preamble.
   Bytes metadata(size_t stripe) const override { return stripes_[stripe].mask; }
 
   uint64_t least_work_bytes() const override;
@@ -38,14 +41,15 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  // A seat has a word for each packing row and each row of data, and then a sum for each column.
+  // A query's state has a word for each packing row and each row of data, and then a sum for each
+  // column.
   size_t sums_start() const { return round_up(kPackingRows + params_.rows(), 16); }
 
   Params params_;
   DeviceRing ring_;
   Buffer<uint32_t> powers_of_256_;
 
-  // Scratch, sized by the most queries that have boarded or finished at once.
+  // Scratch, sized by the most queries that have begun or ended at once.
   Buffer<uint8_t> packed_;
   Buffer<uint32_t> keys_;
   Buffer<uint32_t> polys_;

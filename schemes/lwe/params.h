@@ -35,57 +35,80 @@ inline constexpr uint32_t kMaskBits = 18;
 inline constexpr size_t kPackingRows = 4 * kDegree;
 inline constexpr uint64_t kMaxRows = uint64_t{1} << 28U;
 
-// A query is its two keys, residue by residue, and then `query_bits` for each row.
+// Returns how the keys of this many queries are packed. A query is its two keys, residue by
+// residue, and then `query_bits` for each row.
 constexpr BitFields key_fields(size_t queries) {
   return {queries, 2 * kPolyWords, kResidueBits, 0};
 }
 inline constexpr size_t kKeyBytes = 2 * kPolyWords * kResidueBits / 8;
 
+// These return the bytes of one reply and of the mask, for this many columns. A reply is half of
+// each ciphertext. The other half, the mask, is the same for every query and is sent once a stream.
 constexpr size_t reply_bytes(size_t columns) { return columns * kReplyBits / 8; }
 constexpr size_t mask_bytes(size_t columns) { return columns * kMaskBits / 8; }
 
+// Returns the ring of kDegree and kPrimes.
 const Ring& ring();
 
-// The deviation of a column's noise before the reply is rounded, in units of 2^-32, for bytes of
-// root mean square `byte_rms`. The defaults hold for the worst contents.
+// Returns the standard deviation of a column's noise before the reply is rounded, in units of
+// 2^-32, for bytes of root mean square `byte_rms`. The defaults hold for the worst contents.
 double noise_deviation(uint64_t rows, uint32_t query_bits, double byte_rms = 128,
                        double packing_noise = 400000);
 
+// One database as a matrix of bytes, of which a query fetches one row.
 class Params {
  public:
-  // The cheapest shape for a database. Fails where none can meet the failure bound.
+  // Returns the cheapest shape, under `cost_model` or else on a 100 Mbit/s link. It prepares at
+  // most `most_bytes` if any shape does. Throws kInput if none can meet the failure bound.
   static Params choose(const v1::Manifest& manifest, const CostModel* cost_model = nullptr,
                        uint64_t most_bytes = UINT64_MAX);
-  // A server's proposal. Fails with kVerification unless it is secure and decodes correctly.
+
+  // Reads the parameters of an offer. Throws kVerification unless they are secure and decode
+  // correctly.
   static Params parse(const v1::Manifest& manifest, std::string_view parameters);
 
-  // With `query_bits` of zero, takes the fewest that meet the bound.
+  // Derives the shape for `columns`, a multiple of kDegree. If `query_bits` is zero, it takes the
+  // fewest that meet the failure bound.
   Params(const v1::Manifest& manifest, uint64_t columns, uint32_t query_bits = 0);
 
+  // Returns the bytes that `parse` reads.
   std::string serialize() const;
-  // The source of the public polynomials: a hash of the database's version and these parameters.
+
+  // Returns the seed of the public polynomials: a hash of the database's version and these
+  // parameters.
   Digest seed() const;
 
+  // These return the rows, the bytes in each, and the number of blocks of kDegree rows.
   uint64_t rows() const { return rows_; }
   uint64_t columns() const { return columns_; }
   uint64_t blocks() const { return divide_up(rows_, kDegree); }
+
+  // Returns the bits that a query has for each row.
   uint32_t query_bits() const { return query_bits_; }
-  // Rows hold whole slots, or pieces of one: a run is the bytes that start a new row.
+
+  // These return the bytes of a run, and the rows that it takes. A run is as many whole slots as
+  // fit in a row, or one slot if it is longer than that. Each run starts a new row.
   uint64_t run_bytes() const { return run_bytes_; }
   uint64_t rows_per_run() const { return divide_up(run_bytes_, columns_); }
 
-  // A look-up asks for this many consecutive rows, wherever its slots lie.
+  // Returns how many consecutive rows a look-up asks for, wherever its slots lie.
   uint64_t rows_per_lookup() const { return rows_per_lookup_; }
-  // A look-up's queries travel in messages of up to this many, which share a pass.
+
+  // Returns the most queries of a look-up that travel in one message, and so share a scan.
   size_t queries_per_message() const;
-  // The messages that a client may have unanswered.
+
+  // Returns how many messages a client may have unanswered.
   size_t window() const;
 
+  // Returns how the selection words of this many queries, one for each row, are packed.
   BitFields selection_fields(size_t queries) const {
     return BitFields::top(queries, rows_, query_bits_);
   }
+
+  // Returns the bytes of one query, with its keys.
   size_t query_bytes() const { return kKeyBytes + selection_fields(1).row_bytes(); }
 
+  // Returns what SchemeClient::estimate does.
   Estimate estimate(size_t lookups) const;
 
  private:
@@ -97,8 +120,8 @@ class Params {
   uint32_t query_bits_;
 };
 
-// In NTT form: one for each block of kDegree rows, then the rotation key's and the conjugation
-// key's. `stride` words apart.
+// Returns the uniform polynomials that both sides derive from the seed, in NTT form and `stride`
+// words apart: one for each block of rows, then the rotation key's and the conjugation key's.
 std::vector<uint32_t> public_polynomials(const Params& params, size_t stride);
 
 }  // namespace blindfetch::lwe

@@ -81,7 +81,8 @@ class Packer {
         block == 0 ? Output::kAssign : Output::kAdd);
   }
 
-  // The other steps, into a tile and its note from the given group of theirs.
+  // Does the remaining steps, and writes the results to a tile and its metadata, starting at their
+  // group `first_group`.
   void finish(ByteMatrix& packing, ByteSpan metadata, size_t first_group) {
     const size_t column = first_group * kDegree;
     form_automorphism_terms();
@@ -210,7 +211,8 @@ class Sweeps {
         database_(database),
         params_(params),
         sink_(sink),
-        // A step of the chain has four transforms a group, so a large device takes many at once.
+        // A step of `fold_rotations` has four transforms a group, so a large device takes many
+        // groups at once.
         at_once_(std::max<size_t>(1, memory_manager.device().info().parallel_transforms / 4)) {}
 
   void run(std::span<const Stripe> ranges) {

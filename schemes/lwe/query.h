@@ -12,18 +12,22 @@ struct QuerySecret {
   Secret<uint32_t> factor;  // the secret polynomial in NTT form, then its quotients
 };
 
+// Makes the queries of one stream, and decrypts their replies.
 class QueryGenerator {
  public:
   explicit QueryGenerator(const Params& params);
 
-  // Appends a query for `row` to `message`.
+  // Appends a query for `row` to `message`, under a fresh secret, and returns that secret.
   QuerySecret ask(uint64_t row, Bytes& message) const;
 
-  // Takes the stream's preamble, which every reply on it needs.
+  // Takes the stream's preamble. It must be called before `phases` or `decode`.
   void set_mask(ByteView preamble);
 
-  // One word a column: its byte times 2^24, plus noise.
+  // Decrypts one reply without rounding. Returns a word for each column: its byte times 2^24, plus
+  // noise.
   Secret<uint32_t> phases(const QuerySecret& secret, ByteView reply) const;
+
+  // Decrypts one reply, and returns the bytes of the row.
   Secret<uint8_t> decode(const QuerySecret& secret, ByteView reply) const;
 
  private:

@@ -22,7 +22,8 @@ uint32_t at_least_two(uint64_t children) {
   return static_cast<uint32_t>(std::clamp<uint64_t>(children, 2, UINT32_MAX));
 }
 
-// The first is `skew` times its share, since the others' work shrinks by that much.
+// Returns the children at each of `count` levels. The lowest has `skew` times as many as an even
+// split would give it, since the work of the others shrinks by that much.
 std::vector<uint32_t> even_levels(uint64_t leaves, size_t count, double skew) {
   std::vector<uint32_t> children;
   for (; count > 0; --count) {
@@ -46,7 +47,7 @@ std::vector<uint32_t> nested_levels(uint64_t leaves, uint32_t each, uint32_t sub
   return children;
 }
 
-// The option's value, or else these.
+// Returns the option's value alone if it was given, or else `choices`.
 std::vector<uint32_t> given_or(std::optional<uint64_t> option, std::vector<uint32_t> choices) {
   return option ? std::vector{static_cast<uint32_t>(*option)} : std::move(choices);
 }

@@ -1,4 +1,4 @@
-// Encrypting and decrypting take long enough to show, and to try a server's patience. So all the
+// Encrypting and decrypting take long enough for a server to time them, or to time out. So all the
 // queries are made before the stream opens, and no reply is decrypted until it has closed.
 #include "schemes/dj/tree/client.h"
 

@@ -7,13 +7,18 @@
 
 namespace blindfetch::tree {
 
+// Returns the query for one leaf: at each level, an encrypted bit for every child but the first.
 Bytes make_query(const Params& params, const damgard_jurik::PrivateKey& key, uint64_t leaf);
-// Of one tree. Any bytes give some plaintext.
+
+// Decrypts the root of one tree, level by level, and writes the leaf's part to `plaintext`. Any
+// bytes give some plaintext, so a bad reply does not fail here.
 void open_root(const Params& params, const damgard_jurik::PrivateKey& key, ByteView root,
                ByteSpan plaintext);
 
+// Returns the client. Refuses a modulus under 128-bit security, unless `least_security` is zero.
 std::unique_ptr<SchemeClient> make_client(Params params, const ThreatModel& threat_model);
 
+// Returns the client's registry entry for one variant.
 template <const Variant& Scheme>
 ClientScheme client_scheme_of() {
   return {.name = Scheme.name,

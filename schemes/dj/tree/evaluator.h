@@ -10,19 +10,25 @@ namespace blindfetch::tree {
 
 using damgard_jurik::Integer;
 
-// Both fail with kInput unless the message has its length, and every number is in its range.
+// Returns the client's public key. Throws kInput unless it is an odd number of the right length.
 Integer read_modulus(const Params& params, ByteView message);
-// The ciphertexts of each level.
+
+// A query's ciphertexts, level by level.
 using Selections = std::vector<std::vector<Integer>>;
+
+// Parses a query. Throws kInput unless it has the right length and every ciphertext is in range.
 Selections read_query(const Params& params, const Integer& modulus, ByteView message);
 
+// Computes the reply to one query, in as many parts as its caller likes.
 class Answer {
  public:
-  // Makes the tables. `params` and `slots` outlive it.
+  // Makes the tables of powers on the threads of `pool`. `params` and `slots` must outlive it.
+  // `poll` is called during long work, and may throw to abandon it.
   Answer(const Params& params, const ByteSource& slots, const Integer& modulus,
          const Selections& selections, ThreadPool& pool, const damgard_jurik::Comb::Poll& poll);
 
-  // Of the trees of `count` plaintexts of a leaf, end to end.
+  // Returns the roots of `count` trees from `first_tree`, end to end. Tree i is over plaintext i of
+  // every leaf.
   Bytes roots(uint64_t first_tree, uint64_t count, ThreadPool& pool) const;
 
  private:

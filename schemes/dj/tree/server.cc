@@ -22,14 +22,15 @@ struct Served {
   size_t threads;
 };
 
-// Lets a few in at a time, oldest first. With their niceness, that leaves any other thread at least
-// three quarters of a processor.
+// Lets a few replies compute at a time, oldest first. With their niceness, that leaves any other
+// thread at least three quarters of a processor.
 class ComputeQueue {
  public:
   static constexpr ptrdiff_t kMostInside = 3;
   static constexpr int kNiceness = 10;
 
-  // The place is held until the result is dropped. `poll` may throw.
+  // Waits for a place, which is held until the result is dropped. `poll` is called meanwhile, and
+  // may throw.
   Reservation enter(const std::function<void()>& poll) {
     std::unique_lock lock(mutex_);
     const auto place = waiting_.emplace(waiting_.end());
@@ -54,14 +55,14 @@ class ComputeQueue {
   std::list<bool> waiting_;
 };
 
-// One for the process, as the processors are.
+// All databases share one queue, since they share the processors.
 ComputeQueue& compute_queue() {
   static ComputeQueue only;
   return only;
 }
 
-// Computed a part at a time, as the network takes it. Tables are made anew for each part, so that
-// only those inside the gate have any.
+// A reply that is computed a part at a time, as the network takes it. Tables are made anew for each
+// part, so that only replies that the ComputeQueue has admitted hold any.
 class TreeReply final : public Reply {
  public:
   TreeReply(const Served& served, Integer modulus, Selections selections,
@@ -77,7 +78,7 @@ class TreeReply final : public Reply {
   uint64_t size() const override { return served_.params.reply_bytes(); }
   void cancel() override { request_->cancelled = true; }
 
-  // On a thread of its own, since one that has become nice cannot turn back.
+  // Each part gets a new thread, since a thread cannot raise its priority again.
   Bytes next_part() override {
     return std::async(std::launch::async, &TreeReply::compute, this).get();
   }

@@ -1,5 +1,5 @@
-// The server half of a tree scheme. Its queries take seconds or minutes, so they run beside the
-// engine's passes, a few at a time, on threads that give way to all others.
+// The server half of a tree scheme. Its queries take seconds or minutes, so they run outside the
+// batcher's scans, a few at a time, on threads of low priority.
 #pragma once
 
 #include "schemes/api/scheme_server.h"
@@ -7,9 +7,10 @@
 
 namespace blindfetch::tree {
 
-// Refuses a database whose queries would take this machine hours.
+// Returns the server. Throws kInput if a query would take this machine more than an hour.
 std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params params);
 
+// Returns the server's registry entry for one variant.
 template <const Variant& Scheme>
 ServerScheme server_scheme_of() {
   return {.name = Scheme.name,

@@ -5,7 +5,8 @@
 namespace blindfetch::chor {
 namespace {
 
-// All but the last party's are drawn at random.
+// A bit vector for each party and query. All but the last party's are drawn at random, and the last
+// makes their XOR the unit vector.
 class Vectors final : public rows::Sharing {
  public:
   Vectors(const chunks::Params& params, size_t parties, const Secret<uint32_t>& wanted)

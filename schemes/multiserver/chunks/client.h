@@ -7,10 +7,13 @@
 
 namespace blindfetch::chunks {
 
-// It needs every party's reply.
+// The base of the three XOR schemes, which leaves them `share` to define. It needs every party's
+// reply.
 class Scheme : public rows::Scheme {
  public:
-  // Refuses a cut that would protect less than the user asks for.
+  // Checks the parameters against the threat model. Throws kInput for a ramp or the wrong number of
+  // parties, kNotFound if `threshold` parties together could learn the key, and kVerification if
+  // the queries would be past a client's limits.
   Scheme(const Params& params, const ThreatModel& threat_model);
 
   const Params& params() const { return params_; }
@@ -19,7 +22,8 @@ class Scheme : public rows::Scheme {
     return params_.held() * params_.chunk_rows() * params_.columns();
   }
 
-  // Each party's own. Fails unless every chunk is one party's.
+  // Returns the index of each party's own chunk. Throws kVerification unless the parties' numbers
+  // give every chunk to exactly one.
   std::vector<uint32_t> own_chunks() const;
 
   std::vector<size_t> combine(std::span<const std::optional<ByteSource>> replies, uint64_t count,
@@ -30,21 +34,25 @@ class Scheme : public rows::Scheme {
   std::vector<uint32_t> numbers_;
 };
 
-// Both XOR into a chunk's selection: the part of a row's unit vector that lies there, and what a
-// seed selects there.
+// Flips the bit of `row` in the selection of `chunk`, if the row lies in that chunk.
 void add_unit(const Params& params, uint32_t chunk, uint32_t row, ByteSpan selection);
+
+// XORs into `selection` the bits that `seed` selects from `chunk`.
 void add_expansion(ByteView seed, uint32_t chunk, ByteSpan selection);
 
-// A party's selection from its own chunk cancels what the seeds of the parties before it select.
+// The sharing of `raid` and `cip`. Each party has a seed that selects from the other chunks that it
+// holds. The selection that it is sent for its own chunk cancels what other parties' seeds select
+// there, and leaves only the wanted row.
 class SeededSharing : public rows::Sharing {
  public:
+  // Draws a seed for each party and each of the `wanted` rows.
   SeededSharing(const Scheme& scheme, Secret<uint32_t> wanted);
 
   Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const final;
 
  protected:
-  // One for each query, end to end. They start as the client's own secrets, and may be replaced
-  // before the first share is made.
+  // Returns a party's seeds, one for each query, end to end. The caller may overwrite them before
+  // the first share is made.
   ByteSpan seeds_of(size_t party) { return seeds_[own_chunks_[party]]; }
 
  private:

@@ -42,7 +42,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
   fit_batch(device_context.memory_manager.work_bytes(), state_words(0) * sizeof(uint32_t), 1024);
 }
 
-// An odd number of lines, to spread the seats over the cache's sets.
+// An odd number of cache lines, to spread the queries' states over the cache's sets.
 size_t Evaluator::state_words(size_t stripe) const {
   return ((sum_offset() + stripes_[stripe].columns) | 64U) / sizeof(uint32_t);
 }

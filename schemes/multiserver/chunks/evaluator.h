@@ -8,6 +8,7 @@
 
 namespace blindfetch::chunks {
 
+// The chunks that one evaluator scans, and the form of its queries.
 struct ChunkRange {
   std::vector<uint32_t> chunks;
   // Whether a query is a key, which the device expands. If not, it is the bits of the one chunk.
@@ -15,8 +16,9 @@ struct ChunkRange {
   uint64_t reserved_bytes = 0;  // of the host's memory, for answers that are kept
 };
 
+// The rows of one tile.
 struct Band {
-  size_t selection_offset;  // within a seat
+  size_t selection_offset;  // of their bits, in bytes from the start of a query's state
   uint64_t rows;
 };
 
@@ -27,8 +29,11 @@ struct PreparedStripe {
   std::vector<Band> bands;  // one for each tile
 };
 
+// The workload of an XOR scheme on one device. A query's answer is the XOR of the rows that it
+// selects from all the chunks of a range.
 class Evaluator final : public StripedEvaluator<PreparedStripe> {
  public:
+  // Makes the tiles of these stripes, for the chunks of `range`.
   Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
             const Params& params, std::span<const Stripe> stripes, ChunkRange range);
 
@@ -40,7 +45,7 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  // A seat has a selection for each chunk, and then the sum.
+  // A query's state has a selection for each chunk, and then the sum.
   size_t sum_offset() const { return range_.chunks.size() * selection_bytes_; }
 
   ChunkRange range_;

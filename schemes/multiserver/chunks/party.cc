@@ -8,7 +8,7 @@
 namespace blindfetch::chunks {
 namespace {
 
-// Of the pairs that have no sum, end to end.
+// Returns the keys of the shares that have no sum, end to end.
 Bytes keys_of(std::span<const PrecomputedShare> shares) {
   Bytes keys;
   keys.reserve(shares.size() * kKeyBytes);
@@ -20,7 +20,8 @@ Bytes keys_of(std::span<const PrecomputedShare> shares) {
   return keys;
 }
 
-// Both replies come in the same stripes.
+// XORs each answer over the party's own chunk with its share's sum. Both replies come in the same
+// stripes.
 class CombinedReply final : public Reply {
  public:
   CombinedReply(std::unique_ptr<Reply> own, std::unique_ptr<Reply> others,
@@ -52,7 +53,7 @@ class CombinedReply final : public Reply {
 
  private:
   std::unique_ptr<Reply> own_;
-  std::unique_ptr<Reply> others_;  // for the pairs that have no sum, if any
+  std::unique_ptr<Reply> others_;  // for the shares that have no sum, if any
   std::vector<PrecomputedShare> shares_;
   std::shared_ptr<Request> held_;  // counts the sums against the queue's limit
   uint64_t done_ = 0;

@@ -14,21 +14,26 @@ struct PrecomputedShare {
   Secret<uint8_t> sum;  // empty if it is yet to be computed
 };
 
-// Safe from several threads.
+// One party's chunks of one database, which all its streams share. Several threads may use it at
+// once.
 class Party {
  public:
   // Loads the chunks that this party holds. `reserved_bytes` count against the memory budget.
   Party(const ServerContext& context, const Params& params, uint64_t reserved_bytes = 0);
 
   const Params& params() const { return params_; }
-  // Fails with kStale unless these are its own.
+
+  // Throws kStale unless these are the parameters that it serves.
   void require_offered(std::string_view parameters) const;
 
-  // Each reply is the XOR of what its bits select from the party's own chunk and of its pair's sum.
-  // Where the database is not cut, there are no pairs.
+  // Queues the queries whose selections lie end to end, and returns their reply. Each answer is the
+  // XOR of the rows selected from the party's own chunk and of the sum of that query's share. Sums
+  // that are missing are computed too. `shares` is empty if the database is not cut. Throws
+  // QueueFull if the batcher has no room.
   std::unique_ptr<Reply> answer(Bytes selections, std::vector<PrecomputedShare> shares = {}) const;
 
-  // Fills in their sums while no query waits. False if it was stopped first.
+  // Fills in the sums of these shares, using the devices only while no query waits. Blocks until
+  // that is done and returns true, or returns false once `stop` is requested.
   bool precompute(std::span<PrecomputedShare> shares, const std::stop_token& stop) const;
 
  private:
@@ -40,7 +45,8 @@ class Party {
   std::shared_ptr<PreparedDatabase> own_;
 };
 
-// The messages of queries that all three take.
+// The base of the three schemes' sessions. It sets the limits on query messages, and leaves them
+// `accept` to define.
 class PartySession : public Session {
  public:
   explicit PartySession(std::shared_ptr<const Party> party) : party_(std::move(party)) {}
@@ -50,14 +56,15 @@ class PartySession : public Session {
 
  protected:
   const Party& party() const { return *party_; }
-  // Refuses a message that is not whole queries.
+
+  // Returns how many queries a message holds. Throws kInput unless it is whole queries.
   size_t count_queries(ByteView message) const;
 
  private:
   std::shared_ptr<const Party> party_;
 };
 
-// For a scheme whose streams share nothing else.
+// The server of a scheme whose streams share nothing but the Party.
 template <class SchemeSession>
 class PlainServer final : public SchemeServer {
  public:
@@ -73,6 +80,7 @@ class PlainServer final : public SchemeServer {
   std::shared_ptr<const Party> party_;
 };
 
+// Returns the server's registry entry for one variant. `Server` is made from a context and Params.
 template <const Variant& Scheme, class Server>
 ServerScheme server_scheme_of() {
   return {.name = Scheme.name,

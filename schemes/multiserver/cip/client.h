@@ -5,6 +5,7 @@
 
 namespace blindfetch::cip {
 
+// Returns `cip` for an offer's parameters, as a rows::SchemeFactory does. `hybrid` uses it too.
 std::shared_ptr<const rows::Scheme> row_scheme(const v1::Manifest& manifest,
                                                std::string_view parameters,
                                                const ThreatModel& threat_model);

@@ -8,7 +8,7 @@ namespace blindfetch::cip {
 
 inline constexpr chunks::Variant kVariant{"cip", 1, true, 0};
 
-// The client's message is their number, in four bytes, and the server's is the seeds.
+// The handshake: the client sends how many seeds it wants, in four bytes, and the party sends them.
 inline constexpr MessageId kSeeds{0, v1::KIND_SEEDS};
 
 inline constexpr SchemeOption kPoolOption{

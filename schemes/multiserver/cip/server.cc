@@ -65,7 +65,7 @@ class Queries final : public chunks::PartySession {
   size_t used_ = 0;
 };
 
-// Fewer where rows are wide, or memory is short.
+// Returns how many shares the pool makes at a time: fewer where rows are wide or memory is short.
 size_t batch_for(const ServerContext& context, const chunks::Params& params) {
   const uint64_t bytes = std::min(64 * kMiB, context.batcher.memory_budget() / 32);
   if (!context.options.may_precompute) return 0;

@@ -20,22 +20,23 @@ SharePool::SharePool(std::shared_ptr<const chunks::Party> party, size_t batch)
       batch_(batch),
       refiller_([this](const std::stop_token& stop) { refill_until(stop); }) {}
 
-// Once it is low, a stream has pairs for only one look-up, so that a few cannot take the rest.
+// Once the pool is low, a stream gets sums for only one look-up, so that a few streams cannot take
+// the rest.
 std::vector<SharePool::SeedReservation> SharePool::reserve(size_t count) {
   std::vector<SeedReservation> reservations;
   reservations.reserve(count);
-  const size_t most_lent = divide_up(batch_, 2);
+  const size_t most_reserved = divide_up(batch_, 2);
   const std::scoped_lock lock(mutex_);
   while (reservations.size() < count) {
-    if (ready_.empty() || reservations.size() >= most_lent ||
+    if (ready_.empty() || reservations.size() >= most_reserved ||
         (is_low() && reservations.size() >= party_->params().rows_per_lookup())) {
-      reservations.push_back({fresh_seed(), reservations_++});
+      reservations.push_back({fresh_seed(), next_number_++});
       continue;
     }
-    reserved_.emplace(reservations_, std::move(ready_.front().sum));
-    reservations.push_back({std::move(ready_.front().seed), reservations_++});
+    reserved_.emplace(next_number_, std::move(ready_.front().sum));
+    reservations.push_back({std::move(ready_.front().seed), next_number_++});
     ready_.pop_front();
-    if (reserved_.size() > most_lent) reserved_.erase(reserved_.begin());
+    if (reserved_.size() > most_reserved) reserved_.erase(reserved_.begin());
   }
   if (is_low()) drawn_.notify_one();
   return reservations;

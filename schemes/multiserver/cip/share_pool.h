@@ -1,5 +1,5 @@
-// The pairs that a party has computed ahead, for one version of a database. They are only ever in
-// memory, and each seed leaves once.
+// The shares that a party has computed ahead, for one version of a database. They are only ever in
+// memory, and each seed is given out once.
 #pragma once
 
 #include <condition_variable>
@@ -11,29 +11,36 @@
 
 namespace blindfetch::cip {
 
-// Safe from several threads.
+// Keeps precomputed shares ready, and refills itself on a thread of its own. Several threads may
+// use it at once.
 class SharePool {
  public:
-  // A seed that a client has. Its sum stays in the pool, which drops the oldest when too many are
-  // out: so clients that sit on seeds hold no memory that others need.
+  // A seed that a client has been given. Its sum stays in the pool, which drops the oldest when too
+  // many are reserved, so clients that never use their seeds hold no memory that others need.
   struct SeedReservation {
     Secret<uint8_t> seed;
-    uint64_t number;
+    uint64_t number;  // by which the pool finds the sum
   };
 
-  // A batch may have half of one left beside it, and as much on loan.
+  // Returns the most memory that a pool's sums take: a new batch, half a batch that is still ready,
+  // and half a batch that is reserved.
   static uint64_t most_bytes(const chunks::Params& params, size_t batch) {
     return (batch + (2 * divide_up(batch, 2))) * params.columns();
   }
 
-  // Makes `batch` pairs whenever no more than half as many are ready.
+  // Starts a pool that makes `batch` shares whenever no more than half as many are ready. With a
+  // `batch` of zero it makes none.
   SharePool(std::shared_ptr<const chunks::Party> party, size_t batch);
 
-  // Those that it cannot spare are fresh seeds with no sum.
+  // Returns `count` seeds without waiting for a refill. Where the pool cannot spare a precomputed
+  // share, the seed is a fresh one with no sum.
   std::vector<SeedReservation> reserve(size_t count);
-  // Every loan ends here, used or not.
+
+  // Ends a reservation and returns its share, whose sum is empty if the pool does not have it.
+  // Every reservation must be claimed, whether it is used or not.
   chunks::PrecomputedShare claim(SeedReservation reservation);
 
+  // Returns how many shares are ready, and how refilling is going.
   PoolStatus status() const;
 
  private:
@@ -47,7 +54,7 @@ class SharePool {
   std::condition_variable_any drawn_;
   std::deque<chunks::PrecomputedShare> ready_;
   std::map<uint64_t, Secret<uint8_t>> reserved_;
-  uint64_t reservations_ = 0;
+  uint64_t next_number_ = 0;
   bool failing_ = false;
   double last_seconds_ = 0;
 

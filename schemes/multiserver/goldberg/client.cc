@@ -11,7 +11,8 @@
 namespace blindfetch::goldberg {
 namespace {
 
-// In place. An element is the sum of three signed bytes, times 1, 2^8 and 2^16.
+// Turns elements of the prime field back into bytes, in place. An element is the sum of three
+// signed bytes, times 1, 2^8 and 2^16.
 void unfold_columns(Bytes& elements) {
   constexpr uint32_t kBias = 0x808080;
   const size_t count = elements.size() / sizeof(uint32_t);

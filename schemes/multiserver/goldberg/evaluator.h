@@ -8,7 +8,7 @@
 
 namespace blindfetch::goldberg {
 
-// Refuses anything but whole queries of field elements.
+// Throws kInput unless the message is whole queries of field elements.
 void check_queries(const Params& params, ByteView message);
 
 // What is kept for one stripe.
@@ -18,8 +18,11 @@ struct PreparedStripe {
   Tiles tiles = data.tiles();
 };
 
+// The workload of `goldberg` on one device. A query has a field element for each row, and its
+// answer is the sum of the rows, each times its element.
 class Evaluator final : public StripedEvaluator<PreparedStripe> {
  public:
+  // Makes the tiles of these stripes.
   Evaluator(const DeviceContext& device_context, const std::shared_ptr<const Database>& database,
             const Params& params, std::span<const Stripe> stripes);
 

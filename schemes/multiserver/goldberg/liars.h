@@ -8,9 +8,10 @@
 
 namespace blindfetch::goldberg {
 
-// Reply i, of the same size as the others, is for points[i], and `needed` values fix a polynomial.
-// With s replies to spare, this finds any s / 2 wrong ones, and any s - 1 whose errors are linearly
-// independent. It gives nothing where no one smallest set explains the disagreement.
+// Returns the indices of the wrong replies, in increasing order, or nothing if no one smallest set
+// explains their disagreement. Reply i has the values at points[i], all replies have one size, and
+// `needed` values fix a polynomial. With s replies more than that, it finds any s / 2 wrong ones,
+// and any s - 1 whose errors are linearly independent.
 std::optional<std::vector<size_t>> find_liars(const Field& field,
                                               std::span<const Field::Element> points,
                                               std::span<const ByteSource> replies, size_t needed);

@@ -22,21 +22,31 @@ inline constexpr SchemeOption kFieldOption{.flag = "--field",
                                            .choices = kFieldNames,
                                            .implies = kName};
 
+// The rows of one database, and the field in which queries are shared.
 class Params : public rows::Shape {
  public:
-  // The shape that costs a look-up least.
+  // Returns the shape that costs a look-up least. Throws kInput if none is within a client's
+  // limits.
   static Params choose(const v1::Manifest& manifest, const Field& field,
                        const SchemeOptions& options = {});
-  // Refuses what is malformed or past the client's limits.
+
+  // Reads the parameters of an offer. Throws kVerification if they are malformed or past a client's
+  // limits.
   static Params parse(const v1::Manifest& manifest, std::string_view parameters);
+
+  // Returns the bytes that `parse` reads.
   std::string serialize() const;
 
   const Field& field() const { return *field_; }
-  // A row with its padding.
+
+  // These return the bytes of a row with its padding, and the multiple to which it is padded.
   uint64_t columns() const { return round_up(row_bytes(), column_unit()); }
   uint64_t column_unit() const { return field_->is_prime() ? 64 * kColumnsInPrime : 64; }
 
+  // Returns the bytes of one party's share of a query: a field element for each row.
   uint64_t query_bytes() const { return rows() * field_->element_bytes(); }
+
+  // These return the bytes of one party's reply, for some columns or for the whole row.
   uint64_t reply_bytes(uint64_t columns) const {
     return field_->is_prime() ? columns / kColumnsInPrime * field_->element_bytes() : columns;
   }

@@ -7,6 +7,7 @@
 
 namespace blindfetch::goldberg {
 
+// Returns the point at which the polynomials give this party's shares.
 inline Field::Element point_of_party(const ThreatModel& threat_model, size_t party) {
   return static_cast<Field::Element>(threat_model.ramp + party);
 }
@@ -15,9 +16,11 @@ inline Field::Element point_of_party(const ThreatModel& threat_model, size_t par
 // polynomial, which is then uniform among those that hold these secrets.
 class Shares final : public rows::Sharing {
  public:
+  // Draws the secrets of queries for the `wanted` rows, `ramp` to a query, in a database of `rows`.
   Shares(const Field& field, const ThreatModel& threat_model, uint64_t rows,
          Secret<uint32_t> wanted);
 
+  // Returns how many queries there are.
   size_t queries() const { return wanted_.size() / threat_model_.ramp; }
   Secret<uint8_t> of_party(size_t party, size_t first_query, size_t count) const override;
 

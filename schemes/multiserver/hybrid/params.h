@@ -30,12 +30,16 @@ inline constexpr SchemeOption kBlockSizeOption{.flag = "--block-size",
 // A party holds its share of a block while it answers over it.
 inline constexpr uint64_t kMostBlockBytes = 64 * kMiB;
 
-// All of a stream's outer queries.
+// The message that holds all of a stream's outer queries.
 inline constexpr MessageId kBlocks{0, v1::KIND_BLOCKS};
 
+// The offers of the two schemes. A block is the rows that the outer one fetches for one look-up.
 struct Params {
-  // Checks that the two schemes compose. The inner one checks its own parameters.
+  // Reads the parameters of an offer. Throws kVerification if they are malformed or past a client's
+  // limits, or if the two schemes do not compose. The inner scheme checks its own parameters later.
   static Params parse(const v1::Manifest& manifest, std::string_view parameters);
+
+  // Returns the bytes that `parse` reads.
   std::string serialize() const;
 
   v1::Offer outer;
@@ -43,16 +47,20 @@ struct Params {
   rows::Shape shape;  // the outer scheme's
 };
 
-// What a client accepts by default: room for 16 look-ups, and 512 KiB at the least.
+// Parties that all collude learn the block, but not the place within it. The cover is the bytes of
+// slots among which a look-up is then still hidden.
 inline constexpr uint64_t kLeastCoverBytes = 512 * kKiB;
+
+// Returns the least cover that a client accepts by default: room for 16 look-ups, or
+// kLeastCoverBytes if that is more.
 inline uint64_t default_cover(const v1::Manifest& manifest) {
   return std::max(kLeastCoverBytes, 16 * lookup_bytes(manifest));
 }
 
-// The fewest bytes of slots among which a look-up starts, for one who knows its rows.
+// Returns the cover of the worst-placed look-up under this shape.
 uint64_t least_cover(const v1::Manifest& manifest, const rows::Shape& shape);
 
-// The rows of one look-up, as a database.
+// Returns a manifest with the sizes of one block, which is the inner scheme's database.
 v1::Manifest block_manifest(const v1::Manifest& manifest, const rows::Shape& shape);
 
 }  // namespace blindfetch::hybrid

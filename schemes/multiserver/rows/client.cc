@@ -5,7 +5,7 @@
 namespace blindfetch::rows {
 namespace {
 
-// Of the query message with this number, where the stream has `queries` in all.
+// Returns how many queries the message with this number holds, if the stream has `queries` in all.
 size_t queries_in_message(const Sizes& sizes, size_t queries, uint32_t number) {
   const size_t each = queries_per_message(sizes.query_bytes);
   return std::min(each, queries - (number * each));

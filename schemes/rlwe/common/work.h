@@ -6,28 +6,30 @@
 
 namespace blindfetch::rlwe {
 
+// Counts the Work of each step, in a ring of this degree with this many primes. The RLWE schemes
+// build their estimates from these.
 class Steps {
  public:
   Steps(size_t degree, size_t primes) : degree_(degree), primes_(primes) {}
 
-  // The client's.
-  Work starting() const;  // a stream's Cipher
+  // These return the work of the client's steps.
+  Work starting() const;  // making a stream's Cipher
   Work making_secret() const;
   Work encrypting() const;
-  Work making_key() const;
+  Work making_key() const;  // one key-switching key
   Work decrypting() const;
 
-  // The server's.
-  Work loading() const;
+  // These return the work of the server's steps.
+  Work loading() const;  // a ciphertext, from its seeded form
   Work loading_key() const;
-  Work importing() const;    // a plaintext
-  Work multiplying() const;  // by a factor
-  Work dividing() const;
-  Work switching() const;
-  Work substituting() const;
-  Work compacting() const;
+  Work importing() const;     // a plaintext, into NTT form
+  Work multiplying() const;   // by a factor
+  Work dividing() const;      // by a prime, which is dropped
+  Work switching() const;     // to another key
+  Work substituting() const;  // X -> X^k, with its key switch
+  Work compacting() const;    // into the rounded form that a reply has
 
-  // Of a polynomial.
+  // Returns the bytes of one polynomial in memory.
   uint64_t bytes() const { return degree_ * primes_ * sizeof(uint32_t); }
 
  private:

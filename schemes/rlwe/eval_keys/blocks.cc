@@ -5,7 +5,6 @@
 
 namespace blindfetch::eval_keys {
 
-// Rows vary fastest.
 std::vector<BlockStripe> cut_block_stripes(std::span<const Stripe> stripes, uint64_t rows,
                                            uint64_t groups, uint64_t most_plaintexts) {
   std::vector<BlockStripe> all;
@@ -22,13 +21,14 @@ std::vector<Block> all_blocks(std::span<const BlockStripe> stripes) {
   return all;
 }
 
-void deal_tiles(const Tiles& tiles, std::span<BlockStripe> stripes) {
+void assign_tiles(const Tiles& tiles, std::span<BlockStripe> stripes) {
   auto next = tiles.begin();
   for (BlockStripe& stripe : stripes) {
     while (stripe.tiles.size() < stripe.blocks.size()) stripe.tiles.push_back(*next++);
   }
 }
 
+// Rows vary fastest.
 std::vector<Block> cut_pieces(const Block& whole, uint64_t most_rows, uint64_t most_plaintexts) {
   const uint64_t height = std::min({most_rows, most_plaintexts, whole.rows});
   const uint64_t width = std::min(whole.width, most_plaintexts / height);

@@ -7,17 +7,23 @@
 
 namespace blindfetch::fold {
 
+// Makes the keys and queries of one stream under one secret, and decrypts their replies.
 class QueryGenerator {
  public:
+  // Draws a fresh secret. `params` must outlive the generator.
   explicit QueryGenerator(const Params& params);
 
+  // Returns the evaluation keys that the shape needs: one for rotations, and then one for products.
   Bytes keys() const;
-  // Appends a query.
+
+  // Appends to `query` the one ciphertext that asks for `element`.
   void ask(uint64_t element, Bytes& query) const;
-  // The element's piece, from one ciphertext of the reply.
+
+  // Decrypts one ciphertext of a reply, and returns the piece of `element` that it holds.
   Secret<uint16_t> read(uint64_t element, ByteView ciphertext) const;
 
-  const rlwe::SecretKey& secret() const { return key_; }  // for measuring noise
+  // Returns the secret, for measuring noise.
+  const rlwe::SecretKey& secret() const { return key_; }
 
  private:
   const Params& params_;

@@ -9,15 +9,19 @@
 
 namespace blindfetch::fold {
 
+// Says where each column's values lie in a plaintext. A column holds a piece of one element.
 class Columns {
  public:
   explicit Columns(const Shape& shape);
 
-  // Modulo kPlainModulus.
+  // Returns the ring of plaintexts, modulo kPlainModulus.
   const Ring& ring() const { return ring_; }
+
+  // Returns the number of values in a run, which is half a column.
   size_t run_values() const { return run_values_; }
 
-  // Calls visit(column, the run's place among the column's values, its place in the plaintext).
+  // Calls `visit(column, place, start)` for each run, where `place` is its offset among the
+  // column's values and `start` is its offset in the plaintext.
   template <class Visit>
   void for_each_run(Visit visit) const {
     for (size_t i = 0; i < starts_.size(); ++i) visit(i / 2, i % 2 * run_values_, starts_[i]);

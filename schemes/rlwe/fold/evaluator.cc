@@ -20,7 +20,7 @@ Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const 
   }
   TileSpec spec = import_spec(device_context.memory_manager, std::move(database), params_,
                               all_blocks(stripes_), tile_bytes);
-  deal_tiles(prepare_tiles(device_context, std::move(spec)).tiles, stripes_);
+  assign_tiles(prepare_tiles(device_context, std::move(spec)).tiles, stripes_);
   fit_batch(device_context.memory_manager.work_bytes(total / 4), least_work_bytes(), 64);
 }
 

@@ -8,8 +8,10 @@
 
 namespace blindfetch::fold {
 
+// The workload of `fold` on one device. A stripe is a range of the plaintexts of each row.
 class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
  public:
+  // Imports these stripes, or takes them from the cache.
   Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
             Params params, std::span<const Stripe> stripes);
 

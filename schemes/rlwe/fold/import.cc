@@ -8,7 +8,7 @@ namespace {
 
 using eval_keys::Block;
 
-// The fewest in which every residue of kPlainModulus is positive.
+// The fewest bits in which every residue of kPlainModulus is positive as a signed number.
 constexpr uint32_t kCoefficientBits = 18;
 
 class Encoder {
@@ -49,7 +49,7 @@ class Encoder {
   }
 
  private:
-  // The values of its plaintexts, in the order of Plaintexts.
+  // Reads the values of the piece's plaintexts into `values_`, in the order that Plaintexts has.
   void read(const Block& piece) {
     const size_t size = params_.piece_bytes();
     const size_t period = params_.shape().period;

@@ -10,19 +10,26 @@
 
 namespace blindfetch::fold {
 
+// Expands each query's one ciphertext into a ciphertext for each bit of the folded string, by
+// rotations, and multiplies those up the tree.
 class Unfolder {
  public:
-  // `params` outlives it.
+  // Makes the levels on `device`. `params` must outlive the unfolder.
   Unfolder(Device& device, const Params& params);
 
-  // Its working memory for each query of a batch.
+  // Returns the working memory that it needs for each query of a batch.
   size_t scratch_bytes() const;
+
+  // These return the level that Params::top_level names.
   Level& top() { return levels_.front(); }
   const Level& top() const { return levels_.front(); }
 
-  // A ciphertext for each bit of the top level's string. They last until the next call.
+  // Returns, for each query, a ciphertext for each bit of the top level's string. They are valid
+  // until the next call.
   Polys unfold(std::span<const Query> queries);
-  // The last batch's keys for the secret's square, in the chain of some level.
+
+  // Copies the last batch's keys for the square of the secret to `to`, shortened to the modulus of
+  // `level`.
   void copy_keys(Level& level, const Polys& to) const { level.switcher().shorten(to, keys_); }
 
  private:

@@ -35,7 +35,8 @@ double lookup_cost(const Params& params, bool dynamic) {
           kScannedForOneSent);
 }
 
-// The first is `skew` times its share: its rows cost the server less than those of the others.
+// Returns the lengths of `count` dimensions. The first is `skew` times as long as an even split
+// would make it, since its rows cost the server less than those of the others.
 std::vector<uint32_t> cut_dimensions(uint64_t elements, size_t count, double skew) {
   std::vector<uint32_t> dimensions;
   for (; count > 0; --count) {

@@ -12,22 +12,26 @@ class QueryGenerator {
  public:
   virtual ~QueryGenerator() = default;
 
-  // What goes ahead of the queries, or nothing.
+  // Returns the evaluation keys that go ahead of the queries, or no bytes if there are none.
   virtual Bytes keys() const { return {}; }
 
-  // Appends a query and returns what decrypts its reply. Selection j is to have the phase
-  // message[j], which is the message's scale or zero.
+  // Appends a query to `query`, and returns the key that decrypts its reply. Once the server has
+  // unpacked it, selection j must decrypt to `message[j]` plus noise.
   virtual rlwe::SecretKey ask(const Secret<uint64_t>& message, Bytes& query) const = 0;
 };
 
+// Makes the generator of one stream. Both arguments outlive it.
 using GeneratorFactory = std::unique_ptr<QueryGenerator> (*)(const Params& params,
                                                              const rlwe::Cipher& cipher);
 
-// The phases that select one element.
+// Returns a value for each selection bit: the scale of a plaintext where the bit selects `element`,
+// and zero elsewhere.
 Secret<uint64_t> selection_message(const Params& params, uint64_t element);
 
+// Returns a client that encrypts each batch's queries with a new generator.
 std::unique_ptr<SchemeClient> make_client(Params params, GeneratorFactory make_generator);
 
+// Returns the client's registry entry for one variant and its QueryGenerator.
 template <const Variant& Scheme, class SchemeGenerator>
 ClientScheme client_scheme_of() {
   static constexpr GeneratorFactory kMakeGenerator =

@@ -28,12 +28,13 @@ Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const 
   } else {
     TileSpec spec = import_spec(device_context.memory_manager, database_, params_,
                                 all_blocks(stripes_), block_bytes);
-    deal_tiles(prepare_tiles(device_context, std::move(spec)).tiles, stripes_);
+    assign_tiles(prepare_tiles(device_context, std::move(spec)).tiles, stripes_);
   }
   // Queries here are large, so a batch may also take a quarter as much as the imported form.
   const size_t each = (state_words(0) * sizeof(uint32_t)) + selector_->scratch_bytes();
   fit_batch(device_context.memory_manager.work_bytes(dynamic ? 0 : total / 4), each, 64);
-  // These share no work but their selection, and board in one step.
+  // Queries with their own slots share no work but their selection, and `begin_queries` does all
+  // their products in one step, so the batch is kept to one dynamic block's work.
   if (!database_) fit_batch(kDynamicBlockBytes, total, max_batch());
 }
 

@@ -13,19 +13,25 @@ class Selector {
  public:
   virtual ~Selector() = default;
 
-  // Its working memory for each query of a batch.
+  // Returns the working memory that it needs for each query of a batch.
   virtual size_t scratch_bytes() const { return 0; }
+
+  // Writes each query's ciphertexts to `selections`, which has two rows for each query and a column
+  // for each selection bit.
   virtual void select(std::span<const Query> queries, const Polys& selections) = 0;
 };
 
+// Makes the selector of one device. The arguments outlive it.
 using SelectorFactory = std::unique_ptr<Selector> (*)(const MemoryManager& memory_manager,
                                                       const Params& params,
                                                       rlwe::Evaluator& evaluator);
 
+// The workload of a hypercube scheme on one device. A scan folds the first dimension, and
+// `end_queries` folds the rest.
 class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
  public:
-  // Imports each stripe, unless `dynamic`: then every pass reads and transforms the file. With no
-  // database, the slots follow each query in its message, and it is dynamic.
+  // Imports these stripes, unless `dynamic` is set: then every scan reads and transforms the file.
+  // If `database` is null, `dynamic` must be set, and each query is followed by its own slots.
   Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
             Params params, std::span<const Stripe> stripes, bool dynamic,
             SelectorFactory make_selector);
@@ -39,7 +45,7 @@ class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
   std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
 
  private:
-  // A seat has a ciphertext for each selection, and then the first dimension's sums.
+  // A query's state has a ciphertext for each selection, and then the first dimension's sums.
   struct QueryState {
     Polys selections;
     Polys sums;
@@ -47,7 +53,7 @@ class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
 
   size_t sum_count(size_t stripe) const { return params_.groups(0) * stripes_[stripe].width; }
   QueryState query_state(size_t stripe, const BatchState& batch_state) const;
-  // If so, each sum is one block's alone.
+  // If a block has all the rows, no other block adds to its sums.
   bool has_all_rows(const eval_keys::Block& block) const {
     return block.rows == params_.shape().dimensions[0];
   }

@@ -6,13 +6,16 @@
 
 namespace blindfetch::hypercube {
 
+// Prepares the context's database and returns its server, as ServerScheme::prepare does.
 std::unique_ptr<SchemeServer> make_server(const Variant& variant, SelectorFactory make_selector,
                                           const ServerContext& context,
                                           std::string_view parameters);
 
+// Returns a server for use within `hybrid`. `params` are those of one block.
 std::unique_ptr<BlockServer> make_block_server(const Params& params, SelectorFactory make_selector,
                                                const ServerContext& context);
 
+// Returns the server's registry entry for one variant and its Selector.
 template <const Variant& Scheme, class SchemeSelector>
 ServerScheme server_scheme_of() {
   static constexpr SelectorFactory kMakeSelector =

@@ -8,25 +8,29 @@
 
 namespace blindfetch::seal {
 
-// Selection j is coefficient j / ciphertexts of ciphertext j % ciphertexts. Level i parts the
-// coefficients by bit i of their place, so it takes ciphertext j to j and j + first_sibling(i).
+// How a query's ciphertexts expand into one for each selection. Selection j is coefficient j /
+// ciphertexts of ciphertext j % ciphertexts. Level i splits the coefficients by bit i of their
+// position, so it takes ciphertext j to j and j + first_sibling(i).
 struct Tree {
-  // Of the fewest levels that need no more ciphertexts than there are dimensions, as far as the
-  // degree allows.
+  // Makes the tree of the fewest levels that needs no more ciphertexts than there are dimensions,
+  // as far as the degree allows.
   Tree(size_t degree, size_t selections, size_t dimensions);
   explicit Tree(const hypercube::Params& params)
       : Tree(params.rlwe_params().degree, params.selections(), params.shape().dimensions.size()) {}
 
+  // Returns how many ciphertexts there are before a level, which is the index of its first new one.
   size_t first_sibling(size_t level) const { return ciphertexts << level; }
-  // The ciphertexts that a level parts. Only the last leaves any as they are.
+
+  // Returns how many ciphertexts a level splits. Only the last level leaves any as they are.
   size_t parents(size_t level) const {
     return std::min(first_sibling(level), selections - first_sibling(level));
   }
-  // Each parting doubles the phase.
+
+  // Returns how many splits lead to a selection. Each doubles the value that it decrypts to.
   size_t doublings(size_t selection) const;
 
   size_t selections;
-  size_t ciphertexts;
+  size_t ciphertexts;  // in one query
   // For each level, the k for which X -> X^k negates the coefficients that it moves away.
   std::vector<uint32_t> exponents;
 };
@@ -35,6 +39,7 @@ struct Tree {
 // once in 2^42 keys. Contents can put all their own power there.
 inline constexpr double kSpectralPeak = 42;
 
+// Returns the packing of `seal`: the tree's few ciphertexts, and a key for each of its levels.
 hypercube::Packing pack(const rlwe::RlweParams& rlwe_params, size_t selections, size_t dimensions);
 
 // For 128 and 256 bits of security.

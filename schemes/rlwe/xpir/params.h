@@ -13,6 +13,7 @@ inline constexpr std::array<rlwe::RlweParams, 4> kRlweParams{{{2048, {67104769, 
                                                               {4096, {268369921, 268361729}},
                                                               {8192, {1073692673, 1073643521}}}};
 
+// Returns the packing of `xpir`: a fresh ciphertext for each selection, and no keys.
 inline hypercube::Packing pack(const rlwe::RlweParams& /*rlwe_params*/, size_t selections,
                                size_t /*dimensions*/) {
   constexpr double kLoadWork = 12;
