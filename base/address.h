@@ -10,16 +10,23 @@ namespace blindfetch {
 
 inline constexpr const char* kDefaultAddress = "127.0.0.1:7077";
 
+// A host and a port. The host is a name, an IPv4 address, or an IPv6 address in brackets.
 struct Address {
-  // Reads HOST:PORT, with an IPv6 host in brackets.
+  // Parses HOST:PORT, and puts the host in lower case. Throws a kInput Error for any other text.
   static Address parse(std::string_view text);
 
+  // Returns the address as HOST:PORT.
   std::string to_string() const;
-  // Without the brackets of an IPv6 address.
+
+  // Returns the host without the brackets of an IPv6 address.
   std::string bare_host() const;
-  // Judged from the text alone: a name other than localhost may resolve to anything.
+
+  // Returns whether the host is "localhost" or a numeric loopback address. It resolves no name,
+  // since any other name may resolve to anything.
   bool is_loopback() const;
-  // Its text, and each numeric address that the system gives for it, in one spelling.
+
+  // Returns `to_string()` and the numeric HOST:PORT of each address that the host resolves to, so
+  // that two names of one server can be matched. It may block on the system's resolver.
   std::set<std::string> spellings() const;
 
   std::string host;

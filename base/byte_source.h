@@ -10,7 +10,9 @@
 
 namespace blindfetch {
 
+// A length, and a function that reads any range within it. Copies read the same bytes.
 struct ByteSource {
+  // Returns a source that owns `bytes`.
   static ByteSource holding(Bytes bytes) {
     const auto held = std::make_shared<const Bytes>(std::move(bytes));
     return {held->size(), [held](uint64_t offset, ByteSpan into) {
@@ -18,19 +20,21 @@ struct ByteSource {
             }};
   }
 
-  // The bytes must outlive it.
+  // Returns a source that refers to `bytes`, which must outlive it.
   static ByteSource viewing(ByteView bytes) {
     return {bytes.size(), [bytes](uint64_t offset, ByteSpan into) {
               std::ranges::copy(bytes.subspan(offset, into.size()), into.begin());
             }};
   }
 
+  // Returns a source of the `length` bytes from `start`, which must lie within this one.
   ByteSource slice(uint64_t start, uint64_t length) const {
     return {length,
             [whole = read, start](uint64_t offset, ByteSpan into) { whole(start + offset, into); }};
   }
 
-  // From front to back. Every piece but the last has `piece_bytes`.
+  // Calls visit(ByteView) on the bytes from front to back. Every piece but the last has
+  // `piece_bytes`, and is valid only during its call.
   template <class Visit>
   void for_each_piece(Visit visit, size_t piece_bytes = kMiB) const {
     Bytes piece;
@@ -41,6 +45,7 @@ struct ByteSource {
     }
   }
 
+  // Reads all the bytes into memory, and returns them.
   Bytes all() const {
     Bytes bytes(size);
     if (size > 0) read(0, bytes);
@@ -48,6 +53,8 @@ struct ByteSource {
   }
 
   uint64_t size = 0;
+
+  // Fills `into` with the bytes from `offset`. The caller keeps the range within `size`.
   std::function<void(uint64_t offset, ByteSpan into)> read;
 };
 

@@ -29,6 +29,7 @@ class ByteStore {
   }
 };
 
+// Makes an empty store each time that it is called.
 using ByteStoreFactory = std::function<std::unique_ptr<ByteStore>()>;
 
 // Returns an empty store that keeps everything in memory.

@@ -13,17 +13,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// `list` has commas between its names.
+// Returns whether a comma-separated list has `name` as an item.
 bool lists(std::string_view list, std::string_view name) {
   return concat(',', list, ',').find(concat(',', name, ',')) != std::string::npos;
 }
 
 struct Mount {
   fs::path folder;
-  fs::path group;  // which the folder shows; in a container, that may be the container's own
+  fs::path group;  // the group at the mount's root; in a container, that may be its own
 };
 
-// Where the kernel lists none, the usual place.
+// Returns where the controller's hierarchy is mounted, or the usual place if the kernel lists none.
 Mount find_mount(Cgroup::Version version, std::string_view controller, const fs::path& root) {
   const bool is_v2 = version == Cgroup::Version::kV2;
   Mount found{fs::path("/sys/fs/cgroup") / (is_v2 ? "" : controller), "/"};

@@ -10,7 +10,7 @@
 
 namespace blindfetch {
 
-// The descriptor's own path reaches a file that has no name, or whose name another has taken.
+// Opening through /proc/self/fd reaches the same file even if it has no name or has been replaced.
 DirectReader::DirectReader(const File& file)
     : file_(file),
       direct_(open(concat("/proc/self/fd/", file.descriptor()).c_str(),
@@ -29,7 +29,7 @@ void DirectReader::read_at(uint64_t offset, ByteSpan into, Access access) const 
     if (got < 0 && errno == EINVAL) usable_ = false;
     if (got > 0) done = static_cast<size_t>(got);
   }
-  // This also meets any other failure again, and reports it.
+  // The buffered read takes whatever is left, and so repeats and reports any other failure.
   file_.read_at(offset + done, into.subspan(done));
 }
 

@@ -61,7 +61,8 @@ fs::path draft_name(const fs::path& folder) {
   return folder / concat(kDraftStart, std::hex, random(), random(), kDraftEnd);
 }
 
-// A draft is locked for as long as its writer lives, so one that can be locked was left by a kill.
+// A draft is an output's temporary file. It is locked for as long as its writer lives, so one that
+// can be locked was left by a process that was killed.
 void clear_abandoned_drafts(const fs::path& folder) {
   std::error_code error;
   for (fs::directory_iterator next(folder, error); !error && next != end(next);
@@ -76,7 +77,8 @@ void clear_abandoned_drafts(const fs::path& folder) {
   }
 }
 
-// Sets `draft` only where the file system has no nameless files.
+// Creates a nameless file and returns its descriptor. Where the file system has no nameless files,
+// it creates a named one and sets `draft` to its path.
 int create_in(const fs::path& folder, mode_t mode, fs::path& draft) {
   const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
   if (descriptor >= 0) return descriptor;
@@ -207,7 +209,8 @@ OutputFile::OutputFile(const fs::path& path) : file_(-1, path) {
     descriptor = create_in(folder(), 0666, draft_);
     if (descriptor >= 0) flock(descriptor, LOCK_EX);
     if (descriptor >= 0 && fs::exists(existing)) {
-      // As far as this user may, so that whoever could read the old file can read the new.
+      // Copy the owner and mode, as far as this user may, so that whoever could read the old file
+      // can read the new one.
       if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
         std::ignore = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid);
         std::ignore = fchown(descriptor, old.st_uid, static_cast<gid_t>(-1));

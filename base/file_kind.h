@@ -8,6 +8,7 @@
 
 namespace blindfetch {
 
+// What a file holds, as its first bytes show.
 enum class FileKind : uint8_t {
   kDatabase,
   kCache,
@@ -18,7 +19,8 @@ enum class FileKind : uint8_t {
   kOther,
 };
 
-// The bytes that start every file of one of the project's own kinds.
+// Returns the bytes that start every file of one of the project's own kinds, or an empty string for
+// the other kinds.
 constexpr std::string_view magic_of(FileKind kind) {
   switch (kind) {
     case FileKind::kDatabase:
@@ -37,16 +39,18 @@ constexpr std::string_view magic_of(FileKind kind) {
   }
 }
 
-// Such as "a database".
+// Returns the kind's name for a message, such as "a database".
 std::string_view name_of(FileKind kind);
 
-// Judged from the first bytes of a regular file. Anything else is kOther.
+// Returns the kind of a regular file, judged from its first 16 KiB. Any other file is kOther.
 FileKind kind_of(const File& file);
 
-// Fails with kInput if the path holds a file that is neither empty nor of this kind.
+// Throws a kInput Error if writing to `path` would replace a file that is neither empty nor of this
+// kind.
 void require_replaceable(const std::filesystem::path& path, FileKind kind);
 
-// Fails with kInput if the output is the same file as one that the command reads.
+// Throws a kInput Error if `output` is the same regular file as `input`. An input of "-" is
+// standard input.
 void require_distinct(const std::filesystem::path& output, const std::filesystem::path& input);
 
 }  // namespace blindfetch

@@ -11,7 +11,7 @@
 namespace blindfetch {
 namespace {
 
-// Zero for an unknown unit.
+// Returns the bytes in a lower-case unit, or zero if it is unknown.
 uint64_t unit_size(const std::string& unit) {
   if (unit.empty() || unit == "b") return 1;
   const size_t power = std::string_view("kmgt").find(unit[0]);

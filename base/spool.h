@@ -10,6 +10,7 @@
 
 namespace blindfetch {
 
+// A ByteStore whose memory is bounded. Its temporary file has no name, and goes when it does.
 class Spool final : public ByteStore {
  public:
   static constexpr size_t kDefaultMemory = 8 * kMiB;

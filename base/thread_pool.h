@@ -13,24 +13,28 @@
 
 namespace blindfetch {
 
-// The processors that this process may run on, and at most its cgroups' quota of them.
+// Returns how many processors this process may run on, and at most its cgroups' quota of them.
 size_t available_threads();
 
-// The same for one of `processes` that share the machine and the quota evenly, and at least 1.
-// `root` is where /proc and /sys lie.
+// Returns how many threads suit one of `processes` that divide the machine and the quota evenly. It
+// is at least 1. `root` is the folder that has /proc and /sys.
 size_t share_of_threads(size_t processes, const std::filesystem::path& root = "/");
 
+// Runs parallel loops. Only one call of `run` may be in progress, so a task must not call it.
 class ThreadPool {
  public:
-  // `worker` is below size(), and no two tasks run with the same one at once.
+  // One iteration of a loop. `worker` is below size(), and no two tasks run with the same one at
+  // once, so it can select scratch memory.
   using Task = std::function<void(size_t index, size_t worker)>;
 
-  // The caller of `run` counts as one of the threads.
+  // Starts `threads` - 1 threads, since the caller of `run` works too.
   explicit ThreadPool(size_t threads);
 
+  // Returns the number of threads, with the caller's.
   size_t size() const { return helpers_.size() + 1; }
 
-  // Runs tasks 0 to count - 1 and returns when all are done. Rethrows a task's exception.
+  // Calls `task` for each index below `count`, and returns when all are done. If any throws, this
+  // rethrows the first exception once no task is running.
   void run(size_t count, const Task& task);
 
  private:

@@ -10,6 +10,7 @@
 
 namespace blindfetch {
 
+// The arithmetic of one field: GF(2^8), GF(2^16), or the integers mod kPrime.
 class Field {
  public:
   using Element = uint32_t;
@@ -18,26 +19,32 @@ class Field {
   static constexpr uint32_t kTowerConstant = 0x20;
   static constexpr uint32_t kPrime = (1U << 30U) - 35;
 
+  // Returns the three fields.
   static std::span<const Field> all();
-  // Null if there is none.
+
+  // Returns the field called "gf256", "gf65536" or "prime", or null for any other name.
   static const Field* named(std::string_view name);
 
+  // These return the field's name, the size of an element, and whether it is the prime field.
   std::string_view name() const { return name_; }
   size_t element_bytes() const { return element_bytes_; }
   bool is_prime() const { return element_bytes_ == sizeof(uint32_t); }
 
+  // These are the field's operations, on reduced elements. The inverse of zero is zero.
   Element subtract(Element a, Element b) const;
   Element add(Element a, Element b) const { return subtract(a, subtract(0, b)); }
   Element multiply(Element a, Element b) const;
   Element inverse(Element a) const;
 
-  // Reduced, whatever the bytes are.
+  // Returns the element at `index` of a vector, reduced whatever the bytes are.
   Element at(ByteView vector, size_t index) const;
-  // to += factor * from. Only `from` may hold words that are not reduced.
+
+  // Computes to += factor * from, on vectors of one length. Only `from` may hold words that are not
+  // reduced.
   void multiply_add(ByteSpan to, ByteView from, Element factor) const;
 
-  // The value at `x` of a polynomial of lower degree than there are `points`, which are distinct,
-  // is the sum of its values there times these.
+  // Returns the Lagrange weights at `x` of `points`, which must be distinct. A polynomial whose
+  // degree is below their number has at `x` the sum of its values at the points times the weights.
   std::vector<Element> lagrange(std::span<const Element> points, Element x) const;
 
  private:

@@ -11,13 +11,15 @@ struct evp_cipher_ctx_st;
 
 namespace blindfetch {
 
-// The key stream of AES-256-CTR from a zero counter, keyed with SHA-256(seed, label).
+// A deterministic generator: the key stream of AES-256-CTR from a zero counter, keyed with
+// SHA-256(seed, label). Its functions throw a kUnavailable Error if OpenSSL fails.
 class PublicRandom {
  public:
+  // Starts the stream of this seed and label. Different labels give independent streams.
   PublicRandom(const Digest& seed, std::string_view label);
 
-  // A uniform polynomial, prime by prime. Each residue is the next 32-bit word of the stream that,
-  // cut to the prime's bit length, is below the prime.
+  // Fills `poly` with a uniform polynomial of the ring, prime by prime. Each residue is the next
+  // 32-bit word of the stream that, cut to the prime's bit length, is below the prime.
   void uniform(const Ring& ring, uint32_t* poly);
 
  private:

@@ -8,8 +8,9 @@ namespace blindfetch {
 
 inline constexpr std::array<uint32_t, 3> kSecurityLevels{128, 192, 256};
 
-// The highest level that a ring reaches with a ternary secret and errors of deviation 3.2, or zero.
-// The limits on the whole modulus are those of the 2024 homomorphic encryption security guidelines.
+// Returns the highest of kSecurityLevels that a ring reaches with a ternary secret and errors of
+// deviation 3.2, or zero if it reaches none or its degree is not in the table. The limits on the
+// whole modulus are those of the 2024 homomorphic encryption security guidelines.
 constexpr uint32_t security_level(uint64_t degree, double modulus_bits) {
   struct Limits {
     uint64_t degree;
@@ -28,6 +29,7 @@ constexpr uint32_t security_level(uint64_t degree, double modulus_bits) {
   return level;
 }
 
+// The standard deviation of the error that encryption adds to each coefficient.
 inline constexpr double kErrorDeviation = 3.2;
 
 }  // namespace blindfetch

@@ -37,7 +37,7 @@ class Bench {
     return reinterpret_cast<Item*>(start + guard.size());
   }
 
-  // Rows with a gap after each.
+  // Returns rows of items in [0, most], with a gap after each row.
   template <class Item>
   Rows<Item> rows(size_t count, size_t length, uint64_t most) {
     std::vector<std::remove_const_t<Item>> items(count * (length + 3));
@@ -45,7 +45,7 @@ class Bench {
     return {place(items), length + 3};
   }
 
-  // The same, where each row starts on a cache line.
+  // Returns rows of bytes that each start on a cache line, with a gap after each row.
   Rows<uint8_t> lines(size_t count, size_t bytes) {
     const size_t stride = round_up(bytes, 64) + 64;
     std::vector<uint64_t> words(count * stride / 8, fill_ == Fill::kMost ? UINT64_MAX : 0);
@@ -53,7 +53,7 @@ class Bench {
     return {reinterpret_cast<uint8_t*>(place(words)), stride};
   }
 
-  // Written in two pieces, as a database is.
+  // Returns a matrix that was written in several pieces, as a database is.
   ByteMatrix matrix(size_t rows, size_t columns) {
     ByteMatrix matrix = device_.make_matrix(rows, columns);
     const size_t piece =
@@ -126,7 +126,7 @@ class Bench {
     return factors;
   }
 
-  // For calls that return a value.
+  // Records the value that a call returned, as part of the result.
   void note(uint32_t value) { noted_ = value; }
 
   Bytes result() {

@@ -11,22 +11,28 @@
 
 namespace blindfetch {
 
-// A case's seeded inputs, resident on one device.
+// A case whose inputs are ready on one device.
 struct Trial {
+  // Makes the call under test. It may return before the device has finished.
   std::function<void()> run;
-  // What the call left in its buffers, guard bytes and gaps included.
+
+  // Returns what the call left in its buffers, guard bytes and gaps included.
   std::function<Bytes()> result;
 };
 
+// One call of a kernel, with inputs of one shape that are the same on every device.
 struct KernelCase {
   std::string kernel;
-  std::string shape;
+  std::string shape;  // the sizes, as text for a report
+
+  // Places the inputs on a device, which must outlive the trial.
   std::function<Trial(Device&)> set_up;
 };
 
-// Random inputs, or every word and byte at an end of its range.
+// Whether inputs are random, or have every word and byte at the least or greatest of its range.
 enum class Fill : uint8_t { kRandom, kLeast, kMost };
 
+// A ring, and the size and contents of a grid of its polynomials.
 struct RingShape {
   size_t degree;
   std::vector<uint32_t> primes;
@@ -37,13 +43,16 @@ struct RingShape {
 
 namespace cases {
 
+// Each function here returns a case for the Device function of its name, or for those that its
+// comment names. device.h gives the meanings of the arguments.
 KernelCase read(size_t words);
 KernelCase copy(size_t bytes);
 // Covers download_rows and upload_rows.
 KernelCase round_trip(size_t rows, size_t bytes);
 KernelCase word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
 KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
-// Covers upload_aside and arrange_rows.
+
+// Covers upload_async and arrange_rows.
 KernelCase streamed_product(size_t rows, size_t columns);
 // Covers field_product, or with a prime exact_word_product on blocks; and add_rows.
 KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, size_t depth,
@@ -57,7 +66,8 @@ KernelCase ntt(const RingShape& shape);
 KernelCase inverse_ntt(const RingShape& shape);
 KernelCase lift(const RingShape& shape, uint32_t modulus);
 KernelCase uniform(const RingShape& shape);
-// `shape` is the result's. Covers write_plaintexts.
+
+// `shape` is that of the result. This also covers write_plaintexts.
 KernelCase ring_product(const RingShape& shape, size_t matrix_rows, uint32_t bits, Output output);
 KernelCase multiply(const RingShape& shape, Output output);  // covers make_factors
 KernelCase column_product(const RingShape& shape, size_t matrix_rows, Output output);
@@ -70,7 +80,8 @@ KernelCase write_planes(const RingShape& shape, int64_t bound);
 
 }  // namespace cases
 
-// Whether the device gives exactly the reference's result.
+// Runs the case on `device` and on the reference device, and returns whether the results are equal
+// in every byte.
 bool agrees_with_reference(Device& device, const KernelCase& kernel_case);
 
 }  // namespace blindfetch

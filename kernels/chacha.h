@@ -13,6 +13,7 @@ namespace blindfetch {
 inline constexpr uint32_t kSeedWords = 8;
 inline constexpr uint32_t kChachaWords = 16;
 
+// Applies ChaCha's quarter round to four words, in place.
 template <class Word>
 BLINDFETCH_ANYWHERE static inline void chacha_quarter(Word& a, Word& b, Word& c, Word& d) {
   const auto mix = [](Word& sum, const Word& term, Word& turned, uint32_t bits) {
@@ -26,7 +27,8 @@ BLINDFETCH_ANYWHERE static inline void chacha_quarter(Word& a, Word& b, Word& c,
   mix(c, d, b, 7);
 }
 
-// One block, or with a vector for Word, one in each lane. The nonce's third word is zero.
+// Writes to `x` the block with this counter, under a key of eight words. If Word is a vector, it
+// computes one block in each lane. The nonce's third word is zero.
 template <class Word>
 BLINDFETCH_ANYWHERE static inline void chacha20(Word (&x)[kChachaWords], const uint32_t* key,
                                                 const Word& counter, uint32_t nonce0,
@@ -50,15 +52,15 @@ BLINDFETCH_ANYWHERE static inline void chacha20(Word (&x)[kChachaWords], const u
   x[12] += counter;
 }
 
-// All ones, as long as the prime.
+// Returns a mask of ones with the same bit length as the prime.
 BLINDFETCH_ANYWHERE static inline uint32_t length_mask(uint32_t prime) {
   for (uint32_t shift = 1; shift < 32; shift *= 2) prime |= prime >> shift;
   return prime;
 }
 
-// Residue i for the prime numbered `index` is word i of the key stream with nonce (index, attempt),
-// cut to the prime's length, at the first attempt that puts it below the prime. So it is exactly
-// uniform, and no block depends on another.
+// Writes one block of the residues of a seed's polynomial. Residue i for the prime numbered `index`
+// is word i of the key stream with nonce (index, attempt), cut to the prime's length, at the first
+// attempt that puts it below the prime. So it is exactly uniform, and no block depends on another.
 BLINDFETCH_ANYWHERE static inline void uniform_block(uint32_t (&residues)[kChachaWords],
                                                      const uint32_t* seed, uint32_t block,
                                                      uint32_t index, uint32_t prime) {

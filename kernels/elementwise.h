@@ -11,6 +11,8 @@ namespace blindfetch::elementwise {
 
 // A step on polynomials is called with a row, a column and a coefficient's index.
 
+// Computes one coefficient's quotients for Device::make_factors. Like every step on polynomials, it
+// is called with a row, a column and a coefficient's index.
 struct MakeFactors {
   BLINDFETCH_ANYWHERE void operator()(size_t row, size_t column, size_t index) const {
     uint32_t* value = polys.at(row, column) + index;
@@ -23,6 +25,7 @@ struct MakeFactors {
   Polys polys;
 };
 
+// Computes one coefficient of Device::switch_modulus.
 struct SwitchModulus {
   BLINDFETCH_ANYWHERE void operator()(size_t row, size_t column, size_t index) const {
     uint64_t sum = uint64_t{1} << (63 - bits);
@@ -38,6 +41,8 @@ struct SwitchModulus {
   uint32_t bits;
 };
 
+// Computes one coefficient of Device::round_to_digit. Its constructor throws a kInput Error unless
+// the ring has two primes.
 class RoundToDigit {
  public:
   RoundToDigit(const RingView& ring, const Polys& polys, uint64_t gadget)
@@ -65,7 +70,7 @@ class RoundToDigit {
   uint64_t lift_;
 };
 
-// Called with a row and an item.
+// Computes one item of Device::add_rows. It is called with a row and the item's index.
 struct AddRows {
   BLINDFETCH_ANYWHERE void operator()(size_t row, size_t index) const {
     const uint64_t a = sum.first.data == nullptr ? 0 : sum.first[row][index];
@@ -90,6 +95,7 @@ struct AddRows {
 
 inline constexpr size_t kFieldsInGroup = 8;
 
+// Packs one group of fields for Device::pack.
 struct Pack {
   BLINDFETCH_ANYWHERE void operator()(size_t row, size_t group) const {
     const uint64_t half = (uint64_t{1} << fields.shift) / 2;
@@ -112,6 +118,7 @@ struct Pack {
   Rows<const uint32_t> from;
 };
 
+// Unpacks one group of fields for Device::unpack.
 struct Unpack {
   BLINDFETCH_ANYWHERE void operator()(size_t row, size_t group) const {
     const uint64_t mask = (uint64_t{1} << fields.bits) - 1;
@@ -133,8 +140,8 @@ struct Unpack {
   Rows<const uint8_t> from;
 };
 
-// Spells one coefficient in each of four polynomials, `stride` words apart, in signed bytes.
-// Word p of the result holds their four bytes p: four consecutive rows of one plane.
+// Splits one coefficient of each of four polynomials, `stride` words apart, into signed bytes for
+// Device::write_planes. planes[p] holds their four bytes p, which go to four consecutive rows.
 struct PlaneQuad {
   BLINDFETCH_ANYWHERE PlaneQuad(const PrimePair& pair, size_t degree, const uint32_t* residues,
                                 ptrdiff_t stride) {
@@ -147,7 +154,7 @@ struct PlaneQuad {
   }
 
   uint32_t planes[4] = {};
-  bool fits = true;
+  bool fits = true;  // whether four signed bytes can hold each of the coefficients
 };
 
 }  // namespace blindfetch::elementwise

@@ -8,7 +8,8 @@
 
 namespace blindfetch {
 
-// Its calls are done when they return, and any host pointer serves as a device pointer.
+// A device whose calls are done when they return, and for which any host pointer serves as a device
+// pointer.
 class HostMemoryDevice : public Device {
  public:
   void upload(void* to, ByteView from) final { copy(to, from.data(), from.size()); }

@@ -5,7 +5,8 @@
 
 namespace blindfetch {
 
-// Runs every kernel against the reference. Fails with kDevice, naming the first that differs.
+// Compares the device's kernels with the reference's. Throws a kDevice Error that names the first
+// to differ.
 void self_test(Device& device);
 
 }  // namespace blindfetch

@@ -9,27 +9,32 @@
 
 namespace blindfetch {
 
+// Multiplies a batch of queries, each a row of factors, by a ByteMatrix. The depth is the number of
+// levels of recursion, and a depth of zero is the plain product.
 class StrassenProduct {
  public:
   static constexpr size_t kMaxDepth = 3;
-  // Within this, no sum over a prime overflows at any depth.
+  // With at most this many rows, no sum over a prime field overflows at any depth.
   static constexpr size_t kMaxPrimeRows = size_t{1} << 18U;
 
   // With a `prime` of zero the field is GF(2^8), and factors and sums are bytes. Otherwise factors
   // are words below the prime, which is below 2^30, and sums are int64 that are right modulo it.
   StrassenProduct(Device& device, uint32_t prime) : device_(device), prime_(prime) {}
 
+  // These return the sizes of one factor and of one sum.
   size_t factor_bytes() const { return prime_ == 0 ? 1 : sizeof(uint32_t); }
   size_t sum_bytes() const { return prime_ == 0 ? 1 : sizeof(int64_t); }
+
+  // Returns the greatest depth that the sizes of the matrix and of the batch allow.
   static size_t deepest(const ByteMatrix& matrix, size_t batch);
 
-  // sums += factors * matrix, at a depth up to `deepest`. Rows start on 8 bytes, and the columns
-  // are a multiple of 64.
+  // Computes sums += factors * matrix, at a depth up to `deepest`. Rows must be 8-byte aligned, and
+  // the columns a multiple of 64.
   void add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors, Rows<uint8_t> sums,
            size_t depth);
 
-  // The same at the depth that has been fastest for batches of about this size. Until it knows,
-  // it tries each in turn and waits for the device.
+  // Computes sums += factors * matrix, at the depth that has been fastest for this shape and
+  // batches of about this size. The first calls time each depth in turn, and wait for the device.
   void add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors, Rows<uint8_t> sums);
 
  private:

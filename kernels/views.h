@@ -18,12 +18,14 @@ struct Rows {
   Item* data;
   size_t stride;
 
+  // Returns the address of a row's first item.
   BLINDFETCH_ANYWHERE Item* operator[](size_t row) const { return data + (row * stride); }
 };
 
-// to = first + second, or first - second, over rows of 64-bit items. `to` may be `first`, and a
-// `first` with no data is zeros.
+// The operands of Device::add_rows: to = first + second, or first - second, over `rows` rows of
+// `count` 64-bit items. `to` may be `first`, and a `first` with no data is zeros.
 struct RowSum {
+  // Whether an item is a string of bits, an integer mod 2^64, or two 32-bit residues.
   enum class Kind : uint8_t { kXor, kInteger, kTwoResidues };
 
   Kind kind;
@@ -36,10 +38,10 @@ struct RowSum {
   Rows<const uint64_t> second;
 };
 
-// XORs into sums[q] each row r of the matrix for which bit r % 8 of selections[q][r / 8] is set.
-// Selections are read in whole, aligned 32-bit words, and bits past the last row are ignored.
-// Columns are a multiple of 64, and the rows of the matrix and of the sums are 16-byte aligned.
-// Both sizes are under 2^31.
+// The operands of Device::xor_product, which XORs into sums[q] each row r of the matrix for which
+// bit r % 8 of selections[q][r / 8] is set. Selections are read in whole, aligned 32-bit words, and
+// bits past the last row are ignored. Columns are a multiple of 64, and the rows of the matrix and
+// of the sums are 16-byte aligned. Both sizes are under 2^31.
 struct XorProduct {
   Rows<const uint8_t> matrix;
   size_t rows;
@@ -50,8 +52,9 @@ struct XorProduct {
   bool reads_every_row = false;  // so that its time does not show how many are selected
 };
 
-// The first `blocks` blocks of ChaCha20's key stream under each of `count` keys, with the nonce
-// (nonce, 0, 0). The rows of `to` are 16-byte aligned.
+// The operands of Device::expand_keys, which writes the first `blocks` blocks of ChaCha20's key
+// stream under each of `count` keys, with the nonce (nonce, 0, 0). The rows of `to` are 16-byte
+// aligned.
 struct KeyStreams {
   size_t count;
   Rows<const uint32_t> keys;
@@ -70,30 +73,37 @@ struct Polys {
   ptrdiff_t row_stride = 0;
   ptrdiff_t column_stride = 0;
 
-  // One row of `count` polynomials.
+  // Returns one row of `count` polynomials, `stride` words apart.
   static Polys list(uint32_t* data, size_t count, size_t stride) {
     return {data, 1, count, 0, static_cast<ptrdiff_t>(stride)};
   }
+
+  // Returns a grid with these strides, for callers that have them as unsigned numbers.
   static Polys grid(uint32_t* data, size_t rows, size_t columns, size_t row_stride,
                     size_t column_stride) {
     return {data, rows, columns, static_cast<ptrdiff_t>(row_stride),
             static_cast<ptrdiff_t>(column_stride)};
   }
 
+  // Returns the `count` columns from `first`, with all their rows.
   Polys some_columns(size_t first, size_t count) const {
     return {at(0, first), rows, count, row_stride, column_stride};
   }
 
+  // Returns the number of polynomials.
   BLINDFETCH_ANYWHERE size_t count() const { return rows * columns; }
+
+  // Returns the address of one polynomial.
   BLINDFETCH_ANYWHERE uint32_t* at(size_t row, size_t column) const {
     return data + (static_cast<ptrdiff_t>(row) * row_stride) +
            (static_cast<ptrdiff_t>(column) * column_stride);
   }
 };
 
-// `count` fields of `bits` bits in each of `rows` rows, least significant bit first and with no
-// gaps. A field stands for the word `field << shift`; bits + shift is at most 32. Unpacking takes
-// `modulus` from any word that reaches it, so that any bytes give reduced residues.
+// The format of packed words: `count` fields of `bits` bits in each of `rows` rows, least
+// significant bit first and with no gaps. A field stands for the word `field << shift`; bits +
+// shift is at most 32. Unpacking subtracts `modulus` from any word that reaches it, so that any
+// bytes give reduced residues.
 struct BitFields {
   size_t rows;
   size_t count;
@@ -101,10 +111,12 @@ struct BitFields {
   uint32_t shift;
   uint32_t modulus = 0;
 
-  // Fields that hold the top bits of their words.
+  // Returns the format whose fields hold the top bits of their words.
   static BitFields top(size_t rows, size_t count, uint32_t bits) {
     return {rows, count, bits, 32 - bits};
   }
+
+  // Returns the size of one packed row.
   BLINDFETCH_ANYWHERE size_t row_bytes() const { return ((count * bits) + 7) / 8; }
 };
 
@@ -125,7 +137,10 @@ struct Plaintexts {
   size_t width;
   uint32_t bits;
 
+  // Returns the number of columns that they fill in a matrix.
   BLINDFETCH_ANYWHERE size_t columns() const { return groups * width; }
+
+  // Returns the address of the polynomial that belongs at this row and column.
   BLINDFETCH_ANYWHERE const uint8_t* at(size_t row, size_t column, size_t degree) const {
     const size_t before = (((column / width * rows) + row) * width) + (column % width);
     return data + (before * (degree / 8 * bits));

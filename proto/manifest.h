@@ -1,4 +1,8 @@
 // The rules about slots that hold for every layout, on the server and in the client.
+//
+// A database is an array of slots of one size, which a scheme fetches by index. Each slot ends in a
+// check of its contents. A manifest is the public description of one version of a database, and a
+// catalog is public data that a client may download whole, such as the names of a folder's files.
 #pragma once
 
 #include <optional>
@@ -16,15 +20,20 @@ inline constexpr uint64_t kMaxLookupBytes = 16 * kGiB;
 inline constexpr uint64_t kMaxCatalogBytes = 256 * kMiB;
 inline constexpr uint64_t kMaxDatabaseBytes = uint64_t{1} << 48U;
 
-// Computes one slot's check after another: the first 8 bytes of SHA-256 over the slot's index, in 8
-// bytes, and its contents.
+// Computes the checks of consecutive slots. A check is the first 8 bytes of SHA-256 over the slot's
+// index, in 8 bytes, and its contents.
 class SlotCheck {
  public:
+  // Starts at the slot with this index.
   explicit SlotCheck(uint64_t first_index);
 
+  // Returns the index of the current slot.
   uint64_t index() const { return index_; }
+
+  // Adds the next part of the current slot's contents.
   void add(ByteView contents) { hash_.add(contents); }
-  // Also moves on to the next slot.
+
+  // Returns the current slot's check, and moves on to the next slot.
   uint64_t finish();
 
  private:
@@ -32,13 +41,18 @@ class SlotCheck {
   uint64_t index_;
 };
 
-// Checks consecutive slots, which may be cut anywhere.
+// Compares consecutive slots with the checks that they end in.
 class SlotVerifier {
  public:
+  // Starts at the slot with this index. `slot_size` includes the check, and must be greater than
+  // it.
   SlotVerifier(uint64_t first_index, uint64_t slot_size)
       : check_(first_index), contents_size_(slot_size - kSlotCheckBytes) {}
 
+  // Takes the next bytes of the slots, which may be cut anywhere.
   void add(ByteView bytes);
+
+  // Returns the index of the first complete slot whose check was wrong, if there has been one.
   std::optional<uint64_t> first_damaged() const { return first_damaged_; }
 
  private:
@@ -49,22 +63,26 @@ class SlotVerifier {
   std::optional<uint64_t> first_damaged_;
 };
 
-// Whole slots, less their check bytes.
+// Takes a source of whole slots, and returns a source of their contents without the checks. It
+// verifies nothing.
 ByteSource slot_contents(const ByteSource& slots, uint64_t slot_size);
 
-// What is wrong with a manifest's sizes, or empty. Once they pass, their products cannot overflow.
+// Returns what is wrong with a manifest's sizes, or an empty string. Once they pass, their products
+// cannot overflow.
 std::string size_fault(const v1::Manifest& manifest);
 
-// Whether these are the bytes that the manifest names as its catalog.
+// Returns whether `catalog` has the size and hash that the manifest gives for its catalog.
 bool is_catalog_of(const v1::Manifest& manifest, ByteView catalog);
 
-// Enough of a version for a message.
+// Returns the first 6 bytes of a version's hash in hexadecimal, which is enough for a message.
 std::string short_version(std::string_view version);
 
+// Returns the size of all the slots, with their checks.
 inline uint64_t database_bytes(const v1::Manifest& manifest) {
   return manifest.slot_size() * manifest.slot_count();
 }
 
+// Returns the size of the slots that one look-up fetches, with their checks.
 inline uint64_t lookup_bytes(const v1::Manifest& manifest) {
   return manifest.slot_size() * manifest.slots_per_lookup();
 }

@@ -13,18 +13,23 @@ namespace blindfetch {
 
 using Digest = std::array<uint8_t, 32>;
 
+// Hashes a message that comes in parts. Copies share one state. Every function throws a
+// kUnavailable Error if OpenSSL fails.
 class Sha256 {
  public:
   Sha256();
+
+  // Appends bytes to the message.
   void add(ByteView bytes);
-  // Also starts afresh.
+
+  // Returns the message's digest, and starts a new, empty message.
   Digest finish();
 
  private:
   std::shared_ptr<evp_md_ctx_st> context_;
 };
 
-// Of the parts, one after another.
+// Returns the digest of the parts, one after another.
 Digest sha256(std::initializer_list<ByteView> parts);
 
 }  // namespace blindfetch

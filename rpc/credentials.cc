@@ -16,7 +16,7 @@ namespace {
 
 constexpr uint64_t kMostFileBytes = 16 * kMiB;
 
-// The first in the text, or null.
+// Returns the first object of its kind in the text, or null.
 template <class Object>
 std::shared_ptr<Object> from_pem(const std::string& text,
                                  Object* (*read)(BIO*, Object**, pem_password_cb*, void*),

@@ -9,9 +9,10 @@
 
 namespace blindfetch {
 
-// In PEM.
+// A chain of certificates and its private key, both as PEM text.
 struct TlsIdentity {
-  // Fails unless the key is that of the first certificate.
+  // Reads both files. Throws a kInput Error unless the chain is well formed, and the key has no
+  // password and is that of the first certificate.
   static TlsIdentity read(const std::string& chain_path, const std::string& key_path);
 
   std::string chain;
@@ -19,17 +20,22 @@ struct TlsIdentity {
   bool is_current = false;  // whether the first certificate is within its dates
 };
 
-// One or more, in PEM.
+// Returns the text of a file of certificates in PEM. Throws a kInput Error if it has none, or is
+// cut short or damaged.
 std::string read_certificates(const std::string& path);
 
 inline constexpr size_t kLeastTokenBytes = 16;
 inline constexpr size_t kMostTokenBytes = 4096;
 
-// Empty if it can be sent as a bearer token. It never quotes the token.
+// Returns why `token` cannot be sent as a bearer token, or an empty string if it can. The reason
+// never quotes the token.
 std::string token_fault(std::string_view token);
-// One a line. Blank lines and comments from # are passed over. Without `pass_over` to take the
-// fault of a bad line, that is an error, and so is a file with no token.
+
+// Takes the message for a bad line, which is then skipped.
 using PassOver = std::function<void(const std::string& fault)>;
+
+// Returns the tokens of a file that has one on each line. Blank lines and comments from # are
+// skipped. Without `pass_over`, a bad line throws a kInput Error, and so does a file with no token.
 std::vector<std::string> read_tokens(const std::string& path, const PassOver& pass_over = nullptr);
 
 }  // namespace blindfetch

@@ -11,22 +11,26 @@ struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace blindfetch {
 
+// A reader that decompresses the bytes of another reader.
 class Gunzip {
  public:
-  // As File::read_some.
+  // Fills the start of a span, and returns the number of bytes. It returns zero only at the end.
   using Source = std::function<size_t(ByteSpan)>;
 
+  // Takes the source of the compressed bytes, and reads nothing yet.
   explicit Gunzip(Source source);
 
-  // Returns zero only at the end. A source that does not start as gzip comes out unchanged. All
-  // that precedes a fault is returned first, and every call fails from then on.
+  // Fills the start of `into`, and returns the number of bytes, which is zero only at the end. A
+  // source that does not start as gzip comes out unchanged. Damaged or truncated data throws a
+  // kInput Error once all that precedes it has been returned, and every later call throws too.
   size_t read(ByteSpan into);
 
  private:
-  // Reads on until `least` bytes are in hand or the source ends, and returns those that are.
+  // Reads until `least` unused bytes are buffered or the source ends, and returns the unused bytes.
   ByteView fill(size_t least);
   void use(size_t bytes);
-  // False at the end of the source.
+
+  // Moves to the next gzip member. Returns false at the end of the source.
   bool start_member();
 
   Source source_;

@@ -60,7 +60,7 @@ std::string_view InputStream::start() {
       ready_ += text_of(ByteView(piece).subspan(ready_.size(), size));
     }
   } catch (const Error& error) {
-    // A fault in the contents comes again, once what precedes it has been read.
+    // `read` throws this error again, once it has returned the bytes that precede it.
     if (error.kind() != ErrorKind::kInput) throw;
   }
   return ready_;

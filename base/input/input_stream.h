@@ -16,38 +16,54 @@ namespace blindfetch {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+// Returns whether the path ends in .gz, in either case.
 bool named_gzip(const std::filesystem::path& path);
-// A file's name, without any .gz.
+
+// Returns the path's file name, without any .gz.
 std::filesystem::path unzipped_name(const std::filesystem::path& path);
 
+// How an InputStream treats compressed, large or endless input.
 struct InputOptions {
-  bool may_be_gzip = true;       // if so, gzip is recognized by its first bytes
-  bool limits_expansion = true;  // refuses gzip that grows a hundredfold, once past 16 MiB
-  uint64_t most_bytes = UINT64_MAX;
+  bool may_be_gzip = true;           // if so, gzip is recognized by its first bytes
+  bool limits_expansion = true;      // refuses gzip that grows a hundredfold, once past 16 MiB
+  uint64_t most_bytes = UINT64_MAX;  // the limit on the input's size, after unzipping
   // Once this is set, the input ends after what its pipe already holds.
   const std::atomic<bool>* stop = nullptr;
 };
 
+// Reads one input from front to back, and reports its progress.
 class InputStream {
  public:
+  // Takes over `file`, and reads nothing yet.
   explicit InputStream(File file, const InputOptions& options = {});
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
 
-  // Before any `read`. The encoding is the one that a byte-order mark names, or else `encoding`, or
-  // else UTF-8. Bytes that it does not have come out as invalid UTF-8.
+  // Makes `read` return UTF-8, and must come before any `read`. The input's encoding is the one
+  // that a byte-order mark names, or else `encoding`, or else UTF-8. Bytes that are invalid in it
+  // come out as invalid UTF-8. `notices`, if set, receives what `note` writes. Throws a kInput
+  // Error if the encoding is unknown.
   void take_as_text(const std::optional<std::string>& encoding = {},
                     std::ostream* notices = nullptr);
+
+  // Returns the name of the encoding that the input is read in.
   const std::string& encoding() const { return encoding_; }
-  // Tells the user what was passed over.
+
+  // Writes the input's name and a remark, such as what was skipped, as one line of the stream that
+  // `take_as_text` was given. It does nothing if there is no such stream.
   void note(std::string_view remark) const;
 
+  // Returns the input's name for messages.
   const std::string& name() const { return file_.name(); }
-  // Before any `read`: the first few KiB.
+
+  // Returns the first few KiB without consuming them. It must come before any `read`.
   std::string_view start();
-  // The same, less all white space.
+
+  // Returns what `start` does, with all white space removed.
   std::string squeezed_start();
-  // Returns zero only at the end.
+
+  // Fills the start of `into`, and returns the number of bytes, which is zero only at the end.
+  // Throws a kInput Error if gzip data is damaged or a limit of the options is passed.
   size_t read(ByteSpan into);
 
  private:
@@ -67,10 +83,11 @@ class InputStream {
   std::ostream* notices_ = nullptr;
 };
 
-// A small file as `take_as_text` gives it, for a parser that checks the text itself.
+// Returns a small file whole, unzipped and converted as by `take_as_text`, for a parser that checks
+// the text itself. Throws a kInput Error if it cannot be opened or is over `most_bytes`.
 std::string read_text(const std::filesystem::path& path, uint64_t most_bytes);
 
-// Errors about the input's contents start with its name.
+// Returns read(). If that throws a kInput Error, this throws it again with `name` at its start.
 template <class Read>
 auto naming_input(const std::string& name, Read read) {
   try {

@@ -37,7 +37,7 @@ std::vector<LineReader::Line> LineReader::peek() {
       lines.push_back({std::string(line()), number()});
     }
   } catch (const Error&) {
-    // The fault comes again, after the lines before it.
+    // The caller meets this error again, after it has read the lines that precede it.
     if (!options_.pass_over || lines.empty()) throw;
   }
   rewind();
@@ -83,7 +83,8 @@ bool LineReader::split_line() {
                                                          : concat("it is longer than the limit of ",
                                                                   format_size(options_.most_bytes),
                                                                   options_.length_advice));
-      // What is left of the line takes no room, and is still a bad line.
+      // Replace the text so far with one zero byte, which frees its memory and keeps the line
+      // invalid.
       buffer_.replace(at_.start, std::exchange(size, 0), 1, '\0');
       continue;
     }

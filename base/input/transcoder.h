@@ -10,15 +10,17 @@
 
 namespace blindfetch {
 
+// Converts one stream of text to UTF-8, a piece at a time.
 class Transcoder {
  public:
-  // What stands for bytes that the encoding does not have. No UTF-8 text has it.
+  // The byte that replaces input that is invalid in the encoding. Valid UTF-8 never has it.
   static constexpr char kInvalid = '\xFF';
 
-  // Any name that iconv knows.
+  // Takes any name that iconv knows, and throws a kInput Error for another.
   explicit Transcoder(const std::string& encoding);
 
-  // A character may be cut between pieces, but not by the last.
+  // Returns the next piece as UTF-8. A character that is cut by the end of a piece is held for the
+  // next one; if `is_last` is set, it becomes kInvalid.
   std::string convert(std::string_view piece, bool is_last);
 
  private:

@@ -10,21 +10,28 @@
 
 namespace blindfetch::damgard_jurik {
 
+// Holds the tables of a set of bases, and computes products of powers of those bases.
 class Comb {
  public:
-  // Called every few products. It may throw, to abandon the work.
+  // A function that is called every few products. It may throw, to abandon the work.
   using Poll = std::function<void()>;
 
+  // Allocates the tables that `plan` needs, for an odd `modulus`.
   Comb(const Integer& modulus, const CombPlan& plan, Poll poll);
 
+  // Returns the plan that the tables follow.
   const CombPlan& plan() const { return plan_; }
 
-  // First every base is set, and then every table is filled. Calls of one kind may run side by
-  // side.
+  // Sets one base and computes its powers. Every base must be set before any table is filled.
+  // Different bases may be set from several threads at once.
   void set_base(size_t index, const Integer& base);
+
+  // Fills one of the plan's tables. Every table must be filled before `raise` is called. Different
+  // tables may be filled from several threads at once.
   void fill_table(size_t table);
 
-  // The product of each base to its exponent, none negative. Safe from several threads.
+  // Returns the product of each base to its exponent, mod the modulus. Exponents must not be
+  // negative, or longer than the plan's `exponent_bits`. Several threads may call it at once.
   Integer raise(std::span<const Integer> exponents) const;
 
  private:

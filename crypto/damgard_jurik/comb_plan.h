@@ -13,15 +13,19 @@
 
 namespace blindfetch::damgard_jurik {
 
+// The shape of a Comb's tables, and what they cost.
 struct CombPlan {
-  // The cheapest for `results` whose tables have at most `most_entries`, or the smallest.
+  // Returns the plan that computes `results` results in the fewest products, among those with at
+  // most `most_entries` entries. If none is that small, it returns the smallest plan.
   static CombPlan choose(size_t bases, size_t exponent_bits, uint64_t results,
                          uint64_t most_entries);
 
+  // These return the bits in one segment, the number of tables, and the entries in all of them.
   size_t segment_bits() const { return divide_up(exponent_bits, segments); }
   size_t tables() const { return divide_up(bases * segments, group); }
   uint64_t entries() const { return uint64_t{tables()} << group; }
-  // Modular products, for the tables and this many results.
+
+  // Returns about how many modular products it takes to fill the tables and compute `results`.
   double products(uint64_t results) const;
 
   size_t bases;

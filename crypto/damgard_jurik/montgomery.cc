@@ -7,7 +7,7 @@ namespace {
 
 static_assert(GMP_NUMB_BITS == 64);
 
-// From here, two of GMP's subquadratic products beat a pass for each limb.
+// From this many limbs, two of GMP's subquadratic products beat reducing one limb at a time.
 constexpr size_t kLongModulus = 192;
 
 Limbs limbs_of(const Integer& value, size_t size) {

@@ -10,7 +10,7 @@
 namespace blindfetch::damgard_jurik {
 namespace {
 
-// GMP's own functions, under ones that wipe.
+// GMP's original allocation functions, which the wiping ones below call.
 struct Memory {
   void* (*allocate)(size_t) = nullptr;
   void (*release)(void*, size_t) = nullptr;
@@ -30,7 +30,7 @@ void* move_and_wipe(void* memory, size_t old_bytes, size_t bytes) {
   return moved;
 }
 
-// At start, before any thread can be using GMP.
+// Makes GMP wipe all memory that it frees. This runs at start, before any thread can be using GMP.
 [[gnu::constructor]] void wipe_every_integer() {
   mp_get_memory_functions(&own_memory.allocate, nullptr, &own_memory.release);
   mp_set_memory_functions(own_memory.allocate, move_and_wipe, wipe_and_release);
@@ -62,8 +62,9 @@ Integer silent_power(const Integer& base, const Integer& exponent, const Integer
   return result;
 }
 
-// Mod prime^count, since Euclid's steps would follow the secret: by Fermat's theorem, and then
-// Newton's, each of which doubles the digits that are right.
+// Returns the inverse of `value` mod prime^count. Euclid's steps would depend on the secret, so
+// this uses Fermat's theorem and then Newton's steps, each of which doubles the digits that are
+// right.
 Integer silent_inverse(const Integer& value, const Integer& prime, size_t count) {
   const Integer modulus = power(prime, count);
   Integer inverse = silent_power(value, prime - 2, prime);

@@ -10,19 +10,23 @@ namespace blindfetch::damgard_jurik {
 
 using Integer = mpz_class;
 
-// For 128-bit security.
+// The length of N that gives 128-bit security.
 inline constexpr uint32_t kModulusBits = 3072;
 
-// Least significant byte first. Writing drops what does not fit.
+// Returns the number that the bytes hold, least significant byte first.
 Integer read_integer(ByteView bytes);
+
+// Fills `bytes` with a number, least significant byte first, and drops what does not fit.
 void write_integer(const Integer& value, ByteSpan bytes);
 
+// Returns base^exponent over the integers.
 Integer power(const Integer& base, size_t exponent);
-// In [0, modulus), whatever the sign.
+
+// Returns value mod modulus, in [0, modulus) whatever the value's sign.
 Integer reduced(const Integer& value, const Integer& modulus);
 
-// (1 + small)^exponent, where small^(level + 1) is a multiple of the modulus: so the binomial sum
-// ends after that many terms.
+// Returns (1 + small)^exponent mod modulus. small^(level + 1) must be a multiple of the modulus, so
+// that the binomial sum ends after that many terms.
 Integer power_near_one(const Integer& small, const Integer& exponent, size_t level,
                        const Integer& modulus);
 

@@ -5,7 +5,8 @@
 namespace blindfetch::rlwe {
 namespace {
 
-// They serve every degree, and their product is far past a mask's with a secret.
+// These primes serve every degree, and their product is far above any coefficient of a compact mask
+// times a secret.
 constexpr std::array<uint32_t, 2> kExactPrimes{1073643521, 1073479681};
 
 // Device views are not const, even where a call only reads them.

@@ -7,15 +7,16 @@
 
 namespace blindfetch {
 
-// numerator / denominator * X^power. With a power of zero it serves for coefficients as well as
-// for NTT form.
+// The polynomial numerator / denominator * X^power. With a power of zero, its factor serves for
+// coefficients as well as for NTT form.
 struct Monomial {
   int32_t numerator;
   uint32_t denominator = 1;
   size_t power = 0;
 };
 
-// Two polynomials' words apart. `view` is the ring of those primes, on the device.
+// Returns the monomials as factors in NTT form, 2 * poly_words() words apart. `view` is the ring of
+// `primes`, on the device.
 Buffer<uint32_t> monomial_factors(Device& device, std::span<const uint32_t> primes,
                                   const RingView& view, const std::vector<Monomial>& monomials);
 

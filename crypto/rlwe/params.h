@@ -25,6 +25,7 @@ inline constexpr size_t kSeedBytes = kSeedWords * sizeof(uint32_t);
 struct Precision {
   static constexpr uint32_t kMostBits = 30;
 
+  // Returns the size of a compact ciphertext in a ring of this degree.
   size_t bytes(size_t degree) const { return degree / 8 * (mask_bits + body_bits); }
   bool operator==(const Precision&) const = default;
 
@@ -32,37 +33,46 @@ struct Precision {
   uint32_t body_bits;
 };
 
+// Returns how a seeded ciphertext packs its residues mod one prime, for `rows` polynomials.
 constexpr BitFields residue_fields(size_t rows, size_t degree, uint32_t prime) {
   return {rows, degree, static_cast<uint32_t>(std::bit_width(prime)), 0, prime};
 }
 
-// A ring, and the further prime of its keys. No prime is over twice another.
+// A ring's degree and the primes of its modulus, and the special prime that only switching keys
+// use. No prime is over twice another.
 struct ModulusChain {
+  // Returns the 32-bit words in one polynomial.
   size_t poly_words() const { return primes.size() * degree; }
-  // With the special prime last, where there is one.
+
+  // Returns the primes of a switching key: the chain's, and then the special prime if there is one.
   std::vector<uint32_t> key_primes() const;
+
+  // Returns the bits of security, from security.h, of the modulus of all the key primes, or zero.
   uint32_t security() const;
 
+  // These return the sizes of one seeded ciphertext and of one switching key.
   size_t seeded_bytes() const;
   size_t key_bytes() const;
 
-  // With only its first primes.
+  // Returns the chain with only its first `count` primes, and the same special prime.
   ModulusChain shortened(size_t count) const;
 
   bool operator==(const ModulusChain&) const = default;
 
   uint32_t degree;
   std::vector<uint32_t> primes;
-  uint32_t special_prime = 0;
+  uint32_t special_prime = 0;  // zero if there are no switching keys
 };
 
-// A chain of two primes, whose modulus fits a word.
+// The parameters of a chain of two primes, whose modulus fits 64 bits.
 struct RlweParams {
+  // These return the parameters as a chain, the product of the two primes, and the 32-bit words in
+  // one polynomial.
   ModulusChain chain() const { return {degree, {primes.begin(), primes.end()}, special_prime}; }
   uint64_t modulus() const { return uint64_t{primes[0]} * primes[1]; }
   size_t poly_words() const { return primes.size() * degree; }
 
-  // The variance that one substitution adds to a phase, on average over keys.
+  // Returns the variance that one substitution adds to a phase, on average over keys.
   double substitution_variance() const;
 
   bool operator==(const RlweParams&) const = default;

@@ -17,11 +17,13 @@ void add_terms(const Ring& ring, uint32_t* poly, Term term) {
   }
 }
 
+// Adds a small value to each coefficient of `poly`, mod each of the ring's primes.
 inline void add_small(const Ring& ring, uint32_t* poly, const Secret<int8_t>& values) {
   add_terms(ring, poly, [data = values.data()](uint32_t i, const Prime&) { return data[i]; });
 }
 
-// X -> X^exponent on coefficients. The positions depend on the exponent alone.
+// Returns the coefficients of poly(X^exponent), for an odd exponent. The positions depend on the
+// exponent alone.
 inline Secret<int8_t> substituted(const Secret<int8_t>& poly, uint32_t exponent) {
   const size_t degree = poly.size();
   Secret<int8_t> moved(degree);

@@ -5,7 +5,7 @@
 namespace blindfetch::rlwe {
 namespace {
 
-// The same grid from the residues of a later prime.
+// Returns the same grid, with each polynomial starting at the residues of a later prime.
 Polys from_prime(Polys polys, size_t prime, size_t degree) {
   polys.data += prime * degree;
   return polys;

@@ -1,18 +1,20 @@
-// Switching ciphertexts on a device to a smaller modulus, or back to their own secret. Grids are as
-// rlwe_evaluator.h has them.
+// Switching ciphertexts on a device to a smaller modulus, or back to their own secret. evaluator.h
+// defines grids of ciphertexts, and params.h defines switching keys.
 #pragma once
 
 #include "crypto/rlwe/evaluator.h"
 
 namespace blindfetch::rlwe {
 
-// Divides by a prime, with rounding: from a ring that ends in that prime, to the ring without it.
+// Divides ciphertexts by a prime, with rounding. That takes them from a ring whose last prime it is
+// to the ring without it.
 class Divider {
  public:
-  // `below` outlives it.
+  // Takes the evaluator of the ring without `prime`. It and the device must outlive the divider.
   Divider(Device& device, const Evaluator& below, uint32_t prime);
 
-  // It leaves garbage in `from`.
+  // Divides the grid `from` into `to`, both in NTT form, and leaves garbage in `from`. `masks` and
+  // `bodies` say whether each half of `to` is assigned or added to.
   void divide(const Polys& to, const Polys& from, Output masks = Output::kAssign,
               Output bodies = Output::kAssign);
 
@@ -25,28 +27,36 @@ class Divider {
   Buffer<uint32_t> lifted_;
 };
 
-// A key is a grid of factors, with a column for each of the chain's primes.
+// Applies switching keys. On the device a key is a grid of factors, with two rows and a column for
+// each of the chain's primes.
 class KeySwitcher {
  public:
-  // `evaluator` outlives it.
+  // Takes an evaluator whose chain has a special prime. It and the device must outlive the
+  // switcher.
   KeySwitcher(Device& device, const Evaluator& evaluator);
 
-  // The working memory of `add`, for each ciphertext.
+  // Returns the working memory that `add` needs for each ciphertext.
   static size_t scratch_bytes(const ModulusChain& chain);
 
-  // The words of one client's rows, and a grid of this many keys side by side.
+  // Returns the words that one key takes on the device.
   size_t key_words() const { return 2 * primes() * factor_words(); }
+
+  // Returns a grid in `buffer`, which grows to hold it, with `keys` keys side by side for each
+  // client.
   Polys reserve_keys(Buffer<uint32_t>& buffer, size_t clients, size_t keys) const;
-  // The same for one key a client, in rows that start where those of `rows` do.
+
+  // Returns a grid of one key for each client, whose rows start where those of `rows` do.
   Polys keys_at(const Polys& rows) const;
 
-  // Fills one client's rows from seeded keys.
+  // Fills one client's rows from switching keys as they travel, end to end.
   void load(const Polys& to, ByteView seeded);
-  // Fills `to` from the same keys in a longer chain.
+
+  // Fills `to`, one key for each client, from the same keys in a longer chain.
   void shorten(const Polys& to, const Polys& from);
 
-  // Adds ciphertexts whose phase is `parts` times the keys' other secret. `parts` has a row for
-  // each client, and is left as garbage, unless it is the masks of `to` and those are assigned.
+  // Adds to `to` ciphertexts whose phase is `parts` times the secret that the keys switch from;
+  // `masks` may have the masks assigned instead. `parts` has a row for each client, and is left as
+  // garbage, unless it is the masks of `to` and those are assigned.
   void add(const Polys& to, const Polys& parts, const Polys& keys, Output masks);
 
  private:
@@ -64,16 +74,20 @@ class KeySwitcher {
 // Applies X -> X^k to ciphertexts and switches them back to their own secret.
 class Substituter {
  public:
-  // Every client has a key for each of `exponents`. A call takes at most `most_columns` columns.
+  // Prepares for the substitutions with these `exponents`, on grids of at most `most_columns`
+  // columns. The device and the evaluator must outlive the substituter.
   Substituter(Device& device, const Evaluator& evaluator, const std::vector<uint32_t>& exponents,
               size_t most_columns);
 
+  // Returns the words that one client's keys take on the device.
   size_t key_words() const { return count_ * switcher_.key_words(); }
 
-  // Each client's keys, end to end. They replace those of the last batch.
+  // Replaces the keys with those of a new batch. Each view has one client's switching keys, end to
+  // end in the order of the exponents.
   void load_keys(std::span<const ByteView> clients);
 
-  // `which` counts the exponents.
+  // Writes to `to` the ciphertexts of `from` under the substitution whose exponent has the index
+  // `which`. The grids have the clients of the last `load_keys`, in that order.
   void apply(size_t which, const Polys& to, const Polys& from);
 
  private:

@@ -139,10 +139,12 @@ Vector odd_rows(Vector bytes) { return _mm256_srai_epi16(bytes, 8); }
 
 // Keeps the compiler from regrouping a chain of sums, which would spill them.
 void pin(Vector& x) { asm("" : "+x"(x)); }
-// The same, and keeps its scheduler from starting later loads before this sum, which would too.
+
+// Does what `pin` does, and also keeps the compiler from starting later loads before this sum,
+// which would spill the sums too.
 void fence(Vector& x) { asm volatile("" : "+x"(x) : : "memory"); }
 
-// One query, widening as it goes. It prefetches the bytes that follow.
+// Multiplies one query by `Quads` quads, widening them as it goes, and prefetches `Ahead` bytes on.
 template <size_t Quads, size_t Ahead>
 void stream_quads(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
   Vector totals[kQuadVectors];

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kQuadsAtOnce = 32;  // their nibbles fill half the first-level cache
 
-// Of 32 columns of a row, with their words in the order 0, 2, 4, 6, 1, 3, 5, 7.
+// The nibbles of 32 columns of a row, with their words in the order 0, 2, 4, 6, 1, 3, 5, 7.
 struct Nibbles {
   __m256i low;
   __m256i high;
@@ -98,7 +98,7 @@ void multiply_rows(const FieldBand& band, size_t first, const Row* rows, size_t 
   add_to_outputs(band, first, sums);
 }
 
-// A larger one shares the rows of part of a band.
+// A larger batch splits part of a band into rows once, and all its queries read those.
 void batch_band(const FieldBand& band) {
   Row rows[4 * kQuadsAtOnce];
   for (size_t top = 0; top < band.quads; top += kQuadsAtOnce) {

@@ -91,8 +91,9 @@ void load_quads(const uint8_t* from, __m512i (&bytes)[2 * kVectors]) {
   for (size_t i = 0; i < 2 * kVectors; ++i) bytes[i] = Avx512::load(from + (64 * i));
 }
 
-// Whole groups, for as long as the next band's terms take to arrive at `Lines` a step. A pace that
-// varies would put a branch in the loop. Returns the first query that is left.
+// Runs whole groups of queries until the next band's terms have been prefetched, at `Lines` cache
+// lines a step. A rate that varies would put a branch in the loop. Returns the first query that is
+// left.
 template <size_t Lines>
 size_t run_and_prefetch(const FieldBand& band, size_t first, const uint8_t* from) {
   constexpr size_t kStepLines = 2 * kVectors;

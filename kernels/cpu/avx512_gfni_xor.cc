@@ -78,7 +78,7 @@ void multiply_band(const Octet* band, size_t octets, const uint8_t* bits, size_t
   for (size_t i = 0; i < 16; ++i) Avx512::store(held + (64 * i), __m512i(sums[i / 8][i % 8]));
 }
 
-// The first 64 columns.
+// Computes the product for the strip's first 64 columns.
 void add_columns(const XorStrip& strip) {
   const size_t groups = (strip.batch + kXorQueryUnit - 1) / kXorQueryUnit;
   const size_t all_octets = (strip.rows + 15) / 16 * 2;

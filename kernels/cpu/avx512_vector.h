@@ -10,6 +10,7 @@ namespace blindfetch::cpu {
 // Each file that includes this has its own -m flags, and so needs its own copy.
 namespace {  // NOLINT(cert-dcl59-cpp,misc-anonymous-namespace-in-header)
 
+// The `Simd` argument of the shared loops, with sixteen 32-bit lanes.
 struct Avx512 {
   using Vector = __m512i;
   using Words = uint32_t __attribute__((vector_size(sizeof(Vector))));

@@ -35,7 +35,7 @@ constexpr auto kPackers = []<uint32_t... Below>(std::integer_sequence<uint32_t, 
   return std::array{pack_groups<Below + 1>...};
 }(std::make_integer_sequence<uint32_t, 32>());
 
-// The groups that end at least `margin` bytes before the row does.
+// Returns how many groups end at least `margin` bytes before the row does.
 size_t groups_before(const BitFields& fields, size_t margin) {
   return (std::max(fields.row_bytes(), margin) - margin) / fields.bits;
 }

@@ -10,38 +10,40 @@
 namespace blindfetch::cpu {
 
 // A matrix is a sequence of panels of 64 columns. A panel is a sequence of quads: four rows,
-// interleaved so that each column's four bytes form one word. Products take a band of a panel at a
-// time, which stays in the first-level cache while every query of the batch passes over it.
+// interleaved so that each column's four bytes form one word. Products take a band (256 rows) of a
+// panel at a time, which stays in the first-level cache while every query of the batch reads it.
 inline constexpr size_t kPanelColumns = 64;
 inline constexpr size_t kQuadBytes = 4 * kPanelColumns;
 inline constexpr size_t kBandRows = 256;
 inline constexpr size_t kBandQuads = kBandRows / 4;
 inline constexpr size_t kBandBytes = kBandRows * kPanelColumns;
 
-// How far past the band in hand a product may prefetch.
+// How far past the current band a product may prefetch.
 inline constexpr size_t kPrefetchBytes = 4096;
 
-// One band times a batch. Query q has kBandRows words at limbs + q * kBandRows, as `split_words`
-// left them, and adds to kPanelColumns sums at sums + q * kPanelColumns.
+// The operands of the word product of one band and a batch. Query q has kBandRows words at limbs +
+// q * kBandRows, as `split_words` left them, and adds to kPanelColumns sums at sums + q *
+// kPanelColumns.
 template <class Sum>
 struct BandProduct {
   const int8_t* band;
-  const int8_t* next_band;
+  const int8_t* next_band;  // to prefetch
   const uint32_t* limbs;
   size_t batch;
   Sum* sums;
   bool prefetches_scan;  // as in IsaKernels
 };
 
-// The same band of two panels, times one query.
+// The operands of the word product of one query and the same band of two panels.
 struct BandPair {
   const int8_t* bands[2];
   const uint32_t* limbs;
   uint32_t* sums[2];
 };
 
-// As BandProduct, for the field product. The band is the sum of `term_count` bands, of `quads`
-// quads: an even number. Query q has kBandRows bytes at factors + q * kBandRows.
+// The operands of the field product of one band and a batch. The band is the sum of `term_count`
+// bands, each of `quads` quads, an even number. Query q has kBandRows bytes at factors + q *
+// kBandRows.
 struct FieldBand {
   struct Output {
     uint8_t* sums;  // 64 for the first query
@@ -65,6 +67,7 @@ inline constexpr size_t kXorColumns = 128;
 inline constexpr size_t kXorRowUnit = 32;
 inline constexpr size_t kXorQueryUnit = 16;
 
+// The operands of the XOR product of one strip of columns and a batch.
 struct XorStrip {
   const uint8_t* matrix;
   size_t stride;
@@ -83,26 +86,28 @@ struct XorStrip {
 // How many rows past the last that `xor_rows` may prefetch.
 inline constexpr size_t kXorRowsAhead = 8;
 
-// Each byte's products with every low nibble, and then with every high one.
+// Each byte's products in GF(2^8) with every low nibble, and then with every high one.
 struct NibbleProducts {
   alignas(64) uint8_t of[256][32];
 };
 extern const NibbleProducts kNibbleProducts;
 
-// One residue of one polynomial. `roots` is a RingView table: `degree` roots, then their quotients.
+// The parameters for one polynomial's residues mod one prime. `roots` is a RingView table: `degree`
+// roots, then their quotients.
 struct Transform {
   size_t degree;
   uint32_t prime;
   const uint32_t* roots;
 };
 
-// As in BitFields.
+// The format of one packed field. The members mean what those of BitFields do.
 struct FieldFormat {
   uint32_t bits;
   uint32_t shift;
   uint32_t modulus;
 };
 
+// Residues to multiply by, and their quotients for `multiply_lazy`.
 struct Factor {
   const uint32_t* values;
   const uint32_t* quotients;
@@ -114,7 +119,7 @@ struct Factor {
 inline constexpr size_t kLineWords = 16;
 inline constexpr size_t kRingBandRows = 64;
 
-// One line of one band, times pairs of vectors.
+// The operands of the ring product of one line of one band, and pairs of vectors.
 struct RingBand {
   const uint32_t* matrix;
   size_t rows;
@@ -132,14 +137,14 @@ struct RingBand {
   bool add;
 };
 
-// Each term is a polynomial, which is multiplied by one pair of factors and added to four pairs of
-// sums.
+// One term of ScatteredSums. Its polynomial is multiplied by the pair of factors with this index,
+// and the products are added to the four pairs of sums with these indices.
 struct ScatterTerm {
   uint32_t factor;
   uint32_t sums[4];
 };
 
-// One line of all those polynomials.
+// The operands for adding one line of each of `count` terms to its sums.
 struct ScatterLine {
   const ScatterTerm* terms;
   size_t count;
@@ -160,19 +165,24 @@ struct PolyKernels {
   const char* name;
   // Writes the transpose of a 16 x 16 block of words. Strides are in words.
   void (*transpose_block)(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride);
-  // Device::unpack on a multiple of 16 fields. It may read up to kLineWords words past them.
+
+  // Does Device::unpack on a multiple of 16 fields. It may read up to kLineWords words past them.
   void (*unpack)(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format);
+
+  // The next four do what Device's functions of those names do, mod one prime.
   void (*ntt)(const Transform& transform, uint32_t* x);
   // `scale` points to 1 / degree and its quotient.
   void (*inverse_ntt)(const Transform& transform, uint32_t* x, Factor scale);
   void (*lift)(const Transform& transform, uint32_t* to, const uint32_t* from, uint32_t modulus);
   void (*multiply)(const Transform& transform, uint32_t* to, const uint32_t* from, Factor factor,
                    bool add);
-  // `from` has a residue for each of `primes` fractions.
+
+  // Does Device::switch_modulus on one polynomial. `fractions` has Prime::fraction for each prime.
   void (*switch_modulus)(size_t degree, uint32_t* to, const uint32_t* from,
                          const uint64_t* fractions, size_t primes, uint32_t bits);
-  // The first attempt at sixteen blocks of a uniform residue, transposed. Returns a bit for each
-  // block that needs another.
+
+  // Writes the first attempt (see uniform_block) at sixteen blocks of uniform residues, transposed.
+  // Returns a bit for each block that needs another attempt.
   uint32_t (*attempt_uniform)(uint32_t* to, const uint32_t* seed, uint32_t first_block,
                               uint32_t index, uint32_t prime);
 };
@@ -180,33 +190,47 @@ struct PolyKernels {
 // All the loops of one instruction set.
 struct IsaKernels {
   PolyKernels poly;
+
+  // Returns the XOR of `count` words, a multiple of 64.
   uint32_t (*read)(const uint32_t* words, size_t count);
 
   // Rewrites kBandRows words as the limbs that the products read.
   void (*split_words)(uint32_t* limbs, const uint32_t* words);
+
+  // These compute one band of the word product, mod 2^32 and over the integers.
   void (*word_product)(const BandProduct<uint32_t>& product);
   void (*exact_word_product)(const BandProduct<int64_t>& product);
 
-  // sums += NTT(bytes) * factor, with `degree` words of scratch.
+  // Computes sums += NTT(bytes) * factor, with `degree` words of scratch.
   void (*add_byte_product)(const Transform& transform, uint32_t* sums, const int8_t* bytes,
                            Factor factor, uint32_t* scratch);
+
+  // Each of these three computes the part of its operation that its argument describes.
   void (*scatter)(const ScatterLine& line);
 
   void (*ring_product)(const RingBand& band);
 
   void (*field_product)(const FieldBand& band);
 
+  // XORs `columns` bytes of each of `count` rows into `sum`. `rows` must have kXorRowsAhead more
+  // pointers, which are only prefetched.
   void (*xor_rows)(uint8_t* sum, const uint8_t* const* rows, size_t count, size_t columns);
+
+  // Computes one strip of the XOR product of a large batch.
   void (*xor_strip)(const XorStrip& strip);
 
   // Whether AVX-512 products should prefetch a matrix that they read only once.
   bool prefetches_scan = true;
-  // Null, or the faster way for a lone query: memory serves two far streams sooner than one.
+
+  // Computes the word product of a lone query on two panels at once, which is faster because memory
+  // serves two distant streams sooner than one. It is null if the instruction set has no such loop.
   void (*word_product_of_pair)(const BandPair& pair) = nullptr;
 };
 
+// The side of the square that `transpose_block` takes.
 inline constexpr size_t kBlockWords = 16;
 
+// These return one instruction set's tables. Only dispatch.h checks that the processor can run it.
 const PolyKernels& portable_poly_kernels();
 const PolyKernels& avx2_poly_kernels();
 const PolyKernels& avx512_poly_kernels();
@@ -214,10 +238,14 @@ const PolyKernels& avx512_poly_kernels();
 const IsaKernels& portable_kernels();
 const IsaKernels& avx2_kernels();
 const IsaKernels& avx512_kernels();
-// Takes the place of its ring product where the processor also has IFMA.
+
+// Replaces the AVX-512 table's ring product where the processor also has IFMA.
 void ifma_ring_product(const RingBand& band);
-// Its field product is the first of these, or the second where the processor also has GFNI.
+
+// Computes the field product for the AVX2 and AVX-512 tables.
 void avx2_field_product(const FieldBand& band);
+
+// These replace the AVX-512 table's `field_product` and `xor_strip` where the processor has GFNI.
 void gfni_field_product(const FieldBand& band);
 void gfni_xor_strip(const XorStrip& strip);
 

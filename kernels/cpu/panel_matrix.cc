@@ -47,7 +47,7 @@ class Panels {
   size_t quads_;  // from one panel to the next
 };
 
-// One panel's part of up to four rows.
+// Stores one panel's part of up to four rows, as a quad.
 void interleave(uint32_t* to, const uint8_t* from, size_t stride, size_t rows, size_t columns) {
 #ifdef __SSE2__
   // Neighbouring panels lie far apart, and stores that go round the caches need not read them
@@ -135,8 +135,8 @@ void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
   });
 }
 
-// One query. The second panel of a pair is half the matrix further on, so each task continues both
-// streams of the last.
+// Computes the word product of one query. The second panel of a pair is half the matrix further on,
+// so each task continues both streams of reads where the previous task left them.
 void scan_in_pairs(Workers& workers, const ByteMatrix& matrix, Rows<const uint32_t> words,
                    uint32_t* sums) {
   const Panels panels(matrix);

@@ -6,6 +6,8 @@
 
 namespace blindfetch::cpu {
 
+// Each function here does what Device's function of that name does, and is done when it returns.
+// The `word_product` with 64-bit sums is Device::exact_word_product.
 size_t matrix_bytes(size_t rows, size_t columns);
 void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows);
 bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,

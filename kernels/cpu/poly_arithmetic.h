@@ -11,6 +11,7 @@ namespace blindfetch::cpu {
 // for `uniform`, whose seeds are public, none branches on the values or keeps a copy of them.
 class PolyArithmetic {
  public:
+  // Takes the loops to run, which must outlive this object.
   explicit PolyArithmetic(const PolyKernels& isa = best_poly_kernels()) : isa_(&isa) {}
 
   void ntt(const RingView& ring, const Polys& polys) const;

@@ -22,8 +22,8 @@ uint32_t* entry(const RingMatrix& matrix, size_t row, size_t column) {
          (((top * matrix.columns) + (column * band_rows(matrix, top)) + row - top) * kLineWords);
 }
 
-// One line of some rows of every vector, in the order that RingBand describes. Each comes from a
-// different page, so the next band's are asked for now.
+// Copies one line of some rows of every vector, in the order that RingBand describes. Each comes
+// from a different page, so this also prefetches the next band's.
 void gather(uint32_t* to, const Polys& vectors, size_t start, size_t top, size_t rows) {
   const bool more = top + rows < vectors.columns;
   const ptrdiff_t ahead = more ? static_cast<ptrdiff_t>(rows) * vectors.column_stride

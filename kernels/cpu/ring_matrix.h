@@ -6,6 +6,7 @@
 
 namespace blindfetch::cpu {
 
+// These do what Device's functions of those names do, and are done when they return.
 void write_plaintexts(Workers& workers, const RingView& ring, const RingMatrix& matrix,
                       size_t first_row, size_t first_column, const Plaintexts& plaintexts);
 

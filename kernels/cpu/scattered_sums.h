@@ -13,18 +13,23 @@
 
 namespace blindfetch::cpu {
 
+// Holds pairs of polynomials in NTT form: factors, and sums that start at zero. It runs on the
+// calling thread.
 class ScatteredSums {
  public:
-  // The counts are of pairs. The ring's tables must outlive this.
+  // Makes room for `factors` pairs of factors and `sums` pairs of sums. `isa` and the ring's tables
+  // must outlive this object.
   ScatteredSums(const IsaKernels& isa, const RingView& ring, size_t factors, size_t sums);
 
-  // From two rows that `make_factors` has completed.
+  // Sets one pair of factors from two rows of one column, which `make_factors` has completed.
   void set_factor(size_t index, const Polys& pair);
 
-  // Returns the place for the term's polynomial, to be filled in NTT form before any other call.
+  // Queues a term, and returns the place for its polynomial, which the caller must fill in NTT form
+  // before any other call.
   uint32_t* add(const ScatterTerm& term);
 
-  // Moves pairs from `first` on to the columns of two rows, and leaves zeros.
+  // Applies the queued terms, moves the pairs of sums from `first` on to the columns of the two
+  // rows of `to`, and leaves zeros in their place.
   void take(size_t first, const Polys& to);
 
  private:

@@ -9,7 +9,8 @@
 
 namespace blindfetch::cpu {
 
-// `Simd::Words` is the compiler's own vector of unsigned words: one block in each lane.
+// Implements PolyKernels::attempt_uniform. `Simd::Words` is the compiler's own vector of unsigned
+// words, and holds one block in each lane.
 template <class Simd>
 [[gnu::flatten]] uint32_t attempt_uniform(uint32_t* to, const uint32_t* seed, uint32_t first_block,
                                           uint32_t index, uint32_t prime) {
@@ -35,7 +36,8 @@ template <class Simd>
   return again;
 }
 
-// Eight fields or more fill whole bytes, and each lies within two neighbouring words of them.
+// Implements PolyKernels::unpack. Eight fields or more fill whole bytes, and each field lies within
+// two neighbouring words of those bytes.
 template <class Simd>
 void unpack_vectors(uint32_t* to, const uint8_t* from, size_t count, FieldFormat format) {
   using Words = Simd::Words;
@@ -54,6 +56,7 @@ void unpack_vectors(uint32_t* to, const uint8_t* from, size_t count, FieldFormat
   }
 }
 
+// Returns the table of loops on polynomials, given the two that an instruction set supplies itself.
 template <class Simd>
 constexpr PolyKernels poly_kernels(const char* name,
                                    decltype(PolyKernels::transpose_block) transpose_block,
@@ -69,6 +72,7 @@ constexpr PolyKernels poly_kernels(const char* name,
           .attempt_uniform = attempt_uniform<Simd>};
 }
 
+// Returns `kernels`, completed with `field_product` and with the loops that are written once.
 template <class Simd>
 constexpr IsaKernels with_shared_kernels(IsaKernels kernels,
                                          void (*field_product)(const FieldBand&)) {

@@ -16,6 +16,7 @@
 
 namespace blindfetch::cpu {
 
+// Each public function implements the member of PolyKernels or IsaKernels that has its name.
 template <class Simd>
 class VectorRing {
  public:

@@ -20,6 +20,7 @@ struct WideTerms {
   static Wide add(Wide sum, Vector x, Vector y) { return sum + Simd::multiply_wide(x, y); }
 };
 
+// Implements IsaKernels::ring_product and PolyKernels::switch_modulus.
 template <class Simd, class Terms = WideTerms<Simd>>
 class VectorSums {
  public:

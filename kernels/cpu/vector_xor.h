@@ -5,10 +5,12 @@
 
 namespace blindfetch::cpu {
 
+// The loops use only `Simd::Words`, the compiler's own vector of unsigned words.
 template <class Simd>
 class VectorXor {
  public:
-  // Several rows at once, so that the sum is seldom stored and the memory has several streams.
+  // Implements IsaKernels::xor_rows. It takes several rows at once, so that the sum is seldom
+  // stored and the memory has several streams.
   static void add_rows(uint8_t* sum, const uint8_t* const* rows, size_t count, size_t columns) {
     size_t done = 0;
     for (; done + kRowsAtOnce <= count; done += kRowsAtOnce) {
@@ -17,6 +19,7 @@ class VectorXor {
     for (; done < count; ++done) add_some<1>(sum, rows + done, columns);
   }
 
+  // Implements IsaKernels::xor_strip, by the method of the Four Russians.
   static void add_strip(const XorStrip& strip) {
     if (strip.columns == kXorColumns) {
       four_russians<kXorColumns / sizeof(Words)>(strip);
@@ -39,8 +42,8 @@ class VectorXor {
   }
   static void store(uint8_t* to, Words words) { __builtin_memcpy(to, &words, sizeof words); }
 
-  // The processor cannot guess where a row starts, so the hints run on from each row's end into
-  // the one that takes its place.
+  // The processor cannot guess where a row starts, so prefetching runs on from the end of each row
+  // into the row that will be read after it.
   template <size_t Count>
   static void add_some(uint8_t* sum, const uint8_t* const* rows, size_t columns) {
     const size_t lead = columns < kLeadBytes ? columns : kLeadBytes;
@@ -48,7 +51,8 @@ class VectorXor {
     add_lines<Count>(sum, rows, columns - lead, lead, rows + Count, 0);
   }
 
-  // Adds `size` bytes from `start`, and asks for as many of the `wanted` rows from `wanted_start`.
+  // Adds `size` bytes from `start`, and prefetches as many of the `wanted` rows from
+  // `wanted_start`.
   template <size_t Count>
   static void add_lines(uint8_t* sum, const uint8_t* const* rows, size_t start, size_t size,
                         const uint8_t* const* wanted, size_t wanted_start) {

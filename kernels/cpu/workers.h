@@ -13,9 +13,11 @@
 
 namespace blindfetch::cpu {
 
+// Working memory that is reused from call to call, and only grows.
 class Scratch {
  public:
-  // Growing loses the contents.
+  // Returns aligned room for `count` items. Growing loses the contents, and invalidates any pointer
+  // that was returned before.
   template <class Item>
   Item* get(size_t count) {
     if (count * sizeof(Item) > bytes_) {
@@ -32,16 +34,22 @@ class Scratch {
   size_t bytes_ = 0;
 };
 
+// An instruction set's loops, and the threads that run them. One thread uses it at a time.
 class Workers {
  public:
+  // Starts a pool of `threads` threads, counting the caller's. `isa` must outlive it.
   Workers(const IsaKernels& isa, size_t threads) : isa_(isa), pool_(threads), own_(pool_.size()) {}
 
+  // These return the loops, and the number of threads.
   const IsaKernels& isa() const { return isa_; }
   size_t threads() const { return pool_.size(); }
+
+  // Returns the scratch memory for data that all threads read.
   Scratch& shared_scratch() { return shared_; }
 
-  // Calls visit(index, scratch) for each index below `count`. Threads take `grain` at a time,
-  // which should be worth waking one for: some tens of microseconds.
+  // Calls visit(index, the thread's scratch) for each index below `count`, and returns when all are
+  // done. Threads take `grain` at a time, which should be worth waking one for: some tens of
+  // microseconds.
   template <class Visit>
   void for_each(size_t count, size_t grain, Visit visit) {
     pool_.run(divide_up(count, grain), [&](size_t task, size_t worker) {
@@ -50,7 +58,7 @@ class Workers {
     });
   }
 
-  // Calls visit(row, column, scratch).
+  // Calls visit(row, column, the thread's scratch) for each polynomial of a grid, in parallel.
   template <class Visit>
   void for_each_poly(const Polys& polys, Visit visit) {
     for_each(polys.count(), 8, [&](size_t index, Scratch& scratch) {

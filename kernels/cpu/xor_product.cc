@@ -10,7 +10,7 @@
 namespace blindfetch::cpu {
 namespace {
 
-// From here, sharing work among the queries pays for reading every row.
+// From this many queries, sharing work among them pays for reading every row.
 constexpr size_t kLargeBatch = 16;
 
 // The bits of 32 rows from `top`, after `flip`, with zeros past the last.
@@ -57,7 +57,7 @@ void add_selected_rows(Workers& workers, const XorProduct& product) {
     const size_t columns = std::min(width, product.columns - left);
     const size_t begin = task / pieces * kSliceRows;
     const size_t end = std::min(product.rows, begin + kSliceRows);
-    // With one more, for the rows that are read only to take the time.
+    // The extra sum takes the unselected rows, which `reads_every_row` reads only to hide timing.
     const Rows<uint8_t> sums{scratch.get<uint8_t>((product.batch + 1) * columns), columns};
     std::fill_n(sums.data, product.batch * columns, 0);
     for (size_t top = begin; top < end; top += band_rows) {

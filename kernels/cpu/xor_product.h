@@ -5,6 +5,7 @@
 
 namespace blindfetch::cpu {
 
+// These do what Device's functions of those names do, and are done when they return.
 void xor_product(Workers& workers, const XorProduct& product);
 void expand_keys(Workers& workers, const KeyStreams& streams);
 

@@ -11,6 +11,9 @@
 
 namespace blindfetch::gpu {
 
+// One thread's part of a transform mod one prime. All kThreads threads of a block must make the
+// same calls of `trade`, `forward` and `inverse`, and the block needs kDegree words of shared
+// memory.
 template <uint32_t LogDegree>
 class BlockNtt {
  public:
@@ -25,14 +28,16 @@ class BlockNtt {
   __device__ BlockNtt(uint32_t prime, const uint32_t* roots)
       : prime_(prime), twice_((prime << 1U) | (prime >> 31U)), roots_(roots) {}
 
-  // A sum, so that a thread's sixteen addresses are one register and constant offsets.
+  // Returns the index in the polynomial of this thread's value `held`, in arrangement `Low`. It is
+  // a sum, so that a thread's sixteen addresses are one register and constant offsets.
   template <uint32_t Low>
   __device__ static size_t index(uint32_t held) {
     return size_t{first<Low>()} + (held << Low);
   }
 
-  // A thread overwrites only the words that it read in its last trade, so one barrier is enough
-  // as long as each trade starts from the arrangement in which the last one ended.
+  // Moves the block's values from arrangement `From` to `To`. A thread overwrites only the words
+  // that it read in its last trade, so one barrier is enough as long as each trade starts from the
+  // arrangement in which the last one ended.
   template <uint32_t From, uint32_t To>
   __device__ static void trade(Values& v) {
 #pragma unroll
@@ -42,12 +47,13 @@ class BlockNtt {
     for (uint32_t i = 0; i < kHeld; ++i) v[i] = shared_word<To>(i);
   }
 
-  // From under four primes.
+  // Reduces a value from [0, 4 * prime) to [0, prime).
   __device__ uint32_t reduced(uint32_t x) const {
     return reduce_once(reduce_once(x, twice_), prime_);
   }
 
-  // From arrangement kTop to arrangement 0. Values come in and go out under four primes.
+  // Runs the forward transform, from arrangement kTop to arrangement 0. Values come in and go out
+  // below 4 * prime.
   template <uint32_t Low = kTop, uint32_t Levels = 4>
   __device__ void forward(Values& v) const {
 #pragma unroll
@@ -67,8 +73,8 @@ class BlockNtt {
     }
   }
 
-  // From arrangement 0 to arrangement kTop, not yet divided by the degree. Values come in and go
-  // out under two primes.
+  // Runs the inverse transform, from arrangement 0 to arrangement kTop, without dividing by the
+  // degree. Values come in and go out below 2 * prime.
   template <uint32_t Low = kTop, uint32_t Levels = 4>
   __device__ void inverse(Values& v) const {
     if constexpr (Low > 0) {

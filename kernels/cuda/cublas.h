@@ -6,6 +6,7 @@
 
 namespace blindfetch::gpu {
 
+// Pointers to cublasCreate, cublasDestroy, cublasSetStream, cublasGemmEx and cublasGetStatusString.
 struct Cublas {
   cublasStatus_t (*create)(cublasHandle_t*);
   cublasStatus_t (*destroy)(cublasHandle_t);
@@ -17,7 +18,7 @@ struct Cublas {
   const char* (*status_text)(cublasStatus_t);
 };
 
-// Fails with kDevice where the library is missing.
+// Returns the calls, and loads the library the first time. Throws a kDevice Error if it is missing.
 const Cublas& cublas();
 
 }  // namespace blindfetch::gpu

@@ -21,14 +21,18 @@ struct CudaStatus {
 
   Kind kind;
   int gpus = 0;
-  std::string cause;  // of having none
+  std::string cause;  // if `gpus` is zero, the reason, for the user
 };
+
+// Asks CUDA how many GPUs it can use. A failure is reported in the result, and not thrown.
 CudaStatus cuda_status();
 
-// Zero unless this build has CUDA and the machine has a driver.
+// Returns the number of GPUs, which is zero unless this build has CUDA and the machine has a
+// driver.
 inline int gpu_count() { return cuda_status().gpus; }
 
-// Fails with kDevice, and the reason, where the GPU cannot be used.
+// Opens the GPU with this CUDA device number, without running its self-test. Throws a kDevice Error
+// with the reason if it cannot be used.
 std::unique_ptr<Device> open_gpu(int ordinal);
 
 }  // namespace blindfetch

@@ -134,7 +134,8 @@ struct FieldTask {
   size_t end;
 };
 
-// For a few queries, which memory bounds. A warp is a task, and loads several steps at once.
+// The kernel for a few queries, whose speed is bound by memory. A warp is a task, and loads several
+// steps at once.
 template <uint32_t Terms, uint32_t Queries, uint32_t Steps>
 __global__ void __launch_bounds__(kWarps* kWarp) narrow_kernel(FieldJob job) {
   const uint32_t index = (blockIdx.x * kWarps) + (threadIdx.x / kWarp);
@@ -163,8 +164,9 @@ __global__ void __launch_bounds__(kWarps* kWarp) narrow_kernel(FieldJob job) {
   for (uint32_t q = 0; q < Queries; ++q) counts[q].write(job, task.query + q, task.column);
 }
 
-// For many. A block is a task. Each step of its columns and masks goes through shared memory, as
-// lines of 64 bytes, and a warp has 64 columns of eight queries. The next step is loaded meanwhile.
+// The kernel for many queries. A block is a task. Each step of its columns and masks goes through
+// shared memory, as lines of 64 bytes, and a warp has 64 columns of eight queries. The next step is
+// loaded meanwhile.
 constexpr uint32_t kWideColumns = 128;
 constexpr uint32_t kWideQueries = 32;
 constexpr uint32_t kLines = kWideColumns + (8 * kWideQueries);

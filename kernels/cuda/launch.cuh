@@ -22,12 +22,15 @@ namespace blindfetch::gpu {
 
 inline constexpr uint32_t kBlockThreads = 256;
 
+// The size of a launch: its blocks, and each block's threads and words of shared memory.
 struct Grid {
   size_t blocks;
   uint32_t threads = kBlockThreads;
   size_t shared_words = 0;
 };
 
+// Queues kernel(job) on a stream, without waiting. A grid of no blocks does nothing. Throws a
+// kDevice Error if the launch fails.
 template <class Job>
 void launch(void (*kernel)(Job), const Grid& grid, const Job& job, cudaStream_t stream) {
   if (grid.blocks == 0) return;

@@ -79,7 +79,8 @@ __global__ void __launch_bounds__(kBlockThreads) write_rows_kernel(RowsJob job) 
   });
 }
 
-// Spells one coefficient of sixteen polynomials: 16 bytes of one column in each plane.
+// Splits one coefficient of sixteen polynomials into signed bytes, and writes 16 bytes of one
+// column in each plane.
 struct WritePlanes {
   __device__ void operator()(size_t index) const {
     const size_t k = index % degree;

@@ -1,4 +1,6 @@
-// The GPU's side of each Device call; device.h has their meanings.
+// The GPU's side of each Device call; device.h has their meanings. Each function queues its work on
+// a stream, and only those that return a value wait for it. All throw a kDevice Error if CUDA
+// fails.
 #pragma once
 
 #include "base/sizes.h"
@@ -7,23 +9,26 @@
 
 namespace blindfetch::gpu {
 
-// A matrix is column-major and padded: cuBLAS reaches the int8 tensor cores only when
-// both operands are contiguous along the summed dimension.
+// A view of a ByteMatrix on the GPU. It is column-major and padded, because cuBLAS reaches the int8
+// tensor cores only when both operands are contiguous along the summed dimension.
 struct ColumnMatrix {
   static constexpr size_t kRowPadding = 128;  // columns start on a cache line
   static constexpr size_t kColumnPadding = 16;
 
-  // A few wide rows would otherwise take many times their size.
+  // Returns the height with its padding. Short matrices get less, or a few wide rows would take
+  // many times their size.
   static size_t padded(size_t rows) {
     return round_up(rows, rows < kRowPadding ? 16 : kRowPadding);
   }
 
+  // Views a whole matrix, or a block of one.
   explicit ColumnMatrix(const ByteMatrix& matrix)
       : stride(padded(matrix.whole_rows)),
         height(padded(matrix.rows)),
         width(round_up(matrix.columns, kColumnPadding)),
         data(matrix.memory.data<int8_t>() + (matrix.left * stride) + matrix.top) {}
 
+  // Returns the address of a column's first byte.
   BLINDFETCH_ANYWHERE int8_t* column(size_t index) const { return data + (index * stride); }
 
   size_t stride;
@@ -37,7 +42,10 @@ struct ColumnMatrix {
 struct SegmentMatrix : RingMatrix {
   static constexpr uint32_t kWords = 128;
 
+  // Returns the words in one column of a segment.
   BLINDFETCH_ANYWHERE size_t column_words() const { return rows * kWords; }
+
+  // Returns the address of word `index` of the polynomial at this row and column.
   BLINDFETCH_ANYWHERE uint32_t* word(size_t row, size_t column, size_t index) const {
     return data + (((index / kWords * columns) + column) * column_words()) + (row * kWords) +
            (index % kWords);

@@ -12,28 +12,37 @@
 
 namespace blindfetch::gpu {
 
-// Turn a failed call into an Error of kind kDevice.
+// These throw a kDevice Error unless `status` is success. `action` completes "failed to".
 void check(cudaError_t status, const char* action);
 void check(cublasStatus_t status, const char* action);
 
-// CUDA's calls go to the GPU that their thread last selected.
+// Makes the calling thread's later CUDA calls go to this GPU.
 void select_gpu(int ordinal);
 
-// Any thread may come with the next call, so each of these selects the GPU again.
+// The handles and memory of one GPU. Consecutive calls may come from different threads, so each
+// handle's accessor selects the GPU again. A failure throws a kDevice Error.
 class Resources {
  public:
+  // Creates the streams and the cuBLAS handle on the GPU with this CUDA device number.
   explicit Resources(int ordinal);
 
+  // These return the stream for computing, the stream for Device::upload_async, and the cuBLAS
+  // handle, which works on the first stream.
   cudaStream_t stream() const { return selected(stream_); }
   cudaStream_t copy_stream() const { return selected(copy_stream_); }
   cublasHandle_t blas() const { return selected(blas_); }
+
+  // Returns when all the work on `stream()` has finished.
   void wait() const;
 
+  // Returns memory on the GPU, with any contents. Freeing it waits for the work in flight.
   Allocation allocate(size_t bytes) const;
+
+  // Returns zeroed host memory, which is pinned if the system allows it.
   Allocation allocate_pinned(size_t bytes) const;
 
-  // Two areas that only grow, so that a pass allocates nothing once it has run at its size. Their
-  // contents last for one Device call.
+  // Returns room on the GPU for `count` items, in area 0 or 1. The areas only grow, so that a scan
+  // allocates nothing once it has run at its size. Their contents last for one Device call.
   template <class Item>
   Item* scratch(size_t area, size_t count) {
     return static_cast<Item*>(reserve(area, count * sizeof(Item)));

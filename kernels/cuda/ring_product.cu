@@ -21,7 +21,7 @@ struct ProductJob {
   bool add;
 };
 
-// Of four neighbouring words.
+// The 64-bit sums of four neighbouring words.
 struct Sums {
   __device__ void add(uint4 a, uint4 b) {
     x += uint64_t{a.x} * b.x;
@@ -35,7 +35,7 @@ struct Sums {
              fold_sum(w, multiple)};
   }
 
-  // After `fold`.
+  // Returns the sums with `plus` added, mod the prime. `fold` must come first.
   __device__ uint4 reduced(uint4 plus, const Divisor& prime) const {
     return {static_cast<uint32_t>(prime.remainder(x + plus.x)),
             static_cast<uint32_t>(prime.remainder(y + plus.y)),

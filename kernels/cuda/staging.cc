@@ -8,10 +8,12 @@ namespace blindfetch::gpu {
 namespace {
 
 constexpr size_t kStageBytes = 48 * kMiB;
-// The threads fill one round's room while the last round crosses the bus.
+
+// A large upload goes in rounds of this size: the threads fill one while the last crosses the bus.
 constexpr size_t kRoundBytes = 8 * kMiB;
 constexpr size_t kPieceBytes = 128 * kKiB;
-// Below this, waking them takes longer than the copy.
+
+// Below this size, waking the threads takes longer than the copy.
 constexpr size_t kWorthThreads = kMiB;
 
 bool is_pinned(const void* memory) {

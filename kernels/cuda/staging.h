@@ -11,11 +11,13 @@
 
 namespace blindfetch::gpu {
 
-// Its calls are Device's.
+// Makes large copies through a pinned buffer of its own, which several threads fill and empty.
 class Staging {
  public:
+  // Allocates the buffer, and starts the threads. `resources` must outlive this object.
   explicit Staging(const Resources& resources);
 
+  // These do what Device's functions of those names do.
   void upload(void* to, ByteView from);
   void download(ByteSpan to, const void* from);
   void upload_rows(Rows<uint8_t> to, std::span<const ByteView> rows);
@@ -23,7 +25,7 @@ class Staging {
   void wait();
 
  private:
-  // Room that no copy in flight is using.
+  // Returns room in the buffer that no copy in flight is using. It waits if the buffer is full.
   uint8_t* take(size_t bytes);
   // Calls copy(i) for each of `count` pieces, which have `bytes` in all.
   void share_out(size_t count, size_t bytes, const std::function<void(size_t)>& copy);

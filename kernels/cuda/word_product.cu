@@ -38,6 +38,7 @@ struct SplitWords {
   size_t rows;
 };
 
+// Combines the four limb sums of one query and column, and adds the result to its sum.
 template <class Sum>
 struct AddLimbSums {
   __device__ void operator()(size_t index) const {
@@ -53,7 +54,8 @@ struct AddLimbSums {
   size_t columns;
 };
 
-// The same where a column's sums lie together. It takes four queries, which fill two sectors.
+// Does what AddLimbSums does, where a column's limb sums are contiguous. It takes four queries,
+// which fill two sectors.
 template <class Sum>
 struct AddTransposedSums {
   __device__ void operator()(size_t index) const {

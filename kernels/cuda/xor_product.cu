@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
   for (uint32_t i = 0; i < 4; ++i) rows[i] = task.load(job.product, task.begin + (4 * warp) + i);
   for (uint32_t top = task.begin; top < task.end; top += kStepRows) {
     const uint32_t words = selection_word(job.product, query, top);
-    // In Gray's order, each entry is the last and one row.
+    // In Gray-code order, each entry is the previous entry plus one row.
     uint4 entry{};
 #pragma unroll
     for (uint32_t e = 0; e < 16; ++e) {

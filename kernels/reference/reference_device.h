@@ -1,4 +1,4 @@
-// The plain twin of every kernel: slow, short, and the judge of the other devices.
+// A slow, short version of every kernel, which the other devices are checked against.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,7 @@
 
 namespace blindfetch {
 
+// Returns a device that computes with plain loops, on the calling thread.
 std::unique_ptr<Device> make_reference_device();
 
 }  // namespace blindfetch
