@@ -55,7 +55,7 @@ void write_plaintexts(Workers& workers, const RingView& ring, const RingMatrix& 
     const Rows<uint32_t> residues{fields[kStrip], stride};
     std::array<uint32_t*, kStrip> to{};
     for (size_t i = 0; i < count; ++i) {
-      unpack_row(workers.isa(), {1, degree, plaintexts.bits, 0}, fields[i],
+      unpack_row(workers.isa().poly, {1, degree, plaintexts.bits, 0}, fields[i],
                  plaintexts.at(top + i, column, degree));
       to[i] = entry(matrix, first_row + top + i, first_column + column);
     }

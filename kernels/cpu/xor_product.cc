@@ -119,8 +119,8 @@ void expand_keys(Workers& workers, const KeyStreams& streams) {
     for (uint32_t first = 0; first < streams.blocks; first += kBlockWords) {
       alignas(64) std::array<uint32_t, kWords> transposed;
       alignas(64) std::array<uint32_t, kWords> words;
-      workers.isa().attempt_uniform(transposed.data(), streams.keys[i], first, streams.nonce,
-                                    UINT32_MAX);
+      workers.isa().poly.attempt_uniform(transposed.data(), streams.keys[i], first, streams.nonce,
+                                         UINT32_MAX);
       workers.isa().poly.transpose_block(words.data(), kChachaWords, transposed.data(),
                                          kBlockWords);
       std::copy_n(words.data(), std::min(kWords, (streams.blocks - first) * kChachaWords),
