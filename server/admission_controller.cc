@@ -11,13 +11,14 @@
 namespace blindfetch {
 namespace {
 
-constexpr size_t kAllowances = size_t{1} << 16U;
+constexpr size_t kRateBuckets = size_t{1} << 16U;
 // A client that has been quiet may make this many seconds' calls at once, and always enough for a
 // look-up that first times its link.
 constexpr double kBurstSeconds = 10;
 constexpr double kLeastBurst = 16;
 
-// Without the port. Of IPv6, the first 64 bits, since one subscriber has all the rest.
+// Returns a peer's address without the port. For IPv6 it is the first 64 bits, since one subscriber
+// has all the rest.
 std::string network_of(std::string_view peer) {
   std::string host(peer.substr(0, peer.rfind(':')));
   for (const std::string_view start : {"ipv6:%5B", "ipv6:["}) {
@@ -36,7 +37,7 @@ std::string network_of(std::string_view peer) {
 
 AdmissionController::AdmissionController(const ServiceLimits& limits) : limits_(limits) {
   fill_with_secrets(salt_);
-  counts_->buckets.resize(limits.rate || limits.client_streams ? kAllowances : 1);
+  counts_->buckets.resize(limits.rate || limits.client_streams ? kRateBuckets : 1);
 }
 
 Digest AdmissionController::salted(std::string_view text) const {
@@ -72,7 +73,7 @@ Digest AdmissionController::identify(const Caller& caller) const {
   return given;
 }
 
-// Under the lock.
+// Counts a call in the client's bucket. The caller holds counts_->mutex.
 AdmissionController::RateBucket& AdmissionController::admit(const Digest& client,
                                                             Clock::time_point now) {
   RateBucket& bucket = counts_->buckets[load_le<uint64_t>(client.data()) % counts_->buckets.size()];

@@ -1,5 +1,4 @@
-// Decides which calls the service takes: by their tokens, the streams that are open, and each
-// client's rate.
+// Authentication and limits on the service's calls.
 #pragma once
 
 #include <atomic>
@@ -14,36 +13,43 @@
 
 namespace blindfetch {
 
+// What is known about who makes a call. A client is identified by its token if the server has
+// tokens, or else by its certificate, or else by its address.
 struct Caller {
-  std::string_view authorization;  // the header
-  std::string_view certificate;    // one that has been verified
+  std::string_view authorization;  // the value of the authorization header
+  std::string_view certificate;    // the client's verified certificate, or empty
   std::string_view peer;           // as gRPC writes it, such as "ipv4:127.0.0.1:5000"
 };
 
-// Safe from several threads.
+// Decides which calls the service takes, by their tokens, the streams that are open, and each
+// client's rate. It is safe to use from several threads.
 class AdmissionController {
  public:
   using Clock = std::chrono::steady_clock;
 
+  // Starts with no token required.
   explicit AdmissionController(const ServiceLimits& limits);
 
-  // From now on, every call needs one of these.
+  // Requires one of `tokens` of every later call. An empty list admits nobody.
   void set_tokens(const std::vector<std::string>& tokens);
 
-  // While it is closed, no call is taken.
+  // While `closed` is set, every call is refused with NotAuthenticated.
   void set_closed(bool closed) { closed_ = closed; }
 
-  // Both throw NotAuthenticated or OverLimit. A stream counts until the result is dropped.
+  // Counts a call against the client's rate. Throws NotAuthenticated or OverLimit to refuse it.
   void admit_call(const Caller& caller, Clock::time_point now = Clock::now());
+
+  // Does as `admit_call`, and also counts an open stream until the result is dropped.
   Reservation admit_stream(const Caller& caller, Clock::time_point now = Clock::now());
 
+  // Returns the number of open streams of all clients.
   size_t open_streams() const;
 
  private:
-  // Clients hash to these under a secret salt, so there is a fixed number and none says whose it
-  // is.
+  // Clients are hashed to a fixed number of buckets under a secret salt, so that memory is bounded
+  // and no bucket says whose it is.
   struct RateBucket {
-    Clock::time_point paid_until;
+    Clock::time_point paid_until;  // each call moves it 1 / rate seconds into the future
     size_t streams = 0;
   };
 

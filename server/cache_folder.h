@@ -7,15 +7,16 @@
 
 namespace blindfetch {
 
-// Where a database file has its caches by default.
+// Returns the default cache folder of a database file.
 std::filesystem::path cache_folder_beside(const std::filesystem::path& database);
 
-// Starts the paths of the files for one version of a database, or of one of its partitions. Empty
-// if the folder is.
+// Returns the prefix of the cache files' paths for one version of a database or of a partition. It
+// is empty if `folder` is.
 std::filesystem::path cache_prefix(const std::filesystem::path& folder, const std::string& name,
                                    const std::string& version);
 
-// They would keep records that have been deleted. Other databases' files in the folder stay.
+// Removes the cache files of database `name` that hold none of `versions`, since they would keep
+// records that have been deleted. Other databases' files stay, and errors are ignored.
 void remove_other_caches(const std::filesystem::path& folder, const std::string& name,
                          const std::set<std::string>& versions);
 

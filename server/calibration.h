@@ -6,7 +6,9 @@
 
 namespace blindfetch {
 
-// The first device stands for all. If it fails here, its first pass deals with that.
+// Measures the first device, or reads its cached calibration, and scales the scan times by the
+// number of devices. If that fails, returns the reference calibration, and leaves the first scan to
+// deal with a failed device.
 inline Calibration server_calibration(Batcher& batcher, const ServeOptions& options) {
   const DeviceInfo info = batcher.device_info();
   const uint64_t own = batcher.gpu_budget();

@@ -52,7 +52,7 @@ class CatalogStream final : public CatalogReactor {
 
   StreamContext stream_context_;
   ByteSource catalog_;
-  std::shared_ptr<CatalogStream> self_;  // gRPC's share; the writing thread holds the other
+  std::shared_ptr<CatalogStream> self_;  // gRPC's reference; the writing thread holds the other
   v1::CatalogResponse response_;
   std::promise<bool> written_;
 };

@@ -10,7 +10,7 @@ namespace blindfetch {
 
 using CatalogReactor = grpc::ServerWriteReactor<v1::CatalogResponse>;
 
-// The stream frees itself when it is done.
+// Starts sending `catalog` to the client. The returned reactor frees itself when the call is done.
 CatalogReactor* start_catalog_stream(StreamContext stream_context, ByteSource catalog);
 
 }  // namespace blindfetch

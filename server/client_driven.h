@@ -7,11 +7,13 @@
 
 namespace blindfetch {
 
-// Safe from several threads.
+// Opens such streams, and limits the memory that they hold together. It is safe to use from several
+// threads.
 class ClientDriven {
  public:
-  // Fails with kStale past the description's limits, and with QueueFull while other such streams
-  // hold the memory that it allows.
+  // Returns a session for the parameters in `offer`. Throws kInput if they are weak or do not fit
+  // the database, kStale if they are past the description's limits, and QueueFull while other such
+  // streams hold the memory that it allows.
   std::unique_ptr<Session> open(ServerContext context, const v1::Database& description,
                                 const v1::Offer& offer, const Calibration& calibration) const;
 

@@ -122,8 +122,8 @@ void DatabaseLoader::publish_all(DatabaseRegistry& registry, Leader* leader) {
   log_placement(registry.placement());
 }
 
-void DatabaseLoader::prepare_share(Batcher& batcher, const std::string& name,
-                                   const std::string& version) {
+void DatabaseLoader::prepare_on_follower(Batcher& batcher, const std::string& name,
+                                         const std::string& version) {
   const auto served =
       std::ranges::find_if(served_, [&](const Served& one) { return one.source.name() == name; });
   if (served == served_.end()) {

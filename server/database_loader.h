@@ -1,4 +1,4 @@
-// Publishes a server's sources, and then each new version of them while the old one serves.
+// Loading the paths that a server was given, at the start and when they change.
 #pragma once
 
 #include <condition_variable>
@@ -12,19 +12,25 @@ namespace blindfetch {
 
 class Leader;
 
+// Publishes each Source in a registry, and prepares each new version while the old one serves.
 class DatabaseLoader {
  public:
-  // Checks the paths and the options, without any long work.
+  // Checks the paths and the options, without any long work. Throws kInput if they are wrong.
   explicit DatabaseLoader(const ServeOptions& options);
 
-  // Fails if any source does. With a leader, the other ranks prepare every version too.
+  // Loads and publishes every source, and throws if any fails. If `leader` is not null, the other
+  // ranks prepare these versions and all later ones too.
   void publish_all(DatabaseRegistry& registry, Leader* leader);
-  // What one of those does, on its own batcher.
-  void prepare_share(Batcher& batcher, const std::string& name, const std::string& version);
 
-  // Replaces what changes, until `stop`. A failure is logged, and leaves the old version serving.
+  // Prepares the stripes of a rank other than 0 on its batcher. Throws kInput if this rank has no
+  // such database, or has another version of it.
+  void prepare_on_follower(Batcher& batcher, const std::string& name, const std::string& version);
+
+  // Publishes database files again as they change, until `stop` is requested. A failure is logged,
+  // and leaves the old version serving.
   void watch(DatabaseRegistry& registry, const std::stop_token& stop);
-  // Has `watch` load every source again, changed or not.
+
+  // Makes `watch` load every source again, changed or not. Any thread may call it.
   void request_reload();
 
  private:
@@ -34,7 +40,7 @@ class DatabaseLoader {
     v1::Manifest manifest;  // of the version that is served
   };
 
-  // Returns what logs it.
+  // Returns a function that logs the publication.
   std::function<void()> publish(DatabaseRegistry& registry, Served& served,
                                 const std::shared_ptr<const Database>& database);
   void replace(DatabaseRegistry& registry, Served& served, bool changed);

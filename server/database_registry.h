@@ -13,48 +13,66 @@
 
 namespace blindfetch {
 
-// Safe from several threads.
+// Holds the current version of each database, and opens streams on it. It is safe to use from
+// several threads. A function that looks a database up by name throws kNotFound if there is none.
 class DatabaseRegistry {
  public:
+  // `batcher` must outlive the registry. `grace` is how long streams may go on using a version
+  // after it is replaced.
   explicit DatabaseRegistry(Batcher& batcher,
                             std::chrono::milliseconds grace = std::chrono::seconds(60))
       : batcher_(batcher), grace_(grace) {}
 
-  // Before it serves.
+  // Sets the speeds that the server reports to clients. Call it before serving.
   void set_calibration(const Calibration& calibration) { calibration_ = calibration; }
 
-  // Prepares a database for each scheme and then offers it, in place of any other of that name.
-  // Streams that are open finish on the version that they have, if they can within `grace`.
-  // Nothing is cached without a folder. Returns the schemes' names.
+  // Prepares a database for each scheme that `policy` chooses, and then offers it in place of any
+  // other of that name. Streams that are open finish on the version that they have, if they can
+  // within `grace`. Nothing is cached without a folder. Returns the schemes' names. If it throws,
+  // the earlier version stays.
   std::vector<std::string> publish(const std::string& name,
                                    const std::shared_ptr<const Database>& database,
                                    const OfferPolicy& policy,
                                    const std::filesystem::path& cache_folder = {});
 
+  // Answers a Describe call with the server's device and the databases that `request` selects.
   v1::DescribeResponse describe(const v1::DescribeRequest& request = {}) const;
-  // Of each offer that has one.
+  // The state of one offer's pool of precomputed shares.
   struct NamedPool : PoolStatus {
     std::string database;
     std::string scheme;
   };
+
+  // Returns the pool of each offer that has one, leaving out those of partitions.
   std::vector<NamedPool> pools() const;
+
+  // A database that is on offer, and when it was published.
   struct Status {
     std::string name;
     std::shared_ptr<const Database> database;
     std::chrono::system_clock::time_point published;
   };
+
+  // Returns the status of every database, in the order of their names.
   std::vector<Status> statuses() const;
 
-  // A stream's answer met damage, which may be in another rank's copy of the file. Its database
-  // counts as damaged until it is published again.
+  // Records that the stream opened by `open` met damage, which may be in another rank's copy of the
+  // file. If that version is still offered, it counts as damaged until it is published again.
   void note_damage(const v1::Open& open) const;
-  // Also true while a read of this rank's own copy fails.
+
+  // Returns whether damage was recorded, or a read of this rank's own copy still fails.
   bool is_damaged(const std::string& name) const;
 
+  // These return the batcher, and where its tiles are kept.
   const Batcher& batcher() const { return batcher_; }
   Placement placement() const { return batcher_.placement(); }
+
+  // Returns the server's side of a Fetch stream. Throws kStale if the version or the scheme is not
+  // on offer, and what the scheme or ClientDriven::open throws for the parameters.
   std::unique_ptr<ServerStream> open(const v1::Open& request) const;
-  // It keeps its database alive.
+
+  // Returns a reader of the catalog, which keeps its database alive. Throws kStale if the version
+  // is not on offer.
   ByteSource catalog(const v1::CatalogRequest& request) const;
 
  private:

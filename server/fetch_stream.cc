@@ -1,4 +1,4 @@
-// gRPC's threads take requests in and queue their work, so a window of queries shares a pass. The
+// gRPC's threads take requests in and queue their work, so a window of queries shares a scan. The
 // stream's own thread waits for the answers and writes them, so a slow client holds up only itself.
 #include "server/fetch_stream.h"
 
@@ -115,8 +115,8 @@ class FetchStream final : public FetchReactor {
     StartRead(&request_);
   }
 
-  // False if the version expires or patience runs out. Headway in the requests renews that, since a
-  // client sends a window before it reads.
+  // Waits until `done()`. Returns false if the version expires or the idle limit passes first.
+  // Progress in the requests restarts that limit, since a client sends a window before it reads.
   template <class Done>
   bool wait_on_client(Lock& lock, Done done) {
     using Clock = std::chrono::steady_clock;
@@ -147,7 +147,7 @@ class FetchStream final : public FetchReactor {
         end_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the stream was idle for too long"});
       }
     }
-    // Withdraws queries that still wait for a pass, and forgets the client, before the server
+    // Withdraws queries that still wait for a scan, and forgets the client, before the server
     // can count this call as over.
     outgoing_.clear();
     server_stream_.reset();
@@ -192,7 +192,7 @@ class FetchStream final : public FetchReactor {
   StreamContext stream_context_;
   const DatabaseRegistry& registry_;
   std::chrono::milliseconds patience_;
-  std::shared_ptr<FetchStream> self_;  // gRPC's share; the writing thread holds the other
+  std::shared_ptr<FetchStream> self_;  // gRPC's reference; the writing thread holds the other
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -10,7 +10,8 @@ namespace blindfetch {
 
 using FetchReactor = grpc::ServerBidiReactor<v1::FetchRequest, v1::FetchResponse>;
 
-// The stream frees itself when it is done.
+// Starts reading the client's requests and answering them from `registry`. The returned reactor
+// frees itself when the call is done.
 FetchReactor* start_fetch_stream(StreamContext stream_context, const DatabaseRegistry& registry);
 
 }  // namespace blindfetch

@@ -10,33 +10,40 @@
 
 namespace blindfetch {
 
-// Paths of PEM files.
+// The paths of a server's TLS files, which are in PEM.
 struct ServerTls {
   std::string certificate;  // with its chain; empty for no TLS
   std::string key;
   std::string client_authorities;  // with these, every client needs a certificate
 };
 
+// How a GrpcServer limits and secures its connections.
 struct ServiceOptions {
   ServiceLimits limits;
   ServerTls tls;
 };
 
+// Serves a registry's databases over gRPC.
 class GrpcServer {
  public:
-  // Takes the port at once, so that a clash shows before any long work, and answers UNAVAILABLE
-  // until `start_serving`.
+  // Binds the port at once, so that a clash shows before any long work, and answers UNAVAILABLE
+  // until `start_serving`. Throws kUnavailable if it cannot listen, and kInput for bad TLS files.
   GrpcServer(const Address& address, const DatabaseRegistry& registry,
              const ServiceOptions& options = {});
   // Takes no new calls, and gives open streams 25 s to finish, counted from any `drain`.
   ~GrpcServer();
 
-  // With the real port, where 0 was asked for.
+  // Returns the address, with the real port if 0 was asked for.
   const Address& address() const;
-  // Returns the same of theirs.
+
+  // Serves /metrics at `address`, and returns it with the real port. Throws as Metrics::expose
+  // does.
   Address expose_metrics(const Address& address);
-  // From now on, every call of the look-up service needs one of these.
+
+  // Requires one of `tokens` of every later call to the look-up service.
   void set_tokens(const std::vector<std::string>& tokens);
+
+  // Starts taking look-ups, and makes health say SERVING.
   void start_serving();
 
   // Call it about once a second. It takes up renewed TLS files, and has health say NOT_SERVING

@@ -1,4 +1,4 @@
-// Writes lines to a descriptor whose reader may stall, without holding up whoever has a line.
+// Output that a stalled reader cannot block.
 #pragma once
 
 #include <memory>
@@ -6,13 +6,15 @@
 
 namespace blindfetch {
 
-// Safe from several threads.
+// Writes lines to a descriptor on a background thread. It is safe to use from several threads.
 class LineWriter {
  public:
+  // Writes to `descriptor`, which it never closes.
   explicit LineWriter(int descriptor);
 
-  // Returns once the line is written, or after a moment if the reader is behind. It then waits in a
-  // queue of 1 MiB. False if that was full, and the line is dropped.
+  // Queues `line`, which includes its line end, and waits up to half a second for it to be written.
+  // It does not wait while the reader is behind. Returns false, and drops the line, if 1 MiB is
+  // already queued.
   bool write(std::string_view line);
 
  private:

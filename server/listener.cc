@@ -47,7 +47,7 @@ bool listen_at(const File& socket, const addrinfo& where, uint16_t& port) {
   return listens;
 }
 
-// Zero once it is closed.
+// Returns a socket's inode, or zero if the descriptor is closed or no longer a socket.
 uint64_t inode_of(int descriptor) {
   struct stat status{};
   return fstatat(descriptor, "", &status, AT_EMPTY_PATH) == 0 && S_ISSOCK(status.st_mode)
@@ -133,7 +133,7 @@ void Listener::accept_from(const File& socket) {
   take_(socket.descriptor(), connection);
 }
 
-// Counting takes a system call for each, so under a flood it has a tenth of the time.
+// Counting takes a system call for each connection, so under a flood it gets a tenth of the time.
 bool Listener::has_room() {
   using Clock = std::chrono::steady_clock;
   if (const auto now = Clock::now();

@@ -1,5 +1,4 @@
-// Takes TCP connections on a port, up to a limit. gRPC's own listener has none, and stops for good
-// once the process has run out of descriptors.
+// The server's listening sockets.
 #pragma once
 
 #include <functional>
@@ -13,20 +12,27 @@
 
 namespace blindfetch {
 
+// Accepts TCP connections on a port, up to a limit. gRPC's own listener has no limit, and stops for
+// good once the process has run out of descriptors.
 class Listener {
  public:
-  // Takes the port on every address of the host. Connections wait until `start`.
+  // Binds the port on every address that the host name has, or throws kUnavailable. Connections
+  // wait until `start`. `most_connections` is lowered to fit the limit on descriptors.
   Listener(Address address, size_t most_connections);
   ~Listener() { stop(); }
 
-  // With the real port, where 0 was asked for.
+  // Returns the address, with the real port if 0 was asked for.
   const Address& address() const { return address_; }
 
-  // On a thread of its own. `take` owns the connection, and `refused` follows one that was closed.
+  // Starts accepting on a thread of its own. `take` is given each connection's descriptor, and owns
+  // it. `refused` is called after a connection is closed for being past the limit.
   void start(std::function<void(int listening, int connection)> take,
              std::function<void()> refused);
-  // Gives up the port.
+
+  // Stops accepting and releases the port. Open connections stay open.
   void stop();
+
+  // Returns how many accepted connections are still open.
   size_t open_connections();
 
  private:
@@ -41,8 +47,8 @@ class Listener {
   std::function<void()> refused_;
 
   std::mutex mutex_;  // guards the next two
-  // By descriptor, the inode that it had. Nobody says when a connection closes, but then the two
-  // no longer go together.
+  // The inode of each connection, by descriptor. gRPC does not report a close, but the descriptor
+  // then stops having that inode.
   std::map<int, uint64_t> connections_;
   std::chrono::steady_clock::time_point next_count_;
 

@@ -5,16 +5,22 @@
 
 namespace blindfetch {
 
-// Checks the addresses and reads the files, so that a slip shows before any long work.
+// The addresses, TLS files and tokens of a server, checked before any long work.
 class ListenerConfig {
  public:
+  // Parses the addresses and reads the files. Throws kInput if one is wrong, or if other machines
+  // would be served without encryption unasked. `options` must outlive this object.
   explicit ListenerConfig(const ServeOptions& options);
 
-  // Takes the ports.
+  // Binds the service's port and any for metrics, and returns a server that is not yet serving.
+  // Call it only once.
   std::unique_ptr<GrpcServer> listen(const DatabaseRegistry& registry);
-  // Once the server has started well.
+
+  // Logs the metrics' address, and warns of an out-of-date certificate. Call it after a good start.
   void log() const;
-  // Only the good tokens that the file now holds stay in force, since any other may be revoked.
+
+  // Reads the token file again, and logs any fault. Only the valid tokens that it holds stay in
+  // force, since any other may have been revoked.
   void reload_tokens(GrpcServer& server) const;
 
  private:

@@ -46,15 +46,15 @@ void read_batches(Registry& now, const Batcher& batcher) {
   constexpr size_t kBuckets = 11;
   std::vector<double> bounds(kBuckets);
   for (size_t i = 0; i < kBuckets; ++i) bounds[i] = static_cast<double>(size_t{1} << i);
-  std::vector<double> laps(kBuckets + 1);
+  std::vector<double> cycles(kBuckets + 1);
   double sum = 0;
   for (const auto& [size, count] : batcher.batch_sizes()) {
-    laps[std::min<size_t>(std::bit_width(size - 1), kBuckets)] += static_cast<double>(count);
+    cycles[std::min<size_t>(std::bit_width(size - 1), kBuckets)] += static_cast<double>(count);
     sum += static_cast<double>(size * count);
   }
   family(now, prometheus::BuildHistogram(), "batch_size", "Queries that shared a lap of a pass")
       .Add({}, bounds)
-      .ObserveMultiple(laps, sum);
+      .ObserveMultiple(cycles, sum);
 }
 
 void read_host(Registry& now, const Batcher& batcher) {

@@ -10,8 +10,10 @@
 
 namespace blindfetch {
 
+// Admits each call, answers it from the registry, and counts it in the metrics.
 class PirService final : public v1::Pir::CallbackService {
  public:
+  // Copies `limits`. The other arguments must outlive the service.
   PirService(const DatabaseRegistry& registry, const ServiceLimits& limits,
              AdmissionController& admission, Metrics& metrics)
       : registry_(registry), limits_(limits), admission_(admission), metrics_(metrics) {}
@@ -26,9 +28,10 @@ class PirService final : public v1::Pir::CallbackService {
                           const v1::CatalogRequest* request) override;
   FetchReactor* Fetch(grpc::CallbackServerContext* context) override;
 
-  // Until then, every call is UNAVAILABLE.
+  // Until this is set, every call is UNAVAILABLE.
   std::atomic<bool> prepared = false;
-  // From then on Describe is, so look-ups that have begun go on and no other begins.
+  // Once this is set, Describe is UNAVAILABLE, so look-ups that have begun go on and no other
+  // begins.
   std::atomic<bool> stopping = false;
   // When a look-up last made a call, whether or not it was taken.
   mutable std::atomic<std::chrono::steady_clock::time_point> last_call;

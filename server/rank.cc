@@ -45,7 +45,7 @@ void follow(Ranks& ranks, const ServeOptions& options, DatabaseLoader& loader, H
   follower.follow(
       batcher,
       [&](const std::string& name, const std::string& version) {
-        loader.prepare_share(batcher, name, version);
+        loader.prepare_on_follower(batcher, name, version);
       },
       [] { std::_Exit(0); });  // a build cannot be interrupted, and leaves only nameless files
 }

@@ -6,13 +6,14 @@
 
 namespace blindfetch {
 
-// Shares the machine among its ranks, and refuses what several cannot do.
+// Gives this rank its GPU and its part of the machine's threads. Throws kInput for options that
+// several ranks cannot serve with.
 void fit_to_rank(ServeOptions& options, const RankPlace& place);
 
-// It ends the process, upon which mpirun ends the rest.
+// Returns a watchdog that logs a lost rank and ends the process, upon which mpirun ends the rest.
 Watchdog fatal_watchdog();
 
-// All that a rank other than 0 does. It ends the process when rank 0 has finished.
+// Runs a rank other than 0, and ends the process when rank 0 has finished.
 void follow(Ranks& ranks, const ServeOptions& options, DatabaseLoader& loader, HostEvents events);
 
 }  // namespace blindfetch

@@ -13,9 +13,12 @@
 
 namespace blindfetch {
 
+// The parsed options. docs/using/cli.md describes the flags that set them.
 struct ServeOptions {
-  // Refuses options that do not go together.
+  // Returns the policy that chooses each database's schemes. Throws kInput for options that do not
+  // go together.
   OfferPolicy policy() const;
+
   std::vector<std::string> paths;  // databases, or inputs to build
   std::string listen = kDefaultAddress;
   bool listen_when_ready = false;

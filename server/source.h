@@ -8,24 +8,31 @@
 
 namespace blindfetch {
 
+// A path given to `serve`: either a database file, or an input from which one is built.
 class Source {
  public:
-  // Opens the path at once, so that a slip shows before any long work.
+  // Opens the path at once, so that a mistake throws before any long work.
   Source(const std::string& path, const BuildOptions& options);
 
+  // Returns the name by which clients ask for the database.
   const std::string& name() const { return name_; }
-  // Whether it is a database file, and not an input to build.
+
+  // Returns whether the path is a database file, and not an input to build.
   bool is_built() const { return built_; }
+
+  // These return what the constructor was given.
   const std::filesystem::path& path() const { return path_; }
   const BuildOptions& options() const { return options_; }
-  // Standard input and pipes can be read only once.
+
+  // Returns false for standard input and pipes, which can be read only once.
   bool can_reload() const;
 
-  // What the path holds now, built if it must be.
+  // Returns the database that the path holds now. An input is built into a temporary file, and the
+  // build's warnings go to `notices`. Throws if the path cannot be read or built.
   std::shared_ptr<const Database> load(std::ostream& notices);
 
-  // Whether a database file has changed since `load`, and then stayed the same since the last call.
-  // Never for an input, since a half-written one looks whole.
+  // Returns whether a database file has changed since `load`, and then stayed the same since the
+  // last call. It is always false for an input, since a half-written one looks whole.
   bool has_changed();
 
  private:

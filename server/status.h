@@ -5,8 +5,9 @@
 
 namespace blindfetch {
 
-// Call it while handling an exception. A client's own mistakes are sent back and never logged; the
-// server's failures are logged, and their details, such as paths, are not sent.
+// Returns the status for the exception that is being handled, so call it only in a catch block. A
+// client's own mistakes are sent back and never logged; the server's failures are logged, and their
+// details, such as paths, are not sent.
 grpc::Status current_exception_status();
 
 }  // namespace blindfetch

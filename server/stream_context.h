@@ -9,11 +9,12 @@
 
 namespace blindfetch {
 
+// A stream's gRPC call, and the parts of the service that it uses, which outlive it.
 struct StreamContext {
   grpc::CallbackServerContext& context;
   const ServiceLimits& limits;
   Metrics& metrics;
-  Reservation place;  // among the open streams, to be dropped before the stream finishes
+  Reservation place;  // counts the stream as open; drop it before finishing the call
 };
 
 }  // namespace blindfetch

@@ -1,4 +1,4 @@
-// A server's certificate, key and authorities, as their files last held a set that works.
+// TLS credentials that can be renewed while the server runs.
 #pragma once
 
 #include <grpcpp/security/server_credentials.h>
@@ -10,12 +10,13 @@
 
 namespace blindfetch {
 
+// Holds the last usable certificate, key and client authorities that the files have had.
 class TlsFiles {
  public:
-  // Fails with kInput unless they can be used.
+  // Reads the files, and throws kInput unless they can be used.
   explicit TlsFiles(const ServerTls& paths);
 
-  // Each new connection gets the set that is in force.
+  // Returns credentials that give each new connection the set that is then in force.
   std::shared_ptr<grpc::ServerCredentials> credentials() const;
 
   // Reads the files again, and logs what has changed. A pair that is half written, does not match

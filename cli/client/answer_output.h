@@ -8,19 +8,25 @@
 
 namespace blindfetch {
 
-// A server can choose how long one key's answer is, and so whether it fits the disk. So a failure
-// after the look-up is kVerification, which invites no retry.
+// Buffers and writes the answers. A server can choose how long one key's answer is, and so whether
+// it fits the disk. A write that fails after the look-up therefore throws kVerification, which
+// invites no retry.
 class AnswerOutput {
  public:
-  // No path, or "-", is standard output.
+  // Opens `path`, or standard output for no path or "-". Throws if it cannot be written or
+  // replaced.
   explicit AnswerOutput(const std::optional<std::string>& path);
 
+  // Returns whether the answers go to standard output, and that is a terminal.
   bool is_terminal() const;
-  // Empty for standard output.
+
+  // Returns the file's folder, or an empty path for standard output.
   std::filesystem::path folder() const { return file_ ? file_->folder() : ""; }
 
+  // Appends `text` to the output.
   void write(std::string_view text);
-  // A file is put in place only if it `is_whole`.
+
+  // Writes what is buffered. A file is put in place only if `is_whole` is true.
   void finish(bool is_whole);
 
  private:

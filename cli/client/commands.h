@@ -11,6 +11,7 @@
 
 namespace blindfetch {
 
+// The parsed arguments of every command that talks to a server.
 struct Arguments {
   std::vector<std::string> servers{kDefaultAddress};
   ConnectionOptions connection;
@@ -23,17 +24,26 @@ struct Arguments {
   std::optional<std::string> output;
   std::vector<std::string> input_paths;  // of tokens and options, which the output must not replace
 
-  // A tree head: the first two, or the paths of the last two.
+  // The tree head for `proof`: either `root` and `tree_size`, or the paths of the other two.
   std::optional<std::string> root;
   std::optional<std::string> tree_size;
   std::optional<std::string> signed_head;
   std::optional<std::string> log_key;
 };
 
+// Looks the keys up, and prints their answers.
 int get_command(Arguments arguments);
+
+// Fetches a log's inclusion proofs, verifies them against the tree head, and prints them.
 int proof_command(Arguments arguments);
+
+// Reads passwords from the user, and prints how often each was breached.
 int password_command(Arguments arguments);
+
+// Prints the public catalog of a database of files.
 int list_command(const Arguments& arguments);
+
+// Prints each server's databases, and what a look-up would cost under each scheme.
 int info_command(const Arguments& arguments);
 
 }  // namespace blindfetch

@@ -7,6 +7,7 @@
 
 namespace blindfetch {
 
+// Adds the Connection group to `command`. Parsing writes to `arguments`, which must outlive it.
 void add_connection_flags(CLI::App& command, Arguments& arguments);
 
 }  // namespace blindfetch

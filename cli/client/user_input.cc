@@ -19,7 +19,7 @@ namespace {
 
 termios usual_terminal;
 
-// Or an interrupted prompt would leave the shell without its echo.
+// Without this, an interrupted prompt would leave the shell without its echo.
 void restore_and_raise(int number) {
   tcsetattr(STDIN_FILENO, TCSANOW, &usual_terminal);
   std::ignore = std::signal(number, SIG_DFL);

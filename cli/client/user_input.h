@@ -9,14 +9,16 @@
 
 namespace blindfetch {
 
+// The encoding of text that has no byte-order mark, as iconv names it. It is UTF-8 by default.
 using Encoding = std::optional<std::string>;
 
-// Both refuse over a million lines, or over 64 MiB.
+// Both functions throw kInput for over a million lines, or over 64 MiB.
 
-// One key a line. Blank lines are passed over.
+// Appends each line of the file that is not blank to `keys`. The path "-" is standard input.
 void read_keys(const std::string& path, const Encoding& encoding, std::vector<std::string>& keys);
 
-// One from a prompt that does not echo, or else each line of standard input that is not empty.
+// Returns one password from a prompt that does not echo, if standard input is a terminal. Otherwise
+// returns each of its lines that is not empty.
 std::vector<std::string> read_passwords(const Encoding& encoding);
 
 }  // namespace blindfetch

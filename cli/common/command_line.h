@@ -7,8 +7,9 @@
 
 namespace blindfetch {
 
-// Returns false if the arguments asked for help, which has been printed. The parser's types are
-// parameters, so that this folder needs no library.
+// Parses the arguments, and throws kInput for a usage error. Returns false if they asked for help
+// or the version, which has been printed. The parser's types are parameters, so that this header
+// needs no library.
 template <class ParseError, class App>
 bool parse_command_line(App& app, int argc, char** argv) {
   try {

@@ -16,13 +16,14 @@
 namespace blindfetch {
 namespace config {
 
-// Groups of options are commands with no name.
+// Returns the subcommands of `app`, without the groups of options, which are commands with no name.
 template <class App>
 std::vector<App*> commands_of(App& app) {
   return app.get_subcommands([](App* command) { return !command->get_name().empty(); });
 }
 
-// By its long name, or for an argument, by its name in the usage line.
+// Returns the option with this long name, or the argument with this name in the usage line, or
+// null.
 template <class App>
 auto* find_option(App& command, const std::string& name) {
   auto* option = command.get_option_no_throw("--" + name);
@@ -30,6 +31,7 @@ auto* find_option(App& command, const std::string& name) {
   return option;
 }
 
+// Returns whether `app` or any command under it has an option of this name.
 template <class App>
 bool any_command_takes(App& app, const std::string& name) {
   return find_option(app, name) != nullptr ||
@@ -37,7 +39,7 @@ bool any_command_takes(App& app, const std::string& name) {
                              [&](App* command) { return any_command_takes(*command, name); });
 }
 
-// The command that a section is for.
+// Returns the command that a section of the file is for. Throws kInput if there is none.
 template <class App>
 App& command_of(App& program, const std::vector<std::string>& section) {
   App* command = &program;
@@ -50,6 +52,7 @@ App& command_of(App& program, const std::vector<std::string>& section) {
   return *command;
 }
 
+// Sets an option as if the command line had given `values`. A flag takes true or false.
 template <class Option>
 void give(Option& option, const std::vector<std::string>& values) {
   if (values.empty()) fail(ErrorKind::kInput, option.get_name(), " has no value");
@@ -63,6 +66,8 @@ void give(Option& option, const std::vector<std::string>& values) {
   option.run_callback();
 }
 
+// Sets the options of `command` that are still unset from the file's `text`. Throws kInput for a
+// name that is unknown or repeated, in any section.
 template <class App>
 void apply(App& program, App& command, const std::string& text) {
   std::istringstream input(text);
@@ -91,7 +96,7 @@ void apply(App& program, App& command, const std::string& text) {
 
 }  // namespace config
 
-// The file that --config named, if any, once the program's arguments are parsed.
+// Returns the file that --config named, if any. Call it once the arguments are parsed.
 template <class App>
 std::optional<std::string> config_path(const App& program) {
   const App* command = &program;
@@ -100,7 +105,7 @@ std::optional<std::string> config_path(const App& program) {
   return paths.empty() ? std::nullopt : std::optional(paths[0]);
 }
 
-// To each of a program's commands, once they have all their other options.
+// Adds --config to each of a program's commands. Call it once they have all their other options.
 template <class App>
 void add_config_flags(App& program, App* within = nullptr) {
   for (App* command : config::commands_of(within != nullptr ? *within : program)) {

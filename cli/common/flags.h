@@ -1,4 +1,5 @@
-// Kinds of option that several programs have. The parser's type is a parameter, so that this folder
+// Kinds of option that several programs have. Each function adds an option to `command`, and
+// parsing throws kInput for a bad value. The parser's type is a parameter, so that this header
 // needs no library.
 #pragma once
 
@@ -14,7 +15,8 @@
 
 namespace blindfetch {
 
-// An empty one, as from a variable that is not set, must not turn a protection off.
+// Adds an option that names a file. It refuses an empty path, as from a variable that is not set,
+// since that must not turn a protection off.
 template <class App>
 auto* add_path(App& command, const std::string& name, std::string& path, const std::string& help) {
   return command.add_option(name, path, help)
@@ -24,6 +26,7 @@ auto* add_path(App& command, const std::string& name, std::string& path, const s
       });
 }
 
+// Adds --encoding, for text input.
 template <class App>
 void add_encoding(App& command, std::optional<std::string>& encoding) {
   command
@@ -32,6 +35,7 @@ void add_encoding(App& command, std::optional<std::string>& encoding) {
       ->type_name("NAME");
 }
 
+// Adds an option that takes a number from `least` to `most`, and passes it to `set`.
 template <class App>
 auto* add_number(App& command, const std::string& name, double least, double most,
                  const std::function<void(double)>& set, const std::string& help) {
@@ -49,6 +53,7 @@ auto* add_number(App& command, const std::string& name, double least, double mos
       });
 }
 
+// Adds an option that takes a size such as 4GiB, of at least `least` bytes, and passes it to `set`.
 template <class App>
 auto* add_size_function(App& command, const std::string& name,
                         const std::function<void(uint64_t)>& set, const std::string& help,
@@ -61,13 +66,14 @@ auto* add_size_function(App& command, const std::string& name,
       });
 }
 
-// `Size` is uint64_t, or an optional one.
+// Adds an option that stores a size in `size`, which is a uint64_t or an optional one.
 template <class App, class Size>
 auto* add_size(App& command, const std::string& name, Size& size, const std::string& help,
                uint64_t least = 0) {
   return add_size_function(command, name, [&size](uint64_t bytes) { size = bytes; }, help, least);
 }
 
+// Adds an option that takes from `least` seconds to a day, and stores it to the millisecond.
 template <class App, class Duration>
 auto* add_seconds(App& command, const std::string& name, double least, Duration& duration,
                   const std::string& help) {

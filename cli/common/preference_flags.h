@@ -7,7 +7,8 @@
 
 namespace blindfetch {
 
-// `otherwise` says what stands for a rate that is not given.
+// Adds --up, --down and --optimize. `otherwise` ends the help of the first two, and says what is
+// used for a rate that is not given.
 inline void add_preference_flags(CLI::App& command, Preferences& preferences,
                                  const std::string& otherwise) {
   const auto add_rate = [&](const std::string& flag, std::optional<double>& rate,

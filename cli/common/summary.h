@@ -8,34 +8,37 @@
 
 namespace blindfetch {
 
-// One scheme's, for one look-up.
+// One scheme's entry in a summary, with the costs of a single look-up.
 struct Line {
   std::string scheme;
   std::optional<Candidate> candidate;
-  std::string refusal;  // why there is none
+  std::string refusal;  // why there is no candidate
   bool is_offered = true;
 };
 
-// Among `parties`, or the fewest that the scheme works with.
+// Returns the line for an offer, or for its refusal. A scheme of several servers is costed for
+// `parties` of them, or for the fewest that it works with if that is more.
 Line weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties);
 
+// What `info`, `inspect` and `plan` print about one database.
 struct Summary {
-  // With a line for each offer.
+  // Returns a summary with a line for each of the database's offers.
   static Summary of(const v1::Database& database);
 
+  // These return the summary as a JSON object, and as lines that are safe on a terminal.
   nlohmann::ordered_json json() const;
   std::string text() const;
 
   v1::Database database;
   std::vector<Line> lines;
-  // With it, each line has its times, memory and trust, and the choice is marked: among the offers
-  // of one server, where there are any.
+  // If this is set, each line also shows its times, memory and privacy assumption, and the best is
+  // marked. That is chosen among the single-server offers, if there are any.
   std::optional<CostModel> cost_model;
-  bool link_is_given = true;
-  std::string named_scheme;  // as a client's --scheme
+  bool link_is_given = true;  // false if the link's rates were measured
+  std::string named_scheme;   // as a client's --scheme
 };
 
-// One line that is safe on a terminal.
+// Returns `value` as one line of JSON that is safe on a terminal.
 std::string json_line(const nlohmann::ordered_json& value);
 
 }  // namespace blindfetch

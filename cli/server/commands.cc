@@ -20,8 +20,8 @@
 namespace blindfetch {
 namespace {
 
-// As a server would describe it, with every scheme that can serve it, among two parties where it
-// takes several.
+// Describes a database as a server would, with every scheme that can serve it. A scheme of several
+// parties is given two.
 Summary describe(const std::string& path, const v1::Manifest& manifest) {
   open_layout(manifest);
   v1::Database description;
@@ -56,7 +56,7 @@ File open_locked(const std::string& path) {
   }
 }
 
-// Nothing where the file is empty, or so damaged that building it again is the cure.
+// Returns nothing under --force, or if the file is empty or so damaged that it must be built again.
 std::optional<v1::Manifest> manifest_at(const std::string& path, const BuildOptions& options) {
   File file = File::open(path);
   if (file.size() == 0 || options.force) return std::nullopt;
@@ -93,9 +93,9 @@ void build_command(const std::string& input, const std::string& output,
   const v1::Manifest manifest =
       build_database(std::move(source), options, {database.file(), database.folder()}, std::cerr);
   require_records(manifest, input_name, options);
-  std::optional<File> turn;
+  std::optional<File> locked;
   if (std::error_code ignored; std::filesystem::exists(output, ignored)) {
-    turn = open_locked(output);
+    locked = open_locked(output);
     require_replaceable(output, FileKind::kDatabase);
     if (const auto earlier = manifest_at(output, options)) {
       require_like(*earlier, manifest, output, options);

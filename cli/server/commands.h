@@ -1,4 +1,4 @@
-// The commands of `blindfetch-server`, once their arguments are parsed.
+// The commands of `blindfetch-server`, once their arguments are parsed. Each throws if it fails.
 #pragma once
 
 #include <string>
@@ -8,17 +8,24 @@
 
 namespace blindfetch {
 
+// Builds a database from `input`, puts it at `output` once it is whole, and prints its summary.
 void build_command(const std::string& input, const std::string& output,
                    const BuildOptions& options);
+
+// Replaces the table at `path` with a version that has `changes`, and prints its summary.
 void update_command(const std::string& path, const Changes& changes, const BuildOptions& options);
+
+// Prints a database's shape, and the traffic of a look-up under each scheme.
 void inspect_command(const std::string& path, bool json);
+
+// Checks every byte of a database, and throws kVerification on damage.
 void verify_command(const std::string& path);
 
-// What every scheme would take for the first path, and what `serve` would offer.
+// Prints what every scheme would cost for the first path, and what `serve` would offer.
 void plan_command(const ServeOptions& options, bool json);
 
-// Reloads on SIGHUP, and returns on SIGINT or SIGTERM once open streams have finished. Under
-// mpirun, rank 0 does so, and the others return when it does.
+// Serves the paths. It reloads on SIGHUP, and returns on SIGINT or SIGTERM once open streams have
+// finished. Under mpirun, rank 0 does so, and the others exit when it does.
 void serve_command(ServeOptions options);
 
 }  // namespace blindfetch

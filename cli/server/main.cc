@@ -97,7 +97,7 @@ void set_party(std::string_view text, SchemeOptions& options) {
   options.parties = static_cast<uint32_t>(parties);
 }
 
-// What `plan` takes too.
+// Adds the options that `serve` and `plan` share.
 void add_offer_options(CLI::App& command, ServeOptions& options,
                        std::optional<std::string>& party) {
   command

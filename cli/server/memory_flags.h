@@ -8,6 +8,7 @@
 
 namespace blindfetch {
 
+// Adds --memory and --gpu-memory, which write to `limits`.
 inline void add_memory_flags(CLI::App& command, HostLimits& limits) {
   constexpr uint64_t kLeast = 16 * kMiB;
   add_size(command, "--memory", limits.memory,

@@ -71,7 +71,7 @@ bool await_signal() {
   return sem_clockwait(&signalled, CLOCK_MONOTONIC, &limit) == 0;
 }
 
-// What a lone server does, or rank 0.
+// Runs a lone server, or rank 0 of several.
 void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
   ListenerConfig listener_config(options);
 

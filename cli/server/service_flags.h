@@ -7,6 +7,7 @@
 
 namespace blindfetch {
 
+// Adds the Access, Limits and Monitoring groups, which write to `options`.
 void add_service_flags(CLI::App& serve, ServeOptions& options);
 
 }  // namespace blindfetch

@@ -9,17 +9,21 @@
 
 namespace blindfetch {
 
-// It holds no more buffers than have been in use at once.
+// Reuses buffers to avoid allocating them. It holds no more than have been in use at once.
 class BufferPool {
  public:
   using Allocate = std::function<Allocation(size_t bytes)>;
 
+  // The pool calls `allocate` whenever it needs a new buffer.
   explicit BufferPool(Allocate allocate) : allocate_(std::move(allocate)) {}
 
-  // Dropping it gives it back.
+  // Returns a buffer of at least `bytes`, which may hold old data. Dropping it gives it back.
   Allocation take(size_t bytes);
-  // Frees those that are not in use.
+
+  // Frees the buffers that are not in use.
   void trim();
+
+  // Returns the total size of the buffers, in use or not.
   uint64_t bytes() const;
 
  private:

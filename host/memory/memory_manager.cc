@@ -49,6 +49,7 @@ Allocation MemoryManager::allocate_pinned(size_t bytes) {
   return device_->allocate_pinned(bytes).holding(std::move(charged));
 }
 
+// Makes room by evicting tiles, and then by trimming the pools.
 Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
   const bool on_device = &budget == &device_budget();
   std::exception_ptr unsaved;
@@ -76,8 +77,8 @@ Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
   return budget.charge(bytes);
 }
 
-// Any number of the first claims are spread evenly, so that a pass computes on tiles in memory
-// while it reads the others.
+// Priorities follow bit-reversed order. However many tiles fit, they are then spread evenly, so
+// that a scan computes on tiles in memory while it reads the others.
 void MemoryManager::add(const Tiles& tiles) {
   std::erase_if(entries_, [](const Entry& entry) { return entry.tile.expired(); });
   std::vector<size_t> order{0};

@@ -1,5 +1,4 @@
-// One device and its memory. Every allocation there counts against a budget, and pushes tiles out
-// if it must: so working memory comes first, and tiles have the rest.
+// One device and its memory.
 #pragma once
 
 #include <optional>
@@ -10,6 +9,7 @@
 
 namespace blindfetch {
 
+// Reports a problem that the work can continue after.
 using Warn = std::function<void(const std::string& message)>;
 
 // The bytes of the tiles in each place.
@@ -23,49 +23,77 @@ struct Placement {
   uint64_t disk = 0;
 };
 
-// One thread uses it at a time.
+// Owns a device, and counts every allocation on it against a budget. An allocation evicts tiles if
+// it must, so working memory comes first and tiles have the rest. Only one thread may use it at a
+// time.
 class MemoryManager {
  public:
-  // A GPU's budget is by default what it has free, less a margin for what the kernels keep.
+  // Takes the budgets in bytes. A GPU's is by default, and at most, what it has free less a margin
+  // for what the kernels keep.
   MemoryManager(std::unique_ptr<Device> device, uint64_t host_bytes,
                 std::optional<uint64_t> gpu_bytes, Warn warn);
   MemoryManager(const MemoryManager&) = delete;
   MemoryManager& operator=(const MemoryManager&) = delete;
 
+  // These return the device, and whether it has memory of its own.
   Device& device() const { return *device_; }
   bool is_gpu() const { return gpu_.has_value(); }
+
+  // These return the budgets of host and device memory, which on a CPU are the same object.
   const Budget& host_budget() const { return host_; }
   const Budget& device_budget() const { return gpu_ ? *gpu_ : host_; }
+
+  // Passes a message to the Warn callback, if there is one.
   void warn(const std::string& message) const;
 
-  // The size to cut a matrix of `total` bytes to: a power of two, small enough for a stream of
-  // them to leave most of the budget to others.
+  // Returns the tile size for a matrix of `total` bytes: a power of two, small enough that
+  // streaming such tiles leaves most of the budget free.
   size_t tile_bytes(uint64_t total) const;
-  // What a batch's working memory should stay within, if it could use `wanted`.
+
+  // Returns the bytes that a batch's working memory should stay within, if it could use `wanted`.
   size_t work_bytes(uint64_t wanted = 0) const;
-  // The same for a preparation.
+
+  // Returns the bytes that a preparation's working memory should stay within.
   uint64_t preparing_bytes() const;
 
+  // Returns host memory that the device can copy from directly. Throws OverBudget if evicting tiles
+  // does not make room for it.
   Allocation allocate_pinned(size_t bytes);
-  // Counts memory that is held elsewhere in the host, until the result is dropped.
+
+  // Counts host memory that was allocated elsewhere, until the result is dropped. It evicts and
+  // throws as `allocate_pinned` does.
   Reservation reserve(size_t bytes) { return charge(host_, bytes); }
+
+  // These return the pools of pinned host buffers, of device buffers, and of scans' BatchStates.
   BufferPool& host_buffers() { return host_buffers_; }
   BufferPool& device_buffers() { return device_buffers_; }
   BufferPool& batch_state() { return batch_state_; }
 
-  // Later tiles have the first claim on memory. They are forgotten when their owner drops them.
+  // Registers tiles without loading them. Tiles that are added later have priority for memory. A
+  // tile is forgotten when its owner drops it.
   void add(const Tiles& tiles);
+
+  // Returns how many tiles have ever been added.
   uint64_t added() const { return added_; }
-  // Those that came while `added` went from `since` to `until`, first claim first.
+
+  // Returns the tiles that were added while `added()` went from `since` to `until`, highest
+  // priority first.
   std::vector<std::weak_ptr<Tile>> tiles(uint64_t since, uint64_t until = UINT64_MAX) const;
+
+  // Returns where the tiles are kept at present.
   Placement placement() const;
-  // What a pass could have of a budget: its room, and all that tiles and pools hold.
+
+  // Returns the bytes of a budget that a scan could get: its room, and all that tiles and pools
+  // hold.
   uint64_t spare(const Budget& budget) const;
 
-  // Whether memory has been freed, or tiles added or pushed out, since this was last set.
+  // Returns whether memory has been freed, or tiles added or evicted, since `set_changed(false)`.
   bool has_changed();
+
+  // Sets what `has_changed` returns until the next such change.
   void set_changed(bool changed);
-  // Frees the seats of earlier passes, if tiles want their memory.
+
+  // Frees the pooled BatchStates of earlier scans, if some tiles are not on the device.
   void free_idle_batch_state();
 
  private:
@@ -85,7 +113,7 @@ class MemoryManager {
   BufferPool host_buffers_;
   BufferPool device_buffers_;
   BufferPool batch_state_;
-  std::vector<Entry> entries_;  // last claim first
+  std::vector<Entry> entries_;  // lowest priority first, which is the order of eviction
   uint64_t added_ = 0;
   uint64_t least_room_ = 0;
   bool changed_ = false;

@@ -1,4 +1,4 @@
-// Fills a store's free memory with tiles, and keeps room to stream the others.
+// Fills a MemoryManager's free memory with tiles, and keeps room to stream the others.
 #pragma once
 
 #include "host/memory/memory_manager.h"
@@ -6,12 +6,14 @@
 
 namespace blindfetch {
 
-// Of the tiles that were added since `since`, loads what fits on the device, and beside a GPU what
-// then fits in the host. It leaves room to stream the rest. False if there was nothing to load.
+// Loads as many tiles as fit on the device and then, with a GPU, in host memory, and leaves room to
+// stream the rest. It considers only tiles that were added after MemoryManager::added returned
+// `since`. Returns false if there was nothing to load.
 bool load_resident_tiles(MemoryManager& memory_manager, uint64_t since, const Yield& yield);
 
-// Fails if some of the tiles that were added before `until` are off the device, or `work_bytes`
-// would push them off, and a pass over them would not fit.
+// Checks the tiles that were added before MemoryManager::added returned `until`. If some are off
+// the device, or `work_bytes` of working memory would evict them, throws OverBudget unless a scan
+// that streams them fits.
 void require_room_to_stream(const MemoryManager& memory_manager, uint64_t until,
                             uint64_t work_bytes = 0);
 

@@ -5,10 +5,10 @@
 namespace blindfetch {
 namespace {
 
-// No device pads this many rows.
+// No device pads a matrix whose rows are a multiple of this.
 constexpr uint64_t kRowUnit = 256;
-// A CPU's plain products gain nothing from more, and a query waits for the next tile to join a
-// pass.
+// A CPU's plain products gain nothing from larger tiles, and a query must wait for the next tile to
+// join a scan.
 constexpr uint64_t kMostCpuBytes = 32 * kMiB;
 
 class SlotTile : public Tile {

@@ -1,5 +1,4 @@
-// A stripe of the slots as tiles of whole rows. They are read from the database itself, and put in
-// their device's order as they land.
+// Tiles that are read from the database file itself, and so need no preparation or cache.
 #pragma once
 
 #include <algorithm>
@@ -9,21 +8,28 @@
 
 namespace blindfetch {
 
+// One stripe of a SlotView, cut into tiles of whole rows.
 class SlotTiles {
  public:
-  // Adds them to the store, and reads nothing. Tiles have `wanted_rows` if the budget allows.
+  // Adds the tiles to `memory_manager`, and reads nothing. Each is put in the device's matrix order
+  // when it is loaded. A tile is made large enough for `wanted_rows`, if the budget allows.
   SlotTiles(MemoryManager& memory_manager, const std::shared_ptr<const Database>& database,
             const SlotView& view, const Stripe& stripe, uint64_t wanted_rows = 0);
 
-  // The same for some of the view's rows, which stay row-major. A pass may be put off at any tile,
-  // so on a CPU they are small.
+  // Makes tiles that stay row-major, for `rows` rows of the view from `first_row`. A scan can be
+  // suspended only between tiles, so on a CPU they are small.
   static SlotTiles plain(MemoryManager& memory_manager,
                          const std::shared_ptr<const Database>& database, const SlotView& view,
                          const Stripe& stripe, uint64_t first_row, uint64_t rows);
 
+  // Returns the tiles in the order of their rows.
   const Tiles& tiles() const { return tiles_; }
+
+  // These return a tile's first row, counted from that of tile 0, and its number of rows.
   uint64_t first_row(size_t tile) const { return tile * height_; }
   uint64_t rows(size_t tile) const { return std::min(height_, rows_ - first_row(tile)); }
+
+  // Returns `memory`, which holds that tile on the device, as a matrix.
   ByteMatrix matrix(size_t tile, Allocation memory) const;
 
  private:

@@ -6,12 +6,12 @@
 
 namespace blindfetch {
 
-// The least that the machine and each of the process's cgroups have left, counting caches of files
-// as free. `root` is where /proc and /sys lie.
+// Returns the fewest bytes that the machine or any of the process's cgroups has left, counting the
+// page cache as free. `root` is the folder that holds proc and sys.
 uint64_t available_memory(const std::filesystem::path& root = "/");
 
-// Has the allocator keep up to 1 GiB that was freed. Beside a GPU, the page faults of a batch's
-// fresh queries and replies would take longer than its pass.
+// Makes the allocator keep up to 1 GiB of freed memory. With a GPU, the page faults of a batch's
+// fresh queries and replies would otherwise take longer than its scan.
 void keep_freed_memory();
 
 // Turns core files off, and where the machine has swap, locks all memory that is ever touched.

@@ -1,4 +1,4 @@
-// The unit that the host places: a piece of a matrix, on a device, in the host's memory or on disk.
+// The unit of data that is placed on a device, in host memory or on disk.
 #pragma once
 
 #include <memory>
@@ -10,42 +10,53 @@
 
 namespace blindfetch {
 
-// What a read gave.
+// A tile as it was read from disk. `bytes` lies within `buffer`.
 struct HostCopy {
   Allocation buffer;
   ByteView bytes;
 };
 
-// But for `read`, only the thread that has the device uses it.
+// A piece of a matrix that is loaded, evicted and scanned as a whole. Except for `read`, only the
+// thread that holds the device may use it.
 class Tile {
  public:
   virtual ~Tile() = default;
 
-  // On the device.
+  // Returns the tile's size on the device.
   virtual size_t bytes() const = 0;
-  // Of the buffer that `read` needs: whole pages.
+
+  // Returns the size of the buffer that `read` needs, which is whole pages.
   virtual size_t buffer_bytes() const = 0;
-  // From disk, checked.
+
+  // Reads the tile from disk, and returns where in `buffer` it lies. Throws if the read fails or a
+  // checksum does not match.
   virtual ByteView read(ByteSpan buffer, Access access) const = 0;
 
-  // Whether a read starts its buffer and is in the device's order. If not, `arrange` follows.
+  // Returns whether what `read` gives starts its buffer and is already in the device's order.
   virtual bool is_arranged() const { return true; }
+
+  // Writes what `read` gave into `to`, in the device's order. `from` is a copy that the device can
+  // read. It is called only if `is_arranged` is false.
   virtual void arrange(Device& /*device*/, const Allocation& /*to*/,
                        const uint8_t* /*from*/) const {}
 
-  // Where it can, it comes to stay on a GPU a piece at a time, with no buffer of its own size. That
-  // calls `step` after each piece.
+  // Returns whether `fill` can load the tile.
   virtual bool comes_in_pieces() const { return false; }
+
+  // Loads the tile into `to` on a GPU a piece at a time, with no host buffer of the tile's size.
+  // Calls `step` after each piece.
   virtual void fill(Device& /*device*/, const Allocation& /*to*/,
                     const std::function<void()>& /*step*/) const {}
 
-  // Before it leaves the device: makes sure that the disk has it.
+  // Makes sure that the disk has the tile. It is called before the tile is evicted from the device.
   virtual void save() {}
-  // After a read has failed: makes it afresh on the device, or throws.
+
+  // Computes the tile afresh after `read` threw `cause`, and returns its device memory. A tile that
+  // cannot be computed throws `cause`.
   virtual Allocation rebuild(const Error& cause) { throw cause; }
 
-  Allocation on_device;
-  HostCopy in_host;  // only beside a device with memory of its own
+  Allocation on_device;  // empty unless the tile is resident there
+  HostCopy in_host;      // used only if the device has memory of its own
 };
 
 using Tiles = std::vector<std::shared_ptr<Tile>>;

@@ -37,7 +37,7 @@ struct Header {
   fail(ErrorKind::kVerification, file.name(), " is damaged at offset ", offset);
 }
 
-// For mending too, where that is allowed.
+// Opens the file for writing too if that is allowed, so that damaged tiles can be repaired.
 std::optional<File> open_existing(const fs::path& path) {
   int descriptor = ::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) descriptor = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -46,7 +46,7 @@ std::optional<File> open_existing(const fs::path& path) {
   return file;
 }
 
-// A pass may be the first to need it, and no client is to blame if it cannot be had.
+// A scan may be the first to need the file, so a failure must not be reported as a client's error.
 File temporary_file() {
   try {
     return File::temporary();

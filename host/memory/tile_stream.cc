@@ -26,7 +26,7 @@ Allocation TileStream::next() {
       entry.tile->in_host = {};
     }
   } else if (entry.uploaded) {
-    memory_manager_.device().wait_for_uploads();  // it came to stay while this copy was on its way
+    memory_manager_.device().wait_for_uploads();  // it became resident during this upload
   }
   started_ -= entry.copy.buffer ? 1 : 0;
   --seen_;
@@ -66,7 +66,8 @@ void TileStream::upload(Entry& entry) {
   memory_manager_.device().upload_async(entry.uploaded.data(), entry.copy.bytes);
 }
 
-// It does not wait: where the disk is that far behind, the copy is not what takes the time.
+// Starts the upload of the next tile if its read has finished. It does not wait for the read: if
+// the disk is that far behind, the upload is not what takes the time.
 void TileStream::upload_ahead() {
   for (size_t i = 0; memory_manager_.is_gpu() && i < seen_; ++i) {
     Entry& entry = plan_[i];
@@ -77,7 +78,7 @@ void TileStream::upload_ahead() {
       try {
         entry.copy.bytes = entry.read.get();
       } catch (const Error&) {
-        return;  // met again in its turn
+        return;  // `bring` meets the error again, and handles it
       }
     }
     upload(entry);
@@ -87,7 +88,7 @@ void TileStream::upload_ahead() {
 
 Allocation TileStream::bring(Entry& entry) {
   Tile& tile = *entry.tile;
-  if (!entry.copy.buffer) start(entry);  // it was pushed out after it was seen
+  if (!entry.copy.buffer) start(entry);  // it was evicted after `read_ahead` saw it
   try {
     if (entry.read.valid()) entry.copy.bytes = entry.read.get();
   } catch (const Error& error) {
@@ -106,7 +107,7 @@ Allocation TileStream::bring(Entry& entry) {
   tile.arrange(
       memory_manager_.device(), memory,
       memory_manager_.is_gpu() ? entry.uploaded.data<const uint8_t>() : entry.copy.bytes.data());
-  // The device may still be reading what landed.
+  // The device may still be reading the uploaded copy.
   if (entry.keep != Keep::kOnDevice) return memory.holding(entry.uploaded);
   memory_manager_.device().wait();
   return memory;

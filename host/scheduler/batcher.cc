@@ -8,7 +8,8 @@
 namespace blindfetch {
 namespace {
 
-// Those that work. If none does, the one that `fallback` makes, which is then used up.
+// Returns the devices that open. If none does, returns the one that `fallback` makes, and clears
+// `fallback`.
 std::vector<std::unique_ptr<Device>> open_devices(const DeviceChoice& choice,
                                                   DeviceFactory& fallback,
                                                   const HostEvents& events) {

@@ -1,83 +1,109 @@
-// Runs passes over the databases, on one device or several that each take a share of the stripes,
-// in this process or in other ranks. A lone query starts at once, and others join its pass at the
-// next tile.
+// The entry point of the scheduler: it prepares databases, and batches queries into scans.
+// host/scheduler/workload.h defines stripes, tiles and scans.
 #pragma once
 
 #include "host/scheduler/other_ranks.h"
 
 namespace blindfetch {
 
+// The refusal of a request for which the server has no memory to spare at present.
 class QueueFull : public Error {
  public:
   QueueFull() : Error(ErrorKind::kUnavailable, "the server's queue is full") {}
 };
 
-// In bytes.
+// Limits on the memory of one process, in bytes.
 struct HostLimits {
-  uint64_t queue = UINT64_MAX;
+  uint64_t queue = UINT64_MAX;         // for admitted requests and their answers
   std::optional<uint64_t> memory;      // by default, four fifths of what is available
-  std::optional<uint64_t> gpu_memory;  // of each
+  std::optional<uint64_t> gpu_memory;  // for each GPU
 };
 
+// Divides each database's stripes among the devices, and routes each query to the device that has
+// its stripe. The devices may be in this process or in other ranks (the processes of a server that
+// runs under MPI). A lone query starts at once, and later ones join its scan at the next tile.
 class Batcher {
  public:
   using Events = HostEvents;
 
-  // Dropping a ticket withdraws the query.
+  // The future answer to a submitted query. Dropping it withdraws the query.
   struct PendingResponse {
     std::future<Bytes> answer;
     std::shared_ptr<Job> job;
   };
 
-  // The first device, with all passes held off for as long as this lives.
+  // Exclusive use of the first device. No device of this process scans while it lives.
   struct DeviceLock {
     std::vector<std::unique_lock<std::mutex>> locks;
     Device& device;
   };
 
+  // Opens the devices, and starts a scheduler for each. If `choice` has a fallback, a device that
+  // fails to open is left out, and the fallback is used if none opens; otherwise it throws kDevice.
   // With `other_ranks`, every rank makes its batcher at the same time, and has one device.
   explicit Batcher(const DeviceChoice& choice, const Events& events = {},
                    const HostLimits& limits = {}, OtherRanks* other_ranks = nullptr);
 
-  // Of all ranks.
+  // Returns the number of devices in all ranks.
   size_t devices() const { return devices_; }
+
+  // These return the bytes that this process may use in host memory, and on all its GPUs.
   uint64_t memory_budget() const { return memory_; }
   uint64_t gpu_budget() const { return gpu_memory_; }
-  // What the hosts and the GPUs of all ranks can hold together.
+
+  // Returns the bytes that the hosts and the GPUs of all ranks can hold together.
   uint64_t capacity() const { return capacity_; }
 
-  // Before preparing something. Fails unless every rank is about to do so on the same terms.
+  // Checks that every rank is about to prepare the same thing, which `fingerprint` identifies. Rank
+  // 0 throws if one is not. It does nothing if there are no other ranks.
   void agree(const std::string& fingerprint);
 
-  // Prepares now, and shares the devices evenly with any passes meanwhile. The workloads live as
-  // long as the lane is held. `cache` starts the paths of their cache files, unless it is empty.
+  // Prepares a database of `stripes` stripes, and returns once it is loaded. Scans of other
+  // databases get half of each device's time meanwhile. The workloads live as long as the result is
+  // held. `cache` is the prefix of their cache files' paths, or empty for no cache. Throws what
+  // `prepare` throws, or OverBudget if a scan would not fit in memory.
   std::shared_ptr<PreparedDatabase> add(const Preparer& prepare, size_t stripes,
                                         const std::filesystem::path& cache = {});
-  // The same for workloads that prepare at once, which their first pass then makes. Not with
-  // several ranks.
+
+  // Adds a database, but leaves each device's workload to be made by its first scan. It is for
+  // workloads that take no time to prepare. It gathers no metadata, and needs a single rank.
   std::shared_ptr<PreparedDatabase> add_unprepared(const Preparer& prepare, size_t stripes) const;
-  // From now on, `add` fails at its next yield.
+
+  // Makes every preparation, running or future, throw kUnavailable at its next yield.
   void stop_preparing();
 
-  // Counts the message, and `answer_bytes` for the answers that may wait for its client. Throws
-  // QueueFull past the limit, unless nothing else is held.
+  // Wraps a client's message in a Request. While that lives, the message and `answer_bytes` (for
+  // answers that may wait for the client) count against the queue's limit. Throws QueueFull past
+  // the limit, unless no other request is held.
   std::shared_ptr<Request> admit(Bytes message, std::shared_ptr<const Bytes> keys,
                                  uint64_t answer_bytes);
 
-  // The queries join the queue together, so they share a pass where they can.
+  // Queues the queries together, so that they share scans where they can. Returns at once, with a
+  // response for each query in order.
   std::vector<PendingResponse> submit(const std::shared_ptr<PreparedDatabase>& prepared,
                                       std::span<const Query> queries,
                                       Priority priority = Priority::kQuery);
 
+  // Waits until this process's devices are between steps, and locks them.
   DeviceLock lock_devices();
+
+  // Describes the first device.
   DeviceInfo device_info() const { return schedulers_[0]->status().device; }
-  // The first device's time in passes, from queries in the host's memory to answers there.
+
+  // Returns the first device's total time in the scans of queries, including the copies of queries
+  // and answers from and to host memory.
   double busy_seconds() const { return schedulers_[0]->status().busy_seconds; }
+
+  // Returns where the tiles of all ranks are kept.
   Placement placement() const;
+
+  // Returns the bytes that count against the queue's limit.
   uint64_t queued_bytes() const { return *queued_bytes_; }
-  // Stripes of queries that wait for a pass in this process.
+
+  // Returns how many queries wait for a scan in this process, counting one for each stripe.
   size_t queued_stripes() const;
-  // How many laps there have been of each mean size.
+
+  // Returns, for each mean batch size, how many cycles of a scan have had it in this process.
   std::map<size_t, uint64_t> batch_sizes() const;
 
  private:
@@ -86,7 +112,7 @@ class Batcher {
   uint64_t gpu_memory_ = 0;
   uint64_t capacity_ = 0;
   OtherRanks* other_ranks_;
-  size_t first_device_ = 0;  // of this process, among all
+  size_t first_device_ = 0;  // the index of this process's first, among all ranks' devices
   size_t devices_ = 0;
   std::shared_ptr<std::atomic<uint64_t>> queued_bytes_ = std::make_shared<std::atomic<uint64_t>>(0);
   std::vector<std::unique_ptr<DeviceScheduler>> schedulers_;

@@ -11,10 +11,10 @@ namespace {
 
 constexpr std::chrono::milliseconds kReloadInterval(250);
 
-// A pass moved the work to the fallback in the middle of a preparation, which must start again.
+// Thrown when a scan moved the work to the fallback during a preparation, which must start again.
 class DeviceReplaced : public std::exception {};
 
-// While one lives, this thread's passes run between the steps of a preparation or a load, which
+// While one lives, this thread's scans run between the steps of a preparation or a load, which
 // holds memory that it will give back.
 class BetweenSteps {
  public:
@@ -66,7 +66,7 @@ std::vector<Bytes> DeviceScheduler::add(const std::shared_ptr<DeviceShard>& shar
         load_resident_tiles(*memory_manager_, before, fair);
         require_room_to_stream(*memory_manager_, memory_manager_->added(), work);
       });
-      note_placement();
+      update_placement();
       std::vector<Bytes> all_metadata(stripes);
       for (size_t i = 0; i < stripes; ++i) all_metadata[i] = shard->workload->metadata(i);
       return all_metadata;
@@ -80,7 +80,8 @@ void DeviceScheduler::require_not_stopping() const {
   if (preparing_stopped_) fail(ErrorKind::kUnavailable, "the server is stopping");
 }
 
-// Passes get as much time as the preparation has had since they last wanted none.
+// Returns a Yield that runs scans for as long as the preparation ran before it. Time that the scans
+// do not use is not saved up.
 Yield DeviceScheduler::fair_yield() {
   struct Account {
     Stopwatch since;
@@ -142,7 +143,8 @@ void DeviceScheduler::serve(const std::stop_token& stop) {
   }
 }
 
-// False if there was nothing to do.
+// Advances the scan with the least clock by one tile. If that fails, so do the scan's jobs. Returns
+// false if there was nothing to do.
 bool DeviceScheduler::run_step(RunQueue& run_queue) {
   auto scheduled = run_queue.scans.end();
   try {
@@ -181,8 +183,9 @@ bool DeviceScheduler::run_step(RunQueue& run_queue) {
   return true;
 }
 
-// A budget is sure to hold one pass. This one starts again, once idle work has given up its memory
-// or else once another pass or a load has ended. False if it was alone.
+// Requeues the jobs of a scan that ran out of memory, since a budget is only sure to hold one scan.
+// It starts again once idle work has given up its memory, or else once another scan or a load has
+// ended. Returns false if nothing else was using memory.
 bool DeviceScheduler::make_room(RunQueue& run_queue, std::list<ScheduledScan>::iterator scheduled) {
   const bool idle_work_waits = &run_queue != &idle_ && !idle_.scans.empty();
   if (!idle_work_waits && run_queue.scans.size() == 1 && !BetweenSteps::holds()) return false;
@@ -194,11 +197,12 @@ bool DeviceScheduler::make_room(RunQueue& run_queue, std::list<ScheduledScan>::i
     start_again(idle_, std::exchange(idle_.scans, {}));
   } else {
     run_queue.fitting = run_queue.scans.size();
-    wake();  // with no turn left, nothing else would
+    wake();  // if no scan is left, nothing else would wake the worker
   }
   return true;
 }
 
+// Destroys the scans, and puts their unanswered jobs back at the front of the queue.
 void DeviceScheduler::start_again(RunQueue& run_queue, std::list<ScheduledScan> scans) {
   std::list<std::weak_ptr<Job>> again;
   for (; !scans.empty(); scans.pop_front()) {
@@ -209,8 +213,10 @@ void DeviceScheduler::start_again(RunQueue& run_queue, std::list<ScheduledScan> 
   run_queue.queue.splice(run_queue.queue.begin(), again);
 }
 
+// Drops unwanted jobs, and schedules a scan for each shard that has jobs, as far as the limit
+// allows.
 void DeviceScheduler::start_scans(RunQueue& run_queue) {
-  Jobs seen;  // a share may end with its last job, which must not happen under the lock
+  Jobs seen;  // dropping a shard's last job may free it, which must not happen under the lock
   const std::scoped_lock lock(queue_mutex_);
   for (auto next = run_queue.queue.begin(); next != run_queue.queue.end();) {
     const auto& job = seen.emplace_back(Job::if_wanted(*next));
@@ -244,8 +250,9 @@ void DeviceScheduler::advance(RunQueue& run_queue, ScheduledScan& scheduled) {
   if (!outcome.jobs.empty() && options_.events.answered) options_.events.answered();
 }
 
-// Oldest first. After one lap, a pass takes nobody from behind a query that waits for it to end:
-// one for another stripe, or for a share that has no turn.
+// Takes up to `most` jobs for the scan's stripe from the queue, oldest first. So that no job
+// starves, a scan past its first cycle takes none from behind a job that waits for it to end: one
+// for another stripe of its shard, or for a shard that has no scheduled scan.
 Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& scheduled, size_t most) {
   const bool gives_way = scheduled.scan && !scheduled.scan->is_in_first_cycle();
   Jobs seen;
@@ -268,8 +275,10 @@ Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& schedu
   return jobs;
 }
 
+// Loads tiles into any memory that has become free.
 void DeviceScheduler::reload_if_changed() {
-  // Under load it may not run again for long, and it keeps its version in memory.
+  // Under load an empty idle scan may not run again for long, and would keep its database in
+  // memory.
   std::erase_if(idle_.scans, [](const ScheduledScan& scheduled) {
     return scheduled.scan && scheduled.scan->is_empty();
   });
@@ -289,16 +298,16 @@ void DeviceScheduler::reload_if_changed() {
       memory_manager_->warn(concat("cannot load into memory: ", error.what()));
     memory_manager_->set_changed(false);
   }
-  note_placement();
+  update_placement();
 }
 
-void DeviceScheduler::note_placement() {
+void DeviceScheduler::update_placement() {
   const Placement placement = memory_manager_->placement();
   const std::scoped_lock lock(queue_mutex_);
   status_.placement = placement;
 }
 
-// Queries in a pass start again.
+// Switches to `device`. Active queries start again, and each workload is prepared again on demand.
 void DeviceScheduler::use_device(std::unique_ptr<Device> device) {
   auto memory_manager = std::make_unique<MemoryManager>(std::move(device), options_.host_bytes,
                                                         options_.gpu_bytes, options_.events.warn);
@@ -318,6 +327,7 @@ void DeviceScheduler::use_device(std::unique_ptr<Device> device) {
   status_.device = memory_manager_->device().info();
 }
 
+// Runs `work`. If the device fails, moves to the fallback and runs it again there.
 void DeviceScheduler::with_fallback(const std::function<void()>& work) {
   try {
     work();

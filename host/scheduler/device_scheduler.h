@@ -1,4 +1,4 @@
-// One device, its queue, and the thread that runs its passes.
+// One device, its queues, and the thread that runs its scans.
 #pragma once
 
 #include <condition_variable>
@@ -12,71 +12,90 @@
 
 namespace blindfetch {
 
+// Callbacks by which the scheduler reports to its owner, from any thread. Each may be empty.
 struct HostEvents {
+  // A device failed, and its work is moving to the fallback device.
   std::function<void(const Error& cause)> moved_to_fallback;
   // A device failed and there is no fallback.
   std::function<void(const Error& cause)> failed;
   Warn warn;
-  // Some tickets have their answers, or have failed.
+  // Some PendingResponses have their answers, or have failed.
   std::function<void()> answered;
 };
 
+// One device's part of a database under one scheme. `prepare` is kept so that the workload can be
+// made again on the fallback device.
 struct DeviceShard {
   Preparer prepare;
-  std::filesystem::path cache;  // the start of a file's path, or empty
-  std::unique_ptr<Workload> workload;
+  std::filesystem::path cache;         // the prefix of the cache file's path, or empty
+  std::unique_ptr<Workload> workload;  // null until it is prepared
 };
 
+// Runs scans on one device, a tile at a time, and divides the device's time evenly among the shards
+// that have queries. If the device fails and there is a fallback, the shards are prepared again
+// there and unanswered queries start again. It is safe to use from several threads.
 class DeviceScheduler {
  public:
+  // The device's position among the others, its memory budgets, and what to do if it fails.
   struct Options {
-    size_t index;
-    size_t count;
+    size_t index;  // among the devices of all ranks
+    size_t count;  // of those devices
     uint64_t host_bytes;
     std::optional<uint64_t> gpu_bytes;
-    DeviceFactory fallback;
+    DeviceFactory fallback;  // may be empty
     HostEvents events;
   };
 
+  // A snapshot of the scheduler, for logs and metrics.
   struct Status {
     DeviceInfo device;
     Placement placement;
-    std::map<size_t, uint64_t> batch_sizes;
-    double busy_seconds = 0;  // in the passes of queries
-    size_t waiting = 0;       // stripes of queries that no pass has taken
+    std::map<size_t, uint64_t> batch_sizes;  // the number of cycles for each mean size
+    double busy_seconds = 0;                 // in scans of Priority::kQuery
+    size_t waiting = 0;                      // such queries that have not joined a scan
   };
 
+  // Takes over the device, and starts the worker thread.
   DeviceScheduler(std::unique_ptr<Device> device, Options options);
   ~DeviceScheduler() { stop_preparing(); }
 
-  // Prepares and loads now, and shares the device evenly with any passes meanwhile. Returns
-  // the notes of the share's stripes.
+  // Prepares a shard of `stripes` stripes on the calling thread, loads the tiles that fit, and
+  // returns each stripe's metadata. Scans get half of the device's time meanwhile. Throws what the
+  // Preparer throws, or OverBudget if a scan would not fit in memory.
   std::vector<Bytes> add(const std::shared_ptr<DeviceShard>& shard, size_t stripes);
+
+  // Makes every preparation, running or future, throw kUnavailable at its next yield.
   void stop_preparing() { preparing_stopped_ = true; }
+
+  // Queues the jobs and returns at once. Each gets its answer or failure through its promise.
   void submit(std::list<std::weak_ptr<Job>> jobs, Priority priority);
 
-  // Holds passes off.
+  // Waits until the device is free. The worker runs no scan while the result is held.
   std::unique_lock<std::mutex> lock_device();
-  // While it is locked.
+
+  // Returns the device. The caller must hold the lock from `lock_device`.
   Device& device() const { return memory_manager_->device(); }
+
+  // Returns a snapshot, without waiting for the device.
   Status status() const;
 
  private:
-  // In one line, a share has one pass at a time, and those of different shares take turns.
+  // A scan that competes for the device. A shard has at most one in each RunQueue.
   struct ScheduledScan {
     std::shared_ptr<DeviceShard> shard;
     size_t stripe;
-    double clock;  // the least goes next
-    std::unique_ptr<Scan> scan;
+    double clock;  // grows by its time on the device; the scan with the least runs next
+    std::unique_ptr<Scan> scan;  // null until its first step
   };
 
-  // The work of one priority.
+  // The running scans and waiting jobs of one priority. device_mutex_ guards `scans`, `fitting` and
+  // `clock`, and queue_mutex_ guards `queue`.
   struct RunQueue {
-    const size_t most_scans;  // each has seats and may have a stream, so the budget allows few
-    std::list<ScheduledScan> scans;  // under device_mutex_
-    size_t fitting = most_scans;  // the same; fewer, until the line empties, if those did not fit
-    double clock = 0;             // the same
-    std::list<std::weak_ptr<Job>> queue;  // under queue_mutex_
+    const size_t most_scans;  // few, since each holds a BatchState and may stream tiles
+    std::list<ScheduledScan> scans;
+    size_t fitting = most_scans;  // lowered if memory runs out, until the work is all done
+    double clock = 0;             // that of the scan that ran last; a new scan starts from it
+    std::list<std::weak_ptr<Job>> queue;
   };
 
   void serve(const std::stop_token& stop);
@@ -89,7 +108,7 @@ class DeviceScheduler {
   void wake();
 
   void reload_if_changed();
-  void note_placement();
+  void update_placement();
   void require_not_stopping() const;
   Yield fair_yield();
   void use_device(std::unique_ptr<Device> device);
@@ -98,10 +117,10 @@ class DeviceScheduler {
 
   Options options_;
   std::atomic<bool> preparing_stopped_ = false;
-  // A mutex is not fair, so under load the worker stands back for these.
+  // The threads that wait in `lock_device`. A mutex is not fair, so the worker lets them go first.
   std::atomic<int> wanting_device_ = 0;
 
-  std::mutex device_mutex_;  // guards the next three, and every share's workload
+  std::mutex device_mutex_;  // guards the next three, and every shard's workload
   std::unique_ptr<MemoryManager> memory_manager_;
   std::unique_ptr<MemoryManager> failed_memory_manager_;  // a preparation may still refer to it
   std::vector<std::weak_ptr<DeviceShard>> shards_;        // those that have a workload

@@ -5,13 +5,15 @@
 
 namespace blindfetch {
 
+// The handle that Batcher::add returns and Batcher::submit takes. It keeps the workloads alive.
 struct PreparedDatabase {
-  std::vector<std::shared_ptr<DeviceShard>>
-      shards;                       // for each of this process's devices with a stripe
-  std::vector<Bytes> all_metadata;  // for each stripe, wherever it is
+  // There is a shard for each of this process's devices that has a stripe.
+  std::vector<std::shared_ptr<DeviceShard>> shards;
+  // Workload::metadata for each stripe, whichever device or rank has it.
+  std::vector<Bytes> all_metadata;
 
-  // With several ranks: the others keep the lanes of an edition for as long as it is held, and know
-  // each by its number.
+  // These are set only on rank 0 of several. A generation is all that one Leader::prepare made. The
+  // other ranks keep their parts of it while `generation` is held, and find this one by `number`.
   std::shared_ptr<const uint64_t> generation;
   uint64_t number = 0;
 };

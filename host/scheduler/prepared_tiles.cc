@@ -9,8 +9,8 @@
 namespace blindfetch {
 namespace {
 
-// What the tiles of one recipe share.
-struct Form {
+// The state that all the tiles of one TileSpec share.
+struct TileSet {
   MemoryManager& memory_manager;
   TileSpec spec;
   std::unique_ptr<TileFile> file;
@@ -23,7 +23,7 @@ struct Form {
     saved[tile] = true;
   }
 
-  // Runs work on the cache that can be done without. False, after a warning, if it failed.
+  // Runs optional work on the cache. If it fails, warns with `outcome` and returns false.
   bool attempt(const std::function<void()>& work, const char* outcome) const {
     try {
       work();
@@ -38,32 +38,32 @@ struct Form {
 
 class PreparedTile final : public Tile {
  public:
-  PreparedTile(std::shared_ptr<Form> form, size_t index) : form_(std::move(form)), index_(index) {}
+  PreparedTile(std::shared_ptr<TileSet> set, size_t index) : set_(std::move(set)), index_(index) {}
 
-  size_t bytes() const override { return form_->spec.sizes[index_]; }
+  size_t bytes() const override { return set_->spec.sizes[index_]; }
   size_t buffer_bytes() const override { return round_up(bytes(), kPageBytes); }
 
   ByteView read(ByteSpan buffer, Access access) const override {
-    form_->file->read(index_, buffer, access);
+    set_->file->read(index_, buffer, access);
     return buffer.first(bytes());
   }
 
   void save() override {
-    form_->save(index_, on_device.data(), [] {});
+    set_->save(index_, on_device.data(), [] {});
   }
 
   Allocation rebuild(const Error& cause) override {
-    form_->memory_manager.warn(concat(cause.what(), "; preparing that part again"));
-    Device& device = form_->memory_manager.device();
+    set_->memory_manager.warn(concat(cause.what(), "; preparing that part again"));
+    Device& device = set_->memory_manager.device();
     Allocation memory = device.allocate(bytes());
-    form_->spec.make(index_, 1, {[&] { return memory; }, [](const Bytes& /*metadata*/) {}, [] {}});
-    form_->attempt([&] { form_->file->write(index_, device, memory.data(), [] {}); },
-                   "the cache stays damaged");
+    set_->spec.make(index_, 1, {[&] { return memory; }, [](const Bytes& /*metadata*/) {}, [] {}});
+    set_->attempt([&] { set_->file->write(index_, device, memory.data(), [] {}); },
+                  "the cache stays damaged");
     return memory;
   }
 
  private:
-  std::shared_ptr<Form> form_;
+  std::shared_ptr<TileSet> set_;
   size_t index_;
 };
 
@@ -72,30 +72,31 @@ constexpr const char* kWithoutCache = "going on without a cache";
 // Makes every tile, and keeps an even spread of as many as there is room for.
 class Maker {
  public:
-  Maker(const DeviceContext& device_context, Form& form, PreparedTiles& result)
-      : device_context_(device_context), form_(form), result_(result) {}
+  Maker(const DeviceContext& device_context, TileSet& set, PreparedTiles& result)
+      : device_context_(device_context), set_(set), result_(result) {}
 
-  // True if they are all in a draft of the cache.
+  // Returns whether every tile was written to a cache file that is ready to publish.
   bool run() {
-    caching_ = !device_context_.cache.empty() &&
-               form_.attempt(
-                   [&] { form_.file = TileFile::create(device_context_.cache, form_.spec.sizes); },
-                   kWithoutCache);
-    form_.spec.make(0, result_.tiles.size(),
-                    {[&] { return open(); }, [&](Bytes metadata) { close(std::move(metadata)); },
-                     device_context_.yield});
+    caching_ =
+        !device_context_.cache.empty() &&
+        set_.attempt([&] { set_.file = TileFile::create(device_context_.cache, set_.spec.sizes); },
+                     kWithoutCache);
+    set_.spec.make(0, result_.tiles.size(),
+                   {[&] { return open(); }, [&](Bytes metadata) { close(std::move(metadata)); },
+                    device_context_.yield});
     return caching_;
   }
 
  private:
   Allocation open() {
-    const std::vector<size_t>& sizes = form_.spec.sizes;
+    const std::vector<size_t>& sizes = set_.spec.sizes;
     const size_t bytes = sizes[result_.all_metadata.size()];
     if (result_.all_metadata.empty()) {
-      share_ = static_cast<double>(device_context_.memory_manager.device_budget().room()) /
-               static_cast<double>(std::reduce(sizes.begin(), sizes.end()));
+      resident_fraction_ =
+          static_cast<double>(device_context_.memory_manager.device_budget().room()) /
+          static_cast<double>(std::reduce(sizes.begin(), sizes.end()));
     }
-    credit_ += share_ * static_cast<double>(bytes);
+    credit_ += resident_fraction_ * static_cast<double>(bytes);
     keeps_ = credit_ >= static_cast<double>(bytes);
     if (keeps_) credit_ -= static_cast<double>(bytes);
     memory_ = keeps_ ? device_context_.memory_manager.device().allocate(bytes)
@@ -110,7 +111,7 @@ class Maker {
     if (keeps_) {
       result_.tiles[index]->on_device = memory_;
     } else {
-      form_.save(index, memory_.data(), device_context_.yield);
+      set_.save(index, memory_.data(), device_context_.yield);
     }
     memory_ = {};
     result_.all_metadata.push_back(std::move(metadata));
@@ -120,7 +121,7 @@ class Maker {
   void write_to_cache(size_t index) {
     bool yielding = false;
     try {
-      form_.save(index, memory_.data(), [&] {
+      set_.save(index, memory_.data(), [&] {
         yielding = true;
         device_context_.yield();
         yielding = false;
@@ -131,16 +132,16 @@ class Maker {
       if (yielding || relied_on || error.kind() == ErrorKind::kDevice) throw;
       device_context_.memory_manager.warn(concat(error.what(), "; ", kWithoutCache));
       caching_ = false;
-      form_.file = nullptr;
-      form_.saved.assign(form_.saved.size(), false);
+      set_.file = nullptr;
+      set_.saved.assign(set_.saved.size(), false);
     }
   }
 
   const DeviceContext& device_context_;
-  Form& form_;
+  TileSet& set_;
   PreparedTiles& result_;
   bool caching_ = false;
-  double share_ = 0;
+  double resident_fraction_ = 0;
   double credit_ = 0;
   bool keeps_ = false;
   Allocation memory_;
@@ -163,24 +164,25 @@ PreparedTiles prepare_tiles(const DeviceContext& device_context, TileSpec spec) 
               bytes_of(spec.sizes), spec.key}),
       spec.tile_bytes};
   const size_t count = spec.sizes.size();
-  const auto form = std::make_shared<Form>(Form{device_context.memory_manager, std::move(spec)});
+  const auto set =
+      std::make_shared<TileSet>(TileSet{device_context.memory_manager, std::move(spec)});
   PreparedTiles result;
   for (size_t i = 0; i < count; ++i) {
-    result.tiles.push_back(std::make_shared<PreparedTile>(form, i));
+    result.tiles.push_back(std::make_shared<PreparedTile>(set, i));
   }
   device_context.memory_manager.add(result.tiles);
 
-  form->attempt(
+  set->attempt(
       [&] {
-        form->file =
-            TileFile::open(device_context.cache, label.key, form->spec.sizes, result.all_metadata);
+        set->file =
+            TileFile::open(device_context.cache, label.key, set->spec.sizes, result.all_metadata);
       },
       "preparing it again");
-  form->saved.assign(count, form->file != nullptr);
-  if (form->file) return result;
+  set->saved.assign(count, set->file != nullptr);
+  if (set->file) return result;
   result.all_metadata.clear();
-  if (Maker(device_context, *form, result).run()) {
-    form->attempt([&] { form->file->publish(label, result.all_metadata); }, kWithoutCache);
+  if (Maker(device_context, *set, result).run()) {
+    set->attempt([&] { set->file->publish(label, result.all_metadata); }, kWithoutCache);
   }
   return result;
 }

@@ -54,6 +54,7 @@ void Scan::begin_queries(const Jobs& jobs) {
   memory_manager_.device().wait();
 }
 
+// Reallocates the batch's state, and keeps its first `taken` rows.
 void Scan::grow_state(size_t taken) {
   capacity_ = std::min(std::bit_ceil(active_queries_.size()), workload_.max_batch());
   const size_t each = state_words_ * sizeof(uint32_t);
@@ -64,7 +65,7 @@ void Scan::grow_state(size_t taken) {
   memory_manager_.device().wait();
 }
 
-// The last rider takes each seat that is left, so that those in use stay together.
+// Moves the last active query into each freed position, so that the rows in use stay contiguous.
 void Scan::remove_finished() {
   const Rows<uint32_t> words = batch_state().words;
   for (size_t position = active_queries_.size(); position-- > 0;) {
@@ -94,6 +95,7 @@ Scan::Outcome Scan::step() {
   return outcome;
 }
 
+// Ends the queries that have seen every tile, with one call for each run of adjacent positions.
 void Scan::end_queries(Outcome& outcome) {
   const auto is_done = [&](size_t position) {
     return position < active_queries_.size() && active_queries_[position].last_step == steps_;

@@ -1,5 +1,4 @@
-// A pass over one stripe. It goes round the tiles for as long as it has queries, and a query may
-// join it at any tile.
+// The scan of one stripe by a batch of queries.
 #pragma once
 
 #include <future>
@@ -9,6 +8,7 @@
 
 namespace blindfetch {
 
+// The failure of a query whose Request was cancelled.
 class QueryCancelled : public Error {
  public:
   QueryCancelled() : Error(ErrorKind::kUnavailable, "the query was cancelled") {}
@@ -17,46 +17,66 @@ class QueryCancelled : public Error {
 // One device's part of a database under one scheme.
 struct DeviceShard;
 
-// A query that waits for its answer. Whoever queued it owns it, and withdraws it by dropping it.
+// A query that waits for its answer. Whoever queued it owns it, and withdraws it by dropping it;
+// the scheduler's queues and scans hold only weak pointers.
 struct Job {
-  // Null, with its answer failed, if it is no longer wanted.
+  // Returns the job, or null if it was withdrawn or cancelled. A cancelled job's answer is failed
+  // with QueryCancelled, so the caller must forget the job when this returns null.
   static std::shared_ptr<Job> if_wanted(const std::weak_ptr<Job>& held);
 
-  std::shared_ptr<DeviceShard> shard;
-  size_t stripe;  // among the share's own
+  std::shared_ptr<DeviceShard> shard;  // null if another rank has the stripe
+  size_t stripe;                       // numbered among the shard's own stripes
   Query query;
   std::promise<Bytes> answer;
 };
 
 using Jobs = std::vector<std::shared_ptr<Job>>;
 
+// Cycles through the tiles of one stripe for as long as it has active queries. A query may join at
+// any tile, and is answered once it has seen every tile, so none waits for a cycle to start.
+//
+// For each tile, the owner calls `remove_finished`, `begin_queries` and `step`, in that order.
 class Scan {
  public:
+  // What one step produced: the jobs that it completed, and the answer of each.
   struct Outcome {
     Jobs jobs;
     std::vector<Bytes> answers;
-    // At the end of each lap and of the pass: its mean number of queries. Zero otherwise.
+    // The mean number of active queries in the cycle, if this step ended a cycle or the whole scan.
+    // It is zero otherwise.
     size_t batch = 0;
   };
 
+  // Starts with no queries, at the first tile. Both references must outlive the scan.
   Scan(MemoryManager& memory_manager, Workload& workload, size_t stripe);
 
+  // Returns whether every query has been answered or withdrawn.
   bool is_empty() const;
+
+  // Returns whether some tile has not yet been processed at all.
   bool is_in_first_cycle() const { return steps_ < tiles_.size(); }
+
+  // Returns how many more queries the batch can take.
   size_t free_positions() const { return workload_.max_batch() - active_queries_.size(); }
-  // Those that have no answer yet, for when a call has failed.
+
+  // Returns the jobs that have no answer yet, so that the owner can fail or requeue them.
   Jobs jobs() const;
 
-  // The three parts of a turn: those who are answered or gone leave, others board, and all visit
-  // one tile.
+  // Frees the positions of queries that were answered, withdrawn or cancelled.
   void remove_finished();
+
+  // Adds the jobs to the batch. There must be no more than `free_positions()`. Throws OverBudget if
+  // their state does not fit in memory.
   void begin_queries(const Jobs& jobs);
+
+  // Processes the next tile for all active queries, and returns the answers of those that have now
+  // seen every tile. The caller delivers them. Throws if the tile cannot be loaded or processed.
   Outcome step();
 
  private:
   struct ActiveQuery {
     std::weak_ptr<Job> job;  // none once it is answered
-    uint64_t last_step;
+    uint64_t last_step;      // the value of steps_ once it has seen every tile
   };
 
   BatchState batch_state() const;
@@ -69,11 +89,11 @@ class Scan {
   const Tiles& tiles_;
   size_t state_words_;
   TileStream stream_;
-  std::vector<ActiveQuery> active_queries_;  // by seat
+  std::vector<ActiveQuery> active_queries_;  // by position in the batch
   Allocation batch_state_;
-  size_t capacity_ = 0;
+  size_t capacity_ = 0;  // the rows that batch_state_ has room for
   uint64_t steps_ = 0;
-  uint64_t cycle_visits_ = 0;
+  uint64_t cycle_visits_ = 0;  // the batch's size, summed over this cycle's steps
 };
 
 }  // namespace blindfetch

@@ -1,4 +1,8 @@
-// What a scheme gives the host: the tiles of each stripe, and what to do with one.
+// The interface between a scheme and the scheduler.
+//
+// A scheme views a database as a matrix. A stripe is a range of its columns, which one device
+// answers for. A tile is a piece of a stripe that is kept in memory or read from disk as a unit. A
+// scan applies a batch of queries to the tiles of one stripe, one tile at a time.
 #pragma once
 
 #include <atomic>
@@ -10,7 +14,8 @@
 
 namespace blindfetch {
 
-// What the queries of one message share. It counts against the queue's limit while it lives.
+// One message from a client, shared by the queries that it holds. If Batcher::admit made it, it
+// counts against the queue's limit for as long as it lives.
 struct Request {
   ~Request() { wipe(message.data(), message.size()); }  // it may hold shares or seeds
 
@@ -20,12 +25,14 @@ struct Request {
   std::atomic<bool> cancelled = false;
 };
 
+// The part of a request that is answered from one stripe.
 struct Query {
-  size_t stripe;
+  size_t stripe;   // numbered among the stripes of all devices
   ByteView bytes;  // within the request's message
   std::shared_ptr<const Request> request;
 };
 
+// Returns the bytes of each query, in order, without copying them.
 inline std::vector<ByteView> views_of(std::span<const Query> queries) {
   std::vector<ByteView> views;
   views.reserve(queries.size());
@@ -33,49 +40,67 @@ inline std::vector<ByteView> views_of(std::span<const Query> queries) {
   return views;
 }
 
-// Idle work runs only while no query waits, in passes of its own. Those take turns with a
-// workload's other passes at any tile, so it must keep all of a query's state in its seat.
+// kQuery is for clients' queries. kIdle is for background work, which runs in scans of its own and
+// only while no query waits. An idle scan may be suspended between any two tiles for another scan
+// of the same workload, so a workload must keep all of a query's state in its row of the
+// BatchState.
 enum class Priority : uint8_t { kQuery, kIdle };
 
-// The device memory of some queries in a pass: a row each, which the host may move between calls.
+// The device memory in which the queries of a scan keep their state, a row for each query. The
+// scheduler may move a row between calls, so a workload must not keep its address.
 struct BatchState {
+  // Returns a view of `number` rows, starting at row `first`.
   BatchState some(size_t first, size_t number) const {
     return {{words[first], words.stride}, number};
   }
 
   Rows<uint32_t> words;
-  size_t count;
+  size_t count;  // the number of queries
 };
 
-// A query boards, visits each of a stripe's tiles once, starting from any, and finishes. Stripes
-// are numbered among this device's own.
+// A database that a scheme has prepared on one device, and the computation that answers queries on
+// it. For each query, the scheduler calls `begin_queries`, then `process_tile` once for every tile
+// of the stripe, starting at any tile and wrapping round, and then `end_queries`. A `stripe`
+// argument is numbered among this device's own stripes.
 class Workload {
  public:
   virtual ~Workload() = default;
 
-  // The most queries whose working memory the device can spare.
+  // Returns the most queries that one scan may hold, given the working memory that they need.
   virtual size_t max_batch() const = 0;
-  // The working memory of a lone query, without which a budget cannot serve.
+
+  // Returns the working memory of a single query. A budget that cannot spare it is refused.
   virtual uint64_t least_work_bytes() const { return state_words(0) * sizeof(uint32_t); }
-  // A multiple of 16.
+
+  // Returns the 32-bit words in a query's row of the BatchState, which must be a multiple of 16.
   virtual size_t state_words(size_t stripe) const = 0;
-  // At least one. A null tile is a step that finds its own data.
+
+  // Returns the stripe's tiles, of which there is at least one. For a null tile the scheduler loads
+  // nothing, and `process_tile` finds its own data.
   virtual const Tiles& tiles(size_t stripe) const = 0;
 
-  // What its scheme must know of a stripe once it is prepared, on whichever machine that is.
+  // Returns what the scheme must know about a prepared stripe. It is gathered from every device and
+  // rank into PreparedDatabase::all_metadata.
   virtual Bytes metadata(size_t /*stripe*/) const { return {}; }
 
-  // Queries were validated before they were queued, so none can fail the rest.
+  // Initializes one row of `batch_state` for each query. The queries were validated before they
+  // were queued, so a malformed one cannot fail the rest of its batch.
   virtual void begin_queries(size_t stripe, std::span<const Query> queries,
                              const BatchState& batch_state) = 0;
+
+  // Applies every query in `batch_state` to the tile with index `tile`, which `memory` holds on the
+  // device.
   virtual void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                             const BatchState& batch_state) = 0;
+
+  // Returns the answer for each row of `batch_state`, in order. Those queries have seen every tile.
   virtual std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) = 0;
 };
 
-// Where a workload is prepared.
+// What a Preparer is told about the device on which it prepares a workload.
 struct DeviceContext {
-  // Devices take stripes by turns.
+  // Takes an item for every stripe, and returns those of this device. Stripe i belongs to device i
+  // mod `devices`.
   template <class Item>
   std::vector<Item> own(const std::vector<Item>& stripes) const {
     std::vector<Item> items;
@@ -86,12 +111,13 @@ struct DeviceContext {
   MemoryManager& memory_manager;
   Yield yield;
   std::filesystem::path cache;  // a file for what is prepared, or empty
-  size_t device = 0;
+  size_t device = 0;            // its index among the devices of all ranks
   size_t devices = 1;
 };
 
-// Called for each device that has a stripe, on threads side by side, and again if the work moves to
-// another, where it must give the same answers. It yields between its steps.
+// Makes a device's workload, and calls the context's `yield` between its steps. It is called
+// concurrently for each device that has a stripe. It is called again if the work moves to the
+// fallback device, and the new workload must give the same answers.
 using Preparer = std::function<std::unique_ptr<Workload>(const DeviceContext&)>;
 
 }  // namespace blindfetch

@@ -73,7 +73,7 @@ void Follower::hear(const std::string& message) {
     for (std::string& blob : *order.mutable_batch()->mutable_blobs()) internal::wipe(blob);
   }
   std::vector<decltype(generations_)::node_type> dropped;
-  std::vector<decltype(responses_)::node_type> withdrawn;  // may end a share, so outlasts the lock
+  std::vector<decltype(responses_)::node_type> withdrawn;  // may free a shard, so outlasts the lock
   {
     const std::scoped_lock lock(mutex_);
     missed_beats_ = 0;
@@ -93,7 +93,7 @@ void Follower::hear(const std::string& message) {
   freeing_ = std::async(std::launch::async, [all = std::move(dropped)]() mutable { all.clear(); });
 }
 
-// Rank 0 sends a batch only while it holds the lane, and so before it drops the edition.
+// Rank 0 sends a batch only while it holds the PreparedDatabase, so the generation is still here.
 void Follower::take_batch(const Order::Batch& batch) {
   const RankPlace place = ranks_.place();
   const auto blob = [&](uint32_t index) {
@@ -200,7 +200,7 @@ void Follower::send_step(Report::Step step) {
   send(report);
 }
 
-// Leaves it empty.
+// Adds the placement, sends the report, and then wipes and clears it.
 void Follower::send(Report& report) {
   const Placement placement = batcher_->placement();
   report.set_gpu_bytes(placement.gpu);

@@ -1,4 +1,4 @@
-// A rank other than 0: it prepares its share of what rank 0 names, and answers for its stripes.
+// The role of every rank other than 0.
 #pragma once
 
 #include <deque>
@@ -9,16 +9,21 @@
 
 namespace blindfetch {
 
+// Prepares this rank's stripes of the databases that rank 0 names, and answers queries for them.
 class Follower final : public Shards {
  public:
-  // Prepares a database on the batcher, as rank 0 does. The lanes outlast the call.
+  // Prepares a database on the batcher, as rank 0 does. The follower keeps the PreparedDatabases
+  // after the call, until rank 0 drops them.
   using Prepare = std::function<void(const std::string& database, const std::string& version)>;
 
+  // `ranks` must outlive the follower.
   Follower(Ranks& ranks, Watchdog watchdog) : ranks_(ranks), watchdog_(std::move(watchdog)) {}
 
-  // For the batcher's events.
+  // Wakes the thread that sends answers to rank 0. Call it from HostEvents::answered.
   void note_answers();
-  // Returns once rank 0 has finished. `finished` is called then, even in the middle of `prepare`.
+
+  // Carries out rank 0's orders, and returns once rank 0 has finished. `finished` is called at that
+  // point, even if `prepare` is still running.
   void follow(Batcher& batcher, const Prepare& prepare, const std::function<void()>& finished);
 
   Ranks& ranks() const override { return ranks_; }
@@ -39,8 +44,8 @@ class Follower final : public Shards {
   Ranks& ranks_;
   Watchdog watchdog_;
   Batcher* batcher_ = nullptr;
-  uint64_t generation_ = 0;    // that is being prepared
-  std::future<void> freeing_;  // which may take longer than the messages can wait
+  uint64_t generation_ = 0;    // the one that is being prepared
+  std::future<void> freeing_;  // frees dropped generations, which is too slow for `hear`
 
   std::mutex mutex_;  // guards the rest
   std::deque<internal::Order::Prepare> to_prepare_;

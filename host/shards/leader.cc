@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds kTick(20);
 
 Error stopping() { return {ErrorKind::kUnavailable, "the server is stopping"}; }
 
-// The stripes of one query share its bytes, which so travel once.
+// The stripes of one query share its bytes, so each distinct range of bytes is sent only once.
 void add_queries(Order::Batch& batch, const Jobs& jobs) {
   std::map<std::pair<const uint8_t*, size_t>, uint32_t> places;
   const auto place_of = [&](ByteView bytes) {

@@ -1,4 +1,4 @@
-// Rank 0: it has the others prepare what it does, broadcasts queries and gathers their answers.
+// The role of rank 0.
 #pragma once
 
 #include <deque>
@@ -8,18 +8,24 @@
 
 namespace blindfetch {
 
-// Safe from several threads, but for one preparation at a time. It outlives every lane.
+// Has the other ranks prepare what this one does, broadcasts queries and gathers their answers. It
+// is safe to use from several threads, but runs only one preparation at a time. It must outlive
+// every PreparedDatabase.
 class Leader final : public Shards {
  public:
+  // `ranks` must outlive the leader.
   Leader(Ranks& ranks, Watchdog watchdog);
   ~Leader() override { ranks_.abandon(); }
 
-  // Once the batcher is made.
+  // Starts receiving reports and sending heartbeats. Call it once the Batcher is made.
   void start();
-  // `work` prepares this rank's share, while the others prepare theirs.
+
+  // Orders the other ranks to prepare a version of a database, and meanwhile calls `work` to
+  // prepare this rank's stripes. Throws what `work` throws.
   void prepare(const std::string& database, const std::string& version,
                const std::function<void()>& work);
-  // Ends the others. Whatever still waits for them fails.
+
+  // Tells the other ranks to end. Queries and preparations that still wait for them fail.
   void finish();
 
   Ranks& ranks() const override { return ranks_; }
@@ -35,7 +41,7 @@ class Leader final : public Shards {
     size_t missed_beats = 0;
   };
 
-  // By rank, with nothing for this one.
+  // Waits for every other rank's next step, and returns them by rank. Element 0 is empty.
   std::vector<internal::Report::Step> gather_step();
   void hear(size_t rank, const std::string& message);
   void watch_until(const std::stop_token& stop);
@@ -44,7 +50,7 @@ class Leader final : public Shards {
   Ranks& ranks_;
   Watchdog watchdog_;
 
-  // The preparation's own.
+  // Only the thread that prepares uses these three.
   std::shared_ptr<const uint64_t> generation_;
   uint64_t generations_ = 0;
   uint64_t prepared_databases_ = 0;

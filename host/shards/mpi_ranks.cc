@@ -19,7 +19,7 @@ namespace {
 
 enum Tag : uint8_t { kReport, kFarewell };
 
-// In place of a broadcast's size.
+// Sent in place of a size, to say that no more messages will come.
 constexpr uint64_t kLast = UINT64_MAX;
 
 // A message while MPI has it. A broadcast is its size, and then its bytes.
@@ -108,7 +108,7 @@ class MpiRanks final : public Ranks {
     sendable_.notify_one();
   }
 
-  // A message waits for at most a sixteenth of the quiet before it, and a millisecond.
+  // Between polls it sleeps for a sixteenth of the time that it has been idle, and at most 1 ms.
   void poll_until(const std::stop_token& stop) {
     using Clock = std::chrono::steady_clock;
     using std::chrono::microseconds;
@@ -131,9 +131,9 @@ class MpiRanks final : public Ranks {
 
   void post_queued() {
     std::unique_lock lock(mutex_);
-    std::list<PendingMessage> parcels = std::exchange(queued_, {});
+    std::list<PendingMessage> messages = std::exchange(queued_, {});
     lock.unlock();
-    for (PendingMessage& pending : parcels) {
+    for (PendingMessage& pending : messages) {
       if (leads()) {
         pending.broadcast_size();
         if (pending.size != kLast) pending.broadcast_bytes();
@@ -143,7 +143,7 @@ class MpiRanks final : public Ranks {
                   pending.requests.data());
       }
     }
-    sent_.splice(sent_.end(), parcels);
+    sent_.splice(sent_.end(), messages);
   }
 
   bool take_report() {
@@ -191,7 +191,7 @@ class MpiRanks final : public Ranks {
   bool closed_ = false;
   std::condition_variable sendable_;
 
-  // The poller's own.
+  // Only the polling thread uses these.
   std::list<PendingMessage> sent_;
   std::unique_ptr<PendingMessage> order_;  // the broadcast that is on its way here
   bool has_size_ = false;

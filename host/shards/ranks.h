@@ -11,30 +11,40 @@
 
 namespace blindfetch {
 
+// The transport between ranks, which are the processes of one server, numbered from 0. Rank 0 talks
+// to clients and broadcasts to the others, which send only to rank 0.
 class Ranks {
  public:
+  // Takes a message, and the rank that sent it.
   using Handler = std::function<void(size_t from, const std::string& message)>;
 
-  // Unless `finish` has returned, the others take this one for dead.
+  // If this is destroyed before `finish` has returned, the others treat this rank as dead.
   virtual ~Ranks() = default;
 
+  // Returns this process's position among the ranks.
   virtual RankPlace place() const = 0;
-  // Every rank calls it, before `start`.
+
+  // Returns the sum of the values that all ranks give. Every rank calls it, before `start`.
   virtual uint64_t sum(uint64_t value) = 0;
 
-  // One rank's messages come in order, on a thread that is not the caller's.
+  // Starts calling `handler` on another thread. Each rank's messages arrive in the order sent.
   virtual void start(Handler handler) = 0;
-  // From rank 0 to all the others, or from another to rank 0. It does not wait, and is safe from
-  // several threads. The message is wiped once it is sent.
+
+  // Sends from rank 0 to all the others, or from another to rank 0. It does not wait, and is safe
+  // to call from several threads. The message is wiped once it is sent. Throws kUnavailable if the
+  // message is too large for the transport.
   virtual void send(std::string message) = 0;
-  // Returns once rank 0 has called it. No message comes after that.
+
+  // Ends communication, and returns once rank 0 has called it too. No message arrives after that.
   virtual void finish() = 0;
-  // The same at once, for a rank that is failing.
+
+  // Stops delivering messages without waiting for the others. It is for a rank that is failing.
   virtual void abandon() = 0;
 };
 
-// Null unless a launcher such as mpirun or srun started this process with others. Fails with kInput
-// where it did and they cannot be joined, since each would otherwise be a server of its own.
+// Joins the other ranks, or returns null unless a launcher such as mpirun or srun started this
+// process with others. Throws kInput if it did and they cannot be joined, since each would
+// otherwise be a server of its own.
 std::unique_ptr<Ranks> join_ranks();
 
 // What a launcher's environment says of this process.
@@ -43,8 +53,11 @@ struct Launch {
   bool may_have_others = false;  // true also for a rank 0 that is not told the count
   std::string evidence;          // as NAME=VALUE
 };
+
+// Reads the variables of the known launchers. Returns the defaults if none is set.
 Launch find_launch();
 
+// Throws a kInput error that says that the ranks of `launch` cannot be joined, because of `cause`.
 [[noreturn]] void refuse_launch(const Launch& launch, std::string_view cause);
 
 }  // namespace blindfetch

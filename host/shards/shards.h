@@ -1,19 +1,20 @@
-// The other ranks of a server, as its batcher sees them. Each has one device, and they take the
-// stripes by turns.
+// What the two roles of a rank, Leader and Follower, have in common.
 #pragma once
 
 #include "host/shards/ranks.h"
 
 namespace blindfetch {
 
-// A rank that stops without dying would hold every look-up for ever.
+// Settings for detecting a rank that hangs, which would otherwise hold up every look-up for ever.
+// Ranks send a heartbeat every `beat`. `lost` is called if a rank misses more than `most_missed` in
+// a row, or sends a damaged message.
 struct Watchdog {
   std::function<void(const Error& cause)> lost;
   std::chrono::milliseconds beat = std::chrono::seconds(1);
   size_t most_missed = 15;
 };
 
-// What rank 0 and the others share: both reach each other through `Ranks`.
+// The base of Leader and Follower, which reach the other ranks through a `Ranks`.
 class Shards : public OtherRanks {
  public:
   // Returns the transport between the ranks.

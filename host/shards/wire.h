@@ -7,10 +7,10 @@
 
 namespace blindfetch::internal {
 
-// Queries and answers may be shares or seeds.
+// Zeroes a message's field, since queries and answers may be secret shares or seeds.
 inline void wipe(std::string& bytes) { blindfetch::wipe(bytes.data(), bytes.size()); }
 
-// Call it while handling an exception.
+// Returns the exception that is being handled as a message. Call it only in a catch block.
 inline Report::Failure current_failure() {
   Report::Failure failure;
   try {
@@ -24,6 +24,7 @@ inline Report::Failure current_failure() {
   return failure;
 }
 
+// Returns the failure that `rank` reported as an Error, whose message names the rank.
 inline Error error_of(size_t rank, const Report::Failure& failure) {
   return {static_cast<ErrorKind>(failure.kind()), concat("rank ", rank, ": ", failure.message())};
 }

@@ -1,4 +1,4 @@
-// The checksummed blocks of a database file, as one string of bytes. Safe from several threads.
+// The checksummed blocks of a database file.
 #pragma once
 
 #include <mutex>
@@ -9,22 +9,29 @@
 
 namespace blindfetch {
 
+// Presents the data blocks as one string of bytes, and checks each block as it is read. It is safe
+// to use from several threads.
 class DataBlocks {
  public:
-  // Checks the header and the file's length.
+  // Checks the header and the file's length. Throws kInput if the file is not a database of this
+  // format version, and kVerification if it is damaged.
   explicit DataBlocks(File file);
 
+  // Returns whether `file` is a regular file that starts as a database does.
   static bool has_magic(const File& file);
 
+  // These return the file and its decoded header.
   const File& file() const { return file_; }
   const file_format::Header& header() const { return header_; }
 
-  // As in Database.
+  // These read and throw as Database::read and Database::read_pages do, at an offset in the data.
   void read(uint64_t offset, ByteSpan into) const;
   ByteSpan read_pages(uint64_t offset, size_t size, ByteSpan buffer, Access access) const;
 
+  // Repeats the last read that failed, if any, and returns false if it still fails.
   bool is_readable() const;
 
+  // Throws a kVerification error that says that the file is damaged at `where`.
   [[noreturn]] void damaged(const std::string& where) const;
 
  private:

@@ -1,4 +1,4 @@
-// An open database file. No byte leaves it unchecked.
+// An open database file.
 #pragma once
 
 #include <map>
@@ -10,33 +10,44 @@
 
 namespace blindfetch {
 
+// Reads a database: an array of slots, which are the equal-sized units that a scheme fetches, and a
+// manifest that describes them. Every byte is checked against a checksum before it is returned.
 class Database {
  public:
-  // Checks the header, the file's length and the manifest. Slots are checked as they are read.
+  // Checks the header, the file's length and the manifest; slots are checked as they are read.
+  // Throws kInput if this release cannot read the file, and kVerification if it is damaged.
   explicit Database(File file);
 
+  // Returns whether `file` is a regular file that starts as a database does.
   static bool looks_like_one(const File& file);
 
+  // These return the manifest, the file, and the file's size.
   const v1::Manifest& manifest() const { return manifest_; }
   const File& file() const { return blocks_->file(); }
   uint64_t file_bytes() const { return blocks_->header().file_bytes(); }
 
-  // From the slots. Safe from several threads.
+  // Fills `into` from the slots, starting at byte `offset`. Throws kVerification on damage, and
+  // kUnavailable if the file was overwritten while open. It is safe to call from several threads.
   void read(uint64_t offset, ByteSpan into) const;
-  // The same, in whole pages at the start of `buffer`, which is on a page and has two to spare.
-  // Returns where the bytes lie.
+
+  // Reads `size` bytes as `read` does, but in whole pages, and returns where in `buffer` they lie.
+  // `buffer` must start on a page, and have two pages to spare.
   ByteSpan read_pages(uint64_t offset, size_t size, ByteSpan buffer, Access access) const;
-  // False once a read has failed, for as long as trying that read again here fails too.
+
+  // Repeats the last read that failed, if any, and returns false if it still fails.
   bool is_readable() const { return blocks_->is_readable(); }
 
-  // These last as long as the database.
+  // These return readers of the slots and of the catalog, which is public data such as a list of
+  // file names. They must not outlive the database.
   ByteSource slots() const;
   ByteSource catalog() const;
 
-  // A table's, by their values. Each is a database of its own in the same file.
+  // Returns a table's partitions by value. Each is a database of its own in the same file, with the
+  // records that have that value in the partition column. Throws kVerification on damage.
   std::map<std::string, std::shared_ptr<const Database>> partitions() const;
 
-  // Reads every slot, and also checks each slot's own check bytes and the version.
+  // Reads every slot, including those of partitions, and also checks each slot's own check bytes
+  // and the version. Throws kVerification on damage.
   void verify() const;
 
  private:
@@ -48,11 +59,14 @@ class Database {
   v1::Manifest manifest_;
 };
 
-// Of the slots, any partitions and their index, and the catalog.
+// Returns the total size of the slots, any partitions and their index, and the catalog.
 uint64_t data_bytes(const v1::Manifest& manifest);
+
+// Returns what a manifest records about an index of partitions: their count, sizes and hash.
 v1::Partitions summary_of(const v1::PartitionIndex& index);
 
-// `slots` has been given every slot.
+// Returns a database's version, which is the hash of its slots and then its manifest. `slots` must
+// already have been given every slot.
 std::string finish_version(Sha256& slots, v1::Manifest manifest);
 
 }  // namespace blindfetch

@@ -1,4 +1,4 @@
-// Writes a database file from front to back, in memory that does not grow with it.
+// Writing a database file.
 #pragma once
 
 #include "base/file.h"
@@ -8,26 +8,29 @@
 
 namespace blindfetch {
 
+// Writes a database from front to back, in memory that does not grow with its slots. Add the
+// database's own slots, then any partitions, and then call `finish`.
 class DatabaseWriter {
  public:
-  // `file` is empty. Checksums wait in `scratch_folder` until the slots are written.
+  // `file` must be empty. Checksums are kept in `scratch_folder` until the slots are written.
   DatabaseWriter(File& file, const std::filesystem::path& scratch_folder);
 
-  // A slot's contents come in any number of pieces, and every slot's have the same size. The check
-  // bytes are added here.
+  // Appends a piece of the current slot. With `ends_slot`, also appends the slot's check bytes.
+  // Throws std::logic_error if the slot's size differs from that of the one before.
   void add(ByteView piece, bool ends_slot);
 
-  // After the database's own slots: those of a table's partition come between these two.
+  // The slots that are added between these two calls form the partition of a table for `value`,
+  // which `manifest` describes.
   void start_partition();
   void end_partition(const std::string& value, v1::Manifest manifest);
 
-  // `manifest` is the layout's. The slots' size and count, what it says of the catalog, and the
-  // version are filled in here.
+  // Writes the rest of the file. Takes the layout's manifest, and returns it with the sizes, hashes
+  // and version filled in. Throws kInput if the database is past the format's limits.
   v1::Manifest finish(v1::Manifest manifest, ByteView catalog = {});
 
  private:
   struct Run {
-    // All but the version.
+    // Fills in the slots' size and count, and checks them against the limits.
     void describe(v1::Manifest& manifest) const;
 
     Sha256 version;

@@ -16,16 +16,23 @@ inline constexpr size_t kHeaderFieldBytes = 40;  // zeros follow
 inline constexpr size_t kChecksumBytes = 8;
 inline constexpr uint64_t kMaxManifestBytes = kMiB;
 
-// XXH3, seeded so that a block in the wrong place is caught too.
+// Returns the XXH3 hash of `bytes`. A block is seeded with its position, so that one in the wrong
+// place is caught too.
 uint64_t checksum(ByteView bytes, uint64_t seed = 0);
 
+// Returns whether the first bytes of a file mark it as a database.
 bool starts_with_magic(ByteView start);
 
+// The fields of a file's first block, from which the position of every other part follows.
 struct Header {
-  // Reads the first bytes of a file, up to one block. `name` is for errors.
+  // Parses the first bytes of a file, up to one block. Throws kInput if they are not a database of
+  // this format version, and kVerification if they are damaged. `name` is for those errors.
   static Header decode(ByteView block, const std::string& name);
+
+  // Returns the header as a whole block.
   Bytes encode() const;
 
+  // These return the number of data blocks, the offset of each part in the file, and its size.
   uint64_t blocks() const { return divide_up(data_bytes, kBlockBytes); }
   static uint64_t block_offset(uint64_t block) { return (1 + block) * kBlockBytes; }
   uint64_t checksum_offset(uint64_t block) const {
