@@ -17,19 +17,19 @@ SchemeOptions party_options(const ServerScheme& scheme, SchemeOptions options, s
 
 Deployment::Deployment(Batcher& batcher, const std::string& scheme, const SchemeOptions& options)
     : scheme_(named_schemes({scheme}, options)[0]), options_(options) {
-  while (libraries_.size() < (scheme_.numbered_parties ? parties() : 1))
-    libraries_.emplace_back(batcher);
+  while (registries_.size() < (scheme_.numbered_parties ? parties() : 1))
+    registries_.emplace_back(batcher);
 }
 
 void Deployment::publish(const std::shared_ptr<const Database>& database) {
-  for (size_t party = 0; party < libraries_.size(); ++party) {
-    libraries_[party].publish("bench", database,
-                              {{scheme_}, party_options(scheme_, options_, party)});
+  for (size_t party = 0; party < registries_.size(); ++party) {
+    registries_[party].publish("bench", database,
+                               {{scheme_}, party_options(scheme_, options_, party)});
   }
 }
 
 void Deployment::wait_for_pools() const {
-  for (const DatabaseRegistry& registry : libraries_) {
+  for (const DatabaseRegistry& registry : registries_) {
     while (std::ranges::any_of(registry.pools(), &PoolStatus::refilling)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
@@ -38,7 +38,7 @@ void Deployment::wait_for_pools() const {
 
 std::optional<double> Deployment::time_refill() const {
   wait_for_pools();
-  const DatabaseRegistry& first = libraries_[0];
+  const DatabaseRegistry& first = registries_[0];
   if (first.pools().empty() || first.pools()[0].batch == 0) return std::nullopt;
   const v1::Database database = first.describe().databases(0);
   Bytes one;

@@ -32,7 +32,7 @@ class BrokenStream final : public Call {
 
   bool wraps(const std::shared_ptr<Call>& call) const { return call == real_; }
 
-  // Once the server has ended the stream, with whatever status.
+  // Fails the real call once the server has ended the stream, with whatever status.
   void pass_on_end() {
     try {
       if (is_done()) hang_up();

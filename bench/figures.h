@@ -8,10 +8,10 @@ namespace blindfetch::bench {
 
 using Json = nlohmann::ordered_json;
 
-// An object, as one line of JSON or as a line for each field.
+// Prints an object, as one line of JSON or as a line for each field.
 void print_figures(const Json& result, bool json, std::ostream& out);
 
-// Objects as rows, under the names of the first one's fields.
+// Prints an array of objects as rows, under the names of the first one's fields.
 void print_table(const Json& rows, std::ostream& out);
 
 }  // namespace blindfetch::bench

@@ -16,7 +16,7 @@ struct Timed {
   KernelCase checked;
   size_t items;  // in one call
   const char* item;
-  size_t bytes;  // of the operand that one item passes over
+  size_t bytes;  // of the operand that one item reads
 };
 
 std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {

@@ -7,8 +7,9 @@
 
 namespace blindfetch::bench {
 
-// `size` is the bytes of the matrix that the read and the word product pass over. Each kernel is
-// first checked against the reference, on a smaller shape.
+// Prints the time of each kernel. `size` is the bytes of the matrix that the read and the word
+// product scan. Each kernel is first checked against the reference, on a smaller shape, and
+// kVerification is thrown if they differ.
 void time_kernels(Device& device, size_t size, bool json, std::ostream& out);
 
 }  // namespace blindfetch::bench

@@ -82,11 +82,11 @@ uint64_t resident_bytes() {
 // of the run.
 std::vector<uint64_t> supervise(const Load& load, const std::atomic<size_t>& done,
                                 Progress& progress,
-                                const std::function<void(size_t turn)>& replace) {
+                                const std::function<void(size_t number)>& replace) {
   const Stopwatch watch;
   std::vector<uint64_t> medians;
   std::vector<uint64_t> samples;
-  for (size_t turn = 1; medians.size() < kTenths || turn <= load.replacements;) {
+  for (size_t number = 1; medians.size() < kTenths || number <= load.replacements;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const double part = load.lookups > 0
                             ? static_cast<double>(done) / static_cast<double>(load.lookups)
@@ -94,7 +94,8 @@ std::vector<uint64_t> supervise(const Load& load, const std::atomic<size_t>& don
     const auto has_reached = [&](size_t step, size_t steps) {
       return part * static_cast<double>(steps) >= static_cast<double>(step);
     };
-    if (turn <= load.replacements && has_reached(turn, load.replacements + 1)) replace(turn++);
+    if (number <= load.replacements && has_reached(number, load.replacements + 1))
+      replace(number++);
     samples.push_back(resident_bytes());
     if (medians.size() == kTenths || !has_reached(medians.size() + 1, kTenths)) continue;
     std::ranges::sort(samples);
@@ -138,7 +139,7 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
   }
   deployment.publish(versions[0]);
   deployment.wait_for_pools();
-  // Several parties share the one engine, which so answers a query for each.
+  // Several parties share the one batcher, which therefore answers a query for each.
   raise_descriptor_limit();
   const ServiceOptions roomy{{.streams = 2 * (load.clients + load.bad_clients) + 1024}};
   std::deque<GrpcServer> servers;
@@ -172,14 +173,14 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
     for (size_t i = 0; i < load.bad_clients; ++i)
       clients.emplace_back(misbehave_until, addresses, std::cref(options), std::ref(broken));
     memory = supervise(load, done, progress,
-                       [&](size_t turn) { deployment.publish(versions[turn % 2]); });
+                       [&](size_t number) { deployment.publish(versions[number % 2]); });
     for (std::jthread& client : clients) client.request_stop();
   }
   const double seconds = watch.seconds();
 
   const Tally total = total_of(tallies);
   auto batches = nlohmann::ordered_json::object();
-  for (const auto& [size, passes] : batcher.batch_sizes()) batches[std::to_string(size)] = passes;
+  for (const auto& [size, scans] : batcher.batch_sizes()) batches[std::to_string(size)] = scans;
   const DeviceInfo device = batcher.device_info();
   print_figures({{"scheme", served.scheme},
                  {"size", database_bytes(versions[0]->manifest())},

@@ -1,4 +1,4 @@
-// The yardsticks: how long it takes just to read a database's bytes, from memory or from disk.
+// The lower bounds for a scan: the time just to read a database's bytes, from memory or from disk.
 #pragma once
 
 #include "base/file.h"
@@ -6,10 +6,13 @@
 
 namespace blindfetch::bench {
 
+// A block of a device's memory, for timing a plain read.
 class MemoryRead {
  public:
-  // Past 4 GiB, which no cache of a processor holds, the same memory is read again.
+  // Allocates and fills the block. Past 4 GiB, which no cache of a processor holds, the same memory
+  // is read again.
   MemoryRead(Device& device, uint64_t bytes);
+  // Reads that many bytes on the same device, and returns the time that it took.
   double seconds(Device& device) const;
 
  private:
@@ -17,12 +20,13 @@ class MemoryRead {
   Buffer<uint32_t> words_;
 };
 
+// The result of `time_disk_read`.
 struct DiskRead {
   double seconds;
-  bool direct;  // false where the file system would not
+  bool direct;  // whether the file system let the read bypass the page cache
 };
 
-// The whole file from front to back, with nothing else done.
+// Times reading the whole file from front to back, with nothing else done.
 DiskRead time_disk_read(const File& file);
 
 }  // namespace blindfetch::bench

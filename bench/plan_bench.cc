@@ -65,18 +65,18 @@ Tried try_scheme(SchemeBench options, const char* scheme,
 }
 
 Json judge(std::span<const Tried> all, const CostModel& cost_model) {
-  std::vector<Candidate> options;
+  std::vector<Candidate> candidates;
   Json times = Json::array();
   double best = HUGE_VAL;
   for (const Tried& tried : all) {
-    options.push_back(tried.candidate);
+    candidates.push_back(tried.candidate);
     best = std::min(best, tried.round_trip(cost_model));
     times.push_back({{"scheme", tried.candidate.offer.scheme()},
                      {"foretold_ms", tried.candidate.forecast(cost_model).round_trip() * 1e3},
                      {"measured_ms", tried.round_trip(cost_model) * 1e3}});
   }
   const Tried& chosen =
-      all[static_cast<size_t>(&best_candidate(options, cost_model) - options.data())];
+      all[static_cast<size_t>(&best_candidate(candidates, cost_model) - candidates.data())];
   return {{"up_mbit", cost_model.link.up * 8 / 1e6},
           {"down_mbit", cost_model.link.down * 8 / 1e6},
           {"choice", chosen.candidate.offer.scheme()},

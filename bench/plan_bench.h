@@ -6,7 +6,8 @@
 
 namespace blindfetch::bench {
 
-// No database is larger than the options' size.
+// Measures the grid and prints the comparison. No database is larger than the options' size. Throws
+// kVerification if an answer is wrong, or the traffic is not what the optimizer predicted.
 void run_plan_bench(const SchemeBench& options, bool json, std::ostream& out);
 
 }  // namespace blindfetch::bench

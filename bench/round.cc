@@ -120,7 +120,7 @@ void serve(const DatabaseRegistry& registry, Batcher& batcher, const v1::Open& o
            std::span<Stream* const> streams) {
   {
     const Batcher::DeviceLock hold =
-        batcher.lock_devices();  // until all the queries wait for the pass
+        batcher.lock_devices();  // until all the queries wait for the scan
     for (Stream* stream : streams) {
       const auto keep = [&](std::optional<Outgoing> reply) {
         if (reply) stream->outgoing.push_back(std::move(*reply));
@@ -169,7 +169,7 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
       const Stopwatch watch;
       serve(deployment.registry(party), batcher, open, awaited);
       round.server_seconds += watch.seconds() / static_cast<double>(parties);
-      round.engine_seconds += (batcher.busy_seconds() - busy) / static_cast<double>(parties);
+      round.scan_seconds += (batcher.busy_seconds() - busy) / static_cast<double>(parties);
     }
   }
   std::vector<double> seconds;

@@ -9,18 +9,19 @@
 
 namespace blindfetch::bench {
 
+// The measurements and the results of one batch.
 struct Round {
   double server_seconds = 0;  // for the whole batch, from serialized queries to serialized replies
-  double engine_seconds = 0;  // of that, in passes
-  double ask_seconds = 0;     // of the next, until the first reply is awaited
+  double scan_seconds = 0;    // of that, in scans
+  double ask_seconds = 0;     // of one client's time, until it awaits the first reply
   double client_seconds = 0;  // of processor time, for one look-up: the median over the clients
   Traffic traffic;            // of one look-up
   uint64_t key_bytes = 0;     // of that traffic
   std::vector<Bytes> slots;   // what each client decoded
 };
 
-// A client for each of `first_slots`, each on its own stream. Where the scheme has several parties,
-// they answer one after another, and the time is their mean.
+// Runs a client for each of `first_slots`, each on its own stream. Where the scheme has several
+// parties, they answer one after another, and the time is their mean.
 Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Database& database,
                 std::span<const uint64_t> first_slots);
 

@@ -33,10 +33,10 @@ struct Samples {
   std::vector<double> memory_reads;
   std::vector<double> disk_reads;
   std::vector<double> batches;
-  std::vector<double> engines;
+  std::vector<double> scans;
   std::vector<double> resident_batches;
   std::vector<double> clients;
-  std::vector<double> pairs;
+  std::vector<double> precomputed_shares;
   std::vector<double> peaks;  // in byte products a second
   bool direct = true;
 };
@@ -62,7 +62,8 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
   const v1::Manifest& manifest = database->manifest();
   const double prepare_seconds = server.prepare(database);
 
-  // The warm-up reaches the server's peak; the yardsticks' own memory comes after it is noted.
+  // The warm-up reaches the server's peak memory, which is read before the plain reads allocate
+  // any.
   const Round first = server.round(true);
   const bool limited = options.limits.memory || options.limits.gpu_memory;
   if (limited) server.round();
@@ -92,10 +93,11 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
       samples.direct = read.direct;
     }
     if (multiplier) samples.peaks.push_back(multiplier->byte_products_per_second(0.05));
-    if (const auto pair = server.deployment.time_refill()) samples.pairs.push_back(*pair);
+    if (const auto seconds = server.deployment.time_refill())
+      samples.precomputed_shares.push_back(*seconds);
     const Round round = server.round();
     samples.batches.push_back(round.server_seconds);
-    samples.engines.push_back(round.engine_seconds);
+    samples.scans.push_back(round.scan_seconds);
     samples.clients.push_back(round.client_seconds);
     if (resident) samples.resident_batches.push_back(resident->round().server_seconds);
     progress.advance(1);
@@ -115,7 +117,7 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
       {"model", info.model},
       {"threads", options.device.threads},
       {"ms_per_query", query_seconds * 1e3},
-      {"engine_ms_per_query", median(samples.engines) * 1e3 / static_cast<double>(options.batch)},
+      {"engine_ms_per_query", median(samples.scans) * 1e3 / static_cast<double>(options.batch)},
       {"plain_read_ms", read_seconds * 1e3},
       {"reads_per_query", query_seconds / read_seconds},
       {"build_s", build_seconds},
@@ -147,10 +149,10 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
     result["share_of_peak"] =
         products / std::ranges::min(samples.batches) / std::ranges::max(samples.peaks);
   }
-  if (!samples.pairs.empty()) {
+  if (!samples.precomputed_shares.empty()) {
     result["pool"] = server.deployment.registry(0).pools()[0].batch;
-    result["ms_per_pair"] = median(samples.pairs) * 1e3;
-    result["reads_per_pair"] = median(samples.pairs) / read_seconds;
+    result["ms_per_pair"] = median(samples.precomputed_shares) * 1e3;
+    result["reads_per_pair"] = median(samples.precomputed_shares) / read_seconds;
   }
   if (limited) add_streaming_figures(samples, result);
   print_figures(result, json, out);

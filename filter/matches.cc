@@ -35,7 +35,8 @@ bool peel(std::vector<Cell>& cells, uint64_t seed, std::vector<Chunk>& chunks) {
   return std::ranges::all_of(cells, [](const Cell& cell) { return cell == Cell{}; });
 }
 
-// One bucket's. After a lost chunk, it goes on from the next record that starts.
+// Joins one bucket's chunks into records. After a lost chunk, it goes on from the next record that
+// starts.
 class Stream {
  public:
   template <class Take>

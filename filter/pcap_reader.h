@@ -10,17 +10,23 @@ struct pcap;  // NOLINT(readability-identifier-naming): libpcap's name
 
 namespace blindfetch {
 
+// Reads a capture's packets in order, as the filter's records.
 class PcapReader {
  public:
+  // Returns whether the input starts as a capture does. It consumes nothing.
   static bool recognizes(InputStream& input);
 
+  // Reads the header of `input`, which must outlive it. Throws kInput unless it is a capture of a
+  // link type that `has_ip_packets` accepts.
   explicit PcapReader(InputStream& input);
   PcapReader(const PcapReader&) = delete;
   PcapReader& operator=(const PcapReader&) = delete;
 
+  // Returns libpcap's DLT_ number for the capture's link layer.
   int link_type() const;
-  // As a filter's record, until the next call. Empty at the end. A packet of another link type than
-  // the first goes to `pass_over`, and so does a last one that is cut short.
+  // Returns the next packet as a record that is valid until the next call, or no bytes at the end.
+  // A packet of another link type than the first is reported to `pass_over`, and so is a last one
+  // that is cut short. Throws kInput for other damage.
   ByteView next(const std::function<void(const std::string& fault)>& pass_over);
 
  private:

@@ -59,7 +59,7 @@ class StreamFilter {
                  {take_schema, take_cells});
   }
 
-  // `read` is one of those two.
+  // `read` is `read_packets` or `read_text`.
   Filtered run(InputStream& input, void (StreamFilter::*read)(InputStream&), bool is_file) {
     Filtered filtered;
     try {

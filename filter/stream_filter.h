@@ -6,6 +6,7 @@
 
 namespace blindfetch {
 
+// How to read and filter a stream. All but `stop` are the command line's flags of the same names.
 struct StreamOptions {
   std::optional<uint64_t> capacity;
   std::optional<std::string> format;   // "pcap", or a table's
@@ -17,13 +18,16 @@ struct StreamOptions {
   const std::atomic<bool>* stop = nullptr;  // as in InputOptions
 };
 
+// The totals of a run, and what went wrong with its input.
 struct Filtered : filter::FilterEvaluator::Counts {
   std::string first_fault;  // of the records that were passed over
   // Why the rest of the stream was not read. The output is whole all the same.
   std::optional<Error> early_end;
 };
 
-// Passes over any record that cannot be read, and fails only if that leaves none.
+// Runs a selector over a capture or a text, and writes the buffers to `output`. It skips any record
+// that cannot be read, and throws kInput if that leaves none. It also throws for a bad selector or
+// bad options. What it assumes about a text is named on `notices`.
 Filtered filter_stream(File& selector, File input, const StreamOptions& options, File& output,
                        std::ostream& notices);
 

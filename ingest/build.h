@@ -13,7 +13,8 @@
 
 namespace blindfetch {
 
-// What is not set is inferred from the input, or takes the layout's default.
+// A build's options, most of which are the command line's flags of the same names. What is not set
+// is inferred from the input, or takes the layout's default.
 struct BuildOptions {
   std::optional<std::string> layout;
   std::optional<uint64_t> slot_size;
@@ -39,6 +40,8 @@ struct BuildOptions {
   std::vector<std::string> secret_paths;  // files that never go in
   std::string token_file;                 // nor does a file that has one of its tokens
 
+  // These return whether any option is set that applies only to tables; that applies only to text;
+  // or that shapes the database at all.
   bool any_for_tables() const {
     return format || key || key_format || max_value || keywords || partition || !columns.empty() ||
            quoting;
@@ -46,17 +49,20 @@ struct BuildOptions {
   bool any_for_text() const { return encoding || on_duplicate || any_for_tables(); }
   bool any() const { return layout || slot_size || record_size || hidden || any_for_text(); }
 
+  // Returns the settings for a table's builder, with defaults for what is not set.
   table::BuildOptions for_table(const std::filesystem::path& scratch_folder) const;
+  // Returns the settings for reading a table's records.
   TableSource source() const;
 };
 
+// The file, folder or standard input that a database is built from.
 struct Input {
-  // "-" is standard input.
+  // Opens a path, where "-" is standard input. Throws as File::open does.
   static Input open(const std::filesystem::path& path);
 
-  // For messages.
+  // Returns the input's name for messages.
   std::string name() const { return file ? file->name() : path.string(); }
-  // A folder's name, or a file's without its extension and any .gz.
+  // Returns a name for the database: a folder's, or a file's without its extension and any .gz.
   std::string database_name() const;
 
   // Gives up the open file. Throws as `refuse_folder` does if the input is a folder.
@@ -68,12 +74,15 @@ struct Input {
   std::optional<File> file;  // none for a folder
 };
 
+// Where a build writes.
 struct Destination {
-  File& file;                            // empty
+  File& file;                            // must be empty
   std::filesystem::path scratch_folder;  // sorting spills to nameless files there
 };
 
-// What the build skips or assumes is named on `notices`, a line each.
+// Writes a database in the layout that the options name, or else in the first that recognizes the
+// input, and returns its manifest. What the build skips or assumes is named on `notices`, a line
+// each. Throws kInput for bad input or options, and for an input that is a secret or a database.
 v1::Manifest build_database(Input input, const BuildOptions& options, const Destination& output,
                             std::ostream& notices);
 

@@ -27,13 +27,13 @@ class Partitioner {
       values.insert(find_key_format("text")->require(text));
     any_named_ = any_named_ || !values.empty();
     if (values.empty()) values.insert("");
-    Bytes eval_keys;
-    append_le(eval_keys, static_cast<uint32_t>(key.size()));
-    append(eval_keys, bytes_of(key));
-    append(eval_keys, record);
+    Bytes key_and_record;
+    append_le(key_and_record, static_cast<uint32_t>(key.size()));
+    append(key_and_record, bytes_of(key));
+    append(key_and_record, record);
     for (const std::string& value : values) {
       admit(value);
-      sorter_.add({table::hash_key(value), ++count_, value, eval_keys});
+      sorter_.add({table::hash_key(value), ++count_, value, key_and_record});
     }
   }
 

@@ -10,6 +10,7 @@
 
 namespace blindfetch {
 
+// A key and its value, as views of bytes that the entry does not own.
 struct Entry {
   uint64_t hash;
   uint64_t line;  // of the input; no two entries share one
@@ -17,15 +18,18 @@ struct Entry {
   ByteView value;
 };
 
+// An external merge sort of entries.
 class EntrySorter {
  public:
   using Visit = std::function<void(const Entry&)>;
 
-  // Holds about `memory` bytes, and spills the rest to nameless files in `folder`.
+  // The sorter holds about `memory` bytes, and spills the rest to nameless files in `folder`.
   EntrySorter(size_t memory, const std::filesystem::path& folder);
 
+  // Copies an entry in.
   void add(const Entry& entry);
-  // In order of hash, key and line. It may be called once.
+  // Calls `visit` for every entry, in order of hash, key and line. An entry is valid only during
+  // its call. This may be called once.
   void drain(const Visit& visit);
 
  private:

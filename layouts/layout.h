@@ -1,5 +1,7 @@
 // A layout maps what users have, such as keys or indices, to slots and back. It knows no
-// encryption.
+// encryption. Slots are the blocks of one size into which a database is cut, and are what a scheme
+// fetches. A slot's contents are its bytes less the check bytes. The manifest is the database's
+// public description, and the catalog is further public data that some layouts need to find a key.
 #pragma once
 
 #include <functional>
@@ -14,42 +16,49 @@
 
 namespace blindfetch {
 
-// A table record's cells, in the manifest's column order; or one cell that holds a JSON object; or
-// a hash and its count.
+// A record is a list of cells: a table row's, in the manifest's column order; or one cell that
+// holds a JSON object; or a hash and its count.
 using Record = std::vector<std::string>;
 
+// The result of looking up one key. The layout decides which members are filled.
 struct Answer {
   bool found = false;
   std::vector<Record> records;         // a table's, in the order of the input
   ByteSource bytes;                    // an array's record, or a file: part of the slots' contents
   std::optional<merkle::Proof> proof;  // a log's, in the server's tree
-  uint64_t too_many = 0;               // the records of a word that has more than its table keeps
+  uint64_t too_many = 0;               // a word's number of records, if too many to keep
   std::string unfit;                   // why the key has no answer, not even "absent"
 };
 
+// The reader of one database, which says which slots to fetch for a key and finds the answer in
+// them. `open_layout` in layouts/registry.h makes one.
 class Layout {
  public:
   virtual ~Layout() = default;
 
-  // Comes before the calls below. Refuses a catalog that is not the manifest's, or is malformed.
+  // Takes the database's catalog, and must come before the calls below. Throws kVerification for a
+  // catalog that is not the manifest's, or is malformed. A layout without a catalog ignores it.
   virtual void set_catalog(Bytes&& /*catalog*/) {}
 
-  // The first of the manifest's `slots_per_lookup` slots. It never fails: the server chooses the
-  // manifest, so declining to ask for an unfit key would tell it something about the key.
+  // Returns the first of the manifest's `slots_per_lookup` consecutive slots to fetch for a key. It
+  // never throws: the server chooses the manifest, so declining to ask for an unfit key would tell
+  // it something about the key.
   virtual uint64_t locate(std::string_view key) const = 0;
 
-  // Why no database with this manifest could hold the key, or empty.
+  // Returns why a key is unfit, which means that no database with this manifest could hold it, or
+  // else an empty string.
   virtual std::string key_fault(std::string_view key) const = 0;
 
-  // Both take slots end to end, without their check bytes. This one fails with kVerification if
+  // Takes the contents of consecutive slots from `first_slot`, end to end. Throws kVerification if
   // they are malformed anywhere, so that a failure says nothing of which key was wanted.
   virtual void check_slots(uint64_t /*first_slot*/, const ByteSource& /*contents*/) const {}
-  // Takes the located slots, out of some that have passed that check, and a key with no fault. It
-  // never fails.
+  // Returns the answer for a key that has no fault. `contents` are those of the slots that `locate`
+  // chose, out of some that `check_slots` has accepted. It never throws.
   virtual Answer resolve(std::string_view key, const ByteSource& contents) const = 0;
 };
 
-// It rises with the hash, so sorted hashes fill the slots in order.
+// Returns a hash's home, which is the first slot where its entry may lie, and is below
+// `home_slots`. It rises with the hash, so sorted hashes fill the slots in order.
 inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
   return static_cast<uint64_t>((__extension__ static_cast<unsigned __int128>(hash) * home_slots) >>
                                64U);
@@ -58,20 +67,21 @@ inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
 // Takes each slot's contents from a builder, in order and in pieces.
 using SlotSink = std::function<void(ByteView piece, bool ends_slot)>;
 
-// What a builder gives where its layout has a catalog.
+// The result of a builder whose layout has a catalog.
 struct Built {
   v1::Manifest manifest;
   Bytes catalog;
 };
 
-// Seven bits a byte from the lowest, with the high bit set in all but the last.
+// Appends a number as seven bits a byte from the lowest, with the high bit set in all but the last.
 void append_varint(Bytes& to, uint64_t value);
 
-// Ends a slot with that many zeros.
+// Gives the sink that many zeros, and ends the slot.
 void pad_slot(const SlotSink& sink, uint64_t zeros);
 
-// For layouts' own checks of a manifest.
+// Throws kInput for a manifest's field whose value this build does not know.
 [[noreturn]] void refuse_unknown(std::string_view field, std::string_view value);
+// Throws kVerification for a manifest that contradicts itself.
 [[noreturn]] void refuse_inconsistent(std::string_view fault);
 
 }  // namespace blindfetch

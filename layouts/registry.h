@@ -29,6 +29,7 @@ struct LayoutKind {
   uint32_t revision;
   // Returns the reader of a database. Throws as `open_layout` does.
   std::unique_ptr<Layout> (*open)(const v1::Manifest& manifest);
+  // Returns what to show a user of the database's contents.
   LayoutDescription (*describe)(const v1::Manifest& manifest);
   // Returns the name of each cell of a Record. Null if its answers are bytes or proofs.
   std::vector<std::string> (*cell_names)(const v1::Manifest& manifest) = nullptr;

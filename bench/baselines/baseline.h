@@ -8,9 +8,11 @@
 
 namespace blindfetch::bench {
 
-// Both sides have the matrix in their own best form beforehand. Work on the queries is timed.
+// One comparison with another library. Both sides have the matrix in their own best form
+// beforehand, and only work on the queries is timed.
 class Baseline {
  public:
+  // One of the library's routines for the product.
   struct Way {
     std::string name;
     std::function<void()> run;
@@ -18,23 +20,26 @@ class Baseline {
 
   virtual ~Baseline() = default;
 
-  // Makes new queries.
+  // Makes that many new random queries.
   virtual void ask(size_t batch) = 0;
+  // Multiplies the queries by the matrix with our kernel.
   virtual void run_ours() = 0;
-  // The library's fastest is the one that counts.
+  // Returns the library's routines. The fastest is the one that counts.
   virtual std::vector<Way> their_ways() = 0;
-  // Whether the last results of both sides are right.
+  // Returns whether the last results of both sides are right.
   virtual bool agree() = 0;
 };
 
-// Each has a matrix of `size` bytes, a multiple of this.
+// The size of a baseline's matrix is a multiple of this many bytes.
 inline constexpr size_t kBaselineUnit = size_t{1} << 20U;
+// Each returns the comparison with one library, over a random matrix of `size` bytes. In order,
+// they are for the field, XOR, ring and word products.
 std::unique_ptr<Baseline> against_isal(Device& cpu, size_t size);
 std::unique_ptr<Baseline> against_m4ri(Device& cpu, size_t size);
 std::unique_ptr<Baseline> against_ntl(Device& cpu, size_t size);
 std::unique_ptr<Baseline> against_onednn(Device& cpu, size_t size);
 
-// `size` is a multiple of 8.
+// Returns random bytes. `size` must be a multiple of 8.
 inline Bytes noise(size_t size) {
   std::mt19937_64 random(std::random_device{}());
   Bytes bytes(size);

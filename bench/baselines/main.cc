@@ -1,4 +1,4 @@
-// `blindfetch-baselines`: our CPU products against other libraries', turn by turn.
+// `blindfetch-baselines`: our CPU products against other libraries', timed alternately.
 #include <CLI/CLI.hpp>
 #include <iostream>
 

@@ -5,10 +5,12 @@
 
 namespace blindfetch::bench {
 
-// Throughput against batch at the largest shape, under the device's limits: a panel a device.
+// Returns the chart of throughput against batch size for the largest database, under the device's
+// limits. It has a panel for each device.
 std::string batch_chart(const Json& report);
 
-// Traffic against the server's time at the least batch and slot size: a panel a size.
+// Returns the chart of traffic against the server's time, at the least batch and slot size. It has
+// a panel for each device and database size.
 std::string traffic_chart(const Json& report);
 
 }  // namespace blindfetch::bench

@@ -7,7 +7,8 @@
 
 namespace blindfetch::bench {
 
-// Each is the best of a few samples. Memory and disk are read over the database's size.
+// Returns the rates of reading memory, multiplying, reading the disk and uploading to a GPU. Each
+// is the best of a few samples. Memory and disk are read over the database's size.
 Json measure_limits(const DeviceOptions& options, const Database& database);
 
 }  // namespace blindfetch::bench

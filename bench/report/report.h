@@ -10,6 +10,7 @@
 
 namespace blindfetch::bench {
 
+// The command's options. The grid has a point for each scheme, device, size, slot size and batch.
 struct Report {
   std::vector<std::string> schemes;  // empty for all
   std::vector<std::string> devices;  // empty for the CPU, and a GPU if there is one
@@ -22,6 +23,8 @@ struct Report {
   std::filesystem::path folder;  // for the JSON, the tables and the charts; empty for none
 };
 
+// Measures the grid and prints the results, and also writes them to the folder if there is one.
+// Throws kInput for a bad option before any long work.
 void run_report(Report report, bool json, std::ostream& out);
 
 }  // namespace blindfetch::bench

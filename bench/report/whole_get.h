@@ -7,7 +7,8 @@
 
 namespace blindfetch::bench {
 
-// Under `lwe`, on loopback. `client` is the path of `blindfetch`.
+// Returns the median times of `blindfetch get` and of the server alone, under `lwe` on loopback.
+// `client` is the path of `blindfetch`. Throws kVerification if a record comes back wrong.
 Json time_whole_get(const std::string& client, SchemeBench options,
                     const std::shared_ptr<const Database>& database);
 

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kNoRetry =
     "; do not retry, since asking again could show the server which key it was";
 
-// Less any padding.
+// Returns a run's slots, less any padding past the end of the database.
 ByteSource slots_of(const SlotRun& run, const v1::Manifest& manifest) {
   const uint64_t size = manifest.slot_size();
   return run.bytes.slice(0,

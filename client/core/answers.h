@@ -6,14 +6,16 @@
 
 namespace blindfetch {
 
-// The slots of one version of a database that some look-ups gave.
+// The slots of one version of a database that some look-ups gave. A run is consecutive slots.
 struct FetchedSlots {
   std::vector<SlotRun> runs;
-  std::vector<size_t> run_of_key;
+  std::vector<size_t> run_of_key;  // for each key that was fetched, an index into `runs`
 };
 
-// Checks every run whole, and then answers the first keys, as many as have a run. A failure from
-// here on may be the doing of what the replies hold, so none but the sink's own invites a retry.
+// Checks every run whole, and then gives `sink` the answers of the first keys, as many as have a
+// run. Throws kVerification for damage, and kInput if every key is unfit. A failure here may be
+// caused by what the replies hold, so none but the sink's own invites a retry. `has_parties` says
+// that there were several servers, for the message.
 void give_answers(const v1::Manifest& manifest, const Layout& layout, const FetchedSlots& fetched,
                   std::span<const std::string> keys, bool has_parties, const AnswerSink& sink);
 

@@ -6,6 +6,7 @@
 
 namespace blindfetch {
 
+// Decides whether to try again after an error, and when: at random, and later after each failure.
 class Backoff {
  public:
   // `patience` is how long calls may go on failing in a row.

@@ -18,6 +18,8 @@ struct PartyReplies {
   Traffic traffic;  // of failed streams too
 };
 
+// Sends one batch's queries and collects the replies. Where the scheme has a handshake, no party is
+// sent a query until all that remain have finished it.
 class BatchFetch {
  public:
   // Draws fresh secrets for the keys, and starts a stream with each party that is present.

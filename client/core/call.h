@@ -26,6 +26,7 @@ class Call {
     kClose,        // cancel the call, if it is still open
   };
 
+  // A step, with the serialized request if it is kSend.
   struct Action {
     Step step;
     std::string request;

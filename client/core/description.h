@@ -21,6 +21,7 @@ struct Target {
   uint64_t most_catalog_bytes = UINT64_MAX;
 };
 
+// What one server has said of itself and of the target database.
 struct Described {
   v1::DescribeResponse server;  // without its databases
   v1::Database database;

@@ -11,6 +11,7 @@ namespace blindfetch {
 // slow link. A direction that cannot be timed gets the usual rate.
 class LinkProbe {
  public:
+  // Probes the link to one party, taking any rates that are known from `preferences`.
   LinkProbe(Parties& parties, size_t party, const Preferences& preferences)
       : parties_(parties), party_(party), known_(preferences) {}
 
@@ -25,7 +26,7 @@ class LinkProbe {
   Preferences known_;
   std::shared_ptr<ProbeCall> call_;
   std::optional<double> round_trip_;
-  // Of the direction that is being timed, which is upward until that is known.
+  // These are for the direction being timed, which is upward until that rate is known.
   size_t next_size_ = 0;
   std::optional<double> rate_;
 };

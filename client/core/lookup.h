@@ -13,11 +13,13 @@
 
 namespace blindfetch {
 
+// A server that a look-up stopped using, and why.
 struct LeftOut {
   std::string server;
   std::string reason;
 };
 
+// How a look-up went: its scheme, its traffic, and the servers that failed it.
 struct LookupStats {
   std::string scheme;
   Traffic traffic;

@@ -13,11 +13,12 @@
 
 namespace blindfetch {
 
+// The settings of a look-up. Those of its connections belong to the Driver.
 struct LookupOptions {
   std::string database;                  // may be empty where the server has only one
   std::optional<std::string> partition;  // which the server learns
   std::string scheme;                    // empty for the best
-  uint32_t security = 128;
+  uint32_t security = 128;               // the least that is accepted, in bits
 
   // These apply with several parties. ThreatModel explains the first three, and Round the wait.
   std::optional<size_t> threshold;
@@ -32,7 +33,7 @@ struct LookupOptions {
 
   // What the optimizer is to minimize, and the link's rates if the user knows them.
   Preferences preferences;
-  // Returns this machine's speeds. It is called only where there is a choice of scheme.
+  // Returns how fast this machine computes. It is called only where there is a choice of scheme.
   std::function<Calibration()> calibration = Calibration::reference;
 
   // Makes the stores that hold replies until they are decoded.

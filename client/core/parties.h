@@ -9,6 +9,8 @@
 
 namespace blindfetch {
 
+// Tracks a task's servers, which are its parties and are numbered from 0. A party is present until
+// it is left out for a fault, and may then be readmitted.
 class Parties {
  public:
   using Indices = std::vector<size_t>;
@@ -17,6 +19,7 @@ class Parties {
   // parties, unless the fault is in the user's command.
   Parties(const Driver& driver, std::chrono::milliseconds wait, std::string advice = "");
 
+  // These return the number of parties, one's name, and what the constructor was given.
   size_t size() const { return parties_.size(); }
   const std::string& name(size_t party) const { return parties_[party].name; }
   const Driver& clock() const { return driver_; }
@@ -33,6 +36,7 @@ class Parties {
 
   // Uses a party again. Its next call is on a new connection if its fault calls for that.
   void readmit(size_t party);
+  // Readmits every party that is left out.
   void readmit_all();
 
   // Throws the faults of all that are left out, unless this many are present. The error has a
@@ -83,11 +87,12 @@ class PartiesTask : public Task {
   std::shared_ptr<Call> call(size_t party) const final { return parties_.parties_[party].call; }
   std::optional<TimePoint> wake_time() const final { return parties_.wake_time_; }
 
+  // Returns the task's parties.
   Parties& parties() { return parties_; }
   const Parties& parties() const { return parties_; }
 
  private:
-  // As Task::advance.
+  // Does the work of Task::advance, and returns and throws as that does.
   virtual bool step() = 0;
 
   Parties parties_;

@@ -6,7 +6,7 @@
 
 namespace blindfetch {
 
-// In hex, of a password in UTF-8.
+// Returns the hash of a UTF-8 password in hex: NTLM's if `algorithm` is "ntlm", and else SHA-1's.
 std::string hash_password(std::string_view password, std::string_view algorithm);
 
 }  // namespace blindfetch

@@ -16,7 +16,7 @@ struct SharedOffer {
   std::set<size_t> makers;
 };
 
-// In the servers' order of preference.
+// Returns the distinct offers, in the servers' order of preference.
 std::vector<SharedOffer> offers_of(const AgreedVersion& agreed, const Parties& parties) {
   std::vector<SharedOffer> offers;
   std::map<std::string, size_t> places;

@@ -11,6 +11,7 @@
 
 namespace blindfetch {
 
+// The layout and the scheme that a look-up will use.
 struct Plan {
   v1::Manifest manifest;
   std::unique_ptr<Layout> layout;
@@ -19,12 +20,14 @@ struct Plan {
   std::vector<v1::Open> opens;  // the first request of each party's streams
 };
 
-// Chooses a scheme. Of the offers that enough parties make, it takes the one that most do, then the
-// one that relies on the fewest, and then the optimizer's choice. It times the link only if that
-// choice could turn on it.
+// Chooses a scheme. An offer is a scheme with its parameters, as a server lists it. Of the offers
+// that enough parties make, this takes the one that most do, then the one that relies on the
+// fewest, and then the optimizer's choice. It times the link only if that choice could depend on
+// it.
 class SchemeChoice {
  public:
-  // Throws if no offer will do. `options` must outlive it.
+  // Weighs the offers for that many look-ups, and throws if none will do. `parties` and `options`
+  // must outlive it.
   SchemeChoice(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
                const LookupOptions& options, size_t lookups);
 

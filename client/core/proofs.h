@@ -6,15 +6,19 @@
 
 namespace blindfetch {
 
+// The result of `fetch_proofs`.
 struct FetchedProofs {
-  // In the head's tree, for each key. There is none for a leaf that the server lacks, or that came
-  // after that tree.
+  // Each key's proof in the head's tree. There is none for a leaf that the server lacks, or that
+  // came after that tree.
   std::vector<std::optional<merkle::Proof>> proofs;
   std::vector<std::string> unfit;  // for each key, as in an Answer
   LookupStats stats;
 };
 
-// The server's log may have grown since the head, which takes one more look-up.
+// Looks up leaves by hash or index, and verifies each proof against `head`. If the server's log has
+// grown since the head, that takes one more look-up. Besides what `look_up` throws, it throws
+// kInput if the database is not a log, kUnavailable if the log is shorter than the head, and
+// kVerification if it does not have the head's root.
 FetchedProofs fetch_proofs(Driver& driver, LookupOptions options, std::span<const std::string> keys,
                            const TreeHead& head);
 

@@ -5,9 +5,10 @@
 
 namespace blindfetch {
 
+// One piece of work that every party does, such as describing a database or answering a batch.
 class Round {
  public:
-  // Advances one party's share of the work. Returns true once that is done, or throws an Error.
+  // Advances one party's work. Returns true once that is done, or throws an Error.
   using PartyStep = std::function<bool(size_t party)>;
   // Returns whether the parties that are done could do without the others.
   using Enough = std::function<bool(const Parties::Indices& done)>;

@@ -10,6 +10,7 @@ namespace blindfetch {
 // A call that sends one request, and then only receives.
 class OneRequestCall : public Call {
  public:
+  // Serializes the request at once, so it need not outlive the call.
   OneRequestCall(Method method, const google::protobuf::Message& request)
       : Call(method), request_(request.SerializeAsString()) {}
 
@@ -19,6 +20,7 @@ class OneRequestCall : public Call {
   std::optional<std::string> request_;
 };
 
+// Asks a server for its databases and their offers.
 class DescribeCall final : public OneRequestCall {
  public:
   explicit DescribeCall(const v1::DescribeRequest& request)
@@ -35,6 +37,7 @@ class DescribeCall final : public OneRequestCall {
   bool has_response_ = false;
 };
 
+// Downloads the catalog of one version of a database.
 class CatalogCall final : public OneRequestCall {
  public:
   // Takes no more than the manifest's `catalog_bytes`.
@@ -56,6 +59,7 @@ class CatalogCall final : public OneRequestCall {
 // Moves bytes that mean nothing, in order to time the link.
 class ProbeCall final : public OneRequestCall {
  public:
+  // Sends and asks for that many bytes. It reads the time from `clock`, which must outlive it.
   ProbeCall(const Driver& clock, size_t bytes_up, size_t bytes_down);
 
   // Returns the time from its making to its end, once the call is done.
@@ -73,12 +77,14 @@ class ProbeCall final : public OneRequestCall {
 // One party's stream for a batch of look-ups.
 class FetchCall final : public Call {
  public:
-  // `replies` must outlive the call.
+  // Sends `open`, then the batch's messages to that party as the schedule orders them, and appends
+  // what comes back to `replies`, which must outlive the call.
   FetchCall(v1::Open open, const Schedule& schedule, std::shared_ptr<QueryBatch> batch,
             size_t party, ByteStore& replies);
 
   // Returns whether the handshake is over. The call then waits until `resume`.
   bool is_paused() const { return stream_.state() == ClientStream::State::kPaused; }
+  // Lets a paused call go on to its queries.
   void resume() { stream_.resume(); }
 
   // Returns the bytes that have passed so far, even if the call has failed.

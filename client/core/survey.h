@@ -12,7 +12,7 @@ Described fetch_public_version(Driver& driver, const LookupOptions& options);
 
 // What one server offers, and the link to it.
 struct ServerSurvey {
-  v1::DescribeResponse description;     // for its device and speeds
+  v1::DescribeResponse description;     // for its device and calibration
   std::vector<v1::Database> databases;  // the one that the options name, or else all
   Link link;
 };

@@ -7,10 +7,12 @@
 
 namespace blindfetch {
 
+// A log's number of leaves, and the root of its Merkle tree at that size.
 struct TreeHead {
+  // Parses a root in hex or base64, and a size in decimal. Throws kInput if either is malformed.
   static TreeHead given(std::string_view root, std::string_view size);
-  // From the JSON of RFC 6962's get-sth, and the log's public key as PEM, DER or base64. Fails with
-  // kVerification unless that key signed it.
+  // Parses the JSON of RFC 6962's get-sth, and the log's public key as PEM, DER or base64. Throws
+  // kInput if either is malformed, and kVerification unless that key signed the head.
   static TreeHead signed_by(std::string_view json, std::string_view key);
 
   uint64_t size = 0;

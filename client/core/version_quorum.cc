@@ -64,7 +64,7 @@ bool VersionQuorum::advance_round() {
   return true;
 }
 
-// The largest first. A version is only a claim, so the whole manifests are compared.
+// Returns the largest group first. A version is only a claim, so whole manifests are compared.
 std::vector<Parties::Indices> VersionQuorum::group_by_manifest(
     const Parties::Indices& parties) const {
   std::map<std::string, Parties::Indices> by_manifest;

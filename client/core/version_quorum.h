@@ -7,6 +7,7 @@
 
 namespace blindfetch {
 
+// The version of a database that the present parties all serve.
 struct AgreedVersion {
   v1::Manifest manifest;
   Bytes catalog;
@@ -14,6 +15,7 @@ struct AgreedVersion {
   v1::DescribeResponse server;          // one party's, without its databases
 };
 
+// Fetches every party's description, and keeps the largest group whose manifests are the same.
 class VersionQuorum {
  public:
   // At least `needed` parties must agree. With `needs_numbers`, each must say which party it is, as

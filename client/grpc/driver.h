@@ -7,6 +7,7 @@
 
 namespace blindfetch {
 
+// The encryption, credentials and time limits of a driver's connections.
 struct ConnectionOptions {
   // Another machine is reached over TLS unless plaintext is allowed. Loopback is not, unless `tls`
   // or one of its PEM files is given.
@@ -21,7 +22,7 @@ struct ConnectionOptions {
   // How long a server may take to describe itself, and to make progress in a stream.
   std::chrono::milliseconds describe_timeout = std::chrono::seconds(15);
   std::chrono::milliseconds stream_timeout = std::chrono::minutes(5);
-  // For all calls together, from the making of the driver.
+  // The limit for all calls together, counted from the making of the driver.
   std::optional<std::chrono::milliseconds> total_timeout;
 };
 

@@ -19,6 +19,7 @@ class Endpoint {
   // Reads the credentials, and takes the first of the options' tokens. It does not connect.
   Endpoint(const Address& server, const ConnectionOptions& options);
 
+  // These return the server's HOST:PORT, and the options' time limits.
   const std::string& name() const { return name_; }
   std::chrono::milliseconds describe_timeout() const { return describe_timeout_; }
   std::chrono::milliseconds stream_timeout() const { return stream_timeout_; }

@@ -13,7 +13,7 @@ const char* path_of(Call::Method method) {
   return kPaths.at(static_cast<size_t>(method));
 }
 
-// Without a copy.
+// Hands the bytes to gRPC without copying them.
 grpc::ByteBuffer buffer_of(std::string bytes) {
   auto* owner = new std::string(std::move(bytes));
   const grpc::Slice slice(

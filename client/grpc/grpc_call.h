@@ -11,6 +11,7 @@ namespace blindfetch {
 // tag on the completion queue is this object, which must live until that tag has come back.
 class GrpcCall {
  public:
+  // Sends nothing until `start_operation`. The endpoint and the queue must outlive it.
   GrpcCall(Endpoint& endpoint, grpc::CompletionQueue& queue, std::shared_ptr<Call> call);
   GrpcCall(const GrpcCall&) = delete;
   GrpcCall& operator=(const GrpcCall&) = delete;

@@ -10,6 +10,7 @@ namespace blindfetch {
 // One build: what it reads, and where it writes.
 class BuildJob {
  public:
+  // Takes the arguments of `build_database`. All but the input must outlive the job.
   BuildJob(Input input, const BuildOptions& options, const Destination& output,
            std::ostream& notices);
 
@@ -33,6 +34,7 @@ class BuildJob {
   std::optional<InputStream> text_;
 };
 
+// One layout's way of building a database. Its file defines `importer()` to return it.
 struct Importer {
   // Returns whether an input is for this layout, where --layout names none. It may peek at the
   // text.

@@ -7,22 +7,26 @@ namespace blindfetch {
 
 inline constexpr size_t kMaxColumns = 65536;
 
+// How a delimited file treats double quotes.
 enum class Quoting : uint8_t {
   kCsv,   // as in RFC 4180
   kNone,  // a quote is a character like any other
 };
 
+// Splits lines into rows of cells. A quoted cell may span several lines.
 class DelimitedReader {
  public:
-  // Without `quoting`, tab-separated rows must show which they have, and others have CSV's.
+  // Reads from `lines`, which must outlive it. Without `quoting`, tab-separated rows must show
+  // which kind they have, and others have CSV's.
   DelimitedReader(LineReader& lines, char delimiter, std::optional<Quoting> quoting = {});
 
-  // From now on, every row must have this many cells. `advice` says where that number is from.
+  // Requires this many cells of every later row. `advice` tells a user where that number is from.
   void require_width(size_t cells, std::string advice);
 
-  // Passes over rows with nothing in any cell. False at the end.
+  // Reads the next row that has anything in a cell, or returns false at the end. A malformed row
+  // goes to LineReader::reject. Throws kInput if the rows leave their quoting in doubt.
   bool next(std::vector<std::string>& cells);
-  // Where the last row began.
+  // Returns the number of the line on which the last row began.
   uint64_t line() const { return first_line_; }
 
  private:
@@ -48,7 +52,7 @@ class DelimitedReader {
   uint64_t first_line_ = 0;
   size_t row_bytes_ = 0;
   std::string_view rest_;  // of the current line
-  // Of the row's cells.
+  // What the current row's cells show of its quoting.
   bool has_plain_cell_ = false;
   bool has_doubled_quote_ = false;
   bool has_needless_quotes_ = false;

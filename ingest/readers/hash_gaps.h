@@ -7,13 +7,14 @@
 
 namespace blindfetch {
 
+// Tracks the gaps between hashes, in memory that does not grow with them.
 class HashGaps {
  public:
-  // Of at least 4 bytes, in any order.
+  // Takes a hash of at least 4 bytes. Hashes may come in any order.
   void add(ByteView hash);
 
-  // Fails with kInput, naming the widest gap, if so many distinct hashes would leave one like it
-  // less than once in 2^40. A list of under a thousand is a sample, and passes.
+  // Throws kInput, naming the widest gap, if so many distinct hashes would leave one like it less
+  // than once in 2^40. A list of under a thousand is taken for a sample, and accepted.
   void require_none(uint64_t distinct) const;
 
  private:

@@ -92,11 +92,11 @@ bool looks_like_hashes(InputStream& input) { return starts_with_hash(input, "");
 
 bool looks_like_hashes(const RangeFolder& folder) {
   const Listing listing(folder.path);
-  const auto is_async = [](const std::string& name) {
+  const auto is_ignorable = [](const std::string& name) {
     return name.starts_with('.') || name.ends_with(".index") || name.ends_with(".bfdb") ||
            name.ends_with(".bfdb.cache");
   };
-  if (listing.ranges.empty() || !std::ranges::all_of(listing.others, is_async)) return false;
+  if (listing.ranges.empty() || !std::ranges::all_of(listing.others, is_ignorable)) return false;
   InputStream first(File::open(folder.path / listing.ranges[0]), {named_gzip(listing.ranges[0])});
   first.take_as_text(folder.encoding);
   return starts_with_hash(first, listing.ranges[0].substr(0, kPrefixDigits));

@@ -32,7 +32,8 @@ Secrets::Secrets(std::span<const std::string> paths, const std::string& token_fi
   }
 }
 
-// As a word near its start, which is where a backup of the token file or a client's script has one.
+// Looks for a token as a word near the file's start, which is where a backup of the token file or a
+// client's script has one.
 bool Secrets::has_token(const File& file) const {
   Bytes start(tokens_.empty() || !file.is_regular() ? 0 : std::min(file.size(), 64 * kKiB));
   file.read_at(0, start);

@@ -5,13 +5,17 @@
 
 namespace blindfetch::array {
 
+// Writes records to a sink as they come. No record is split between slots.
 class Builder {
  public:
   // With a `slot_size` of zero, a slot holds as many records as fit 256 bytes, and at least one.
+  // Throws kInput if either size is out of range.
   Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink);
 
-  // The records end to end, cut anywhere.
+  // Takes the next bytes of the records, which lie end to end and may be cut anywhere.
   void add(ByteView bytes);
+  // Ends the last slot, and returns the layout's part of the manifest. Throws kInput if the bytes
+  // were not a whole number of records.
   v1::Manifest finish();
 
  private:

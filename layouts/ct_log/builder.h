@@ -8,13 +8,17 @@
 
 namespace blindfetch::ct_log {
 
+// Collects the hashes of a log's leaves, and then writes the slots.
 class Builder {
  public:
+  // What does not fit in memory goes to nameless files in `scratch_folder`.
   explicit Builder(const std::filesystem::path& scratch_folder)
       : scratch_folder_(scratch_folder), hashes_(8 * kMiB, scratch_folder) {}
 
+  // Takes the log's next leaf.
   void add(ByteView leaf) { hashes_.append(merkle::leaf_hash(leaf)); }
-  // A `slot_size` of zero is chosen.
+  // Gives `sink` every slot, and returns the catalog and the layout's part of the manifest. With a
+  // `slot_size` of zero, a slot holds 16 entries. Throws kInput if the size is out of range.
   Built finish(uint64_t slot_size, const SlotSink& sink) const;
 
  private:

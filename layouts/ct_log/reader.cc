@@ -106,7 +106,8 @@ class CtLog final : public Layout {
     return manifest_.ct_log().hash_slots() + (std::min(index, shape_.leaves) >> block_height_);
   }
 
-  // Of slots of the hash table. Calls visit(the leaf's index, its hash and then its siblings).
+  // Calls visit(the leaf's index, its hash and then its siblings) for each entry in some slots of
+  // the hash table.
   template <class Visit>
   void for_each_entry(const ByteSource& contents, Visit visit) const {
     const size_t size = shape_.entry_bytes();

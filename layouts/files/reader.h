@@ -12,7 +12,8 @@ inline constexpr std::string_view kName = "files";
 inline constexpr uint32_t kRevision = 1;
 inline constexpr std::string_view kKeyFormat = "path";
 
-// In a catalog: the three numbers in 8 bytes each, the name's length in 4, and the name.
+// Where one file lies. A catalog holds the three numbers in 8 bytes each, the name's length in 4,
+// and the name.
 struct Entry {
   std::string_view name;  // UTF-8, with / between folders
   uint64_t slot;
@@ -20,12 +21,14 @@ struct Entry {
   uint64_t size;
 };
 
+// Encodes an entry at the end of a catalog.
 void append_entry(Bytes& catalog, const Entry& entry);
 
-// The entries, which refer into `catalog`, in order of their names' bytes. Fails with
+// Returns the entries, which refer into `catalog`, in order of their names' bytes. Throws
 // kVerification unless it is the manifest's catalog and every file lies within a slot.
 std::vector<Entry> read_catalog(const v1::Manifest& manifest, ByteView catalog);
 
+// Returns the reader of a folder's files. Call it through `open_layout`, which says what it throws.
 std::unique_ptr<Layout> open(const v1::Manifest& manifest);
 
 }  // namespace blindfetch::files

@@ -6,14 +6,19 @@
 
 namespace blindfetch::hashes {
 
+// Collects hashes and their counts, and then sorts them into slots.
 class Builder {
  public:
-  // Of the options it takes those of duplicates, slots and sorting. kAll adds a hash's counts up.
-  // `name_line` says where a line is, for errors.
+  // Uses only the options for duplicates, the slot size and sorting. OnDuplicate::kAll adds up a
+  // hash's counts. `name_line` says where a line is, for errors. Throws kInput if the slot size is
+  // out of range.
   Builder(table::BuildOptions options, std::function<std::string(uint64_t line)> name_line);
 
-  // `line` rises from call to call. The count is at most kMaxCount.
+  // Takes a hash and its count, which is at most kMaxCount. `line` must rise from call to call.
+  // Throws kInput unless the hash is as long as SHA-1's or NTLM's, and as the first one.
   void add(ByteView hash, uint64_t count, uint64_t line);
+  // Gives `sink` every slot, and returns the layout's part of the manifest. Throws kInput for a
+  // repeated hash that the options refuse, or if too many hashes crowd into one slot.
   v1::Manifest finish(const SlotSink& sink);
 
  private:

@@ -10,28 +10,30 @@
 
 namespace blindfetch {
 
+// A rule that reduces every spelling of a key to one, its normal form.
 struct KeyFormat {
   std::string_view name;
-  // Completes "it should be ...".
+  // The words that complete the message "it should be ...".
   std::string_view expects;
-  // The one spelling that is hashed and compared, or nothing if the key does not fit the format.
+  // Returns the normal form, which is hashed and compared, or nothing if the key does not fit.
   std::optional<std::string> (*normalize)(std::string_view key);
 
-  // Why a key's normal form is probably not what was meant, or null. No such key is filed or asked
-  // for, but a database that has one still reads.
+  // Returns why a key's normal form is probably not what was meant, or null. No such key is stored
+  // or asked for, but a database that has one can still be read.
   const char* (*doubt)(std::string_view key) = nullptr;
 
-  // Why a key cannot be filed or asked for, or empty.
+  // Returns why a key cannot be stored or asked for, or else an empty string.
   std::string fault(std::string_view key) const;
-  // The normal form. Fails with kInput if the key has a fault, after `line` unless that is zero.
+  // Returns the normal form. Throws kInput if the key has a fault, naming `line` unless it is zero.
   std::string require(std::string_view key, uint64_t line = 0) const;
 };
 
-// That of a table of keywords, which users cannot choose.
+// The key format of a table of keywords, which users cannot choose by name.
 inline constexpr std::string_view kWordFormat = "word";
 
-// Null for an unknown name.
+// Returns the format with that name, or null if there is none.
 const KeyFormat* find_key_format(std::string_view name);
+// Returns the names of the formats that users can choose.
 std::vector<std::string> key_format_names();
 
 }  // namespace blindfetch

@@ -9,22 +9,25 @@
 
 namespace blindfetch::table {
 
+// What to do with records that share a key: keep all, the first or the last, or refuse the input.
 enum class OnDuplicate : uint8_t { kAll, kFirst, kLast, kError };
 
 inline constexpr std::array kOnDuplicateNames{"all", "first", "last", "error"};
-// An empty name is "all".
+// Returns the rule with that name, where an empty name is "all". Throws kInput for an unknown one.
 OnDuplicate on_duplicate_named(std::string_view name);
 
 inline constexpr uint64_t kDefaultMaxValue = 256 * kKiB;
 
+// The settings of a table's builder.
 struct BuildOptions {
-  // Those that a table's updates keep to.
+  // Records `on_duplicate` and `max_value` in the schema, unless they are the defaults, so that the
+  // table's updates keep to them.
   void save_rules(v1::TableLayout& schema) const;
   std::string key_format = "text";  // kWordFormat files each record under its words
   OnDuplicate on_duplicate = OnDuplicate::kAll;
-  uint64_t max_value = kDefaultMaxValue;
-  uint64_t slot_size = 0;  // zero to choose
-  size_t sort_memory = 32 * kMiB;
+  uint64_t max_value = kDefaultMaxValue;  // the most bytes of records under one key
+  uint64_t slot_size = 0;                 // zero to choose
+  size_t sort_memory = 32 * kMiB;         // in bytes
   std::filesystem::path scratch_folder;
 };
 
@@ -36,36 +39,46 @@ struct KeyCounts {
   uint64_t absent = 0;  // named for removal, but not in the earlier version
 };
 
-// What a table of keywords cannot give.
+// What no search of a table of keywords can return.
 struct Unfiled {
-  uint64_t records = 0;  // with no word
-  uint64_t words = 0;    // with too many records
-  std::vector<std::string> some_words;
+  uint64_t records = 0;                 // with no word
+  uint64_t words = 0;                   // with too many records
+  std::vector<std::string> some_words;  // the first ten of those words
 };
 
 // Takes each record that the duplicate policy keeps, encoded, under its key in normal form.
 using KeptSink = std::function<void(std::string_view key, ByteView record)>;
 
+// Collects records, and then sorts them into slots. For an update, it also takes the records of the
+// earlier version and the keys to remove.
 class Builder {
  public:
-  // `schema` has the record format, the columns and the key column.
+  // `schema` has the record format, the columns and the key column. Throws kInput for an unknown
+  // key format, or a slot size that is out of range.
   Builder(BuildOptions options, v1::TableLayout schema);
 
-  // `line` rises from call to call, and names the record in errors.
+  // Takes a record. A table of keywords ignores `key`, and stores the record under each of its
+  // words. `line` must rise from call to call, and names the record in errors. Throws kInput for a
+  // key that does not fit the format, and may already throw for the faults that `finish` finds.
   void add(std::string_view key, std::span<const std::string> cells, uint64_t line);
-  // The same for what a KeptSink was given.
+  // Takes a key and an encoded record that another builder gave to its KeptSink.
   void add_kept(std::string_view key, ByteView record);
 
-  // A record of an earlier version, with its key in normal form. It stays, whatever the options
-  // say, unless `add` or `remove` names its key.
+  // Takes a record of an earlier version, with its key in normal form. It stays, whatever the
+  // options say, unless `add` or `remove` names its key.
   void carry_over(std::string_view key, std::span<const std::string_view> cells);
+  // Drops the earlier version's records under a key. Throws kInput, naming `line`, if the key does
+  // not fit the format.
   void remove(std::string_view key, uint64_t line);
 
+  // Gives `sink` every slot, and returns the layout's part of the manifest. Throws kInput for a
+  // repeated key that the options refuse, or if a key or a look-up would be too large.
   v1::Manifest finish(const SlotSink& sink, const KeptSink& kept = nullptr);
-  // After `finish`.
+  // These two return totals that are complete only after `finish`.
   const KeyCounts& counts() const { return counts_; }
   const Unfiled& unfiled() const { return unfiled_; }
 
+  // These two return what the builder was made with.
   const BuildOptions& options() const { return options_; }
   const v1::TableLayout& schema() const { return schema_; }
 

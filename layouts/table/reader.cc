@@ -38,7 +38,7 @@ class RecordReader {
  public:
   explicit RecordReader(size_t capacity) : capacity_(capacity) {}
 
-  // The contents of the next whole slots. Earlier cells are no longer valid.
+  // Takes the contents of the next whole slots. Earlier cells are no longer valid.
   void add(ByteView contents) {
     const size_t finished = std::min(next_ / capacity_, checked_);
     stream_.erase(stream_.begin(), stream_.begin() + static_cast<ptrdiff_t>(finished * capacity_));
@@ -77,7 +77,7 @@ class RecordReader {
   }
 
  private:
-  // Those that are left, given that the next record starts no earlier than `position`.
+  // Checks the remaining headers, given that the next record starts no earlier than `position`.
   void check_headers(size_t position) {
     for (; checked_ < firsts_.size() && checked_ * capacity_ <= position; ++checked_) {
       if (firsts_[checked_] != std::min(position - (checked_ * capacity_), capacity_)) malformed();
@@ -182,7 +182,7 @@ class Table final : public Layout {
   }
 
  private:
-  // Of a word with too many records.
+  // Returns whether a record stands in for those of a word that has too many.
   bool is_marker(std::string_view key, std::span<const std::string_view> cells) const {
     return keywords_ && cells[0].size() > key.size();
   }

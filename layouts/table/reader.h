@@ -23,34 +23,37 @@ inline constexpr std::string_view kKeyHash = "sha256";
 inline constexpr std::string_view kCells = "cells";
 inline constexpr std::string_view kJson = "json";
 
-// A client searches a look-up in memory.
+// The limit on one look-up's slots, since a client searches them in memory.
 inline constexpr uint64_t kMaxHeldBytes = kGiB;
 
-// An answer holds each cell apart, and repeats the columns' names for each record.
+// The limits on one answer, which holds each cell apart and repeats the columns' names for each
+// record.
 inline constexpr uint64_t kMaxAnswerCells = uint64_t{1} << 23U;
 inline constexpr uint64_t kMaxAnswerNameBytes = 256 * kMiB;
 inline constexpr size_t kSlotHeaderBytes = 4;
 inline constexpr size_t kSlotOverhead = kSlotHeaderBytes + kSlotCheckBytes;
 
-// The first 8 bytes of the SHA-256 of a normalized key, little-endian.
+// Returns the first 8 bytes of the SHA-256 of a key in normal form, as a little-endian number.
 uint64_t hash_key(std::string_view key);
 
+// Encodes a cell at the end of a record.
 void append_cell(Bytes& record, std::string_view cell);
-// Fails with kVerification unless the bytes are whole cells.
+// Decodes a record. Throws kVerification unless the bytes are whole cells.
 Record read_cells(ByteView record);
 
-// Of a record in the input.
+// Returns the number of cells in a record of the input, which is one for JSON.
 size_t cell_count(const v1::TableLayout& schema);
-// That one key may have.
+// Returns the most records that one key may have within the limits on an answer.
 uint64_t most_records(const v1::TableLayout& schema);
 
-// The texts in one of a record's columns: its cell, or every string and number within a JSON
+// Picks the texts in one column out of records: its cell, or every string and number within a JSON
 // member.
 class Column {
  public:
-  // A name that is empty stands for them all.
+  // An empty name stands for all the columns.
   Column(const v1::TableLayout& schema, std::string name);
 
+  // Returns the column's texts in one record. Throws kVerification for malformed JSON.
   std::vector<std::string> texts(std::span<const std::string> cells) const;
 
  private:
@@ -63,10 +66,12 @@ class Column {
 using RecordVisitor =
     std::function<void(std::string_view key, std::span<const std::string_view> cells)>;
 
-// Every whole record in the contents of some consecutive slots, in their order.
+// Calls `visit` for every whole record in the contents of some consecutive slots, in their order.
+// Throws kVerification if they are malformed.
 void for_each_record(const v1::Manifest& manifest, const ByteSource& contents,
                      const RecordVisitor& visit);
 
+// Returns the reader of a table. Call it through `open_layout`, which says what it throws.
 std::unique_ptr<Layout> open(const v1::Manifest& manifest);
 
 }  // namespace blindfetch::table

@@ -94,7 +94,7 @@ TEST_F(ServingWithin, AKillWhilePreparingLeavesNothingToTripOver) {
   EXPECT_EQ(run({"blindfetch-server", "verify", path_}).code, 0);
 }
 
-TEST(BenchProgram, UnderALimitComparesAPassWithTheDiskAndWithMemory) {
+TEST(BenchProgram, UnderALimitComparesAScanWithTheDiskAndWithMemory) {
   const Finished finished =
       run({"blindfetch-bench", "scheme", "--scheme", "xpir", "--size", "16MiB", "--memory", "32MiB",
            "--device", "cpu", "--rounds", "1", "--json"});

@@ -95,7 +95,7 @@ TEST_F(WaryClient, GivesUpOnATrickledCatalog) {
   EXPECT_THAT([&] { look_up(); }, fails(ErrorKind::kUnavailable, "silent, or nearly"));
 }
 
-TEST_F(WaryClient, KeepsToItsTimeoutWhateverTheHeadway) {
+TEST_F(WaryClient, KeepsToItsTimeoutWhateverTheProgress) {
   describe_as(build_array(random_bytes(32 * kMiB), kMiB));
   service_.piece_bytes = kFrameBytes;
   service_.pause = 100ms;

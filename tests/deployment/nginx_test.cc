@@ -50,7 +50,7 @@ class Nginx : public ::testing::Test {
                                   options_);
   }
 
-  void start(const Command& options, std::string device_context = shipped_site()) {
+  void start(const Command& options, std::string site = shipped_site()) {
     options_ = options;
     for (size_t i = 0; i < 2; ++i) {
       addresses_[i] = free_address();
@@ -66,15 +66,14 @@ class Nginx : public ::testing::Test {
                                             {"listen 443", "listen " + front_},
                                             {"/etc/blindfetch/chain.pem", files[1]},
                                             {"/etc/blindfetch/key.pem", files[3]}}) {
-      device_context.replace(device_context.find(shipped), shipped.size(), ours);
+      site.replace(site.find(shipped), shipped.size(), ours);
     }
     std::string all =
         "daemon off; master_process off; pid nginx.pid; error_log stderr info; events {} http {";
     for (const char* kind : {"client_body", "fastcgi", "proxy", "scgi", "uwsgi"})
       all += concat(kind, "_temp_path .;");
-    nginx_.emplace(
-        Command{"/usr/sbin/nginx", "-e", "stderr", "-p", folder_.path(), "-c",
-                folder_.write("nginx.conf", concat(all, "access_log off;", device_context, '}'))});
+    nginx_.emplace(Command{"/usr/sbin/nginx", "-e", "stderr", "-p", folder_.path(), "-c",
+                           folder_.write("nginx.conf", concat(all, "access_log off;", site, '}'))});
     await([&] { return client({"info"}).code == 0; });
   }
 
@@ -196,15 +195,14 @@ TEST_F(Nginx, NoFailureLogsAnAddress) {
 
 // Here an hour of nginx's timers takes a second.
 TEST_F(Nginx, AStreamMayBeSilentForHours) {
-  std::string device_context = shipped_site();
+  std::string site = shipped_site();
   for (const char* timer : {"client_body_timeout", "grpc_read_timeout", "grpc_send_timeout"}) {
     std::smatch found;
-    ASSERT_TRUE(
-        std::regex_search(device_context, found, std::regex(concat(timer, R"( (\d+)([hd]);)"))));
+    ASSERT_TRUE(std::regex_search(site, found, std::regex(concat(timer, R"( (\d+)([hd]);)"))));
     const int hours = std::stoi(found[1]) * (found[2] == "d" ? 24 : 1);
-    device_context = concat(found.prefix(), timer, ' ', hours, "s;", found.suffix());
+    site = concat(found.prefix(), timer, ' ', hours, "s;", found.suffix());
   }
-  start({input_, "--scheme", "lwe"}, device_context);
+  start({input_, "--scheme", "lwe"}, site);
   const auto stub = connect();
   SilentStream stream(*stub);
   std::this_thread::sleep_for(std::chrono::seconds(3));

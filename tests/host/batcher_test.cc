@@ -125,7 +125,7 @@ class Batching : public ::testing::Test {
   std::vector<Batcher::PendingResponse> responses_;
 };
 
-TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextPass) {
+TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextScan) {
   std::binary_semaphore started(0);
   std::binary_semaphore finish(0);
   during_scan_ = [&](const Step& scan) {
@@ -142,7 +142,7 @@ TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextPass) {
   EXPECT_THAT(scans_, ElementsAre("cpu 0 a", "cpu 0 bcd"));
 }
 
-TEST_F(Batching, APassTakesOneStripeOfOneLaneOldestFirst) {
+TEST_F(Batching, AScanTakesOneStripeOfOneDatabaseOldestFirst) {
   start();
   const auto other = add_prepared();
   {
@@ -165,7 +165,7 @@ TEST_F(Batching, AQueryJoinsAtTheNextTileAndWrapsRound) {
                                   "cpu 0.1 cde", "cpu 0.2 e"));
 }
 
-TEST_F(Batching, ACancelledQueryLeavesItsPassAtTheNextTile) {
+TEST_F(Batching, ACancelledQueryLeavesItsScanAtTheNextTile) {
   start(plain_cpu(), {}, 3);
   run_script({{"cpu 0.0 a", [&] { submit("b"); }},
               {"cpu 0.1 ab", [&] { requests_[0]->cancelled = true; }}});
@@ -174,7 +174,7 @@ TEST_F(Batching, ACancelledQueryLeavesItsPassAtTheNextTile) {
   EXPECT_THAT(scans_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 b", "cpu 0.0 b"));
 }
 
-TEST_F(Batching, AfterOneLapAPassGivesWayToAnotherStripe) {
+TEST_F(Batching, AfterOneCycleAScanGivesWayToAnotherStripe) {
   start(plain_cpu(), {}, 2);
   run_script({{"cpu 0.0 a",
                [&] {
@@ -187,7 +187,7 @@ TEST_F(Batching, AfterOneLapAPassGivesWayToAnotherStripe) {
                                   "cpu 0.0 c", "cpu 0.1 c"));
 }
 
-TEST_F(Batching, ALongPassHoldsUpNoOtherDatabase) {
+TEST_F(Batching, ALongScanHoldsUpNoOtherDatabase) {
   start(plain_cpu(), {}, 20);
   const auto other = add_prepared();
   run_script({{"cpu 0.0 a", [&] { submit("p", 0, other); }}});
@@ -195,7 +195,7 @@ TEST_F(Batching, ALongPassHoldsUpNoOtherDatabase) {
   EXPECT_EQ(scans_.at(2), "cpu 0 p");
 }
 
-TEST_F(Batching, QueriesInAPassStartAgainOnTheFallback) {
+TEST_F(Batching, QueriesInAScanStartAgainOnTheFallback) {
   start({make_reference_device, plain_cpu().first}, {}, 2);
   during_scan_ = [&](const Step& step) {
     if (step == "reference 0.1 ab") fail(ErrorKind::kDevice, "fault");
@@ -222,7 +222,7 @@ TEST_F(Batching, AWithdrawnQueryIsNotComputed) {
   EXPECT_THAT(scans_, ElementsAre("cpu 0 c"));
 }
 
-TEST_F(Batching, ACancelledQueryFailsWithoutAPass) {
+TEST_F(Batching, ACancelledQueryFailsWithoutAScan) {
   start();
   {
     const auto hold = batcher_->lock_devices();
@@ -245,7 +245,7 @@ TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
   EXPECT_NO_THROW(batcher.admit(Bytes(1), nullptr, 39));
 }
 
-TEST_F(Batching, QueriesAreAnsweredWhileAnotherLaneIsPrepared) {
+TEST_F(Batching, QueriesAreAnsweredWhileAnotherDatabaseIsPrepared) {
   start();
   const auto prepare = [&](const DeviceContext& device_context) {
     submit("ab");
@@ -282,7 +282,7 @@ TEST_F(Batching, AQueryWaitsForMemoryThatAPreparationHolds) {
   EXPECT_THAT([&] { answers(); }, fails(ErrorKind::kUnavailable, "no room"));
 }
 
-TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
+TEST_F(Batching, APreparationStartsAgainIfAScanMovesTheWork) {
   during_scan_ = [](const Step& scan) {
     if (scan.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
   };
@@ -300,7 +300,7 @@ TEST_F(Batching, APreparationStartsAgainIfAPassMovesTheWork) {
   EXPECT_THAT(steps, ElementsAre("start on reference", "start on cpu", "end"));
 }
 
-TEST_F(Batching, AFailedPassIsRunAgainOnTheFallback) {
+TEST_F(Batching, AFailedScanIsRunAgainOnTheFallback) {
   during_scan_ = [](const Step& scan) {
     if (scan.starts_with("reference")) fail(ErrorKind::kDevice, "fault");
   };

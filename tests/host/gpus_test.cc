@@ -101,7 +101,7 @@ TEST_F(Gpus, TooSmallABudgetIsNoFailureOfTheDevice) {
 
 class GpusWith : public Gpus, public ::testing::WithParamInterface<const char*> {};
 
-TEST_P(GpusWith, EachTakesAShareOfTheStripes) {
+TEST_P(GpusWith, EachTakesAShardOfTheStripes) {
   const bool lwe = GetParam() == std::string("lwe");
   LocalServer server(all());
   server.publish(
@@ -132,7 +132,7 @@ TEST_F(Gpus, OneThatFailsAtStartIsLeftOut) {
   EXPECT_THAT([] { LocalServer{all()}; }, fails(ErrorKind::kDevice));
 }
 
-TEST_F(Gpus, OneThatFailsLaterLeavesItsShareToTheCpu) {
+TEST_F(Gpus, OneThatFailsLaterLeavesItsShardToTheCpu) {
   LocalServer server(all(plain_cpu().first));
   server.publish(database_, {"xpir"}, flat_);
   emulation::set_broken(true, 1);

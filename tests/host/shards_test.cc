@@ -23,7 +23,7 @@ class Sharded : public ::testing::Test {
   using Prepare = std::function<void(size_t rank, Batcher& batcher)>;
 
   void start(size_t most_missed = 100000) {
-    const Watchdog watchdog{[this](const Error& cause) { lost_.metadata(cause.what()); }, 40ms,
+    const Watchdog watchdog{[this](const Error& cause) { lost_.note(cause.what()); }, 40ms,
                             most_missed};
     for (size_t rank = 1; rank < kRanks; ++rank) {
       others_.emplace_back([this, rank, watchdog] {
@@ -94,7 +94,7 @@ class Sharded : public ::testing::Test {
   std::unique_ptr<LocalServer> server_;
 };
 
-TEST_F(Sharded, EverySchemeOfTheEngineHasEveryRankAnswer) {
+TEST_F(Sharded, EverySchemeOfTheSchedulerHasEveryRankAnswer) {
   start();
   for (const ServerScheme& scheme : server_schemes()) {
     const std::string name(scheme.name);

@@ -126,7 +126,7 @@ std::vector<std::string> scheme_names() {
 TEST_P(SchemeProperty, AnyShapeGivesRightAnswersInTrafficThatNoKeyChanges) {
   const std::string& scheme = GetParam();
   const size_t most_bytes = scheme == "paillier" || scheme == "dj" ? 6000 : 600000;
-  // A block in the narrowest stripes takes thousands of passes.
+  // A block in the narrowest stripes takes thousands of scans.
   const size_t narrow = scheme == "hybrid" ? 16 * kKiB : 1;
   expect_always(10, [&] {
     const size_t size = size_up_to(most_bytes / 30);

@@ -24,8 +24,8 @@ size_t burst(AdmissionController& admission, const Caller& caller,
   return 1000;
 }
 
-// Two clients share an allowance once in 65,536 salts, so it takes two gates to show that they are
-// one.
+// Two clients share a rate bucket once in 65,536 salts, so it takes two controllers to show that
+// they are one.
 bool are_one_client(const Caller& first, const Caller& second,
                     const std::vector<std::string>& tokens = {}) {
   for (size_t tries = 0; tries < 2; ++tries) {

@@ -17,7 +17,7 @@
 
 namespace blindfetch {
 
-// Each means what the option of `blindfetch get` with that name does.
+// The settings of a look-up. Each means what the option of `blindfetch get` with that name does.
 // NOLINTBEGIN(readability-redundant-member-init): a caller who names some is not warned of the rest
 struct ClientOptions {
   std::vector<std::string> servers{"127.0.0.1:7077"};  // HOST:PORT; several are parties
@@ -39,27 +39,30 @@ struct ClientOptions {
 };
 // NOLINTEND(readability-redundant-member-init)
 
+// The answer for one key. The database's layout decides which members are filled.
 struct Result {
   bool found = false;
-  // Of a table or a list of hashes: cells by their columns. A record from JSON Lines is one cell,
-  // "json".
+  // The records of a table or a list of hashes, each as cells by their columns' names. A record
+  // from JSON Lines is one cell, "json".
   std::vector<std::map<std::string, std::string>> records;
   // An array's record, or a file.
   std::string bytes;
-  // Of a keyword that has more records than its table keeps, their number; otherwise zero.
+  // For a keyword that has more records than its table keeps, their number; otherwise zero.
   std::uint64_t too_many = 0;
 };
 
+// The failure of a look-up. A key that is absent is not a failure.
 class ClientError : public std::runtime_error {
  public:
   // The values are the exit codes of `blindfetch`.
   enum class Kind : std::uint8_t {
-    kInput = 2,
+    kInput = 2,         // a key or an option is wrong
     kUnavailable = 3,   // safe to retry
     kVerification = 4,  // do not retry: asking again could show the server which key it was
   };
 
   ClientError(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  // Returns the kind of failure, which says whether to retry.
   Kind kind() const noexcept { return kind_; }
 
  private:
@@ -75,17 +78,18 @@ class PartialResults : public ClientError {
   PartialResults(Kind kind, const std::string& message, Results results)
       : ClientError(kind, message), results_(std::make_shared<Results>(std::move(results))) {}
 
-  // One for each key, in order.
+  // Returns an item for each key, in order, which is empty if that key has no result.
   const Results& results() const noexcept { return *results_; }
 
  private:
   std::shared_ptr<const Results> results_;
 };
 
-// Both connect, look up and hang up. They throw ClientError, and may run on several threads at
-// once.
+// Connects, looks up one key, hangs up, and returns the result. Throws ClientError. It may run on
+// several threads at once, and so may `get_many`.
 Result get(const std::string& key, const ClientOptions& options = {});
-// A result for each key, in order. The keys share streams and the server's passes.
+// Does as `get` for several keys, and returns a result for each, in order. The keys share streams
+// and the server's scans of the database. Throws ClientError, or PartialResults.
 std::vector<Result> get_many(const std::vector<std::string>& keys,
                              const ClientOptions& options = {});
 

@@ -1,4 +1,4 @@
-// A party's pool of pairs, as its clients meet it.
+// A party's pool of precomputed shares, as its clients meet it.
 #include <gtest/gtest.h>
 
 #include <set>
@@ -50,11 +50,11 @@ class Pool : public ::testing::Test, protected LocalParties {
     return taken;
   }
 
-  // Returns how many queries the first party computed: one a look-up, or two without a pair.
+  // Returns how many queries the first party computed: one a look-up, or two without a share.
   uint64_t look_up(size_t count) {
     const auto computed = [&] {
       uint64_t total = 0;
-      for (const auto& [size, laps] : servers[0].batcher.batch_sizes()) total += size * laps;
+      for (const auto& [size, cycles] : servers[0].batcher.batch_sizes()) total += size * cycles;
       return total;
     };
     const uint64_t before = computed();
@@ -81,7 +81,7 @@ TEST_F(Pool, RefillsInOneBatchOnceItIsHalfEmpty) {
   EXPECT_EQ(status().ready, 60);
 }
 
-TEST_F(Pool, QueriesWithoutAPairAreSlowerAndRight) {
+TEST_F(Pool, QueriesWithoutAPrecomputedShareAreSlowerAndRight) {
   start(0);
   EXPECT_EQ(look_up(64), 128);
   start(10);
@@ -101,7 +101,7 @@ TEST_F(Pool, NoSeedIsGivenTwiceEvenToClientsThatHangUp) {
   EXPECT_EQ(seeds.size(), 600);
 }
 
-TEST_F(Pool, ClientsThatSitOnSeedsLeavePairsForOthers) {
+TEST_F(Pool, ClientsThatSitOnSeedsLeaveSharesForOthers) {
   start(64);
   std::vector<Taken> idlers;
   {
@@ -162,8 +162,8 @@ TEST_F(Pool, ItFillsFromDiskWithinABudget) {
       fails(ErrorKind::kUnavailable, "raise --memory"));
 }
 
-// A tile is then a fifth of the budget, and a query with no pair takes two passes.
-TEST_F(Pool, PassesThatDoNotFitTogetherRunInTurn) {
+// A tile is then a fifth of the budget, and a query with no precomputed share takes two scans.
+TEST_F(Pool, ScansThatDoNotFitTogetherRunOneAtATime) {
   constexpr size_t kRecord = 122880;
   const std::string records = random_bytes(400 * kRecord);
   for (const size_t batch : {0U, 2U}) {

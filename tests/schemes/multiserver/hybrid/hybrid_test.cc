@@ -1,4 +1,4 @@
-// The composition: what each outer scheme lends it, and what its two halves refuse.
+// The composition: what each outer scheme gives it, and what its two halves refuse.
 #include <gtest/gtest.h>
 
 #include <ranges>

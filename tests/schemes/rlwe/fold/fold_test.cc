@@ -152,7 +152,7 @@ TEST_F(FoldServer, AQueryIsOneCiphertextAndNoSeedIsUsedTwice) {
   EXPECT_EQ(seeds.size(), (2 * primes) + 1);
 }
 
-TEST_F(FoldServer, GarbageInTheSamePassSpoilsNoOtherReply) {
+TEST_F(FoldServer, GarbageInTheSameScanSpoilsNoOtherReply) {
   const v1::Database database = server_.describe({}).databases(0);
   const auto stream = server_.fetch(open_message(database, database.offers(0)));
   std::optional<Batcher::DeviceLock> hold = server_.batcher.lock_devices();

@@ -106,7 +106,7 @@ TEST_P(Hypercube, NoSeedIsUsedTwice) {
 }
 
 // All of a batch is computed together, so garbage must stay in its own rows.
-TEST_P(Hypercube, GarbageInTheSamePassSpoilsNoOtherReply) {
+TEST_P(Hypercube, GarbageInTheSameScanSpoilsNoOtherReply) {
   const Sample sample = array_sample(random_bytes(30000), 300, {42});
   const Params params =
       publish(sample.database, {.given = {{kDimensionsOption, 2}, {kAggregationOption, 1}}});
@@ -149,7 +149,7 @@ TEST_P(Hypercube, EveryElementOfEverySmallShapeComesBack) {
   }
 }
 
-TEST_P(Hypercube, ADynamicServerReadsTheFileInEveryPassAndAStaticOneNever) {
+TEST_P(Hypercube, ADynamicServerReadsTheFileInEveryScanAndAStaticOneNever) {
   const Folder folder;
   const std::string path = folder / "db";
   for (const bool dynamic : {false, true}) {
