@@ -11,7 +11,7 @@ cmake_dependent_option(BLINDFETCH_STATIC_GRPC "Link gRPC into the client program
                        ON PROJECT_IS_TOP_LEVEL OFF)
 option(BLINDFETCH_KERNELS_ONLY "Build only kernels/, its tests and its timings" OFF)
 option(BLINDFETCH_WERROR "Treat warnings as errors" OFF)
-set(BLINDFETCH_CUDA AUTO CACHE STRING "Build the CUDA device: AUTO (where nvcc is found), ON or OFF")
+set(BLINDFETCH_CUDA AUTO CACHE STRING "Build the CUDA device: AUTO (where nvcc works), ON or OFF")
 set(BLINDFETCH_MPI AUTO CACHE STRING "Serve under mpirun: AUTO (where Open MPI is found), ON or OFF")
 set(BLINDFETCH_SANITIZE "" CACHE STRING "With Clang: address (and undefined behaviour) or thread")
 
@@ -26,6 +26,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The static libraries go into the shared one too. With hidden names, that costs no inlining.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+# A program then has only the functions that it calls, although a unity build gives it many at once.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffunction-sections;-fdata-sections>")
+add_link_options(LINKER:--gc-sections)
 
 include(cmake/cuda.cmake)
 include(cmake/sanitizers.cmake)

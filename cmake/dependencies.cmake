@@ -1,14 +1,22 @@
-# Libraries from the system. scripts/setup installs them on Debian.
+# Libraries from the system. scripts/setup installs them on Debian and Ubuntu, and
+# environment.yml has them for any other Linux.
 find_package(Threads REQUIRED)
 if(BLINDFETCH_KERNELS_ONLY)
   return()
 endif()
 
-find_package(Protobuf MODULE REQUIRED) # Debian ships no config for it
+# A Protobuf that needs Abseil names it only in its own config, and Debian's has no config.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/static_grpc.cmake)
+if(gRPC_VERSION VERSION_LESS 1.65) # later ones log through Abseil
+  target_compile_definitions(blindfetch_options INTERFACE BLINDFETCH_GRPC_HAS_OWN_LOG)
+endif()
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)

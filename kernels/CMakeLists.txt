@@ -1,3 +1,6 @@
+# Each file is tuned by itself, and needs none of the large headers that a unity build would share.
+set(CMAKE_UNITY_BUILD OFF)
+
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
   SOURCES ring.cc strassen.cc cpu/bit_fields.cc cpu/cpu_device.cc cpu/dispatch.cc

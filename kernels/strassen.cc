@@ -23,6 +23,9 @@ constexpr std::array<std::array<Signs, 3>, 7> kProducts{{
 }};
 static_assert(size_t{1} << StrassenProduct::kMaxDepth <= kMaxFieldTerms);
 
+// std::bit_width returns its argument's type in GCC 12, and int from GCC 13.
+size_t bit_count(size_t value) { return static_cast<size_t>(std::bit_width(value)); }
+
 template <class To, class From>
 Rows<To> as(Rows<From> rows) {
   return {reinterpret_cast<To*>(rows.data), rows.stride * sizeof(From) / sizeof(To)};
@@ -39,7 +42,7 @@ size_t StrassenProduct::deepest(const ByteMatrix& matrix, size_t batch) {
   const size_t units =
       std::min({batch, matrix.rows / ByteMatrix::kBlockRows,
                 matrix.columns / ByteMatrix::kBlockColumns, size_t{1} << kMaxDepth});
-  return std::bit_width(units / 2);
+  return bit_count(units / 2);
 }
 
 // What does not halve that often is peeled off, and multiplied plainly.
@@ -69,7 +72,7 @@ void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uin
   constexpr size_t kTriesEach = 3;
   // With fewer queries to a product, reading the matrix again costs more than a level saves.
   constexpr size_t kLeastBatch = 4;
-  Trials& trials = trials_[{std::bit_width(batch), matrix.rows, matrix.columns}];
+  Trials& trials = trials_[{bit_count(batch), matrix.rows, matrix.columns}];
   const size_t depths = std::min(trials.depths, 1 + deepest(matrix, batch / kLeastBatch));
   const std::span<double> seconds = std::span(trials.least_seconds).first(depths);
   if (depths == 1 || trials.count >= kTriesEach * depths) {

@@ -41,7 +41,9 @@ std::optional<Digest> parse_hash(std::string_view text) {
   return hash;
 }
 
-size_t depth_of(uint64_t size) { return size == 0 ? 0 : std::bit_width(size - 1); }
+size_t depth_of(uint64_t size) {
+  return size == 0 ? 0 : static_cast<size_t>(std::bit_width(size - 1));
+}
 
 bool has_sibling(uint64_t index, uint64_t size, size_t level) {
   return ((index >> level) ^ 1U) << level < size;

@@ -45,7 +45,7 @@ std::unique_ptr<Session> ClientDriven::open(ServerContext context, const v1::Dat
   std::unique_ptr<Session> session = server_scheme_named(offer.scheme())
                                          .prepare(context, offer.parameters())
                                          ->open(offer.parameters());
-  session->keep(charge);
+  session->hold(charge);
   return session;
 }
 

@@ -27,7 +27,7 @@ void log_placement(const Placement& placed) {
   log::write(log::Level::kInfo, "placed",
              concat(placed.gpu > 0 ? format_size(placed.gpu) + " on the GPU, " : "",
                     format_size(placed.ram), " in memory, ", format_size(placed.disk),
-                    " read from disk in every pass"),
+                    " read from disk in every scan"),
              {{"gpu_bytes", placed.gpu}, {"ram_bytes", placed.ram}, {"disk_bytes", placed.disk}});
 }
 

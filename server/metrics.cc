@@ -52,7 +52,7 @@ void read_batches(Registry& now, const Batcher& batcher) {
     cycles[std::min<size_t>(std::bit_width(size - 1), kBuckets)] += static_cast<double>(count);
     sum += static_cast<double>(size * count);
   }
-  family(now, prometheus::BuildHistogram(), "batch_size", "Queries that shared a lap of a pass")
+  family(now, prometheus::BuildHistogram(), "batch_size", "Queries that shared a cycle of a scan")
       .Add({}, bounds)
       .ObserveMultiple(cycles, sum);
 }
@@ -61,11 +61,11 @@ void read_host(Registry& now, const Batcher& batcher) {
   const DeviceInfo device = batcher.device_info();
   set(gauges(now, "devices", "Devices of all ranks, by the first one's kind"), batcher.devices(),
       {{"device", device.kind}, {"isa", device.isa}, {"model", printable(device.model)}});
-  counters(now, "busy_seconds_total", "The first device's time in the passes of queries")
+  counters(now, "busy_seconds_total", "The first device's time in the scans of queries")
       .Add({})
       .Increment(batcher.busy_seconds());
   set(gauges(now, "queue_bytes", "Queries, keys and answers in hand"), batcher.queued_bytes());
-  set(gauges(now, "queue_depth", "Stripes of queries that wait for a pass"),
+  set(gauges(now, "queue_depth", "Stripes of queries that wait for a scan"),
       batcher.queued_stripes());
   auto& tiles = gauges(now, "tile_bytes", "What is scanned, by where it is kept");
   const Placement placed = batcher.placement();

@@ -73,7 +73,7 @@ class TlsFiles::Credentials final : public grpc::ServerCredentials {
 
   void SetAuthMetadataProcessor(
       const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {
-    throw std::logic_error("calls are admitted by the gate");
+    throw std::logic_error("calls are admitted");
   }
 
  private:

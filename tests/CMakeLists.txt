@@ -32,7 +32,7 @@ endfunction()
 
 # Those of threaded code, which also run under ThreadSanitizer.
 blindfetch_suite(threaded-tests
-  SOURCES base/thread_pool_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
+  SOURCES base/thread_pool_test.cc client/core_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
           host/placement_test.cc host/shards_test.cc schemes/dj/tree/tree_test.cc
           schemes/multiserver/cip/pool_test.cc server/admission_controller_test.cc
           server/grpc_test.cc server/limits_test.cc server/stream_end_test.cc
@@ -91,8 +91,10 @@ foreach(device ${emulated})
 endforeach()
 
 set(isa_objects $<$<TARGET_EXISTS:blindfetch_kernels_x86>:$<TARGET_OBJECTS:blindfetch_kernels_x86>>)
+blindfetch_program(core-alone SOURCES client/core_alone.cc USES blindfetch_client_core)
 add_test(NAME layering COMMAND_EXPAND_LISTS
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering.sh $<TARGET_FILE:blindfetch> ${isa_objects})
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering.sh $<TARGET_FILE:blindfetch>
+          $<TARGET_FILE:core-alone> ${isa_objects})
 
 add_test(NAME layering_finds_planted_faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.sh)
 
@@ -110,6 +112,7 @@ add_dependencies(deployment-tests blindfetch blindfetch-server)
 if(MPI_CXX_FOUND)
   target_sources(deployment-tests PRIVATE deployment/mpi_test.cc deployment/pmix_test.cc)
 endif()
+add_test(NAME other_systems_are_recognized COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/systems.sh)
 add_test(NAME the_systemd_unit_renews_secrets
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/unit.sh ${PROJECT_BINARY_DIR})
 foreach(way install debian git)

@@ -16,7 +16,7 @@ namespace {
 Summary summary_of(const v1::Database& database, const CostModel& cost_model,
                    const LookupOptions& wanted) {
   Summary summary = Summary::of(database);
-  std::erase_if(summary.lines, [&](const Line& line) {
+  std::erase_if(summary.lines, [&](const SchemeLine& line) {
     return !wanted.scheme.empty() && line.scheme != wanted.scheme;
   });
   if (size_fault(database.manifest()).empty()) {

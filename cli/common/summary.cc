@@ -12,12 +12,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-const Line* choice_of(const Summary& summary) {
+const SchemeLine* choice_of(const Summary& summary) {
   if (!summary.cost_model) return nullptr;
   for (const bool alone : {true, false}) {
     std::vector<Candidate> options;
-    std::vector<const Line*> lines;
-    for (const Line& line : summary.lines) {
+    std::vector<const SchemeLine*> lines;
+    for (const SchemeLine& line : summary.lines) {
       if (!line.candidate || !line.is_offered ||
           (line.candidate->scheme->parties() == 1) != alone ||
           !is_wanted(line.scheme, summary.named_scheme)) {
@@ -38,7 +38,7 @@ uint64_t memory_of(const Candidate& candidate) {
          candidate.estimate.working_bytes;
 }
 
-std::string assumption_of(const Line& line) {
+std::string assumption_of(const SchemeLine& line) {
   return concat("private ", find_client_scheme(line.scheme)->assumption);
 }
 
@@ -53,7 +53,7 @@ const char* objective_name(Objective objective) {
   return std::array{"latency", "resources", "cost"}.at(static_cast<size_t>(objective));
 }
 
-Json line_json(const Summary& summary, const Line& line) {
+Json line_json(const Summary& summary, const SchemeLine& line) {
   Json entry{{"scheme", line.scheme}};
   if (!line.candidate) {
     entry["refused"] = line.refusal;
@@ -88,7 +88,7 @@ std::string bytes_text(const Candidate& candidate) {
 
 }  // namespace
 
-Line weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
+SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
   try {
     const size_t least = least_threat_model(offer).parties;
     return {offer.scheme(),
@@ -133,9 +133,9 @@ Json Summary::json() const {
     json["bits_per_second_up"] = 8 * cost_model->link.up;
     json["bits_per_second_down"] = 8 * cost_model->link.down;
   }
-  if (const Line* choice = choice_of(*this)) json["choice"] = choice->scheme;
+  if (const SchemeLine* choice = choice_of(*this)) json["choice"] = choice->scheme;
   json["schemes"] = Json::array();
-  for (const Line& line : lines) json["schemes"].push_back(line_json(*this, line));
+  for (const SchemeLine& line : lines) json["schemes"].push_back(line_json(*this, line));
   return json;
 }
 
@@ -167,8 +167,8 @@ std::string Summary::text() const {
     row("link", format_rate(cost_model->link.up), " up, ", format_rate(cost_model->link.down),
         " down");
   }
-  const Line* choice = choice_of(*this);
-  for (const Line& line : lines) {
+  const SchemeLine* choice = choice_of(*this);
+  for (const SchemeLine& line : lines) {
     row(line.scheme + (&line == choice ? " *" : ""),
         line.candidate ? bytes_text(*line.candidate) : line.refusal,
         line.candidate && (!line.is_offered || !is_wanted(line.scheme, named_scheme))

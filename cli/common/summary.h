@@ -9,7 +9,7 @@
 namespace blindfetch {
 
 // One scheme's entry in a summary, with the costs of a single look-up.
-struct Line {
+struct SchemeLine {
   std::string scheme;
   std::optional<Candidate> candidate;
   std::string refusal;  // why there is no candidate
@@ -18,7 +18,7 @@ struct Line {
 
 // Returns the line for an offer, or for its refusal. A scheme of several servers is costed for
 // `parties` of them, or for the fewest that it works with if that is more.
-Line weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties);
+SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties);
 
 // What `info`, `inspect` and `plan` print about one database.
 struct Summary {
@@ -30,7 +30,7 @@ struct Summary {
   std::string text() const;
 
   v1::Database database;
-  std::vector<Line> lines;
+  std::vector<SchemeLine> lines;
   // If this is set, each line also shows its times, memory and privacy assumption, and the best is
   // marked. That is chosen among the single-server offers, if there are any.
   std::optional<CostModel> cost_model;

@@ -32,9 +32,9 @@ void plan_command(const ServeOptions& options, bool json) {
     among_parties.party = 1;
     among_parties.parties = 2;
   }
-  std::vector<Line> lines;
+  std::vector<SchemeLine> lines;
   for (const ServerScheme& scheme : policy.schemes.empty() ? server_schemes() : policy.schemes) {
-    Line& line = lines.emplace_back(Line{std::string(scheme.name)});
+    SchemeLine& line = lines.emplace_back(SchemeLine{std::string(scheme.name)});
     try {
       line = weigh_offer(description, scheme.offer(manifest, among_parties), among_parties.parties);
     } catch (const Error& error) {

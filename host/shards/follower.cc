@@ -6,7 +6,7 @@
 namespace blindfetch {
 namespace {
 
-using internal::Order;
+using internal::Command;
 using internal::Report;
 
 // Far below what one message can carry.
@@ -14,7 +14,7 @@ constexpr size_t kReportBytes = 16 * kMiB;
 
 }  // namespace
 
-void Follower::note_answers() {
+void Follower::notify_answers() {
   const std::scoped_lock lock(mutex_);
   has_answers_ = true;
   changed_.notify_all();
@@ -63,29 +63,29 @@ void Follower::submit(const PreparedDatabase& /*prepared*/, const Jobs& /*jobs*/
 }
 
 void Follower::hear(const std::string& message) {
-  Order order;
-  if (!order.ParseFromString(message)) {
+  Command command;
+  if (!command.ParseFromString(message)) {
     watchdog_.lost({ErrorKind::kUnavailable, "rank 0 sent a damaged message"});
     return;
   }
-  if (order.has_batch()) {
-    take_batch(order.batch());
-    for (std::string& blob : *order.mutable_batch()->mutable_blobs()) internal::wipe(blob);
+  if (command.has_batch()) {
+    take_batch(command.batch());
+    for (std::string& blob : *command.mutable_batch()->mutable_blobs()) internal::wipe(blob);
   }
   std::vector<decltype(generations_)::node_type> dropped;
   std::vector<decltype(responses_)::node_type> withdrawn;  // may free a shard, so outlasts the lock
   {
     const std::scoped_lock lock(mutex_);
     missed_beats_ = 0;
-    if (order.has_prepare()) {
-      generations_[order.prepare().generation()];
-      to_prepare_.push_back(order.prepare());
+    if (command.has_prepare()) {
+      generations_[command.prepare().generation()];
+      to_prepare_.push_back(command.prepare());
       changed_.notify_all();
     }
-    for (const uint64_t number : order.withdrawn_queries()) {
+    for (const uint64_t number : command.withdrawn_queries()) {
       withdrawn.push_back(responses_.extract(number));
     }
-    for (const uint64_t generation : order.dropped_generations()) {
+    for (const uint64_t generation : command.dropped_generations()) {
       dropped.push_back(generations_.extract(generation));
     }
   }
@@ -94,7 +94,7 @@ void Follower::hear(const std::string& message) {
 }
 
 // Rank 0 sends a batch only while it holds the PreparedDatabase, so the generation is still here.
-void Follower::take_batch(const Order::Batch& batch) {
+void Follower::take_batch(const Command::Batch& batch) {
   const RankPlace place = ranks_.place();
   const auto blob = [&](uint32_t index) {
     const std::string& bytes = batch.blobs(static_cast<int>(index));
@@ -105,7 +105,7 @@ void Follower::take_batch(const Order::Batch& batch) {
   std::vector<Query> queries;
   std::vector<uint64_t> numbers;
   uint64_t number = batch.first_number();
-  for (const Order::Query& query : batch.queries()) {
+  for (const Command::Query& query : batch.queries()) {
     ++number;
     if (query.stripe() % place.count != place.rank) continue;
     std::shared_ptr<Request>& request = requests[query.bytes()];
@@ -137,14 +137,14 @@ void Follower::take_batch(const Order::Batch& batch) {
 void Follower::prepare_until(const std::stop_token& stop, const Prepare& prepare) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return !to_prepare_.empty(); })) {
-    const Order::Prepare order = std::move(to_prepare_.front());
+    const Command::Prepare command = std::move(to_prepare_.front());
     to_prepare_.pop_front();
-    if (!generations_.contains(order.generation())) continue;
+    if (!generations_.contains(command.generation())) continue;
     lock.unlock();
-    generation_ = order.generation();
+    generation_ = command.generation();
     Report::Step last;  // so that rank 0 never waits for a step that this rank does not take
     try {
-      prepare(order.database(), order.version());
+      prepare(command.database(), command.version());
     } catch (const std::exception&) {
       *last.mutable_failure() = internal::current_failure();
     }

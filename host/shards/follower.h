@@ -20,7 +20,7 @@ class Follower final : public Shards {
   Follower(Ranks& ranks, Watchdog watchdog) : ranks_(ranks), watchdog_(std::move(watchdog)) {}
 
   // Wakes the thread that sends answers to rank 0. Call it from HostEvents::answered.
-  void note_answers();
+  void notify_answers();
 
   // Carries out rank 0's orders, and returns once rank 0 has finished. `finished` is called at that
   // point, even if `prepare` is still running.
@@ -35,7 +35,7 @@ class Follower final : public Shards {
   using PreparedDatabases = std::vector<std::shared_ptr<PreparedDatabase>>;
 
   void hear(const std::string& message);
-  void take_batch(const internal::Order::Batch& batch);
+  void take_batch(const internal::Command::Batch& batch);
   void prepare_until(const std::stop_token& stop, const Prepare& prepare);
   void report_until(const std::stop_token& stop);
   void send_step(internal::Report::Step step);
@@ -48,7 +48,7 @@ class Follower final : public Shards {
   std::future<void> freeing_;  // frees dropped generations, which is too slow for `hear`
 
   std::mutex mutex_;  // guards the rest
-  std::deque<internal::Order::Prepare> to_prepare_;
+  std::deque<internal::Command::Prepare> to_prepare_;
   std::map<uint64_t, PreparedDatabases> generations_;
   std::map<uint64_t, Batcher::PendingResponse> responses_;
   bool has_answers_ = false;

@@ -8,7 +8,7 @@
 namespace blindfetch {
 namespace {
 
-using internal::Order;
+using internal::Command;
 using internal::Report;
 
 // How soon a query whose client has gone is withdrawn.
@@ -17,7 +17,7 @@ constexpr std::chrono::milliseconds kTick(20);
 Error stopping() { return {ErrorKind::kUnavailable, "the server is stopping"}; }
 
 // The stripes of one query share its bytes, so each distinct range of bytes is sent only once.
-void add_queries(Order::Batch& batch, const Jobs& jobs) {
+void add_queries(Command::Batch& batch, const Jobs& jobs) {
   std::map<std::pair<const uint8_t*, size_t>, uint32_t> places;
   const auto place_of = [&](ByteView bytes) {
     const auto [place, fresh] = places.try_emplace({bytes.data(), bytes.size()}, places.size());
@@ -25,7 +25,7 @@ void add_queries(Order::Batch& batch, const Jobs& jobs) {
     return place->second;
   };
   for (const auto& job : jobs) {
-    Order::Query& query = *batch.add_queries();
+    Command::Query& query = *batch.add_queries();
     query.set_stripe(job->query.stripe);
     query.set_bytes(place_of(job->query.bytes));
     if (const auto& keys = job->query.request->keys) query.set_keys(place_of(*keys));
@@ -45,18 +45,18 @@ void Leader::start() {
 void Leader::prepare(const std::string& database, const std::string& version,
                      const std::function<void()>& work) {
   generation_ = {new uint64_t(++generations_), [this](const uint64_t* generation) {
-                   Order drop;
+                   Command drop;
                    drop.add_dropped_generations(*generation);
                    delete generation;
                    ranks_.send(drop.SerializeAsString());
                  }};
   prepared_databases_ = 0;
   const Reservation current([this] { generation_ = nullptr; });
-  Order order;
-  order.mutable_prepare()->set_generation(*generation_);
-  order.mutable_prepare()->set_database(database);
-  order.mutable_prepare()->set_version(version);
-  ranks_.send(order.SerializeAsString());
+  Command command;
+  command.mutable_prepare()->set_generation(*generation_);
+  command.mutable_prepare()->set_database(database);
+  command.mutable_prepare()->set_version(version);
+  ranks_.send(command.SerializeAsString());
   work();
 }
 
@@ -114,8 +114,8 @@ void Leader::join(const std::shared_ptr<PreparedDatabase>& prepared) {
 }
 
 void Leader::submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) {
-  Order order;
-  Order::Batch& batch = *order.mutable_batch();
+  Command command;
+  Command::Batch& batch = *command.mutable_batch();
   batch.set_generation(*prepared.generation);
   batch.set_prepared(prepared.number);
   batch.set_idle(priority == Priority::kIdle);
@@ -126,7 +126,7 @@ void Leader::submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority
     batch.set_first_number(queries_);
     for (const auto& job : jobs) waiting_.emplace(queries_++, job);
   }
-  ranks_.send(order.SerializeAsString());
+  ranks_.send(command.SerializeAsString());
   for (std::string& blob : *batch.mutable_blobs()) internal::wipe(blob);
 }
 
@@ -171,10 +171,10 @@ void Leader::hear(size_t rank, const std::string& message) {
   }
 }
 
-void Leader::withdraw_unwanted(Order& order) {
+void Leader::withdraw_unwanted(Command& command) {
   std::erase_if(waiting_, [&](const auto& entry) {
     if (Job::if_wanted(entry.second)) return false;
-    order.add_withdrawn_queries(entry.first);
+    command.add_withdrawn_queries(entry.first);
     return true;
   });
 }
@@ -184,17 +184,17 @@ void Leader::watch_until(const std::stop_token& stop) {
   const auto ticks_in_beat = std::max<int64_t>(1, watchdog_.beat / kTick);
   for (int64_t tick = 0; !stop.stop_requested(); ++tick) {
     const bool beats = tick % ticks_in_beat == 0;
-    Order order;
+    Command command;
     size_t lost = 0;
     {
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, stop, kTick, [] { return false; });
-      withdraw_unwanted(order);
+      withdraw_unwanted(command);
       for (size_t rank = 1; beats && rank < others_.size(); ++rank) {
         if (++others_[rank].missed_beats == watchdog_.most_missed + 1) lost = rank;
       }
     }
-    if (beats || order.withdrawn_queries_size() > 0) ranks_.send(order.SerializeAsString());
+    if (beats || command.withdrawn_queries_size() > 0) ranks_.send(command.SerializeAsString());
     if (lost != 0) {
       watchdog_.lost({ErrorKind::kUnavailable, concat("rank ", lost, " has stopped answering")});
     }

@@ -45,7 +45,7 @@ class Leader final : public Shards {
   std::vector<internal::Report::Step> gather_step();
   void hear(size_t rank, const std::string& message);
   void watch_until(const std::stop_token& stop);
-  void withdraw_unwanted(internal::Order& order);
+  void withdraw_unwanted(internal::Command& command);
 
   Ranks& ranks_;
   Watchdog watchdog_;

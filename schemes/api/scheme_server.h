@@ -74,7 +74,7 @@ class Session {
   virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
 
   // Holds a reservation until the session is destroyed, in place of any earlier one.
-  void keep(Reservation reservation) { reservation_ = std::move(reservation); }
+  void hold(Reservation reservation) { reservation_ = std::move(reservation); }
 
  private:
   Reservation reservation_;

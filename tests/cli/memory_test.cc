@@ -49,7 +49,7 @@ TEST_F(ServingWithin, ABudgetBoundsTheProcess) {
   EXPECT_GT(serve_once({"--no-cache"}).peak_rss_bytes, 280 * kMiB);
   const Finished limited = serve_once({"--no-cache", "--memory", "64MiB"});
   EXPECT_LT(limited.peak_rss_bytes, 160 * kMiB);
-  EXPECT_THAT(limited.err, HasSubstr("MiB read from disk in every pass"));
+  EXPECT_THAT(limited.err, HasSubstr("MiB read from disk in every scan"));
   EXPECT_THAT(folder_.names(), ElementsAre("t.bfdb"));
 }
 

@@ -1,4 +1,5 @@
 # The emulated devices: the real kernel sources, under AddressSanitizer. Never shipped or timed.
+set(CMAKE_UNITY_BUILD OFF) # as in kernels/
 find_package(Boost REQUIRED COMPONENTS context)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 

@@ -19,7 +19,7 @@ constexpr uint32_t kSums = 7;
 
 // More terms than a batch, and then a few, to show that taking the sums clears them.
 void check(const IsaKernels& isa) {
-  SCOPED_TRACE(isa.name);
+  SCOPED_TRACE(isa.poly.name);
   const Ring ring(kDegree, kPrimes);
   std::mt19937 random(1);
   const auto below = [&](uint32_t bound) { return static_cast<uint32_t>(random() % bound); };
