@@ -8,7 +8,7 @@
 namespace blindfetch::bench {
 namespace {
 
-constexpr size_t kColumns = 8192;
+constexpr size_t kBitColumns = 8192;
 
 using BitMatrix = std::unique_ptr<mzd_t, decltype([](mzd_t* matrix) { mzd_free(matrix); })>;
 
@@ -24,28 +24,28 @@ BitMatrix bit_matrix(const Bytes& bytes, size_t width) {
 
 class M4ri final : public Baseline {
  public:
-  M4ri(Device& cpu, size_t size) : cpu_(cpu), rows_(size / kColumns) {
+  M4ri(Device& cpu, size_t size) : cpu_(cpu), rows_(size / kBitColumns) {
     const Bytes bytes = noise(size);
     our_matrix_ = Buffer<uint8_t>(cpu, bytes);
-    their_matrix_ = bit_matrix(bytes, kColumns);
+    their_matrix_ = bit_matrix(bytes, kBitColumns);
   }
 
   void ask(size_t batch) override {
     batch_ = batch;
     our_bits_ = noise(batch * rows_ / 8);
     their_bits_ = bit_matrix(our_bits_, rows_ / 8);
-    ours_.reserve(cpu_, batch * kColumns);
-    theirs_ = bit_matrix(Bytes(batch * kColumns), kColumns);
+    ours_.reserve(cpu_, batch * kBitColumns);
+    theirs_ = bit_matrix(Bytes(batch * kBitColumns), kBitColumns);
   }
 
   void run_ours() override {
-    cpu_.zero(ours_.data(), batch_ * kColumns);
-    cpu_.xor_product({{our_matrix_.data(), kColumns},
+    cpu_.zero(ours_.data(), batch_ * kBitColumns);
+    cpu_.xor_product({{our_matrix_.data(), kBitColumns},
                       rows_,
-                      kColumns,
+                      kBitColumns,
                       batch_,
                       {our_bits_.data(), rows_ / 8},
-                      {ours_.data(), kColumns}});
+                      {ours_.data(), kBitColumns}});
   }
 
   std::vector<Way> their_ways() override {
@@ -58,7 +58,7 @@ class M4ri final : public Baseline {
   bool agree() override {
     for (size_t query = 0; query < batch_; ++query) {
       const word* theirs = mzd_row(theirs_.get(), static_cast<rci_t>(query));
-      if (std::memcmp(theirs, ours_.data() + (query * kColumns), kColumns) != 0) return false;
+      if (std::memcmp(theirs, ours_.data() + (query * kBitColumns), kBitColumns) != 0) return false;
     }
     return true;
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/sizes.h"
 #include "proto/base64.h"
 #include "rpc/credentials.h"
 

@@ -20,9 +20,9 @@ using file_format::checksum;
 constexpr size_t kCheckedBytes = kMiB;
 constexpr size_t kReadBytes = 16 * kCheckedBytes;
 
-struct Header {
+struct TileFileHeader {
   uint64_t own_checksum() const {
-    return checksum({reinterpret_cast<const uint8_t*>(this), offsetof(Header, checked)});
+    return checksum({reinterpret_cast<const uint8_t*>(this), offsetof(TileFileHeader, checked)});
   }
 
   std::array<char, 16> magic{'b', 'l', 'i', 'n', 'd', 'f', 'e', 't',
@@ -55,10 +55,10 @@ File temporary_file() {
   }
 }
 
-Header read_header(const File& file) {
-  std::array<Header, 1> header;
+TileFileHeader read_header(const File& file) {
+  std::array<TileFileHeader, 1> header;
   file.read_at(0, writable_bytes_of(header));
-  if (header[0].magic != Header().magic || header[0].checked != header[0].own_checksum())
+  if (header[0].magic != TileFileHeader().magic || header[0].checked != header[0].own_checksum())
     damaged(file, 0);
   if (header[0].file_bytes != file.size()) {
     damaged(file, std::min(header[0].file_bytes, file.size()));
@@ -94,7 +94,7 @@ std::unique_ptr<TileFile> TileFile::open(const fs::path& path, const Digest& key
                                          std::vector<Bytes>& all_metadata) {
   std::optional<File> file = open_existing(path);
   if (!file) return nullptr;
-  const Header header = read_header(*file);
+  const TileFileHeader header = read_header(*file);
   if (header.label.key != key) return nullptr;
   auto tiles = std::make_unique<TileFile>(nullptr, std::move(file), sizes);
   tiles->read_index(header.index_checksum, all_metadata);
@@ -174,9 +174,9 @@ void TileFile::publish(const Label& label, const std::vector<Bytes>& all_metadat
     append(index, all_metadata[i]);
   }
   file_.write_at(index_offset_, index);
-  Header header{.label = label,
-                .file_bytes = index_offset_ + index.size(),
-                .index_checksum = checksum(index)};
+  TileFileHeader header{.label = label,
+                        .file_bytes = index_offset_ + index.size(),
+                        .index_checksum = checksum(index)};
   header.checked = header.own_checksum();
   file_.write_at(0, bytes_of(std::array{header}));
   output_->publish(Durability::kKill);

@@ -96,7 +96,7 @@ Allocation TileStream::bring(Entry& entry) {
   }
   if (entry.keep == Keep::kInHost) {
     tile.in_host = entry.copy;
-    return nullptr;
+    return {};
   }
   if (memory_manager_.is_gpu()) {
     upload(entry);

@@ -97,12 +97,15 @@ class Sharded : public ::testing::Test {
 
 TEST_F(Sharded, EverySchemeOfTheSchedulerHasEveryRankAnswer) {
   start();
+  size_t scanning = 0;
   for (const ServerScheme& scheme : server_schemes()) {
     const std::string name(scheme.name);
-    if (name == "paillier" || name == "dj" || name == "trivial") continue;  // rank 0 reads the file
+
     SCOPED_TRACE(name);
+    if (find_client_scheme(name)->must_be_named) continue;  // too slow at this size
     publish(database_, name);
     const std::array before{batcher(1).busy_seconds(), batcher(2).busy_seconds()};
+    const double own_before = server_->batcher.busy_seconds();
     LocalServer second;
     Connections parties{borrowed(*server_)};
     if (scheme.several_parties) {
@@ -110,9 +113,12 @@ TEST_F(Sharded, EverySchemeOfTheSchedulerHasEveryRankAnswer) {
       parties.push_back(borrowed(second));
     }
     expect_record(59, parties);
+    if (server_->batcher.busy_seconds() == own_before) continue;  // it reads the file, with no scan
+    ++scanning;
     EXPECT_GT(batcher(1).busy_seconds(), before[0]);
     EXPECT_GT(batcher(2).busy_seconds(), before[1]);
   }
+  EXPECT_GE(scanning, 9);
 }
 
 TEST_F(Sharded, ADatabaseWithOneStripeNeedsOnlyOneRank) {
