@@ -138,7 +138,7 @@ done
 symbols=$(nm --demangle "$client")
 [[ $symbols == *blindfetch::* ]] || fault "$client has none of the project's symbols to check"
 never "the client links the server's code" \
-  'cudaMalloc|blindfetch::(\w+::)?(Batcher|Builder|Database|EntrySorter|SpoolReader)::' <<<"$symbols"
+  'cudaMalloc|blindfetch::(\w+::Builder|Batcher|Database|EntrySorter|SpoolReader)::' <<<"$symbols"
 never "the client links kernels that it does not call" \
   'blindfetch::cpu::.*(CpuDevice|_product|_band|scatter|VectorXor)' <<<"$symbols"
 

@@ -14,7 +14,7 @@ using Memory = dnnl::memory;
 using Type = Memory::data_type;
 using Order = Memory::format_tag;
 
-constexpr size_t kColumns = 16384;
+constexpr size_t kWordColumns = 16384;
 
 Memory::desc shape(size_t rows, size_t columns, Type type, Order order = Order::ab) {
   return {{static_cast<Memory::dim>(rows), static_cast<Memory::dim>(columns)}, type, order};
@@ -24,9 +24,9 @@ class OneDnn final : public Baseline {
  public:
   OneDnn(Device& cpu, size_t size)
       : cpu_(cpu),
-        rows_(size / kColumns),
+        rows_(size / kWordColumns),
         bytes_(noise(size)),
-        matrix_(cpu.make_matrix(rows_, kColumns)) {
+        matrix_(cpu.make_matrix(rows_, kWordColumns)) {
     // Without VNNI, its sums of two byte products saturate. Bytes of seven bits cannot reach that.
     for (uint8_t& byte : bytes_) byte = static_cast<uint8_t>((byte / 2) - 64);
     cpu.write_rows(matrix_, 0, bytes_);
@@ -37,15 +37,15 @@ class OneDnn final : public Baseline {
     words_.resize(batch * rows_);
     std::ranges::copy(noise(4 * words_.size()), writable_bytes_of(words_).begin());
     limbs_.resize(4 * words_.size());
-    partial_.resize(4 * batch * kColumns);
-    ours_.resize(batch * kColumns);
-    theirs_.resize(batch * kColumns);
+    partial_.resize(4 * batch * kWordColumns);
+    ours_.resize(batch * kWordColumns);
+    theirs_.resize(batch * kWordColumns);
     plan_ = {};
   }
 
   void run_ours() override {
     std::ranges::fill(ours_, 0);
-    cpu_.word_product(matrix_, batch_, {words_.data(), rows_}, {ours_.data(), kColumns});
+    cpu_.word_product(matrix_, batch_, {words_.data(), rows_}, {ours_.data(), kWordColumns});
   }
 
   std::vector<Way> their_ways() override {
@@ -64,7 +64,7 @@ class OneDnn final : public Baseline {
   template <class Primitive>
   void multiply() {
     const Memory limbs(shape(4 * batch_, rows_, Type::u8), engine_, limbs_.data());
-    const Memory partial(shape(4 * batch_, kColumns, Type::s32), engine_, partial_.data());
+    const Memory partial(shape(4 * batch_, kWordColumns, Type::s32), engine_, partial_.data());
     if (!plan_) plan_ = make_plan<Primitive>(limbs.get_desc(), partial.get_desc());
     for (size_t limb = 0; limb < 4 * batch_; ++limb) {
       const uint32_t* from = &words_[limb / 4 * rows_];
@@ -77,9 +77,9 @@ class OneDnn final : public Baseline {
         {{DNNL_ARG_SRC, limbs}, {DNNL_ARG_WEIGHTS, plan_->weights}, {DNNL_ARG_DST, partial}});
     stream_.wait();
     for (size_t query = 0; query < batch_; ++query) {
-      const Rows<const uint32_t> from{&partial_[4 * query * kColumns], kColumns};
-      for (size_t c = 0; c < kColumns; ++c) {
-        theirs_[(query * kColumns) + c] =
+      const Rows<const uint32_t> from{&partial_[4 * query * kWordColumns], kWordColumns};
+      for (size_t c = 0; c < kWordColumns; ++c) {
+        theirs_[(query * kWordColumns) + c] =
             from[0][c] + (from[1][c] << 8U) + (from[2][c] << 16U) + (from[3][c] << 24U);
       }
     }
@@ -89,8 +89,8 @@ class OneDnn final : public Baseline {
   Plan make_plan(const Memory::desc& limbs, const Memory::desc& partial) {
     constexpr bool kTransposed = !std::is_same_v<Primitive, dnnl::matmul>;
     const auto weights = [&](Order order) {
-      return kTransposed ? shape(kColumns, rows_, Type::s8, order)
-                         : shape(rows_, kColumns, Type::s8, order);
+      return kTransposed ? shape(kWordColumns, rows_, Type::s8, order)
+                         : shape(rows_, kWordColumns, Type::s8, order);
     };
     const auto described = [&]() -> Primitive::desc {
       if constexpr (kTransposed) {

@@ -68,6 +68,7 @@ void write_stream(const filter::Matches& matches, bool json, const Write& write)
     return;
   }
   v1::Manifest manifest;
+  manifest.set_layout(std::string(table::kName));
   *manifest.mutable_table() = matches.header.text();
   const auto& columns = manifest.table().columns();
   json = json || manifest.table().record_format() == table::kJson;

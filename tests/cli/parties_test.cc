@@ -16,7 +16,7 @@ namespace {
 using nlohmann::json;
 using ::testing::HasSubstr;
 
-constexpr const char* kRecord = "key:   key2345\nvalue: value2345\n";
+constexpr const char* kFirstRecord = "key:   key2345\nvalue: value2345\n";
 
 class PartyPrograms : public ::testing::Test {
  protected:
@@ -68,7 +68,7 @@ class PartyPrograms : public ::testing::Test {
 TEST_F(PartyPrograms, TwoServeAndInfoGivesTheirTraffic) {
   start({honest_, honest_});
   const Finished got = client({"get", "key2345", "--stats"});
-  EXPECT_EQ(got.out, kRecord);
+  EXPECT_EQ(got.out, kFirstRecord);
   const json stats = json::parse(got.err);
   const json database = json::parse(parties_[1].client({"info", "--json"}).out)["databases"][0];
   EXPECT_EQ(database["party"], 2);
@@ -91,7 +91,7 @@ TEST_F(PartyPrograms, ALookupOutlivesEveryKindOfFaultAtOnce) {
   parties_[4].process.signal(SIGSTOP);
   const Finished got = client({"get", "key2345", "--threshold", "1", "--wait", "3", "--stats"});
   EXPECT_EQ(got.code, 0);
-  EXPECT_EQ(got.out, kRecord);
+  EXPECT_EQ(got.out, kFirstRecord);
   const json stats = json::parse(got.err);
   EXPECT_EQ(stats["liars"], json::array({parties_[0].address, parties_[5].address}));
   ASSERT_EQ(stats["left_out"].size(), 3);
@@ -105,7 +105,7 @@ TEST_F(PartyPrograms, ColludingLiarsAreNamedWithinTheBoundAndFailPastIt) {
   start({honest_, lie, honest_, honest_, lie, honest_});
   const Command get{"get", "key2345", "--threshold", "1", "--wait", "60"};
   const Finished got = client(get);
-  EXPECT_EQ(got.out, kRecord);
+  EXPECT_EQ(got.out, kFirstRecord);
   EXPECT_EQ(std::ranges::count(got.err, '\n'), 2);
   for (const size_t liar : {1U, 4U}) {
     EXPECT_THAT(got.err, HasSubstr(parties_[liar].address + " gave wrong replies"));
@@ -155,7 +155,7 @@ TEST_F(PartyPrograms, ThreeServeTheXorSchemesAndHybrid) {
   ASSERT_EQ(info["databases"][0]["schemes"].size(), 4);
   for (const json& offer : info["databases"][0]["schemes"]) {
     const Finished got = client({"get", "key2345", "--stats", "--scheme", offer["scheme"]});
-    EXPECT_EQ(got.out, kRecord);
+    EXPECT_EQ(got.out, kFirstRecord);
     EXPECT_EQ(json::parse(got.err)["bytes_up"], offer["bytes_up"]);
     EXPECT_EQ(json::parse(got.err)["bytes_down"], offer["bytes_down"]);
   }
@@ -170,7 +170,7 @@ TEST_F(PartyPrograms, ThreeServeTheXorSchemesAndHybrid) {
 TEST_F(PartyPrograms, SmallBlocksTakeTheUsersConsent) {
   start({honest_, honest_}, {"--scheme", "hybrid", "--block-size", "16KiB"});
   expect_error(client({"get", "key2345"}), 2, "pass --cover");
-  EXPECT_EQ(client({"get", "key2345", "--cover", "8KiB"}).out, kRecord);
+  EXPECT_EQ(client({"get", "key2345", "--cover", "8KiB"}).out, kFirstRecord);
 }
 
 TEST_F(PartyPrograms, OptionsOfTheXorSchemesAreChecked) {
@@ -182,7 +182,7 @@ TEST_F(PartyPrograms, OptionsOfTheXorSchemesAreChecked) {
   refused({"--scheme", "raid", "--party", "1/3", "--chunks", "4"}, "from 2 to the 3 parties");
   refused({"--scheme", "cip", "--party", "1/2", "--security", "192"}, "128-bit");
   refused({"--party", "1/2", "--pool", "8"}, "--pool applies to cip");
-  refused({"--scheme", "hybrid", "--outer", "goldberg", "--chunks", "2"}, "hybrid over cip");
+  refused({"--scheme", "hybrid", "--outer", "goldberg", "--chunks", "2"}, "--chunks applies to cip and raid");
   refused({"--scheme", "cip", "--party", "1/2", "--inner", "xpir"}, "applies to hybrid");
 }
 
