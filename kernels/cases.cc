@@ -452,13 +452,14 @@ KernelCase write_planes(const RingShape& shape, int64_t bound) {
 
 }  // namespace cases
 
+Bytes result_on(Device& device, const KernelCase& kernel_case) {
+  const Trial trial = kernel_case.set_up(device);
+  trial.run();
+  return trial.result();
+}
+
 bool agrees_with_reference(Device& device, const KernelCase& kernel_case) {
-  const auto result_on = [&](Device& where) {
-    const Trial trial = kernel_case.set_up(where);
-    trial.run();
-    return trial.result();
-  };
-  return result_on(device) == result_on(*make_reference_device());
+  return result_on(device, kernel_case) == result_on(*make_reference_device(), kernel_case);
 }
 
 }  // namespace blindfetch

@@ -80,6 +80,9 @@ KernelCase write_planes(const RingShape& shape, int64_t bound);
 
 }  // namespace cases
 
+// Runs a case on a device, and returns what it left in its buffers.
+Bytes result_on(Device& device, const KernelCase& kernel_case);
+
 // Runs the case on `device` and on the reference device, and returns whether the results are equal
 // in every byte.
 bool agrees_with_reference(Device& device, const KernelCase& kernel_case);

@@ -14,7 +14,7 @@ endif()
 find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
-add_compile_options(-O1) # tests spend their time in the product, and compile faster so
+add_compile_options(-O0) # tests spend their time in the product, and compile faster so
 
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/certificates.cc support/connection.cc support/remote_server.cc support/databases.cc support/files.cc

@@ -84,8 +84,10 @@ void add_products(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> w
   for (size_t query = 0; query < batch; ++query) {
     for (size_t row = 0; row < matrix.rows; ++row) {
       const int64_t word = words[query][row];
-      for (size_t column = 0; column < matrix.columns; ++column) {
-        sums[query][column] += static_cast<Sum>(word * entry(matrix, row, column));
+      const int8_t* entries = &entry(matrix, row, 0);
+      Sum* sum = sums[query];
+      for (size_t column = 0, columns = matrix.columns; column < columns; ++column) {
+        sum[column] += static_cast<Sum>(word * entries[column]);
       }
     }
   }
@@ -121,24 +123,25 @@ class ReferenceDevice final : public HostMemoryDevice {
 
   void field_product(std::span<const ByteMatrix> terms, size_t batch, Rows<const uint8_t> factors,
                      std::span<const Rows<uint8_t>> sums) override {
-    Bytes row_sum(terms[0].columns);
-    Bytes products(batch * row_sum.size());
+    const size_t columns = terms[0].columns;
+    Bytes row_sum(columns);
+    Bytes products(batch * columns);
     for (size_t row = 0; row < terms[0].rows; ++row) {
       std::ranges::fill(row_sum, 0);
       for (const ByteMatrix& term : terms) {
-        for (size_t c = 0; c < row_sum.size(); ++c)
-          row_sum[c] ^= static_cast<uint8_t>(entry(term, row, c));
+        xor_into(row_sum, {reinterpret_cast<const uint8_t*>(&entry(term, row, 0)), columns});
       }
       for (size_t query = 0; query < batch; ++query) {
-        for (size_t c = 0; c < row_sum.size(); ++c) {
-          products[(query * row_sum.size()) + c] ^=
-              gf256::multiply(factors[query][row], row_sum[c]);
-        }
+        const uint8_t factor = factors[query][row];
+        const uint8_t* from = row_sum.data();
+        uint8_t* product = &products[query * columns];
+        for (size_t c = 0; c < columns; ++c) product[c] ^= gf256::multiply(factor, from[c]);
       }
     }
     for (const Rows<uint8_t>& to : sums) {
-      for (size_t i = 0; i < products.size(); ++i)
-        to[i / row_sum.size()][i % row_sum.size()] ^= products[i];
+      for (size_t query = 0; query < batch; ++query) {
+        xor_into({to[query], columns}, ByteView(products).subspan(query * columns));
+      }
     }
   }
 
@@ -146,9 +149,7 @@ class ReferenceDevice final : public HostMemoryDevice {
     for (size_t query = 0; query < product.batch; ++query) {
       for (size_t row = 0; row < product.rows; ++row) {
         if ((product.selections[query][row / 8] >> (row % 8)) % 2 == 0) continue;
-        for (size_t column = 0; column < product.columns; ++column) {
-          product.sums[query][column] ^= product.matrix[row][column];
-        }
+        xor_into({product.sums[query], product.columns}, {product.matrix[row], product.columns});
       }
     }
   }

@@ -1,5 +1,6 @@
 # The emulated devices: the real kernel sources, under AddressSanitizer. Never shipped or timed.
 set(CMAKE_UNITY_BUILD OFF) # as in kernels/
+add_compile_options(-O1)
 find_package(Boost REQUIRED COMPONENTS context)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 

@@ -3,9 +3,11 @@
 // all that are present. --self-test runs only the server's short list, for use under slow tools.
 #include <algorithm>
 #include <iostream>
+#include <map>
 
 #include "base/error.h"
 #include "kernels/cases.h"
+#include "kernels/reference/reference_device.h"
 #include "kernels/self_test.h"
 #include "tests/support/devices.h"
 
@@ -148,31 +150,50 @@ std::vector<KernelCase> all_cases(bool fast) {
   return all;
 }
 
+struct OpenDevice {
+  std::string name;
+  std::unique_ptr<Device> device;
+};
+
+// The reference is the slowest, so it runs each case once for all the devices. Returns the
+// failures.
+size_t run_case(const KernelCase& one, std::span<const OpenDevice> devices) {
+  const Bytes wanted = result_on(*make_reference_device(), one);
+  size_t failed = 0;
+  for (const auto& [name, device] : devices) {
+    if (result_on(*device, one) == wanted) continue;
+    ++failed;
+    std::cout << "  differs on " << name << ": " << one.kernel << " (" << one.shape << ")\n";
+  }
+  return failed;
+}
+
 int run_suite(std::vector<std::string> wanted) {
   const bool brief = std::erase(wanted, "--self-test") > 0;
-  size_t passed = 0;
-  size_t failed = 0;
+  std::map<bool, std::vector<OpenDevice>> by_speed;
   size_t matched = 0;
   for (const TestDevice& entry : test_devices()) {
     if (wanted.empty() ? entry.name == "reference" : std::ranges::count(wanted, entry.name) == 0) {
       continue;
     }
     ++matched;
-    const auto device = entry.make();
+    auto device = entry.make();
     std::cout << entry.name << " (" << device->info().model << ")\n";
-    for (const KernelCase& one :
-         brief ? std::vector<KernelCase>() : all_cases(entry.affords == Effort::kLarge)) {
-      if (agrees_with_reference(*device, one)) {
-        ++passed;
-      } else {
-        ++failed;
-        std::cout << "  differs: " << one.kernel << " (" << one.shape << ")\n";
-      }
-    }
-    self_test(*device);
-    ++passed;
+    by_speed[entry.affords == Effort::kLarge].push_back({entry.name, std::move(device)});
   }
   if (matched < wanted.size()) fail(ErrorKind::kInput, "a device that was named is not present");
+
+  size_t passed = 0;
+  size_t failed = 0;
+  for (const auto& [fast, devices] : by_speed) {
+    for (const KernelCase& one : brief ? std::vector<KernelCase>() : all_cases(fast)) {
+      const size_t failures = run_case(one, devices);
+      failed += failures;
+      passed += devices.size() - failures;
+    }
+    for (const OpenDevice& one : devices) self_test(*one.device);
+    passed += devices.size();
+  }
   std::cout << passed << " passed, " << failed << " failed\n";
   return failed == 0 && passed > 0 ? 0 : 1;
 }

@@ -1,5 +1,6 @@
 // The AVX-512 kernels' own source, built against the stand-in intrinsics under other names.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-suspicious-include)
+#define flatten unused  // flattened and sanitized, the kernels take a minute to compile
 #define avx512_poly_kernels emulated_vnni_poly_kernels
 #define avx512_kernels emulated_vnni_kernels
 #define ifma_ring_product emulated_ifma_ring_product
