@@ -24,7 +24,7 @@ class Allocation {
   // Returns the block's address as a pointer to `Item`, or null if there is no block.
   template <class Item = void>
   Item* data() const {
-    return static_cast<Item*>(static_cast<void*>(block_.get()));
+    return reinterpret_cast<Item*>(block_.get());
   }
 
   explicit operator bool() const { return block_ != nullptr; }

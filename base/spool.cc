@@ -5,6 +5,10 @@
 
 namespace blindfetch {
 
+ByteStoreFactory Spool::factory(const std::filesystem::path& folder) {
+  return [folder] { return std::make_unique<Spool>(kDefaultMemory, folder); };
+}
+
 void Spool::append(ByteView bytes) {
   if (tail_.size() + bytes.size() <= memory_) {
     blindfetch::append(tail_, bytes);

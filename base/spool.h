@@ -21,9 +21,7 @@ class Spool final : public ByteStore {
       : memory_(memory), folder_(std::move(folder)) {}
 
   // Returns a factory of spools whose files go in `folder`.
-  static ByteStoreFactory factory(const std::filesystem::path& folder = {}) {
-    return [folder] { return std::make_unique<Spool>(kDefaultMemory, folder); };
-  }
+  static ByteStoreFactory factory(const std::filesystem::path& folder = {});
 
   uint64_t size() const override { return spilled_ + tail_.size(); }
   void append(ByteView bytes) override;

@@ -102,6 +102,7 @@ class Client {
 
   void decode() {
     std::vector<std::optional<ByteSource>> replies;
+    replies.reserve(streams.size());
     for (const Stream& stream : streams) replies.emplace_back(stream.replies.source());
     Spool scratch;
     const Decoded decoded = batch_->decoder()(replies, scratch);

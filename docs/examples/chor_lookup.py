@@ -2,8 +2,8 @@
 
 Usage: chor_lookup.py INDEX HOST:PORT HOST:PORT...
 
-docs/how-it-works/protocol.md has the rules, and the command that makes the stubs. The connections are not
-encrypted, so this is for loopback: whoever reads every party's query learns the index.
+docs/how-it-works/protocol.md has the rules, and the command that makes the stubs. The connections
+are not encrypted, so this is for loopback: whoever reads every party's query learns the index.
 """
 
 import hashlib

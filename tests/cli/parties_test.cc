@@ -182,7 +182,8 @@ TEST_F(PartyPrograms, OptionsOfTheXorSchemesAreChecked) {
   refused({"--scheme", "raid", "--party", "1/3", "--chunks", "4"}, "from 2 to the 3 parties");
   refused({"--scheme", "cip", "--party", "1/2", "--security", "192"}, "128-bit");
   refused({"--party", "1/2", "--pool", "8"}, "--pool applies to cip");
-  refused({"--scheme", "hybrid", "--outer", "goldberg", "--chunks", "2"}, "--chunks applies to cip and raid");
+  refused({"--scheme", "hybrid", "--outer", "goldberg", "--chunks", "2"},
+          "--chunks applies to cip and raid");
   refused({"--scheme", "cip", "--party", "1/2", "--inner", "xpir"}, "applies to hybrid");
 }
 

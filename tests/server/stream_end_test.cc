@@ -62,7 +62,7 @@ class StreamEnd : public ::testing::Test {
     EXPECT_EQ(stream.receive({1, v1::KIND_REPLY}).size(), params.reply_bytes(params.width()));
     stream.end_writes();
     EXPECT_FALSE(stream.read());
-}
+  }
 
   SharedDatabase first_ = build("t.csv", "k,v\na,old\n");
   Batcher batcher_{plain_cpu(), {}, {1}};
