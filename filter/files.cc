@@ -1,5 +1,7 @@
 #include "filter/files.h"
 
+#include <tuple>
+
 #include "base/error.h"
 #include "base/sizes.h"
 #include "crypto/secret_random.h"
@@ -20,7 +22,7 @@ void write_start(File& file, std::string_view kind) { file.write(bytes_of(name_o
 
 void write_message(File& file, const google::protobuf::Message& message) {
   Secret<uint8_t> bytes(message.ByteSizeLong());
-  message.SerializeWithCachedSizesToArray(bytes.data());
+  std::ignore = message.SerializeWithCachedSizesToArray(bytes.data());
   file.write(bytes_of(std::array{uint64_t{bytes.size()}}));
   file.write(bytes);
   file.write(ByteView(sha256({bytes})).first(kCheckBytes));

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "base/error.h"
+
 namespace blindfetch {
 namespace {
 
@@ -36,7 +38,7 @@ void append_value(Bytes& to, const Message& message, const FieldDescriptor* fiel
                                                : reflect.GetMessage(message, field)));
       break;
     default:
-      throw std::logic_error("no canonical encoding for " + field->full_name());
+      throw std::logic_error(concat("no canonical encoding for ", field->full_name()));
   }
 }
 

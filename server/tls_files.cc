@@ -45,6 +45,17 @@ void attempt(const std::function<void()>& work, std::string& last_fault, const c
 
 }  // namespace
 
+// A base for credentials that add their own port. In early gRPC the class is abstract; in later
+// ones it holds the C library's credentials, which such a subclass has no use for.
+template <class Base>
+struct BareCredentials : Base {};
+
+template <class Base>
+  requires(!std::is_abstract_v<Base>)
+struct BareCredentials<Base> : Base {
+  BareCredentials() : Base(nullptr) {}
+};
+
 struct TlsFiles::Shared {
   // gRPC calls it at the start, and for each handshake.
   static grpc_ssl_certificate_config_reload_status fetch(
@@ -67,13 +78,13 @@ struct TlsFiles::Shared {
 };
 
 // gRPC's own watcher of files takes whatever they hold, and aborts on an empty one.
-class TlsFiles::Credentials final : public grpc::ServerCredentials {
+class TlsFiles::Credentials final : public BareCredentials<grpc::ServerCredentials> {
  public:
   explicit Credentials(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {}
 
   void SetAuthMetadataProcessor(
       const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {
-    throw std::logic_error("calls are admitted");
+    throw std::logic_error("only the AdmissionController checks callers");
   }
 
  private:
