@@ -26,7 +26,7 @@ std::optional<Bytes> from_base64(std::string_view text) {
       static_cast<int>(bytes.size())) {
     return std::nullopt;
   }
-  bytes.resize(bytes.size() - (text.size() - digits));
+  bytes.erase(bytes.end() - static_cast<ptrdiff_t>(text.size() - digits), bytes.end());
   return bytes;
 }
 

@@ -19,13 +19,13 @@ namespace {
 
 void add_keys_from(CLI::App& command, std::optional<std::string>& path,
                    std::optional<std::string>& encoding) {
-  command.add_option("--keys-from", path, "More keys, one a line; - is standard input")
+  add_text(command, "--keys-from", path, "More keys, one a line; - is standard input")
       ->type_name("FILE");
   add_encoding(command, encoding);
 }
 
 void add_lookup_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("-o,--output", arguments.output, "Write here, whole or not at all")
+  add_text(command, "-o,--output", arguments.output, "Write here, whole or not at all")
       ->type_name("FILE");
   command.add_flag("--stats", arguments.stats,
                    "Print the scheme, bytes and time on standard error");
@@ -49,11 +49,11 @@ void add_lookup_options(CLI::App& command, Arguments& arguments) {
 CLI::App* add_proof_command(CLI::App& app, Arguments& arguments) {
   CLI::App* proof = app.add_subcommand("proof", "Fetch and verify a log's inclusion proofs");
   proof->add_option("KEY", arguments.keys, "A leaf's hash in hex or base64, or its index from 0");
-  proof->add_option("--root", arguments.root, "The root that you trust")->type_name("HASH");
-  proof->add_option("--tree-size", arguments.tree_size, "The leaves under it")->type_name("N");
-  proof->add_option("--sth", arguments.signed_head, "Or a signed tree head, as get-sth gives it")
+  add_text(*proof, "--root", arguments.root, "The root that you trust")->type_name("HASH");
+  add_text(*proof, "--tree-size", arguments.tree_size, "The leaves under it")->type_name("N");
+  add_text(*proof, "--sth", arguments.signed_head, "Or a signed tree head, as get-sth gives it")
       ->type_name("FILE");
-  proof->add_option("--log-key", arguments.log_key, "And the log's public key")->type_name("FILE");
+  add_text(*proof, "--log-key", arguments.log_key, "And the log's public key")->type_name("FILE");
   proof->footer("Example: blindfetch proof 1234 --sth sth.json --log-key log.pem");
   return proof;
 }
@@ -67,7 +67,7 @@ std::pair<CLI::App*, CLI::App*> add_filter_commands(CLI::App& app, FilterArgumen
       filter->add_subcommand("new", "Make a selector to give away, and a key file to keep");
   make->add_option("KEY", arguments.keys, "A word, or an IPv4 address");
   add_keys_from(*make, arguments.keys_from, arguments.encoding);
-  make->add_option("-o,--output", arguments.output, "The selector")->type_name("FILE")->required();
+  add_text(*make, "-o,--output", arguments.output, "The selector")->type_name("FILE")->required();
   make->add_option("--buckets", arguments.buckets, "A key shares one with 1/N of the stream")
       ->check(CLI::Range(uint32_t{1}, filter::kMaxBuckets))
       ->capture_default_str();
@@ -78,7 +78,7 @@ std::pair<CLI::App*, CLI::App*> add_filter_commands(CLI::App& app, FilterArgumen
   make->footer("Example: blindfetch filter new 192.0.2.7 -o watch.selector --key-file watch.key");
   CLI::App* open = filter->add_subcommand("open", "Recover the matches from a filter's buffer");
   open->add_option("BUFFER", arguments.buffer)->required();
-  open->add_option("-o,--output", arguments.output, "Write here, whole or not at all")
+  add_text(*open, "-o,--output", arguments.output, "Write here, whole or not at all")
       ->type_name("FILE");
   open->add_flag("--json", arguments.json, "Print JSON, a line a match");
   open->add_flag("--partial", arguments.partial, "If it overflowed, still give what is left");
@@ -133,9 +133,8 @@ int run(int argc, char** argv) {
     add_preference_flags(*command, arguments.lookup.preferences, "measured by default");
   }
   for (CLI::App* command : {get, info}) {
-    command
-        ->add_option("--partition", arguments.lookup.partition,
-                     "Search only this part of the database. The server learns which")
+    add_text(*command, "--partition", arguments.lookup.partition,
+             "Search only this part of the database. The server learns which")
         ->type_name("VALUE");
   }
   FilterArguments filter;

@@ -126,10 +126,14 @@ void add_config_flags(App& program, App* within = nullptr) {
         fail(ErrorKind::kInput, path, ": ", error.what());
       }
     };
-    command
-        ->template add_option_function<std::string>("--config", read,
-                                                    "More options, as lines of name = value")
-        ->type_name("FILE");
+    auto* option = command
+                       ->template add_option_function<std::string>(
+                           "--config", read, "More options, as lines of name = value")
+                       ->type_name("FILE");
+    // The file may give an option that is required. From CLI11 2.6, that takes a priority.
+    if constexpr (requires { option->get_callback_priority(); }) {
+      option->callback_priority(decltype(option->get_callback_priority())::PreRequirementsCheck);
+    }
   }
 }
 

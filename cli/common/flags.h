@@ -15,6 +15,13 @@
 
 namespace blindfetch {
 
+// Adds an option whose value is text, for a std::string or an optional one. An empty value still
+// counts as given, where later versions of the parser would take it for none.
+template <class App, class Text>
+auto* add_text(App& command, const std::string& name, Text& text, const std::string& help) {
+  return command.template add_option<Text, std::string>(name, text, help);
+}
+
 // Adds an option that names a file. It refuses an empty path, as from a variable that is not set,
 // since that must not turn a protection off.
 template <class App>
@@ -29,9 +36,8 @@ auto* add_path(App& command, const std::string& name, std::string& path, const s
 // Adds --encoding, for text input.
 template <class App>
 void add_encoding(App& command, std::optional<std::string>& encoding) {
-  command
-      .add_option("--encoding", encoding,
-                  "Of text with no byte-order mark, as iconv names it; UTF-8 by default")
+  add_text(command, "--encoding", encoding,
+           "Of text with no byte-order mark, as iconv names it; UTF-8 by default")
       ->type_name("NAME");
 }
 

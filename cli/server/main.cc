@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/common/command_line.h"
 #include "cli/common/config_flag.h"
+#include "cli/common/flags.h"
 #include "cli/common/preference_flags.h"
 #include "cli/server/commands.h"
 #include "cli/server/filter_command.h"
@@ -41,7 +42,7 @@ void add_text_options(CLI::App& command, Options& options) {
 
 // For the records of a table, new or updated.
 void add_record_options(CLI::App& command, BuildOptions& options) {
-  command.add_option("--format", options.format, "A table's input; inferred by default")
+  add_text(command, "--format", options.format, "A table's input; inferred by default")
       ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
   add_text_options(command, options);
   command.add_flag("--force", options.force,
@@ -61,22 +62,19 @@ void add_record_options(CLI::App& command, BuildOptions& options) {
 void add_build_options(CLI::App& command, BuildOptions& options) {
   std::vector<std::string> layouts;
   for (const LayoutKind& kind : layout_kinds()) layouts.emplace_back(kind.name);
-  command
-      .add_option("--layout", options.layout,
-                  "Default: files for a folder, array with --record-size, ct-log for get-entries "
-                  "JSON, hashes for a Pwned Passwords list, else table")
+  add_text(command, "--layout", options.layout,
+           "Default: files for a folder, array with --record-size, ct-log for get-entries "
+           "JSON, hashes for a Pwned Passwords list, else table")
       ->check(CLI::IsMember(layouts));
-  command.add_option("--key", options.key, "A table's key; the first column by default")
+  add_text(command, "--key", options.key, "A table's key; the first column by default")
       ->type_name("COLUMN");
-  command.add_option("--keywords", options.keywords, "Instead, find a record by each word of this")
+  add_text(command, "--keywords", options.keywords, "Instead, find a record by each word of this")
       ->type_name("COLUMN");
-  command
-      .add_option("--partition", options.partition,
-                  "Also serve the records of each value of this alone, which a client names openly")
+  add_text(command, "--partition", options.partition,
+           "Also serve the records of each value of this alone, which a client names openly")
       ->type_name("COLUMN");
-  command
-      .add_option("--key-format", options.key_format,
-                  "Which spellings are one key; text by default")
+  add_text(command, "--key-format", options.key_format,
+           "Which spellings are one key; text by default")
       ->check(CLI::IsMember(key_format_names()));
   command.add_flag("--hidden", options.hidden, "Take a folder's dot-names and private keys too");
   command.add_flag("--allow-empty", options.allow_empty, "Take an input with no records");
@@ -106,9 +104,8 @@ void add_offer_options(CLI::App& command, ServeOptions& options,
       ->type_name("S,S")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command
-      .add_option("--party", party,
-                  "Which of N parties this is, from 1; serves goldberg by default")
+  add_text(command, "--party", party,
+           "Which of N parties this is, from 1; serves goldberg by default")
       ->type_name("I/N");
   command.add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
   command.add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")
@@ -141,18 +138,17 @@ CLI::App* add_filter_command(CLI::App& app, FilterOptions& options) {
   filter->add_option("SELECTOR", options.selector, "From `blindfetch filter new`")->required();
   filter->add_option("INPUT", options.input, "pcap, JSON Lines, CSV or a list; - is standard input")
       ->required();
-  filter->add_option("-o,--output", options.output, "For the client to open")
+  add_text(*filter, "-o,--output", options.output, "For the client to open")
       ->type_name("BUFFER")
       ->required();
   add_size(*filter, "--capacity", options.capacity,
            "Of matches, true and false, that a buffer holds; 1MiB by default", 1);
-  filter->add_option("--address", options.address, "Of a packet; either by default")
+  add_text(*filter, "--address", options.address, "Of a packet; either by default")
       ->check(CLI::IsMember({"source", "destination", "either"}));
-  filter
-      ->add_option("--keywords", options.keywords,
-                   "Whose words and addresses count; all by default")
+  add_text(*filter, "--keywords", options.keywords,
+           "Whose words and addresses count; all by default")
       ->type_name("COLUMN");
-  filter->add_option("--format", options.format, "Inferred by default")
+  add_text(*filter, "--format", options.format, "Inferred by default")
       ->check(CLI::IsMember({"pcap", "csv", "tsv", "jsonl", "list"}));
   add_text_options(*filter, options);
   filter->add_flag("--allow-empty", options.allow_empty,
@@ -178,16 +174,16 @@ int run(int argc, char** argv) {
                    "CSV, TSV, JSON Lines, a list, hashes, flat records, a log or a folder; - is "
                    "standard input")
       ->required();
-  build->add_option("-o,--output", output, "The database to write")->type_name("DB")->required();
+  add_text(*build, "-o,--output", output, "The database to write")->type_name("DB")->required();
   add_build_options(*build, options.build);
   build->footer("Example: blindfetch-server build airports.csv --key code -o airports.bfdb");
 
   Changes changes;
   CLI::App* update = app.add_subcommand("update", "Make a new version of a table, in its place");
   update->add_option("DB", path)->required();
-  update->add_option("--upsert", changes.upserts, "Records that replace all those of their keys")
+  add_text(*update, "--upsert", changes.upserts, "Records that replace all those of their keys")
       ->type_name("FILE");
-  update->add_option("--delete", changes.deletes, "Keys to remove first, one a line")
+  add_text(*update, "--delete", changes.deletes, "Keys to remove first, one a line")
       ->type_name("FILE");
   add_record_options(*update, options.build);
   update->footer(
@@ -198,7 +194,7 @@ int run(int argc, char** argv) {
       ->required();
   add_service_flags(*serve, options);
   CLI::Option* cache =
-      serve->add_option("--cache", options.cache, "For what is prepared; by default DB.cache")
+      add_text(*serve, "--cache", options.cache, "For what is prepared; by default DB.cache")
           ->type_name("FOLDER");
   serve->add_flag("--no-cache", options.no_cache, "Prepare afresh, and keep nothing")
       ->excludes(cache);

@@ -52,7 +52,7 @@ void add_limit_flags(CLI::App& group, ServeOptions& options) {
 }
 
 void add_monitoring_flags(CLI::App& group, ServeOptions& options) {
-  group.add_option("--metrics", options.metrics, "Serve /metrics for Prometheus here")
+  add_text(group, "--metrics", options.metrics, "Serve /metrics for Prometheus here")
       ->type_name("HOST:PORT");
   group
       .add_option_function<std::string>(
