@@ -29,12 +29,18 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 # A program then has only the functions that it calls, although a unity build gives it many at once.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffunction-sections;-fdata-sections>")
+# Every target has the flags with which the shared headers are precompiled.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-pthread>")
+# These two let ccache keep what is compiled with those headers.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>"
+                    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 add_link_options(LINKER:--gc-sections)
 
 include(cmake/cuda.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/precompiled_headers.cmake)
 
 add_subdirectory(base)
 add_subdirectory(kernels)

@@ -1,3 +1,6 @@
+# Parsing options and printing take no time worth saving, and CLI11 is slow to optimize.
+add_compile_options(-O1)
+
 blindfetch_library(summary
   SOURCES common/summary.cc
   USES blindfetch_layouts blindfetch_planner)
@@ -13,7 +16,7 @@ if(NOT BLINDFETCH_SERVER)
   return()
 endif()
 blindfetch_program(blindfetch-server
-  SOURCES server/commands.cc server/filter_command.cc server/main.cc server/plan.cc server/serve.cc
+  SOURCES server/commands.cc server/filter_command.cc server/main.cc server/plan.cc server/rank.cc server/serve.cc
           server/service_flags.cc server/signals.cc
   USES blindfetch_filter_server blindfetch_kernels blindfetch_ranks blindfetch_server
        blindfetch_summary CLI11::CLI11)

@@ -7,7 +7,7 @@ target_compile_options(blindfetch_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   # Within a project that names no build type, a look-up would be many times slower.
-  target_compile_options(blindfetch_options INTERFACE -O2)
+  add_compile_options(-O2)
 endif()
 if(BLINDFETCH_WERROR)
   target_compile_options(blindfetch_options INTERFACE
@@ -26,6 +26,9 @@ function(blindfetch_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_library(blindfetch_${name} STATIC EXCLUDE_FROM_ALL ${ARG_SOURCES})
   target_link_libraries(blindfetch_${name} PUBLIC ${ARG_USES} PRIVATE blindfetch_options)
+  if(NOT name MATCHES "^(base|summary)$|kernel|test|emulated|devices")
+    blindfetch_use_precompiled(blindfetch_${name})
+  endif()
   # What guides the fuzzers. It would slow arithmetic, whose branches tell them nothing.
   if(BLINDFETCH_SANITIZE STREQUAL "address" AND NOT name MATCHES "kernel|test|emulated")
     target_compile_options(blindfetch_${name} PRIVATE -fsanitize=fuzzer-no-link)

@@ -1,4 +1,5 @@
-# Each file is tuned by itself, and needs none of the large headers that a unity build would share.
+set(is_unity_build ${CMAKE_UNITY_BUILD})
+# Each CPU file is tuned by itself, and needs none of the large headers that a unity build would share.
 set(CMAKE_UNITY_BUILD OFF)
 
 # What a client may use: the interface, the rings and the CPU.
@@ -49,6 +50,16 @@ set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 blindfetch_library(kernels SOURCES open_device.cc USES blindfetch_kernels_check)
 if(BLINDFETCH_HAS_CUDA)
+  if(is_unity_build)
+    # Thrust is most of each file's time, and CMake's own unity build leaves CUDA out.
+    set(includes ${cuda_sources})
+    list(FILTER includes INCLUDE REGEX "[.]cu$")
+    list(REMOVE_ITEM cuda_sources ${includes})
+    list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
+    list(JOIN includes "" includes)
+    file(CONFIGURE OUTPUT unity.cu CONTENT "${includes}")
+    list(APPEND cuda_sources ${CMAKE_CURRENT_BINARY_DIR}/unity.cu)
+  endif()
   target_sources(blindfetch_kernels PRIVATE ${cuda_sources} cuda/cublas.cc)
   target_link_libraries(blindfetch_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # No kernel spills under this compiler. Another may, and that must not stop its build.

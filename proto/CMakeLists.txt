@@ -22,9 +22,11 @@ add_custom_command(
 # Generated code is built without the project's warnings.
 add_library(blindfetch_messages STATIC ${messages})
 set_target_properties(blindfetch_messages PROPERTIES UNITY_BUILD OFF) # their private names clash
+blindfetch_use_precompiled(blindfetch_messages)
 target_include_directories(blindfetch_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(blindfetch_messages PUBLIC blindfetch_protobuf)
 add_library(blindfetch_shard_messages STATIC EXCLUDE_FROM_ALL ${shards}.cc)
+blindfetch_use_precompiled(blindfetch_shard_messages)
 target_link_libraries(blindfetch_shard_messages PUBLIC blindfetch_messages)
 
 blindfetch_library(proto

@@ -9,6 +9,7 @@ add_custom_command(
 
 # Generated code is built without the project's warnings.
 add_library(blindfetch_stubs STATIC ${stubs}.cc)
+blindfetch_use_precompiled(blindfetch_stubs)
 target_link_libraries(blindfetch_stubs PUBLIC blindfetch_messages blindfetch_grpc)
 
 # Neither of these needs gRPC, so the schemes and the importers can use them.

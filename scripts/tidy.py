@@ -20,21 +20,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from precompiled import ROOT, WORK, Prefix, choose_prefixes, flags_for, precompile, system_prefix
+
 BUILD = ROOT / "build"
-WORK = BUILD / "lint"
 PASSES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "blindfetch-lint"
 TIDY = f"clang-tidy-{sys.argv[1]}"
 CLANG = f"clang++-{sys.argv[1]}"
 
-# Parsing these afresh would be a third of a file's time.
-COMMON_HEADERS = [
-    *"algorithm chrono filesystem functional future map random set sstream thread".split(),
-    "google/protobuf/extension_set.h",
-    "google/protobuf/generated_message_reflection.h",
-    "google/protobuf/message.h",
-]
-PRECOMPILED = {"source": COMMON_HEADERS, "tests": [*COMMON_HEADERS, "gmock/gmock.h"]}
+GCC_ONLY = re.compile("-f(sched|no-sched|no-tree|pch)|-include$|.*cmake_pch")
 # These are for other kinds of build, so this one has no command for them.
 FOR_OTHER_BUILDS = [
     "base/no_utf8.cc",
@@ -51,6 +44,7 @@ class Unit:
     sources: list[str]
     flags: list[str]
     object_file: str | None
+    record: Path | None = None
 
 
 def run(*command: str | Path) -> str:
@@ -76,7 +70,7 @@ def find_units(wanted: set[str]) -> list[Unit]:
         sources = [name for path in paths if (name := os.path.relpath(path, ROOT)) in left]
         left.difference_update(sources)
         output = flags.index("-o")
-        usual = [f for f in flags[:output] if not re.match("-f(sched|no-sched|no-tree)", f)]
+        usual = [flag for flag in flags[:output] if not GCC_ONLY.match(flag)]
         usual += ["-Wno-sign-conversion", "-Wno-unknown-warning-option"]
         # Tests have rules of their own, so any source that is compiled among them is kept apart.
         for is_test in (False, True):
@@ -96,20 +90,6 @@ def require_named(source: Path) -> None:
     if str(source.relative_to(folder)) not in words:
         sys.exit(f"lint: {folder}/CMakeLists.txt does not name {source}")
     print(f"lint: left out, since this build lacks it: {source}", file=sys.stderr)
-
-
-def precompile(name: str) -> None:
-    header = WORK / f"{name}.h"
-    header.write_text("".join(f"#include <{one}>\n" for one in PRECOMPILED[name]))
-    flags = "-std=c++20 -O3 -DNDEBUG -DGTEST_HAS_PTHREAD=1 -fPIC -fpch-instantiate-templates"
-    run(CLANG, *flags.split(), "-x", "c++-header", header, "-o", WORK / f"{name}.pch")
-
-
-def precompiled_flags(source: str) -> list[str]:
-    if source.startswith(("base/", "kernels/", "tests/emulation/")):
-        return []
-    name = "tests" if source.startswith("tests/") else "source"
-    return ["-include-pch", str(WORK / f"{name}.pch"), "-Xclang", "-fno-validate-pch"]
 
 
 @cache
@@ -148,39 +128,44 @@ def join(sources: list[str]) -> tuple[Path, list[str]]:
     return joined, places
 
 
-def check(unit: Unit, rules: str) -> bool:
-    record = record_of(unit, rules)
-    if record and record.exists():
-        return True
-    flags = unit.flags + precompiled_flags(unit.sources[0])
+def check(unit: Unit, prefixes: dict[str, Prefix]) -> bool:
+    flags = unit.flags + flags_for(system_prefix(unit.sources[0]))
     if len(unit.sources) == 1:
         report = failure_of(TIDY, "--quiet", ROOT / unit.sources[0], "--", *flags)
     else:
         joined, places = join(unit.sources)
         report = failure_of(TIDY, "--quiet", joined, "--", *flags)
         report = re.sub(rf"{re.escape(str(joined))}:(\d+)", lambda m: places[int(m[1]) - 1], report)
-        for source in unit.sources:
-            report += failure_of(CLANG, "-fsyntax-only", ROOT / source, *flags)
+        # A unity file hides an include that is missing, if an earlier source has it.
+        for source in unit.sources[1:]:
+            alone = unit.flags + flags_for(prefixes.get(source))
+            report += failure_of(CLANG, "-fsyntax-only", ROOT / source, *alone)
     print(report, end="", flush=True)
-    if record and not report:
-        record.touch()
+    if unit.record and not report:
+        unit.record.touch()
     return not report
 
 
 def main() -> None:
     units = find_units(set(sys.argv[2:]))
-    if not units:
+    if all(unit.object_file is None for unit in units):
         sys.exit(f"lint: build/ has no compile commands for the sources under {ROOT}")
-    units.sort(key=lambda unit: -sum((ROOT / name).stat().st_size for name in unit.sources))
     PASSES.mkdir(parents=True, exist_ok=True)
     (WORK / "tests").mkdir(parents=True, exist_ok=True)
     shutil.copy(ROOT / "tests/.clang-tidy", WORK / "tests")
     rules = re.findall(".*version.*", run(TIDY, "--version"))[0]
-    for path in (ROOT / ".clang-tidy", ROOT / "tests/.clang-tidy", Path(__file__)):
-        rules += path.read_text()
+    for name in (".clang-tidy", "tests/.clang-tidy", "scripts/precompiled.py", "scripts/tidy.py"):
+        rules += (ROOT / name).read_text()
+    for unit in units:
+        unit.record = record_of(unit, rules)
+    units = [unit for unit in units if not (unit.record and unit.record.exists())]
+    units.sort(key=lambda unit: -sum((ROOT / name).stat().st_size for name in unit.sources))
+
+    prefixes = choose_prefixes([source for unit in units for source in unit.sources[1:]])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(precompile, PRECOMPILED))
-        passed = list(pool.map(lambda unit: check(unit, rules), units))
+        needed = {(False, ""), (True, ""), *prefixes.values()}
+        list(pool.map(lambda prefix: precompile(CLANG, prefix), needed))
+        passed = list(pool.map(lambda unit: check(unit, prefixes), units))
     sys.exit(0 if all(passed) else 1)
 
 

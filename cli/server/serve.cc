@@ -8,12 +8,12 @@
 
 #include "base/text.h"
 #include "cli/server/commands.h"
+#include "cli/server/rank.h"
 #include "cli/server/signals.h"
 #include "host/memory/system_memory.h"
 #include "host/shards/leader.h"
 #include "server/calibration.h"
 #include "server/listener_config.h"
-#include "server/rank.h"
 
 namespace blindfetch {
 namespace {

@@ -10,7 +10,6 @@
 namespace blindfetch::gpu {
 namespace {
 
-constexpr uint32_t kWarp = 32;
 constexpr uint32_t kWarpColumns = 32;
 constexpr uint32_t kStepRows = 64;  // sixteen for each thread of four
 constexpr uint32_t kWarps = 4;

@@ -20,6 +20,9 @@ alignas(16) extern __shared__ uint32_t blindfetch_shared_words[];
 
 namespace blindfetch::gpu {
 
+// The threads of a warp.
+inline constexpr uint32_t kWarp = 32;
+
 inline constexpr uint32_t kBlockThreads = 256;
 
 // The size of a launch: its blocks, and each block's threads and words of shared memory.

@@ -8,7 +8,6 @@
 namespace blindfetch::gpu {
 namespace {
 
-constexpr uint32_t kWarp = 32;
 constexpr uint32_t kColumns = 4;
 static_assert(SegmentMatrix::kWords == 4 * kWarp);
 

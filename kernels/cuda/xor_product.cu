@@ -11,8 +11,8 @@ namespace {
 
 constexpr uint32_t kLanes = 32;
 constexpr uint32_t kStripColumns = kLanes * sizeof(uint4);
-constexpr uint32_t kStepRows = 32;  // a word of selection bits
-constexpr uint32_t kTables = kStepRows / 4;
+constexpr uint32_t kXorStepRows = 32;  // a word of selection bits
+constexpr uint32_t kTables = kXorStepRows / 4;
 constexpr uint32_t kWarpQueries = 16;
 
 struct XorJob {
@@ -66,10 +66,10 @@ __global__ void __launch_bounds__(kBlockThreads) selected_rows_kernel(XorJob job
   if (task.begin >= task.end) return;
   constexpr uint32_t kInFlight = 8;
   uint4 sum{};
-  for (uint32_t top = task.begin; top < task.end; top += kStepRows) {
+  for (uint32_t top = task.begin; top < task.end; top += kXorStepRows) {
     const uint32_t word = selection_word(job.product, task.group, top);
     const uint32_t read = job.product.reads_every_row ? UINT32_MAX : word;
-    for (uint32_t first = 0; first < kStepRows; first += kInFlight) {
+    for (uint32_t first = 0; first < kXorStepRows; first += kInFlight) {
       uint4 rows[kInFlight];
 #pragma unroll
       for (uint32_t i = 0; i < kInFlight; ++i) {
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
   uint4 rows[4];
 #pragma unroll
   for (uint32_t i = 0; i < 4; ++i) rows[i] = task.load(job.product, task.begin + (4 * warp) + i);
-  for (uint32_t top = task.begin; top < task.end; top += kStepRows) {
+  for (uint32_t top = task.begin; top < task.end; top += kXorStepRows) {
     const uint32_t words = selection_word(job.product, query, top);
     // In Gray-code order, each entry is the previous entry plus one row.
     uint4 entry{};
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
     __syncthreads();
 #pragma unroll
     for (uint32_t i = 0; i < 4; ++i)
-      rows[i] = task.load(job.product, top + kStepRows + (4 * warp) + i);
+      rows[i] = task.load(job.product, top + kXorStepRows + (4 * warp) + i);
 #pragma unroll
     for (uint32_t q = 0; q < kWarpQueries; ++q) {
       const uint32_t word = __shfl_sync(~0U, words, static_cast<int>(q));
@@ -158,7 +158,7 @@ void xor_product(const XorProduct& product, cudaStream_t stream) {
   const size_t strips = divide_up(product.columns, kStripColumns);
   const size_t enough_tasks = large ? 2048 : 16384;
   const size_t slice_rows = std::max(
-      kLeastSlice, round_up(product.rows / divide_up(enough_tasks, groups * strips), kStepRows));
+      kLeastSlice, round_up(product.rows / divide_up(enough_tasks, groups * strips), kXorStepRows));
   const size_t tasks = groups * strips * divide_up(product.rows, slice_rows);
   const XorJob job{product, static_cast<uint32_t>(slice_rows), static_cast<uint32_t>(groups),
                    static_cast<uint32_t>(strips)};

@@ -71,7 +71,7 @@ case $1 in
     git -C repository add --all
     git -C repository -c user.name=test -c user.email= commit --quiet --message "The working tree"
     fetch_with "$build/bin/blindfetch-server" -DBLINDFETCH_GIT="file://$work/repository" \
-      -DCMAKE_UNITY_BUILD=ON # which builds sooner
+      -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 # which builds sooner
     lacks 'cuda|/host/|/server/' find example/build -name '*.o'
     ;;
   *) echo "usage: packages.sh install|debian|git BUILD_FOLDER" >&2 && exit 2 ;;

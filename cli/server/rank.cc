@@ -1,4 +1,4 @@
-#include "server/rank.h"
+#include "cli/server/rank.h"
 
 #include <csignal>
 
