@@ -10,6 +10,7 @@ BatchFetch::BatchFetch(Parties& parties, const Plan& plan, std::span<const std::
       replies_(replies),
       calls_(parties.size()),
       starts_(parties.size()) {
+  parties.require(needed_);  // or the others would be sent shares that cannot be decoded
   Secret<uint64_t> first_slots;
   for (const std::string& key : keys) first_slots.push_back(plan.layout->locate(key));
   batch_ = plan.scheme->make_batch(first_slots);

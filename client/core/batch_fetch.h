@@ -23,6 +23,7 @@ struct PartyReplies {
 class BatchFetch {
  public:
   // Draws fresh secrets for the keys, and starts a stream with each party that is present.
+  // Throws, and starts none, if too few are.
   // `replies` has an item for each party. It and `plan` must outlive the fetch.
   BatchFetch(Parties& parties, const Plan& plan, std::span<const std::string> keys,
              std::span<PartyReplies> replies);

@@ -40,7 +40,8 @@ class Driver {
   // Returns each party's name, for messages.
   virtual std::vector<std::string> names() const = 0;
 
-  // Returns the time by which tasks measure their waits.
+  // Returns the time by which tasks measure their waits. It should stand still while a call makes a
+  // query or decrypts a reply, or one party would seem late for the work that is done for another.
   virtual TimePoint now() const { return std::chrono::steady_clock::now(); }
 
   // Carries the task's calls, and advances it after every event, until it finishes or throws. No

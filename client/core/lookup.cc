@@ -105,9 +105,10 @@ class LookupTask final : public Lookup, public PartiesTask {
       if (backoff_.is_waiting()) return false;
       const uint64_t coming = get_traffic(*plan_.scheme, plan_.opens[0], count).down;
       require_budget(traffic().down + coming, options_.most_download_bytes);
-      fetch_.emplace(parties(), plan_, std::span(keys_).subspan(asked_, count), replies_);
     }
     try {
+      if (!fetch_)
+        fetch_.emplace(parties(), plan_, std::span(keys_).subspan(asked_, count), replies_);
       std::optional<FetchedBatch> batch = fetch_->advance();
       if (!batch) return false;
       fetch_.reset();

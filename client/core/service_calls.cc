@@ -79,6 +79,13 @@ ProbeCall::ProbeCall(const Driver& clock, size_t bytes_up, size_t bytes_down)
       clock_(clock),
       start_(clock.now()) {}
 
+bool ProbeCall::on_response(std::string_view response) {
+  if (std::exchange(has_response_, true)) distrust("the server answered a probe twice");
+  v1::ProbeResponse ignored;
+  parse_response(response, ignored);
+  return true;
+}
+
 FetchCall::FetchCall(v1::Open open, const Schedule& schedule, std::shared_ptr<QueryBatch> batch,
                      size_t party, ByteStore& replies)
     : Call(Method::kFetch),

@@ -66,12 +66,13 @@ class ProbeCall final : public OneRequestCall {
   double seconds() const { return std::chrono::duration<double>(end_ - start_).count(); }
 
  private:
-  bool on_response(std::string_view /*response*/) override { return false; }
+  bool on_response(std::string_view response) override;
   void on_end() override { end_ = clock_.now(); }
 
   const Driver& clock_;
   TimePoint start_;
   TimePoint end_;
+  bool has_response_ = false;
 };
 
 // One party's stream for a batch of look-ups.

@@ -11,8 +11,8 @@ namespace {
 // The calls of one task, on one completion queue.
 class EventLoop {
  public:
-  explicit EventLoop(std::span<Endpoint> endpoints)
-      : endpoints_(endpoints), current_(endpoints.size()) {}
+  EventLoop(std::span<Endpoint> endpoints, NetworkClock& clock)
+      : endpoints_(endpoints), clock_(clock), current_(endpoints.size()) {}
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
 
@@ -41,7 +41,7 @@ class EventLoop {
         if (old.carries(current_[party])) old.cancel();
       }
       if (call && call->needs_new_connection) endpoints_[party].disconnect();
-      if (call) calls_.emplace_back(endpoints_[party], queue_, call);
+      if (call) calls_.emplace_back(endpoints_[party], queue_, clock_, call);
       current_[party] = std::move(call);
     }
     bool has_news = false;
@@ -53,20 +53,21 @@ class EventLoop {
   // Until an operation completes, a server has been silent for too long, or the task's time comes.
   // Only time in here counts as a server's silence, and not the time that the task computes.
   void wait(std::optional<TimePoint> wake_time) {
-    const TimePoint start = std::chrono::steady_clock::now();
+    const TimePoint start = clock_.now();
     TimePoint::duration longest = wake_time ? *wake_time - start : std::chrono::hours(1);
     for (const GrpcCall& call : calls_) longest = std::min(longest, call.patience_left());
     void* tag = nullptr;
     bool ok = false;
     const bool has_event = queue_.AsyncNext(&tag, &ok, Endpoint::Clock::now() + longest) ==
                            grpc::CompletionQueue::GOT_EVENT;
-    const TimePoint::duration waited = std::chrono::steady_clock::now() - start;
+    const TimePoint::duration waited = clock_.now() - start;
     for (GrpcCall& call : calls_) call.note_wait(waited);
     if (has_event) static_cast<GrpcCall*>(tag)->complete(ok);
     for (GrpcCall& call : calls_) call.fail_if_silent();
   }
 
   std::span<Endpoint> endpoints_;
+  NetworkClock& clock_;
   grpc::CompletionQueue queue_;
   std::vector<std::shared_ptr<Call>> current_;  // each party's, whether or not it has ended
   std::list<GrpcCall> calls_;                   // with cancelled ones whose operation is not back
@@ -83,7 +84,8 @@ class GrpcDriver final : public Driver {
     return all;
   }
 
-  void run(Task& task) override { EventLoop(endpoints_).run(task); }
+  TimePoint now() const override { return clock_.now(); }
+  void run(Task& task) override { EventLoop(endpoints_, clock_).run(task); }
 
   void disconnect() override {
     for (Endpoint& endpoint : endpoints_) endpoint.disconnect();
@@ -91,6 +93,7 @@ class GrpcDriver final : public Driver {
 
  private:
   std::vector<Endpoint> endpoints_;
+  NetworkClock clock_;
 };
 
 }  // namespace

@@ -24,9 +24,11 @@ grpc::ByteBuffer buffer_of(std::string bytes) {
 
 }  // namespace
 
-GrpcCall::GrpcCall(Endpoint& endpoint, grpc::CompletionQueue& queue, std::shared_ptr<Call> call)
+GrpcCall::GrpcCall(Endpoint& endpoint, grpc::CompletionQueue& queue, NetworkClock& clock,
+                   std::shared_ptr<Call> call)
     : endpoint_(endpoint),
       queue_(queue),
+      clock_(clock),
       call_(std::move(call)),
       method_(call_->method()),
       deadline_(is_stream() ? Endpoint::Clock::time_point::max()
@@ -50,7 +52,7 @@ void GrpcCall::open() {
 
 bool GrpcCall::start_operation() {
   if (!call_ || pending_ != Operation::kNone) return false;
-  Call::Action action = call_->next();
+  Call::Action action = clock_.without([&] { return call_->next(); });
   switch (action.step) {
     case Call::Step::kSend:
       request_ = buffer_of(std::move(action.request));
@@ -115,7 +117,8 @@ void GrpcCall::take_response() {
   grpc::Slice bytes;
   if (!response_.TrySingleSlice(&bytes).ok()) response_.DumpToSingleSlice(&bytes);
   response_.Clear();
-  if (call_->receive(text_of(ByteView(bytes.begin(), bytes.size())))) waited_ = {};
+  const std::string_view response = text_of(ByteView(bytes.begin(), bytes.size()));
+  if (clock_.without([&] { return call_->receive(response); })) waited_ = {};
 }
 
 void GrpcCall::take_status() {

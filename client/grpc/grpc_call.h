@@ -4,6 +4,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include "client/grpc/endpoint.h"
+#include "client/grpc/network_clock.h"
 
 namespace blindfetch {
 
@@ -12,7 +13,8 @@ namespace blindfetch {
 class GrpcCall {
  public:
   // Sends nothing until `start_operation`. The endpoint and the queue must outlive it.
-  GrpcCall(Endpoint& endpoint, grpc::CompletionQueue& queue, std::shared_ptr<Call> call);
+  GrpcCall(Endpoint& endpoint, grpc::CompletionQueue& queue, NetworkClock& clock,
+           std::shared_ptr<Call> call);
   GrpcCall(const GrpcCall&) = delete;
   GrpcCall& operator=(const GrpcCall&) = delete;
   ~GrpcCall() = default;
@@ -55,6 +57,7 @@ class GrpcCall {
 
   Endpoint& endpoint_;
   grpc::CompletionQueue& queue_;
+  NetworkClock& clock_;
   std::shared_ptr<Call> call_;  // null once it has ended or been cancelled
   Call::Method method_;
   Endpoint::Clock::time_point deadline_;

@@ -124,9 +124,11 @@ TEST_F(ClientCore, AStreamThatEndsEarlyIsRefused) {
   EXPECT_THAT([&] { task_.advance(); }, fails(ErrorKind::kVerification, "cut off"));
 }
 
-// Notes the threads on which the core's work is done.
+// Notes the threads on which the core's work is done, and makes that work slow.
 class ThreadNotingStore final : public ByteStore {
  public:
+  static constexpr std::chrono::milliseconds kAppendTime{20};
+
   explicit ThreadNotingStore(std::vector<std::thread::id>& threads) : threads_(threads) {}
 
   uint64_t size() const override { return held_->size(); }
@@ -134,6 +136,7 @@ class ThreadNotingStore final : public ByteStore {
   void append(ByteView bytes) override {
     threads_.push_back(std::this_thread::get_id());
     held_->append(bytes);
+    std::this_thread::sleep_for(kAppendTime);
   }
 
  private:
@@ -141,7 +144,7 @@ class ThreadNotingStore final : public ByteStore {
   std::unique_ptr<ByteStore> held_ = make_memory_store();
 };
 
-TEST(GrpcDriver, EveryPartyIsServedOnTheCallersThread) {
+TEST(GrpcDriver, OneThreadServesEveryPartyAndItsWorkMakesNoneLate) {
   LocalParties local;
   local.start(6, {"cip"});
   std::deque<GrpcServer> servers;
@@ -154,9 +157,12 @@ TEST(GrpcDriver, EveryPartyIsServedOnTheCallersThread) {
   LookupOptions options;
   options.make_store = [&] { return std::make_unique<ThreadNotingStore>(threads); };
   bool found = false;
-  look_up(*make_grpc_driver(addresses), options, std::array{std::string("key1")},
+  const auto driver = make_grpc_driver(addresses);
+  look_up(*driver, options, std::array{std::string("key1")},
           [&](const auto&, const auto&, const Answer& answer) { found = answer.found; });
   EXPECT_TRUE(found);
+  const TimePoint drivers_time = driver->now();
+  EXPECT_GE(std::chrono::steady_clock::now() - drivers_time, 6 * ThreadNotingStore::kAppendTime);
   EXPECT_GE(threads.size(), 6);
   EXPECT_THAT(threads, ::testing::Each(std::this_thread::get_id()));
 }

@@ -196,6 +196,16 @@ TEST_F(SeveralParties, AfterARefusalEveryPartyGetsAFreshShare) {
   EXPECT_EQ(std::set(shares.begin(), shares.end()).size(), 3);
 }
 
+TEST_F(SeveralParties, NoShareIsSentAgainWhenTooFewRemainToDecodeIt) {
+  start(3);
+  servers[2].on_describe = [](v1::DescribeResponse&) {
+    throw Error(ErrorKind::kUnavailable, "down", Remedy::kReconnect);
+  };
+  servers[1].on_response = [](v1::Frame& frame) { frame.mutable_data()->pop_back(); };
+  EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kVerification, "too short"));
+  EXPECT_EQ(std::ranges::count(servers[0].take_transcript(), "drop"), 1);
+}
+
 TEST_F(SeveralParties, TheNumberOfServersDecidesWhoIsTrusted) {
   start(2);
   EXPECT_THAT([&] { get({connections[0]}, {"key1"}); },
