@@ -21,6 +21,8 @@ blindfetch_library(test_support
           support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
           support/logs.cc support/programs.cc
   USES blindfetch_client blindfetch_filter_server blindfetch_server blindfetch_shards GTest::gmock)
+# These make and compare the data of most tests.
+target_compile_options(blindfetch_test_support PRIVATE -O1)
 target_compile_definitions(blindfetch_test_support
   PRIVATE BLINDFETCH_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
@@ -64,6 +66,7 @@ add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 add_subdirectory(fuzz)
 
 add_library(conformance OBJECT schemes/conformance_test.cc)
+target_compile_options(conformance PRIVATE -O1)
 target_link_libraries(conformance PRIVATE blindfetch_options blindfetch_test_support)
 blindfetch_suite(scheme-suite USES conformance blindfetch_native_devices)
 if(BLINDFETCH_SANITIZE)

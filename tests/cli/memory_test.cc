@@ -81,7 +81,11 @@ TEST_F(ServingWithin, AKillWhilePreparingLeavesNothingToTripOver) {
   for (int step = 0; step < 24; ++step) {
     fs::remove_all(cache);
     Process process(command);
-    std::this_thread::sleep_for(length * step / 22);
+    // One kill waits for the preparation to start, so that a noisy clock cannot make all miss it.
+    for (const Stopwatch wait; step == 1 && !fs::exists(cache) && wait.seconds() < 60;) {
+      std::this_thread::yield();
+    }
+    if (step != 1) std::this_thread::sleep_for(length * step / 22);
     process.signal(SIGKILL);
     process.wait();
     unfinished += fs::exists(cache) && fs::is_empty(cache) ? 1 : 0;
