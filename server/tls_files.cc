@@ -45,18 +45,18 @@ void attempt(const std::function<void()>& work, std::string& last_fault, const c
 
 }  // namespace
 
-// A base for credentials that add their own port. In early gRPC the class is abstract; in later
-// ones it holds the C library's credentials, which such a subclass has no use for.
-template <class Base>
-struct BareCredentials : Base {};
-
-template <class Base>
-  requires(!std::is_abstract_v<Base>)
-struct BareCredentials<Base> : Base {
-  BareCredentials() : Base(nullptr) {}
-};
-
 struct TlsFiles::Shared {
+  // A base for credentials that add their own port. In early gRPC the class is abstract; in later
+  // ones it holds the C library's credentials, which such a subclass has no use for.
+  template <class Base>
+  struct BareCredentials : Base {};
+
+  template <class Base>
+    requires(!std::is_abstract_v<Base>)
+  struct BareCredentials<Base> : Base {
+    BareCredentials() : Base(nullptr) {}
+  };
+
   // gRPC calls it at the start, and for each handshake.
   static grpc_ssl_certificate_config_reload_status fetch(
       void* self, grpc_ssl_server_certificate_config** config) {
@@ -78,7 +78,7 @@ struct TlsFiles::Shared {
 };
 
 // gRPC's own watcher of files takes whatever they hold, and aborts on an empty one.
-class TlsFiles::Credentials final : public BareCredentials<grpc::ServerCredentials> {
+class TlsFiles::Credentials final : public Shared::BareCredentials<grpc::ServerCredentials> {
  public:
   explicit Credentials(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {}
 
