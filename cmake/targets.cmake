@@ -30,8 +30,8 @@ function(blindfetch_library name)
     blindfetch_use_precompiled(blindfetch_${name})
   endif()
   # What guides the fuzzers. It would slow arithmetic, whose branches tell them nothing.
-  if(BLINDFETCH_SANITIZE STREQUAL "address" AND NOT name MATCHES "kernel|test|emulated")
-    target_compile_options(blindfetch_${name} PRIVATE -fsanitize=fuzzer-no-link)
+  if(NOT name MATCHES "kernel|test|emulated")
+    target_compile_options(blindfetch_${name} PRIVATE ${BLINDFETCH_FUZZ_COVERAGE})
   endif()
 endfunction()
 
