@@ -12,6 +12,7 @@
 #include "bench/fault_injector.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
+#include "bench/percentile.h"
 #include "client/core/lookup.h"
 #include "client/grpc/driver.h"
 #include "server/grpc_server.h"
@@ -116,10 +117,6 @@ Tally total_of(const std::vector<Tally>& tallies) {
   }
   std::ranges::sort(total.seconds);
   return total;
-}
-
-double percentile_ms(const std::vector<double>& sorted, size_t percent) {
-  return sorted.empty() ? 0 : 1e3 * sorted[divide_up(sorted.size() * percent, 100) - 1];
 }
 
 }  // namespace

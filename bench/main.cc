@@ -10,6 +10,7 @@
 #include "bench/plan_bench.h"
 #include "bench/report/report.h"
 #include "bench/scheme_bench.h"
+#include "bench/served/served_bench.h"
 #include "bench/sweep.h"
 #include "bench/tree_bench.h"
 #include "cli/common/command_line.h"
@@ -62,6 +63,29 @@ CLI::App* add_filter_command(CLI::App& app, FilterBench& filter, std::string& si
   command->add_option("--rounds", filter.rounds, "Runs to take the median of")
       ->check(CLI::Range(1, 1000));
   command->add_flag("--json", json, "Print JSON");
+  return command;
+}
+
+CLI::App* add_served_command(CLI::App& app, ServedBench& served, SchemeBench& options) {
+  CLI::App* command = app.add_subcommand(
+      "served", "Queries replayed over gRPC, beside a server that computes nothing");
+  command->option_defaults()->always_capture_default();
+  command->add_option("--scheme", options.scheme);
+  command->add_option("--streams", served.streams, "Look-ups in flight; each is measured in turn")
+      ->type_name("N,N")
+      ->delimiter(',')
+      ->check(CLI::Range(1, 16384));
+  add_real(*command, "--seconds", 0.01, 86400, served.seconds,
+           "For each server, at each number of streams");
+  add_size(*command, "--record-size", served.record_size, "", 1)
+      ->default_str(concat(served.record_size));
+  add_size(*command, "--slot-size", served.slot_size, "By default, the layout chooses", 1);
+  add_scheme_flags(*command, options.scheme_options);
+  add_memory_flags(*command, options.limits);
+  add_size(*command, "--max-queue", options.limits.queue,
+           "Of queries, keys and answers in hand; no limit by default", kMiB);
+  add_path(*command, "-o,--output", served.chart, "Also draw latency against load, as SVG");
+  command->footer("Example: blindfetch-bench served --size 1GiB --streams 1,16,128 -o latency.svg");
   return command;
 }
 
@@ -153,6 +177,8 @@ int run(int argc, char** argv) {
     add_scheme_flags(*command, options.scheme_options);
     add_memory_flags(*command, options.limits);
   }
+  ServedBench served;
+  CLI::App* replayed = add_served_command(app, served, options);
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
   Sweep sweep;
   CLI::App* swept = add_sweep_command(app, sweep);
@@ -162,7 +188,7 @@ int run(int argc, char** argv) {
     command->add_option("--rounds", options.rounds, "Batches to take the median of")
         ->check(CLI::Range(1, 1000));
   }
-  for (CLI::App* command : {scheme, loaded, kernels, swept, planned}) {
+  for (CLI::App* command : {scheme, loaded, replayed, kernels, swept, planned}) {
     command->option_defaults()->always_capture_default();
     if (command != swept) command->add_option("--size", size, "Of the database")->type_name("SIZE");
     command->add_option("--device", options.device.kind, "auto, cpu or cuda");
@@ -191,6 +217,8 @@ int run(int argc, char** argv) {
     run_scheme_bench(options, json, std::cout);
   } else if (loaded->parsed()) {
     run_load_bench(options, load, json, std::cout);
+  } else if (replayed->parsed()) {
+    run_served_bench(options, served, json, std::cout);
   } else if (reported->parsed()) {
     for (const std::string& text : texts.sizes) report.sizes.push_back(parse_size(text, "--size"));
     for (const std::string& text : texts.slot_sizes)

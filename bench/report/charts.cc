@@ -122,4 +122,26 @@ std::string traffic_chart(const Json& report) {
       panels);
 }
 
+std::string latency_chart(const Json& points) {
+  Plot plot;
+  const auto add_server = [&](const std::string& name, const std::string& prefix,
+                              const std::string& style) {
+    std::string medians;
+    std::string tails;
+    for (const auto& [streams, same] : group(points, "streams")) {
+      const Json& point = same[0];
+      const Json& rate = point[prefix + "lookups_per_s"];
+      medians += concat(rate, ' ', point[prefix + "p50_ms"], '\n');
+      tails += concat(rate, ' ', point[prefix + "p99_ms"], '\n');
+    }
+    plot.add(concat("linespoints ", style, " title '", name, ", median'"), medians);
+    plot.add(concat("linespoints ", style, " dashtype 2 title '", name, ", p99'"), tails);
+  };
+  const std::string scheme = points[0]["scheme"];
+  add_server(scheme, "", style_of(scheme));
+  add_server("null server", "null_", "linecolor rgb '#555555' pointtype 6");
+  return chart("set xlabel 'look-ups a second'\nset ylabel 'latency, ms'\nset format xy '%.10g'\n",
+               {plot.script(shape_of(points[0]))});
+}
+
 }  // namespace blindfetch::bench

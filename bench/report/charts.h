@@ -1,4 +1,4 @@
-// A report's charts, as scripts that make gnuplot print SVG. The report must have a point.
+// The benchmarks' charts, as scripts that make gnuplot print SVG. Each needs at least one point.
 #pragma once
 
 #include "bench/figures.h"
@@ -12,5 +12,9 @@ std::string batch_chart(const Json& report);
 // Returns the chart of traffic against the server's time, at the least batch and slot size. It has
 // a panel for each device and database size.
 std::string traffic_chart(const Json& report);
+
+// Returns the chart of median and 99th-percentile latency against look-ups a second, for the real
+// and the null server. It takes the array that `blindfetch-bench served` prints.
+std::string latency_chart(const Json& points);
 
 }  // namespace blindfetch::bench

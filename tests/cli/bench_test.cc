@@ -47,6 +47,59 @@ TEST(BenchProgram, TimesAPoolAndSweepsTheNumberOfRecords) {
   }
 }
 
+Command served_briefly() {
+  return {"blindfetch-bench", "served", "--device", "cpu", "--seconds", "0.06"};
+}
+
+// These have a preamble, keys, two parties, a handshake, and no query at all.
+TEST(BenchProgram, ServedChecksRepliesAndMeasuresBothServers) {
+  for (const char* scheme : {"lwe", "seal", "chor", "cip", "trivial"}) {
+    SCOPED_TRACE(scheme);
+    const Finished finished = run(served_briefly() + Command{"--scheme", scheme, "--size", "64KiB",
+                                                             "--streams", "2", "--json"});
+    ASSERT_EQ(finished.code, 0) << finished.err;
+    const json result = json::parse(finished.out);
+    for (const char* field :
+         {"lookups_per_s", "p50_ms", "p99_ms", "server_cpu_ms", "null_lookups_per_s", "null_p50_ms",
+          "null_cpu_ms", "bytes_up", "bytes_down", "peak_threads", "checked"}) {
+      EXPECT_GT(result.at(field), 0) << field;
+    }
+    EXPECT_EQ(result.at("slot_size"), 264);
+    EXPECT_EQ(result.at("simulated"), false);
+  }
+}
+
+// A server allows 128 streams on a connection, and by default 1,024 in all.
+TEST(BenchProgram, ServedTakesAListOfStreamsAndDrawsIt) {
+  const Command listed = served_briefly() + Command{"--scheme",      "chor", "--size",      "64KiB",
+                                                    "--record-size", "100",  "--slot-size", "1KiB"};
+  const Finished finished = run(listed + Command{"--streams", "1,1100", "--json"});
+  ASSERT_EQ(finished.code, 0) << finished.err;
+  const json points = json::parse(finished.out);
+  ASSERT_EQ(points.size(), 2);
+  EXPECT_EQ(points[1].at("streams"), 1100);
+  EXPECT_GE(points[1].at("lookups"), 3 * 1100);
+  EXPECT_EQ(points[1].at("slot_size"), 1024);
+
+  if (run({"/usr/bin/env", "gnuplot", "--version"}).code != 0) GTEST_SKIP() << "no gnuplot";
+  const Folder folder;
+  const std::string chart = folder / "latency.svg";
+  EXPECT_THAT(run(listed + Command{"--streams", "1,4", "-o", chart}).out,
+              HasSubstr("share_of_null"));
+  EXPECT_THAT(read_file(chart), HasSubstr("null server, p99"));
+}
+
+TEST(BenchProgram, ServedNamesTheCauseOfAFailure) {
+  const Command served = served_briefly();
+  expect_error(run(served + Command{"--streams", "1,0"}), 2, "--streams");
+  expect_error(run(served + Command{"--scheme", "nope"}), 2, "nope");
+  expect_error(run(served + Command{"--size", "100"}), 2, "--record-size");
+  expect_error(run(served + Command{"--size", "1MiB", "--slot-size", "100"}), 2, "--slot-size");
+  // One of these look-ups fills the queue by itself.
+  const Command large{"--size", "4MiB", "--record-size", "256KiB", "--streams", "16"};
+  expect_error(run(served + large + Command{"--max-queue", "1MiB"}), 3, "queue is full");
+}
+
 std::set<std::string> values_of(const json& rows, const char* field) {
   std::set<std::string> values;
   for (const json& row : rows) values.insert(row.at(field));
