@@ -27,6 +27,13 @@ struct ByteSource {
             }};
   }
 
+  // Returns the same source, which also keeps `owner` alive.
+  ByteSource owning(std::shared_ptr<const void> owner) const {
+    return {size, [whole = read, owner = std::move(owner)](uint64_t offset, ByteSpan into) {
+              whole(offset, into);
+            }};
+  }
+
   // Returns a source of the `length` bytes from `start`, which must lie within this one.
   ByteSource slice(uint64_t start, uint64_t length) const {
     return {length,

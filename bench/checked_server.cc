@@ -33,7 +33,8 @@ bool is_right(const v1::Manifest& manifest, const Layout& layout, uint64_t index
 CheckedServer::CheckedServer(const SchemeBench& options, const HostLimits& limits)
     : batcher({choose_device(options.device).first, nullptr}, {}, limits),
       deployment(batcher, options.scheme, options.scheme_options),
-      batch_(options.batch) {}
+      batch_(options.batch),
+      threads_(std::max<size_t>(1, options.device.threads)) {}
 
 double CheckedServer::prepare(const std::shared_ptr<const Database>& database) {
   layout_ = open_layout(database->manifest());
@@ -54,7 +55,7 @@ Round CheckedServer::round(bool ends_with_last) {
   for (const uint64_t index : wanted)
     first_slots.push_back(layout_->locate(key_of(manifest, index)));
   deployment.wait_for_pools();
-  Round round = run_round(deployment, batcher, description, first_slots);
+  Round round = run_round(deployment, batcher, description, first_slots, threads_);
   deployment.wait_for_pools();
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (!is_right(manifest, *layout_, wanted[i], std::move(round.slots[i]))) {

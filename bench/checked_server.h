@@ -29,6 +29,7 @@ class CheckedServer {
 
  private:
   size_t batch_;
+  size_t threads_;
   std::unique_ptr<Layout> layout_;
   std::mt19937_64 random_{std::random_device{}()};
 };

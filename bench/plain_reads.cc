@@ -25,6 +25,16 @@ double MemoryRead::seconds(Device& device) const {
   return watch.seconds();
 }
 
+double upload_bytes_per_second(Device& device) {
+  constexpr size_t kBytes = 256 * kMiB;
+  const Allocation from = device.allocate_pinned(kBytes);
+  const Buffer<uint8_t> to(device, kBytes);
+  const Stopwatch watch;
+  device.upload(to.data(), {from.data<const uint8_t>(), kBytes});
+  device.wait();
+  return kBytes / watch.seconds();
+}
+
 DiskRead time_disk_read(const File& file) {
   constexpr size_t kPiece = 8 * kMiB;
   const Allocation memory = allocate_aligned(kPiece);

@@ -20,6 +20,9 @@ class MemoryRead {
   Buffer<uint32_t> words_;
 };
 
+// Times one long copy from pinned memory to the device, and returns its rate.
+double upload_bytes_per_second(Device& device);
+
 // The result of `time_disk_read`.
 struct DiskRead {
   double seconds;

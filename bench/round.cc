@@ -8,6 +8,7 @@
 
 #include "base/spool.h"
 #include "base/stopwatch.h"
+#include "base/thread_pool.h"
 #include "bench/median.h"
 #include "schemes/api/client_stream.h"
 
@@ -22,10 +23,18 @@ double thread_seconds() {
   return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) / 1e9);
 }
 
-v1::Frame parsed(const std::string& bytes) {
-  v1::Frame frame;
-  if (!frame.ParseFromString(bytes)) throw std::logic_error("a frame did not survive serializing");
-  return frame;
+// A serialized response, in the pieces in which a server gives it to gRPC.
+struct Response {
+  std::string prefix;
+  std::vector<SharedBytes> data;
+};
+
+v1::FetchResponse parsed(const Response& response) {
+  std::string bytes = response.prefix;
+  for (const SharedBytes& piece : response.data) bytes += text_of(piece);
+  v1::FetchResponse message;
+  if (!message.ParseFromString(bytes)) throw std::logic_error("a response is malformed");
+  return message;
 }
 
 // A client's stream with one party, which holds what each has sent until the other's turn.
@@ -37,11 +46,13 @@ struct Stream {
   void run_client() {
     for (;;) {
       if (client.state() == ClientStream::State::kSending) {
-        const v1::Frame frame = client.next_frame();
+        v1::Frame frame = client.next_frame();
         if (frame.kind() == v1::KIND_KEYS) key_bytes += wire_bytes(frame);
-        requests.push_back(frame.SerializeAsString());
+        v1::FetchRequest request;
+        *request.mutable_frame() = std::move(frame);
+        requests.push_back(request.SerializeAsString());
       } else if (is_awaited() && !responses.empty()) {
-        client.receive(parsed(responses.front()));
+        client.receive(parsed(responses.front()).frame());
         responses.pop_front();
       } else {
         return;
@@ -55,7 +66,7 @@ struct Stream {
   ClientStream client;
   uint64_t key_bytes = 0;
   std::vector<std::string> requests;
-  std::deque<std::string> responses;
+  std::deque<Response> responses;
   std::unique_ptr<ServerStream> server_stream;
   std::deque<Outgoing> outgoing;
 };
@@ -117,31 +128,37 @@ class Client {
   bool is_done_ = false;
 };
 
+void take_requests(const DatabaseRegistry& registry, const v1::Open& open, Stream& stream) {
+  const auto keep = [&](std::optional<Outgoing> reply) {
+    if (reply) stream.outgoing.push_back(std::move(*reply));
+  };
+  if (!stream.server_stream) {
+    stream.server_stream = registry.open(open);
+    keep(stream.server_stream->start());
+  }
+  for (const std::string& request : stream.requests) {
+    const std::optional<FrameView> frame = view_frame(std::array{bytes_of(request)});
+    if (!frame) throw std::logic_error("a request is malformed");
+    keep(stream.server_stream->receive(*frame));
+  }
+}
+
 void serve(const DatabaseRegistry& registry, Batcher& batcher, const v1::Open& open,
-           std::span<Stream* const> streams) {
+           std::span<Stream* const> streams, ThreadPool& threads) {
   {
     const Batcher::DeviceLock hold =
         batcher.lock_devices();  // until all the queries wait for the scan
-    for (Stream* stream : streams) {
-      const auto keep = [&](std::optional<Outgoing> reply) {
-        if (reply) stream->outgoing.push_back(std::move(*reply));
-      };
-      if (!stream->server_stream) {
-        stream->server_stream = registry.open(open);
-        keep(stream->server_stream->start());
-      }
-      for (std::string& request : std::exchange(stream->requests, {})) {
-        keep(stream->server_stream->receive(parsed(std::exchange(request, {}))));
-      }
-    }
+    threads.run(streams.size(),
+                [&](size_t i, size_t /*worker*/) { take_requests(registry, open, *streams[i]); });
   }
   // A frame of each in turn, as streams side by side would take them.
   for (bool more = true; std::exchange(more, false);) {
     for (Stream* stream : streams) {
       if (stream->outgoing.empty()) continue;
-      const v1::Frame frame = stream->outgoing.front().next_frame();
-      if (frame.last()) stream->outgoing.pop_front();
-      stream->responses.push_back(frame.SerializeAsString());
+      SharedFrame frame =
+          block_on([&](const Waker& wake) { return stream->outgoing.front().poll_frame(wake); });
+      if (frame.header.last()) stream->outgoing.pop_front();
+      stream->responses.push_back({frame.response_prefix(), std::move(frame.data)});
       more = true;
     }
   }
@@ -150,7 +167,8 @@ void serve(const DatabaseRegistry& registry, Batcher& batcher, const v1::Open& o
 }  // namespace
 
 Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Database& database,
-                std::span<const uint64_t> first_slots) {
+                std::span<const uint64_t> first_slots, size_t threads) {
+  ThreadPool receivers(std::min(threads, first_slots.size()));
   const v1::Open open = open_message(database, database.offers(0));
   const size_t parties = deployment.parties();
   std::deque<Client> clients;
@@ -168,9 +186,10 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
       }
       const double busy = batcher.busy_seconds();
       const Stopwatch watch;
-      serve(deployment.registry(party), batcher, open, awaited);
+      serve(deployment.registry(party), batcher, open, awaited, receivers);
       round.server_seconds += watch.seconds() / static_cast<double>(parties);
       round.scan_seconds += (batcher.busy_seconds() - busy) / static_cast<double>(parties);
+      for (Stream* stream : awaited) stream->requests.clear();
     }
   }
   std::vector<double> seconds;

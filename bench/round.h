@@ -21,8 +21,9 @@ struct Round {
 };
 
 // Runs a client for each of `first_slots`, each on its own stream. Where the scheme has several
-// parties, they answer one after another, and the time is their mean.
+// parties, they answer one after another, and the time is their mean. The server takes the queries
+// in on `threads` threads, as its event loops would.
 Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Database& database,
-                std::span<const uint64_t> first_slots);
+                std::span<const uint64_t> first_slots, size_t threads = 1);
 
 }  // namespace blindfetch::bench

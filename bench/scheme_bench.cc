@@ -32,6 +32,7 @@ std::shared_ptr<const Database> generate(const SchemeBench& options) {
 struct Samples {
   std::vector<double> memory_reads;
   std::vector<double> disk_reads;
+  std::vector<double> link_times;  // for the slower link to carry the tiles that cross it
   std::vector<double> batches;
   std::vector<double> scans;
   std::vector<double> resident_batches;
@@ -41,10 +42,20 @@ struct Samples {
   bool direct = true;
 };
 
+// What is on disk crosses its link, and what is not on a GPU crosses the bus.
+double link_seconds(Device& device, const Placement& placed, double disk_bytes_per_second) {
+  const double disk = static_cast<double>(placed.disk) / disk_bytes_per_second;
+  if (device.info().own_memory == 0) return disk;
+  return std::max(disk,
+                  static_cast<double>(placed.disk + placed.ram) / upload_bytes_per_second(device));
+}
+
 void add_streaming_figures(const Samples& samples, nlohmann::ordered_json& result) {
   result["disk_read_ms"] = median(samples.disk_reads) * 1e3;
   result["disk_read_direct"] = samples.direct;
   result["pass_ms"] = median(samples.batches) * 1e3;
+  result["link_ms"] = median(samples.link_times) * 1e3;
+  result["share_of_link"] = median(samples.link_times) / median(samples.batches);
   if (samples.resident_batches.empty()) return;
   result["resident_pass_ms"] = median(samples.resident_batches) * 1e3;
   result["pass_over_slower"] = median(samples.batches) / std::max(median(samples.disk_reads),
@@ -91,6 +102,9 @@ void run_scheme_bench(const SchemeBench& options, bool json, std::ostream& out) 
       const DiskRead read = time_disk_read(database->file());
       samples.disk_reads.push_back(read.seconds);
       samples.direct = read.direct;
+      samples.link_times.push_back(
+          link_seconds(*device, server.batcher.placement(),
+                       static_cast<double>(database->file_bytes()) / read.seconds));
     }
     if (multiplier) samples.peaks.push_back(multiplier->byte_products_per_second(0.05));
     if (const auto seconds = server.deployment.time_refill())

@@ -1,8 +1,9 @@
 blindfetch_library(host
-  SOURCES memory/budget.cc memory/buffer_pool.cc memory/memory_manager.cc memory/resident_tiles.cc
-          memory/slot_tiles.cc memory/system_memory.cc memory/tile_file.cc memory/tile_stream.cc
-          scheduler/batcher.cc scheduler/device_scheduler.cc scheduler/prepared_tiles.cc
-          scheduler/scan.cc storage/data_blocks.cc storage/database.cc storage/database_writer.cc
+  SOURCES memory/budget.cc memory/buffer_pool.cc memory/memory_manager.cc memory/message_pool.cc
+          memory/resident_tiles.cc memory/slot_tiles.cc memory/system_memory.cc memory/tile_file.cc
+          memory/tile_stream.cc scheduler/batcher.cc scheduler/device_scheduler.cc
+          scheduler/fair_queue.cc scheduler/pipeline.cc scheduler/prepared_tiles.cc
+          scheduler/queue_limit.cc scheduler/scan.cc storage/data_blocks.cc storage/database.cc storage/database_writer.cc
           storage/file_format.cc storage/slot_matrix.cc
   USES blindfetch_kernels_cpu blindfetch_proto PkgConfig::xxhash)
 

@@ -8,6 +8,7 @@
 #include "kernels/buffer.h"
 #include "kernels/reference/reference_device.h"
 #include "kernels/strassen.h"
+#include "kernels/transfers.h"
 
 namespace blindfetch {
 namespace {
@@ -217,10 +218,50 @@ KernelCase copy(size_t bytes) {
 KernelCase round_trip(size_t rows, size_t bytes) {
   return make_case("round_trip", concat(rows, " x ", bytes), Fill::kRandom, [=](Bench& bench) {
     const Rows<uint8_t> from = bench.lines(rows, bytes);
+    const Rows<uint8_t> between{bench.place(Bytes(rows * bytes)), bytes};
     const Rows<uint8_t> to{bench.place(Bytes(rows * (bytes + 1))), bytes + 1};
+    const Allocation pinned = bench.device().allocate_pinned(rows * (bytes + 3));
     return [=](Device& device) {
-      const std::vector<Bytes> held = device.download_rows({from.data, from.stride}, rows, bytes);
-      device.upload_rows(to, std::vector<ByteView>(held.rbegin(), held.rend()));
+      using enum DeviceStream;
+      const Rows<uint8_t> host{pinned.data<uint8_t>(), bytes + 3};
+      device.order_after(kDownload, device.record(kCompute));
+      device.download_rows(kDownload, {host, {from.data, from.stride}, rows, bytes});
+      device.order_after(kUpload, device.record(kDownload));
+      device.upload_rows(kUpload, {between, {host.data, host.stride}, rows, bytes});
+      device.order_after(kCompute, device.record(kUpload));
+      device.copy_rows({to, {between.data, between.stride}, rows, bytes});
+      device.wait_for(device.record(kCompute));
+    };
+  });
+}
+
+KernelCase transfers(size_t rows, size_t bytes, size_t ring_bytes) {
+  const std::string shape = concat(rows, " x ", bytes, " through ", ring_bytes);
+  return make_case("transfers", shape, Fill::kRandom, [=](Bench& bench) {
+    constexpr size_t kSteps = 4;
+    const size_t stride = bytes + 5;
+    // Each step has its rows to upload, and then room for those that it downloads.
+    const size_t size = 2 * kSteps * rows * stride;
+    const auto pinned = std::make_shared<Allocation>(bench.device().allocate_pinned(size));
+    const SharedBytes host({pinned->data<uint8_t>(), size}, pinned, pinned.get());
+    for (uint8_t& byte : host) byte = static_cast<uint8_t>(bench.draw(UINT8_MAX));
+    std::vector<SharedBytes> all(2 * kSteps * rows);
+    for (size_t i = 0; i < all.size(); ++i) all[i] = host.slice(i * stride, bytes);
+    std::swap(all[rows], all.back());  // so that not all the rows are at equal steps
+    const Rows<uint8_t> shared = bench.lines(rows, bytes);
+    uint8_t* result = bench.place(Bytes(size));
+    return [=](Device& device) {
+      Transfers copies(device, ring_bytes);
+      Event finished;
+      for (size_t step = 0; step < kSteps; ++step) {
+        copies.upload(shared, std::span(all).subspan(2 * step * rows, rows));
+        copies.upload(shared.data, ByteView(host).subspan(step, bytes / 2));
+        copies.download(std::span(all).subspan(((2 * step) + 1) * rows, rows),
+                        {shared.data, shared.stride});
+        finished = copies.end_step().finished;
+      }
+      device.wait_for(finished);
+      device.upload(result, host);
       device.wait();
     };
   });
@@ -238,8 +279,7 @@ KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fi
 
 KernelCase streamed_product(size_t rows, size_t columns) {
   return make_case("arrange_rows", concat(rows, " x ", columns), Fill::kRandom, [=](Bench& bench) {
-    const size_t bytes = round_up(rows * columns, kPageBytes);
-    const Allocation pinned = bench.device().allocate_pinned(bytes);
+    const Allocation pinned = bench.device().allocate_pinned(rows * columns);
     const ByteSpan from(pinned.data<uint8_t>(), rows * columns);
     for (uint8_t& byte : from) byte = static_cast<uint8_t>(bench.draw(UINT8_MAX));
     uint8_t* uploaded = bench.place(Bytes(from.size()));
@@ -248,8 +288,10 @@ KernelCase streamed_product(size_t rows, size_t columns) {
     // Memory that held a larger matrix, so the padding is not zeros.
     const ByteMatrix used{bench.matrix(rows + 256, columns + 64).memory, rows, columns};
     return [=, keep = pinned](Device& device) {
-      device.upload_async(uploaded, from);
-      device.wait_for_uploads();
+      using enum DeviceStream;
+      device.order_after(kUpload, device.record(kCompute));
+      device.upload_rows(kUpload, {{uploaded, columns}, {from.data(), columns}, rows, columns});
+      device.order_after(kCompute, device.record(kUpload));
       ByteMatrix matrix = used;
       device.arrange_rows(matrix, uploaded);
       device.word_product(matrix, 1, words, sums);

@@ -47,12 +47,14 @@ namespace cases {
 // comment names. device.h gives the meanings of the arguments.
 KernelCase read(size_t words);
 KernelCase copy(size_t bytes);
-// Covers download_rows and upload_rows.
+// Covers download_rows, upload_rows, copy_rows, and events between the three streams.
 KernelCase round_trip(size_t rows, size_t bytes);
+// Covers Transfers, with several steps in flight through rings of `ring_bytes`.
+KernelCase transfers(size_t rows, size_t bytes, size_t ring_bytes);
 KernelCase word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
 KernelCase exact_word_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom);
 
-// Covers upload_async and arrange_rows.
+// Covers arrange_rows, after a copy on the upload stream.
 KernelCase streamed_product(size_t rows, size_t columns);
 // Covers field_product, or with a prime exact_word_product on blocks; and add_rows.
 KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, size_t depth,

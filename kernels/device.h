@@ -52,6 +52,31 @@ struct ByteMatrix {
 // Whether an operation overwrites its destination, or adds to it.
 enum class Output : uint8_t { kAssign, kAdd };
 
+// The queues of a device's work. Each runs its own calls in order, and is in no order with the
+// others unless events say so. A call that names no stream goes to kCompute.
+enum class DeviceStream : uint8_t { kCompute, kUpload, kDownload };
+
+// A point in one of a device's streams, which only that device can read. An empty event has
+// happened already, and a device whose calls are done when they return gives no other.
+struct Event {
+  explicit operator bool() const { return handle != nullptr; }
+
+  std::shared_ptr<void> handle;  // it may outlive the device
+};
+
+// The operands of a copy of the first `bytes` of each of `count` rows. Where `count` is over one,
+// both strides are at least `bytes`. Rows in the host's memory lie within one allocation.
+struct RowCopy {
+  Rows<uint8_t> to;
+  Rows<const uint8_t> from;
+  size_t count;
+  size_t bytes;
+};
+
+// Returns zeroed pages of the host, which a device can copy to and from while it computes. Any
+// thread may call it, even after the device has failed or been destroyed.
+using PinnedAllocator = std::function<Allocation(size_t bytes)>;
+
 // The most terms, and the most destinations, of one Device::field_product.
 inline constexpr size_t kMaxFieldTerms = 8;
 
@@ -61,9 +86,9 @@ inline constexpr size_t kMaxColumnDegree = 8192;
 // A processor, a CPU or a GPU, and its memory. A word is 32 bits. views.h defines the operands, and
 // ring.h defines NTT form.
 //
-// Pointers are to the device's memory unless they are spans. Calls take effect in order, perhaps
-// after they return: a span must stay valid and untouched until `wait`. One thread uses a device at
-// a time. A failure of the device itself is an Error of kind kDevice.
+// Pointers are to the device's memory unless they are spans. A stream's calls take effect in order,
+// perhaps after they return: host memory must stay valid and untouched until they have. One thread
+// uses a device at a time. A failure of the device itself is an Error of kind kDevice.
 //
 // Residues are fully reduced, on the way in and on the way out.
 class Device {
@@ -91,12 +116,13 @@ class Device {
   virtual void upload(void* to, ByteView from) = 0;
   virtual void download(ByteSpan to, const void* from) = 0;
 
-  // Copies each of `rows`, which are all of one size, from the host to a row of `to`.
-  virtual void upload_rows(Rows<uint8_t> to, std::span<const ByteView> rows) = 0;
+  // These copy rows from the host, and to it. Unless the host's memory is pinned, they may wait for
+  // the stream's earlier work.
+  virtual void upload_rows(DeviceStream stream, const RowCopy& copy) = 0;
+  virtual void download_rows(DeviceStream stream, const RowCopy& copy) = 0;
 
-  // Waits for the device, and returns the first `bytes` of each of `count` rows.
-  virtual std::vector<Bytes> download_rows(Rows<const uint8_t> from, size_t count,
-                                           size_t bytes) = 0;
+  // Copies rows within the device's memory. They must not overlap.
+  virtual void copy_rows(const RowCopy& copy) = 0;
 
   // Copies bytes within the device's memory. The ranges must not overlap.
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
@@ -104,18 +130,21 @@ class Device {
   // Sets bytes of the device's memory to zero.
   virtual void zero(void* to, size_t bytes) = 0;
 
-  // Returns when every earlier call, except `upload_async`, has taken effect.
+  // Returns an event that happens once the stream's earlier calls have taken effect.
+  virtual Event record(DeviceStream stream) = 0;
+
+  // Holds the stream's later calls back until the event has happened. The caller does not wait.
+  virtual void order_after(DeviceStream stream, const Event& event) = 0;
+
+  // Returns when the event has happened. The caller sleeps meanwhile.
+  virtual void wait_for(const Event& event) = 0;
+
+  // Returns when every earlier call on the compute stream has taken effect.
   virtual void wait() = 0;
 
-  // Returns zeroed pages of the host, which the device can copy from while it computes.
-  virtual Allocation allocate_pinned(size_t bytes) = 0;
-
-  // Starts a copy from memory that `allocate_pinned` gave. It runs beside the other calls and in no
-  // order with them: nothing may use `to` between this call and `wait_for_uploads`.
-  virtual void upload_async(void* to, ByteView from) = 0;
-
-  // Returns when every copy that `upload_async` started has finished.
-  virtual void wait_for_uploads() = 0;
+  // These return the source of pinned memory, and some memory from it.
+  virtual PinnedAllocator pinned_allocator() const = 0;
+  Allocation allocate_pinned(size_t bytes) const { return pinned_allocator()(bytes); }
 
   // Returns the XOR of `count` words, a multiple of 64. This is the plain read of memory that
   // speeds are measured against.

@@ -13,6 +13,7 @@ void self_test(Device& device) {
   const std::vector<KernelCase> all{
       cases::read(4096),
       cases::round_trip(5, 1001),
+      cases::transfers(5, 1001, 7000),
       cases::word_product(700, 150, 1),
       cases::word_product(700, 150, 21),
       cases::word_product(200, 50, 37),

@@ -13,5 +13,5 @@ blindfetch_use_precompiled(blindfetch_stubs)
 target_link_libraries(blindfetch_stubs PUBLIC blindfetch_messages blindfetch_grpc)
 
 # Neither of these needs gRPC, so the schemes and the importers can use them.
-blindfetch_library(framing SOURCES framing.cc USES blindfetch_proto)
+blindfetch_library(framing SOURCES frame_codec.cc framing.cc USES blindfetch_proto)
 blindfetch_library(credentials SOURCES credentials.cc USES blindfetch_proto)

@@ -10,8 +10,6 @@
 namespace blindfetch {
 namespace {
 
-constexpr uint64_t kGrpcPrefix = 5;
-
 // A tag of one byte, a length, and the bytes.
 uint64_t field_bytes(uint64_t size) {
   return 1 + google::protobuf::io::CodedOutputStream::VarintSize64(size) + size;
@@ -27,9 +25,9 @@ FrameSlice::FrameSlice(MessageId id, uint64_t offset, uint64_t message_bytes)
   frame.set_last(offset + bytes == message_bytes);
 }
 
-bool continues(const v1::Frame& frame, MessageId id, uint64_t offset) {
-  return id_of(frame) == id && frame.offset() == offset && frame.data().size() <= kFrameBytes &&
-         (frame.last() || !frame.data().empty());
+bool continues(const v1::Frame& frame, size_t data_bytes, MessageId id, uint64_t offset) {
+  return id_of(frame) == id && frame.offset() == offset && data_bytes <= kFrameBytes &&
+         (frame.last() || data_bytes > 0);
 }
 
 std::string probe_padding(size_t size) {

@@ -11,6 +11,9 @@ namespace blindfetch {
 // The most data in one frame. It leaves room for the frame's other fields within 1 MiB.
 inline constexpr size_t kFrameBytes = kMiB - 64;
 
+// What gRPC puts before each request and response.
+inline constexpr uint64_t kGrpcPrefix = 5;
+
 // Identifies a message within a stream, by the number of its query and by its kind.
 struct MessageId {
   uint32_t query;
@@ -32,8 +35,9 @@ struct FrameSlice {
   size_t bytes;  // how much of the message belongs in the frame
 };
 
-// Returns whether a frame is well formed, and is the part of message `id` that starts at `offset`.
-bool continues(const v1::Frame& frame, MessageId id, uint64_t offset);
+// Returns whether a frame with `data_bytes` of data is well formed, and is the part of message `id`
+// that starts at `offset`.
+bool continues(const v1::Frame& frame, size_t data_bytes, MessageId id, uint64_t offset);
 
 // Decides when a peer has sent enough for its time limit to start afresh: the end of a message, or
 // half a frame's worth. So a trickle holds a stream open no longer than silence does.

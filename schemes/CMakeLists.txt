@@ -6,7 +6,8 @@ blindfetch_library(scheme_clients
   SOURCES api/client_stream.cc api/schedule.cc api/scheme_client.cc api/threat_model.cc
   USES blindfetch_crypto_client blindfetch_scheme_common)
 blindfetch_library(scheme_servers
-  SOURCES api/scheme_server.cc api/server_stream.cc api/striped_reply.cc api/striped_session.cc
+  SOURCES api/file_reply.cc api/scheme_server.cc api/server_stream.cc api/striped_reply.cc
+          api/striped_session.cc
   USES blindfetch_crypto_server blindfetch_host blindfetch_scheme_common)
 
 # What the schemes of one family share.

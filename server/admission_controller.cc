@@ -11,7 +11,6 @@
 namespace blindfetch {
 namespace {
 
-constexpr size_t kRateBuckets = size_t{1} << 16U;
 // A client that has been quiet may make this many seconds' calls at once, and always enough for a
 // look-up that first times its link.
 constexpr double kBurstSeconds = 10;
@@ -37,7 +36,6 @@ std::string network_of(std::string_view peer) {
 
 AdmissionController::AdmissionController(const ServiceLimits& limits) : limits_(limits) {
   fill_with_secrets(salt_);
-  counts_->buckets.resize(limits.rate || limits.client_streams ? kRateBuckets : 1);
 }
 
 Digest AdmissionController::salted(std::string_view text) const {
@@ -96,7 +94,8 @@ void AdmissionController::admit_call(const Caller& caller, Clock::time_point now
   admit(client, now);
 }
 
-Reservation AdmissionController::admit_stream(const Caller& caller, Clock::time_point now) {
+AdmissionController::Admitted AdmissionController::admit_stream(const Caller& caller,
+                                                                Clock::time_point now) {
   const Digest client = identify(caller);
   std::unique_lock lock(counts_->mutex);
   RateBucket& bucket = admit(client, now);
@@ -110,12 +109,14 @@ Reservation AdmissionController::admit_stream(const Caller& caller, Clock::time_
   }
   ++bucket.streams;
   ++counts_->streams;
+  Flow flow{++counts_->streams_ever, {counts_, &bucket.streams}};
   lock.unlock();
-  return Reservation([counts = counts_, held = &bucket] {
-    const std::scoped_lock relock(counts->mutex);
-    --held->streams;
-    --counts->streams;
-  });
+  return {Reservation([counts = counts_, held = &bucket] {
+            const std::scoped_lock relock(counts->mutex);
+            --held->streams;
+            --counts->streams;
+          }),
+          std::move(flow)};
 }
 
 size_t AdmissionController::open_streams() const {

@@ -1,6 +1,7 @@
 // Authentication and limits on the service's calls.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "base/reservation.h"
+#include "host/scheduler/job.h"
 #include "proto/sha256.h"
 #include "server/limits.h"
 
@@ -39,8 +41,14 @@ class AdmissionController {
   // Counts a call against the client's rate. Throws NotAuthenticated or OverLimit to refuse it.
   void admit_call(const Caller& caller, Clock::time_point now = Clock::now());
 
-  // Does as `admit_call`, and also counts an open stream until the result is dropped.
-  Reservation admit_stream(const Caller& caller, Clock::time_point now = Clock::now());
+  // An open stream, which is counted until `place` is dropped.
+  struct Admitted {
+    Reservation place;
+    Flow flow;
+  };
+
+  // Does as `admit_call`, and also counts an open stream.
+  Admitted admit_stream(const Caller& caller, Clock::time_point now = Clock::now());
 
   // Returns the number of open streams of all clients.
   size_t open_streams() const;
@@ -49,14 +57,15 @@ class AdmissionController {
   // Clients are hashed to a fixed number of buckets under a secret salt, so that memory is bounded
   // and no bucket says whose it is.
   struct RateBucket {
-    Clock::time_point paid_until;  // each call moves it 1 / rate seconds into the future
-    size_t streams = 0;
+    Clock::time_point paid_until;     // each call moves it 1 / rate seconds into the future
+    std::atomic<size_t> streams = 0;  // the scheduler reads it without the lock
   };
 
   struct Counts {
     std::mutex mutex;
-    std::vector<RateBucket> buckets;
+    std::array<RateBucket, size_t{1} << 16U> buckets;
     size_t streams = 0;
+    uint64_t streams_ever = 0;
   };
 
   Digest salted(std::string_view text) const;

@@ -1,67 +1,54 @@
-// The stream's own thread reads the file and waits for the client, so neither holds up gRPC's.
 #include "server/catalog_stream.h"
 
-#include <future>
-#include <thread>
-
-#include "rpc/framing.h"
+#include "schemes/api/file_reply.h"
 
 namespace blindfetch {
 namespace {
 
-class CatalogStream final : public CatalogReactor {
+class CatalogStream final : public StreamCall {
  public:
-  CatalogStream(StreamContext stream_context, ByteSource catalog)
-      : stream_context_(std::move(stream_context)), catalog_(std::move(catalog)) {}
-
-  static CatalogStream* start(const std::shared_ptr<CatalogStream>& stream) {
-    std::thread([stream] {
-      stream->self_ = stream;
-      const grpc::Status status = stream->write_all();
-      stream->stream_context_.metrics.count_call("Catalog", status);
-      stream->stream_context_.place = {};
-      stream->Finish(status);
-    }).detach();
-    return stream.get();
-  }
-
-  void OnWriteDone(bool ok) override { std::promise<bool>(std::move(written_)).set_value(ok); }
-  void OnDone() override { const std::shared_ptr<CatalogStream> last = std::move(self_); }
+  explicit CatalogStream(PirService& service) : StreamCall(service, "Catalog") {}
 
  private:
-  grpc::Status write_all() {
-    const ByteSource catalog = std::move(catalog_);
-    try {
-      for (uint64_t offset = 0; offset < catalog.size; offset += kFrameBytes) {
-        std::string& data = *response_.mutable_data();
-        data.resize(std::min<uint64_t>(kFrameBytes, catalog.size - offset));
-        catalog.read(offset, writable_bytes_of(data));
-        written_ = {};
-        std::future<bool> written = written_.get_future();
-        StartWrite(&response_);
-        if (written.wait_for(stream_context_.limits.idle) != std::future_status::ready) {
-          stream_context_.context.TryCancel();
-        }
-        if (!written.get()) return grpc::Status::CANCELLED;
-      }
-    } catch (const std::exception&) {
-      return stream_context_.metrics.failure();
-    }
-    return grpc::Status::OK;
+  void request(void* tag) override {
+    service_.RequestCatalog(&context_, &request_, &writer_, loop().queue(), loop().queue(), tag);
   }
 
-  StreamContext stream_context_;
-  ByteSource catalog_;
-  std::shared_ptr<CatalogStream> self_;  // gRPC's reference; the writing thread holds the other
-  v1::CatalogResponse response_;
-  std::promise<bool> written_;
+  std::unique_ptr<StreamCall> successor() const override { return make_catalog_stream(service_); }
+  void on_written() override { part_ = {}; }
+  void release(const grpc::Status& /*outcome*/) override { catalog_ = nullptr; }
+  void finish(const grpc::Status& status, void* tag) override { writer_.Finish(status, tag); }
+
+  bool serve(Clock::time_point now) override {
+    if (!catalog_) {
+      const DatabaseRegistry& registry = service_.registry();
+      catalog_ = std::make_unique<FileReply>(registry.batcher(), registry.catalog(request_));
+    }
+    if (is_pending(Operation::kWrite)) return false;
+    if (sent_ == catalog_->size()) {
+      end_with(grpc::Status::OK);
+    } else if (std::optional<SharedBytes> part = catalog_->poll_part(waker())) {
+      part_ = std::move(*part);
+      sent_ += part_.size();
+      v1::CatalogResponse response;
+      response.set_data(std::string(text_of(part_)));
+      note_progress(now);
+      writer_.Write(response, begin(Operation::kWrite));
+    }
+    return false;
+  }
+
+  v1::CatalogRequest request_;
+  grpc::ServerAsyncWriter<v1::CatalogResponse> writer_{&context_};
+  std::unique_ptr<Reply> catalog_;
+  SharedBytes part_;  // holds its room in the queue while it is written
+  uint64_t sent_ = 0;
 };
 
 }  // namespace
 
-CatalogReactor* start_catalog_stream(StreamContext stream_context, ByteSource catalog) {
-  return CatalogStream::start(
-      std::make_shared<CatalogStream>(std::move(stream_context), std::move(catalog)));
+std::unique_ptr<StreamCall> make_catalog_stream(PirService& service) {
+  return std::make_unique<CatalogStream>(service);
 }
 
 }  // namespace blindfetch

@@ -151,25 +151,29 @@ const DatabaseRegistry::Served& DatabaseRegistry::version_of(const Entry& entry,
 
 ByteSource DatabaseRegistry::catalog(const v1::CatalogRequest& request) const {
   const auto database = version_of(*find(request.database()), request.version()).database;
-  return {database->catalog().size,
-          [database](uint64_t offset, ByteSpan into) { database->catalog().read(offset, into); }};
+  return database->catalog().owning(database);
 }
 
-std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request) const {
+std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request,
+                                                     const Flow& flow) const {
   const std::shared_ptr<const Entry> entry = find(request.database());
   const Served& served = version_of(*entry, request.version());
   const v1::Offer& wanted = request.offer();
+  // One server gets only ciphertexts, where a party gets shares and seeds.
+  const auto stream_of = [&](std::unique_ptr<Session> session) {
+    const Secrecy secrecy =
+        server_scheme_named(wanted.scheme()).several_parties ? Secrecy::kSecret : Secrecy::kPublic;
+    return std::make_unique<ServerStream>(std::move(session), batcher_, flow, secrecy,
+                                          entry->expiry);
+  };
   if (request.own_parameters()) {
-    return std::make_unique<ServerStream>(
-        client_driven_.open({served.database, batcher_, served.options}, served.description, wanted,
-                            calibration_),
-        batcher_, entry->expiry);
+    return stream_of(client_driven_.open({served.database, batcher_, served.options},
+                                         served.description, wanted, calibration_));
   }
   for (size_t i = 0; i < served.servers.size(); ++i) {
     const v1::Offer& offer = served.description.offers(static_cast<int>(i));
     if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
-      return std::make_unique<ServerStream>(served.servers[i]->open(wanted.parameters()), batcher_,
-                                            entry->expiry);
+      return stream_of(served.servers[i]->open(wanted.parameters()));
     }
   }
   fail(ErrorKind::kStale, "the scheme ", quote(wanted.scheme()), " at revision ", wanted.revision(),

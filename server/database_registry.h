@@ -67,9 +67,10 @@ class DatabaseRegistry {
   const Batcher& batcher() const { return batcher_; }
   Placement placement() const { return batcher_.placement(); }
 
-  // Returns the server's side of a Fetch stream. Throws kStale if the version or the scheme is not
-  // on offer, and what the scheme or ClientDriven::open throws for the parameters.
-  std::unique_ptr<ServerStream> open(const v1::Open& request) const;
+  // Returns the server's side of a Fetch stream, whose queries take their turns as `flow`. Throws
+  // kStale if the version or the scheme is not on offer, and what the scheme or ClientDriven::open
+  // throws for the parameters.
+  std::unique_ptr<ServerStream> open(const v1::Open& request, const Flow& flow = {}) const;
 
   // Returns a reader of the catalog, which keeps its database alive. Throws kStale if the version
   // is not on offer.

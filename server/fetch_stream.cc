@@ -1,222 +1,175 @@
-// gRPC's threads take requests in and queue their work, so a window of queries shares a scan. The
-// stream's own thread waits for the answers and writes them, so a slow client holds up only itself.
+// A stream reads requests ahead as far as its window and the queue allow, so that its queries share
+// a scan, and writes each reply as it comes. While it waits for room it reads nothing, and HTTP/2
+// slows its client down.
 #include "server/fetch_stream.h"
 
-#include <condition_variable>
 #include <deque>
-#include <thread>
 
-#include "base/stopwatch.h"
+#include "server/raw_messages.h"
 
 namespace blindfetch {
 namespace {
 
-class FetchStream final : public FetchReactor {
+class FetchStream final : public StreamCall {
  public:
-  FetchStream(StreamContext stream_context, const DatabaseRegistry& registry)
-      : stream_context_(std::move(stream_context)),
-        registry_(registry),
-        patience_(stream_context_.limits.idle) {}
-
-  static FetchStream* start(const std::shared_ptr<FetchStream>& stream) {
-    const std::scoped_lock lock(stream->mutex_);
-    std::thread([stream] { stream->write_all(); }).detach();
-    stream->self_ = stream;
-    stream->read_if_room();
-    return stream.get();
-  }
-
-  void OnReadDone(bool ok) override {
-    const std::scoped_lock lock(mutex_);
-    reading_ = false;
-    if (outcome_) return;
-    try {
-      if (ok) {
-        take_request();
-        read_if_room();
-      } else {
-        heard_all_ = true;
-        if (!server_stream_) {
-          fail(ErrorKind::kInput, "malformed query: the stream ended before it was opened");
-        }
-        server_stream_->end();
-      }
-    } catch (const std::exception&) {
-      end_with(stream_context_.metrics.failure());
-    }
-    changed_.notify_one();
-  }
-
-  void OnWriteDone(bool ok) override {
-    const std::scoped_lock lock(mutex_);
-    writing_ = false;
-    if (!ok) end_with(grpc::Status::CANCELLED);
-    changed_.notify_one();
-  }
-
-  void OnCancel() override {
-    const std::scoped_lock lock(mutex_);
-    end_with(grpc::Status::CANCELLED);
-    changed_.notify_one();
-  }
-
-  void OnDone() override {
-    std::shared_ptr<FetchStream> last;  // outlives the lock
-    const std::scoped_lock lock(mutex_);
-    last = std::move(self_);
-  }
+  explicit FetchStream(PirService& service) : StreamCall(service, "Fetch") {}
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
-
-  void end_with(const grpc::Status& status) {
-    if (!outcome_) outcome_ = status;
-    for (Outgoing& message : outgoing_) message.cancel();
+  void request(void* tag) override {
+    service_.RequestFetch(&context_, &stream_, loop().queue(), loop().queue(), tag);
   }
 
-  bool expired() const { return server_stream_ && server_stream_->expired(); }
+  std::unique_ptr<StreamCall> successor() const override { return make_fetch_stream(service_); }
+  void finish(const grpc::Status& status, void* tag) override { stream_.Finish(status, tag); }
+  bool is_out_of_time(Clock::time_point now) const override { return now >= expiry_; }
 
-  void take_request() {
-    if (server_stream_ ? !request_.has_frame() : !request_.has_open()) {
-      fail(ErrorKind::kInput, "malformed query: a stream is one Open, then frames");
+  void on_read(bool ok) override { (ok ? has_read_ : has_heard_all_) = true; }
+  void on_written() override { written_room_ = {}; }
+
+  bool serve(Clock::time_point now) override {
+    if (!start_) start_ = now;
+    if (server_stream_) expiry_ = server_stream_->expiry();
+    if (is_out_of_time(now)) {
+      fail(ErrorKind::kStale, "the database was replaced during the look-up");
     }
-    std::optional<Outgoing> message;
-    if (server_stream_) {
-      message = take_frame(request_.frame());
-    } else {
-      server_stream_ = registry_.open(request_.open());
-      open_ = request_.open();
-      traffic_.up += wire_bytes(open_);
-      ++advances_;
-      patience_ += server_stream_->extra_patience();
-      message = server_stream_->start();
-    }
-    if (message) outgoing_.push_back(std::move(*message));
+    if (std::exchange(has_read_, false)) request_.emplace(buffer_);
+    if (request_ && take(*request_, now)) request_.reset();
+    if (has_heard_all_) check_end();
+    if (!is_pending(Operation::kWrite) && write_frame(now)) return false;
+    if (has_heard_all_ && outgoing_.empty()) end_with(grpc::Status::OK);
+    read_if_room();
+    if (!request_ || !outgoing_.empty()) wants_room_since_ = now;
+    // The client can then try again, or elsewhere, before it gives the server up.
+    if (now - wants_room_since_ > service_.limits().idle / 3) throw QueueFull();
+    return outgoing_.empty() && !request_;
   }
 
-  std::optional<Outgoing> take_frame(const v1::Frame& frame) {
-    const size_t most = stream_context_.limits.queries;
-    if (frame.kind() == v1::KIND_QUERY && frame.offset() == 0 && ++queries_ > most) {
-      throw OverLimit("queries", concat("a stream may have at most ", most, " queries"));
+  void check_end() const {
+    if (!server_stream_) {
+      fail(ErrorKind::kInput, "malformed query: the stream ended before it was opened");
     }
-    std::optional<Outgoing> reply = server_stream_->receive(frame);
-    unanswered_ += reply ? 1 : 0;
-    traffic_.up += wire_bytes(frame);
-    advances_ += progress_.add(frame.data().size(), frame.last()) ? 1 : 0;
-    return reply;
+    server_stream_->end();
   }
 
   void read_if_room() {
-    if (outcome_ || reading_ || heard_all_ ||
+    if (request_ || has_heard_all_ || is_pending(Operation::kRead) ||
         (server_stream_ && unanswered_ >= server_stream_->window())) {
       return;
     }
-    reading_ = true;
-    StartRead(&request_);
+    stream_.Read(&buffer_, begin(Operation::kRead));
   }
 
-  // Waits until `done()`. Returns false if the version expires or the idle limit passes first.
-  // Progress in the requests restarts that limit, since a client sends a window before it reads.
-  template <class Done>
-  bool wait_on_client(Lock& lock, Done done) {
-    using Clock = std::chrono::steady_clock;
-    constexpr std::chrono::milliseconds kExpiryCheck(250);
-    uint64_t advances = advances_;
-    Clock::time_point deadline = Clock::now() + patience_;
-    while (!done()) {
-      if (std::exchange(advances, advances_) != advances_) deadline = Clock::now() + patience_;
-      if (Clock::now() >= deadline || expired()) return false;
-      changed_.wait_until(lock, std::min(deadline, Clock::now() + kExpiryCheck));
+  // Returns false if the request must wait for room.
+  bool take(const RawRequest& request, Clock::time_point now) {
+    if (server_stream_ ? request.frame() == nullptr : request.open() == nullptr) {
+      fail(ErrorKind::kInput, "malformed query: a stream is one Open, then frames");
+    }
+    if (!server_stream_) {
+      take_open(*request.open(), now);
+    } else if (!take_frame(*request.frame(), now)) {
+      return false;
+    }
+    traffic_.up += request.wire_bytes();
+    return true;
+  }
+
+  void take_open(const v1::Open& open, Clock::time_point now) {
+    server_stream_ = service_.registry().open(open, flow_);
+    open_ = open;
+    patience_ += server_stream_->extra_patience();
+    note_progress(now);
+    if (auto preamble = server_stream_->start()) outgoing_.push_back(std::move(*preamble));
+  }
+
+  bool take_frame(const FrameView& frame, Clock::time_point now) {
+    const bool starts_query = frame.header.kind() == v1::KIND_QUERY && frame.header.offset() == 0;
+    if (const size_t most = service_.limits().queries; starts_query && queries_ == most) {
+      throw OverLimit("queries", concat("a stream may have at most ", most, " queries"));
+    }
+    // A client may read nothing until it has sent its whole window. So a stream whose write is
+    // stuck cannot wait for its own replies to make room.
+    const bool is_stuck = is_pending(Operation::kWrite) && now - write_start_ >= EventLoop::kTick;
+    if (!server_stream_->poll_room(frame, unanswered_ > 0 && !is_stuck, kStreamWindowBytes,
+                                   waker())) {
+      return false;
+    }
+    queries_ += starts_query ? 1 : 0;
+    if (progress_.add(frame.bytes, frame.header.last())) note_progress(now);
+    if (std::optional<Outgoing> reply = server_stream_->take(frame)) {
+      outgoing_.push_back(std::move(*reply));
+      ++unanswered_;
     }
     return true;
   }
 
-  void write_all() {
-    Lock lock(mutex_);
-    while (!outcome_) {
-      if (outgoing_.empty() && heard_all_) {
-        end_with(grpc::Status::OK);
-      } else if (expired()) {
-        end_with({grpc::StatusCode::FAILED_PRECONDITION,
-                  "the database was replaced during the look-up"});
-      } else if (!outgoing_.empty()) {
-        write_frame(lock);
-      } else if (!wait_on_client(lock,
-                                 [&] { return outcome_ || heard_all_ || !outgoing_.empty(); }) &&
-                 !expired()) {
-        end_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the stream was idle for too long"});
-      }
+  // Writes the next frame if it is ready, and returns whether that finished the call.
+  bool write_frame(Clock::time_point now) {
+    const std::optional<SharedFrame> frame = poll_frame();
+    if (!frame) return false;
+    written_room_ = outgoing_.front().room();
+    if (frame->header.last()) {
+      outgoing_.pop_front();
+      unanswered_ -= frame->header.kind() == v1::KIND_PREAMBLE ? 0U : 1U;
     }
-    // Withdraws queries that still wait for a scan, and forgets the client, before the server
-    // can count this call as over.
-    outgoing_.clear();
-    server_stream_.reset();
-    const grpc::Status status = *outcome_;
-    stream_context_.metrics.count_call("Fetch", status);
-    if (status.ok()) stream_context_.metrics.time_stream(open_, since_start_.seconds(), traffic_);
-    stream_context_.place = {};
-    lock.unlock();
-    Finish(status);
+    const grpc::ByteBuffer response = raw_response(*frame);
+    traffic_.down += kGrpcPrefix + response.Length();
+    note_progress(write_start_ = now);
+    if (!has_heard_all_ || !outgoing_.empty()) {
+      stream_.Write(response, begin(Operation::kWrite));
+      return false;
+    }
+    close(grpc::Status::OK);
+    stream_.WriteAndFinish(response, {}, grpc::Status::OK, begin(Operation::kWrite));
+    return true;
   }
 
-  void write_frame(Lock& lock) {
-    Outgoing& message = outgoing_.front();  // stays in place while others are queued
-    lock.unlock();
-    std::optional<grpc::Status> failure;
+  std::optional<SharedFrame> poll_frame() {
     try {
-      *response_.mutable_frame() = message.next_frame();
-    } catch (const std::exception&) {
-      failure = stream_context_.metrics.failure();
+      return outgoing_.empty() ? std::nullopt : outgoing_.front().poll_frame(waker());
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kVerification) service_.registry().note_damage(open_);
+      throw;
     }
-    lock.lock();
-    if (failure) end_with(*failure);
-    if (failure && failure->error_code() == grpc::StatusCode::DATA_LOSS)
-      registry_.note_damage(open_);
-    if (outcome_) return;
-    writing_ = true;
-    traffic_.down += wire_bytes(response_.frame());
-    StartWrite(&response_);
-    const auto written = [&] { return !writing_; };
-    if (!wait_on_client(lock, written)) {
-      lock.unlock();
-      stream_context_.context.TryCancel();
-      lock.lock();
-      changed_.wait(lock, written);
-    }
-    if (!response_.frame().last()) return;
-    outgoing_.pop_front();
-    unanswered_ -= response_.frame().kind() == v1::KIND_PREAMBLE ? 0 : 1;
-    read_if_room();
   }
 
-  StreamContext stream_context_;
-  const DatabaseRegistry& registry_;
-  std::chrono::milliseconds patience_;
-  std::shared_ptr<FetchStream> self_;  // gRPC's reference; the writing thread holds the other
+  void release(const grpc::Status& outcome) override {
+    if (outcome.ok()) {
+      const std::chrono::duration<double> time = Clock::now() - start_.value_or(Clock::now());
+      service_.metrics().time_stream(open_, time.count(), traffic_);
+    }
+    request_.reset();
+    outgoing_.clear();
+    // The last stream of a replaced version frees that version, which takes too long for this
+    // thread.
+    if (server_stream_ && server_stream_->expiry() != Clock::time_point::max()) {
+      service_.background().post([last = std::shared_ptr(std::move(server_stream_))] {});
+    }
+    server_stream_ = nullptr;
+  }
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  v1::FetchRequest request_;
-  v1::FetchResponse response_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
+  grpc::ByteBuffer buffer_;
+  std::optional<RawRequest> request_;  // that has been read and not taken
   std::unique_ptr<ServerStream> server_stream_;
   std::deque<Outgoing> outgoing_;
-  std::optional<grpc::Status> outcome_;
+  Reservation written_room_;  // of the frame that is being written
   v1::Open open_;
-  Stopwatch since_start_;
   Traffic traffic_;
   ProgressTracker progress_;
-  uint64_t advances_ = 0;
+  std::optional<Clock::time_point> start_;
+  Clock::time_point expiry_ = Clock::time_point::max();
+  Clock::time_point write_start_;
+  Clock::time_point wants_room_since_;  // with no reply of its own to wait for
   size_t queries_ = 0;
   size_t unanswered_ = 0;
-  bool reading_ = false;
-  bool writing_ = false;
-  bool heard_all_ = false;
+  bool has_read_ = false;
+  bool has_heard_all_ = false;
 };
 
 }  // namespace
 
-FetchReactor* start_fetch_stream(StreamContext stream_context, const DatabaseRegistry& registry) {
-  return FetchStream::start(std::make_shared<FetchStream>(std::move(stream_context), registry));
+std::unique_ptr<StreamCall> make_fetch_stream(PirService& service) {
+  return std::make_unique<FetchStream>(service);
 }
 
 }  // namespace blindfetch

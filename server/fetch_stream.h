@@ -1,17 +1,11 @@
 // One Fetch stream over gRPC.
 #pragma once
 
-#include <grpcpp/support/server_callback.h>
-
-#include "server/database_registry.h"
-#include "server/stream_context.h"
+#include "server/stream_call.h"
 
 namespace blindfetch {
 
-using FetchReactor = grpc::ServerBidiReactor<v1::FetchRequest, v1::FetchResponse>;
-
-// Starts reading the client's requests and answering them from `registry`. The returned reactor
-// frees itself when the call is done.
-FetchReactor* start_fetch_stream(StreamContext stream_context, const DatabaseRegistry& registry);
+// Returns a call that waits for the next Fetch stream, and answers it from the service's databases.
+std::unique_ptr<StreamCall> make_fetch_stream(PirService& service);
 
 }  // namespace blindfetch

@@ -7,9 +7,12 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <deque>
 #include <thread>
 
 #include "rpc/quiet_grpc.h"
+#include "server/catalog_stream.h"
+#include "server/fetch_stream.h"
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/pir_service.h"
@@ -29,13 +32,21 @@ void set_limits(grpc::ServerBuilder& builder, const ServiceLimits& limits) {
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 128);
   // Left to itself, gRPC widens a stream's window without bound while the server is not reading.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 * kMiB);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kMiB);
   // It would inflate a message whole, to as much as 4 GiB, before looking at its size.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);  // nothing reads its counts
   // Only reflection takes threads, one for each call.
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.buffer_bytes).SetMaxThreads(16));
+}
+
+// A call that finds none of these waits in gRPC until one is added.
+void await_streams(PirService& service, EventLoop& loop) {
+  for (size_t i = 0; i < 32; ++i) loop.add(make_fetch_stream(service));
+  for (size_t i = 0; i < 4; ++i) loop.add(make_catalog_stream(service));
 }
 
 }  // namespace
@@ -68,6 +79,7 @@ struct GrpcServer::Parts {
   Metrics metrics;
   PirService service;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
+  std::deque<EventLoop> loops;
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -84,8 +96,14 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
       parts_->tls ? parts_->tls->credentials() : grpc::InsecureServerCredentials());
   builder.RegisterService(&parts_->service);
+  std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues(event_loop_count());
+  for (auto& queue : queues) queue = builder.AddCompletionQueue();
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) fail(ErrorKind::kUnavailable, "gRPC could not start its server");
+  for (auto& queue : queues) {
+    parts_->loops.emplace_back(std::move(queue),
+                               std::bind_front(await_streams, std::ref(parts_->service)));
+  }
   parts_->set_ready(false);  // before any connection, since gRPC starts by saying that it serves
   parts_->listener.start(
       [this](int listening, int connection) {
@@ -102,6 +120,7 @@ GrpcServer::~GrpcServer() {
   parts_->listener.stop();
   const Clock::duration left = parts_->stop_by.value_or(Clock::now() + kGrace) - Clock::now();
   parts_->server->Shutdown(std::chrono::system_clock::now() + left);
+  for (EventLoop& loop : parts_->loops) loop.join();
   parts_->metrics.hide();
 }
 

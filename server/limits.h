@@ -9,10 +9,13 @@
 
 namespace blindfetch {
 
+// What a client may send on one stream beyond what the server has asked to read.
+inline constexpr uint64_t kStreamWindowBytes = 2 * kMiB;
+
 // The limits on connections and calls. The counts are of what is open at once, unless noted.
 struct ServiceLimits {
   size_t connections = 4096;
-  size_t streams = 1024;
+  size_t streams = 4096;
   size_t queries = 65536;  // query messages in the whole of one stream
   // How long a stream may wait on its client, and a connection stay with no call.
   std::chrono::milliseconds idle = std::chrono::seconds(30);

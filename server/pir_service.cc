@@ -5,19 +5,11 @@
 namespace blindfetch {
 namespace {
 
-// A stream that only gives a status.
-template <class Reactor>
-class Refusal final : public Reactor {
- public:
-  explicit Refusal(const grpc::Status& status) { this->Finish(status); }
-  void OnDone() override { delete this; }
-};
-
 std::string_view view_of(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 }  // namespace
 
-grpc::Status PirService::attempt(const grpc::CallbackServerContext& context,
+grpc::Status PirService::attempt(const grpc::ServerContextBase& context,
                                  const std::function<void(const Caller&)>& work) const {
   if (!prepared) return {grpc::StatusCode::UNAVAILABLE, "the server is still preparing"};
   last_call = std::chrono::steady_clock::now();
@@ -54,18 +46,6 @@ grpc::ServerUnaryReactor* PirService::answer(grpc::CallbackServerContext& contex
   return reactor;
 }
 
-template <class Reactor>
-Reactor* PirService::open(grpc::CallbackServerContext& context, const char* method,
-                          const std::function<Reactor*(StreamContext)>& start) {
-  Reactor* stream = nullptr;
-  const grpc::Status status = attempt(context, [&](const Caller& caller) {
-    stream = start({context, limits_, metrics_, admission_.admit_stream(caller)});
-  });
-  if (status.ok()) return stream;
-  metrics_.count_call(method, status);
-  return new Refusal<Reactor>(status);
-}
-
 grpc::ServerUnaryReactor* PirService::Describe(grpc::CallbackServerContext* context,
                                                const v1::DescribeRequest* request,
                                                v1::DescribeResponse* response) {
@@ -85,19 +65,6 @@ grpc::ServerUnaryReactor* PirService::Probe(grpc::CallbackServerContext* context
       fail(ErrorKind::kInput, "a probe is at most 1 MiB");
     }
     response->set_padding(probe_padding(request->reply_bytes()));
-  });
-}
-
-CatalogReactor* PirService::Catalog(grpc::CallbackServerContext* context,
-                                    const v1::CatalogRequest* request) {
-  return open<CatalogReactor>(*context, "Catalog", [&](StreamContext stream_context) {
-    return start_catalog_stream(std::move(stream_context), registry_.catalog(*request));
-  });
-}
-
-FetchReactor* PirService::Fetch(grpc::CallbackServerContext* context) {
-  return open<FetchReactor>(*context, "Fetch", [&](StreamContext stream_context) {
-    return start_fetch_stream(std::move(stream_context), registry_);
   });
 }
 

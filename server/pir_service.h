@@ -3,15 +3,22 @@
 
 #include <atomic>
 
+#include "base/task_queue.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "server/admission_controller.h"
-#include "server/catalog_stream.h"
-#include "server/fetch_stream.h"
+#include "server/database_registry.h"
+#include "server/metrics.h"
 
 namespace blindfetch {
 
-// Admits each call, answers it from the registry, and counts it in the metrics.
-class PirService final : public v1::Pir::CallbackService {
+// gRPC's own threads call Describe and Probe. The streams run on event loops, and Fetch has its
+// messages unparsed.
+using PirMethods = v1::Pir::WithCallbackMethod_Describe<v1::Pir::WithCallbackMethod_Probe<
+    v1::Pir::WithAsyncMethod_Catalog<v1::Pir::WithRawMethod_Fetch<v1::Pir::Service>>>>;
+
+// Admits each call, answers it from the registry, and counts it in the metrics. StreamCall does the
+// same for streams, with the parts that this gives it.
+class PirService final : public PirMethods {
  public:
   // Copies `limits`. The other arguments must outlive the service.
   PirService(const DatabaseRegistry& registry, const ServiceLimits& limits,
@@ -24,9 +31,19 @@ class PirService final : public v1::Pir::CallbackService {
   grpc::ServerUnaryReactor* Probe(grpc::CallbackServerContext* context,
                                   const v1::ProbeRequest* request,
                                   v1::ProbeResponse* response) override;
-  CatalogReactor* Catalog(grpc::CallbackServerContext* context,
-                          const v1::CatalogRequest* request) override;
-  FetchReactor* Fetch(grpc::CallbackServerContext* context) override;
+
+  // Runs the start of a call's work if the server is ready, and returns its status.
+  grpc::Status attempt(const grpc::ServerContextBase& context,
+                       const std::function<void(const Caller&)>& work) const;
+
+  // These return what the service was made with.
+  const DatabaseRegistry& registry() const { return registry_; }
+  const ServiceLimits& limits() const { return limits_; }
+  AdmissionController& admission() const { return admission_; }
+  Metrics& metrics() const { return metrics_; }
+
+  // Returns a thread for slow work that no client waits for.
+  TaskQueue& background() { return background_; }
 
   // Until this is set, every call is UNAVAILABLE.
   std::atomic<bool> prepared = false;
@@ -37,18 +54,14 @@ class PirService final : public v1::Pir::CallbackService {
   mutable std::atomic<std::chrono::steady_clock::time_point> last_call;
 
  private:
-  grpc::Status attempt(const grpc::CallbackServerContext& context,
-                       const std::function<void(const Caller&)>& work) const;
   grpc::ServerUnaryReactor* answer(grpc::CallbackServerContext& context, const char* method,
                                    const std::function<void()>& work);
-  template <class Reactor>
-  Reactor* open(grpc::CallbackServerContext& context, const char* method,
-                const std::function<Reactor*(StreamContext)>& start);
 
   const DatabaseRegistry& registry_;
   ServiceLimits limits_;
   AdmissionController& admission_;
   Metrics& metrics_;
+  TaskQueue background_{1};
 };
 
 }  // namespace blindfetch

@@ -20,8 +20,7 @@ grpc::Status current_exception_status() {
     return {grpc::StatusCode::RESOURCE_EXHAUSTED, error.what()};
   } catch (const NotAuthenticated& error) {
     return {grpc::StatusCode::UNAUTHENTICATED, error.what()};
-  } catch (const QueryCancelled&) {
-    return grpc::Status::CANCELLED;
+
   } catch (const Error& error) {
     switch (error.kind()) {
       case ErrorKind::kInput:

@@ -35,9 +35,10 @@ endfunction()
 # Those of threaded code, which also run under ThreadSanitizer.
 blindfetch_suite(threaded-tests
   SOURCES base/thread_pool_test.cc client/core_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
-          host/placement_test.cc host/shards_test.cc schemes/dj/tree/tree_test.cc
+          host/message_pool_test.cc host/placement_test.cc host/queue_limit_test.cc
+          host/shards_test.cc schemes/dj/tree/tree_test.cc
           schemes/multiserver/cip/pool_test.cc server/admission_controller_test.cc
-          server/grpc_test.cc server/limits_test.cc server/stream_end_test.cc
+          server/crowd_test.cc server/grpc_test.cc server/limits_test.cc server/stream_end_test.cc
           support/grpc_ordering.cc
   USES blindfetch_kernels GTest::gtest_main)
 if(BLINDFETCH_SANITIZE STREQUAL "thread")
@@ -59,7 +60,7 @@ blindfetch_suite(unit-tests
           schemes/multiserver/hybrid/hybrid_test.cc schemes/properties_test.cc
           schemes/rlwe/fold/fold_test.cc schemes/rlwe/fold/unfold_test.cc
           schemes/rlwe/hypercube/hypercube_test.cc schemes/rlwe/hypercube/noise_test.cc
-          server/search_test.cc
+          rpc/frame_codec_test.cc server/search_test.cc
   USES blindfetch_filter_client blindfetch_kernels GTest::gtest_main rapidcheck)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 
@@ -105,6 +106,7 @@ blindfetch_suite(emulated-scheme-suite SOURCES kernels/scattered_sums_test.cc
   USES conformance blindfetch_emulated_devices)
 if(BLINDFETCH_HAS_CUDA)
   target_sources(emulated-scheme-suite PRIVATE host/gpus_test.cc schemes/failover_test.cc
+    kernels/transfers_test.cc
     ../kernels/open_device.cc) # so that it binds to the emulated runtime
 endif()
 

@@ -15,18 +15,6 @@ double best_of(size_t samples, const std::function<double()>& rate) {
 
 double gigabytes(uint64_t bytes) { return static_cast<double>(bytes) / 1e9; }
 
-double upload_rate(Device& device) {
-  constexpr size_t kBytes = 256 * kMiB;
-  const Allocation from = device.allocate_pinned(kBytes);
-  const Buffer<uint8_t> to(device, kBytes);
-  return best_of(5, [&] {
-    const Stopwatch watch;
-    device.upload_async(to.data(), {from.data<const uint8_t>(), kBytes});
-    device.wait_for_uploads();
-    return gigabytes(kBytes) / watch.seconds();
-  });
-}
-
 }  // namespace
 
 Json measure_limits(const DeviceOptions& options, const Database& database) {
@@ -50,7 +38,10 @@ Json measure_limits(const DeviceOptions& options, const Database& database) {
            best_of(9, [&] { return multiplier.byte_products_per_second(0.05); })},
           {"disk_gb_per_s", disk},
           {"disk_read_direct", direct},
-          {"upload_gb_per_s", info.own_memory > 0 ? Json(upload_rate(*device)) : Json()}};
+          {"upload_gb_per_s",
+           info.own_memory > 0
+               ? Json(best_of(5, [&] { return upload_bytes_per_second(*device) / 1e9; }))
+               : Json()}};
 }
 
 }  // namespace blindfetch::bench

@@ -37,7 +37,7 @@ Watchdog fatal_watchdog() {
 void follow(Ranks& ranks, const ServeOptions& options, DatabaseLoader& loader, HostEvents events) {
   std::ignore = std::signal(SIGHUP, SIG_IGN);
   Follower follower(ranks, fatal_watchdog());
-  events.answered = [&] { follower.notify_answers(); };
+
   events.failed = [](const Error& cause) { exit_for("device_failed", cause); };
   const DeviceChoice devices = choose_device(options.device);
   if (!devices.warning.empty()) log::write(log::Level::kWarning, "gpu_unusable", devices.warning);

@@ -2,8 +2,11 @@
 
 namespace blindfetch::rlwe {
 
-Evaluator::Evaluator(Device& device, const ModulusChain& chain)
-    : device_(device), chain_(chain), ring_(device, Ring(chain.degree, chain.primes)) {}
+Evaluator::Evaluator(Device& device, const ModulusChain& chain, Transfers* transfers)
+    : device_(device),
+      transfers_(transfers),
+      chain_(chain),
+      ring_(device, Ring(chain.degree, chain.primes)) {}
 
 size_t Evaluator::client_words(size_t columns) const {
   return 2 * columns * spaced(ring().poly_words());
@@ -20,7 +23,11 @@ Polys Evaluator::reserve(Buffer<uint32_t>& buffer, size_t clients, size_t column
 void Evaluator::load(const Polys& to, ByteView seeded) {
   const size_t each = seeded.size() / to.columns;
   uint8_t* bytes = staged_.reserve(device_, seeded.size());
-  device_.upload(bytes, seeded);
+  if (transfers_ != nullptr) {
+    transfers_->upload(bytes, seeded);
+  } else {
+    device_.upload(bytes, seeded);
+  }
   device_.uniform(ring(), half_of(to, 0),
                   Polys::list(reinterpret_cast<uint32_t*>(bytes), to.columns, each / 4));
   bytes += kSeedBytes;

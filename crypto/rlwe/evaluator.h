@@ -6,6 +6,7 @@
 
 #include "crypto/rlwe/params.h"
 #include "kernels/buffer.h"
+#include "kernels/transfers.h"
 
 namespace blindfetch::rlwe {
 
@@ -35,8 +36,9 @@ inline size_t spaced(size_t poly_words) { return poly_words + 16; }
 // travel (see params.h).
 class Evaluator {
  public:
-  // Copies the tables of the chain's ring to `device`, which must outlive the evaluator.
-  Evaluator(Device& device, const ModulusChain& chain);
+  // Copies the tables of the chain's ring to `device`, which must outlive the evaluator. So must
+  // `transfers`, through which `load` uploads if it is given.
+  Evaluator(Device& device, const ModulusChain& chain, Transfers* transfers = nullptr);
 
   // These return the chain, and the device's view of its ring.
   const ModulusChain& chain() const { return chain_; }
@@ -52,8 +54,8 @@ class Evaluator {
   Polys reserve(Buffer<uint32_t>& buffer, size_t clients, size_t columns) const;
 
   // Fills one client's two rows, in NTT form, from a seeded ciphertext for each column. Any bytes
-  // of the right length give valid ciphertexts. They must stay valid until the device's next
-  // `wait`.
+  // of the right length give valid ciphertexts. They must stay valid until the device has
+  // done this work.
   void load(const Polys& to, ByteView seeded);
 
   // Writes each of one client's ciphertexts to a row of `to`, on the device, in compact form. It
@@ -62,6 +64,7 @@ class Evaluator {
 
  private:
   Device& device_;
+  Transfers* transfers_;
   ModulusChain chain_;
   DeviceRing ring_;
   Buffer<uint8_t> staged_;

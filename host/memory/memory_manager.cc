@@ -21,6 +21,8 @@ MemoryManager::MemoryManager(std::unique_ptr<Device> device, uint64_t host_bytes
     const uint64_t usable = free - std::min(free / 4, 2 * kGiB);
     gpu_.emplace(std::min(gpu_bytes.value_or(usable), usable), "--gpu-memory");
   }
+  transfers_ = std::make_unique<Transfers>(
+      *device_, gpu_ ? std::bit_floor(std::min(gpu_->limit() / 128, 256 * kMiB)) : 0);
   device_->set_allocation_hook(
       [this](size_t bytes) { return charge(gpu_ ? *gpu_ : host_, bytes); });
 }
@@ -30,10 +32,10 @@ void MemoryManager::warn(const std::string& message) const {
 }
 
 // A matrix that fits twice will seldom stream, and products run faster on larger tiles.
-size_t MemoryManager::tile_bytes(uint64_t total) const {
+size_t MemoryManager::tile_bytes(uint64_t total, uint64_t most) const {
   const uint64_t limit = device_budget().limit();
   return std::bit_floor(std::clamp<uint64_t>(
-      std::min(limit / (total <= limit / 2 ? 16 : 64), host_.limit() / 16), 1, kGiB));
+      std::min(limit / (total <= limit / 2 ? 16 : 64), host_.limit() / 16), 1, most));
 }
 
 size_t MemoryManager::work_bytes(uint64_t wanted) const {

@@ -3,9 +3,11 @@
 
 #include <optional>
 
+#include "base/sizes.h"
 #include "host/memory/budget.h"
 #include "host/memory/buffer_pool.h"
 #include "host/memory/tile.h"
+#include "kernels/transfers.h"
 
 namespace blindfetch {
 
@@ -39,6 +41,9 @@ class MemoryManager {
   Device& device() const { return *device_; }
   bool is_gpu() const { return gpu_.has_value(); }
 
+  // Returns the way by which queries and answers are copied.
+  Transfers& transfers() { return *transfers_; }
+
   // These return the budgets of host and device memory, which on a CPU are the same object.
   const Budget& host_budget() const { return host_; }
   const Budget& device_budget() const { return gpu_ ? *gpu_ : host_; }
@@ -47,8 +52,8 @@ class MemoryManager {
   void warn(const std::string& message) const;
 
   // Returns the tile size for a matrix of `total` bytes: a power of two, small enough that
-  // streaming such tiles leaves most of the budget free.
-  size_t tile_bytes(uint64_t total) const;
+  // streaming such tiles leaves most of the budget free, and at most `most`.
+  size_t tile_bytes(uint64_t total, uint64_t most = kGiB) const;
 
   // Returns the bytes that a batch's working memory should stay within, if it could use `wanted`.
   size_t work_bytes(uint64_t wanted = 0) const;
@@ -113,6 +118,7 @@ class MemoryManager {
   BufferPool host_buffers_;
   BufferPool device_buffers_;
   BufferPool batch_state_;
+  std::unique_ptr<Transfers> transfers_;
   std::vector<Entry> entries_;  // lowest priority first, which is the order of eviction
   uint64_t added_ = 0;
   uint64_t least_room_ = 0;

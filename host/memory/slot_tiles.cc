@@ -75,10 +75,11 @@ class PlainTile final : public SlotTile {
   }
 };
 
-uint64_t tile_bytes(const MemoryManager& memory_manager, const SlotView& view,
-                    uint64_t most_on_cpu) {
-  return std::min(memory_manager.tile_bytes(view.rows * view.columns),
-                  memory_manager.is_gpu() ? UINT64_MAX : most_on_cpu);
+uint64_t tile_bytes(const MemoryManager& memory_manager, const SlotView& view, uint64_t most_on_cpu,
+                    uint64_t most_on_gpu = kGiB) {
+  const uint64_t total = view.rows * view.columns;
+  return memory_manager.is_gpu() ? memory_manager.tile_bytes(total, most_on_gpu)
+                                 : std::min(memory_manager.tile_bytes(total), most_on_cpu);
 }
 
 }  // namespace
@@ -93,6 +94,21 @@ SlotTiles::SlotTiles(MemoryManager& memory_manager, const std::shared_ptr<const 
     : SlotTiles(
           view.rows, stripe.columns, kRowUnit,
           tile_bytes(memory_manager, view, std::max(kMostCpuBytes, wanted_rows * stripe.columns))) {
+  add_matrix_tiles(memory_manager, database, view, stripe);
+}
+
+SlotTiles SlotTiles::for_word_product(MemoryManager& memory_manager,
+                                      const std::shared_ptr<const Database>& database,
+                                      const SlotView& view, const Stripe& stripe) {
+  SlotTiles cut(view.rows, stripe.columns, kRowUnit,
+                tile_bytes(memory_manager, view, kMostCpuBytes, 4 * kGiB));
+  cut.add_matrix_tiles(memory_manager, database, view, stripe);
+  return cut;
+}
+
+void SlotTiles::add_matrix_tiles(MemoryManager& memory_manager,
+                                 const std::shared_ptr<const Database>& database,
+                                 const SlotView& view, const Stripe& stripe) {
   for (size_t i = 0; first_row(i) < rows_; ++i) {
     tiles_.push_back(
         std::make_shared<SlotTile>(database, view, stripe, first_row(i), rows(i),

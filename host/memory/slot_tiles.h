@@ -16,6 +16,12 @@ class SlotTiles {
   SlotTiles(MemoryManager& memory_manager, const std::shared_ptr<const Database>& database,
             const SlotView& view, const Stripe& stripe, uint64_t wanted_rows = 0);
 
+  // Makes tiles as the constructor does, but of up to 4 GiB on a GPU that has room: each tile of a
+  // word product costs a further pass over the batch's sums.
+  static SlotTiles for_word_product(MemoryManager& memory_manager,
+                                    const std::shared_ptr<const Database>& database,
+                                    const SlotView& view, const Stripe& stripe);
+
   // Makes tiles that stay row-major, for `rows` rows of the view from `first_row`. A scan can be
   // suspended only between tiles, so on a CPU they are small.
   static SlotTiles plain(MemoryManager& memory_manager,
@@ -34,6 +40,10 @@ class SlotTiles {
 
  private:
   SlotTiles(uint64_t rows, uint64_t columns, uint64_t row_unit, uint64_t most_bytes);
+
+  void add_matrix_tiles(MemoryManager& memory_manager,
+                        const std::shared_ptr<const Database>& database, const SlotView& view,
+                        const Stripe& stripe);
 
   uint64_t rows_;
   uint64_t columns_;

@@ -6,7 +6,7 @@ namespace blindfetch {
 
 TileStream::~TileStream() {
   try {
-    memory_manager_.device().wait_for_uploads();
+    for (const Entry& entry : plan_) memory_manager_.device().wait_for(entry.arrival);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed device copies nothing more
   }
 }
@@ -26,7 +26,7 @@ Allocation TileStream::next() {
       entry.tile->in_host = {};
     }
   } else if (entry.uploaded) {
-    memory_manager_.device().wait_for_uploads();  // it became resident during this upload
+    memory_manager_.device().wait_for(entry.arrival);  // it became resident during this upload
   }
   started_ -= entry.copy.buffer ? 1 : 0;
   --seen_;
@@ -63,7 +63,12 @@ void TileStream::upload(Entry& entry) {
   if (entry.uploaded) return;
   entry.uploaded = device_memory(entry.copy.bytes.size(),
                                  entry.keep == Keep::kOnDevice && entry.tile->is_arranged());
-  memory_manager_.device().upload_async(entry.uploaded.data(), entry.copy.bytes);
+  Device& device = memory_manager_.device();
+  device.upload_rows(DeviceStream::kUpload, {{entry.uploaded.data<uint8_t>(), 0},
+                                             {entry.copy.bytes.data(), 0},
+                                             1,
+                                             entry.copy.bytes.size()});
+  entry.arrival = device.record(DeviceStream::kUpload);
 }
 
 // Starts the upload of the next tile if its read has finished. It does not wait for the read: if
@@ -100,7 +105,7 @@ Allocation TileStream::bring(Entry& entry) {
   }
   if (memory_manager_.is_gpu()) {
     upload(entry);
-    memory_manager_.device().wait_for_uploads();
+    memory_manager_.device().wait_for(entry.arrival);
   }
   if (tile.is_arranged()) return memory_manager_.is_gpu() ? entry.uploaded : entry.copy.buffer;
   Allocation memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);

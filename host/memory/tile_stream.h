@@ -41,6 +41,7 @@ class TileStream {
     Keep keep;
     HostCopy copy;
     Allocation uploaded;                // where a GPU is given the copy
+    Event arrival;                      // of that upload
     std::shared_future<ByteView> read;  // last, so that it ends before its buffer is dropped
   };
 

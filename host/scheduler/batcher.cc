@@ -1,5 +1,6 @@
 #include "host/scheduler/batcher.h"
 
+#include <future>
 #include <utility>
 
 #include "base/sizes.h"
@@ -38,12 +39,13 @@ std::vector<std::unique_ptr<Device>> open_devices(const DeviceChoice& choice,
 
 Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLimits& limits,
                  OtherRanks* other_ranks)
-    : most_queued_bytes_(limits.queue), other_ranks_(other_ranks) {
+    : queue_(std::make_shared<QueueLimit>(limits.queue)), other_ranks_(other_ranks) {
   const RankPlace place = other_ranks != nullptr ? other_ranks->place() : RankPlace();
   memory_ = limits.memory.value_or(available_memory() / 5 * 4 / place.local_count);
   DeviceFactory fallback = choice.fallback;
   std::vector<std::unique_ptr<Device>> devices = open_devices(choice, fallback, events);
   const size_t count = devices.size();
+  pool_ = std::make_shared<MessagePool>(devices[0]->pinned_allocator(), limits.queue / 2);
   first_device_ = place.rank * count;
   devices_ = place.count * count;
   for (size_t i = 0; i < count; ++i) {
@@ -51,7 +53,7 @@ Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLim
     schedulers_.push_back(std::make_unique<DeviceScheduler>(
         std::move(devices[i]),
         DeviceScheduler::Options{first_device_ + i, devices_, memory_ / count, limits.gpu_memory,
-                                 fallback, events}));
+                                 fallback, events, pool_}));
   }
   if (gpu_memory_ > 0) keep_freed_memory();
   capacity_ = memory_ + gpu_memory_;
@@ -99,43 +101,23 @@ void Batcher::stop_preparing() {
   for (const auto& scheduler : schedulers_) scheduler->stop_preparing();
 }
 
-std::shared_ptr<Request> Batcher::admit(Bytes message, std::shared_ptr<const Bytes> keys,
-                                        uint64_t answer_bytes) {
-  const uint64_t bytes = message.size() + answer_bytes;
-  const auto release = [bytes, total = queued_bytes_](Request* request) {
-    delete request;
-    *total -= bytes;
-  };
-  auto* held = new Request{std::move(message), std::move(keys)};
-  const uint64_t before = queued_bytes_->fetch_add(bytes);
-  std::shared_ptr<Request> request(held, release);
-  if (before > 0 && before + bytes > most_queued_bytes_) throw QueueFull();
-  return request;
-}
-
-std::vector<Batcher::PendingResponse> Batcher::submit(
-    const std::shared_ptr<PreparedDatabase>& prepared, std::span<const Query> queries,
-    Priority priority) {
-  std::vector<PendingResponse> responses;
-  std::vector<std::list<std::weak_ptr<Job>>> jobs(schedulers_.size());
+Jobs Batcher::submit(const std::shared_ptr<PreparedDatabase>& prepared,
+                     std::span<const Query> queries, const Flow& flow, Priority priority) {
+  Jobs all;
+  std::vector<Jobs> here(schedulers_.size());
   Jobs elsewhere;
   for (const Query& query : queries) {
     const size_t scheduler = (query.stripe % devices_) - first_device_;
     const bool is_here = scheduler < schedulers_.size();
-    const auto job = std::make_shared<Job>(Job{
-        is_here ? prepared->shards.at(scheduler) : nullptr, query.stripe / devices_, query, {}});
-    responses.push_back({job->answer.get_future(), job});
-    if (is_here) {
-      jobs[scheduler].push_back(job);
-    } else {
-      elsewhere.push_back(job);
-    }
+    all.push_back(std::make_shared<Job>(is_here ? prepared->shards.at(scheduler) : nullptr,
+                                        query.stripe / devices_, query));
+    (is_here ? here[scheduler] : elsewhere).push_back(all.back());
   }
-  if (!elsewhere.empty()) other_ranks_->submit(*prepared, elsewhere, priority);
+  if (!elsewhere.empty()) other_ranks_->submit(*prepared, elsewhere, flow, priority);
   for (size_t i = 0; i < schedulers_.size(); ++i) {
-    if (!jobs[i].empty()) schedulers_[i]->submit(std::move(jobs[i]), priority);
+    if (!here[i].empty()) schedulers_[i]->submit(here[i], flow, priority);
   }
-  return responses;
+  return all;
 }
 
 Batcher::DeviceLock Batcher::lock_devices() {

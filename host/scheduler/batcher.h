@@ -3,34 +3,23 @@
 #pragma once
 
 #include "host/scheduler/other_ranks.h"
+#include "host/scheduler/queue_limit.h"
 
 namespace blindfetch {
 
-// The refusal of a request for which the server has no memory to spare at present.
-class QueueFull : public Error {
- public:
-  QueueFull() : Error(ErrorKind::kUnavailable, "the server's queue is full") {}
-};
-
 // Limits on the memory of one process, in bytes.
 struct HostLimits {
-  uint64_t queue = UINT64_MAX;         // for admitted requests and their answers
+  uint64_t queue = UINT64_MAX;         // for clients' messages and their answers
   std::optional<uint64_t> memory;      // by default, four fifths of what is available
   std::optional<uint64_t> gpu_memory;  // for each GPU
 };
 
 // Divides each database's stripes among the devices, and routes each query to the device that has
 // its stripe. The devices may be in this process or in other ranks (the processes of a server that
-// runs under MPI). A lone query starts at once, and later ones join its scan at the next tile.
+// runs under MPI). A lone query starts at once, and later ones join its scan or the next.
 class Batcher {
  public:
   using Events = HostEvents;
-
-  // The future answer to a submitted query. Dropping it withdraws the query.
-  struct PendingResponse {
-    std::future<Bytes> answer;
-    std::shared_ptr<Job> job;
-  };
 
   // Exclusive use of the first device. No device of this process scans while it lives.
   struct DeviceLock {
@@ -72,17 +61,14 @@ class Batcher {
   // Makes every preparation, running or future, throw kUnavailable at its next yield.
   void stop_preparing();
 
-  // Wraps a client's message in a Request. While that lives, the message and `answer_bytes` (for
-  // answers that may wait for the client) count against the queue's limit. Throws QueueFull past
-  // the limit, unless no other request is held.
-  std::shared_ptr<Request> admit(Bytes message, std::shared_ptr<const Bytes> keys,
-                                 uint64_t answer_bytes);
+  // These return the limit on what clients' messages hold, and the memory that they should be in.
+  QueueLimit& queue() const { return *queue_; }
+  MessagePool& pool() const { return *pool_; }
 
-  // Queues the queries together, so that they share scans where they can. Returns at once, with a
-  // response for each query in order.
-  std::vector<PendingResponse> submit(const std::shared_ptr<PreparedDatabase>& prepared,
-                                      std::span<const Query> queries,
-                                      Priority priority = Priority::kQuery);
+  // Queues the queries of one flow together, so that they share scans where they can. Returns at
+  // once, with a job for each query in order. Dropping a job withdraws its query.
+  Jobs submit(const std::shared_ptr<PreparedDatabase>& prepared, std::span<const Query> queries,
+              const Flow& flow = {}, Priority priority = Priority::kQuery);
 
   // Waits until this process's devices are between steps, and locks them.
   DeviceLock lock_devices();
@@ -98,7 +84,7 @@ class Batcher {
   Placement placement() const;
 
   // Returns the bytes that count against the queue's limit.
-  uint64_t queued_bytes() const { return *queued_bytes_; }
+  uint64_t queued_bytes() const { return queue_->bytes(); }
 
   // Returns how many queries wait for a scan in this process, counting one for each stripe.
   size_t queued_stripes() const;
@@ -107,14 +93,15 @@ class Batcher {
   std::map<size_t, uint64_t> batch_sizes() const;
 
  private:
-  uint64_t most_queued_bytes_;
+  std::shared_ptr<QueueLimit> queue_;
+  std::shared_ptr<MessagePool> pool_;
   uint64_t memory_;
   uint64_t gpu_memory_ = 0;
   uint64_t capacity_ = 0;
   OtherRanks* other_ranks_;
   size_t first_device_ = 0;  // the index of this process's first, among all ranks' devices
   size_t devices_ = 0;
-  std::shared_ptr<std::atomic<uint64_t>> queued_bytes_ = std::make_shared<std::atomic<uint64_t>>(0);
+
   std::vector<std::unique_ptr<DeviceScheduler>> schedulers_;
 };
 

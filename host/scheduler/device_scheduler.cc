@@ -10,6 +10,7 @@ namespace blindfetch {
 namespace {
 
 constexpr std::chrono::milliseconds kReloadInterval(250);
+constexpr std::chrono::seconds kPoolPatience(10);  // before unused message buffers are freed
 
 // Thrown when a scan moved the work to the fallback during a preparation, which must start again.
 class DeviceReplaced : public std::exception {};
@@ -45,6 +46,7 @@ std::unique_lock<std::mutex> DeviceScheduler::lock_device() {
   std::unique_lock lock(device_mutex_);
   --wanting_device_;
   wanting_device_.notify_one();
+  await_all_steps();
   return lock;
 }
 
@@ -91,22 +93,24 @@ Yield DeviceScheduler::fair_yield() {
   return [this, memory_manager = memory_manager_.get(), account = std::make_shared<Account>()] {
     require_not_stopping();
     const BetweenSteps between;
-    for (account->owed += account->since.seconds(); account->owed > 0;) {
+    account->owed += account->since.seconds();
+    while (account->owed > 0 && memory_manager_.get() == memory_manager) {
       const Stopwatch step;
-      account->owed = run_step(queries_) ? account->owed - step.seconds() : 0;
-      if (!queries_.scans.empty() || memory_manager_.get() != memory_manager)
-        wake();  // for the worker to go on with
-      if (memory_manager_.get() != memory_manager) throw DeviceReplaced();
+      account->owed = serve_queries() ? account->owed - step.seconds() : 0;
     }
+    const Stopwatch last_steps;
+    await_all_steps();
+    account->owed -= last_steps.seconds();
+    if (!queries_.scans.empty()) wake();  // for the worker to go on with
+    if (memory_manager_.get() != memory_manager) throw DeviceReplaced();
     account->since = {};
   };
 }
 
-void DeviceScheduler::submit(std::list<std::weak_ptr<Job>> jobs, Priority priority) {
+void DeviceScheduler::submit(const Jobs& jobs, const Flow& flow, Priority priority) {
   {
     const std::scoped_lock lock(queue_mutex_);
-    auto& queue = (priority == Priority::kIdle ? idle_ : queries_).queue;
-    queue.splice(queue.end(), jobs);
+    (priority == Priority::kIdle ? idle_ : queries_).queue.push(jobs, flow);
   }
   wake();
 }
@@ -133,17 +137,61 @@ void DeviceScheduler::serve(const std::stop_token& stop) {
       const std::scoped_lock lock(device_mutex_);
       if (std::chrono::steady_clock::now() >= next_look) {
         reload_if_changed();
+        options_.pool->free_unused_since(next_look - kPoolPatience);
         next_look = std::chrono::steady_clock::now() + kReloadInterval;
       }
-      if (run_step(queries_) || run_step(idle_)) continue;
+      if (serve_queries() || run_step(idle_)) continue;
     }
     std::unique_lock lock(queue_mutex_);
     waking_.wait_until(lock, stop, next_look, [&] { return woken_; });
     woken_ = false;
   }
+  const std::scoped_lock lock(device_mutex_);
+  memory_manager_->transfers().abandon();
 }
 
-// Advances the scan with the least clock by one tile. If that fails, so do the scan's jobs. Returns
+// Gives the device a step of queries if one is due, or else waits for those that it has. Returns
+// false if there was nothing to do.
+bool DeviceScheduler::serve_queries() {
+  if (pipeline_.is_due() && run_step(queries_)) return true;
+  if (pipeline_.is_empty()) return false;
+  await_step();
+  return true;
+}
+
+// Waits on the pipeline, and delivers the answers of a step that has finished.
+void DeviceScheduler::await_step() {
+  std::optional<Pipeline::Entry> done;
+  try {
+    with_fallback([&] {
+      if (!pipeline_.is_empty()) done = pipeline_.wait(memory_manager_->device());
+    });
+  } catch (...) {
+    memory_manager_->transfers().abandon();
+    for (const Pipeline::Entry& entry : pipeline_.take_all()) {
+      for (const auto& job : entry.step.answered) {
+        if (job) job->answer.set_exception(std::current_exception());
+      }
+    }
+  }
+  if (!done) return;
+  Scan::Step& step = done->step;
+  if (done->priority == Priority::kQuery) {
+    const std::chrono::duration<double> busy = Pipeline::Clock::now() - done->start;
+    const std::scoped_lock lock(queue_mutex_);
+    status_.busy_seconds += busy.count();
+    if (step.batch > 0) ++status_.batch_sizes[step.batch];
+  }
+  for (size_t i = 0; i < step.answered.size(); ++i) {
+    if (step.answered[i]) step.answered[i]->answer.set_value(step.answers.take(i));
+  }
+}
+
+void DeviceScheduler::await_all_steps() {
+  while (!pipeline_.is_empty()) await_step();
+}
+
+// Advances the scan with the least clock by one step. If that fails, so do the scan's jobs. Returns
 // false if there was nothing to do.
 bool DeviceScheduler::run_step(RunQueue& run_queue) {
   auto scheduled = run_queue.scans.end();
@@ -172,12 +220,8 @@ bool DeviceScheduler::run_step(RunQueue& run_queue) {
     if (scheduled == run_queue.scans.end()) throw;
     const Jobs jobs =
         scheduled->scan ? scheduled->scan->jobs() : take_jobs(run_queue, *scheduled, SIZE_MAX);
-    try {
-      memory_manager_->device().wait();  // for copies from their queries
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the cause
-    }
+    memory_manager_->transfers().abandon();
     for (const auto& job : jobs) job->answer.set_exception(failure);
-    if (options_.events.answered) options_.events.answered();
   }
   run_queue.scans.erase(scheduled);
   return true;
@@ -189,7 +233,7 @@ bool DeviceScheduler::run_step(RunQueue& run_queue) {
 bool DeviceScheduler::make_room(RunQueue& run_queue, std::list<ScheduledScan>::iterator scheduled) {
   const bool idle_work_waits = &run_queue != &idle_ && !idle_.scans.empty();
   if (!idle_work_waits && run_queue.scans.size() == 1 && !BetweenSteps::holds()) return false;
-  memory_manager_->device().wait();
+  memory_manager_->transfers().abandon();
   std::list<ScheduledScan> ended;
   ended.splice(ended.end(), run_queue.scans, scheduled);
   start_again(run_queue, std::move(ended));
@@ -204,73 +248,70 @@ bool DeviceScheduler::make_room(RunQueue& run_queue, std::list<ScheduledScan>::i
 
 // Destroys the scans, and puts their unanswered jobs back at the front of the queue.
 void DeviceScheduler::start_again(RunQueue& run_queue, std::list<ScheduledScan> scans) {
-  std::list<std::weak_ptr<Job>> again;
+  Jobs again;
   for (; !scans.empty(); scans.pop_front()) {
-    const ScheduledScan& scheduled = scans.front();
-    for (const auto& job : scheduled.scan ? scheduled.scan->jobs() : Jobs()) again.push_back(job);
+    if (scans.front().scan)
+      std::ranges::move(scans.front().scan->jobs(), std::back_inserter(again));
   }
   const std::scoped_lock lock(queue_mutex_);
-  run_queue.queue.splice(run_queue.queue.begin(), again);
+  run_queue.queue.push_front(again);
 }
 
-// Drops unwanted jobs, and schedules a scan for each shard that has jobs, as far as the limit
+// Drops withdrawn jobs, and schedules a scan for each shard that has jobs, as far as the limit
 // allows.
 void DeviceScheduler::start_scans(RunQueue& run_queue) {
   Jobs seen;  // dropping a shard's last job may free it, which must not happen under the lock
   const std::scoped_lock lock(queue_mutex_);
   for (auto next = run_queue.queue.begin(); next != run_queue.queue.end();) {
-    const auto& job = seen.emplace_back(Job::if_wanted(*next));
-    next = job ? std::next(next) : run_queue.queue.erase(next);
-    if (job && run_queue.scans.size() < run_queue.fitting &&
-        std::ranges::count(run_queue.scans, job->shard, &ScheduledScan::shard) == 0) {
-      run_queue.scans.push_back({job->shard, job->stripe, run_queue.clock});
+    const FairQueue::Entry& entry = next->second;
+    if (run_queue.scans.size() < run_queue.fitting && !run_queue.has_scan_of(entry.shard)) {
+      if (const auto& job = seen.emplace_back(entry.job.lock())) {
+        run_queue.scans.push_back({job->shard, job->stripe, run_queue.clock});
+      }
     }
+    next = entry.job.expired() ? run_queue.queue.erase(next) : std::next(next);
   }
 }
 
+bool DeviceScheduler::RunQueue::has_scan_of(const DeviceShard* shard) const {
+  return std::ranges::any_of(scans, [&](const auto& scan) { return scan.shard.get() == shard; });
+}
+
+// Idle work takes a tile at a time, so that a query never waits for more of it.
 void DeviceScheduler::advance(RunQueue& run_queue, ScheduledScan& scheduled) {
   if (!scheduled.scan) {
     Workload& workload = prepared(scheduled.shard, [this] { require_not_stopping(); });
-    scheduled.scan = std::make_unique<Scan>(*memory_manager_, workload, scheduled.stripe);
+    scheduled.scan =
+        std::make_unique<Scan>(*memory_manager_, *options_.pool, workload, scheduled.stripe);
   }
-  const Stopwatch watch;
+  const Pipeline::Clock::time_point start = Pipeline::Clock::now();
   scheduled.scan->remove_finished();
   scheduled.scan->begin_queries(take_jobs(run_queue, scheduled, scheduled.scan->free_positions()));
-  Scan::Outcome outcome = scheduled.scan->step();
-  const double seconds = watch.seconds();
-  run_queue.clock = scheduled.clock += seconds;
-  if (&run_queue == &queries_) {
-    const std::scoped_lock lock(queue_mutex_);
-    status_.busy_seconds += seconds;
-    if (outcome.batch > 0) ++status_.batch_sizes[outcome.batch];
-  }
-  for (size_t i = 0; i < outcome.jobs.size(); ++i) {
-    outcome.jobs[i]->answer.set_value(std::move(outcome.answers[i]));
-  }
-  if (!outcome.jobs.empty() && options_.events.answered) options_.events.answered();
+  pipeline_.add({scheduled.scan->step(run_queue.priority == Priority::kQuery), scheduled.shard,
+                 run_queue.priority, start});
+  scheduled.clock += std::chrono::duration<double>(Pipeline::Clock::now() - start).count();
+  run_queue.clock = scheduled.clock;
 }
 
-// Takes up to `most` jobs for the scan's stripe from the queue, oldest first. So that no job
-// starves, a scan past its first cycle takes none from behind a job that waits for it to end: one
-// for another stripe of its shard, or for a shard that has no scheduled scan.
+// Takes up to `most` jobs for the scan's stripe, in the queue's order. So that no job starves, a
+// scan past its first cycle takes none from behind a job that waits for it to end: one for another
+// stripe of its shard, or for a shard that has no scheduled scan.
 Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& scheduled, size_t most) {
   const bool gives_way = scheduled.scan && !scheduled.scan->is_in_first_cycle();
-  Jobs seen;
   Jobs jobs;
   const std::scoped_lock lock(queue_mutex_);
   for (auto next = run_queue.queue.begin(); next != run_queue.queue.end() && jobs.size() < most;) {
-    const auto& job = seen.emplace_back(next->lock());
-    if (job && job->shard == scheduled.shard && job->stripe == scheduled.stripe) {
-      jobs.push_back(job);
+    const FairQueue::Entry& entry = next->second;
+    const bool is_own_shard = entry.shard == scheduled.shard.get();
+    if (is_own_shard && entry.stripe == scheduled.stripe) {
+      if (auto job = entry.job.lock()) jobs.push_back(std::move(job));
       next = run_queue.queue.erase(next);
-      continue;
-    }
-    if (job && gives_way &&
-        (job->shard == scheduled.shard ||
-         std::ranges::count(run_queue.scans, job->shard, &ScheduledScan::shard) == 0)) {
+    } else if (gives_way && !entry.job.expired() &&
+               (is_own_shard || !run_queue.has_scan_of(entry.shard))) {
       break;
+    } else {
+      ++next;
     }
-    ++next;
   }
   return jobs;
 }
@@ -311,8 +352,16 @@ void DeviceScheduler::update_placement() {
 void DeviceScheduler::use_device(std::unique_ptr<Device> device) {
   auto memory_manager = std::make_unique<MemoryManager>(std::move(device), options_.host_bytes,
                                                         options_.gpu_bytes, options_.events.warn);
+  if (memory_manager_) memory_manager_->transfers().abandon();
   for (RunQueue* run_queue : {&queries_, &idle_})
     start_again(*run_queue, std::exchange(run_queue->scans, {}));
+  for (std::deque<Pipeline::Entry> lost = pipeline_.take_all(); !lost.empty(); lost.pop_back()) {
+    Jobs& jobs = lost.back().step.answered;
+    std::erase(jobs, nullptr);
+    const std::scoped_lock lock(queue_mutex_);
+    (lost.back().priority == Priority::kIdle ? idle_ : queries_).queue.push_front(jobs);
+  }
+  wake();
   for (const auto& held : std::exchange(shards_, {})) {
     if (const auto shard = held.lock()) shard->workload = nullptr;
   }

@@ -7,7 +7,8 @@
 #include <mutex>
 #include <thread>
 
-#include "host/scheduler/scan.h"
+#include "host/scheduler/fair_queue.h"
+#include "host/scheduler/pipeline.h"
 #include "kernels/open_device.h"
 
 namespace blindfetch {
@@ -19,19 +20,9 @@ struct HostEvents {
   // A device failed and there is no fallback.
   std::function<void(const Error& cause)> failed;
   Warn warn;
-  // Some PendingResponses have their answers, or have failed.
-  std::function<void()> answered;
 };
 
-// One device's part of a database under one scheme. `prepare` is kept so that the workload can be
-// made again on the fallback device.
-struct DeviceShard {
-  Preparer prepare;
-  std::filesystem::path cache;         // the prefix of the cache file's path, or empty
-  std::unique_ptr<Workload> workload;  // null until it is prepared
-};
-
-// Runs scans on one device, a tile at a time, and divides the device's time evenly among the shards
+// Runs scans on one device, a step at a time, and divides the device's time evenly among the shards
 // that have queries. If the device fails and there is a fallback, the shards are prepared again
 // there and unanswered queries start again. It is safe to use from several threads.
 class DeviceScheduler {
@@ -44,6 +35,7 @@ class DeviceScheduler {
     std::optional<uint64_t> gpu_bytes;
     DeviceFactory fallback;  // may be empty
     HostEvents events;
+    std::shared_ptr<MessagePool> pool;  // for the answers
   };
 
   // A snapshot of the scheduler, for logs and metrics.
@@ -67,10 +59,11 @@ class DeviceScheduler {
   // Makes every preparation, running or future, throw kUnavailable at its next yield.
   void stop_preparing() { preparing_stopped_ = true; }
 
-  // Queues the jobs and returns at once. Each gets its answer or failure through its promise.
-  void submit(std::list<std::weak_ptr<Job>> jobs, Priority priority);
+  // Queues the jobs and returns at once. Each is later given its answer or its failure.
+  void submit(const Jobs& jobs, const Flow& flow, Priority priority);
 
-  // Waits until the device is free. The worker runs no scan while the result is held.
+  // Waits until the device is free and its answers are delivered. The worker runs no scan while the
+  // result is held.
   std::unique_lock<std::mutex> lock_device();
 
   // Returns the device. The caller must hold the lock from `lock_device`.
@@ -91,14 +84,19 @@ class DeviceScheduler {
   // The running scans and waiting jobs of one priority. device_mutex_ guards `scans`, `fitting` and
   // `clock`, and queue_mutex_ guards `queue`.
   struct RunQueue {
+    bool has_scan_of(const DeviceShard* shard) const;
+    const Priority priority;
     const size_t most_scans;  // few, since each holds a BatchState and may stream tiles
     std::list<ScheduledScan> scans;
     size_t fitting = most_scans;  // lowered if memory runs out, until the work is all done
     double clock = 0;             // that of the scan that ran last; a new scan starts from it
-    std::list<std::weak_ptr<Job>> queue;
+    FairQueue queue;
   };
 
   void serve(const std::stop_token& stop);
+  bool serve_queries();
+  void await_step();
+  void await_all_steps();
   bool run_step(RunQueue& run_queue);
   void start_scans(RunQueue& run_queue);
   void advance(RunQueue& run_queue, ScheduledScan& scheduled);
@@ -120,13 +118,14 @@ class DeviceScheduler {
   // The threads that wait in `lock_device`. A mutex is not fair, so the worker lets them go first.
   std::atomic<int> wanting_device_ = 0;
 
-  std::mutex device_mutex_;  // guards the next three, and every shard's workload
+  std::mutex device_mutex_;  // guards the next four, and every shard's workload
   std::unique_ptr<MemoryManager> memory_manager_;
   std::unique_ptr<MemoryManager> failed_memory_manager_;  // a preparation may still refer to it
   std::vector<std::weak_ptr<DeviceShard>> shards_;        // those that have a workload
+  Pipeline pipeline_;
 
-  RunQueue queries_{3};
-  RunQueue idle_{1};
+  RunQueue queries_{Priority::kQuery, 3};
+  RunQueue idle_{Priority::kIdle, 1};
 
   mutable std::mutex queue_mutex_;  // guards the next two; taken after device_mutex_
   Status status_;

@@ -36,7 +36,8 @@ class OtherRanks {
   virtual void join(const std::shared_ptr<PreparedDatabase>& prepared) = 0;
 
   // Sends queries to the ranks that hold their stripes. Only rank 0 calls it.
-  virtual void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) = 0;
+  virtual void submit(const PreparedDatabase& prepared, const Jobs& jobs, const Flow& flow,
+                      Priority priority) = 0;
 
   // Returns where the others' tiles are, as far as this rank knows.
   virtual Placement placement() const { return {}; }

@@ -6,15 +6,9 @@
 
 namespace blindfetch {
 
-std::shared_ptr<Job> Job::if_wanted(const std::weak_ptr<Job>& held) {
-  std::shared_ptr<Job> job = held.lock();
-  if (!job || !job->query.request->cancelled) return job;
-  job->answer.set_exception(std::make_exception_ptr(QueryCancelled()));
-  return nullptr;
-}
-
-Scan::Scan(MemoryManager& memory_manager, Workload& workload, size_t stripe)
+Scan::Scan(MemoryManager& memory_manager, MessagePool& pool, Workload& workload, size_t stripe)
     : memory_manager_(memory_manager),
+      pool_(pool),
       workload_(workload),
       stripe_(stripe),
       tiles_(workload.tiles(stripe)),
@@ -38,38 +32,40 @@ BatchState Scan::batch_state() const {
   return {{batch_state_.data<uint32_t>(), state_words_}, active_queries_.size()};
 }
 
-void Scan::begin_queries(const Jobs& jobs) {
+void Scan::begin_queries(Jobs jobs) {
   if (jobs.empty()) return;
+  begun_ = std::move(jobs);
+  // Queries that lie side by side in the host are then uploaded together.
+  std::ranges::sort(begun_, {}, [](const auto& job) { return job->query.bytes.data(); });
   const size_t taken = active_queries_.size();
   std::vector<Query> queries;
-  for (const auto& job : jobs) {
-    active_queries_.push_back({job, steps_ + tiles_.size()});
+  queries.reserve(begun_.size());
+  for (const auto& job : begun_) {
+    active_queries_.push_back({job, tiles_done_ + tiles_.size()});
     queries.push_back(job->query);
   }
   while (stream_.planned() < tiles_.size()) {
-    stream_.plan(tiles_[(steps_ + stream_.planned()) % tiles_.size()]);
+    stream_.plan(tiles_[(tiles_done_ + stream_.planned()) % tiles_.size()]);
   }
   if (active_queries_.size() > capacity_) grow_state(taken);
-  workload_.begin_queries(stripe_, queries, batch_state().some(taken, jobs.size()));
-  memory_manager_.device().wait();
+  workload_.begin_queries(stripe_, queries, batch_state().some(taken, queries.size()));
 }
 
-// Reallocates the batch's state, and keeps its first `taken` rows.
+// Reallocates the batch's state, and keeps its first `taken` rows. Only the compute stream uses
+// such memory, so it can go back to its pool while work on it is still queued.
 void Scan::grow_state(size_t taken) {
   capacity_ = std::min(std::bit_ceil(active_queries_.size()), workload_.max_batch());
   const size_t each = state_words_ * sizeof(uint32_t);
   const Allocation old =
       std::exchange(batch_state_, memory_manager_.batch_state().take(capacity_ * each));
-  if (taken == 0) return;
-  memory_manager_.device().copy(batch_state_.data(), old.data(), taken * each);
-  memory_manager_.device().wait();
+  if (taken > 0) memory_manager_.device().copy(batch_state_.data(), old.data(), taken * each);
 }
 
 // Moves the last active query into each freed position, so that the rows in use stay contiguous.
 void Scan::remove_finished() {
   const Rows<uint32_t> words = batch_state().words;
   for (size_t position = active_queries_.size(); position-- > 0;) {
-    if (Job::if_wanted(active_queries_[position].job)) continue;
+    if (!active_queries_[position].job.expired()) continue;
     const size_t last = active_queries_.size() - 1;
     active_queries_[position] = active_queries_[last];
     active_queries_.pop_back();
@@ -78,42 +74,56 @@ void Scan::remove_finished() {
   }
 }
 
-Scan::Outcome Scan::step() {
-  Outcome outcome;
-  if (active_queries_.empty()) return outcome;
-  {
-    const Allocation memory = stream_.next();
-    workload_.process_tile(stripe_, steps_ % tiles_.size(), memory, batch_state());
-    memory_manager_.device().wait();
+Scan::Step Scan::step(bool long_step) {
+  Step step{{pool_, memory_manager_.transfers()}};
+  if (!active_queries_.empty()) {
+    const uint64_t start = tiles_done_;
+    const uint64_t first_end = std::ranges::min(active_queries_, {}, &ActiveQuery::end).end;
+    const bool goes_on = long_step && is_next_tile_on_gpu();
+    do {
+      process_tile();
+    } while (goes_on && is_next_tile_on_gpu() && tiles_done_ < first_end &&
+             tiles_done_ % tiles_.size() != 0);
+    step.is_whole_batch = goes_on && tiles_done_ - start == tiles_.size();
+    cycle_visits_ += active_queries_.size() * (tiles_done_ - start);
+    end_queries(step);
   }
-  cycle_visits_ += active_queries_.size();
-  const uint64_t cycle_steps = (steps_++ % tiles_.size()) + 1;
-  end_queries(outcome);
-  if (is_empty() || cycle_steps == tiles_.size()) {
-    outcome.batch = (std::exchange(cycle_visits_, 0) + (cycle_steps / 2)) / cycle_steps;
+  step.transfers = memory_manager_.transfers().end_step();
+  // Only now are they not to be failed or requeued with the scan.
+  for (ActiveQuery& active : active_queries_) {
+    if (active.end == tiles_done_) active.job.reset();
   }
-  return outcome;
+  step.begun = std::exchange(begun_, {});
+  if (cycle_visits_ > 0 && (is_empty() || tiles_done_ % tiles_.size() == 0)) {
+    const uint64_t cycle_tiles = ((tiles_done_ - 1) % tiles_.size()) + 1;
+    step.batch = (std::exchange(cycle_visits_, 0) + (cycle_tiles / 2)) / cycle_tiles;
+  }
+  return step;
+}
+
+bool Scan::is_next_tile_on_gpu() const {
+  const std::shared_ptr<Tile>& tile = tiles_[tiles_done_ % tiles_.size()];
+  return memory_manager_.is_gpu() && tile && tile->on_device;
+}
+
+void Scan::process_tile() {
+  const bool is_resident = is_next_tile_on_gpu();
+  const Allocation memory = stream_.next();
+  workload_.process_tile(stripe_, tiles_done_ % tiles_.size(), memory, batch_state());
+  if (memory && !is_resident) memory_manager_.device().wait();  // before its buffer is used again
+  ++tiles_done_;
 }
 
 // Ends the queries that have seen every tile, with one call for each run of adjacent positions.
-void Scan::end_queries(Outcome& outcome) {
+void Scan::end_queries(Step& step) {
   const auto is_done = [&](size_t position) {
-    return position < active_queries_.size() && active_queries_[position].last_step == steps_;
+    return position < active_queries_.size() && active_queries_[position].end == tiles_done_;
   };
   for (size_t first = 0, end = 0; first < active_queries_.size(); first = ++end) {
-    while (is_done(end)) ++end;
-    if (end == first) continue;
-    std::vector<Bytes> answers =
-        workload_.end_queries(stripe_, batch_state().some(first, end - first));
-    for (size_t position = first; position < end; ++position) {
-      if (auto job = active_queries_[position].job.lock()) {
-        outcome.jobs.push_back(std::move(job));
-        outcome.answers.push_back(std::move(answers[position - first]));
-      }
+    while (is_done(end)) step.answered.push_back(active_queries_[end++].job.lock());
+    if (end > first) {
+      workload_.end_queries(stripe_, batch_state().some(first, end - first), step.answers);
     }
-  }
-  for (size_t position = 0; position < active_queries_.size(); ++position) {
-    if (is_done(position)) active_queries_[position].job.reset();
   }
 }
 

@@ -5,39 +5,28 @@
 // scan applies a batch of queries to the tiles of one stripe, one tile at a time.
 #pragma once
 
-#include <atomic>
 #include <filesystem>
 #include <span>
 
 #include "host/memory/memory_manager.h"
 #include "host/memory/preparation.h"
+#include "host/scheduler/answers.h"
 
 namespace blindfetch {
 
-// One message from a client, shared by the queries that it holds. If Batcher::admit made it, it
-// counts against the queue's limit for as long as it lives.
-struct Request {
-  ~Request() { wipe(message.data(), message.size()); }  // it may hold shares or seeds
-
-  Bytes message;
-  std::shared_ptr<const Bytes> keys;  // its stream's evaluation keys, if the scheme has any
-  // Any thread may set this. Its unanswered queries then fail, and are computed no further.
-  std::atomic<bool> cancelled = false;
-};
-
-// The part of a request that is answered from one stripe.
+// The part of a client's message that is answered from one stripe.
 struct Query {
-  size_t stripe;   // numbered among the stripes of all devices
-  ByteView bytes;  // within the request's message
-  std::shared_ptr<const Request> request;
+  size_t stripe;  // numbered among the stripes of all devices
+  SharedBytes bytes;
+  SharedBytes keys;  // its stream's evaluation keys, if the scheme has any
 };
 
 // Returns the bytes of each query, in order, without copying them.
-inline std::vector<ByteView> views_of(std::span<const Query> queries) {
-  std::vector<ByteView> views;
-  views.reserve(queries.size());
-  for (const Query& query : queries) views.push_back(query.bytes);
-  return views;
+inline std::vector<SharedBytes> rows_of(std::span<const Query> queries) {
+  std::vector<SharedBytes> rows;
+  rows.reserve(queries.size());
+  for (const Query& query : queries) rows.push_back(query.bytes);
+  return rows;
 }
 
 // kQuery is for clients' queries. kIdle is for background work, which runs in scans of its own and
@@ -62,11 +51,15 @@ struct BatchState {
 // it. For each query, the scheduler calls `begin_queries`, then `process_tile` once for every tile
 // of the stripe, starting at any tile and wrapping round, and then `end_queries`. A `stripe`
 // argument is numbered among this device's own stripes.
+//
+// These three calls should give the device its work and not wait for it, so that several batches
+// can be under way. The queries' bytes and keys stay valid until that work is done.
 class Workload {
  public:
   virtual ~Workload() = default;
 
-  // Returns the most queries that one scan may hold, given the working memory that they need.
+  // Returns the most queries that one scan may hold. That is limited by their working memory, and
+  // by the size past which a larger batch only makes each query wait longer.
   virtual size_t max_batch() const = 0;
 
   // Returns the working memory of a single query. A budget that cannot spare it is refused.
@@ -93,8 +86,8 @@ class Workload {
   virtual void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                             const BatchState& batch_state) = 0;
 
-  // Returns the answer for each row of `batch_state`, in order. Those queries have seen every tile.
-  virtual std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) = 0;
+  // Adds the answer for each row of `batch_state`, in order. Those queries have seen every tile.
+  virtual void end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) = 0;
 };
 
 // What a Preparer is told about the device on which it prepares a workload.

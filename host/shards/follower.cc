@@ -58,7 +58,7 @@ void Follower::join(const std::shared_ptr<PreparedDatabase>& prepared) {
 }
 
 void Follower::submit(const PreparedDatabase& /*prepared*/, const Jobs& /*jobs*/,
-                      Priority /*priority*/) {
+                      const Flow& /*flow*/, Priority /*priority*/) {
   throw std::logic_error("only rank 0 has queries for other ranks");
 }
 
@@ -96,37 +96,32 @@ void Follower::hear(const std::string& message) {
 // Rank 0 sends a batch only while it holds the PreparedDatabase, so the generation is still here.
 void Follower::take_batch(const Command::Batch& batch) {
   const RankPlace place = ranks_.place();
+  std::map<uint32_t, SharedBytes> blobs;
   const auto blob = [&](uint32_t index) {
-    const std::string& bytes = batch.blobs(static_cast<int>(index));
-    return Bytes(bytes.begin(), bytes.end());
+    const auto [held, is_new] = blobs.try_emplace(index);
+    if (is_new) {
+      held->second = batcher_->pool().copy_of(bytes_of(batch.blobs(static_cast<int>(index))),
+                                              Secrecy::kSecret);
+    }
+    return held->second;
   };
-  std::map<uint32_t, std::shared_ptr<const Bytes>> keys;
-  std::map<uint32_t, std::shared_ptr<Request>> requests;
   std::vector<Query> queries;
   std::vector<uint64_t> numbers;
   uint64_t number = batch.first_number();
   for (const Command::Query& query : batch.queries()) {
     ++number;
     if (query.stripe() % place.count != place.rank) continue;
-    std::shared_ptr<Request>& request = requests[query.bytes()];
-    if (!request) {
-      request = std::make_shared<Request>();
-      request->message = blob(query.bytes());
-    }
-    if (query.has_keys()) {
-      std::shared_ptr<const Bytes>& held = keys[query.keys()];
-      if (!held) held = std::make_shared<const Bytes>(blob(query.keys()));
-      request->keys = held;
-    }
-    queries.push_back({query.stripe(), request->message, request});
+    queries.push_back({query.stripe(), blob(query.bytes()),
+                       query.has_keys() ? blob(query.keys()) : SharedBytes()});
     numbers.push_back(number - 1);
   }
   std::unique_lock lock(mutex_);
   const std::shared_ptr<PreparedDatabase> prepared =
       generations_.at(batch.generation()).at(batch.prepared());
   lock.unlock();
-  std::vector<Batcher::PendingResponse> responses =
-      batcher_->submit(prepared, queries, batch.idle() ? Priority::kIdle : Priority::kQuery);
+  const Flow flow{batch.flow(), std::make_shared<std::atomic<size_t>>(batch.client_streams())};
+  Jobs responses =
+      batcher_->submit(prepared, queries, flow, batch.idle() ? Priority::kIdle : Priority::kQuery);
   lock.lock();
   for (size_t i = 0; i < responses.size(); ++i)
     responses_.emplace(numbers[i], std::move(responses[i]));
@@ -156,14 +151,23 @@ void Follower::prepare_until(const std::stop_token& stop, const Prepare& prepare
 void Follower::report_until(const std::stop_token& stop) {
   using Clock = std::chrono::steady_clock;
   for (Clock::time_point beat = Clock::now(); !stop.stop_requested();) {
-    std::vector<decltype(responses_)::node_type> ready;
+    struct Ready {
+      decltype(responses_)::node_type job;  // may free a shard, so outlasts the lock
+      SharedBytes answer;
+      std::optional<Report::Failure> failure;
+    };
+    std::vector<Ready> ready;
     std::unique_lock lock(mutex_);
     changed_.wait_until(lock, stop, beat, [&] { return has_answers_; });
     has_answers_ = false;
     for (auto next = responses_.begin(); next != responses_.end();) {
       const auto one = next++;
-      if (one->second.answer.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-        ready.push_back(responses_.extract(one));
+      try {
+        if (auto answer = one->second->answer.poll([this] { notify_answers(); })) {
+          ready.push_back({responses_.extract(one), std::move(*answer)});
+        }
+      } catch (const std::exception&) {
+        ready.push_back({responses_.extract(one), {}, internal::current_failure()});
       }
     }
     const bool beats = Clock::now() >= beat;
@@ -174,17 +178,13 @@ void Follower::report_until(const std::stop_token& stop) {
     if (beats) beat = Clock::now() + watchdog_.beat;
     Report report;
     size_t size = 0;
-    for (auto& pending : ready) {
+    for (const auto& [job, bytes, failure] : ready) {
       Report::Answer& answer = *report.add_answers();
-      answer.set_number(pending.key());
-      try {
-        Bytes bytes = pending.mapped().answer.get();
-        answer.set_bytes(bytes.data(), bytes.size());
-        wipe(bytes.data(), bytes.size());
-      } catch (const std::exception&) {
-        *answer.mutable_failure() = internal::current_failure();
-      }
-      size += answer.bytes().size();
+      answer.set_number(job.key());
+      if (failure) *answer.mutable_failure() = *failure;
+      answer.set_bytes(std::string(text_of(bytes)));
+      wipe(bytes.data(), bytes.size());
+      size += bytes.size();
       if (size < kReportBytes) continue;
       send(report);
       size = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 
 #include "blindfetch/internal/shards.pb.h"
 #include "host/scheduler/batcher.h"
@@ -16,11 +17,8 @@ class Follower final : public Shards {
   // after the call, until rank 0 drops them.
   using Prepare = std::function<void(const std::string& database, const std::string& version)>;
 
-  // `ranks` must outlive the follower.
+  // `ranks` must outlive the follower, and the follower its batcher.
   Follower(Ranks& ranks, Watchdog watchdog) : ranks_(ranks), watchdog_(std::move(watchdog)) {}
-
-  // Wakes the thread that sends answers to rank 0. Call it from HostEvents::answered.
-  void notify_answers();
 
   // Carries out rank 0's orders, and returns once rank 0 has finished. `finished` is called at that
   // point, even if `prepare` is still running.
@@ -29,11 +27,13 @@ class Follower final : public Shards {
   Ranks& ranks() const override { return ranks_; }
   void agree(const std::string& fingerprint) override;
   void join(const std::shared_ptr<PreparedDatabase>& prepared) override;
-  void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) override;
+  void submit(const PreparedDatabase& prepared, const Jobs& jobs, const Flow& flow,
+              Priority priority) override;
 
  private:
   using PreparedDatabases = std::vector<std::shared_ptr<PreparedDatabase>>;
 
+  void notify_answers();
   void hear(const std::string& message);
   void take_batch(const internal::Command::Batch& batch);
   void prepare_until(const std::stop_token& stop, const Prepare& prepare);
@@ -50,7 +50,7 @@ class Follower final : public Shards {
   std::mutex mutex_;  // guards the rest
   std::deque<internal::Command::Prepare> to_prepare_;
   std::map<uint64_t, PreparedDatabases> generations_;
-  std::map<uint64_t, Batcher::PendingResponse> responses_;
+  std::map<uint64_t, std::shared_ptr<Job>> responses_;
   bool has_answers_ = false;
   size_t missed_beats_ = 0;
   std::condition_variable_any changed_;

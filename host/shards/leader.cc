@@ -28,7 +28,7 @@ void add_queries(Command::Batch& batch, const Jobs& jobs) {
     Command::Query& query = *batch.add_queries();
     query.set_stripe(job->query.stripe);
     query.set_bytes(place_of(job->query.bytes));
-    if (const auto& keys = job->query.request->keys) query.set_keys(place_of(*keys));
+    if (!job->query.keys.empty()) query.set_keys(place_of(job->query.keys));
   }
 }
 
@@ -113,12 +113,15 @@ void Leader::join(const std::shared_ptr<PreparedDatabase>& prepared) {
   prepared->number = prepared_databases_++;
 }
 
-void Leader::submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) {
+void Leader::submit(const PreparedDatabase& prepared, const Jobs& jobs, const Flow& flow,
+                    Priority priority) {
   Command command;
   Command::Batch& batch = *command.mutable_batch();
   batch.set_generation(*prepared.generation);
   batch.set_prepared(prepared.number);
   batch.set_idle(priority == Priority::kIdle);
+  batch.set_flow(flow.id);
+  batch.set_client_streams(flow.streams());
   add_queries(batch, jobs);
   {
     const std::scoped_lock lock(mutex_);
@@ -164,7 +167,7 @@ void Leader::hear(size_t rank, const std::string& message) {
       (*job)->answer.set_exception(
           std::make_exception_ptr(internal::error_of(rank, answer.failure())));
     } else if (*job) {
-      (*job)->answer.set_value({answer.bytes().begin(), answer.bytes().end()});
+      (*job)->answer.set_value(SharedBytes(Bytes(answer.bytes().begin(), answer.bytes().end())));
     }
     internal::wipe(*answer.mutable_bytes());
     ++job;
@@ -173,7 +176,7 @@ void Leader::hear(size_t rank, const std::string& message) {
 
 void Leader::withdraw_unwanted(Command& command) {
   std::erase_if(waiting_, [&](const auto& entry) {
-    if (Job::if_wanted(entry.second)) return false;
+    if (!entry.second.expired()) return false;
     command.add_withdrawn_queries(entry.first);
     return true;
   });

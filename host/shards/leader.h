@@ -31,7 +31,8 @@ class Leader final : public Shards {
   Ranks& ranks() const override { return ranks_; }
   void agree(const std::string& fingerprint) override;
   void join(const std::shared_ptr<PreparedDatabase>& prepared) override;
-  void submit(const PreparedDatabase& prepared, const Jobs& jobs, Priority priority) override;
+  void submit(const PreparedDatabase& prepared, const Jobs& jobs, const Flow& flow,
+              Priority priority) override;
   Placement placement() const override;
 
  private:

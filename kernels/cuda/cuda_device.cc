@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "kernels/cuda/events.h"
 #include "kernels/cuda/operations.h"
 #include "kernels/cuda/staging.h"
 
@@ -30,29 +31,55 @@ DeviceInfo describe_gpu(int ordinal) {
           std::max<size_t>(free, 1)};
 }
 
+// The greatest pitch of a two-dimensional copy: cudaDeviceProp::memPitch.
+constexpr size_t kMostCopyPitch = INT32_MAX;
+
+void queue_row_copy(const RowCopy& copy, cudaMemcpyKind kind, cudaStream_t stream,
+                    const char* action) {
+  const auto& [to, from, count, bytes] = copy;
+  if (count == 0 || bytes == 0) return;
+  if (count == 1 || (to.stride == bytes && from.stride == bytes)) {
+    check(cudaMemcpyAsync(to.data, from.data, count * bytes, kind, stream), action);
+  } else if (std::max(to.stride, from.stride) <= kMostCopyPitch) {
+    check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, bytes, count, kind, stream),
+          action);
+  } else {
+    for (size_t i = 0; i < count; ++i) {
+      check(cudaMemcpyAsync(to[i], from[i], bytes, kind, stream), action);
+    }
+  }
+}
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal) : info_(describe_gpu(ordinal)), resources_(ordinal) {}
 
   DeviceInfo info() const override { return info_; }
 
-  // No copy may outlive the staging memory.
+  // No copy may outlive the staging memory, or the caller's.
   ~CudaDevice() override {
-    try {
-      resources_.wait();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed GPU copies nothing more
+    for (const DeviceStream which :
+         {DeviceStream::kUpload, DeviceStream::kCompute, DeviceStream::kDownload}) {
+      try {
+        resources_.wait(which);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a failed GPU copies nothing more
+      }
     }
   }
 
   void upload(void* to, ByteView from) override { staging_.upload(to, from); }
   void download(ByteSpan to, const void* from) override { staging_.download(to, from); }
 
-  void upload_rows(Rows<uint8_t> to, std::span<const ByteView> rows) override {
-    staging_.upload_rows(to, rows);
+  void upload_rows(DeviceStream which, const RowCopy& rows) override {
+    queue_row_copy(rows, cudaMemcpyHostToDevice, resources_.stream(which), "copy to the GPU");
   }
 
-  std::vector<Bytes> download_rows(Rows<const uint8_t> from, size_t count, size_t bytes) override {
-    return staging_.download_rows(from, count, bytes);
+  void download_rows(DeviceStream which, const RowCopy& rows) override {
+    queue_row_copy(rows, cudaMemcpyDeviceToHost, resources_.stream(which), "copy from the GPU");
+  }
+
+  void copy_rows(const RowCopy& rows) override {
+    queue_row_copy(rows, cudaMemcpyDeviceToDevice, stream(), "copy on the GPU");
   }
 
   void copy(void* to, const void* from, size_t bytes) override {
@@ -63,18 +90,26 @@ class CudaDevice final : public Device {
     check(cudaMemsetAsync(to, 0, bytes, stream()), "clear memory");
   }
 
-  void wait() override { staging_.wait(); }
+  Event record(DeviceStream which) override { return events_.record(resources_.stream(which)); }
 
-  Allocation allocate_pinned(size_t bytes) override { return resources_.allocate_pinned(bytes); }
-
-  void upload_async(void* to, ByteView from) override {
-    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice,
-                          resources_.copy_stream()),
-          "copy to the GPU");
+  void order_after(DeviceStream which, const Event& event) override {
+    if (!event) return;
+    check(cudaStreamWaitEvent(resources_.stream(which), EventPool::handle_of(event), 0),
+          "order its streams");
   }
 
-  void wait_for_uploads() override {
-    check(cudaStreamSynchronize(resources_.copy_stream()), "finish a copy");
+  void wait_for(const Event& event) override {
+    if (!event) return;
+    select_gpu(resources_.ordinal());
+    check(cudaEventSynchronize(EventPool::handle_of(event)), "finish its work");
+  }
+
+  void wait() override { staging_.wait(); }
+
+  PinnedAllocator pinned_allocator() const override {
+    return [ordinal = resources_.ordinal()](size_t bytes) {
+      return gpu::allocate_pinned(ordinal, bytes);
+    };
   }
 
   uint32_t read(const uint32_t* words, size_t count) override {
@@ -192,6 +227,7 @@ class CudaDevice final : public Device {
 
   DeviceInfo info_;
   Resources resources_;
+  EventPool events_{resources_.ordinal()};
   Staging staging_{resources_};
 };
 

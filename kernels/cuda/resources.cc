@@ -21,8 +21,33 @@ void check(cublasStatus_t status, const char* action) {
 
 void select_gpu(int ordinal) { check(cudaSetDevice(ordinal), "select a GPU"); }
 
+ScopedGpu::ScopedGpu(int ordinal) : before_(ordinal) {
+  cudaGetDevice(&before_);
+  cudaSetDevice(ordinal);
+}
+
+ScopedGpu::~ScopedGpu() {
+  cudaSetDevice(before_);
+  cudaGetLastError();  // so that a later launch is not blamed for a failure in this scope
+}
+
+// Ordinary pages, and not the driver's own, so that direct reads can fill them. They are whole, so
+// that no two allocations pin the same page.
+Allocation allocate_pinned(int ordinal, size_t bytes) {
+  const size_t whole = round_up(bytes, kPageBytes);
+  Allocation pages = allocate_aligned(whole);
+  const ScopedGpu selection(ordinal);
+  // The system may limit what is pinned. Copies from other pages are only slower.
+  if (cudaHostRegister(pages.data(), whole, cudaHostRegisterPortable) != cudaSuccess) return pages;
+  const Allocation pinned(pages.data(), [ordinal](void* block) {
+    const ScopedGpu owner(ordinal);
+    cudaHostUnregister(block);
+  });
+  return pinned.holding(std::move(pages));
+}
+
 Resources::Resources(int ordinal)
-    : ordinal_(ordinal), stream_(make_stream()), copy_stream_(make_stream()) {
+    : ordinal_(ordinal), streams_{make_stream(), make_stream(), make_stream()} {
   cublasHandle_t blas = nullptr;
   check(cublas().create(&blas), "start");
   blas_.reset(blas, [ordinal](cublasHandle_t old) {
@@ -45,28 +70,14 @@ Allocation Resources::allocate(size_t bytes) const {
   check(cudaMalloc(&memory, bytes), concat("allocate ", format_size(bytes)).c_str());
   // cudaFree waits for the work in flight, so queued kernels never lose their memory.
   return {memory, [ordinal = ordinal_](void* block) {
-            int before = ordinal;
-            cudaGetDevice(&before);
-            cudaSetDevice(ordinal);
+            const ScopedGpu selection(ordinal);
             cudaFree(block);
-            cudaSetDevice(before);
           }};
 }
 
-// Ordinary pages, and not the driver's own, so that direct reads can fill them.
-Allocation Resources::allocate_pinned(size_t bytes) const {
-  select_gpu(ordinal_);
-  Allocation pages = allocate_aligned(bytes);
-  // The system may limit what is pinned. Copies from other pages are only slower.
-  if (cudaHostRegister(pages.data(), bytes, cudaHostRegisterPortable) != cudaSuccess) {
-    cudaGetLastError();
-    return pages;
-  }
-  const Allocation pinned(pages.data(), [](void* block) { cudaHostUnregister(block); });
-  return pinned.holding(std::move(pages));
+void Resources::wait(DeviceStream which) const {
+  check(cudaStreamSynchronize(stream(which)), "finish its work");
 }
-
-void Resources::wait() const { check(cudaStreamSynchronize(stream()), "finish its work"); }
 
 void* Resources::reserve(size_t area, size_t bytes) {
   Area& held = areas_.at(area);

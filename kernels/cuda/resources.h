@@ -9,6 +9,7 @@
 
 #include "base/allocation.h"
 #include "kernels/cuda/cublas.h"
+#include "kernels/device.h"
 
 namespace blindfetch::gpu {
 
@@ -19,6 +20,23 @@ void check(cublasStatus_t status, const char* action);
 // Makes the calling thread's later CUDA calls go to this GPU.
 void select_gpu(int ordinal);
 
+// Selects a GPU for as long as it lives, and then the one that the thread had before. It is for
+// code that any thread may run, and never throws.
+class ScopedGpu {
+ public:
+  explicit ScopedGpu(int ordinal);
+  ScopedGpu(const ScopedGpu&) = delete;
+  ScopedGpu& operator=(const ScopedGpu&) = delete;
+  ~ScopedGpu();
+
+ private:
+  int before_;
+};
+
+// Returns zeroed pages of the host, which are pinned if the system allows it and the GPU works. Any
+// thread may call it, and keeps the GPU that it has selected.
+Allocation allocate_pinned(int ordinal, size_t bytes);
+
 // The handles and memory of one GPU. Consecutive calls may come from different threads, so each
 // handle's accessor selects the GPU again. A failure throws a kDevice Error.
 class Resources {
@@ -26,20 +44,20 @@ class Resources {
   // Creates the streams and the cuBLAS handle on the GPU with this CUDA device number.
   explicit Resources(int ordinal);
 
-  // These return the stream for computing, the stream for Device::upload_async, and the cuBLAS
-  // handle, which works on the first stream.
-  cudaStream_t stream() const { return selected(stream_); }
-  cudaStream_t copy_stream() const { return selected(copy_stream_); }
+  // Returns the GPU's CUDA device number.
+  int ordinal() const { return ordinal_; }
+
+  // These return one of the streams, and the cuBLAS handle, which works on the compute stream.
+  cudaStream_t stream(DeviceStream which = DeviceStream::kCompute) const {
+    return selected(streams_.at(static_cast<size_t>(which)));
+  }
   cublasHandle_t blas() const { return selected(blas_); }
 
-  // Returns when all the work on `stream()` has finished.
-  void wait() const;
+  // Returns when all the work on a stream has finished.
+  void wait(DeviceStream which = DeviceStream::kCompute) const;
 
   // Returns memory on the GPU, with any contents. Freeing it waits for the work in flight.
   Allocation allocate(size_t bytes) const;
-
-  // Returns zeroed host memory, which is pinned if the system allows it.
-  Allocation allocate_pinned(size_t bytes) const;
 
   // Returns room on the GPU for `count` items, in area 0 or 1. The areas only grow, so that a scan
   // allocates nothing once it has run at its size. Their contents last for one Device call.
@@ -66,8 +84,7 @@ class Resources {
   void* reserve(size_t area, size_t bytes);
 
   int ordinal_;
-  Stream stream_;
-  Stream copy_stream_;
+  std::array<Stream, 3> streams_;  // in the order of DeviceStream
   std::shared_ptr<std::remove_pointer_t<cublasHandle_t>> blas_;
   std::array<Area, 2> areas_;
 };

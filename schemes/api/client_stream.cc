@@ -80,7 +80,7 @@ void ClientStream::receive(const v1::Frame& frame) {
   const Schedule::Received message = *receiving_;
   const uint64_t bytes = wire_bytes(frame);
   traffic_.down += bytes;
-  if (!continues(frame, message.id, offset_)) refuse_reply("out of order");
+  if (!continues(frame, frame.data().size(), message.id, offset_)) refuse_reply("out of order");
   const uint64_t left = message.bytes - offset_;
   if (frame.data().size() > left) refuse_reply("too long");
   if (frame.last() && frame.data().size() < left) refuse_reply("too short");

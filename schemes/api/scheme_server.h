@@ -25,7 +25,14 @@
 
 namespace blindfetch {
 
-// A message from the server, made a part at a time as the network takes it.
+// A whole message from a client.
+struct Request {
+  SharedBytes message;  // in the batcher's pool
+  Flow flow;            // of its stream
+};
+
+// A message from the server, made a part at a time as the network takes it. Destroying it withdraws
+// the work that is still queued.
 class Reply {
  public:
   virtual ~Reply() = default;
@@ -33,17 +40,26 @@ class Reply {
   // Returns the bytes of the whole message, which are known before any part is computed.
   virtual uint64_t size() const = 0;
 
-  // Returns the next bytes of the message, and may block until a scan has computed them. It is
-  // called until `size` bytes have been returned. An Error that it throws ends the stream.
-  virtual Bytes next_part() = 0;
+  // Polls for the next bytes of the message; see Waker. It runs on a thread that serves many
+  // streams, so it must leave any long work to the batcher or a TaskQueue. It is called until
+  // `size` bytes have been returned. An Error that it throws ends the stream.
+  virtual std::optional<SharedBytes> poll_part(const Waker& wake) = 0;
+};
 
-  // Withdraws the work that is still queued. Another thread may be in `next_part`, which then
-  // throws.
-  virtual void cancel() {}
+// A reply whose bytes are at hand.
+class ReadyReply final : public Reply {
+ public:
+  explicit ReadyReply(SharedBytes bytes) : bytes_(std::move(bytes)) {}
+
+  uint64_t size() const override { return bytes_.size(); }
+  std::optional<SharedBytes> poll_part(const Waker& /*wake*/) override { return bytes_; }
+
+ private:
+  SharedBytes bytes_;
 };
 
 // The server's state for one stream, such as the client's evaluation keys. It outlives its replies,
-// and is destroyed with the stream.
+// and is destroyed with the stream. One thread at a time uses a session and its replies.
 class Session {
  public:
   virtual ~Session() = default;
@@ -55,6 +71,11 @@ class Session {
   // send none. ServerStream enforces this before `accept` sees the message.
   virtual size_t largest_message(v1::Kind /*kind*/) const { return 0; }
 
+  // Returns the most memory that answering a message of this kind and size holds at once, besides
+  // the message. Both count against the limit of the batcher's queue, from before `accept` until
+  // the reply has been sent, or if there is no reply, until the stream ends.
+  virtual uint64_t answer_bytes(v1::Kind /*kind*/, size_t /*message_bytes*/) const { return 0; }
+
   // Returns how many query messages a client may have unanswered. The server reads no further
   // ahead.
   virtual size_t window() const { return 1; }
@@ -63,15 +84,12 @@ class Session {
   // slow links.
   virtual std::chrono::seconds extra_patience() const { return {}; }
 
-  // Takes a function that any thread may call to learn whether the stream's time is up, after its
-  // database was replaced. A scheme that computes for long outside the batcher keeps a copy and
-  // polls it.
-  virtual void watch_expiry(const std::function<bool()>& /*expired*/) {}
-
   // Takes a whole message from the client, and queues its work without waiting for it. Returns the
   // reply, or null if the message has none. It must throw kInput for a message that is malformed or
   // out of order, since a query that reaches a scan must not fail the others there.
-  virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& /*message*/) { return nullptr; }
+  virtual std::unique_ptr<Reply> accept(v1::Kind /*kind*/, const Request& /*request*/) {
+    return nullptr;
+  }
 
   // Holds a reservation until the session is destroyed, in place of any earlier one.
   void hold(Reservation reservation) { reservation_ = std::move(reservation); }
@@ -108,12 +126,12 @@ class Blocks {
  public:
   virtual ~Blocks() = default;
 
-  // Appends the slots of the next query's block to `to`. It may block until a scan has made them.
-  virtual void append_next(Bytes& to) = 0;
+  // Returns the size of each block.
+  virtual size_t block_bytes() const = 0;
 
-  // Withdraws the work that is still queued. Another thread may be in `append_next`, which then
-  // throws.
-  virtual void cancel() = 0;
+  // Polls for the slots of the next query's block, and returns true once they all are in `to`.
+  // Until then, every call must have the same `to`.
+  virtual bool poll_block(ByteSpan to, const Waker& wake) = 0;
 };
 
 // The server half of a scheme that runs within another. It holds no data, and answers each query

@@ -5,21 +5,26 @@
 
 namespace blindfetch {
 
-v1::Frame Outgoing::next_frame() {
+std::optional<SharedFrame> Outgoing::poll_frame(const Waker& wake) {
   FrameSlice slice(id_, offset_, reply_->size());
-  std::string& data = *slice.frame.mutable_data();
-  data.reserve(slice.bytes);
-  while (data.size() < slice.bytes) {
-    if (used_ == part_.size()) {
-      part_ = reply_->next_part();
-      used_ = 0;
+  while (frame_.bytes < slice.bytes) {
+    if (rest_.empty()) {
+      std::optional<SharedBytes> part = reply_->poll_part(wake);
+      if (!part) return std::nullopt;
+      rest_ = std::move(*part);
     }
-    const size_t size = std::min(slice.bytes - data.size(), part_.size() - used_);
-    data += text_of(part_).substr(used_, size);
-    used_ += size;
+    const size_t size = std::min(slice.bytes - frame_.bytes, rest_.size());
+    frame_.data.push_back(rest_.slice(0, size));
+    frame_.bytes += size;
+    rest_ = size < rest_.size() ? rest_.slice(size, rest_.size() - size) : SharedBytes();
   }
   offset_ += slice.bytes;
-  return std::move(slice.frame);
+  frame_.header = std::move(slice.frame);
+  return std::exchange(frame_, {});
+}
+
+v1::Frame Outgoing::next_frame() {
+  return block_on([&](const Waker& wake) { return poll_frame(wake); }).joined();
 }
 
 std::optional<Outgoing> ServerStream::start() {
@@ -28,36 +33,83 @@ std::optional<Outgoing> ServerStream::start() {
   return Outgoing({0, v1::KIND_PREAMBLE}, std::move(preamble));
 }
 
-std::optional<Outgoing> ServerStream::receive(const v1::Frame& frame) {
-  const MessageId id = current_.value_or(id_of(frame));
-  if (!continues(frame, id, message_.size())) {
+void ServerStream::check(const FrameView& frame, const Incoming& incoming) const {
+  if (!continues(frame.header, frame.bytes, incoming.id, incoming.bytes)) {
     fail(ErrorKind::kInput, "malformed query: a frame is empty, over 1 MiB or out of order");
   }
-  const size_t largest = session_->largest_message(id.kind);
+  const size_t largest = session_->largest_message(incoming.id.kind);
   if (largest == 0) {
-    fail(ErrorKind::kInput, "malformed query: this scheme takes no message of kind ", id.kind);
+    fail(ErrorKind::kInput, "malformed query: this scheme takes no message of kind ",
+         incoming.id.kind);
   }
-  if (frame.data().size() > largest - message_.size()) {
+  if (frame.bytes > largest - incoming.bytes) {
     fail(ErrorKind::kInput, "oversized query: a message may have at most ", largest, " bytes");
   }
-  message_charge_ = nullptr;
-  if (!frame.last() || id.kind == v1::KIND_KEYS) {
-    message_charge_ = batcher_.admit({}, nullptr, message_.size() + frame.data().size());
+}
+
+// A message gets all its room at once, so that streams never wait for each other's. It must have
+// sent half a frame first, or a few bytes could take up the whole queue.
+bool ServerStream::poll_room(const FrameView& frame, bool is_ahead, uint64_t unread_bytes,
+                             const Waker& wake) {
+  if (!incoming_) incoming_ = std::make_unique<Incoming>(Incoming{id_of(frame.header)});
+  Incoming& incoming = *incoming_;
+  check(frame, incoming);
+  if (incoming.room) return true;
+  const size_t received = incoming.bytes + frame.bytes;
+  if (!frame.header.last() && received < kFrameBytes / 2) {
+    incoming.start_counted = {};
+    incoming.start_counted = batcher_.queue().hold_waiting(received);
+    return true;
   }
-  if (!frame.last()) message_.reserve(largest);
-  append(message_, bytes_of(frame.data()));
-  current_ = id;
-  if (!frame.last()) return std::nullopt;
-  current_.reset();
-  std::unique_ptr<Reply> reply = session_->accept(id.kind, std::exchange(message_, {}));
-  if (id.kind == v1::KIND_KEYS) keys_charge_ = std::move(message_charge_);
-  if (!reply) return std::nullopt;
-  return Outgoing({id.query, id.kind == v1::KIND_QUERY ? v1::KIND_REPLY : id.kind},
-                  std::move(reply));
+  const v1::Kind kind = incoming.id.kind;
+  const size_t size = frame.header.last() ? received : session_->largest_message(kind);
+  Urgency urgency = is_ahead ? Urgency::kReadAhead : Urgency::kQuery;
+  if (kind == v1::KIND_KEYS || kind == v1::KIND_BLOCKS) urgency = Urgency::kSetup;
+  if (!incoming.claim || urgency < incoming.claim->urgency) {
+    const bool more_may_follow = is_ahead || !frame.header.last() || incoming.id.query > 0;
+    incoming.claim = nullptr;
+    incoming.claim = batcher_.queue().claim(size + session_->answer_bytes(kind, size), urgency,
+                                            frame.bytes + (more_may_follow ? unread_bytes : 0));
+  }
+  incoming.room = incoming.claim->room.poll(wake);
+  if (!incoming.room) return false;
+  incoming.claim = nullptr;
+  incoming.buffer = batcher_.pool().take(size, secrecy_);
+  std::ranges::copy(std::exchange(incoming.start, {}), incoming.buffer.begin());
+  incoming.start_counted = {};
+  return true;
+}
+
+std::optional<Outgoing> ServerStream::take(const FrameView& frame) {
+  for (const ByteView piece : frame.data) {
+    if (incoming_->room) {
+      std::copy_n(piece.data(), piece.size(), incoming_->buffer.begin() + incoming_->bytes);
+    } else {
+      incoming_->start.insert(incoming_->start.end(), piece.begin(), piece.end());
+    }
+    incoming_->bytes += piece.size();
+  }
+  if (!frame.header.last()) return std::nullopt;
+  const std::unique_ptr<Incoming> whole = std::move(incoming_);
+  const auto [query, kind] = whole->id;
+  Reservation room = whole->room.value_or(Reservation());
+  std::unique_ptr<Reply> reply =
+      session_->accept(kind, {whole->buffer.slice(0, whole->bytes), flow_});
+  if (!reply) {
+    setup_room_.push_back(std::move(room));
+    return std::nullopt;
+  }
+  return Outgoing({query, kind == v1::KIND_QUERY ? v1::KIND_REPLY : kind}, std::move(reply),
+                  std::move(room));
+}
+
+std::optional<Outgoing> ServerStream::receive(const FrameView& frame) {
+  poll_until([&](const Waker& wake) { return poll_room(frame, false, 0, wake); }, {});
+  return take(frame);
 }
 
 void ServerStream::end() const {
-  if (current_) fail(ErrorKind::kInput, "malformed query: the stream ended within a message");
+  if (incoming_) fail(ErrorKind::kInput, "malformed query: the stream ended within a message");
 }
 
 }  // namespace blindfetch

@@ -19,7 +19,8 @@ class StripedEvaluator : public Workload {
 
  protected:
   explicit StripedEvaluator(const DeviceContext& device_context)
-      : device_(device_context.memory_manager.device()) {}
+      : device_(device_context.memory_manager.device()),
+        transfers_(device_context.memory_manager.transfers()) {}
 
   // Allows as many queries in a batch as `room` bytes hold: one at least, and `most` at most.
   void fit_batch(uint64_t room, uint64_t bytes_per_query, size_t most) {
@@ -33,6 +34,7 @@ class StripedEvaluator : public Workload {
   }
 
   Device& device_;
+  Transfers& transfers_;  // for uploading queries
   std::vector<Part> stripes_;
 
  private:

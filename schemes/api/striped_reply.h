@@ -13,30 +13,32 @@ namespace blindfetch {
 // earlier work is done, so that streams that shared one scan also share the next.
 class StripedReply final : public Reply {
  public:
-  // Queues the first work for `message`, which must be whole, validated queries of `query_bytes`
-  // each. `stripe_bytes` has the size of each stripe's answer to one query. The evaluator finds
-  // `keys` in each query's Request. Throws QueueFull if the batcher has no room.
-  StripedReply(Batcher& batcher, std::shared_ptr<PreparedDatabase> prepared, Bytes message,
-               size_t query_bytes, std::vector<size_t> stripe_bytes,
-               std::shared_ptr<const Bytes> keys = nullptr);
+  // Queues the first work for a request, whose message must be whole, validated queries of
+  // `query_bytes` each. `stripe_bytes` has the size of each stripe's answer to one query. The
+  // evaluator finds `keys` in each Query.
+  StripedReply(Batcher& batcher, std::shared_ptr<PreparedDatabase> prepared, Request request,
+               size_t query_bytes, std::vector<size_t> stripe_bytes, SharedBytes keys = {});
+
+  // Returns what Session::answer_bytes should for a reply to this many queries.
+  static uint64_t most_held(size_t queries, std::span<const size_t> stripe_bytes);
 
   uint64_t size() const override { return size_; }
-  Bytes next_part() override;
-  void cancel() override { request_->cancelled = true; }
+  std::optional<SharedBytes> poll_part(const Waker& wake) override;
 
  private:
   void queue_more();
 
   Batcher& batcher_;
   std::shared_ptr<PreparedDatabase> prepared_;
+  Request request_;
   size_t query_bytes_;
   std::vector<size_t> stripe_bytes_;
+  SharedBytes keys_;
   size_t queries_;
   uint64_t size_;
-  std::shared_ptr<Request> request_;
   size_t queued_ = 0;
-  size_t waiting_bytes_ = 0;  // of the answers that `responses_` stand for
-  std::deque<Batcher::PendingResponse> responses_;
+  size_t waiting_bytes_ = 0;  // of the answers that `jobs_` stand for
+  std::deque<std::shared_ptr<Job>> jobs_;
 };
 
 }  // namespace blindfetch

@@ -5,24 +5,13 @@
 namespace blindfetch {
 namespace {
 
-class Preamble final : public Reply {
- public:
-  explicit Preamble(const Bytes& bytes) : bytes_(bytes) {}
-
-  uint64_t size() const override { return bytes_.size(); }
-  Bytes next_part() override { return bytes_; }
-
- private:
-  const Bytes& bytes_;
-};
-
 class StripedSession final : public Session {
  public:
   explicit StripedSession(std::shared_ptr<const StripedService> service)
       : service_(std::move(service)) {}
 
   std::unique_ptr<Reply> preamble() override {
-    return service_->preamble.empty() ? nullptr : std::make_unique<Preamble>(service_->preamble);
+    return service_->preamble.empty() ? nullptr : std::make_unique<ReadyReply>(service_->preamble);
   }
 
   size_t largest_message(v1::Kind kind) const override {
@@ -31,9 +20,13 @@ class StripedSession final : public Session {
 
   size_t window() const override { return service_->window; }
 
-  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
-    service_->check(message);
-    return std::make_unique<StripedReply>(service_->batcher, service_->prepared, std::move(message),
+  uint64_t answer_bytes(v1::Kind /*kind*/, size_t message_bytes) const override {
+    return StripedReply::most_held(message_bytes / service_->query_bytes, service_->stripe_bytes);
+  }
+
+  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, const Request& request) override {
+    service_->check(request.message);
+    return std::make_unique<StripedReply>(service_->batcher, service_->prepared, request,
                                           service_->query_bytes, service_->stripe_bytes);
   }
 

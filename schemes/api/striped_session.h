@@ -15,7 +15,7 @@ struct StripedService {
   size_t window;               // see Session::window
   // Throws kInput for a message that is not whole, valid queries.
   std::function<void(ByteView)> check;
-  Bytes preamble;  // sent at the start of every stream, unless it is empty
+  SharedBytes preamble;  // sent at the start of every stream, unless it is empty
 };
 
 // Returns a session that checks each query message and answers it with a StripedReply.

@@ -7,6 +7,14 @@
 #include "kernels/cpu/dispatch.h"
 
 namespace blindfetch::lwe {
+namespace {
+
+// At these sizes the multiplier is the limit, so a larger batch would only make each query wait
+// longer.
+constexpr size_t kMostInCpuBatch = 32;
+constexpr size_t kMostInGpuBatch = 128;
+
+}  // namespace
 
 void check_queries(const Params& params, ByteView message) {
   if (message.empty() || message.size() % params.query_bytes() != 0) {
@@ -40,8 +48,9 @@ Evaluator::Evaluator(const DeviceContext& device_context,
       device_context, (params.rows() + kPackingRows) * params.columns() / device_context.devices);
   std::vector<Stripe> all_ranges;
   for (const Stripe& stripe : stripes) {
-    PreparedStripe& part = stripes_.emplace_back(PreparedStripe{
-        stripe, {device_context.memory_manager, database, slot_view(params), stripe}});
+    PreparedStripe& part = stripes_.emplace_back(
+        PreparedStripe{stripe, SlotTiles::for_word_product(device_context.memory_manager, database,
+                                                           slot_view(params), stripe)});
     part.tiles = part.data.tiles();
     part.ranges = cut_stripes(stripe.columns, kDegree, tile_bytes / kPackingRows, 1);
     for (const Stripe& range : part.ranges) {
@@ -63,7 +72,8 @@ Evaluator::Evaluator(const DeviceContext& device_context,
     }
     device_.wait();
   }
-  fit_batch(device_context.memory_manager.work_bytes(), least_work_bytes(), 1024);
+  fit_batch(device_context.memory_manager.work_bytes(), least_work_bytes(),
+            device_context.memory_manager.is_gpu() ? kMostInGpuBatch : kMostInCpuBatch);
 }
 
 // A query's state, this class's scratch, and the product's scratch for one tile.
@@ -89,7 +99,7 @@ void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
   uint32_t* keys = keys_.reserve(device_, batch * 2 * kPolyWords);
   uint32_t* polys = polys_.reserve(device_, batch * std::max<size_t>(4, groups) * kPolyWords);
 
-  device_.upload_rows({packed, query_bytes}, views_of(queries));
+  transfers_.upload({packed, query_bytes}, rows_of(queries));
   device_.unpack(key_fields(batch), {keys, 2 * kPolyWords}, {packed, query_bytes});
   device_.unpack(params_.selection_fields(batch), {words + kPackingRows, stride},
                  {packed + kKeyBytes, query_bytes});
@@ -127,13 +137,13 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
   }
 }
 
-std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
   const size_t columns = stripes_[stripe].stripe.columns;
   const size_t each = reply_bytes(columns);
   uint8_t* packed = packed_.reserve(device_, batch_state.count * each);
   device_.pack(BitFields::top(batch_state.count, columns, kReplyBits), {packed, each},
                {batch_state.words.data + sums_start(), batch_state.words.stride});
-  return device_.download_rows({packed, each}, batch_state.count, each);
+  answers.add({packed, each}, batch_state.count, each);
 }
 
 }  // namespace blindfetch::lwe

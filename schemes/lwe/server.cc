@@ -27,7 +27,7 @@ class Server final : public SchemeServer {
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(reply_bytes(stripe.columns));
     service_ = std::make_shared<const StripedService>(StripedService{
         context.batcher, prepared, stripe_bytes, params.query_bytes(), params.queries_per_message(),
-        params.window(), std::bind_front(check_queries, params), mask});
+        params.window(), std::bind_front(check_queries, params), SharedBytes(std::move(mask))});
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {

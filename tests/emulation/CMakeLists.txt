@@ -27,7 +27,7 @@ find_path(THRUST_INCLUDE_DIR thrust/for_each.h
   HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl NO_DEFAULT_PATH REQUIRED)
 set_source_files_properties(${BLINDFETCH_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
 blindfetch_library(emulated_cuda
-  SOURCES ${BLINDFETCH_CUDA_SOURCES} cuda/blocks.cc cuda/cublas.cc cuda/runtime.cc
+  SOURCES ${BLINDFETCH_CUDA_SOURCES} cuda/blocks.cc cuda/cublas.cc cuda/runtime.cc cuda/streams.cc
   USES blindfetch_kernels_cpu blindfetch_sanitized Boost::context)
 target_include_directories(blindfetch_emulated_cuda PUBLIC cuda)
 target_include_directories(blindfetch_emulated_cuda SYSTEM PUBLIC

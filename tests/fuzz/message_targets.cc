@@ -184,10 +184,29 @@ FuzzTarget description_target() {
   return target;
 }
 
+// The server's own reading of a request, in two pieces, against Protobuf's.
+FuzzTarget request_target() {
+  v1::FetchRequest request;
+  *request.mutable_frame() = FrameSlice({300, v1::KIND_QUERY}, 0, 200).frame;
+  request.mutable_frame()->set_data(std::string(200, 'x'));
+  return {{request.SerializeAsString()}, [](std::string_view input) {
+            const ByteView bytes = bytes_of(input);
+            const auto view = view_frame(
+                std::array{bytes.first(bytes.size() % 7), bytes.subspan(bytes.size() % 7)});
+            v1::FetchRequest parsed;
+            if (!view || !parse_quietly(input, parsed)) return;
+            v1::Frame frame = view->header;
+            for (const ByteView piece : view->data) *frame.mutable_data() += text_of(piece);
+            require(frame.data().size() == view->bytes, "a view knows its size");
+            require(frame.SerializeAsString() == parsed.frame().SerializeAsString(),
+                    "a view is the frame that Protobuf reads");
+          }};
+}
+
 }  // namespace
 
 FuzzTargets message_targets() {
-  FuzzTargets targets{{"description", description_target}};
+  FuzzTargets targets{{"description", description_target}, {"request", request_target}};
   for (const ServerScheme& scheme : server_schemes()) {
     const std::string name(scheme.name);
     targets["query_" + name] = [name] { return query_target(name); };

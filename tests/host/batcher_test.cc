@@ -31,7 +31,7 @@ class Echo final : public Workload {
   void begin_queries(size_t /*stripe*/, std::span<const Query> queries,
                      const BatchState& batch_state) override {
     for (size_t i = 0; i < batch_state.count; ++i) {
-      batch_state.words[i][0] = queries[i].bytes[0];
+      batch_state.words[i][0] = *queries[i].bytes.data();
       batch_state.words[i][15] = 0;
     }
   }
@@ -48,13 +48,12 @@ class Echo final : public Workload {
         concat(device_, ' ', stripe, tiles_.size() > 1 ? concat('.', tile) : "", ' ', letters));
   }
 
-  std::vector<Bytes> end_queries(size_t /*stripe*/, const BatchState& batch_state) override {
-    std::vector<Bytes> answers(batch_state.count);
+  void end_queries(size_t /*stripe*/, const BatchState& batch_state, Answers& answers) override {
     for (size_t i = 0; i < batch_state.count; ++i) {
       const bool whole = batch_state.words[i][15] == (1U << tiles_.size()) - 1;
-      answers[i].push_back(whole ? static_cast<uint8_t>(batch_state.words[i][0]) : '?');
+      const uint8_t answer = whole ? static_cast<uint8_t>(batch_state.words[i][0]) : '?';
+      answers.add({&answer, 1}, 1, 1);
     }
-    return answers;
   }
 
  private:
@@ -99,21 +98,27 @@ class Batching : public ::testing::Test {
     during_scan_ = nullptr;
   }
 
-  // Each letter comes from a client of its own.
   void submit(std::string_view letters, size_t stripe = 0,
               const std::shared_ptr<PreparedDatabase>& prepared = nullptr,
-              Priority priority = Priority::kQuery) {
+              Priority priority = Priority::kQuery, const Flow& flow = {}) {
     for (const char letter : letters) {
-      const auto& request = requests_.emplace_back(batcher_->admit(Bytes(1, letter), nullptr, 0));
-      const Query query{stripe, request->message, request};
+      const Query query{stripe, SharedBytes(Bytes(1, letter))};
       responses_.push_back(
-          std::move(batcher_->submit(prepared ? prepared : prepared_, {&query, 1}, priority)[0]));
+          batcher_->submit(prepared ? prepared : prepared_, {&query, 1}, flow, priority)[0]);
     }
+  }
+
+  // From a stream whose client has `streams` open.
+  void submit_as(uint64_t stream, size_t streams, std::string_view letters) {
+    submit(letters, 0, nullptr, Priority::kQuery,
+           {stream, std::make_shared<std::atomic<size_t>>(streams)});
   }
 
   std::string answers() {
     std::string all;
-    for (auto& pending : std::exchange(responses_, {})) all += text_of(pending.answer.get());
+    for (const auto& job : std::exchange(responses_, {})) {
+      if (job) all += text_of(job->wait());
+    }
     return all;
   }
 
@@ -121,8 +126,7 @@ class Batching : public ::testing::Test {
   std::function<void(const Step&)> during_scan_;
   std::unique_ptr<Batcher> batcher_;
   std::shared_ptr<PreparedDatabase> prepared_;
-  std::vector<std::shared_ptr<Request>> requests_;
-  std::vector<Batcher::PendingResponse> responses_;
+  Jobs responses_;
 };
 
 TEST_F(Batching, ALoneQueryStartsAloneAndLaterOnesShareTheNextScan) {
@@ -165,12 +169,11 @@ TEST_F(Batching, AQueryJoinsAtTheNextTileAndWrapsRound) {
                                   "cpu 0.1 cde", "cpu 0.2 e"));
 }
 
-TEST_F(Batching, ACancelledQueryLeavesItsScanAtTheNextTile) {
+TEST_F(Batching, AWithdrawnQueryLeavesItsScanAtTheNextTile) {
   start(plain_cpu(), {}, 3);
-  run_script({{"cpu 0.0 a", [&] { submit("b"); }},
-              {"cpu 0.1 ab", [&] { requests_[0]->cancelled = true; }}});
-  EXPECT_THROW(responses_[0].answer.get(), QueryCancelled);
-  EXPECT_EQ(text_of(responses_[1].answer.get()), "b");
+  run_script(
+      {{"cpu 0.0 a", [&] { submit("b"); }}, {"cpu 0.1 ab", [&] { responses_[0] = nullptr; }}});
+  EXPECT_EQ(answers(), "b");
   EXPECT_THAT(scans_, ElementsAre("cpu 0.0 a", "cpu 0.1 ab", "cpu 0.2 b", "cpu 0.0 b"));
 }
 
@@ -222,27 +225,41 @@ TEST_F(Batching, AWithdrawnQueryIsNotComputed) {
   EXPECT_THAT(scans_, ElementsAre("cpu 0 c"));
 }
 
-TEST_F(Batching, ACancelledQueryFailsWithoutAScan) {
+TEST_F(Batching, StreamsTakeTurnsHoweverManyQueriesEachHas) {
   start();
   {
     const auto hold = batcher_->lock_devices();
-    submit("abc");
-    requests_[0]->cancelled = requests_[2]->cancelled = true;
+    submit_as(1, 1, "aaaaaa");
+    submit_as(2, 1, "bbbb");
+    submit_as(3, 1, "c");
   }
-  EXPECT_THROW(responses_[0].answer.get(), QueryCancelled);
-  EXPECT_THROW(responses_[2].answer.get(), QueryCancelled);
-  EXPECT_EQ(text_of(responses_[1].answer.get()), "b");
-  EXPECT_THAT(scans_, ElementsAre("cpu 0 b"));
+  answers();
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 aabc", "cpu 0 aabb", "cpu 0 aab"));
 }
 
-TEST(Admission, RefusesPastTheLimitUntilRoomIsFreed) {
-  Batcher batcher(plain_cpu(), {}, {100});
-  auto alone = batcher.admit(Bytes(500), nullptr, 0);
-  EXPECT_THROW(batcher.admit({}, nullptr, 1), QueueFull);
-  alone.reset();
-  const auto first = batcher.admit(Bytes(30), nullptr, 30);
-  EXPECT_THROW(batcher.admit(Bytes(1), nullptr, 40), QueueFull);
-  EXPECT_NO_THROW(batcher.admit(Bytes(1), nullptr, 39));
+TEST_F(Batching, AClientsStreamsShareItsTurns) {
+  start();
+  {
+    const auto hold = batcher_->lock_devices();
+    submit_as(1, 1, "zzzzzz");
+    submit_as(2, 3, "aa");
+    submit_as(3, 3, "bb");
+    submit_as(4, 3, "cc");
+  }
+  answers();
+  EXPECT_THAT(scans_, ElementsAre("cpu 0 zzzz", "cpu 0 abcz", "cpu 0 abcz"));
+}
+
+TEST_F(Batching, ALateQueryJoinsTheNextBatchAheadOfABacklog) {
+  start();
+  run_script({{"cpu 0 a",
+               [&] {
+                 submit_as(1, 3, "bbbbbbbb");
+                 submit_as(2, 3, "cccccccc");
+               }},
+              {"cpu 0 bbcc", [&] { submit_as(3, 3, "z"); }}});
+  answers();
+  EXPECT_THAT(scans_.at(3), ::testing::HasSubstr("z"));
 }
 
 TEST_F(Batching, QueriesAreAnsweredWhileAnotherDatabaseIsPrepared) {

@@ -118,9 +118,120 @@ TEST_P(GpusWith, EachTakesAShardOfTheStripes) {
   }
 }
 
+// The host waits until the batch is computed, and until its answers have come.
+TEST_P(GpusWith, AResidentBatchTakesTwoWaitsAndNoAllocation) {
+  LocalServer server({make_cuda_device});
+  SchemeOptions options =
+      server_scheme_named(GetParam()).prepare_for_blocks != nullptr ? flat_ : SchemeOptions();
+  options.may_precompute = false;
+  server.publish(database_, {GetParam()}, options);
+  const auto look_up = [&] {
+    EXPECT_TRUE(text_of(get(server, {"4"}).answers[0].bytes) ==
+                records_.substr(4 * kRecord, kRecord));
+    const auto hold = server.batcher.lock_devices();
+    uint64_t batches = 0;
+    for (const auto& [size, count] : server.batcher.batch_sizes()) batches += count;
+    return std::pair(emulation::activity(), batches);
+  };
+  look_up();
+  const auto [before, batches_before] = look_up();
+  const auto [after, batches] = look_up();
+  EXPECT_GT(batches, batches_before);
+  EXPECT_LE(after.host_waits - before.host_waits, 2 * (batches - batches_before));
+  EXPECT_EQ(after.allocations, before.allocations);
+}
+
 INSTANTIATE_TEST_SUITE_P(Schemes, GpusWith,
                          ::testing::Values("lwe", "xpir", "seal", "goldberg", "cip"),
                          [](const auto& test) { return test.param; });
+
+// Copies one word of each query to its answer, over four resident tiles, and notes each batch.
+class Relay final : public Workload {
+ public:
+  Relay(const DeviceContext& device_context, const SharedDatabase& database,
+        std::function<void()> on_batch)
+      : memory_manager_(device_context.memory_manager), on_batch_(std::move(on_batch)) {
+    for (size_t i = 0; i < 4; ++i) {
+      tiles_.push_back(SlotTiles(memory_manager_, database, {64, 64, 64, 64}, {0, 64}).tiles()[0]);
+    }
+  }
+
+  size_t max_batch() const override { return 2; }
+  size_t state_words(size_t /*stripe*/) const override { return 16; }
+  const Tiles& tiles(size_t /*stripe*/) const override { return tiles_; }
+
+  void begin_queries(size_t /*stripe*/, std::span<const Query> queries,
+                     const BatchState& batch_state) override {
+    on_batch_();
+    memory_manager_.transfers().upload({reinterpret_cast<uint8_t*>(batch_state.words.data), 64},
+                                       rows_of(queries));
+  }
+
+  void process_tile(size_t /*stripe*/, size_t /*tile*/, const Allocation& /*memory*/,
+                    const BatchState& /*batch_state*/) override {}
+
+  void end_queries(size_t /*stripe*/, const BatchState& batch_state, Answers& answers) override {
+    answers.add({reinterpret_cast<const uint8_t*>(batch_state.words.data), 64}, batch_state.count,
+                1);
+  }
+
+ private:
+  MemoryManager& memory_manager_;
+  std::function<void()> on_batch_;
+  Tiles tiles_;
+};
+
+class Pipelining : public Gpus {
+ protected:
+  void TearDown() override { emulation::set_broken(false); }
+
+  // Submits a query for each letter, and returns the answers.
+  std::string relay(const DeviceChoice& devices, std::string_view letters,
+                    const std::function<void()>& on_batch) {
+    Batcher batcher(devices);
+    const auto prepared = batcher.add(
+        [&](const DeviceContext& device_context) {
+          return std::make_unique<Relay>(device_context, database_, on_batch);
+        },
+        1);
+    std::vector<Query> queries;
+    for (const char letter : letters)
+      queries.push_back({0, batcher.pool().copy_of(Bytes(1, letter))});
+    std::string answers;
+    for (const auto& job : batcher.submit(prepared, queries)) answers += text_of(job->wait());
+    return answers;
+  }
+};
+
+TEST_F(Pipelining, ABatchIsGivenToTheGpuBeforeTheLastHasBeenWaitedFor) {
+  std::vector<uint64_t> waits;
+  EXPECT_EQ(relay({make_cuda_device}, "abcdefgh",
+                  [&] { waits.push_back(emulation::activity().host_waits); }),
+            "abcdefgh");
+  ASSERT_EQ(waits.size(), 4);
+  EXPECT_EQ(waits[1], waits[0]);
+  EXPECT_GT(waits[2], waits[1]);
+}
+
+TEST_F(Pipelining, BatchesUnderWayStartAgainIfTheGpuFails) {
+  size_t batches = 0;
+  const auto break_second = [&] {
+    if (++batches == 2) emulation::set_broken(true);
+  };
+  EXPECT_EQ(relay({make_cuda_device, plain_cpu().first}, "abcdef", break_second), "abcdef");
+  EXPECT_EQ(batches, 5);
+  emulation::set_broken(false);
+  batches = 0;
+  EXPECT_THAT([&] { relay({make_cuda_device}, "abcdef", break_second); },
+              fails(ErrorKind::kDevice));
+}
+
+TEST_F(Pipelining, AMissingEventIsNeverAnAnswer) {
+  for (const uint64_t waits_before : {0U, 1U}) {
+    emulation::skip_stream_wait(waits_before);
+    EXPECT_THAT([&] { relay({make_cuda_device}, "ab", [] {}); }, fails(ErrorKind::kDevice, "race"));
+  }
+}
 
 TEST_F(Gpus, OneThatFailsAtStartIsLeftOut) {
   emulation::set_broken(true, 1);

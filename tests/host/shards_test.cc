@@ -28,8 +28,7 @@ class Sharded : public ::testing::Test {
     for (size_t rank = 1; rank < kRanks; ++rank) {
       others_.emplace_back([this, rank, watchdog] {
         Follower follower(ranks_[rank], watchdog);
-        Batcher batcher(plain_cpu(), {.answered = [&] { follower.notify_answers(); }}, {},
-                        &follower);
+        Batcher batcher(plain_cpu(), {}, {}, &follower);
         batchers_[rank] = &batcher;
         follower.follow(
             batcher, [&](const auto&, const auto& number) { prepare_as(rank, batcher, number); },

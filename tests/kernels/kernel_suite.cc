@@ -48,6 +48,10 @@ void add_copy_cases(std::vector<KernelCase>& all) {
   const std::vector<std::array<size_t, 2>> shapes{
       {1, 1}, {5, 1001}, {70, 250001}, {3, 1100003}, {7, 9000001}};
   for (const auto& [rows, bytes] : shapes) all.push_back(cases::round_trip(rows, bytes));
+  // No ring, then rings whose halves are under one row, exactly one, a few, and all the rows.
+  for (const size_t ring_bytes : {0U, 2001U, 2002U, 7000U, 1U << 20U}) {
+    all.push_back(cases::transfers(9, 1001, ring_bytes));
+  }
 }
 
 // Rows, columns, batch and depth: either side of a pair of quads, a band and a group of queries,

@@ -76,7 +76,7 @@ TEST(AdmissionController, OnlyAWholeTokenPasses) {
 
 TEST(AdmissionController, AStreamHoldsItsPlaceUntilItIsDropped) {
   AdmissionController admission({.streams = 2, .client_streams = 1});
-  std::vector<Reservation> places{admission.admit_stream({.certificate = "a"})};
+  std::vector<Reservation> places{admission.admit_stream({.certificate = "a"}).place};
   EXPECT_THAT([&] { admission.admit_stream({.certificate = "a"}); },
               fails(ErrorKind::kUnavailable, "this client"));
   places.clear();

@@ -39,14 +39,7 @@ class StreamEnd : public ::testing::Test {
     return stream;
   }
 
-  bool queue_is_empty() {
-    try {
-      batcher_.admit({}, nullptr, 0);
-      return true;
-    } catch (const QueueFull&) {
-      return false;
-    }
-  }
+  bool queue_is_empty() const { return batcher_.queued_bytes() == 0; }
 
   // The server has the stream once it has answered on it.
   std::unique_ptr<Transport> open_and_used() {
@@ -92,10 +85,9 @@ TEST_F(StreamEnd, AQueryWhoseClientHasGoneIsNotComputed) {
     auto stream = ask();
     await([&] { return !queue_is_empty(); });
     stream.reset();
-    client_->describe({});  // on the same connection, so after the cancellation
-    std::this_thread::sleep_for(300ms);
+    await([&] { return queue_is_empty(); });
   }
-  await([&] { return queue_is_empty(); });
+  await([&] { return batcher_.queued_stripes() == 0; });
   EXPECT_TRUE(batcher_.batch_sizes().empty());
 }
 

@@ -28,7 +28,8 @@ void Transport::send(MessageId id, ByteView message) {
 std::string Transport::receive(MessageId id) {
   for (std::string message;;) {
     const std::optional<v1::Frame> frame = read();
-    if (!frame || !continues(*frame, id, message.size())) throw std::logic_error("a wrong frame");
+    if (!frame || !continues(*frame, frame->data().size(), id, message.size()))
+      throw std::logic_error("a wrong frame");
     message += frame->data();
     if (frame->last()) return message;
   }

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <list>
+#include <future>
 
 #include "base/stopwatch.h"
+#include "base/task_queue.h"
 #include "schemes/dj/tree/evaluator.h"
 
 namespace blindfetch::tree {
@@ -18,94 +19,70 @@ struct Served {
   Params params;
   std::shared_ptr<const Database> database;
   ByteSource slots;
-  Batcher& batcher;
   size_t threads;
 };
 
-// Lets a few replies compute at a time, oldest first. With their niceness, that leaves any other
-// thread at least three quarters of a processor.
-class ComputeQueue {
- public:
-  static constexpr ptrdiff_t kMostInside = 3;
-  static constexpr int kNiceness = 10;
+// A few replies compute at a time, oldest first. With their niceness, that leaves any other thread
+// at least three quarters of a processor. All databases share them, as they share the processors.
+constexpr size_t kMostComputing = 3;
+constexpr int kNiceness = 10;
 
-  // Waits for a place, which is held until the result is dropped. `poll` is called meanwhile, and
-  // may throw.
-  Reservation enter(const std::function<void()>& poll) {
-    std::unique_lock lock(mutex_);
-    const auto place = waiting_.emplace(waiting_.end());
-    lock.unlock();
-    Reservation held([this, place] {
-      const std::scoped_lock relock(mutex_);
-      waiting_.erase(place);
-      left_.notify_all();
-    });
-    const auto is_inside = [&] { return std::distance(waiting_.begin(), place) < kMostInside; };
-    for (bool inside = false; !inside;) {
-      poll();
-      std::unique_lock waiting(mutex_);
-      inside = left_.wait_for(waiting, std::chrono::milliseconds(100), is_inside);
-    }
-    return held;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable left_;
-  std::list<bool> waiting_;
-};
-
-// All databases share one queue, since they share the processors.
-ComputeQueue& compute_queue() {
-  static ComputeQueue only;
+TaskQueue& compute_queue() {
+  static TaskQueue only(kMostComputing);
   return only;
 }
 
-// A reply that is computed a part at a time, as the network takes it. Tables are made anew for each
-// part, so that only replies that the ComputeQueue has admitted hold any.
+struct TreeQuery {
+  std::shared_ptr<const Served> served;
+  Integer modulus;
+  Selections selections;
+};
+
+// Tables are made anew for each part, so that only replies that are computing hold any.
+SharedBytes compute_roots(const TreeQuery& query, uint64_t first, uint64_t count,
+                          const std::function<bool()>& is_wanted) {
+  const auto poll = [&] {
+    if (!is_wanted()) fail(ErrorKind::kUnavailable, "the query was withdrawn");
+  };
+  const auto self = static_cast<id_t>(gettid());
+  setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + kNiceness);
+  const Served& served = *query.served;
+  ThreadPool pool(served.threads);
+  return SharedBytes(
+      Answer(served.params, served.slots, query.modulus, query.selections, pool, poll)
+          .roots(first, count, pool));
+}
+
+// A reply that is computed a part at a time, as the network takes it.
 class TreeReply final : public Reply {
  public:
-  TreeReply(const Served& served, Integer modulus, Selections selections,
-            std::function<bool()> expired)
-      : served_(served),
-        modulus_(std::move(modulus)),
-        selections_(std::move(selections)),
-        expired_(std::move(expired)),
-        request_(served.batcher.admit(
-            {}, nullptr,
-            served.params.query_bytes() + std::min(served.params.reply_bytes(), 2 * kMiB))) {}
+  explicit TreeReply(TreeQuery query)
+      : query_(std::make_shared<const TreeQuery>(std::move(query))) {}
 
-  uint64_t size() const override { return served_.params.reply_bytes(); }
-  void cancel() override { request_->cancelled = true; }
+  uint64_t size() const override { return query_->served->params.reply_bytes(); }
 
-  // Each part gets a new thread, since a thread cannot raise its priority again.
-  Bytes next_part() override {
-    return std::async(std::launch::async, &TreeReply::compute, this).get();
+  std::optional<SharedBytes> poll_part(const Waker& wake) override {
+    if (!part_) {
+      const Params& params = query_->served->params;
+      const uint64_t count =
+          std::min<uint64_t>(params.width() - done_, divide_up(kFrameBytes, params.root_bytes()));
+      // Each part gets a new thread, since a thread cannot raise its priority again.
+      part_ = compute_queue().run<SharedBytes>(
+          [query = query_, first = done_, count](const std::function<bool()>& is_wanted) {
+            return std::async(std::launch::async, compute_roots, std::cref(*query), first, count,
+                              is_wanted)
+                .get();
+          });
+      done_ += count;
+    }
+    std::optional<SharedBytes> part = part_->poll(wake);
+    if (part) part_ = nullptr;
+    return part;
   }
 
  private:
-  Bytes compute() {
-    const auto poll = [this] {
-      if (request_->cancelled) throw QueryCancelled();
-      if (expired_()) fail(ErrorKind::kStale, "the database was replaced during the look-up");
-    };
-    const Reservation place = compute_queue().enter(poll);
-    const auto self = static_cast<id_t>(gettid());
-    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + ComputeQueue::kNiceness);
-    ThreadPool pool(served_.threads);
-    const Params& params = served_.params;
-    const uint64_t count =
-        std::min<uint64_t>(params.width() - done_, divide_up(kFrameBytes, params.root_bytes()));
-    done_ += count;
-    return Answer(params, served_.slots, modulus_, selections_, pool, poll)
-        .roots(done_ - count, count, pool);
-  }
-
-  const Served& served_;
-  Integer modulus_;
-  Selections selections_;
-  std::function<bool()> expired_;
-  std::shared_ptr<Request> request_;
+  std::shared_ptr<const TreeQuery> query_;
+  std::shared_ptr<AsyncResult<SharedBytes>> part_;
   uint64_t done_ = 0;
 };
 
@@ -118,16 +95,20 @@ class Queries final : public Session {
     return kind == v1::KIND_QUERY ? served_->params.query_bytes() : 0;
   }
 
-  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
+  uint64_t answer_bytes(v1::Kind kind, size_t /*message_bytes*/) const override {
+    return kind == v1::KIND_QUERY ? std::min(served_->params.reply_bytes(), 2 * kMiB) : 0;
+  }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, const Request& request) override {
     if ((kind == v1::KIND_KEYS) != (modulus_ == 0)) {
       fail(ErrorKind::kInput, "malformed query: the modulus comes once, before the first query");
     }
     if (kind == v1::KIND_KEYS) {
-      modulus_ = read_modulus(served_->params, message);
+      modulus_ = read_modulus(served_->params, request.message);
       return nullptr;
     }
-    return std::make_unique<TreeReply>(*served_, modulus_,
-                                       read_query(served_->params, modulus_, message), expired_);
+    return std::make_unique<TreeReply>(
+        TreeQuery{served_, modulus_, read_query(served_->params, modulus_, request.message)});
   }
 
   // The end of one reply and all of the next query may have to cross before anything is heard.
@@ -136,12 +117,9 @@ class Queries final : public Session {
         static_cast<int64_t>(std::min(2 * served_->params.link_seconds(), 3600.0)));
   }
 
-  void watch_expiry(const std::function<bool()>& expired) override { expired_ = expired; }
-
  private:
   std::shared_ptr<const Served> served_;
   Integer modulus_ = 0;
-  std::function<bool()> expired_ = [] { return false; };
 };
 
 // The best of a few short runs, since other work can only slow one.
@@ -187,8 +165,8 @@ std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params p
          std::round(10 * hours) / 10, " hours a query on ", working,
          working == 1 ? " thread" : " threads", "; serve this database with seal or lwe");
   }
-  return std::make_unique<Server>(Served{std::move(params), context.database,
-                                         context.database->slots(), context.batcher, threads});
+  return std::make_unique<Server>(
+      Served{std::move(params), context.database, context.database->slots(), threads});
 }
 
 }  // namespace blindfetch::tree

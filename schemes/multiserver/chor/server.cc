@@ -8,9 +8,9 @@ class Queries final : public chunks::PartySession {
  public:
   using PartySession::PartySession;
 
-  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
-    count_queries(message);
-    return party().answer(std::move(message));
+  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, const Request& request) override {
+    count_queries(request.message);
+    return party().answer(request);
   }
 };
 

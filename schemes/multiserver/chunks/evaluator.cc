@@ -51,15 +51,12 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
                               const BatchState& batch_state) {
   clear(batch_state);
   if (!range_.by_keys) {
-    device_.upload_rows(bytes_at(batch_state, 0), views_of(queries));
+    transfers_.upload(bytes_at(batch_state, 0), rows_of(queries));
     return;
   }
-  Secret<uint8_t> keys;
-  keys.reserve(queries.size() * kKeyBytes);
-  for (const Query& query : queries)
-    keys.insert(keys.end(), query.bytes.begin(), query.bytes.end());
-  device_.upload(keys_.reserve(device_, keys.size() / sizeof(uint32_t)), keys);
-  device_.wait();
+  const size_t key_bytes = queries.size() * kKeyBytes;
+  keys_.reserve(device_, key_bytes / sizeof(uint32_t));
+  transfers_.upload({reinterpret_cast<uint8_t*>(keys_.data()), kKeyBytes}, rows_of(queries));
   for (size_t i = 0; i < range_.chunks.size(); ++i) {
     device_.expand_keys({batch_state.count,
                          {keys_.data(), kKeyBytes / sizeof(uint32_t)},
@@ -68,7 +65,7 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
                          {batch_state.words.data + (i * selection_bytes_ / sizeof(uint32_t)),
                           batch_state.words.stride}});
   }
-  device_.zero(keys_.data(), keys.size());
+  device_.zero(keys_.data(), key_bytes);
 }
 
 void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -84,9 +81,9 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
                        reads_every_row_});
 }
 
-std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
   const auto [sums, stride] = bytes_at(batch_state, sum_offset());
-  return device_.download_rows({sums, stride}, batch_state.count, stripes_[stripe].columns);
+  answers.add({sums, stride}, batch_state.count, stripes_[stripe].columns);
 }
 
 }  // namespace blindfetch::chunks

@@ -9,15 +9,15 @@ namespace blindfetch::chunks {
 namespace {
 
 // Returns the keys of the shares that have no sum, end to end.
-Bytes keys_of(std::span<const PrecomputedShare> shares) {
-  Bytes keys;
-  keys.reserve(shares.size() * kKeyBytes);
+SharedBytes keys_of(std::span<const PrecomputedShare> shares, MessagePool& pool) {
+  const SharedBytes keys = pool.take(shares.size() * kKeyBytes, Secrecy::kSecret);
+  size_t size = 0;
   for (const PrecomputedShare& share : shares) {
     if (!share.sum.empty()) continue;
-    keys.resize(keys.size() + kKeyBytes);
-    write_key(share.seed, ByteSpan(keys).last(kKeyBytes));
+    write_key(share.seed, ByteSpan(keys).subspan(size, kKeyBytes));
+    size += kKeyBytes;
   }
-  return keys;
+  return keys.slice(0, size);
 }
 
 // XORs each answer over the party's own chunk with its share's sum. Both replies come in the same
@@ -25,37 +25,32 @@ Bytes keys_of(std::span<const PrecomputedShare> shares) {
 class CombinedReply final : public Reply {
  public:
   CombinedReply(std::unique_ptr<Reply> own, std::unique_ptr<Reply> others,
-                std::vector<PrecomputedShare> shares, std::shared_ptr<Request> held)
-      : own_(std::move(own)),
-        others_(std::move(others)),
-        shares_(std::move(shares)),
-        held_(std::move(held)) {}
+                std::vector<PrecomputedShare> shares)
+      : own_(std::move(own)), others_(std::move(others)), shares_(std::move(shares)) {}
 
   uint64_t size() const override { return own_->size(); }
 
-  Bytes next_part() override {
+  std::optional<SharedBytes> poll_part(const Waker& wake) override {
+    if (!part_) part_ = own_->poll_part(wake);
+    if (!part_) return std::nullopt;
     const uint64_t columns = size() / shares_.size();
-    const ByteView sum = shares_[done_ / columns].sum;
-    Bytes part = own_->next_part();
-    if (sum.empty()) {
-      xor_into(part, others_->next_part());
+    if (const ByteView sum = shares_[done_ / columns].sum; !sum.empty()) {
+      xor_into(*part_, sum.subspan(done_ % columns, part_->size()));
+    } else if (const std::optional<SharedBytes> computed = others_->poll_part(wake)) {
+      xor_into(*part_, *computed);
+      wipe(computed->data(), computed->size());
     } else {
-      xor_into(part, sum.subspan(done_ % columns, part.size()));
+      return std::nullopt;
     }
-    done_ += part.size();
-    return part;
-  }
-
-  void cancel() override {
-    own_->cancel();
-    if (others_) others_->cancel();
+    done_ += part_->size();
+    return std::exchange(part_, std::nullopt);
   }
 
  private:
   std::unique_ptr<Reply> own_;
   std::unique_ptr<Reply> others_;  // for the shares that have no sum, if any
   std::vector<PrecomputedShare> shares_;
-  std::shared_ptr<Request> held_;  // counts the sums against the queue's limit
+  std::optional<SharedBytes> part_;  // of `own_`, while it waits for that of `others_`
   uint64_t done_ = 0;
 };
 
@@ -93,28 +88,30 @@ void Party::require_offered(std::string_view parameters) const {
   });
 }
 
-std::unique_ptr<Reply> Party::answer(Bytes selections, std::vector<PrecomputedShare> shares) const {
-  auto own = std::make_unique<StripedReply>(batcher_, own_, std::move(selections),
-                                            params_.selection_bytes(), stripe_bytes_);
+// A query that is cut holds a sum or a second answer too.
+uint64_t Party::answer_bytes(size_t queries) const {
+  const uint64_t each = StripedReply::most_held(queries, stripe_bytes_);
+  return others_ ? each + std::min(queries * params_.columns(), 2 * each) : each;
+}
+
+std::unique_ptr<Reply> Party::answer(const Request& selections,
+                                     std::vector<PrecomputedShare> shares) const {
+  auto own = std::make_unique<StripedReply>(batcher_, own_, selections, params_.selection_bytes(),
+                                            stripe_bytes_);
   if (shares.empty()) return own;
   // A slow reader holds no more in sums than it could in answers. The rest are computed again.
   const size_t most_sums = divide_up(2 * kStripeOutputBytes, params_.columns());
   for (size_t i = most_sums; i < shares.size(); ++i) shares[i].sum = Secret<uint8_t>();
-  Bytes keys = keys_of(shares);
-  auto held =
-      batcher_.admit({}, nullptr, (shares.size() - (keys.size() / kKeyBytes)) * params_.columns());
+  const Request keys{keys_of(shares, batcher_.pool()), selections.flow};
   std::unique_ptr<Reply> others;
-  if (!keys.empty()) {
-    others = std::make_unique<StripedReply>(batcher_, others_, std::move(keys), kKeyBytes,
-                                            stripe_bytes_);
+  if (!keys.message.empty()) {
+    others = std::make_unique<StripedReply>(batcher_, others_, keys, kKeyBytes, stripe_bytes_);
   }
-  return std::make_unique<CombinedReply>(std::move(own), std::move(others), std::move(shares),
-                                         std::move(held));
+  return std::make_unique<CombinedReply>(std::move(own), std::move(others), std::move(shares));
 }
 
 bool Party::precompute(std::span<PrecomputedShare> shares, const std::stop_token& stop) const {
-  const auto request = std::make_shared<Request>();
-  request->message = keys_of(shares);
+  const SharedBytes keys = keys_of(shares, batcher_.pool());
   for (PrecomputedShare& share : shares) share.sum.reserve(params_.columns());
   // A stripe for each device at a time, so that few answers are in hand twice.
   for (size_t first = 0; first < stripe_bytes_.size(); first += batcher_.devices()) {
@@ -122,25 +119,26 @@ bool Party::precompute(std::span<PrecomputedShare> shares, const std::stop_token
     for (size_t stripe = first; stripe < std::min(stripe_bytes_.size(), first + batcher_.devices());
          ++stripe) {
       for (size_t i = 0; i < shares.size(); ++i) {
-        queries.push_back(
-            {stripe, ByteView(request->message).subspan(i * kKeyBytes, kKeyBytes), request});
+        queries.push_back({stripe, keys.slice(i * kKeyBytes, kKeyBytes)});
       }
     }
-    std::vector<Batcher::PendingResponse> responses =
-        batcher_.submit(others_, queries, Priority::kIdle);
-    for (size_t i = 0; i < responses.size(); ++i) {
-      // Under load nothing would even refuse them, so this cannot wait to be woken.
-      do {
-        if (stop.stop_requested()) return false;
-      } while (responses[i].answer.wait_for(std::chrono::milliseconds(20)) !=
-               std::future_status::ready);
-      Bytes part = responses[i].answer.get();
+    const Jobs jobs = batcher_.submit(others_, queries, {}, Priority::kIdle);
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      const std::optional<SharedBytes> part =
+          poll_until([&](const Waker& wake) { return jobs[i]->answer.poll(wake); }, stop);
+      if (!part) return false;
       Secret<uint8_t>& sum = shares[i % shares.size()].sum;
-      sum.insert(sum.end(), part.begin(), part.end());
-      wipe(part.data(), part.size());
+      sum.insert(sum.end(), part->begin(), part->end());
+      wipe(part->data(), part->size());
     }
   }
   return true;
+}
+
+uint64_t PartySession::answer_bytes(v1::Kind kind, size_t message_bytes) const {
+  return kind == v1::KIND_QUERY
+             ? party_->answer_bytes(message_bytes / party_->params().query_bytes())
+             : 0;
 }
 
 size_t PartySession::largest_message(v1::Kind kind) const {

@@ -28,9 +28,12 @@ class Party {
 
   // Queues the queries whose selections lie end to end, and returns their reply. Each answer is the
   // XOR of the rows selected from the party's own chunk and of the sum of that query's share. Sums
-  // that are missing are computed too. `shares` is empty if the database is not cut. Throws
-  // QueueFull if the batcher has no room.
-  std::unique_ptr<Reply> answer(Bytes selections, std::vector<PrecomputedShare> shares = {}) const;
+  // that are missing are computed too. `shares` is empty if the database is not cut.
+  std::unique_ptr<Reply> answer(const Request& selections,
+                                std::vector<PrecomputedShare> shares = {}) const;
+
+  // Returns the most memory that such a reply to this many queries holds at once.
+  uint64_t answer_bytes(size_t queries) const;
 
   // Fills in the sums of these shares, using the devices only while no query waits. Blocks until
   // that is done and returns true, or returns false once `stop` is requested.
@@ -52,6 +55,7 @@ class PartySession : public Session {
   explicit PartySession(std::shared_ptr<const Party> party) : party_(std::move(party)) {}
 
   size_t largest_message(v1::Kind kind) const override;
+  uint64_t answer_bytes(v1::Kind kind, size_t message_bytes) const final;
   size_t window() const final { return rows::window(party_->params().query_bytes()); }
 
  protected:

@@ -8,20 +8,6 @@
 namespace blindfetch::cip {
 namespace {
 
-class SeedsReply final : public Reply {
- public:
-  explicit SeedsReply(std::span<const SharePool::SeedReservation> reservations) {
-    for (const SharePool::SeedReservation& reservation : reservations)
-      seeds_.insert(seeds_.end(), reservation.seed.begin(), reservation.seed.end());
-  }
-
-  uint64_t size() const override { return seeds_.size(); }
-  Bytes next_part() override { return {seeds_.begin(), seeds_.end()}; }
-
- private:
-  Secret<uint8_t> seeds_;
-};
-
 class Queries final : public chunks::PartySession {
  public:
   Queries(std::shared_ptr<const chunks::Party> party, std::shared_ptr<SharePool> pool)
@@ -35,15 +21,15 @@ class Queries final : public chunks::PartySession {
     return kind == v1::KIND_SEEDS ? sizeof(uint32_t) : PartySession::largest_message(kind);
   }
 
-  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
-    if (kind == v1::KIND_SEEDS) return reserve(message);
-    std::vector<chunks::PrecomputedShare> shares(count_queries(message));
+  std::unique_ptr<Reply> accept(v1::Kind kind, const Request& request) override {
+    if (kind == v1::KIND_SEEDS) return reserve(request.message);
+    std::vector<chunks::PrecomputedShare> shares(count_queries(request.message));
     if (shares.size() > reservations_.size() - used_) {
       fail(ErrorKind::kInput,
            "malformed query: each takes a seed, and this stream has too few left");
     }
     for (chunks::PrecomputedShare& share : shares) share = next_share();
-    return party().answer(std::move(message), std::move(shares));
+    return party().answer(request, std::move(shares));
   }
 
  private:
@@ -55,7 +41,11 @@ class Queries final : public chunks::PartySession {
            chunks::kMostQueries, " seeds");
     }
     reservations_ = pool_->reserve(count);
-    return std::make_unique<SeedsReply>(reservations_);
+    const auto seeds = std::make_shared<Secret<uint8_t>>();
+    for (const SharePool::SeedReservation& reservation : reservations_) {
+      seeds->insert(seeds->end(), reservation.seed.begin(), reservation.seed.end());
+    }
+    return std::make_unique<ReadyReply>(SharedBytes(*seeds, seeds, seeds.get()));
   }
 
   chunks::PrecomputedShare next_share() { return pool_->claim(std::move(reservations_[used_++])); }

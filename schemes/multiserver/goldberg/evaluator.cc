@@ -9,39 +9,39 @@ namespace blindfetch::goldberg {
 namespace {
 
 // The low bytes, and then the high ones.
-Bytes split_planes(ByteView elements) {
+SharedBytes split_planes(ByteView elements) {
   const size_t count = elements.size() / 2;
   Bytes planes(elements.size());
   for (size_t i = 0; i < count; ++i) {
     planes[i] = elements[2 * i];
     planes[count + i] = elements[(2 * i) + 1];
   }
-  return planes;
+  return SharedBytes(std::move(planes));
 }
 
-// low + y * high, where each is the product of one plane and y^2 = y + kTowerConstant.
-Bytes join_planes(ByteView low, ByteView high) {
-  Bytes reply(high.size());
-  for (size_t i = 0; i < reply.size(); i += 2) {
-    reply[i] = low[i] ^ gf256::multiply(high[i + 1], Field::kTowerConstant);
-    reply[i + 1] = low[i + 1] ^ high[i] ^ high[i + 1];
+// Turns the products of the two planes into low + y * high, where y^2 = y + kTowerConstant.
+size_t join_planes(ByteSpan planes) {
+  const ByteSpan low = planes.first(planes.size() / 2);
+  const ByteView high = planes.subspan(low.size());
+  for (size_t i = 0; i < low.size(); i += 2) {
+    low[i] ^= gf256::multiply(high[i + 1], Field::kTowerConstant);
+    low[i + 1] = low[i + 1] ^ high[i] ^ high[i + 1];
   }
-  return reply;
+  return low.size();
 }
 
-Bytes fold_columns(ByteView sums) {
+size_t fold_columns(ByteSpan sums) {
   constexpr int64_t kPrime = Field::kPrime;
   constexpr size_t kGroupBytes = kColumnsInPrime * sizeof(int64_t);
-  Bytes reply(sums.size() / kGroupBytes * sizeof(uint32_t));
   for (size_t group = 0; group * kGroupBytes < sums.size(); ++group) {
     int64_t total = 0;
     for (size_t i = kColumnsInPrime; i-- > 0;) {
       const auto sum = load_le<int64_t>(&sums[(group * kGroupBytes) + (i * sizeof(int64_t))]);
       total = (total * 256) + (sum % kPrime) + kPrime;
     }
-    store_le(&reply[group * sizeof(uint32_t)], static_cast<uint32_t>(total % kPrime));
+    store_le(&sums[group * sizeof(uint32_t)], static_cast<uint32_t>(total % kPrime));
   }
-  return reply;
+  return sums.size() / kGroupBytes * sizeof(uint32_t);
 }
 
 }  // namespace
@@ -85,16 +85,13 @@ Rows<uint8_t> Evaluator::planes(const BatchState& batch_state) const {
 void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
                               const BatchState& batch_state) {
   const size_t size = params_.query_bytes() / planes_each_;
-  std::vector<Bytes> split;
-  std::vector<ByteView> rows;
+  std::vector<SharedBytes> rows;
   for (const Query& query : queries) {
-    ByteView factors = query.bytes;
-    if (planes_each_ == 2) factors = split.emplace_back(split_planes(factors));
-    for (size_t j = 0; j < planes_each_; ++j) rows.push_back(factors.subspan(j * size, size));
+    const SharedBytes factors = planes_each_ == 2 ? split_planes(query.bytes) : query.bytes;
+    for (size_t j = 0; j < planes_each_; ++j) rows.push_back(factors.slice(j * size, size));
   }
   clear(batch_state);
-  device_.upload_rows(planes(batch_state), rows);
-  device_.wait();
+  transfers_.upload(planes(batch_state), rows);
 }
 
 void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memory,
@@ -106,19 +103,20 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
                {first + sums_start(), stride});
 }
 
-std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
   const auto [first, stride] = planes(batch_state);
-  std::vector<Bytes> sums = device_.download_rows(
-      {first + sums_start(), stride}, batch_state.count * planes_each_, sums_bytes(stripe));
-  std::vector<Bytes> answers(batch_state.count);
-  for (size_t i = 0; i < batch_state.count; ++i) {
-    if (planes_each_ == 2) {
-      answers[i] = join_planes(sums[2 * i], sums[(2 * i) + 1]);
-    } else {
-      answers[i] = params_.field().is_prime() ? fold_columns(sums[i]) : std::move(sums[i]);
-    }
+  const Rows<const uint8_t> sums{first + sums_start(), stride};
+  const size_t bytes = sums_bytes(stripe);
+  if (planes_each_ == 1) {
+    answers.add(sums, batch_state.count, bytes,
+                params_.field().is_prime() ? fold_columns : nullptr);
+    return;
   }
-  return answers;
+  uint8_t* pair = pair_.reserve(device_, 2 * bytes);
+  for (size_t i = 0; i < batch_state.count; ++i) {
+    device_.copy_rows({{pair, bytes}, {sums[2 * i], stride}, 2, bytes});
+    answers.add({pair, 2 * bytes}, 1, 2 * bytes, join_planes);
+  }
 }
 
 }  // namespace blindfetch::goldberg

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/memory/slot_tiles.h"
+#include "kernels/buffer.h"
 #include "kernels/strassen.h"
 #include "schemes/api/striped_evaluator.h"
 #include "schemes/multiserver/goldberg/params.h"
@@ -31,7 +32,7 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                     const BatchState& batch_state) override;
-  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
+  void end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) override;
 
  private:
   // A plane is a row of the product: a factor for each row of data, and then a sum for each column.
@@ -43,6 +44,7 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   Params params_;
   size_t planes_each_;
   StrassenProduct product_;
+  Buffer<uint8_t> pair_;  // scratch for the sums of two planes, end to end
 };
 
 }  // namespace blindfetch::goldberg

@@ -28,24 +28,27 @@ class HeldReply final : public Blocks {
     return reply_->size() / each;
   }
 
-  // No part spans two rows.
-  void append_next(Bytes& to) override {
-    for (uint64_t row = 0; row < shape_.rows_per_lookup(); ++row) {
-      for (uint64_t done = 0; done < columns_;) {
-        const Bytes part = reply_->next_part();
-        append(to,
-               ByteView(part).first(std::min<uint64_t>(part.size(), shape_.row_bytes() - done)));
-        done += part.size();
-      }
-    }
-  }
+  size_t block_bytes() const override { return shape_.rows_per_lookup() * shape_.row_bytes(); }
 
-  void cancel() override { reply_->cancel(); }
+  // No part spans two rows, and the padding is in a row's last.
+  bool poll_block(ByteSpan to, const Waker& wake) override {
+    while (done_ < shape_.rows_per_lookup() * columns_) {
+      const std::optional<SharedBytes> part = reply_->poll_part(wake);
+      if (!part) return false;
+      const uint64_t column = done_ % columns_;
+      std::copy_n(part->begin(), std::min<uint64_t>(part->size(), shape_.row_bytes() - column),
+                  &to[(done_ / columns_ * shape_.row_bytes()) + column]);
+      done_ += part->size();
+    }
+    done_ = 0;
+    return true;
+  }
 
  private:
   rows::Shape shape_;
   uint64_t columns_;
   std::unique_ptr<Reply> reply_;
+  uint64_t done_ = 0;  // of the next block's rows, with their padding
 };
 
 class Queries final : public Session {
@@ -61,12 +64,18 @@ class Queries final : public Session {
 
   size_t window() const override { return inner_->window(); }
 
-  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
-    if (kind == v1::KIND_SEEDS) return outer_->accept(kind, std::move(message));
+  uint64_t answer_bytes(v1::Kind kind, size_t message_bytes) const override {
+    if (kind == v1::KIND_SEEDS) return outer_->answer_bytes(kind, message_bytes);
+    return kind == v1::KIND_BLOCKS ? outer_->answer_bytes(v1::KIND_QUERY, message_bytes)
+                                   : inner_->answer_bytes(kind, message_bytes);
+  }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, const Request& request) override {
+    if (kind == v1::KIND_SEEDS) return outer_->accept(kind, request);
     if (kind == v1::KIND_BLOCKS) {
       if (blocks_.is_held())
         fail(ErrorKind::kInput, "malformed query: a stream picks its blocks once");
-      unused_ = blocks_.hold(outer_->accept(v1::KIND_QUERY, std::move(message)));
+      unused_ = blocks_.hold(outer_->accept(v1::KIND_QUERY, request));
       return nullptr;
     }
     if (kind == v1::KIND_QUERY) {
@@ -75,7 +84,7 @@ class Queries final : public Session {
              "malformed query: each takes a block, and this stream has none left");
       --unused_;
     }
-    return inner_->accept(kind, std::move(message));
+    return inner_->accept(kind, request);
   }
 
  private:

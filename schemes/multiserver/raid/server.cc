@@ -8,18 +8,20 @@ class Queries final : public chunks::PartySession {
  public:
   using PartySession::PartySession;
 
-  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, Bytes&& message) override {
+  // The selections move up over the seeds, to lie end to end.
+  std::unique_ptr<Reply> accept(v1::Kind /*kind*/, const Request& request) override {
     const size_t each = party().params().query_bytes();
+    const size_t selection_bytes = each - chunks::kSeedBytes;
+    const SharedBytes& message = request.message;
     std::vector<chunks::PrecomputedShare> shares(count_queries(message));
-    Bytes selections;
-    selections.reserve(message.size());
     for (size_t i = 0; i < shares.size(); ++i) {
-      const ByteView query = ByteView(message).subspan(i * each, each);
-      shares[i].seed.assign(query.begin(), query.begin() + chunks::kSeedBytes);
-      append(selections, query.subspan(chunks::kSeedBytes));
+      const uint8_t* query = message.data() + (i * each);
+      shares[i].seed.assign(query, query + chunks::kSeedBytes);
+      std::memmove(message.data() + (i * selection_bytes), query + chunks::kSeedBytes,
+                   selection_bytes);
     }
-    wipe(message.data(), message.size());
-    return party().answer(std::move(selections), std::move(shares));
+    const Request selections{message.slice(0, shares.size() * selection_bytes), request.flow};
+    return party().answer(selections, std::move(shares));
   }
 };
 

@@ -8,36 +8,34 @@ namespace {
 // It is queued when its first part is wanted, since it must wait for its block.
 class BlockReply final : public Reply {
  public:
-  BlockReply(const Served& served, Blocks& blocks, std::shared_ptr<Request> query)
-      : served_(served), blocks_(blocks), query_(std::move(query)) {}
+  BlockReply(const Served& served, Blocks& blocks, Request request, SharedBytes keys)
+      : served_(served), blocks_(blocks), request_(std::move(request)), keys_(std::move(keys)) {}
 
   uint64_t size() const override { return served_.sizes.reply; }
 
-  Bytes next_part() override {
+  std::optional<SharedBytes> poll_part(const Waker& wake) override {
     if (!reply_) {
-      Bytes message = query_->message;
-      blocks_.append_next(message);
-      const size_t size = message.size();
-      const std::scoped_lock lock(mutex_);
-      if (query_->cancelled) throw QueryCancelled();
-      reply_ = std::make_unique<StripedReply>(served_.batcher, served_.prepared, std::move(message),
-                                              size, served_.stripe_bytes, query_->keys);
+      const size_t query_bytes = served_.sizes.query;
+      const size_t size = query_bytes + blocks_.block_bytes();
+      if (request_.message.size() < size) {
+        const SharedBytes query =
+            std::exchange(request_.message, served_.batcher.pool().take(size, Secrecy::kSecret));
+        std::ranges::copy(query, request_.message.begin());
+      }
+      if (!blocks_.poll_block(ByteSpan(request_.message).subspan(query_bytes), wake)) {
+        return std::nullopt;
+      }
+      reply_ = std::make_unique<StripedReply>(served_.batcher, served_.prepared, request_, size,
+                                              served_.stripe_bytes, keys_);
     }
-    return reply_->next_part();
-  }
-
-  void cancel() override {
-    blocks_.cancel();
-    const std::scoped_lock lock(mutex_);
-    query_->cancelled = true;
-    if (reply_) reply_->cancel();
+    return reply_->poll_part(wake);
   }
 
  private:
   const Served& served_;
   Blocks& blocks_;
-  std::shared_ptr<Request> query_;
-  std::mutex mutex_;
+  Request request_;
+  SharedBytes keys_;
   std::unique_ptr<Reply> reply_;
 };
 
@@ -53,31 +51,34 @@ class Queries final : public Session {
 
   size_t window() const override { return served_->sizes.window(); }
 
-  std::unique_ptr<Reply> accept(v1::Kind kind, Bytes&& message) override {
-    if (message.size() != largest_message(kind)) {
-      fail(ErrorKind::kInput, "malformed query: a message has ", message.size(), " bytes, not ",
-           largest_message(kind));
+  uint64_t answer_bytes(v1::Kind kind, size_t /*message_bytes*/) const override {
+    if (kind != v1::KIND_QUERY) return 0;
+    return StripedReply::most_held(1, served_->stripe_bytes) +
+           (blocks_ != nullptr ? blocks_->block_bytes() : 0);
+  }
+
+  std::unique_ptr<Reply> accept(v1::Kind kind, const Request& request) override {
+    if (request.message.size() != largest_message(kind)) {
+      fail(ErrorKind::kInput, "malformed query: a message has ", request.message.size(),
+           " bytes, not ", largest_message(kind));
     }
-    const bool keys_are_next = !keys_ && largest_message(v1::KIND_KEYS) > 0;
+    const bool keys_are_next = keys_.empty() && largest_message(v1::KIND_KEYS) > 0;
     if ((kind == v1::KIND_KEYS) != keys_are_next) {
       fail(ErrorKind::kInput, "malformed query: keys come once, before the first query");
     }
     if (keys_are_next) {
-      keys_ = std::make_shared<const Bytes>(std::move(message));
+      keys_ = request.message;
       return nullptr;
     }
-    if (blocks_ != nullptr) {
-      return std::make_unique<BlockReply>(*served_, *blocks_,
-                                          served_->batcher.admit(std::move(message), keys_, 0));
-    }
-    return std::make_unique<StripedReply>(served_->batcher, served_->prepared, std::move(message),
+    if (blocks_ != nullptr) return std::make_unique<BlockReply>(*served_, *blocks_, request, keys_);
+    return std::make_unique<StripedReply>(served_->batcher, served_->prepared, request,
                                           served_->sizes.query, served_->stripe_bytes, keys_);
   }
 
  private:
   std::shared_ptr<const Served> served_;
   Blocks* blocks_;
-  std::shared_ptr<const Bytes> keys_;
+  SharedBytes keys_;
 };
 
 }  // namespace

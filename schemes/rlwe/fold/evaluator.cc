@@ -8,7 +8,9 @@ namespace blindfetch::fold {
 
 Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const Database> database,
                      Params params, std::span<const Stripe> stripes)
-    : StripedEvaluator(device_context), params_(std::move(params)), unfolder_(device_, params_) {
+    : StripedEvaluator(device_context),
+      params_(std::move(params)),
+      unfolder_(device_, params_, &transfers_) {
   const size_t poly_bytes = params_.top_chain().poly_words() * sizeof(uint32_t);
   const uint64_t total = params_.groups() * params_.group_rows() * params_.width() * poly_bytes /
                          device_context.devices;
@@ -91,10 +93,10 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
   }
 }
 
-std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
   Level& top = unfolder_.top();
   const size_t each = params_.ciphertext_bytes();
-  std::vector<Bytes> answers(batch_state.count, Bytes(stripes_[stripe].width * each));
+  const size_t bytes = stripes_[stripe].width * each;
   for (size_t i = 0; i < batch_state.count; ++i) {
     const QueryState state = query_state(stripe, batch_state.some(i, 1));
     const Products totals = Level::products_in(state.totals);
@@ -102,11 +104,9 @@ std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch
       top.relinearize(totals.some_columns(column, 1), state.key);
     }
     top.evaluator().compact(totals.pairs, params_.precision(),
-                            {compact_.reserve(device_, answers[i].size()), each});
-    device_.download(answers[i], compact_.data());
+                            {compact_.reserve(device_, bytes), each});
+    answers.add({compact_.data(), bytes}, 1, bytes);
   }
-  device_.wait();
-  return answers;
 }
 
 }  // namespace blindfetch::fold

@@ -7,9 +7,9 @@ namespace blindfetch::fold {
 
 using rlwe::half_of;
 
-Level::Level(Device& device, const rlwe::ModulusChain& chain)
+Level::Level(Device& device, const rlwe::ModulusChain& chain, Transfers* transfers)
     : device_(device),
-      evaluator_(device, chain),
+      evaluator_(device, chain, transfers),
       switcher_(device, evaluator_),
       divider_(device, evaluator_, kPrimes.at(chain.primes.size())),
       constants_(

@@ -24,7 +24,7 @@ class Level {
  public:
   // Makes the level whose modulus is `chain`, a prefix of kPrimes. A ciphertext enters it by
   // dropping the prime that comes next there.
-  Level(Device& device, const rlwe::ModulusChain& chain);
+  Level(Device& device, const rlwe::ModulusChain& chain, Transfers* transfers);
   Level(const Level&) = delete;
   Level& operator=(const Level&) = delete;
 

@@ -2,12 +2,12 @@
 
 namespace blindfetch::fold {
 
-Unfolder::Unfolder(Device& device, const Params& params)
+Unfolder::Unfolder(Device& device, const Params& params, Transfers* transfers)
     : params_(params),
-      evaluator_(device, params.chain()),
+      evaluator_(device, params.chain(), transfers),
       rotator_(device, evaluator_, {kRotation}, 1) {
   for (size_t index = params.top_level(); index <= params.shape().depth; ++index) {
-    levels_.emplace_back(device, params.chain_at(index));
+    levels_.emplace_back(device, params.chain_at(index), transfers);
   }
 }
 
@@ -46,15 +46,14 @@ void Unfolder::load_keys(std::span<const Query> queries) {
   if (first_bytes == 0) return;
   std::vector<ByteView> rotation_keys;
   for (const Query& query : queries) {
-    rotation_keys.push_back(ByteView(*query.request->keys).first(first_bytes));
+    rotation_keys.push_back(ByteView(query.keys).first(first_bytes));
   }
   rotator_.load_keys(rotation_keys);
   if (params_.square_key_bytes() == 0) return;
   rlwe::KeySwitcher& switcher = levels_.back().switcher();
   keys_ = switcher.reserve_keys(whole_keys_, queries.size(), 1);
   for (size_t i = 0; i < queries.size(); ++i) {
-    switcher.load(rlwe::client_rows(keys_, i),
-                  ByteView(*queries[i].request->keys).subspan(first_bytes));
+    switcher.load(rlwe::client_rows(keys_, i), ByteView(queries[i].keys).subspan(first_bytes));
   }
 }
 

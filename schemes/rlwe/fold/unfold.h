@@ -15,7 +15,7 @@ namespace blindfetch::fold {
 class Unfolder {
  public:
   // Makes the levels on `device`. `params` must outlive the unfolder.
-  Unfolder(Device& device, const Params& params);
+  Unfolder(Device& device, const Params& params, Transfers* transfers = nullptr);
 
   // Returns the working memory that it needs for each query of a batch.
   size_t scratch_bytes() const;

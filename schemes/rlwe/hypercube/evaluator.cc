@@ -10,7 +10,7 @@ Evaluator::Evaluator(const DeviceContext& device_context, std::shared_ptr<const 
     : StripedEvaluator(device_context),
       database_(std::move(database)),
       params_(std::move(params)),
-      evaluator_(device_, params_.rlwe_params().chain()),
+      evaluator_(device_, params_.rlwe_params().chain(), &transfers_),
       selector_(make_selector(device_context.memory_manager, params_, evaluator_)) {
   constexpr size_t kDynamicBlockBytes = 256 * kMiB;  // about a tenth of a second
   const uint64_t total =
@@ -68,13 +68,14 @@ void Evaluator::begin_queries(size_t stripe, std::span<const Query> queries,
                               const BatchState& batch_state) {
   const auto [selections, sums] = query_state(stripe, batch_state);
   std::vector<Query> asked(queries.begin(), queries.end());
-  for (Query& query : asked) query.bytes = query.bytes.first(params_.query_bytes());
+  for (Query& query : asked) query.bytes = query.bytes.slice(0, params_.query_bytes());
   selector_->select(asked, selections);
   for (size_t row = 0; row < sums.rows && !has_all_rows(stripes_[stripe].blocks[0]); ++row) {
     device_.zero(sums.at(row, 0), evaluator_.client_words(sums.columns) / 2 * sizeof(uint32_t));
   }
   for (size_t i = 0; i < queries.size() && !database_; ++i) {
-    const ByteSource slots = ByteSource::viewing(queries[i].bytes.subspan(params_.query_bytes()));
+    const ByteSource slots =
+        ByteSource::viewing(ByteView(queries[i].bytes).subspan(params_.query_bytes()));
     for (const eval_keys::Block& block : stripes_[stripe].blocks) {
       multiply_slots(slots, block, query_state(stripe, batch_state.some(i, 1)));
     }
@@ -106,15 +107,15 @@ void Evaluator::multiply_slots(const ByteSource& slots, const eval_keys::Block& 
   });
 }
 
-std::vector<Bytes> Evaluator::end_queries(size_t stripe, const BatchState& batch_state) {
+void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
   const auto [selections, sums] = query_state(stripe, batch_state);
-  std::vector<Bytes> answers(batch_state.count);
+  const size_t bytes = params_.reply_bytes(stripes_[stripe].width);
   for (size_t i = 0; i < batch_state.count; ++i) {
-    answers[i].resize(params_.reply_bytes(stripes_[stripe].width));
-    fold_rest(rlwe::client_rows(sums, i), rlwe::client_rows(selections, i), answers[i]);
+    const Polys folded = fold_rest(rlwe::client_rows(sums, i), rlwe::client_rows(selections, i));
+    evaluator_.compact(folded, params_.shape().precision,
+                       {compact_.reserve(device_, bytes), params_.ciphertext_bytes()});
+    answers.add({compact_.data(), bytes}, 1, bytes);
   }
-  device_.wait();
-  return answers;
 }
 
 void Evaluator::multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
@@ -128,7 +129,7 @@ void Evaluator::multiply_now(const Polys& to, const Polys& selections, const Pla
 
 // Each group's ciphertexts, in compact form and padded to whole plaintexts, are an element of the
 // next dimension.
-void Evaluator::fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer) {
+Polys Evaluator::fold_rest(const Polys& sums, const Polys& selections) {
   const Shape& shape = params_.shape();
   const size_t padded = params_.spread() * params_.plaintext_bytes();
   const size_t stripe_width = sums.columns / params_.groups(0);
@@ -144,9 +145,7 @@ void Evaluator::fold_rest(const Polys& sums, const Polys& selections, ByteSpan a
     folded = evaluator_.reserve(later_sums_, 1, next.columns());
     multiply_now(folded, selections.some_columns(used, next.rows), next, Output::kAssign);
   }
-  evaluator_.compact(folded, shape.precision,
-                     {compact_.reserve(device_, answer.size()), params_.ciphertext_bytes()});
-  device_.download(answer, compact_.data());
+  return folded;
 }
 
 }  // namespace blindfetch::hypercube

@@ -42,7 +42,7 @@ class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                     const BatchState& batch_state) override;
-  std::vector<Bytes> end_queries(size_t stripe, const BatchState& batch_state) override;
+  void end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) override;
 
  private:
   // A query's state has a ciphertext for each selection, and then the first dimension's sums.
@@ -62,7 +62,8 @@ class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
   // Transforms plaintexts into scratch memory and multiplies by them.
   void multiply_now(const Polys& to, const Polys& selections, const Plaintexts& plaintexts,
                     Output output);
-  void fold_rest(const Polys& sums, const Polys& selections, ByteSpan answer);
+  // Folds the later dimensions of one query, and returns the ciphertexts of its answer.
+  Polys fold_rest(const Polys& sums, const Polys& selections);
 
   std::shared_ptr<const Database> database_;
   Params params_;

@@ -45,7 +45,7 @@ class Expander final : public hypercube::Selector {
     for (size_t i = 0; i < queries.size(); ++i) {
       evaluator_.load(rlwe::client_rows(selections, i).some_columns(0, tree_.ciphertexts),
                       queries[i].bytes);
-      if (const auto& own = queries[i].request->keys) keys.emplace_back(*own);
+      if (!queries[i].keys.empty()) keys.emplace_back(queries[i].keys);
     }
     substituter_.load_keys(keys);
     const size_t piece = divide_up(at_once_, queries.size());

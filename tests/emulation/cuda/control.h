@@ -19,9 +19,19 @@ void set_broken(bool broken, int ordinal = 0);
 enum class Driver : uint8_t { kWorking, kAbsent, kStub, kOld, kWithoutGpus, kMismatched };
 void set_driver(Driver driver);
 
+// Makes a GPU ignore one call of cudaStreamWaitEvent: the one after the next `calls_before`.
+void skip_stream_wait(uint64_t calls_before, int ordinal = 0);
+
+// What a GPU has done since the program started.
 struct Activity {
-  uint64_t steps = 0;  // kernels and copies that have run
-  uint64_t steps_beside_a_pinned_copy = 0;
+  uint64_t steps = 0;                       // kernels and copies that have run
+  uint64_t steps_beside_a_pinned_copy = 0;  // while another stream uploaded pinned memory
+  uint64_t allocations = 0;                 // of its memory, of pinned memory and of events
+  uint64_t host_waits = 0;    // for a stream or an event, in cudaFree, or to fill unpinned memory
+  uint64_t stream_waits = 0;  // calls of cudaStreamWaitEvent
+  uint64_t uploads = 0;       // calls, whatever their number of rows
+  uint64_t downloads = 0;
+  uint64_t races = 0;  // each makes the GPU fail until all its streams have been destroyed
 };
 Activity activity(int ordinal = 0);
 

@@ -1,9 +1,10 @@
 // Stands in for the CUDA runtime, so that the .cu files compile as C++ and run on the CPU.
 // Types and signatures are the toolkit's own.
 //
-// It is stricter than a GPU. Copies and kernels run only when something waits for the stream,
-// fresh memory holds garbage, as does the target of a pinned copy until then, and the host or
-// another GPU faults if it touches a GPU's memory.
+// It is stricter than a GPU. Copies and kernels run only when the host waits for them or for work
+// that is ordered after them. Fresh memory holds garbage, as does the target of a pinned copy from
+// when it could have begun until then. Copies and memsets of two streams fail if they race. The
+// host or another GPU faults if it touches a GPU's memory.
 #pragma once
 
 #include <cuda_runtime_api.h>

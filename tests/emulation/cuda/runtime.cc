@@ -1,4 +1,4 @@
-// The emulated GPUs' memory and streams.
+// The emulated GPUs' memory, and the CUDA calls that use it.
 #include <cuda_runtime.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
@@ -9,18 +9,25 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <set>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
 #include "base/sizes.h"
+#include "tests/emulation/cuda/streams.h"
 
-struct CUstream_st {  // NOLINT(readability-identifier-naming): CUDA's name
+// NOLINTBEGIN(readability-identifier-naming): CUDA's names
+struct CUstream_st {
   int ordinal;
-  std::vector<std::function<void()>> queue;
-  bool has_pinned_copy = false;
+  size_t index;
 };
+
+struct CUevent_st {
+  int ordinal;
+  blindfetch::emulation::Clock point;
+};
+// NOLINTEND(readability-identifier-naming)
 
 namespace blindfetch::emulation {
 namespace {
@@ -28,6 +35,7 @@ namespace {
 constexpr size_t kPage = 4096;
 constexpr size_t kMemoryBytes = 2 * kGiB;
 constexpr int kGarbage = 0xCD;
+constexpr cudaError_t kRaceError = cudaErrorIllegalState;
 
 using Ranges = std::map<char*, size_t, std::less<>>;
 
@@ -39,14 +47,29 @@ bool holds(const Ranges& ranges, const void* start, size_t bytes) {
   return first + bytes <= after->first + after->second;
 }
 
+bool touches(const Ranges& ranges, const Region& region) {
+  const auto next = ranges.lower_bound(region.start);
+  return holds(ranges, region.start, 1) ||
+         (next != ranges.end() && next->first < region.start + region.extent());
+}
+
 struct Gpu {
-  void set_access(int access) const {
+  void set_access(int access) {
     for (const auto& [start, bytes] : allocations) mprotect(start, bytes, access);
+    is_running = access != PROT_NONE;
+  }
+
+  cudaError_t fault() const {
+    if (has_raced) return kRaceError;
+    return broken ? cudaErrorLaunchFailure : cudaSuccess;
   }
 
   Ranges allocations;
-  std::set<cudaStream_t> streams;
+  Streams streams;
   Activity activity;
+  std::optional<uint64_t> skipped_wait;  // as a value of activity.stream_waits
+  bool is_running = false;
+  bool has_raced = false;
   std::atomic<bool> broken = false;
 };
 
@@ -67,21 +90,79 @@ thread_local int selected = 0;
 
 Gpu& gpu(int ordinal = selected) { return machine().gpus.at(static_cast<size_t>(ordinal)); }
 
-cudaError_t drain(cudaStream_t stream) {
-  const std::scoped_lock lock(machine().mutex);
-  Gpu& owner = gpu(stream->ordinal);
-  const auto queue = std::exchange(stream->queue, {});
-  stream->has_pinned_copy = false;
-  if (owner.broken) return cudaErrorLaunchFailure;
-  if (queue.empty()) return cudaSuccess;
-  owner.set_access(PROT_READ | PROT_WRITE);
-  for (const auto& work : queue) work();
-  owner.set_access(PROT_NONE);
-  owner.activity.steps += queue.size();
-  if (std::ranges::any_of(owner.streams, &CUstream_st::has_pinned_copy)) {
-    owner.activity.steps_beside_a_pinned_copy += queue.size();
+// The caller of each function from here on holds the machine's lock.
+cudaError_t run_to(Gpu& owner, const Clock& point) {
+  if (const cudaError_t fault = owner.fault(); fault != cudaSuccess) {
+    owner.streams.drop_all();
+    return fault;
   }
+  if (owner.streams.has_reached(point)) return cudaSuccess;
+  owner.set_access(PROT_READ | PROT_WRITE);
+  owner.streams.run_to(point, owner.activity);
+  owner.set_access(PROT_NONE);
   return cudaSuccess;
+}
+
+cudaError_t host_wait(Gpu& owner, const Clock& point) {
+  ++owner.activity.host_waits;
+  return run_to(owner, point);
+}
+
+Gpu& owner_of(cudaStream_t stream) {
+  if (stream->ordinal != selected) throw std::logic_error("the stream's GPU is not selected");
+  return gpu();
+}
+
+cudaError_t push_unless_racing(cudaStream_t stream, Work work) {
+  Gpu& owner = owner_of(stream);
+  if (!owner.has_raced && owner.streams.races(stream->index, work)) {
+    owner.has_raced = true;
+    ++owner.activity.races;
+  }
+  if (owner.has_raced) return kRaceError;
+  owner.streams.push(stream->index, std::move(work));
+  return cudaSuccess;
+}
+
+void fill_with_garbage(const Gpu& owner, char* start, const Region& rows) {
+  const bool is_closed = !owner.is_running && holds(owner.allocations, start, 1);
+  const size_t lead = reinterpret_cast<uintptr_t>(start) % kPage;
+  if (is_closed) mprotect(start - lead, lead + rows.extent(), PROT_READ | PROT_WRITE);
+  for (size_t i = 0; i < rows.rows; ++i)
+    std::memset(start + (i * rows.pitch), kGarbage, rows.bytes);
+  if (is_closed) mprotect(start - lead, lead + rows.extent(), PROT_NONE);
+}
+
+cudaError_t push_copy(char* to, size_t to_pitch, const Region& from, cudaMemcpyKind kind,
+                      cudaStream_t stream) {
+  if (from.bytes == 0 || from.rows == 0) return cudaSuccess;
+  Gpu& owner = owner_of(stream);
+  const Region written{to, from.bytes, from.rows, to_pitch};
+  const bool up = kind == cudaMemcpyHostToDevice;
+  const bool down = kind == cudaMemcpyDeviceToHost;
+  if (holds(owner.allocations, to, written.extent()) == down ||
+      holds(owner.allocations, from.start, from.extent()) == up) {
+    return cudaErrorInvalidValue;
+  }
+  const Region& host = up ? from : written;
+  const bool is_pinned = (up || down) && touches(machine().pinned, host);
+  if (is_pinned && !holds(machine().pinned, host.start, host.extent())) {
+    return cudaErrorInvalidValue;
+  }
+  if (up) ++owner.activity.uploads;
+  if (down) ++owner.activity.downloads;
+  // CUDA may wait for such a copy, and does not promise to. So it is counted, and still delayed.
+  if (down && !is_pinned) ++owner.activity.host_waits;
+
+  Work work{[=] {
+              for (size_t i = 0; i < from.rows; ++i) {
+                std::memcpy(to + (i * to_pitch), from.start + (i * from.pitch), from.bytes);
+              }
+            },
+            from, written};
+  if (is_pinned) work.begin = [&owner, to, written] { fill_with_garbage(owner, to, written); };
+  work.is_pinned_upload = is_pinned && up;
+  return push_unless_racing(stream, std::move(work));
 }
 
 }  // namespace
@@ -90,6 +171,11 @@ void set_broken(bool broken, int ordinal) { gpu(ordinal).broken = broken; }
 
 void set_driver(Driver driver) { machine().driver = driver; }
 
+void skip_stream_wait(uint64_t calls_before, int ordinal) {
+  const std::scoped_lock lock(machine().mutex);
+  gpu(ordinal).skipped_wait = gpu(ordinal).activity.stream_waits + calls_before;
+}
+
 Activity activity(int ordinal) {
   const std::scoped_lock lock(machine().mutex);
   return gpu(ordinal).activity;
@@ -97,8 +183,7 @@ Activity activity(int ordinal) {
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
   const std::scoped_lock lock(machine().mutex);
-  if (stream->ordinal != selected) throw std::logic_error("the stream's GPU is not selected");
-  stream->queue.push_back(std::move(work));
+  owner_of(stream).streams.push(stream->index, {std::move(work)});
 }
 
 bool is_device_memory(const void* start, size_t bytes) {
@@ -166,6 +251,7 @@ cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 const char* cudaGetErrorString(cudaError_t status) {
   if (status == cudaErrorMemoryAllocation) return "out of memory";
+  if (status == kRaceError) return "two streams race for the same memory";
   if (status == cudaErrorSystemDriverMismatch) return "the driver's parts differ in version";
   return status == cudaErrorLaunchFailure ? "unspecified launch failure" : "invalid argument";
 }
@@ -173,6 +259,7 @@ const char* cudaGetErrorString(cudaError_t status) {
 // Each allocation lies between two pages that are never accessible.
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
   const std::scoped_lock lock(machine().mutex);
+  ++gpu().activity.allocations;
   if (bytes > kMemoryBytes) return cudaErrorMemoryAllocation;
   const size_t span = round_up(bytes, kPage);
   void* mapping = mmap(nullptr, span + (2 * kPage), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -189,7 +276,7 @@ cudaError_t cudaMalloc(void** memory, size_t bytes) {
 
 cudaError_t cudaFree(void* memory) {
   const std::scoped_lock lock(machine().mutex);
-  for (cudaStream_t stream : gpu().streams) drain(stream);
+  host_wait(gpu(), gpu().streams.end_of_all());
   const auto allocation = gpu().allocations.extract(static_cast<char*>(memory));
   if (allocation.empty()) return cudaErrorInvalidValue;
   const size_t span = round_up(allocation.mapped(), kPage);
@@ -200,7 +287,9 @@ cudaError_t cudaFree(void* memory) {
 
 cudaError_t cudaHostRegister(void* memory, size_t bytes, unsigned /*flags*/) {
   const std::scoped_lock lock(machine().mutex);
-  if (reinterpret_cast<uintptr_t>(memory) % kPage != 0 || bytes % kPage != 0) {
+  ++gpu().activity.allocations;
+  if (const cudaError_t fault = gpu().fault(); fault != cudaSuccess) return fault;
+  if (bytes == 0 || reinterpret_cast<uintptr_t>(memory) % kPage != 0 || bytes % kPage != 0) {
     return cudaErrorInvalidValue;  // or two ranges could share a page
   }
   machine().pinned[static_cast<char*>(memory)] = bytes;
@@ -215,36 +304,65 @@ cudaError_t cudaHostUnregister(void* memory) {
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
   const std::scoped_lock lock(machine().mutex);
-  *stream = *gpu().streams.insert(new CUstream_st{selected}).first;
+  *stream = new CUstream_st{selected, gpu().streams.open()};
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   const std::scoped_lock lock(machine().mutex);
-  const cudaError_t status = drain(stream);
-  gpu(stream->ordinal).streams.erase(stream);
+  Gpu& owner = gpu(stream->ordinal);
+  const cudaError_t status = run_to(owner, owner.streams.end_of(stream->index));
+  owner.streams.close(stream->index);
+  if (!owner.streams.any_open()) owner.has_raced = false;
   delete stream;
   return status;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return drain(stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const std::scoped_lock lock(machine().mutex);
+  Gpu& owner = gpu(stream->ordinal);
+  return host_wait(owner, owner.streams.end_of(stream->index));
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  const std::scoped_lock lock(machine().mutex);
+  ++gpu().activity.allocations;
+  *event = new CUevent_st{selected};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const std::scoped_lock lock(machine().mutex);
+  if (event->ordinal != stream->ordinal) return cudaErrorInvalidResourceHandle;
+  event->point = owner_of(stream).streams.end_of(stream->index);
+  return cudaSuccess;
+}
+
+// CUDA takes another GPU's event too, but a Device does not.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  const std::scoped_lock lock(machine().mutex);
+  if (event->ordinal != stream->ordinal) return cudaErrorInvalidResourceHandle;
+  Gpu& owner = owner_of(stream);
+  const uint64_t call = owner.activity.stream_waits++;
+  if (owner.skipped_wait != call) owner.streams.order_after(stream->index, event->point);
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  const std::scoped_lock lock(machine().mutex);
+  return host_wait(gpu(event->ordinal), event->point);
+}
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  if (bytes == 0) return cudaSuccess;
   const std::scoped_lock lock(machine().mutex);
-  if (is_device_memory(to, bytes) != (kind != cudaMemcpyDeviceToHost) ||
-      is_device_memory(from, bytes) != (kind != cudaMemcpyHostToDevice)) {
-    return cudaErrorInvalidValue;
-  }
-  if (stream->queue.empty() && holds(machine().pinned, from, bytes)) {
-    stream->has_pinned_copy = true;
-    gpu().set_access(PROT_READ | PROT_WRITE);
-    std::memset(to, kGarbage, bytes);
-    gpu().set_access(PROT_NONE);
-  }
-  enqueue(stream, [=] { std::memcpy(to, from, bytes); });
-  return cudaSuccess;
+  return push_copy(static_cast<char*>(to), bytes, {static_cast<const char*>(from), bytes, 1, bytes},
+                   kind, stream);
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
@@ -252,13 +370,9 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
   if (bytes > std::min(to_pitch, from_pitch) || std::max(to_pitch, from_pitch) > INT32_MAX) {
     return cudaErrorInvalidPitchValue;
   }
-  cudaError_t status = cudaSuccess;
-  for (size_t row = 0; row < rows && status == cudaSuccess; ++row) {
-    status =
-        cudaMemcpyAsync(static_cast<char*>(to) + (row * to_pitch),
-                        static_cast<const char*>(from) + (row * from_pitch), bytes, kind, stream);
-  }
-  return status;
+  const std::scoped_lock lock(machine().mutex);
+  return push_copy(static_cast<char*>(to), to_pitch,
+                   {static_cast<const char*>(from), bytes, rows, from_pitch}, kind, stream);
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* memory) {
@@ -270,7 +384,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
   if (!is_device_memory(to, bytes)) return cudaErrorInvalidValue;
-  enqueue(stream, [=] { std::memset(to, value, bytes); });
-  return cudaSuccess;
+  const std::scoped_lock lock(machine().mutex);
+  const Region written{static_cast<char*>(to), bytes, bytes == 0 ? 0U : 1U, bytes};
+  return push_unless_racing(stream, {[=] { std::memset(to, value, bytes); }, {}, written});
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

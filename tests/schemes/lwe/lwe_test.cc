@@ -37,8 +37,8 @@ double measured_noise(const SharedDatabase& database, uint32_t query_bits) {
     const uint64_t row = (i * 481) + 14;
     Bytes query;
     const QuerySecret secret = maker.ask(row, query);
-    const Query asked{0, query, std::make_shared<Request>()};
-    const auto phases = maker.phases(secret, batcher.submit(prepared, {&asked, 1})[0].answer.get());
+    const Query asked{0, SharedBytes(query)};
+    const auto phases = maker.phases(secret, batcher.submit(prepared, {&asked, 1})[0]->wait());
     Bytes expected(kDegree);
     database->read(row * kDegree, expected);
     for (size_t k = 0; k < kDegree; ++k) {

@@ -10,9 +10,11 @@
 #include "schemes/api/elements.h"
 #include "schemes/dj/tree/client.h"
 #include "schemes/dj/tree/params.h"
+#include "server/grpc_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
+#include "tests/support/remote_server.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -135,28 +137,22 @@ TEST_F(TreeServer, ChecksTheModulusAndEveryCiphertext) {
 }
 
 // Each would take many minutes.
-TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenCancelled) {
+TEST_F(TreeServer, SlowQueriesRunAFewAtATimeBesideFastOnesAndStopWhenDropped) {
   start(20000000, {.threads = 2, .given = {{tree::kModulusBitsOption, 3072}}});
   std::vector<std::unique_ptr<ServerStream>> streams;
   std::deque<Outgoing> replies;
-  std::vector<std::future<void>> waits;
-  while (waits.size() < 6) {
+  while (replies.size() < 6) {
     ServerStream& server_stream = *streams.emplace_back(open());
     send(server_stream, v1::KIND_KEYS, std::string(384, '\x81'));
     std::optional<Outgoing> reply =
         send(server_stream, v1::KIND_QUERY, std::string(params_[0].query_bytes(), 1));
     if (!reply) FAIL();
-    waits.push_back(
-        std::async(std::launch::async,
-                   [&held = replies.emplace_back(std::move(*reply))] { held.next_frame(); }));
+    EXPECT_FALSE(replies.emplace_back(std::move(*reply)).poll_frame([] {}));
   }
   await([] { return count_nice() >= 6; });
   EXPECT_EQ(get(server_, {"7"}, {.scheme = "lwe"}).answers[0].bytes.size(), 100);
   EXPECT_EQ(count_nice(), 6);
-  for (size_t i = waits.size(); i-- > 0;) replies[i].cancel();
-  for (auto& wait : waits)
-    EXPECT_THAT([&] { std::move(wait).share().get(); },
-                fails(ErrorKind::kUnavailable, "cancelled"));
+  replies.clear();
   await([] { return count_nice() == 0; });
 }
 
@@ -167,17 +163,19 @@ TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
   const v1::Database described = registry.describe().databases(0);
   const auto params =
       tree::Params::parse(tree::kDj, described.manifest(), described.offers(0).parameters());
-  const auto server_stream = registry.open(open_message(described, described.offers(0)));
-  EXPECT_GT(static_cast<uint64_t>(server_stream->extra_patience().count()) * 1250,
+  const v1::Open open = open_message(described, described.offers(0));
+  EXPECT_GT(static_cast<uint64_t>(registry.open(open)->extra_patience().count()) * 1250,
             params.query_bytes() + params.reply_bytes());
-  send(*server_stream, v1::KIND_KEYS, std::string(384, '\x81'));
-  std::optional<Outgoing> reply =
-      send(*server_stream, v1::KIND_QUERY, std::string(params.query_bytes(), 1));
-  const auto waiting =
-      std::async(std::launch::async, [&] { return reply && reply->next_frame().last(); }).share();
+  GrpcServer server({"127.0.0.1", 0}, registry);
+  server.start_serving();
+  const auto client = connect(server.address());
+  const auto stream = client->fetch(open);
+  stream->send({0, v1::KIND_KEYS}, Bytes(384, 0x81));
+  stream->send({0, v1::KIND_QUERY}, Bytes(params.query_bytes(), 1));
   await([] { return count_nice() > 0; });
   registry.publish("test", build_array("x", 1), {schemes});
-  EXPECT_THAT([&] { waiting.get(); }, fails(ErrorKind::kStale, "replaced"));
+  EXPECT_THAT([&] { stream->read(); }, fails(ErrorKind::kStale, "replaced"));
+  await([] { return count_nice() == 0; });
 }
 
 TEST_F(TreeServer, AClientTakesAnotherSchemeOnAnyLinkUnlessThisIsNamed) {

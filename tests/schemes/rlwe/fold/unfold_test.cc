@@ -90,12 +90,12 @@ TEST_P(Unfolding, GivesTheRootsChildrenWithLessNoiseThanTheBound) {
   ASSERT_EQ(params.shape().depth, depth);
   const uint64_t element = slots * 5 / 7;
   const QueryGenerator generator(params);
-  const auto request = std::make_shared<Request>();
-  request->keys = std::make_shared<const Bytes>(generator.keys());
-  generator.ask(element, request->message);
+  const SharedBytes keys(generator.keys());
+  Bytes message;
+  generator.ask(element, message);
   const auto cpu = make_cpu_device(1);
   Unfolder unfolder(*cpu, params);
-  const Polys string = unfolder.unfold(std::array{Query{0, request->message, request}});
+  const Polys string = unfolder.unfold(std::array{Query{0, SharedBytes(message), keys}});
 
   const Tree top(params.tree().level(0)[0].bits, params.top_level());
   const Secret<uint32_t> ones = top.fold(element / params.shape().period);

@@ -78,13 +78,15 @@ class Trial {
         cipher_.write_substitution_key(key, exponent, keys);
         scale = (scale + (scale % 2 * shape_.rlwe_params.modulus())) / 2;
       }
-      session->accept(v1::KIND_KEYS, std::move(keys));
+      session->accept(v1::KIND_KEYS, {SharedBytes(keys)});
     }
     Bytes query;
     for (size_t i = 0; i < params_->packing().ciphertexts; ++i) {
       cipher_.encrypt(key, {i == 0 ? scale : 0}, query);
     }
-    return session->accept(v1::KIND_QUERY, std::move(query))->next_part();
+    const auto reply = session->accept(v1::KIND_QUERY, {SharedBytes(query)});
+    const SharedBytes part = block_on([&](const Waker& wake) { return reply->poll_part(wake); });
+    return {part.begin(), part.end()};
   }
 
   Shape shape_;

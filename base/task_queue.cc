@@ -1,0 +1,28 @@
+#include "base/task_queue.h"
+
+namespace blindfetch {
+
+TaskQueue::TaskQueue(size_t threads) {
+  while (threads_.size() < threads) {
+    threads_.emplace_back([this](const std::stop_token& stop) { run_tasks(stop); });
+  }
+}
+
+void TaskQueue::post(std::function<void()> task) {
+  const std::scoped_lock lock(mutex_);
+  tasks_.push_back(std::move(task));
+  posted_.notify_one();
+}
+
+void TaskQueue::run_tasks(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (posted_.wait(lock, stop, [&] { return !tasks_.empty(); })) {
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    std::exchange(task, nullptr)();  // what it holds may take long to free
+    lock.lock();
+  }
+}
+
+}  // namespace blindfetch
