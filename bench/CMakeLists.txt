@@ -10,8 +10,9 @@ blindfetch_program(blindfetch-bench
           multiply_peak.cc plain_reads.cc plan_bench.cc round.cc fault_injector.cc scheme_bench.cc
           sweep.cc tree_bench.cc report/charts.cc report/child.cc report/grid.cc report/limits.cc
           report/report.cc report/whole_get.cc served/comparison.cc served/forked_process.cc
-          served/load_process.cc served/null_server.cc served/recording_client.cc
-          served/replayer.cc served/served_bench.cc
+          served/h100_times.cc served/load_process.cc served/null_server.cc
+          served/recording_client.cc served/replayer.cc served/served_bench.cc
+          served/simulated_device.cc
   USES blindfetch_client blindfetch_figures blindfetch_filter_client blindfetch_filter_server
        blindfetch_kernel_timings blindfetch_server CLI11::CLI11)
 if(NOT BLINDFETCH_SANITIZE)

@@ -196,6 +196,9 @@ int run(int argc, char** argv) {
     command->add_option("--threads", options.device.threads)->check(CLI::Range(1, 4096));
     command->add_flag("--json", json, "Print JSON");
   }
+  replayed->get_option("--device")
+      ->description("auto, cpu, cuda, or simulated: an H100's times, with nothing computed")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda", "simulated"}));
   TreeBench tree;
   const CLI::App* trees = add_tree_command(app, tree, json);
   FilterBench filter;

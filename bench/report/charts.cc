@@ -140,8 +140,10 @@ std::string latency_chart(const Json& points) {
   const std::string scheme = points[0]["scheme"];
   add_server(scheme, "", style_of(scheme));
   add_server("null server", "null_", "linecolor rgb '#555555' pointtype 6");
+  // The shape ends with the device's kind, which is then "simulated".
+  const char* warning = points[0]["simulated"] == true ? " H100: nothing was computed" : "";
   return chart("set xlabel 'look-ups a second'\nset ylabel 'latency, ms'\nset format xy '%.10g'\n",
-               {plot.script(shape_of(points[0]))});
+               {plot.script(shape_of(points[0]) + warning)});
 }
 
 }  // namespace blindfetch::bench

@@ -5,6 +5,7 @@
 #include "bench/report/charts.h"
 #include "bench/report/child.h"
 #include "bench/served/comparison.h"
+#include "bench/served/simulated_device.h"
 #include "server/grpc_server.h"
 #include "server/listener.h"
 
@@ -30,7 +31,9 @@ void print_served_table(const Json& shared, const Json& rows, std::ostream& out)
 // Returns the fields that do not depend on the number of streams, and a row for each number.
 std::pair<Json, Json> measure_served(const SchemeBench& options, const ServedBench& served,
                                      LoadProcess& load) {
-  DeviceChoice devices = choose_device(options.device);
+  const bool is_simulated = options.device.kind == kSimulatedKind;
+  DeviceChoice devices =
+      is_simulated ? DeviceChoice{.first = make_simulated_device} : choose_device(options.device);
   devices.fallback = nullptr;  // a figure must come from the device that it names
   Batcher batcher(devices, {}, options.limits);
   Deployment deployment(batcher, options.scheme, options.scheme_options);
@@ -52,7 +55,7 @@ std::pair<Json, Json> measure_served(const SchemeBench& options, const ServedBen
   const std::unique_ptr<LoadProcess, void (*)(LoadProcess*)> ending(
       &load, [](LoadProcess* process) { process->end(); });
 
-  const LoadProcess::Recorded recorded = load.record(addresses, true);
+  const LoadProcess::Recorded recorded = load.record(addresses, !is_simulated);
   NullServer null_server(recorded.shape);
   Json rows = Json::array();
   Progress progress("measuring", served.streams.size());
@@ -71,7 +74,7 @@ std::pair<Json, Json> measure_served(const SchemeBench& options, const ServedBen
                     {"device", device.kind},
                     {"isa", device.isa},
                     {"model", device.model},
-                    {"simulated", false},
+                    {"simulated", is_simulated},
                     {"threads", options.device.threads},
                     {"bytes_up", recorded.traffic.up},
                     {"bytes_down", recorded.traffic.down},

@@ -17,7 +17,8 @@ struct ServedBench {
 
 // Serves a generated array, measures both servers, and prints the figures. It forks, so the process
 // must have no other thread, and must not have used gRPC or CUDA. Throws kVerification if a reply
-// is wrong, and the cause if a look-up fails.
+// is wrong, and the cause if a look-up fails. The device may also be of kSimulatedKind, and then
+// only the sizes of replies and the statuses of streams are checked.
 void run_served_bench(const SchemeBench& options, const ServedBench& served, bool json,
                       std::ostream& out);
 

@@ -89,6 +89,24 @@ TEST(BenchProgram, ServedTakesAListOfStreamsAndDrawsIt) {
   EXPECT_THAT(read_file(chart), HasSubstr("null server, p99"));
 }
 
+TEST(BenchProgram, ASimulatedDeviceSaysSoAndChecksNoReply) {
+  const Command simulated{"--device", "simulated", "--size", "1MiB"};
+  const Command served = Command{"blindfetch-bench", "served", "--seconds", "0.06"} + simulated;
+  const Finished finished = run(served + Command{"--json"});
+  ASSERT_EQ(finished.code, 0) << finished.err;
+  const json result = json::parse(finished.out);
+  EXPECT_EQ(result.at("simulated"), true);
+  EXPECT_EQ(result.at("checked"), 0);
+  EXPECT_GT(result.at("gpu_bytes"), 0);
+  expect_error(run(Command{"blindfetch-bench", "scheme"} + simulated), 2, "simulated");
+
+  if (run({"/usr/bin/env", "gnuplot", "--version"}).code != 0) GTEST_SKIP() << "no gnuplot";
+  const Folder folder;
+  const std::string chart = folder / "latency.svg";
+  EXPECT_THAT(run(served + Command{"-o", chart}).out, HasSubstr("a simulation of an H100"));
+  EXPECT_THAT(read_file(chart), HasSubstr("simulated H100: nothing was computed"));
+}
+
 TEST(BenchProgram, ServedNamesTheCauseOfAFailure) {
   const Command served = served_briefly();
   expect_error(run(served + Command{"--streams", "1,0"}), 2, "--streams");
