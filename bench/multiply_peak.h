@@ -7,7 +7,7 @@
 namespace blindfetch::bench {
 
 // Measures a device's peak. On x86 that is the multiplying instruction alone, in registers.
-// Elsewhere it is the word product at the shape that suits it best, which on a GPU is cuBLAS's
+// Elsewhere it is the word product at the shape that suits it best, which on a GPU is cuBLASLt's
 // rate.
 class MultiplyPeak {
  public:

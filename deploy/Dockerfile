@@ -26,7 +26,7 @@ FROM debian:12-slim AS runtime-cpu
 FROM debian:12-slim AS runtime-cuda
 RUN --mount=from=toolkit,target=/toolkit \
     mkdir -p /usr/local/cuda/lib64 \
-    && cp --no-dereference /toolkit/usr/local/cuda-*.*/lib64/libcublas*.so.* /usr/local/cuda/lib64
+    && cp --no-dereference /toolkit/usr/local/cuda-*.*/lib64/libcublasLt.so.* /usr/local/cuda/lib64
 # Has NVIDIA's container runtime mount the driver's CUDA library.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 

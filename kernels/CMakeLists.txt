@@ -43,8 +43,8 @@ blindfetch_library(kernels_check
 
 # The tests compile these same files against their emulation of CUDA.
 set(cuda_sources cuda/cuda_device.cc cuda/elementwise.cu cuda/events.cc cuda/field_product.cu
-                 cuda/movement.cu cuda/resources.cc cuda/ring_product.cu cuda/staging.cc
-                 cuda/transforms.cu cuda/word_product.cu cuda/xor_product.cu)
+                 cuda/movement.cu cuda/product_tuner.cc cuda/resources.cc cuda/ring_product.cu
+                 cuda/staging.cc cuda/transforms.cu cuda/word_product.cu cuda/xor_product.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

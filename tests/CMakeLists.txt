@@ -106,7 +106,7 @@ blindfetch_suite(emulated-scheme-suite SOURCES kernels/scattered_sums_test.cc
   USES conformance blindfetch_emulated_devices)
 if(BLINDFETCH_HAS_CUDA)
   target_sources(emulated-scheme-suite PRIVATE host/gpus_test.cc schemes/failover_test.cc
-    kernels/transfers_test.cc
+    kernels/product_tuner_test.cc kernels/transfers_test.cc
     ../kernels/open_device.cc) # so that it binds to the emulated runtime
 endif()
 

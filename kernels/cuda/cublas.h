@@ -1,24 +1,43 @@
-// The few cuBLAS calls that the word product makes. The library is opened at run time, so that a
+// The few cuBLASLt calls that the word product makes. The library is opened at run time, so that a
 // server starts on a machine without it.
 #pragma once
 
-#include <cublas_v2.h>
+#include <cublasLt.h>
 
 namespace blindfetch::gpu {
 
-// Pointers to cublasCreate, cublasDestroy, cublasSetStream, cublasGemmEx and cublasGetStatusString.
-struct Cublas {
-  cublasStatus_t (*create)(cublasHandle_t*);
-  cublasStatus_t (*destroy)(cublasHandle_t);
-  cublasStatus_t (*set_stream)(cublasHandle_t, cudaStream_t);
-  cublasStatus_t (*gemm)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int m, int n, int k,
-                         const void* alpha, const void* a, cudaDataType, int lda, const void* b,
-                         cudaDataType, int ldb, const void* beta, void* c, cudaDataType, int ldc,
-                         cublasComputeType_t, cublasGemmAlgo_t);
+// Pointers to cuBLASLt's functions, which cublas.cc names.
+struct CublasLt {
+  cublasStatus_t (*create)(cublasLtHandle_t*);
+  cublasStatus_t (*destroy)(cublasLtHandle_t);
+
+  cublasStatus_t (*create_operation)(cublasLtMatmulDesc_t*, cublasComputeType_t, cudaDataType_t);
+  cublasStatus_t (*set_operation)(cublasLtMatmulDesc_t, cublasLtMatmulDescAttributes_t,
+                                  const void* value, size_t bytes);
+  cublasStatus_t (*destroy_operation)(cublasLtMatmulDesc_t);
+
+  cublasStatus_t (*create_layout)(cublasLtMatrixLayout_t*, cudaDataType, uint64_t rows,
+                                  uint64_t columns, int64_t stride);
+  cublasStatus_t (*destroy_layout)(cublasLtMatrixLayout_t);
+
+  cublasStatus_t (*create_preference)(cublasLtMatmulPreference_t*);
+  cublasStatus_t (*set_preference)(cublasLtMatmulPreference_t, cublasLtMatmulPreferenceAttributes_t,
+                                   const void* value, size_t bytes);
+  cublasStatus_t (*destroy_preference)(cublasLtMatmulPreference_t);
+
+  cublasStatus_t (*heuristic)(cublasLtHandle_t, cublasLtMatmulDesc_t, cublasLtMatrixLayout_t a,
+                              cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c,
+                              cublasLtMatrixLayout_t d, cublasLtMatmulPreference_t, int wanted,
+                              cublasLtMatmulHeuristicResult_t* results, int* count);
+  cublasStatus_t (*matmul)(cublasLtHandle_t, cublasLtMatmulDesc_t, const void* alpha, const void* a,
+                           cublasLtMatrixLayout_t, const void* b, cublasLtMatrixLayout_t,
+                           const void* beta, const void* c, cublasLtMatrixLayout_t, void* d,
+                           cublasLtMatrixLayout_t, const cublasLtMatmulAlgo_t*, void* workspace,
+                           size_t workspace_bytes, cudaStream_t);
   const char* (*status_text)(cublasStatus_t);
 };
 
 // Returns the calls, and loads the library the first time. Throws a kDevice Error if it is missing.
-const Cublas& cublas();
+const CublasLt& cublas_lt();
 
 }  // namespace blindfetch::gpu

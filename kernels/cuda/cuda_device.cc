@@ -31,6 +31,9 @@ DeviceInfo describe_gpu(int ordinal) {
           std::max<size_t>(free, 1)};
 }
 
+// Rows are written to a matrix in pieces of about this size, which bounds the scratch memory.
+constexpr size_t kWrittenPieceBytes = 16 * kMiB;
+
 // The greatest pitch of a two-dimensional copy: cudaDeviceProp::memPitch.
 constexpr size_t kMostCopyPitch = INT32_MAX;
 
@@ -121,9 +124,14 @@ class CudaDevice final : public Device {
   }
 
   void write_rows(ByteMatrix& matrix, size_t first_row, ByteView rows) override {
-    auto* staged = resources_.scratch<uint8_t>(0, rows.size());
-    upload(staged, rows);
-    gpu::write_rows(matrix, first_row, rows.size() / matrix.columns, staged, stream());
+    const size_t count = rows.size() / matrix.columns;
+    const size_t piece = std::max<size_t>(16, kWrittenPieceBytes / matrix.columns / 16 * 16);
+    auto* staged = resources_.scratch<uint8_t>(0, std::min(piece, count) * matrix.columns);
+    for (size_t done = 0; done < count; done += piece) {
+      const size_t some = std::min(piece, count - done);
+      upload(staged, rows.subspan(done * matrix.columns, some * matrix.columns));
+      gpu::write_rows(matrix, first_row + done, some, staged, stream());
+    }
     wait();
   }
 
@@ -133,12 +141,12 @@ class CudaDevice final : public Device {
 
   void word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
                     Rows<uint32_t> sums) override {
-    gpu::word_product(resources_, matrix, batch, words, sums);
+    gpu::word_product(resources_, tuner_, matrix, batch, words, sums);
   }
 
   void exact_word_product(const ByteMatrix& matrix, size_t batch, Rows<const uint32_t> words,
                           Rows<int64_t> sums) override {
-    gpu::word_product(resources_, matrix, batch, words, sums);
+    gpu::word_product(resources_, tuner_, matrix, batch, words, sums);
   }
 
   void field_product(std::span<const ByteMatrix> terms, size_t batch, Rows<const uint8_t> factors,
@@ -227,6 +235,7 @@ class CudaDevice final : public Device {
 
   DeviceInfo info_;
   Resources resources_;
+  ProductTuner tuner_{resources_};
   EventPool events_{resources_.ordinal()};
   Staging staging_{resources_};
 };

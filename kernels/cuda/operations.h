@@ -4,13 +4,14 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "kernels/cuda/product_tuner.h"
 #include "kernels/cuda/resources.h"
 #include "kernels/device.h"
 
 namespace blindfetch::gpu {
 
-// A view of a ByteMatrix on the GPU. It is column-major and padded, because cuBLAS reaches the int8
-// tensor cores only when both operands are contiguous along the summed dimension.
+// A view of a ByteMatrix on the GPU. It is column-major and padded, because cuBLASLt reaches the
+// int8 tensor cores only when both operands are contiguous along the summed dimension.
 struct ColumnMatrix {
   static constexpr size_t kRowPadding = 128;  // columns start on a cache line
   static constexpr size_t kColumnPadding = 16;
@@ -53,9 +54,9 @@ struct SegmentMatrix : RingMatrix {
 };
 
 // word_product.cu
-void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+void word_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums);
-void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+void word_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums);
 
 // field_product.cu

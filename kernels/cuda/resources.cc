@@ -16,7 +16,7 @@ void check(cudaError_t status, const char* action) {
 
 void check(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail(ErrorKind::kDevice, "cuBLAS failed to ", action, ": ", cublas().status_text(status));
+  fail(ErrorKind::kDevice, "cuBLASLt failed to ", action, ": ", cublas_lt().status_text(status));
 }
 
 void select_gpu(int ordinal) { check(cudaSetDevice(ordinal), "select a GPU"); }
@@ -47,15 +47,7 @@ Allocation allocate_pinned(int ordinal, size_t bytes) {
 }
 
 Resources::Resources(int ordinal)
-    : ordinal_(ordinal), streams_{make_stream(), make_stream(), make_stream()} {
-  cublasHandle_t blas = nullptr;
-  check(cublas().create(&blas), "start");
-  blas_.reset(blas, [ordinal](cublasHandle_t old) {
-    cudaSetDevice(ordinal);
-    cublas().destroy(old);
-  });
-  check(cublas().set_stream(blas, stream()), "take the stream");
-}
+    : ordinal_(ordinal), streams_{make_stream(), make_stream(), make_stream()} {}
 
 Resources::Stream Resources::make_stream() const {
   select_gpu(ordinal_);

@@ -1,4 +1,4 @@
-// The one object that owns a GPU's streams, its cuBLAS handle and its scratch memory.
+// The one object that owns a GPU's streams and its scratch memory.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -37,21 +37,21 @@ class ScopedGpu {
 // thread may call it, and keeps the GPU that it has selected.
 Allocation allocate_pinned(int ordinal, size_t bytes);
 
-// The handles and memory of one GPU. Consecutive calls may come from different threads, so each
-// handle's accessor selects the GPU again. A failure throws a kDevice Error.
+// The streams and memory of one GPU. Consecutive calls may come from different threads, so `stream`
+// selects the GPU again. A failure throws a kDevice Error.
 class Resources {
  public:
-  // Creates the streams and the cuBLAS handle on the GPU with this CUDA device number.
+  // Creates the streams on the GPU with this CUDA device number.
   explicit Resources(int ordinal);
 
   // Returns the GPU's CUDA device number.
   int ordinal() const { return ordinal_; }
 
-  // These return one of the streams, and the cuBLAS handle, which works on the compute stream.
+  // Selects the GPU, and returns one of its streams.
   cudaStream_t stream(DeviceStream which = DeviceStream::kCompute) const {
-    return selected(streams_.at(static_cast<size_t>(which)));
+    select_gpu(ordinal_);
+    return streams_.at(static_cast<size_t>(which)).get();
   }
-  cublasHandle_t blas() const { return selected(blas_); }
 
   // Returns when all the work on a stream has finished.
   void wait(DeviceStream which = DeviceStream::kCompute) const;
@@ -74,18 +74,11 @@ class Resources {
 
   using Stream = std::shared_ptr<std::remove_pointer_t<cudaStream_t>>;
 
-  template <class Handle>
-  Handle* selected(const std::shared_ptr<Handle>& handle) const {
-    select_gpu(ordinal_);
-    return handle.get();
-  }
-
   Stream make_stream() const;
   void* reserve(size_t area, size_t bytes);
 
   int ordinal_;
   std::array<Stream, 3> streams_;  // in the order of DeviceStream
-  std::shared_ptr<std::remove_pointer_t<cublasHandle_t>> blas_;
   std::array<Area, 2> areas_;
 };
 

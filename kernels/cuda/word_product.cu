@@ -1,6 +1,7 @@
-// The word product through cuBLAS: a word is four signed bytes, so a batch is an int8 product with
-// four rows of limbs a query.
+// The word product through cuBLASLt: a word is four signed bytes, so a batch is an int8 product
+// with four rows of limbs a query.
 #include <algorithm>
+#include <bit>
 
 #include "base/sizes.h"
 #include "kernels/cuda/launch.cuh"
@@ -9,13 +10,9 @@
 namespace blindfetch::gpu {
 namespace {
 
-// cuBLAS does not promise that its int32 sums wrap round, and 2^17 terms of 2^14 would overflow.
+// cuBLASLt does not promise that its int32 sums wrap round, and 2^17 terms of 2^14 would overflow.
 constexpr size_t kMostTerms = (size_t{1} << 17U) - ColumnMatrix::kRowPadding;
-// Its dimensions are 32-bit; an operand's whole extent is kept within that too.
-constexpr size_t kMostElements = INT_MAX;
 constexpr size_t kMostPartialSums = size_t{1} << 26U;
-// With more rows of limbs as its second operand, cuBLAS 13 picks an H100 kernel of half the speed.
-constexpr size_t kMostLimbsSecond = 128;
 
 // Writes four rows of one query's four limbs. Padding rows and queries get zeros.
 struct SplitWords {
@@ -77,24 +74,13 @@ struct AddTransposedSums {
   size_t batch;
 };
 
-// Columns of bytes.
-struct Operand {
-  const void* data;
-  size_t count;
-  size_t stride;
-};
-
-// to[j][i] is column i of the first times column j of the second.
-void multiply_bytes(Resources& resources, int32_t* to, const Operand& first, const Operand& second,
-                    size_t terms) {
-  const int32_t one = 1;
-  const int32_t zero = 0;
-  const auto narrow = [](size_t size) { return static_cast<int>(size); };
-  check(cublas().gemm(resources.blas(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(first.count),
-                      narrow(second.count), narrow(terms), &one, first.data, CUDA_R_8I,
-                      narrow(first.stride), second.data, CUDA_R_8I, narrow(second.stride), &zero,
-                      to, CUDA_R_32I, narrow(first.count), CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
-        "multiply");
+// Rounds the rows of limbs up to 16, 32, 64, 128, 192, 256, 384, 512 or a multiple of 256, so that
+// the tuner meets few shapes.
+size_t limb_rows_for(size_t batch) {
+  const size_t rows = 4 * batch;
+  if (rows <= 128) return std::max<size_t>(16, std::bit_ceil(rows));
+  if (rows <= 256) return round_up(rows, 64);
+  return round_up(rows, rows <= 512 ? 128 : 256);
 }
 
 // The size of the fewest equal pieces that are each at most `most` and a multiple of `unit`.
@@ -104,14 +90,15 @@ size_t even_piece(size_t total, size_t most, size_t unit) {
 }
 
 template <class Sum>
-void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+void run_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& matrix, size_t batch,
                  Rows<const uint32_t> words, Rows<Sum> sums) {
   if (batch == 0) return;
   const ColumnMatrix bytes(matrix);
-  const size_t limb_rows = round_up(4 * batch, 16);
+  const size_t limb_rows = limb_rows_for(batch);
   const size_t height = even_piece(bytes.height, kMostTerms, ColumnMatrix::kRowPadding);
-  const size_t width =
-      even_piece(bytes.width, std::min(kMostElements / bytes.stride, kMostPartialSums / limb_rows),
+  // cuBLASLt takes 64-bit sizes, so only the scratch limits the width. Narrower pieces would leave
+ // some multiprocessors idle.
+ const size_t width = even_piece(bytes.width, kMostPartialSums / limb_rows,
                  ColumnMatrix::kColumnPadding);
   auto* limbs = resources.scratch<uint32_t>(0, limb_rows * height / 4);
   auto* partial = resources.scratch<int32_t>(1, limb_rows * width);
@@ -122,17 +109,17 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
     for_each_index(limb_rows / 4 * split.quads, split, resources.stream());
     for (size_t left = 0; left < bytes.width; left += width) {
       const size_t padded = std::min(width, bytes.width - left);
-      const Operand data{bytes.column(left) + top, padded, bytes.stride};
-      const Operand queries{limbs, limb_rows, terms};
+      const OperandOrder order = tuner.multiply({{terms, padded, bytes.stride, limb_rows},
+                                                 bytes.column(left) + top,
+                                                 reinterpret_cast<const int8_t*>(limbs),
+                                                 partial});
       const Rows<Sum> to{sums.data + left, sums.stride};
       const size_t columns = std::min(padded, matrix.columns - left);
-      if (limb_rows <= kMostLimbsSecond) {
-        multiply_bytes(resources, partial, data, queries, terms);
+      if (order == OperandOrder::kMatrixFirst) {
         for_each_index(batch * columns, AddLimbSums<Sum>{to, {partial, padded}, columns},
                        resources.stream());
       } else {
-        multiply_bytes(resources, partial, queries, data, terms);
-        for_each_index(limb_rows / 16 * columns,
+        for_each_index(divide_up(batch, 4) * columns,
                        AddTransposedSums<Sum>{to, {partial, limb_rows}, columns, batch},
                        resources.stream());
       }
@@ -142,14 +129,14 @@ void run_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
 
 }  // namespace
 
-void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+void word_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums) {
-  run_product(resources, matrix, batch, words, sums);
+  run_product(resources, tuner, matrix, batch, words, sums);
 }
 
-void word_product(Resources& resources, const ByteMatrix& matrix, size_t batch,
+void word_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums) {
-  run_product(resources, matrix, batch, words, sums);
+  run_product(resources, tuner, matrix, batch, words, sums);
 }
 
 }  // namespace blindfetch::gpu

@@ -1,7 +1,10 @@
 // What a test can change about the emulated GPU.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 
 namespace blindfetch::emulation {
 
@@ -21,6 +24,25 @@ void set_driver(Driver driver);
 
 // Makes a GPU ignore one call of cudaStreamWaitEvent: the one after the next `calls_before`.
 void skip_stream_wait(uint64_t calls_before, int ordinal = 0);
+
+// How many kernels cuBLASLt offers for each shape and operand order.
+inline constexpr size_t kCandidateCount = 4;
+
+// One call of cublasLtMatmul: the sizes of its operands, and which candidate it names.
+struct CandidateRun {
+  size_t first_columns;
+  size_t second_columns;
+  size_t terms;
+  size_t index;
+};
+
+// Sets the function that each such call asks for its milliseconds. It returns none for a candidate
+// that is not supported. An empty function restores the default, which varies with the shape.
+using CandidateTiming = std::function<std::optional<float>(const CandidateRun&)>;
+void set_candidate_timing(CandidateTiming wanted);
+
+// Returns how many operations, layouts and preferences cuBLASLt has created.
+uint64_t cublas_descriptors_made();
 
 // What a GPU has done since the program started.
 struct Activity {

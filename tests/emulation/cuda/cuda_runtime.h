@@ -40,6 +40,10 @@ inline void atomicOr(uint32_t* word, uint32_t value) { *word |= value; }
 namespace blindfetch::emulation {
 
 void enqueue(cudaStream_t stream, std::function<void()> work);
+// Only such work takes time between events. If the stream's next call records a timing event,
+// `stand_in` runs in place of `work`.
+void enqueue_product(cudaStream_t stream, float milliseconds, std::function<void()> work,
+                     std::function<void()> stand_in);
 bool is_device_memory(const void* start, size_t bytes);
 // mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc
 void mma_and_popcount(uint32_t (&counts)[4], uint4 a, uint2 b);

@@ -25,7 +25,9 @@ struct CUstream_st {
 
 struct CUevent_st {
   int ordinal;
-  blindfetch::emulation::Clock point;
+  bool is_timing;
+  blindfetch::emulation::Clock point;  // empty until it is recorded
+  double milliseconds = 0;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -186,6 +188,14 @@ void enqueue(cudaStream_t stream, std::function<void()> work) {
   owner_of(stream).streams.push(stream->index, {std::move(work)});
 }
 
+void enqueue_product(cudaStream_t stream, float milliseconds, std::function<void()> work,
+                     std::function<void()> stand_in) {
+  const std::scoped_lock lock(machine().mutex);
+  owner_of(stream).streams.push(
+      stream->index,
+      {.run = std::move(work), .stand_in = std::move(stand_in), .milliseconds = milliseconds});
+}
+
 bool is_device_memory(const void* start, size_t bytes) {
   const std::scoped_lock lock(machine().mutex);
   return holds(gpu().allocations, start, bytes);
@@ -324,10 +334,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return host_wait(owner, owner.streams.end_of(stream->index));
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   const std::scoped_lock lock(machine().mutex);
   ++gpu().activity.allocations;
-  *event = new CUevent_st{selected};
+  *event = new CUevent_st{selected, (flags & cudaEventDisableTiming) == 0};
   return cudaSuccess;
 }
 
@@ -339,7 +349,19 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   const std::scoped_lock lock(machine().mutex);
   if (event->ordinal != stream->ordinal) return cudaErrorInvalidResourceHandle;
-  event->point = owner_of(stream).streams.end_of(stream->index);
+  Streams& streams = owner_of(stream).streams;
+  event->point = streams.end_of(stream->index);
+  if (event->is_timing) event->milliseconds = streams.mark_time(stream->index);
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  const std::scoped_lock lock(machine().mutex);
+  for (cudaEvent_t event : {start, stop}) {
+    if (!event->is_timing || event->point.empty()) return cudaErrorInvalidResourceHandle;
+    if (!gpu(event->ordinal).streams.has_reached(event->point)) return cudaErrorNotReady;
+  }
+  *milliseconds = static_cast<float>(stop->milliseconds - start->milliseconds);
   return cudaSuccess;
 }
 

@@ -57,6 +57,7 @@ bool Streams::races(size_t stream, const Work& work) const {
 
 void Streams::push(size_t stream, Work work) {
   Queue& queue = queues_[stream];
+  queue.milliseconds += work.milliseconds;
   queue.items.push_back({std::move(work), queue.clock});
   ++queue.clock[stream];
   if (queue.items.size() == 1) begin_ready_work();
@@ -66,6 +67,15 @@ Clock Streams::end_of_all() const {
   Clock end(queues_.size());
   for (size_t stream = 0; stream < end.size(); ++stream) end[stream] = end_of(stream)[stream];
   return end;
+}
+
+double Streams::mark_time(size_t stream) {
+  Queue& queue = queues_[stream];
+  if (!queue.items.empty()) {
+    Work& last = queue.items.back().work;
+    if (last.stand_in) last.run = last.stand_in;
+  }
+  return queue.milliseconds;
 }
 
 void Streams::order_after(size_t stream, const Clock& point) {

@@ -31,6 +31,10 @@ struct Work {
   // If it is set, this is called as soon as a GPU could have begun the work.
   std::function<void()> begin;
   bool is_pinned_upload = false;
+
+  // If it is set, this replaces `run` when a timing event comes straight after the work.
+  std::function<void()> stand_in;
+  float milliseconds = 0;
 };
 
 // A vector clock: for each stream, how many of its items are known to come before some point.
@@ -60,6 +64,9 @@ class Streams {
   const Clock& end_of(size_t stream) const { return queues_[stream].clock; }
   Clock end_of_all() const;
 
+  // Returns the time that a timing event at the end of a stream reads; see Work::stand_in.
+  double mark_time(size_t stream);
+
   // Holds a stream's later work back until a point.
   void order_after(size_t stream, const Clock& point);
 
@@ -82,6 +89,7 @@ class Streams {
   struct Queue {
     std::deque<Item> items;
     uint64_t done = 0;
+    double milliseconds = 0;  // of all the work that it has been given
     Clock clock;
     bool is_open = false;
   };
