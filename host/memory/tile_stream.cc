@@ -103,19 +103,27 @@ Allocation TileStream::bring(Entry& entry) {
     tile.in_host = entry.copy;
     return {};
   }
+  Device& device = memory_manager_.device();
+  Allocation memory = entry.copy.buffer;
+  const uint8_t* rows = entry.copy.bytes.data();
   if (memory_manager_.is_gpu()) {
+    // The host does not wait for this upload, so the next is queued behind it with no gap.
     upload(entry);
-    memory_manager_.device().wait_for(entry.arrival);
+    device.order_after(DeviceStream::kCompute, entry.arrival);
+    memory = entry.uploaded;
+    rows = memory.data<const uint8_t>();
   }
-  if (tile.is_arranged()) return memory_manager_.is_gpu() ? entry.uploaded : entry.copy.buffer;
-  Allocation memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);
-  tile.arrange(
-      memory_manager_.device(), memory,
-      memory_manager_.is_gpu() ? entry.uploaded.data<const uint8_t>() : entry.copy.bytes.data());
-  // The device may still be reading the uploaded copy.
-  if (entry.keep != Keep::kOnDevice) return memory.holding(entry.uploaded);
-  memory_manager_.device().wait();
-  return memory;
+  if (!tile.is_arranged()) {
+    memory = device_memory(tile.bytes(), entry.keep == Keep::kOnDevice);
+    tile.arrange(device, memory, rows);
+  }
+  if (entry.keep == Keep::kOnDevice) {
+    device.wait();
+    return memory;
+  }
+  // A GPU may still be reading both copies.
+  return memory_manager_.is_gpu() ? memory.holding(std::pair(entry.copy.buffer, entry.uploaded))
+                                  : memory;
 }
 
 Allocation TileStream::device_memory(size_t bytes, bool lasting) {
