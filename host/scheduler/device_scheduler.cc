@@ -298,15 +298,17 @@ void DeviceScheduler::advance(RunQueue& run_queue, ScheduledScan& scheduled) {
 // stripe of its shard, or for a shard that has no scheduled scan.
 Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& scheduled, size_t most) {
   const bool gives_way = scheduled.scan && !scheduled.scan->is_in_first_cycle();
+  const size_t spare = scheduled.scan ? scheduled.shard->workload->spare_positions() : 0;
   Jobs jobs;
   const std::scoped_lock lock(queue_mutex_);
   for (auto next = run_queue.queue.begin(); next != run_queue.queue.end() && jobs.size() < most;) {
     const FairQueue::Entry& entry = next->second;
     const bool is_own_shard = entry.shard == scheduled.shard.get();
-    if (is_own_shard && entry.stripe == scheduled.stripe) {
+    const bool is_own_stripe = is_own_shard && entry.stripe == scheduled.stripe;
+    if (is_own_stripe && (entry.is_first || jobs.size() + spare < most)) {
       if (auto job = entry.job.lock()) jobs.push_back(std::move(job));
       next = run_queue.queue.erase(next);
-    } else if (gives_way && !entry.job.expired() &&
+    } else if (gives_way && !is_own_stripe && !entry.job.expired() &&
                (is_own_shard || !run_queue.has_scan_of(entry.shard))) {
       break;
     } else {

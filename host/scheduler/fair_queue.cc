@@ -6,17 +6,19 @@ namespace blindfetch {
 
 void FairQueue::push(const Jobs& jobs, const Flow& flow) {
   if (jobs.empty()) return;
-  uint64_t& tag = last_tags_.try_emplace(flow.id, least_tag()).first->second;
+  const auto [last, is_new] = last_tags_.try_emplace(flow.id, least_tag());
   const uint64_t step = flow.streams();
   for (const auto& job : jobs) {
-    entries_.emplace(tag += step, Entry{job, job->shard.get(), job->stripe, flow.id});
+    entries_.emplace(last->second += step,
+                     Entry{job, job->shard.get(), job->stripe, flow.id, is_new && job == jobs[0]});
   }
 }
 
 void FairQueue::push_front(const Jobs& jobs) {
   constexpr uint64_t kNoFlow = UINT64_MAX;
   for (const auto& job : std::views::reverse(jobs)) {
-    entries_.emplace_hint(begin(), least_tag(), Entry{job, job->shard.get(), job->stripe, kNoFlow});
+    entries_.emplace_hint(begin(), least_tag(),
+                          Entry{job, job->shard.get(), job->stripe, kNoFlow, true});
   }
 }
 

@@ -21,6 +21,7 @@ class FairQueue {
     const DeviceShard* shard;
     size_t stripe;
     uint64_t flow;
+    bool is_first;  // whether its flow had no other job waiting when it came
   };
 
   using Iterator = std::multimap<uint64_t, Entry>::const_iterator;

@@ -11,8 +11,11 @@ namespace {
 
 // At these sizes the multiplier is the limit, so a larger batch would only make each query wait
 // longer.
-constexpr size_t kMostInCpuBatch = 32;
-constexpr size_t kMostInGpuBatch = 128;
+constexpr size_t kFullCpuBatch = 32;
+constexpr size_t kFullGpuBatch = 128;
+
+// A GPU starts each batch afresh, so only a CPU gains by spare positions.
+constexpr size_t kSpareCpuPositions = 4;
 
 }  // namespace
 
@@ -72,8 +75,10 @@ Evaluator::Evaluator(const DeviceContext& device_context,
     }
     device_.wait();
   }
+  const bool is_gpu = device_context.memory_manager.is_gpu();
   fit_batch(device_context.memory_manager.work_bytes(), least_work_bytes(),
-            device_context.memory_manager.is_gpu() ? kMostInGpuBatch : kMostInCpuBatch);
+            is_gpu ? kFullGpuBatch : kFullCpuBatch + kSpareCpuPositions);
+  if (!is_gpu && max_batch() > kFullCpuBatch) spare_positions_ = max_batch() - kFullCpuBatch;
 }
 
 // A query's state, this class's scratch, and the product's scratch for one tile.

@@ -32,6 +32,7 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   // Returns the stripe's part of the mask, which is the stream's preamble.
   Bytes metadata(size_t stripe) const override { return stripes_[stripe].mask; }
 
+  size_t spare_positions() const override { return spare_positions_; }
   uint64_t least_work_bytes() const override;
   size_t state_words(size_t stripe) const override;
   void begin_queries(size_t stripe, std::span<const Query> queries,
@@ -48,6 +49,7 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   Params params_;
   DeviceRing ring_;
   Buffer<uint32_t> powers_of_256_;
+  size_t spare_positions_ = 0;
 
   // Scratch, sized by the most queries that have begun or ended at once.
   Buffer<uint8_t> packed_;

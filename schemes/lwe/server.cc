@@ -32,7 +32,8 @@ class Server final : public SchemeServer {
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
     require_on_offer(kName, [&] {
-      return Params::parse(database_->manifest(), parameters).seed() == params_.seed();
+      return parameters == serialized_ ||
+             Params::parse(database_->manifest(), parameters).seed() == params_.seed();
     });
     return open_striped_session(service_);
   }
@@ -40,6 +41,7 @@ class Server final : public SchemeServer {
  private:
   std::shared_ptr<const Database> database_;
   Params params_;
+  std::string serialized_ = params_.serialize();  // as nearly every client sends them
   std::shared_ptr<const StripedService> service_;
 };
 

@@ -19,12 +19,15 @@ using Step = std::string;
 // Answers each one-byte query with itself, if it has visited every tile once.
 class Echo final : public Workload {
  public:
-  Echo(const DeviceContext& device_context, size_t tiles, std::function<void(const Step&)> on_step)
+  Echo(const DeviceContext& device_context, size_t tiles, std::function<void(const Step&)> on_step,
+       size_t spare = 0)
       : device_(device_context.memory_manager.device().info().kind),
         tiles_(tiles),
-        on_step_(std::move(on_step)) {}
+        on_step_(std::move(on_step)),
+        spare_(spare) {}
 
   size_t max_batch() const override { return 4; }
+  size_t spare_positions() const override { return spare_; }
   size_t state_words(size_t /*stripe*/) const override { return 16; }
   const Tiles& tiles(size_t /*stripe*/) const override { return tiles_; }
 
@@ -60,6 +63,7 @@ class Echo final : public Workload {
   std::string device_;
   Tiles tiles_;
   std::function<void(const Step&)> on_step_;
+  size_t spare_;
 };
 
 class Batching : public ::testing::Test {
@@ -72,10 +76,13 @@ class Batching : public ::testing::Test {
 
   std::shared_ptr<PreparedDatabase> add_prepared(size_t tiles = 1) {
     const auto prepare = [this, tiles](const DeviceContext& device_context) {
-      return std::make_unique<Echo>(device_context, tiles, [this](const Step& step) {
-        scans_.push_back(step);
-        if (during_scan_) during_scan_(step);
-      });
+      return std::make_unique<Echo>(
+          device_context, tiles,
+          [this](const Step& step) {
+            scans_.push_back(step);
+            if (during_scan_) during_scan_(step);
+          },
+          spare_);
     };
     return batcher_->add(prepare, 2);
   }
@@ -122,6 +129,7 @@ class Batching : public ::testing::Test {
     return all;
   }
 
+  size_t spare_ = 0;
   std::vector<Step> scans_;
   std::function<void(const Step&)> during_scan_;
   std::unique_ptr<Batcher> batcher_;
@@ -260,6 +268,15 @@ TEST_F(Batching, ALateQueryJoinsTheNextBatchAheadOfABacklog) {
               {"cpu 0 bbcc", [&] { submit_as(3, 3, "z"); }}});
   answers();
   EXPECT_THAT(scans_.at(3), ::testing::HasSubstr("z"));
+}
+
+TEST_F(Batching, ASparePositionLetsALoneQueryJoinABacklogsScanAtOnce) {
+  spare_ = 1;
+  start(plain_cpu(), {}, 3);
+  run_script({{"cpu 0.0 a", [&] { submit_as(1, 1, "bbbb"); }},
+              {"cpu 0.1 abb", [&] { submit_as(2, 1, "z"); }}});
+  EXPECT_EQ(answers(), "abbbbz");
+  EXPECT_EQ(scans_.at(2), "cpu 0.2 abbz");
 }
 
 TEST_F(Batching, QueriesAreAnsweredWhileAnotherDatabaseIsPrepared) {
