@@ -19,7 +19,9 @@ struct ServiceLimits {
   size_t queries = 65536;  // query messages in the whole of one stream
   // How long a stream may wait on its client, and a connection stay with no call.
   std::chrono::milliseconds idle = std::chrono::seconds(30);
-  uint64_t buffer_bytes = kGiB;  // that gRPC holds unread
+  // What gRPC may hold before it cuts streams off: the half of `--max-queue` that QueueLimit
+  // leaves.
+  uint64_t buffer_bytes = kGiB / 2;
 
   // These apply to each client, and are off by default.
   std::optional<size_t> client_streams;

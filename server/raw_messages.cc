@@ -5,8 +5,8 @@
 namespace blindfetch {
 
 RawRequest::RawRequest(grpc::ByteBuffer& buffer) : wire_bytes_(kGrpcPrefix + buffer.Length()) {
-  const bool is_readable = buffer.Dump(&slices_).ok();
-  buffer.Clear();
+  buffer_.Swap(&buffer);
+  const bool is_readable = buffer_.Dump(&slices_).ok();
   std::vector<ByteView> pieces;
   pieces.reserve(slices_.size());
   for (const grpc::Slice& slice : slices_) pieces.emplace_back(slice.begin(), slice.size());
@@ -15,6 +15,7 @@ RawRequest::RawRequest(grpc::ByteBuffer& buffer) : wire_bytes_(kGrpcPrefix + buf
   std::string whole;
   for (const ByteView piece : pieces) whole += text_of(piece);
   slices_.clear();
+  buffer_.Clear();
   if (!is_readable || !parsed_.ParseFromString(whole)) {
     fail(ErrorKind::kInput, "malformed query: a request is not a FetchRequest");
   }

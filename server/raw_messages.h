@@ -24,6 +24,9 @@ class RawRequest {
 
  private:
   uint64_t wire_bytes_;
+  // The buffer outlasts the slices. Where gRPC 1.51 is short of memory, it crashes if a Slice is
+  // the last to let go of what was read.
+  grpc::ByteBuffer buffer_;
   std::vector<grpc::Slice> slices_;
   v1::FetchRequest parsed_;  // unless `view_frame` could read it
   std::optional<FrameView> frame_;

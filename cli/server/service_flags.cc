@@ -39,7 +39,7 @@ void add_limit_flags(CLI::App& group, ServeOptions& options) {
   // With less, the queries that one client may have in flight could fill the queue.
   add_size(group, "--max-queue", options.limits.queue,
            "Of queries, keys and answers in hand; 1GiB by default", 256 * kMiB)
-      ->each([&](const std::string& /*text*/) { limits.buffer_bytes = options.limits.queue; });
+      ->each([&](const std::string& /*text*/) { limits.buffer_bytes = options.limits.queue / 2; });
   add_seconds(group, "--idle-timeout", 0.01, limits.idle,
               "That a client may keep the server waiting; 30 by default");
   group

@@ -51,7 +51,7 @@ Reservation QueueLimit::admit(const Claim& claim) {
 }
 
 Reservation QueueLimit::count_waiting(uint64_t bytes) {
-  if (waiting_ + bytes > limit_ / 2) throw QueueFull();
+  if (waiting_ + bytes > limit_ / 8 * 3) throw QueueFull();
   waiting_ += bytes;
   return Reservation([self = shared_from_this(), bytes] {
     std::unique_lock lock(self->mutex_);

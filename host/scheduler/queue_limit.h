@@ -24,9 +24,10 @@ enum class Urgency : uint8_t {
 };
 
 // Gives room to messages, and makes them wait when there is none. Half of the limit is for those
-// that are admitted, and half for what the waiting streams have sent meanwhile. So clients with
-// many queries slow down long before one with a single query has to wait, and a stream is refused
-// only if there is no room even to wait.
+// that are admitted, three eighths for what the waiting streams have sent meanwhile, and the rest
+// is left for what the network has not yet handed over. So clients with many queries slow down long
+// before one with a single query has to wait, and a stream is refused only if there is no room even
+// to wait.
 //
 // A query is always admitted if no other is held, whatever its size. It is safe to use from several
 // threads, and must be held by a shared_ptr.

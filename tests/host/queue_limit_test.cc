@@ -62,11 +62,11 @@ TEST_F(QueueRoom, AClaimThatIsDroppedHoldsUpNoOther) {
 
 TEST_F(QueueRoom, OnlyWhatCannotEvenWaitIsRefused) {
   const Reservation held = admitted(400, Urgency::kQuery);
-  const Claim waiting = limit_->claim(1, Urgency::kQuery, 399);
+  const Claim waiting = limit_->claim(1, Urgency::kQuery, 299);
   EXPECT_THROW(limit_->claim(1, Urgency::kQuery, 2), QueueFull);
   EXPECT_THROW(limit_->hold_waiting(2), QueueFull);
   const Reservation last = limit_->hold_waiting(1);
-  EXPECT_EQ(limit_->bytes(), 800);
+  EXPECT_EQ(limit_->bytes(), 700);
 }
 
 TEST_F(QueueRoom, KeysNeverKeepOutTheOnlyQuery) {

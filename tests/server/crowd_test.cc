@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 class Crowd : public ::testing::Test {
  protected:
-  static constexpr uint64_t kQueue = 24 * kMiB;
+  static constexpr uint64_t kQueue = 32 * kMiB;
 
   void start(const ServiceLimits& limits = {}, const std::string& scheme = "lwe") {
     local_.publish(database_, {scheme});
@@ -112,7 +112,7 @@ TEST_F(Crowd, SingleQueriesWaitForRoomAndOnlyTheExcessIsRefused) {
       EXPECT_THAT(error.what(), ::testing::HasSubstr("queue is full"));
     }
   }
-  EXPECT_GE(answered, admitted + (kQueue / 2 / one.size()));
+  EXPECT_GE(answered, admitted + (kQueue / 8 * 3 / one.size()));
 }
 
 TEST_F(Crowd, AStreamThatGetsNoRoomIsToldToTryAgain) {
@@ -122,6 +122,27 @@ TEST_F(Crowd, AStreamThatGetsNoRoomIsToldToTryAgain) {
   stream.read();
   stream.send({0, v1::KIND_QUERY}, query());
   EXPECT_THAT([&] { stream.read(); }, fails(ErrorKind::kUnavailable, "queue is full"));
+}
+
+TEST_F(Crowd, AFloodPastGrpcsOwnLimitCostsOnlyItsStreams) {
+  start({.idle = 5min, .buffer_bytes = 4 * kMiB});
+  const Bytes one = query();
+  {
+    const auto full = local_.batcher.queue().claim(kQueue, Urgency::kQuery, 0);
+    size_t cut = 0;
+    while (streams_.size() < 2 * kQueue / one.size() && cut < 20) {
+      try {
+        Transport& stream = open_stream();
+        stream.read();
+        stream.send({0, v1::KIND_QUERY}, one);
+      } catch (const Error&) {
+        ++cut;
+      }
+    }
+    streams_.clear();
+  }
+  await([&] { return local_.batcher.queued_bytes() == 0; });
+  EXPECT_TRUE(get(*driver_for(server_->address()), {"key1"}).answers[0].found);
 }
 
 // As a client does that sends its whole window before it reads, behind a small window of its own.
@@ -159,8 +180,8 @@ TEST_F(Crowd, AStreamWhoseClientReadsNothingYetIsStillRead) {
 TEST_F(Crowd, DownloadsHoldNoMoreThanTheQueueAllows) {
   database_ = build_array(random_bytes(40 * kMiB), 4096);
   start({}, "trivial");
-  while (streams_.size() < 12) open_stream();
-  await([&] { return local_.batcher.queued_bytes() > 8 * kMiB; });
+  while (streams_.size() < 16) open_stream();
+  await([&] { return local_.batcher.queued_bytes() > 11 * kMiB; });
   std::this_thread::sleep_for(200ms);
   EXPECT_LE(local_.batcher.queued_bytes(), kQueue / 8 * 3);
   streams_.erase(streams_.begin(), streams_.end() - 1);
