@@ -86,13 +86,13 @@ void Transfers::upload(Rows<uint8_t> to, std::span<const SharedBytes> rows) {
   if (rows.empty() || rows[0].empty()) return;
   const size_t bytes = rows[0].size();
   const size_t most = rows_in_a_range(bytes);
-  if (most > 0) allocate(uploads_);
-  step_.held.insert(step_.held.end(), rows.begin(), rows.end());
-  step_.uploaded_bytes += rows.size() * bytes;
   if (most == 0) {
-    upload_runs(device_, DeviceStream::kCompute, to, rows);
+    upload_in_order(to, rows);
     return;
   }
+  allocate(uploads_);
+  step_.held.insert(step_.held.end(), rows.begin(), rows.end());
+  step_.uploaded_bytes += rows.size() * bytes;
   for (size_t first = 0; first < rows.size(); first += most) {
     const auto group = rows.subspan(first, std::min(most, rows.size() - first));
     pass_through(
@@ -102,6 +102,12 @@ void Transfers::upload(Rows<uint8_t> to, std::span<const SharedBytes> rows) {
           device_.copy_rows({{to[first], to.stride}, {range, bytes}, group.size(), bytes});
         });
   }
+}
+
+void Transfers::upload_in_order(Rows<uint8_t> to, std::span<const SharedBytes> rows) {
+  step_.held.insert(step_.held.end(), rows.begin(), rows.end());
+  for (const SharedBytes& row : rows) step_.uploaded_bytes += row.size();
+  upload_runs(device_, DeviceStream::kCompute, to, rows);
 }
 
 void Transfers::upload(void* to, ByteView from) {

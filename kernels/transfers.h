@@ -33,6 +33,9 @@ class Transfers {
   // Copies each of `rows`, which are all of one size, to a row of `to`.
   void upload(Rows<uint8_t> to, std::span<const SharedBytes> rows);
 
+  // Does the same on the compute stream, and so leaves no copy of the rows in a ring.
+  void upload_in_order(Rows<uint8_t> to, std::span<const SharedBytes> rows);
+
   // Copies bytes that the caller keeps valid and untouched until the step has finished.
   void upload(void* to, ByteView from);
 

@@ -22,7 +22,8 @@ class CatalogStream final : public StreamCall {
   bool serve(Clock::time_point now) override {
     if (!catalog_) {
       const DatabaseRegistry& registry = service_.registry();
-      catalog_ = std::make_unique<FileReply>(registry.batcher(), registry.catalog(request_));
+      catalog_ = std::make_unique<FileReply>(registry.batcher(),
+                                             registry.catalog(std::exchange(request_, {})));
     }
     if (is_pending(Operation::kWrite)) return false;
     if (sent_ == catalog_->size()) {

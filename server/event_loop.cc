@@ -56,12 +56,15 @@ EventLoop::EventLoop(std::unique_ptr<grpc::ServerCompletionQueue> queue,
                      std::function<void(EventLoop&)> start)
     : queue_(std::move(queue)),
       mailbox_(std::make_shared<Mailbox>(queue_.get())),
-      thread_([this, start = std::move(start)] {
+      thread_([this, start = std::move(start)](const std::stop_token& stop) {
         start(*this);
-        run();
+        run(stop);
       }) {}
 
-EventLoop::~EventLoop() = default;
+EventLoop::~EventLoop() {
+  thread_.request_stop();
+  mailbox_->post(0);  // no call has this id
+}
 
 void EventLoop::add(std::unique_ptr<Call> call) {
   call->loop_ = this;
@@ -70,13 +73,13 @@ void EventLoop::add(std::unique_ptr<Call> call) {
   calls_.emplace(calls_ever_, std::move(call)).first->second->start();
 }
 
-// Some calls always wait to be accepted until the server is shut down, so it runs until then.
-void EventLoop::run() {
+void EventLoop::run(const std::stop_token& stop) {
   const gpr_timespec tick = gpr_time_from_millis(kTick.count(), GPR_TIMESPAN);
   gpr_timespec deadline{};
   void* tag = nullptr;
   bool ok = false;
-  for (Clock::time_point now = Clock::now(), next_tick = now; !calls_.empty();) {
+  for (Clock::time_point now = Clock::now(), next_tick = now;
+       !calls_.empty() || !stop.stop_requested();) {
     std::vector<uint64_t> ids;
     if (now >= next_tick) {
       next_tick = now + kTick;

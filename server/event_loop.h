@@ -1,4 +1,4 @@
-// One thread that serves many gRPC streams.
+// One thread that serves many gRPC calls.
 #pragma once
 
 #include <grpcpp/completion_queue.h>
@@ -59,7 +59,7 @@ class EventLoop {
     // Takes an operation's result. `advance` follows.
     virtual void complete(Operation operation, bool ok) = 0;
     // Does whatever can be done now. It is also called when woken, and at every tick.
-    virtual void advance(Clock::time_point now) = 0;
+    virtual void advance(Clock::time_point /*now*/) {}
 
     EventLoop* loop_ = nullptr;
     uint64_t id_ = 0;
@@ -72,10 +72,8 @@ class EventLoop {
   EventLoop(std::unique_ptr<grpc::ServerCompletionQueue> queue,
             std::function<void(EventLoop&)> start);
 
-  ~EventLoop();
-
   // Waits for the last call to end, so the server must have been shut down.
-  void join() { thread_.join(); }
+  ~EventLoop();
 
   // Returns the queue for the operations of this loop's calls.
   grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
@@ -86,7 +84,7 @@ class EventLoop {
  private:
   class Mailbox;
 
-  void run();
+  void run(const std::stop_token& stop);
   void advance(uint64_t id, Clock::time_point now);
 
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;

@@ -35,13 +35,27 @@ class FetchStream final : public StreamCall {
     if (std::exchange(has_read_, false)) request_.emplace(buffer_);
     if (request_ && take(*request_, now)) request_.reset();
     if (has_heard_all_) check_end();
-    if (!is_pending(Operation::kWrite) && write_frame(now)) return false;
-    if (has_heard_all_ && outgoing_.empty()) end_with(grpc::Status::OK);
+    if (!is_pending(Operation::kWrite)) write_frame(now);
+    if (has_heard_all_ && outgoing_.empty()) {
+      if (!is_pending(Operation::kWrite)) end_with(grpc::Status::OK);
+      return false;
+    }
     read_if_room();
-    if (!request_ || !outgoing_.empty()) wants_room_since_ = now;
+    if (!request_ || (!outgoing_.empty() && !is_stuck(now))) wants_room_since_ = now;
     // The client can then try again, or elsewhere, before it gives the server up.
     if (now - wants_room_since_ > service_.limits().idle / 3) throw QueueFull();
     return outgoing_.empty() && !request_;
+  }
+
+  // Whether the client has stopped reading, as it may until it has sent its whole window.
+  bool is_stuck(Clock::time_point now) const {
+    return is_pending(Operation::kWrite) && now - write_start_ >= EventLoop::kTick;
+  }
+
+  void discard_requests() override {
+    if (has_heard_all_ || is_pending(Operation::kRead)) return;
+    buffer_.Clear();
+    stream_.Read(&buffer_, begin(Operation::kRead));
   }
 
   void check_end() const {
@@ -75,7 +89,9 @@ class FetchStream final : public StreamCall {
 
   void take_open(const v1::Open& open, Clock::time_point now) {
     server_stream_ = service_.registry().open(open, flow_);
-    open_ = open;
+    open_.set_database(open.database());
+    open_.set_version(open.version());
+    open_.mutable_offer()->set_scheme(open.offer().scheme());
     patience_ += server_stream_->extra_patience();
     note_progress(now);
     if (auto preamble = server_stream_->start()) outgoing_.push_back(std::move(*preamble));
@@ -86,13 +102,10 @@ class FetchStream final : public StreamCall {
     if (const size_t most = service_.limits().queries; starts_query && queries_ == most) {
       throw OverLimit("queries", concat("a stream may have at most ", most, " queries"));
     }
-    // A client may read nothing until it has sent its whole window. So a stream whose write is
-    // stuck cannot wait for its own replies to make room.
-    const bool is_stuck = is_pending(Operation::kWrite) && now - write_start_ >= EventLoop::kTick;
-    if (!server_stream_->poll_room(frame, unanswered_ > 0 && !is_stuck, kStreamWindowBytes,
-                                   waker())) {
-      return false;
-    }
+    // A stream that is stuck cannot wait for its own replies to make room.
+    Urgency urgency = is_stuck(now) ? Urgency::kSetup : Urgency::kReadAhead;
+    if (unanswered_ == 0) urgency = Urgency::kQuery;
+    if (!server_stream_->poll_room(frame, urgency, kStreamWindowBytes, waker())) return false;
     queries_ += starts_query ? 1 : 0;
     if (progress_.add(frame.bytes, frame.header.last())) note_progress(now);
     if (std::optional<Outgoing> reply = server_stream_->take(frame)) {
@@ -102,10 +115,10 @@ class FetchStream final : public StreamCall {
     return true;
   }
 
-  // Writes the next frame if it is ready, and returns whether that finished the call.
-  bool write_frame(Clock::time_point now) {
+  // Writes the next frame, if it is ready.
+  void write_frame(Clock::time_point now) {
     const std::optional<SharedFrame> frame = poll_frame();
-    if (!frame) return false;
+    if (!frame) return;
     written_room_ = outgoing_.front().room();
     if (frame->header.last()) {
       outgoing_.pop_front();
@@ -114,13 +127,13 @@ class FetchStream final : public StreamCall {
     const grpc::ByteBuffer response = raw_response(*frame);
     traffic_.down += kGrpcPrefix + response.Length();
     note_progress(write_start_ = now);
-    if (!has_heard_all_ || !outgoing_.empty()) {
+    // Sending the status too saves a system call. But the client may then see the end before its
+    // stream stops counting, so under a limit on its streams the next could be refused.
+    if (has_heard_all_ && outgoing_.empty() && !service_.limits().client_streams) {
+      stream_.WriteAndFinish(response, {}, grpc::Status::OK, begin_last_write());
+    } else {
       stream_.Write(response, begin(Operation::kWrite));
-      return false;
     }
-    close(grpc::Status::OK);
-    stream_.WriteAndFinish(response, {}, grpc::Status::OK, begin(Operation::kWrite));
-    return true;
   }
 
   std::optional<SharedFrame> poll_frame() {
@@ -153,7 +166,7 @@ class FetchStream final : public StreamCall {
   std::unique_ptr<ServerStream> server_stream_;
   std::deque<Outgoing> outgoing_;
   Reservation written_room_;  // of the frame that is being written
-  v1::Open open_;
+  v1::Open open_;             // without its parameters
   Traffic traffic_;
   ProgressTracker progress_;
   std::optional<Clock::time_point> start_;

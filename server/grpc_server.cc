@@ -1,7 +1,6 @@
 #include "server/grpc_server.h"
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -11,8 +10,7 @@
 #include <thread>
 
 #include "rpc/quiet_grpc.h"
-#include "server/catalog_stream.h"
-#include "server/fetch_stream.h"
+#include "server/health_service.h"
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/pir_service.h"
@@ -43,12 +41,6 @@ void set_limits(grpc::ServerBuilder& builder, const ServiceLimits& limits) {
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.buffer_bytes).SetMaxThreads(16));
 }
 
-// A call that finds none of these waits in gRPC until one is added.
-void await_streams(PirService& service, EventLoop& loop) {
-  for (size_t i = 0; i < 32; ++i) loop.add(make_fetch_stream(service));
-  for (size_t i = 0; i < 4; ++i) loop.add(make_catalog_stream(service));
-}
-
 }  // namespace
 
 struct GrpcServer::Parts {
@@ -56,26 +48,21 @@ struct GrpcServer::Parts {
       : registry(registry),
         listener(wanted, limits.connections),
         admission(limits),
+        health(limits.connections),
         metrics(registry,
                 [this] {
-                  return Metrics::Service{ready, listener.open_connections(),
+                  return Metrics::Service{health.is_serving, listener.open_connections(),
                                           admission.open_streams()};
                 }),
         service(registry, limits, admission, metrics) {}
 
-  void set_ready(bool now) {
-    ready = now;
-    for (const char* name : {"", v1::Pir::service_full_name()}) {
-      server->GetHealthCheckService()->SetServingStatus(name, now);
-    }
-  }
-
   const DatabaseRegistry& registry;
   std::optional<TlsFiles> tls;
   std::optional<Clock::time_point> stop_by;
-  std::atomic<bool> ready = false;
+
   Listener listener;
   AdmissionController admission;
+  HealthService health;
   Metrics metrics;
   PirService service;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
@@ -88,7 +75,7 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
     : parts_(std::make_unique<Parts>(address, registry, options.limits)) {
   if (!options.tls.certificate.empty()) parts_->tls.emplace(options.tls);
   quiet_grpc();
-  grpc::EnableDefaultHealthCheckService(true);
+
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   set_limits(builder, options.limits);
@@ -96,15 +83,17 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
       parts_->tls ? parts_->tls->credentials() : grpc::InsecureServerCredentials());
   builder.RegisterService(&parts_->service);
+  builder.RegisterService(&parts_->health);
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues(event_loop_count());
   for (auto& queue : queues) queue = builder.AddCompletionQueue();
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) fail(ErrorKind::kUnavailable, "gRPC could not start its server");
   for (auto& queue : queues) {
-    parts_->loops.emplace_back(std::move(queue),
-                               std::bind_front(await_streams, std::ref(parts_->service)));
+    parts_->loops.emplace_back(std::move(queue), [this](EventLoop& loop) {
+      parts_->service.await_calls(loop);
+      parts_->health.await_calls(loop);
+    });
   }
-  parts_->set_ready(false);  // before any connection, since gRPC starts by saying that it serves
   parts_->listener.start(
       [this](int listening, int connection) {
         grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters taken;
@@ -116,11 +105,12 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
 }
 
 GrpcServer::~GrpcServer() {
-  parts_->set_ready(false);
+  parts_->health.is_serving = false;
+  parts_->health.is_stopping = true;
   parts_->listener.stop();
   const Clock::duration left = parts_->stop_by.value_or(Clock::now() + kGrace) - Clock::now();
   parts_->server->Shutdown(std::chrono::system_clock::now() + left);
-  for (EventLoop& loop : parts_->loops) loop.join();
+  parts_->loops.clear();
   parts_->metrics.hide();
 }
 
@@ -139,9 +129,9 @@ void GrpcServer::refresh() {
   const std::vector<DatabaseRegistry::Status> all = parts_->registry.statuses();
   const auto damaged = std::ranges::find_if(
       all, [&](const auto& one) { return parts_->registry.is_damaged(one.name); });
-  if ((damaged == all.end()) == parts_->ready) return;
-  parts_->set_ready(damaged == all.end());
-  if (parts_->ready) {
+  if ((damaged == all.end()) == parts_->health.is_serving) return;
+  parts_->health.is_serving = damaged == all.end();
+  if (parts_->health.is_serving) {
     log::write(log::Level::kInfo, "healthy", "every database can be read again");
   } else {
     log::write(log::Level::kError, "unhealthy",
@@ -155,7 +145,7 @@ void GrpcServer::drain() {
   constexpr std::chrono::seconds kQuiet(5);
   const Clock::time_point stop_by = parts_->stop_by.emplace(Clock::now() + kGrace);
   parts_->service.stopping = true;
-  parts_->set_ready(false);
+  parts_->health.is_serving = false;
   parts_->listener.stop();
   Clock::time_point last_stream = parts_->service.last_call;
   while (Clock::now() < stop_by && parts_->listener.open_connections() > 0) {
@@ -167,7 +157,7 @@ void GrpcServer::drain() {
 
 void GrpcServer::start_serving() {
   parts_->service.prepared = true;
-  parts_->set_ready(true);
+  parts_->health.is_serving = true;
 }
 
 }  // namespace blindfetch

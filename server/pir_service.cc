@@ -2,6 +2,10 @@
 
 #include <grpc/grpc_security_constants.h>
 
+#include "server/catalog_stream.h"
+#include "server/fetch_stream.h"
+#include "server/unary_call.h"
+
 namespace blindfetch {
 namespace {
 
@@ -9,7 +13,7 @@ std::string_view view_of(const grpc::string_ref& text) { return {text.data(), te
 
 }  // namespace
 
-grpc::Status PirService::attempt(const grpc::ServerContextBase& context,
+grpc::Status PirService::attempt(const grpc::ServerContext& context,
                                  const std::function<void(const Caller&)>& work) const {
   if (!prepared) return {grpc::StatusCode::UNAVAILABLE, "the server is still preparing"};
   last_call = std::chrono::steady_clock::now();
@@ -33,38 +37,42 @@ grpc::Status PirService::attempt(const grpc::ServerContextBase& context,
   }
 }
 
-grpc::ServerUnaryReactor* PirService::answer(grpc::CallbackServerContext& context,
-                                             const char* method,
-                                             const std::function<void()>& work) {
-  const grpc::Status status = attempt(context, [&](const Caller& caller) {
+// A call that finds none of these waits in gRPC until one is added.
+void PirService::await_calls(EventLoop& loop) {
+  for (size_t i = 0; i < 32; ++i) loop.add(make_fetch_stream(*this));
+  for (size_t i = 0; i < 8; ++i) {
+    loop.add(make_catalog_stream(*this));
+    loop.add(std::make_unique<UnaryCall<PirService, v1::DescribeRequest, v1::DescribeResponse>>(
+        *this, &PirService::RequestDescribe, &PirService::describe));
+    loop.add(std::make_unique<UnaryCall<PirService, v1::ProbeRequest, v1::ProbeResponse>>(
+        *this, &PirService::RequestProbe, &PirService::probe));
+  }
+}
+
+grpc::Status PirService::answer(const grpc::ServerContext& context, const char* method,
+                                const std::function<void()>& work) {
+  grpc::Status status = attempt(context, [&](const Caller& caller) {
     admission_.admit_call(caller);
     work();
   });
   metrics_.count_call(method, status);
-  grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-  reactor->Finish(status);
-  return reactor;
+  return status;
 }
 
-grpc::ServerUnaryReactor* PirService::Describe(grpc::CallbackServerContext* context,
-                                               const v1::DescribeRequest* request,
-                                               v1::DescribeResponse* response) {
-  if (stopping) {
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    reactor->Finish({grpc::StatusCode::UNAVAILABLE, "the server is stopping"});
-    return reactor;
-  }
-  return answer(*context, "Describe", [&] { *response = registry_.describe(*request); });
+grpc::Status PirService::describe(const grpc::ServerContext& context,
+                                  const v1::DescribeRequest& request,
+                                  v1::DescribeResponse& response) {
+  if (stopping) return {grpc::StatusCode::UNAVAILABLE, "the server is stopping"};
+  return answer(context, "Describe", [&] { response = registry_.describe(request); });
 }
 
-grpc::ServerUnaryReactor* PirService::Probe(grpc::CallbackServerContext* context,
-                                            const v1::ProbeRequest* request,
-                                            v1::ProbeResponse* response) {
-  return answer(*context, "Probe", [&] {
-    if (std::max<size_t>(request->padding().size(), request->reply_bytes()) > kMiB) {
+grpc::Status PirService::probe(const grpc::ServerContext& context, const v1::ProbeRequest& request,
+                               v1::ProbeResponse& response) {
+  return answer(context, "Probe", [&] {
+    if (std::max<size_t>(request.padding().size(), request.reply_bytes()) > kMiB) {
       fail(ErrorKind::kInput, "a probe is at most 1 MiB");
     }
-    response->set_padding(probe_padding(request->reply_bytes()));
+    response.set_padding(probe_padding(request.reply_bytes()));
   });
 }
 

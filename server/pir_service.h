@@ -7,13 +7,13 @@
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "server/admission_controller.h"
 #include "server/database_registry.h"
+#include "server/event_loop.h"
 #include "server/metrics.h"
 
 namespace blindfetch {
 
-// gRPC's own threads call Describe and Probe. The streams run on event loops, and Fetch has its
-// messages unparsed.
-using PirMethods = v1::Pir::WithCallbackMethod_Describe<v1::Pir::WithCallbackMethod_Probe<
+// Every method runs on the event loops, and Fetch has its messages unparsed.
+using PirMethods = v1::Pir::WithAsyncMethod_Describe<v1::Pir::WithAsyncMethod_Probe<
     v1::Pir::WithAsyncMethod_Catalog<v1::Pir::WithRawMethod_Fetch<v1::Pir::Service>>>>;
 
 // Admits each call, answers it from the registry, and counts it in the metrics. StreamCall does the
@@ -25,15 +25,11 @@ class PirService final : public PirMethods {
              AdmissionController& admission, Metrics& metrics)
       : registry_(registry), limits_(limits), admission_(admission), metrics_(metrics) {}
 
-  grpc::ServerUnaryReactor* Describe(grpc::CallbackServerContext* context,
-                                     const v1::DescribeRequest* request,
-                                     v1::DescribeResponse* response) override;
-  grpc::ServerUnaryReactor* Probe(grpc::CallbackServerContext* context,
-                                  const v1::ProbeRequest* request,
-                                  v1::ProbeResponse* response) override;
+  // Has a loop wait for the service's calls.
+  void await_calls(EventLoop& loop);
 
   // Runs the start of a call's work if the server is ready, and returns its status.
-  grpc::Status attempt(const grpc::ServerContextBase& context,
+  grpc::Status attempt(const grpc::ServerContext& context,
                        const std::function<void(const Caller&)>& work) const;
 
   // These return what the service was made with.
@@ -54,8 +50,12 @@ class PirService final : public PirMethods {
   mutable std::atomic<std::chrono::steady_clock::time_point> last_call;
 
  private:
-  grpc::ServerUnaryReactor* answer(grpc::CallbackServerContext& context, const char* method,
-                                   const std::function<void()>& work);
+  grpc::Status answer(const grpc::ServerContext& context, const char* method,
+                      const std::function<void()>& work);
+  grpc::Status describe(const grpc::ServerContext& context, const v1::DescribeRequest& request,
+                        v1::DescribeResponse& response);
+  grpc::Status probe(const grpc::ServerContext& context, const v1::ProbeRequest& request,
+                     v1::ProbeResponse& response);
 
   const DatabaseRegistry& registry_;
   ServiceLimits limits_;

@@ -16,9 +16,12 @@ RawRequest::RawRequest(grpc::ByteBuffer& buffer) : wire_bytes_(kGrpcPrefix + buf
   for (const ByteView piece : pieces) whole += text_of(piece);
   slices_.clear();
   buffer_.Clear();
-  if (!is_readable || !parsed_.ParseFromString(whole)) {
+  v1::FetchRequest request;
+  if (!is_readable || !request.ParseFromString(whole)) {
     fail(ErrorKind::kInput, "malformed query: a request is not a FetchRequest");
   }
+  request.DiscardUnknownFields();
+  parsed_.CopyFrom(request);  // a copy has none of their memory
   if (parsed_.has_frame()) frame_ = FrameView::of(parsed_.frame());
 }
 

@@ -30,7 +30,7 @@ void StreamCall::complete(Operation operation, bool ok) {
       on_read(ok);
       break;
     case Operation::kWrite:
-      if (!ok) end_with(grpc::Status::CANCELLED);
+      if (!ok || has_sent_status_) end_with(ok ? grpc::Status::OK : grpc::Status::CANCELLED);
       note_progress(Clock::now());
       on_written();
       break;
@@ -46,7 +46,7 @@ void StreamCall::advance(Clock::time_point now) {
   if (!is_accepted_) return;
   bool awaits_request = false;
   try {
-    if (!outcome_) awaits_request = serve(now);
+    if (!outcome_ && !has_sent_status_) awaits_request = serve(now);
   } catch (const std::exception&) {
     end_with(service_.metrics().failure());
   }
@@ -57,25 +57,21 @@ void StreamCall::advance(Clock::time_point now) {
   } else if (waited(now) >= patience_) {
     end_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the stream was idle for too long"});
   }
-  if (outcome_ && !is_closed_ && !is_writing) {
-    const grpc::Status status = *outcome_;
-    close(status);
-    finish(status, begin(Operation::kFinish));
+  if (!outcome_ || is_closed_) return;
+  if (is_writing) {
+    discard_requests();
+    return;
   }
+  is_closed_ = true;
+  service_.metrics().count_call(method_, *outcome_);
+  place_ = {};
+  if (!has_sent_status_) finish(*outcome_, begin(Operation::kFinish));
 }
 
 void StreamCall::end_with(const grpc::Status& status) {
-  if (!outcome_) outcome_ = status;
-}
-
-// This comes before the client can see the end, so that its next call finds this one's place free.
-void StreamCall::close(const grpc::Status& status) {
-  end_with(status);
-  is_closed_ = true;
+  if (outcome_) return;
+  outcome_ = status;
   release(status);
-  service_.metrics().count_call(method_, status);
-  flow_ = {};
-  place_ = {};
 }
 
 }  // namespace blindfetch

@@ -21,9 +21,11 @@ class StreamCall : public EventLoop::Call {
   // Sets the outcome, unless it has one.
   void end_with(const grpc::Status& status);
 
-  // Counts the call as over, and releases what it holds. The caller then finishes it with the
-  // outcome. Call it at most once, and only to finish with a last write.
-  void close(const grpc::Status& status);
+  // Returns the tag for a write that also finishes the call, with OK.
+  void* begin_last_write() {
+    has_sent_status_ = true;
+    return begin(Operation::kWrite);
+  }
 
   // Starts the client's time limit afresh.
   void note_progress(Clock::time_point now) { waiting_since_ = now; }
@@ -48,8 +50,11 @@ class StreamCall : public EventLoop::Call {
   // Does what can be done now, while the call has no outcome. Returns whether it can go on only
   // when the client sends more. An exception becomes the outcome.
   virtual bool serve(Clock::time_point now) = 0;
-  // Drops all its work and all that it knows of the client.
+  // Drops all its work and all that it knows of the client, as soon as the call has an outcome.
   virtual void release(const grpc::Status& outcome) = 0;
+  // Throws away what the client sends, while the outcome waits behind a write. A client may read
+  // nothing until it has sent all that it means to.
+  virtual void discard_requests() {}
   // Has gRPC end the call.
   virtual void finish(const grpc::Status& status, void* tag) = 0;
   // Returns whether even a write that is under way must be given up.
@@ -65,6 +70,7 @@ class StreamCall : public EventLoop::Call {
   std::optional<grpc::Status> outcome_;
   Clock::time_point waiting_since_;
   bool is_accepted_ = false;
+  bool has_sent_status_ = false;
   bool is_closed_ = false;
 };
 

@@ -34,12 +34,13 @@ endfunction()
 
 # Those of threaded code, which also run under ThreadSanitizer.
 blindfetch_suite(threaded-tests
-  SOURCES base/thread_pool_test.cc client/core_test.cc client/parties_test.cc client/wary_test.cc host/batcher_test.cc
+  SOURCES base/task_queue_test.cc base/thread_pool_test.cc client/core_test.cc
+          client/parties_test.cc client/wary_test.cc host/batcher_test.cc
           host/message_pool_test.cc host/placement_test.cc host/queue_limit_test.cc
           host/shards_test.cc schemes/dj/tree/tree_test.cc
           schemes/multiserver/cip/pool_test.cc server/admission_controller_test.cc
-          server/crowd_test.cc server/grpc_test.cc server/limits_test.cc server/stream_end_test.cc
-          support/grpc_ordering.cc
+          server/crowd_test.cc server/grpc_test.cc server/health_test.cc
+          server/limits_test.cc server/stream_end_test.cc support/grpc_ordering.cc
   USES blindfetch_kernels GTest::gtest_main)
 if(BLINDFETCH_SANITIZE STREQUAL "thread")
   return()

@@ -53,9 +53,11 @@ SharedBytes MessagePool::copy_of(ByteView bytes, Secrecy secrecy) {
 }
 
 void MessagePool::add_block(size_t buffer_bytes) {
-  const size_t buffers = std::clamp<size_t>(kPoolBlockBytes / buffer_bytes, 1, 64);
+  size_t buffers = std::clamp<size_t>(kPoolBlockBytes / buffer_bytes, 1, 64);
+  const auto is_too_much = [&] { return bytes() + (buffers * buffer_bytes) > most_bytes_; };
+  if (is_too_much()) free_unused_since(Clock::time_point::max());
+  if (is_too_much()) buffers = 1;
   const size_t size = round_up(buffers * buffer_bytes, kPageBytes);
-  if (bytes() + size > most_bytes_) free_unused_since(Clock::time_point::max());
   Block block{allocate_(size), size, UINT64_MAX >> (64 - buffers)};
   block.last_used = Clock::now();
   const std::scoped_lock lock(mutex_);

@@ -23,6 +23,8 @@ class MessagePool : public std::enable_shared_from_this<MessagePool> {
   using Clock = std::chrono::steady_clock;
 
   // Blocks come from `allocate`. Before it grows past `most_bytes`, it frees the unused ones.
+  // Past that, a new block has a single buffer, so that a few held buffers cannot keep many times
+  // their size.
   MessagePool(PinnedAllocator allocate, uint64_t most_bytes)
       : allocate_(std::move(allocate)), most_bytes_(most_bytes) {}
 

@@ -12,7 +12,7 @@ class Answers {
   // Turns the bytes that came from the device into the answer, in place, and returns its size.
   using Finish = size_t (*)(ByteSpan downloaded);
 
-  // Both arguments must outlive the calls of `add`.
+  // `pool` must outlive it, and `transfers` the calls of `add`.
   Answers(MessagePool& pool, Transfers& transfers) : pool_(&pool), transfers_(&transfers) {}
 
   // Starts to download the next `count` answers, which are the first `bytes` of rows in the
@@ -25,8 +25,9 @@ class Answers {
 
   // Returns an answer, once only and after the step has finished.
   SharedBytes take(size_t index) {
-    const SharedBytes row = std::move(rows_.at(index));
-    return row.slice(0, finish_ == nullptr ? row.size() : finish_(row));
+    SharedBytes row = std::move(rows_.at(index));
+    if (finish_ == nullptr) return row;
+    return pool_->copy_of(ByteView(row).first(finish_(row)));  // it may be far smaller
   }
 
  private:

@@ -287,9 +287,11 @@ void DeviceScheduler::advance(RunQueue& run_queue, ScheduledScan& scheduled) {
   const Pipeline::Clock::time_point start = Pipeline::Clock::now();
   scheduled.scan->remove_finished();
   scheduled.scan->begin_queries(take_jobs(run_queue, scheduled, scheduled.scan->free_positions()));
-  pipeline_.add({scheduled.scan->step(run_queue.priority == Priority::kQuery), scheduled.shard,
-                 run_queue.priority, start});
-  scheduled.clock += std::chrono::duration<double>(Pipeline::Clock::now() - start).count();
+  const Pipeline::Clock::duration to_come =
+      pipeline_.add({scheduled.scan->step(run_queue.priority == Priority::kQuery), scheduled.shard,
+                     run_queue.priority, start});
+  scheduled.clock +=
+      std::chrono::duration<double>(Pipeline::Clock::now() - start + to_come).count();
   run_queue.clock = scheduled.clock;
 }
 
@@ -298,15 +300,18 @@ void DeviceScheduler::advance(RunQueue& run_queue, ScheduledScan& scheduled) {
 // stripe of its shard, or for a shard that has no scheduled scan.
 Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& scheduled, size_t most) {
   const bool gives_way = scheduled.scan && !scheduled.scan->is_in_first_cycle();
-  const size_t spare = scheduled.scan ? scheduled.shard->workload->spare_positions() : 0;
+  size_t backlog_allowed = scheduled.scan ? scheduled.scan->backlog_allowed() : most;
   Jobs jobs;
   const std::scoped_lock lock(queue_mutex_);
   for (auto next = run_queue.queue.begin(); next != run_queue.queue.end() && jobs.size() < most;) {
     const FairQueue::Entry& entry = next->second;
     const bool is_own_shard = entry.shard == scheduled.shard.get();
     const bool is_own_stripe = is_own_shard && entry.stripe == scheduled.stripe;
-    if (is_own_stripe && (entry.is_first || jobs.size() + spare < most)) {
-      if (auto job = entry.job.lock()) jobs.push_back(std::move(job));
+    if (is_own_stripe && (!entry.is_backlog || backlog_allowed > 0)) {
+      if (auto job = entry.job.lock()) {
+        jobs.push_back(std::move(job));
+        backlog_allowed -= entry.is_backlog ? 1 : 0;
+      }
       next = run_queue.queue.erase(next);
     } else if (gives_way && !is_own_stripe && !entry.job.expired() &&
                (is_own_shard || !run_queue.has_scan_of(entry.shard))) {

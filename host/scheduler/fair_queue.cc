@@ -9,8 +9,9 @@ void FairQueue::push(const Jobs& jobs, const Flow& flow) {
   const auto [last, is_new] = last_tags_.try_emplace(flow.id, least_tag());
   const uint64_t step = flow.streams();
   for (const auto& job : jobs) {
+    job->is_backlog = !is_new || job != jobs[0];
     entries_.emplace(last->second += step,
-                     Entry{job, job->shard.get(), job->stripe, flow.id, is_new && job == jobs[0]});
+                     Entry{job, job->shard.get(), job->stripe, flow.id, job->is_backlog});
   }
 }
 
@@ -18,7 +19,7 @@ void FairQueue::push_front(const Jobs& jobs) {
   constexpr uint64_t kNoFlow = UINT64_MAX;
   for (const auto& job : std::views::reverse(jobs)) {
     entries_.emplace_hint(begin(), least_tag(),
-                          Entry{job, job->shard.get(), job->stripe, kNoFlow, true});
+                          Entry{job, job->shard.get(), job->stripe, kNoFlow, job->is_backlog});
   }
 }
 

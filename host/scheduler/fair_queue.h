@@ -15,13 +15,13 @@ namespace blindfetch {
 // waiting. Only one thread may use it at a time.
 class FairQueue {
  public:
-  // A waiting job. Its shard and stripe can be compared without keeping it alive.
+  // A waiting job. Its other members can be read without keeping it alive.
   struct Entry {
     std::weak_ptr<Job> job;
     const DeviceShard* shard;
     size_t stripe;
     uint64_t flow;
-    bool is_first;  // whether its flow had no other job waiting when it came
+    bool is_backlog;
   };
 
   using Iterator = std::multimap<uint64_t, Entry>::const_iterator;

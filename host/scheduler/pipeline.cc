@@ -24,9 +24,10 @@ bool Pipeline::is_due() const {
   return unfinished == 0 || (unfinished == 1 && Clock::now() >= next_due_);
 }
 
-void Pipeline::add(Entry entry) {
-  entries_.push_back(std::move(entry));
+Pipeline::Clock::duration Pipeline::add(Entry entry) {
+  const Entry& added = entries_.emplace_back(std::move(entry));
   if (entries_.size() == computed_ + 1) note_start();
+  return added.step.is_whole_batch ? batch_time_of(added) : Clock::duration();
 }
 
 std::optional<Pipeline::Entry> Pipeline::wait(Device& device) {

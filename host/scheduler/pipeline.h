@@ -32,8 +32,9 @@ class Pipeline {
   // Returns whether the device should be given another step now, if there is one.
   bool is_due() const;
 
-  // Adds the step that the device has just been given.
-  void add(Entry entry);
+  // Adds the step that the device has just been given, and returns how long the device is expected
+  // to take over it from here on.
+  Clock::duration add(Entry entry);
 
   // Waits until the next step is due, or the oldest is computed, or it has finished. In the last
   // case, this removes and returns it. There must be a step. Throws kDevice if the device fails.

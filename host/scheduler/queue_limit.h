@@ -19,8 +19,8 @@ class QueueFull : public Error {
 // What room is wanted for. Earlier kinds are served first, and may fill more of the queue.
 enum class Urgency : uint8_t {
   kQuery,      // a query without which its stream can do nothing; up to half of the limit
-  kSetup,      // keys and downloads; up to three eighths, so that keys leave room for queries
-  kReadAhead,  // a further query of a stream that has some unanswered; up to a quarter
+  kSetup,      // keys, and queries that must come before a client reads; up to three eighths
+  kReadAhead,  // other further queries of a stream, and downloads; up to a quarter
 };
 
 // Gives room to messages, and makes them wait when there is none. Half of the limit is for those

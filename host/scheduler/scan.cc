@@ -20,6 +20,11 @@ bool Scan::is_empty() const {
                              [](const ActiveQuery& active) { return active.job.expired(); });
 }
 
+size_t Scan::backlog_allowed() const {
+  return workload_.max_batch() - workload_.spare_positions() -
+         static_cast<size_t>(std::ranges::count(active_queries_, true, &ActiveQuery::is_backlog));
+}
+
 Jobs Scan::jobs() const {
   Jobs all;
   for (const ActiveQuery& active : active_queries_) {
@@ -41,7 +46,7 @@ void Scan::begin_queries(Jobs jobs) {
   std::vector<Query> queries;
   queries.reserve(begun_.size());
   for (const auto& job : begun_) {
-    active_queries_.push_back({job, tiles_done_ + tiles_.size()});
+    active_queries_.push_back({job, tiles_done_ + tiles_.size(), job->is_backlog});
     queries.push_back(job->query);
   }
   while (stream_.planned() < tiles_.size()) {

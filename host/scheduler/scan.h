@@ -39,6 +39,9 @@ class Scan {
   // Returns how many more queries the batch can take.
   size_t free_positions() const { return workload_.max_batch() - active_queries_.size(); }
 
+  // Returns how many more it can take that are a stream's backlog, if it has the positions.
+  size_t backlog_allowed() const;
+
   // Returns the jobs that no step has answered, so that the owner can fail or requeue them.
   Jobs jobs() const;
 
@@ -58,6 +61,7 @@ class Scan {
   struct ActiveQuery {
     std::weak_ptr<Job> job;  // none once it is answered
     uint64_t end;            // the value of tiles_done_ once it has seen every tile
+    bool is_backlog;
   };
 
   BatchState batch_state() const;

@@ -62,8 +62,8 @@ class Workload {
   // by the size past which a larger batch only makes each query wait longer.
   virtual size_t max_batch() const = 0;
 
-  // Returns how many of those positions are kept for the first query of a stream, so that it need
-  // not wait for a full batch of other streams' backlog to end. They are fewer than `max_batch`.
+  // Returns how many of those positions a stream's backlog may not take, so that a lone query need
+  // not wait for a full batch of it to end. They are fewer than `max_batch`.
   virtual size_t spare_positions() const { return 0; }
 
   // Returns the working memory of a single query. A budget that cannot spare it is refused.

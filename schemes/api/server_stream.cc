@@ -47,9 +47,10 @@ void ServerStream::check(const FrameView& frame, const Incoming& incoming) const
   }
 }
 
-// A message gets all its room at once, so that streams never wait for each other's. It must have
-// sent half a frame first, or a few bytes could take up the whole queue.
-bool ServerStream::poll_room(const FrameView& frame, bool is_ahead, uint64_t unread_bytes,
+// A message gets all its room at once, and blocks get that of the keys that follow them, so that
+// streams never wait for each other's. A message must have half a frame first, or a few bytes could
+// take up the whole queue.
+bool ServerStream::poll_room(const FrameView& frame, Urgency urgency, uint64_t unread_bytes,
                              const Waker& wake) {
   if (!incoming_) incoming_ = std::make_unique<Incoming>(Incoming{id_of(frame.header)});
   Incoming& incoming = *incoming_;
@@ -63,15 +64,21 @@ bool ServerStream::poll_room(const FrameView& frame, bool is_ahead, uint64_t unr
   }
   const v1::Kind kind = incoming.id.kind;
   const size_t size = frame.header.last() ? received : session_->largest_message(kind);
-  Urgency urgency = is_ahead ? Urgency::kReadAhead : Urgency::kQuery;
   if (kind == v1::KIND_KEYS || kind == v1::KIND_BLOCKS) urgency = Urgency::kSetup;
-  if (!incoming.claim || urgency < incoming.claim->urgency) {
-    const bool more_may_follow = is_ahead || !frame.header.last() || incoming.id.query > 0;
-    incoming.claim = nullptr;
-    incoming.claim = batcher_.queue().claim(size + session_->answer_bytes(kind, size), urgency,
-                                            frame.bytes + (more_may_follow ? unread_bytes : 0));
+  if (kind == v1::KIND_KEYS && !setup_room_.empty()) {
+    incoming.room.emplace();  // the blocks took it
+  } else {
+    if (!incoming.claim || urgency < incoming.claim->urgency) {
+      const uint64_t keys = kind == v1::KIND_BLOCKS ? session_->largest_message(v1::KIND_KEYS) : 0;
+      const bool more_may_follow =
+          urgency != Urgency::kQuery || !frame.header.last() || incoming.id.query > 0;
+      incoming.claim = nullptr;
+      incoming.claim =
+          batcher_.queue().claim(size + session_->answer_bytes(kind, size) + keys, urgency,
+                                 frame.bytes + (more_may_follow ? unread_bytes : 0));
+    }
+    incoming.room = incoming.claim->room.poll(wake);
   }
-  incoming.room = incoming.claim->room.poll(wake);
   if (!incoming.room) return false;
   incoming.claim = nullptr;
   incoming.buffer = batcher_.pool().take(size, secrecy_);
@@ -104,7 +111,7 @@ std::optional<Outgoing> ServerStream::take(const FrameView& frame) {
 }
 
 std::optional<Outgoing> ServerStream::receive(const FrameView& frame) {
-  poll_until([&](const Waker& wake) { return poll_room(frame, false, 0, wake); }, {});
+  poll_until([&](const Waker& wake) { return poll_room(frame, Urgency::kQuery, 0, wake); }, {});
   return take(frame);
 }
 

@@ -66,12 +66,12 @@ class ServerStream {
   std::optional<Outgoing> start();
 
   // Polls for the room that the client's next frame needs in the batcher's queue; see Waker. Once
-  // it returns true, pass that frame to `take`. `is_ahead` says that the stream has queries whose
-  // replies it can send meanwhile. `unread_bytes` is what the network may hold behind the frame.
+  // it returns true, pass that frame to `take`. `urgency` is what it has if it is a query.
+  // `unread_bytes` is what the network may hold behind the frame.
   //
   // Throws kInput for a frame that is out of order, of a kind that the scheme does not take, or the
   // first to exceed its message's limit. Throws QueueFull if there is no room even to wait.
-  bool poll_room(const FrameView& frame, bool is_ahead, uint64_t unread_bytes, const Waker& wake);
+  bool poll_room(const FrameView& frame, Urgency urgency, uint64_t unread_bytes, const Waker& wake);
 
   // Takes a frame that has room, and returns a reply if the frame completes a message that has one.
   // Throws what Session::accept throws.

@@ -1,4 +1,4 @@
-"""Prints a server's health, and the methods that its reflection gives for blindfetch's service."""
+"""Prints a server's health, and the methods that its reflection gives for its services."""
 
 import sys
 
@@ -15,6 +15,8 @@ channel = grpc.insecure_channel(sys.argv[1], options=[("grpc.enable_http_proxy",
 def health(service):
     request = health_pb2.HealthCheckRequest(service=service)
     response = health_pb2_grpc.HealthStub(channel).Check(request, timeout=60)
+    watched = next(health_pb2_grpc.HealthStub(channel).Watch(request, timeout=60))
+    assert watched == response
     return response.ServingStatus.Name(response.status)
 
 
@@ -25,8 +27,9 @@ def reflect(**fields):
 
 
 print(health(""), health("blindfetch.v1.Pir"))
-for listed in reflect(list_services="").list_services_response.service:
-    if listed.name.startswith("blindfetch"):
+services = reflect(list_services="").list_services_response.service
+for listed in sorted(services, key=lambda service: service.name):
+    if "reflection" not in listed.name:
         files = reflect(file_containing_symbol=listed.name).file_descriptor_response
         file = descriptor_pb2.FileDescriptorProto.FromString(files.file_descriptor_proto[0])
         print(f"{listed.name}:", *(method.name for method in file.service[0].method))

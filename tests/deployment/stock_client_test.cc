@@ -62,7 +62,8 @@ TEST_F(StockClient, HealthFollowsPreparationAndNeitherItNorReflectionNeedsAToken
         python("tests/deployment/inspect_server.py", {server.address().to_string()});
     return finished.out + finished.err;
   };
-  const std::string services = "blindfetch.v1.Pir: Describe Catalog Fetch Probe\n";
+  const std::string services =
+      "blindfetch.v1.Pir: Describe Catalog Fetch Probe\ngrpc.health.v1.Health: Check Watch\n";
   EXPECT_EQ(inspect(), "NOT_SERVING NOT_SERVING\n" + services);
   server.start_serving();
   EXPECT_EQ(inspect(), "SERVING SERVING\n" + services);

@@ -273,10 +273,30 @@ TEST_F(Batching, ALateQueryJoinsTheNextBatchAheadOfABacklog) {
 TEST_F(Batching, ASparePositionLetsALoneQueryJoinABacklogsScanAtOnce) {
   spare_ = 1;
   start(plain_cpu(), {}, 3);
-  run_script({{"cpu 0.0 a", [&] { submit_as(1, 1, "bbbb"); }},
-              {"cpu 0.1 abb", [&] { submit_as(2, 1, "z"); }}});
-  EXPECT_EQ(answers(), "abbbbz");
-  EXPECT_EQ(scans_.at(2), "cpu 0.2 abbz");
+  run_script({{"cpu 0.0 a", [&] { submit_as(1, 1, "bbbbbbbbbbbb"); }},
+              {"cpu 0.1 bbb", [&] { submit_as(2, 1, "z"); }}});
+  EXPECT_EQ(answers(), "abbbbbbbbbbbbz");
+  EXPECT_THAT(scans_, ::testing::Contains("cpu 0.2 bbbz"));
+}
+
+TEST_F(Batching, LoneQueriesNeverKeepABacklogOut) {
+  spare_ = 1;
+  start(plain_cpu(), {}, 4);
+  uint64_t stream = 1;
+  std::atomic<bool> has_ended = false;
+  during_scan_ = [&](const Step& step) {
+    has_ended = has_ended || step.ends_with('y') || stream == 100;
+    if (has_ended) return;
+    submit_as(++stream, 1, "a");
+    if (stream == 10) submit_as(1, 1, "xy");
+  };
+  {
+    const auto hold = batcher_->lock_devices();
+    submit("a");
+  }
+  await([&] { return has_ended.load(); });
+  EXPECT_LT(stream, 30);
+  answers();
 }
 
 TEST_F(Batching, QueriesAreAnsweredWhileAnotherDatabaseIsPrepared) {

@@ -55,6 +55,12 @@ TEST_F(MessageBuffers, ASecretIsWipedWhenItsLastHolderLetsGo) {
   EXPECT_EQ(Bytes(next.begin(), next.end()), Bytes(1000));
 }
 
+TEST_F(MessageBuffers, HeldBuffersOfManySizesTakeLittleMoreThanTheLimit) {
+  std::vector<SharedBytes> held;
+  for (size_t bytes = 65536; bytes < 500000; bytes += bytes / 8) held.push_back(pool_->take(bytes));
+  EXPECT_LT(pool_->bytes(), 25 * kMiB);
+}
+
 TEST_F(MessageBuffers, UnusedBlocksGoAtTheLimitOrAfterAWhile) {
   const SharedBytes kept = pool_->take(100);
   const MessagePool::Clock::time_point before = MessagePool::Clock::now();

@@ -41,6 +41,29 @@ class Crowd : public ::testing::Test {
         lwe::Params::parse(database_->manifest(), open_.offer().parameters()).query_bytes());
   }
 
+  // Sends all its queries before it reads, behind so small a window that the preamble is stuck.
+  std::unique_ptr<grpc::ClientReaderWriter<v1::FetchRequest, v1::FetchResponse>> unread_stream(
+      size_t queries) {
+    grpc::ChannelArguments arguments;
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1024);
+    stub_ = v1::Pir::NewStub(grpc::CreateCustomChannel(
+        server_->address().to_string(), grpc::InsecureChannelCredentials(), arguments));
+    auto stream = stub_->Fetch(&context_);
+    v1::FetchRequest request;
+    *request.mutable_open() = open_;
+    EXPECT_TRUE(stream->Write(request));
+    const Bytes bytes = query();
+    for (uint32_t number = 0; number < queries; ++number) {
+      *request.mutable_frame() = FrameSlice({number, v1::KIND_QUERY}, 0, bytes.size()).frame;
+      request.mutable_frame()->set_data(bytes.data(), bytes.size());
+      EXPECT_TRUE(stream->Write(request));
+    }
+    stream->WritesDone();
+    return stream;
+  }
+
   static size_t count_threads() {
     return static_cast<size_t>(
         std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")));
@@ -52,6 +75,8 @@ class Crowd : public ::testing::Test {
   v1::Open open_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<std::unique_ptr<Transport>> streams_;
+  std::unique_ptr<v1::Pir::Stub> stub_;
+  grpc::ClientContext context_;
 };
 
 TEST_F(Crowd, OpenStreamsTakeNoThreadsAndKeepNobodyOut) {
@@ -68,7 +93,9 @@ TEST_F(Crowd, BulkClientsAreSlowedDownAndAllFinish) {
   start();
   std::vector<std::string> keys;
   while (keys.size() < 64) keys.push_back(concat("key", keys.size()));
-  ASSERT_GT(5 * keys.size() * query().size(), kQueue / 4);
+  // These leave room for one such client.
+  const auto others = local_.batcher.queue().claim(kQueue / 16 * 3, Urgency::kReadAhead, 0);
+  ASSERT_GT(2 * keys.size() * query().size(), kQueue / 16);
   std::optional<Batcher::DeviceLock> hold = local_.batcher.lock_devices();
   std::vector<std::future<Fetched>> bulk;
   while (bulk.size() < 5) {
@@ -79,7 +106,7 @@ TEST_F(Crowd, BulkClientsAreSlowedDownAndAllFinish) {
   await([&] { return local_.batcher.queued_bytes() > (kQueue / 4) + kStreamWindowBytes; });
   // One more query gets in at once, although those clients wait.
   const size_t queued = local_.batcher.queued_stripes();
-  EXPECT_LE(queued * query().size(), kQueue / 4);
+  EXPECT_LT(queued, 2 * keys.size());
   open_stream().send({0, v1::KIND_QUERY}, query());
   await([&] { return local_.batcher.queued_stripes() > queued; });
   EXPECT_LE(local_.batcher.queued_bytes(), kQueue);
@@ -145,45 +172,53 @@ TEST_F(Crowd, AFloodPastGrpcsOwnLimitCostsOnlyItsStreams) {
   EXPECT_TRUE(get(*driver_for(server_->address()), {"key1"}).answers[0].found);
 }
 
-// As a client does that sends its whole window before it reads, behind a small window of its own.
 TEST_F(Crowd, AStreamWhoseClientReadsNothingYetIsStillRead) {
   start();
   const auto bulk = local_.batcher.queue().claim(kQueue / 4, Urgency::kReadAhead, 0);
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1024);
-  const auto stub = v1::Pir::NewStub(grpc::CreateCustomChannel(
-      server_->address().to_string(), grpc::InsecureChannelCredentials(), arguments));
-  grpc::ClientContext context;
-  const auto stream = stub->Fetch(&context);
-  v1::FetchRequest request;
-  *request.mutable_open() = open_;
-  ASSERT_TRUE(stream->Write(request));
-  for (uint32_t number = 0; number < 8; ++number) {
-    const Bytes bytes = query();
-    *request.mutable_frame() = FrameSlice({number, v1::KIND_QUERY}, 0, bytes.size()).frame;
-    request.mutable_frame()->set_data(bytes.data(), bytes.size());
-    ASSERT_TRUE(stream->Write(request));
-  }
+  const auto stream = unread_stream(8);
   await([&] {
     return local_.batcher.queued_bytes() >= (kQueue / 4) + (8 * query().size()) &&
            local_.batcher.queued_bytes() < (kQueue / 4) + kStreamWindowBytes;
   });
-  stream->WritesDone();
   size_t responses = 0;
   for (v1::FetchResponse response; stream->Read(&response);) ++responses;
   EXPECT_EQ(responses, 9);
   EXPECT_TRUE(stream->Finish().ok());
 }
 
+TEST_F(Crowd, AClientThatOnlyWritesIsStillToldOfARefusal) {
+  start({.idle = 3s});
+  const auto full = local_.batcher.queue().claim(kQueue / 8 * 3, Urgency::kSetup, 0);
+  const auto stream = unread_stream(3 * kStreamWindowBytes / query().size());
+  for (v1::FetchResponse response; stream->Read(&response);) {
+  }
+  EXPECT_EQ(stream->Finish().error_message(), "the server's queue is full");
+}
+
+TEST_F(Crowd, HybridStreamsTakeTheRoomForTheirKeysWithThatOfTheirBlocks) {
+  local_.publish(build_array(random_bytes(4 * kMiB), 256), {"hybrid"});
+  std::optional<uint64_t> with_blocks;
+  Reservation rest;
+  local_.on_request = [&](v1::Frame& frame) {
+    if (frame.kind() != v1::KIND_KEYS || with_blocks) return;
+    with_blocks = local_.batcher.queued_bytes();
+    rest = local_.batcher.queue()
+               .claim(kQueue / 8 * 3 - *with_blocks, Urgency::kSetup, 0)
+               ->room.poll([] {})
+               .value_or(Reservation());
+    EXPECT_EQ(local_.batcher.queued_bytes(), kQueue / 8 * 3);
+  };
+  EXPECT_TRUE(get(local_, {"1"}).answers[0].found);
+  EXPECT_TRUE(with_blocks);
+}
+
 TEST_F(Crowd, DownloadsHoldNoMoreThanTheQueueAllows) {
   database_ = build_array(random_bytes(40 * kMiB), 4096);
   start({}, "trivial");
   while (streams_.size() < 16) open_stream();
-  await([&] { return local_.batcher.queued_bytes() > 11 * kMiB; });
+  await([&] { return local_.batcher.queued_bytes() > 7 * kMiB; });
   std::this_thread::sleep_for(200ms);
-  EXPECT_LE(local_.batcher.queued_bytes(), kQueue / 8 * 3);
+  EXPECT_LE(local_.batcher.queued_bytes(), kQueue / 4);
   streams_.erase(streams_.begin(), streams_.end() - 1);
   EXPECT_EQ(streams_[0]->receive({0, v1::KIND_PREAMBLE}).size(),
             database_bytes(database_->manifest()));

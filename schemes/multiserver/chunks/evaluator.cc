@@ -56,7 +56,8 @@ void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
   }
   const size_t key_bytes = queries.size() * kKeyBytes;
   keys_.reserve(device_, key_bytes / sizeof(uint32_t));
-  transfers_.upload({reinterpret_cast<uint8_t*>(keys_.data()), kKeyBytes}, rows_of(queries));
+  transfers_.upload_in_order({reinterpret_cast<uint8_t*>(keys_.data()), kKeyBytes},
+                             rows_of(queries));
   for (size_t i = 0; i < range_.chunks.size(); ++i) {
     device_.expand_keys({batch_state.count,
                          {keys_.data(), kKeyBytes / sizeof(uint32_t)},
