@@ -9,7 +9,7 @@ void FairQueue::push(const Jobs& jobs, const Flow& flow) {
   const auto [last, is_new] = last_tags_.try_emplace(flow.id, least_tag());
   const uint64_t step = flow.streams();
   for (const auto& job : jobs) {
-    job->is_backlog = !is_new || job != jobs[0];
+    job->is_backlog = !is_new;
     entries_.emplace(last->second += step,
                      Entry{job, job->shard.get(), job->stripe, flow.id, job->is_backlog});
   }

@@ -34,7 +34,7 @@ struct Job {
   std::shared_ptr<DeviceShard> shard;  // null if another rank has the stripe
   size_t stripe;                       // numbered among the shard's own stripes
   Query query;
-  bool is_backlog = false;  // whether its flow had another job waiting when it was queued
+  bool is_backlog = false;  // whether its flow had earlier jobs waiting when it was queued
   AsyncResult<SharedBytes> answer;
 };
 

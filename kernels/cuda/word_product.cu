@@ -97,9 +97,9 @@ void run_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& ma
   const size_t limb_rows = limb_rows_for(batch);
   const size_t height = even_piece(bytes.height, kMostTerms, ColumnMatrix::kRowPadding);
   // cuBLASLt takes 64-bit sizes, so only the scratch limits the width. Narrower pieces would leave
- // some multiprocessors idle.
- const size_t width = even_piece(bytes.width, kMostPartialSums / limb_rows,
-                 ColumnMatrix::kColumnPadding);
+  // some multiprocessors idle.
+  const size_t width =
+      even_piece(bytes.width, kMostPartialSums / limb_rows, ColumnMatrix::kColumnPadding);
   auto* limbs = resources.scratch<uint32_t>(0, limb_rows * height / 4);
   auto* partial = resources.scratch<int32_t>(1, limb_rows * width);
   for (size_t top = 0; top < bytes.height; top += height) {
