@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 
+#include "base/bytes.h"
 #include "base/thread_pool.h"
 
 namespace blindfetch::bench {
@@ -53,7 +54,7 @@ class ReplayLoop {
       }
       note_failure({ErrorKind::kUnavailable, concat("the server has been silent for ",
                                                     patience / std::chrono::seconds(1), " s")});
-      for (Replay& replay : replays) replay.context->TryCancel();
+      for (Replay& replay : replays) replay.cancel();
     }
     if (failure_) throw Error(*failure_);
     return std::move(result_);
@@ -79,6 +80,10 @@ class ReplayLoop {
   // A look-up in progress. It has one operation in progress, whose tag is its address.
   struct Replay {
     enum class Operation : uint8_t { kWrite, kRead, kFinish };
+
+    void cancel() {
+      if (context) context->TryCancel();
+    }
 
     size_t connection = 0;
     const Script* script = nullptr;
@@ -146,7 +151,7 @@ class ReplayLoop {
     const std::vector<Recording::Message>& messages = replay.script->recording->messages;
     if (replay.position >= messages.size()) {
       note_wrong("has more responses than its recording");
-      replay.context->TryCancel();
+      replay.cancel();
     } else if (const std::string& recorded = messages[replay.position].bytes;
                replay.response.Length() != recorded.size()) {
       note_wrong(concat("has a response of ", replay.response.Length(), " bytes in place of ",

@@ -43,7 +43,7 @@ std::optional<SharedBytes> FileReply::poll_part(const Waker& wake) {
     read_ = file_readers().run<SharedBytes>(
         [read = source_.read, offset = offset_, part](const auto& /*is_wanted*/) {
           read(offset, part);
-          return part;
+          return SharedBytes(part);
         });
     offset_ += bytes;
   }

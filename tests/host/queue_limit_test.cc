@@ -14,7 +14,7 @@ class QueueRoom : public ::testing::Test {
   }
 
   Reservation admitted(uint64_t bytes, Urgency urgency) {
-    std::optional<Reservation> room = poll(limit_->claim(bytes, urgency, 0));
+    const std::optional<Reservation> room = poll(limit_->claim(bytes, urgency, 0));
     EXPECT_TRUE(room);
     return room.value_or(Reservation());
   }

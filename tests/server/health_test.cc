@@ -53,6 +53,7 @@ TEST_F(HealthChecks, AWatcherIsToldEachChangeAndDoesNotHoldUpAStop) {
   EXPECT_EQ(watching.next(), Response::NOT_SERVING);
   EXPECT_EQ(watching.next(), Response::UNKNOWN);
   EXPECT_EQ(watching.reader->Finish().error_message(), "the server is stopping");
+  stopping.wait();
 }
 
 TEST_F(HealthChecks, AnUnknownServiceIsNamedAsSuch) {
