@@ -3,6 +3,7 @@
 #include <absl/synchronization/mutex.h>
 #include <dlfcn.h>
 #include <grpc/grpc.h>
+#include <grpc/slice.h>
 #include <grpc/support/sync.h>
 
 #ifdef __has_feature
@@ -30,9 +31,6 @@ extern "C" EXPORTED const char* __tsan_default_options() {
   return "ignore_noninstrumented_modules=1";
 }
 
-// A call's teardown follows its last reaction by a reference count that no wrapper can reach.
-extern "C" EXPORTED const char* __tsan_default_suppressions() { return "race:CallOnDone\n"; }
-
 EXPORTED grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t count,
                                                void* tag, void* reserved) {
   static const auto real = wrapped<decltype(grpc_call_start_batch)>();
@@ -47,6 +45,25 @@ EXPORTED grpc_event grpc_completion_queue_next(grpc_completion_queue* queue, gpr
   const grpc_event event = real(queue, deadline, reserved);
   __tsan_acquire(&operations);
   return event;
+}
+
+// A slice is made before any thread destroys it.
+EXPORTED grpc_slice grpc_slice_new_with_user_data(void* bytes, size_t size, void (*destroy)(void*),
+                                                  void* owner) {
+  static const auto real = wrapped<decltype(grpc_slice_new_with_user_data)>();
+  struct Owner {
+    void (*destroy)(void*);
+    void* owner;
+  };
+  auto* noted = new Owner{destroy, owner};
+  __tsan_release(noted);
+  const auto destroy_noted = [](void* held) {
+    __tsan_acquire(held);
+    const Owner last = *static_cast<Owner*>(held);
+    delete static_cast<Owner*>(held);
+    last.destroy(last.owner);
+  };
+  return real(bytes, size, destroy_noted, noted);
 }
 
 // A gpr_mu is one of these too.
