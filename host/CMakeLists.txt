@@ -4,8 +4,9 @@ blindfetch_library(host
           memory/tile_stream.cc scheduler/batcher.cc scheduler/device_scheduler.cc
           scheduler/fair_queue.cc scheduler/pipeline.cc scheduler/prepared_tiles.cc
           scheduler/queue_limit.cc scheduler/scan.cc storage/data_blocks.cc storage/database.cc storage/database_writer.cc
-          storage/file_format.cc storage/slot_matrix.cc
-  USES blindfetch_kernels_cpu blindfetch_proto PkgConfig::xxhash)
+          storage/file_format.cc storage/slot_matrix.cc storage/buckets.cc
+  USES blindfetch_crypto blindfetch_kernels_cpu blindfetch_layout_builders blindfetch_proto
+       PkgConfig::xxhash)
 
 blindfetch_library(shards
   SOURCES shards/follower.cc shards/leader.cc shards/ranks.cc

@@ -29,6 +29,7 @@ table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch
   settings.on_duplicate = on_duplicate.value_or(settings.on_duplicate);
   settings.max_value = max_value.value_or(settings.max_value);
   settings.slot_size = slot_size.value_or(0);
+  settings.batch_keys = batch.value_or(0);
   settings.scratch_folder = scratch_folder;
   return settings;
 }
@@ -74,6 +75,9 @@ std::string Input::database_name() const {
 v1::Manifest build_database(Input input, const BuildOptions& options, const Destination& output,
                             std::ostream& notices) {
   if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
+  if (options.batch && (*options.batch < kMinBatchKeys || *options.batch > kMaxBatchKeys)) {
+    fail(ErrorKind::kInput, "--batch must be from ", kMinBatchKeys, " to ", kMaxBatchKeys, " keys");
+  }
   if (input.file) require_publishable(*input.file, options);
   BuildJob job(std::move(input), options, output, notices);
   const std::array importers{

@@ -18,6 +18,7 @@ namespace blindfetch {
 struct BuildOptions {
   std::optional<std::string> layout;
   std::optional<uint64_t> slot_size;
+  std::optional<uint64_t> batch;  // the most keys of a batch code
 
   std::optional<uint64_t> record_size;
 
@@ -47,7 +48,9 @@ struct BuildOptions {
            quoting;
   }
   bool any_for_text() const { return encoding || on_duplicate || any_for_tables(); }
-  bool any() const { return layout || slot_size || record_size || hidden || any_for_text(); }
+  bool any() const {
+    return layout || slot_size || batch || record_size || hidden || any_for_text();
+  }
 
   // Returns the settings for a table's builder, with defaults for what is not set.
   table::BuildOptions for_table(const std::filesystem::path& scratch_folder) const;

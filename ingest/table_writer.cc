@@ -15,6 +15,7 @@ class Partitioner {
         options_(whole.options()),
         column_(schema_, schema_.partition_column()),
         sorter_(options_.sort_memory, options_.scratch_folder) {
+    options_.batch_keys = 0;  // only the whole table has a batch code
     // The whole table has applied both to a key already.
     options_.on_duplicate = table::OnDuplicate::kAll;
     if (options_.key_format != kWordFormat) options_.max_value = UINT64_MAX;

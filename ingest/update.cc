@@ -94,12 +94,13 @@ Updated update_table(const Database& earlier, const Changes& changes, BuildOptio
   if (!options.on_duplicate)
     options.on_duplicate = table::on_duplicate_named(schema.on_duplicate());
   if (!options.max_value && schema.max_value() != 0) options.max_value = schema.max_value();
+  if (manifest.has_batch()) options.batch = manifest.batch().keys();
   table::Builder builder(options.for_table(output.scratch_folder), schema);
   if (changes.upserts) read_upserts(*changes.upserts, options, builder, notices);
   if (changes.deletes) read_deletes(*changes.deletes, options, builder, notices);
   carry_over(earlier, builder);
 
-  DatabaseWriter writer(output.file, output.scratch_folder);
+  DatabaseWriter writer(output.file, output.scratch_folder, options.batch.value_or(0));
   const v1::Manifest built = naming_input(changes.upserts.value_or("the table"),
                                           [&] { return write_table(builder, writer); });
   return {built, builder.counts()};

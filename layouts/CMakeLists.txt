@@ -1,7 +1,7 @@
 # A client needs only the readers.
 blindfetch_library(layouts
-  SOURCES layout.cc merkle.cc registry.cc keys/doubtful_keys.cc keys/json_key.cc keys/key_format.cc
-          keys/words.cc
+  SOURCES layout.cc merkle.cc registry.cc batch/bound.cc batch/code.cc batch/permutation.cc
+          keys/doubtful_keys.cc keys/json_key.cc keys/key_format.cc keys/words.cc
   USES blindfetch_proto nlohmann_json::nlohmann_json PkgConfig::icu)
 blindfetch_library(layout_builders SOURCES entry_sorter.cc USES blindfetch_layouts)
 

@@ -6,6 +6,23 @@
 #include "base/text.h"
 
 namespace blindfetch {
+namespace {
+
+std::string batch_fault(const v1::Manifest& manifest) {
+  const uint64_t keys = manifest.batch().keys();
+  const uint64_t buckets = manifest.batch().buckets();
+  if (keys < kMinBatchKeys || keys > kMaxBatchKeys || buckets < keys || buckets > kMaxBuckets ||
+      buckets % 3 != 0) {
+    return concat("its batch code has ", buckets, " buckets for ", keys, " keys");
+  }
+  if (manifest.slots_per_lookup() != 1) return "its batch code needs look-ups of one slot";
+  if (!product_within(manifest.slot_size(), buckets * bucket_slots(manifest), kMaxDatabaseBytes)) {
+    return "its buckets are larger than the limit of " + format_size(kMaxDatabaseBytes);
+  }
+  return "";
+}
+
+}  // namespace
 
 SlotCheck::SlotCheck(uint64_t first_index) : index_(first_index) {
   hash_.add(bytes_of(std::array{index_}));
@@ -69,7 +86,7 @@ std::string size_fault(const v1::Manifest& manifest) {
       manifest.partitions().index_bytes() > kMaxCatalogBytes) {
     return "its partitions are larger than the limits";
   }
-  return "";
+  return manifest.has_batch() ? batch_fault(manifest) : "";
 }
 
 bool is_catalog_of(const v1::Manifest& manifest, ByteView catalog) {
@@ -79,6 +96,22 @@ bool is_catalog_of(const v1::Manifest& manifest, ByteView catalog) {
 
 std::string short_version(std::string_view version) {
   return to_hex(bytes_of(version.substr(0, 6)));
+}
+
+uint64_t bucket_slots(const v1::Manifest& manifest) {
+  const uint64_t third = manifest.batch().buckets() / 3;
+  return third == 0 ? 0 : divide_up(manifest.slot_count(), third);
+}
+
+v1::Manifest bucket_manifest(const v1::Manifest& manifest) {
+  constexpr std::string_view kLabel = "blindfetch bucket version";
+  v1::Manifest bucket;
+  bucket.set_version(
+      std::string(text_of(sha256({bytes_of(kLabel), bytes_of(manifest.version())}))));
+  bucket.set_slot_size(manifest.slot_size());
+  bucket.set_slot_count(bucket_slots(manifest));
+  bucket.set_slots_per_lookup(1);
+  return bucket;
 }
 
 }  // namespace blindfetch

@@ -19,6 +19,9 @@ inline constexpr size_t kSlotCheckBytes = 8;
 inline constexpr uint64_t kMaxLookupBytes = 16 * kGiB;
 inline constexpr uint64_t kMaxCatalogBytes = 256 * kMiB;
 inline constexpr uint64_t kMaxDatabaseBytes = uint64_t{1} << 48U;
+inline constexpr uint64_t kMinBatchKeys = 2;
+inline constexpr uint64_t kMaxBatchKeys = 4096;
+inline constexpr uint64_t kMaxBuckets = 3 * kMaxBatchKeys;
 
 // Computes the checks of consecutive slots. A check is the first 8 bytes of SHA-256 over the slot's
 // index, in 8 bytes, and its contents.
@@ -86,5 +89,13 @@ inline uint64_t database_bytes(const v1::Manifest& manifest) {
 inline uint64_t lookup_bytes(const v1::Manifest& manifest) {
   return manifest.slot_size() * manifest.slots_per_lookup();
 }
+
+// Returns how many slots each bucket of the batch code holds, with padding, or zero if there is no
+// code.
+uint64_t bucket_slots(const v1::Manifest& manifest);
+
+// Returns what a scheme sees of any one bucket of the batch code: its sizes, and a version that is
+// derived from the database's. It has no layout, catalog or batch code.
+v1::Manifest bucket_manifest(const v1::Manifest& manifest);
 
 }  // namespace blindfetch

@@ -79,6 +79,9 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
   command.add_flag("--hidden", options.hidden, "Take a folder's dot-names and private keys too");
   command.add_flag("--allow-empty", options.allow_empty, "Take an input with no records");
   add_size(command, "--record-size", options.record_size, "An array's record");
+  command
+      .add_option("--batch", options.batch, "Add a batch code, to fetch up to K keys in one scan")
+      ->type_name("K");
   add_record_options(command, options);
 }
 

@@ -2,10 +2,19 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "host/storage/buckets.h"
 #include "proto/canonical.h"
 #include "proto/parse.h"
 
 namespace blindfetch {
+namespace {
+
+uint64_t buckets_offset(const v1::Manifest& manifest) {
+  return database_bytes(manifest) + manifest.partitions().slot_bytes() +
+         manifest.partitions().index_bytes();
+}
+
+}  // namespace
 
 Database::Database(File file) : blocks_(std::make_shared<const DataBlocks>(std::move(file))) {
   const file_format::Header& header = blocks_->header();
@@ -67,8 +76,19 @@ std::map<std::string, std::shared_ptr<const Database>> Database::partitions() co
   return all;
 }
 
+std::vector<std::shared_ptr<const Database>> Database::buckets() const {
+  std::vector<std::shared_ptr<const Database>> all(manifest_.batch().buckets());
+  const v1::Manifest each = bucket_manifest(manifest_);
+  uint64_t start = buckets_offset(manifest_);
+  for (auto& bucket : all) {
+    bucket = std::make_shared<const Database>(Database(blocks_, start, each));
+    start += database_bytes(each);
+  }
+  return all;
+}
+
 void Database::verify() const {
-  Progress progress("verifying", database_bytes(manifest_));
+  Progress progress("verifying", database_bytes(manifest_) + all_bucket_bytes(manifest_));
   Sha256 version;
   SlotVerifier verifier(0, manifest_.slot_size());
   slots().for_each_piece([&](ByteView piece) {
@@ -81,11 +101,15 @@ void Database::verify() const {
     blocks_->damaged("(its contents do not match its version)");
   }
   for (const auto& [value, partition] : partitions()) partition->verify();
+  if (!manifest_.has_batch()) return;
+  const ByteSource copies = slots().slice(buckets_offset(manifest_), all_bucket_bytes(manifest_));
+  if (const auto where = find_bucket_damage(manifest_, slots(), copies, progress)) {
+    blocks_->damaged(*where);
+  }
 }
 
 uint64_t data_bytes(const v1::Manifest& manifest) {
-  return database_bytes(manifest) + manifest.partitions().slot_bytes() +
-         manifest.partitions().index_bytes() + manifest.catalog_bytes();
+  return buckets_offset(manifest) + all_bucket_bytes(manifest) + manifest.catalog_bytes();
 }
 
 v1::Partitions summary_of(const v1::PartitionIndex& index) {

@@ -46,8 +46,13 @@ class Database {
   // records that have that value in the partition column. Throws kVerification on damage.
   std::map<std::string, std::shared_ptr<const Database>> partitions() const;
 
-  // Reads every slot, including those of partitions, and also checks each slot's own check bytes
-  // and the version. Throws kVerification on damage.
+  // Returns the buckets of the batch code in order, or none if there is no code. Each is a part of
+  // the same file, with the manifest that `bucket_manifest` gives. Its slots keep the check bytes
+  // of their original index, so only the whole database can be verified.
+  std::vector<std::shared_ptr<const Database>> buckets() const;
+
+  // Reads every slot, including those of partitions and buckets, and also checks each slot's own
+  // check bytes and the version. Throws kVerification on damage.
   void verify() const;
 
  private:
@@ -59,7 +64,8 @@ class Database {
   v1::Manifest manifest_;
 };
 
-// Returns the total size of the slots, any partitions and their index, and the catalog.
+// Returns the total size of the slots, any partitions and their index, any buckets, and the
+// catalog.
 uint64_t data_bytes(const v1::Manifest& manifest);
 
 // Returns what a manifest records about an index of partitions: their count, sizes and hash.

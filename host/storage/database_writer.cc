@@ -5,21 +5,29 @@
 
 #include "base/error.h"
 #include "base/spool_reader.h"
+#include "host/storage/buckets.h"
 #include "host/storage/database.h"
+#include "layouts/batch/bound.h"
 
 namespace blindfetch {
 
 using file_format::Header;
 using file_format::kBlockBytes;
 
-DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_folder)
-    : file_(file), checksums_(kMiB, scratch_folder) {}
+DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_folder,
+                               uint64_t batch_keys)
+    : file_(file),
+      scratch_folder_(scratch_folder),
+      batch_keys_(batch_keys),
+      checksums_(kMiB, scratch_folder),
+      slots_(kMiB, scratch_folder) {}
 
 void DatabaseWriter::add(ByteView piece, bool ends_slot) {
   Run& run = partition_ ? *partition_ : own_;
   const auto put_slots = [&](ByteView bytes) {
     run.version.add(bytes);
     put(bytes);
+    if (batch_keys_ != 0 && !partition_) slots_.append(bytes);
     run.filled += bytes.size();
   };
   run.check.add(piece);
@@ -73,8 +81,11 @@ v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
     put(bytes_of(index_.SerializeAsString()));
     *manifest.mutable_partitions() = summary_of(index_);
   }
-  put(catalog);
-  write_pending();
+  manifest.clear_batch();
+  if (batch_keys_ != 0) {
+    manifest.mutable_batch()->set_keys(batch_keys_);
+    manifest.mutable_batch()->set_buckets(batch::buckets_for(batch_keys_));
+  }
   manifest.set_catalog_bytes(catalog.size());
   if (!catalog.empty()) manifest.set_catalog_hash(std::string(text_of(sha256({catalog}))));
   own_.describe(manifest);
@@ -84,6 +95,11 @@ v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
     fail(ErrorKind::kInput, "cannot build this database: its column names pass ",
          format_size(file_format::kMaxManifestBytes));
   }
+  if (manifest.has_batch()) {
+    write_buckets(manifest, slots_.source(), scratch_folder_, [&](ByteView bytes) { put(bytes); });
+  }
+  put(catalog);
+  write_pending();
   const Header header{data_bytes(manifest), encoded.size(),
                       file_format::checksum(bytes_of(encoded))};
   uint64_t offset = header.checksum_offset(0);

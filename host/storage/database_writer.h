@@ -13,7 +13,9 @@ namespace blindfetch {
 class DatabaseWriter {
  public:
   // `file` must be empty. Checksums are kept in `scratch_folder` until the slots are written.
-  DatabaseWriter(File& file, const std::filesystem::path& scratch_folder);
+  // Unless `batch_keys` is zero, the database gets a batch code for that many keys, and its buckets
+  // are sorted in that folder too. Each of its look-ups must then be one slot.
+  DatabaseWriter(File& file, const std::filesystem::path& scratch_folder, uint64_t batch_keys = 0);
 
   // Appends a piece of the current slot. With `ends_slot`, also appends the slot's check bytes.
   // Throws std::logic_error if the slot's size differs from that of the one before.
@@ -43,7 +45,10 @@ class DatabaseWriter {
   void write_pending();
 
   File& file_;
+  std::filesystem::path scratch_folder_;
+  uint64_t batch_keys_;
   Spool checksums_;
+  Spool slots_;  // a copy to fill the buckets from, since the file may be open only for writing
   Bytes pending_;
   uint64_t blocks_ = 0;
   Run own_;

@@ -12,7 +12,7 @@ v1::Manifest build_from(BuildJob& job) {
   const BuildOptions& options = job.options;
   File file = job.input.take_file();
   if (options.any_for_text()) {
-    fail(ErrorKind::kInput, "an array takes no option but --record-size and --slot-size");
+    fail(ErrorKind::kInput, "an array takes no option but --record-size, --slot-size and --batch");
   }
   if (!options.record_size) fail(ErrorKind::kInput, "an array needs --record-size");
   Builder builder(*options.record_size, options.slot_size.value_or(0), job.sink());

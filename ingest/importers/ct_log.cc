@@ -3,6 +3,7 @@
 #include "ingest/importers/importer.h"
 #include "ingest/readers/log_import.h"
 #include "layouts/ct_log/builder.h"
+#include "layouts/ct_log/reader.h"
 
 namespace blindfetch::ct_log {
 namespace {
@@ -17,6 +18,7 @@ v1::Manifest build_from(BuildJob& job) {
   if (options.any_for_tables() || options.on_duplicate || options.record_size) {
     fail(ErrorKind::kInput, "the layout ct-log takes no option but --slot-size and --encoding");
   }
+  job.refuse_batch(kName);
   Builder builder(job.output.scratch_folder);
   naming_input(input.name(), [&] {
     import_log(input, [&](ByteView leaf) { builder.add(leaf); }, options.force);

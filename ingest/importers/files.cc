@@ -4,6 +4,7 @@
 #include "ingest/importers/importer.h"
 #include "ingest/readers/folder_import.h"
 #include "layouts/files/builder.h"
+#include "layouts/files/reader.h"
 
 namespace blindfetch::files {
 namespace {
@@ -16,6 +17,7 @@ v1::Manifest build_from(BuildJob& job) {
     fail(ErrorKind::kInput, "--layout files needs a folder, and ", job.input.name(), " is not one");
   }
   if (options.any_for_text() || options.record_size) job.input.refuse_folder();
+  job.refuse_batch(kName);
   const FolderOptions walk{job.output.file.id(), Secrets(options.secret_paths, options.token_file),
                            options.hidden, [&](const std::string& name, std::string_view reason) {
                              job.notices << concat("skipped ", printable(name), ": ", reason, '\n');

@@ -20,7 +20,8 @@ v1::Manifest build_from(BuildJob& job) {
   const BuildOptions& options = job.options;
   if (!takes(options)) {
     fail(ErrorKind::kInput,
-         "the layout hashes takes no option but --slot-size, --encoding and --on-duplicate");
+         "the layout hashes takes no option but --slot-size, --batch, --encoding and "
+         "--on-duplicate");
   }
   const table::BuildOptions settings = options.for_table(job.output.scratch_folder);
   return job.writer.finish(job.is_folder()

@@ -1,5 +1,7 @@
 #include "ingest/importers/importer.h"
 
+#include "base/error.h"
+
 namespace blindfetch {
 
 BuildJob::BuildJob(Input input, const BuildOptions& options, const Destination& output,
@@ -8,7 +10,7 @@ BuildJob::BuildJob(Input input, const BuildOptions& options, const Destination& 
       options(options),
       output(output),
       notices(notices),
-      writer(output.file, output.scratch_folder),
+      writer(output.file, output.scratch_folder, options.batch.value_or(0)),
       is_folder_(!this->input.file) {}
 
 InputStream& BuildJob::text() {
@@ -16,6 +18,12 @@ InputStream& BuildJob::text() {
   InputStream& text = text_.emplace(input.take_file());
   text.take_as_text(options.encoding, &notices);
   return text;
+}
+
+void BuildJob::refuse_batch(std::string_view layout) const {
+  if (!options.batch) return;
+  fail(ErrorKind::kInput, "--batch is for tables, hashes and arrays, and this input's layout is ",
+       layout);
 }
 
 }  // namespace blindfetch

@@ -20,6 +20,9 @@ class BuildJob {
   // Returns the input file as UTF-8 text. The first call takes it out of `input`.
   InputStream& text();
 
+  // Throws kInput if the options ask for a batch code, which the named layout cannot have.
+  void refuse_batch(std::string_view layout) const;
+
   // Returns a sink that gives slots to `writer`.
   SlotSink sink() { return std::bind_front(&DatabaseWriter::add, &writer); }
 

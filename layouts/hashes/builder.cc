@@ -39,7 +39,7 @@ void Builder::add(ByteView hash, uint64_t count, uint64_t line) {
 }
 
 Builder::Sorted Builder::sort() {
-  Sorted sorted{Spool(kMiB, options_.scratch_folder)};
+  Sorted sorted{Spool(kMiB, options_.scratch_folder), Spool(kMiB, options_.scratch_folder)};
   Progress progress("sorting", added_);
   Entry open{};
   std::string fingerprint;
@@ -57,6 +57,9 @@ Builder::Sorted Builder::sort() {
     sorted.bytes += size;
     ++sorted.count;
     sorted.entries.append(bytes);
+    if (options_.batch_keys != 0) {
+      sorted.groups.append(bytes_of(std::array{table::Group{open.hash, size}}));
+    }
   };
   sorter_.drain([&](const Entry& entry) {
     const auto value = load_le<uint64_t>(entry.value.data());
@@ -78,14 +81,24 @@ Builder::Sorted Builder::sort() {
   return sorted;
 }
 
-v1::Manifest Builder::finish(const SlotSink& sink) {
-  const Sorted sorted = sort();
+table::SlotShape Builder::shape_for(const Sorted& sorted) const {
+  if (options_.batch_keys != 0) {
+    return table::choose_batch_shape(sorted.groups, {options_.batch_keys, options_.slot_size,
+                                                     kMaxSearchedBytes, kSlotCheckBytes});
+  }
   const uint64_t snug = std::clamp(sorted.bytes + kSlotCheckBytes, kLeastSlotSize, kSlotSize);
   const uint64_t capacity = (options_.slot_size == 0 ? snug : options_.slot_size) - kSlotCheckBytes;
   // The end of a slot is half an entry short, on average.
   const uint64_t home_slots =
       sorted.bytes <= capacity ? 1
                                : divide_up(sorted.bytes * 10, (capacity - kFingerprintBytes) * 9);
+  return {capacity + kSlotCheckBytes, home_slots};
+}
+
+v1::Manifest Builder::finish(const SlotSink& sink) {
+  const Sorted sorted = sort();
+  const auto [slot_size, home_slots] = shape_for(sorted);
+  const uint64_t capacity = slot_size - kSlotCheckBytes;
   Progress progress("writing", sorted.count);
   Bytes slot;
   uint64_t slots = 0;
@@ -105,7 +118,7 @@ v1::Manifest Builder::finish(const SlotSink& sink) {
     reach = std::max(reach, slots - home + 1);
   }
   while (!slot.empty() || slots < home_slots) flush();
-  if (reach * (capacity + kSlotCheckBytes) > kMaxSearchedBytes) {
+  if (reach * slot_size > kMaxSearchedBytes) {
     fail(ErrorKind::kInput, "too many of these hashes crowd into one slot");
   }
 

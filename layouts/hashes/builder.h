@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layouts/hashes/reader.h"
+#include "layouts/table/batch_shape.h"
 #include "layouts/table/builder.h"
 
 namespace blindfetch::hashes {
@@ -9,9 +10,9 @@ namespace blindfetch::hashes {
 // Collects hashes and their counts, and then sorts them into slots.
 class Builder {
  public:
-  // Uses only the options for duplicates, the slot size and sorting. OnDuplicate::kAll adds up a
-  // hash's counts. `name_line` says where a line is, for errors. Throws kInput if the slot size is
-  // out of range.
+  // Uses only the options for duplicates, the slot size, batches and sorting. OnDuplicate::kAll
+  // adds up a hash's counts. `name_line` says where a line is, for errors. Throws kInput if the
+  // slot size is out of range.
   Builder(table::BuildOptions options, std::function<std::string(uint64_t line)> name_line);
 
   // Takes a hash and its count, which is at most kMaxCount. `line` must rise from call to call.
@@ -24,11 +25,13 @@ class Builder {
  private:
   struct Sorted {
     Spool entries;  // each is its home hash, its size in a byte, and itself
+    Spool groups;   // a table::Group for each entry, only for a batch code
     uint64_t count = 0;
     uint64_t bytes = 0;
   };
 
   Sorted sort();
+  table::SlotShape shape_for(const Sorted& sorted) const;
 
   table::BuildOptions options_;
   std::function<std::string(uint64_t)> name_line_;

@@ -8,6 +8,7 @@
 #include "base/spool_reader.h"
 #include "base/text.h"
 #include "layouts/keys/words.h"
+#include "layouts/table/batch_shape.h"
 #include "layouts/table/shape.h"
 
 namespace blindfetch::table {
@@ -210,6 +211,16 @@ void write_slots(const Grouper& sorted, const Shape& chosen, const SlotSink& sin
   writer.skip_to(shape.slot_count() * shape.capacity());
 }
 
+Shape shape_for(const Grouper& sorted, const BuildOptions& options) {
+  if (options.batch_keys == 0) {
+    return choose_shape(sorted.groups, sorted.record_bytes, options.slot_size);
+  }
+  const SlotShape chosen = choose_batch_shape(
+      sorted.groups, {options.batch_keys, options.slot_size, kMaxHeldBytes, kSlotOverhead});
+  // No group leaves its home, so placing them would change none of the dimensions.
+  return {chosen.slot_size, chosen.home_slots};
+}
+
 }  // namespace
 
 void BuildOptions::save_rules(v1::TableLayout& schema) const {
@@ -309,7 +320,7 @@ v1::Manifest Builder::finish(const SlotSink& sink, const KeptSink& kept) {
     sorted.close();
   }
   counts_ = sorted.counts;
-  const Shape shape = choose_shape(sorted.groups, sorted.record_bytes, options_.slot_size);
+  const Shape shape = shape_for(sorted, options_);
   if (!product_within(shape.slots_per_lookup(), shape.slot_size(), kMaxHeldBytes)) {
     fail(ErrorKind::kInput, "a look-up would pass a table's limit of ", format_size(kMaxHeldBytes));
   }
