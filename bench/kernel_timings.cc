@@ -73,6 +73,11 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   add(pair, 1, [](const RingShape& shape) { return cases::switch_modulus(shape, 32); });
   add(pair, 1, [](const RingShape& shape) { return cases::lift(shape, 1U << 18U); });
   add({67104769}, 1, cases::uniform);
+  const auto gates = [&](size_t queries, size_t each) {
+    return cases::cmux({2048, pair, queries, each}, (1U << 19U) - 1, 1U << 15U, false);
+  };
+  all.push_back({gates(info.parallel_transforms, 32), gates(2, 3), count, "gate",
+                 4 * 2048 * sizeof(uint32_t)});
 
   const std::vector<uint32_t> primes{67104769, 67084289};
   const size_t poly_bytes = 2048 * primes.size() * sizeof(uint32_t);
@@ -126,7 +131,7 @@ void time_kernels(Device& device, size_t size, bool json, std::ostream& out) {
           << std::flush;
       separator = ",";
     } else {
-      out << std::left << std::setw(20) << one.timed.kernel << std::setw(48) << one.timed.shape
+      out << std::left << std::setw(20) << one.timed.kernel << std::setw(64) << one.timed.shape
           << std::right << std::fixed << std::setprecision(2) << std::setw(11) << seconds * 1e6
           << " us a " << std::left << std::setw(8) << one.item << std::right << std::setw(9) << rate
           << " GB/s\n"

@@ -4,8 +4,9 @@ set(CMAKE_UNITY_BUILD OFF)
 
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
-  SOURCES ring.cc strassen.cc transfers.cc cpu/bit_fields.cc cpu/cpu_device.cc cpu/dispatch.cc
-          cpu/panel_matrix.cc cpu/poly_arithmetic.cc cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
+  SOURCES ring.cc strassen.cc transfers.cc cpu/bit_fields.cc cpu/cmux.cc cpu/cpu_device.cc
+          cpu/dispatch.cc cpu/panel_matrix.cc cpu/poly_arithmetic.cc cpu/portable.cc
+          cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT
@@ -42,9 +43,10 @@ blindfetch_library(kernels_check
   USES blindfetch_kernels_cpu)
 
 # The tests compile these same files against their emulation of CUDA.
-set(cuda_sources cuda/cuda_device.cc cuda/elementwise.cu cuda/events.cc cuda/field_product.cu
-                 cuda/movement.cu cuda/product_tuner.cc cuda/resources.cc cuda/ring_product.cu
-                 cuda/staging.cc cuda/transforms.cu cuda/word_product.cu cuda/xor_product.cu)
+set(cuda_sources cuda/cmux.cu cuda/cuda_device.cc cuda/elementwise.cu cuda/events.cc
+                 cuda/field_product.cu cuda/movement.cu cuda/product_tuner.cc cuda/resources.cc
+                 cuda/ring_product.cu cuda/staging.cc cuda/transforms.cu cuda/word_product.cu
+                 cuda/xor_product.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

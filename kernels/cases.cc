@@ -1,6 +1,7 @@
 #include "kernels/cases.h"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "base/error.h"
@@ -127,6 +128,20 @@ class Bench {
     return factors;
   }
 
+  // A grid with gaps, whose rows run backwards. Word i of each item is word(the item's column, i).
+  Polys word_polys(const RingShape& shape, const std::function<uint32_t(size_t, size_t)>& word) {
+    const size_t stride = shape.degree + 4;
+    const size_t row_stride = (shape.columns * stride) + 4;
+    std::vector<uint32_t> words(shape.rows * row_stride);
+    for (size_t poly = 0; poly < shape.rows * shape.columns; ++poly) {
+      const size_t column = poly % shape.columns;
+      uint32_t* to = &words[(poly / shape.columns * row_stride) + (column * stride)];
+      for (size_t i = 0; i < shape.degree; ++i) to[i] = word(column, i);
+    }
+    return {place(words) + ((shape.rows - 1) * row_stride), shape.rows, shape.columns,
+            -static_cast<ptrdiff_t>(row_stride), static_cast<ptrdiff_t>(stride)};
+  }
+
   // Records the value that a call returned, as part of the result.
   void note(uint32_t value) { noted_ = value; }
 
@@ -188,6 +203,20 @@ KernelCase product_case(const char* kernel, size_t rows, size_t columns, size_t 
         }
         const Rows<Sum> sums = bench.rows<Sum>(batch, columns, UINT32_MAX);
         return [=](Device& device) { (device.*product)(matrix, batch, words, sums); };
+      });
+}
+
+// Returns the masks, or the bodies, of the inputs of CMux gates. Neighbouring columns differ by
+// edge values in their first words: no difference, the ends of the range, and halves of a digit.
+Polys gate_inputs(Bench& bench, const RingShape& shape, size_t columns) {
+  constexpr uint32_t kHalf = 1U << 31U;
+  constexpr std::array<uint32_t, 9> kEdges{0,          kHalf,     kHalf - 1,  kHalf + 1, 1,
+                                           UINT32_MAX, 1U << 16U, 0xFFFF0000, 0xFFFF};
+  return bench.word_polys(
+      {shape.degree, shape.primes, shape.rows, columns}, [&](size_t column, size_t i) {
+        if (i < kEdges.size()) return static_cast<uint32_t>(0x9E3779B1 + (column * kEdges.at(i)));
+        if (shape.fill == Fill::kRandom) return static_cast<uint32_t>(bench.draw(UINT32_MAX));
+        return static_cast<uint32_t>(column * (shape.fill == Fill::kMost ? kHalf - 1 : kHalf));
       });
 }
 
@@ -458,6 +487,42 @@ KernelCase switch_modulus(const RingShape& shape, uint32_t bits) {
                      const Polys from = bench.polys(shape);
                      return [=](Device& device) { device.switch_modulus(ring, to, from, bits); };
                    });
+}
+
+KernelCase cmux(const RingShape& shape, uint32_t mask_base, uint32_t body_base, bool shared) {
+  const std::string detail =
+      concat(", bases ", mask_base, " and ", body_base, shared ? ", shared" : "");
+  return ring_case("cmux", shape, detail, [=](Bench& bench, const RingView& ring) {
+    const auto output = [&] {
+      return bench.word_polys(shape, [](size_t /*column*/, size_t /*i*/) { return 0xA5A5A5A5; });
+    };
+    // Factors of zero would hide the digits, so beside extreme inputs every residue is -1.
+    const auto factors = [&] {
+      const Polys pairs = bench.polys({shape.degree, shape.primes, shape.rows, 2}, 2, [&] {
+        return shape.fill == Fill::kRandom ? static_cast<int64_t>(bench.draw(INT64_MAX)) : -1;
+      });
+      bench.device().make_factors(ring, pairs);
+      return pairs;
+    };
+    const ptrdiff_t step = shared ? 1 : 2;
+    const size_t columns = shared ? shape.columns + 1 : 2 * shape.columns;
+    Polys masks = gate_inputs(bench, shape, columns);
+    const Polys bodies = gate_inputs(bench, shape, columns);
+    if (shared) masks.row_stride = 0;
+    const auto from = [&](const Polys& all, size_t column) {
+      return Polys{all.at(0, column), shape.rows, shape.columns, all.row_stride,
+                   step * all.column_stride};
+    };
+    CmuxGates gates{{output(), output()},
+                    {from(masks, 0), from(bodies, 0)},
+                    {from(masks, 1), from(bodies, 1)},
+                    factors(),
+                    factors(),
+                    mask_base,
+                    body_base};
+    if (shared) gates.mask_factors.row_stride = 0;
+    return [=](Device& device) { device.cmux(ring, gates); };
+  });
 }
 
 KernelCase round_to_digit(const RingShape& shape, uint64_t gadget) {

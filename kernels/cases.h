@@ -76,6 +76,9 @@ KernelCase column_product(const RingShape& shape, size_t matrix_rows, Output out
 KernelCase automorphism(const RingShape& shape, bool in_place);
 KernelCase transpose(const RingShape& shape);  // `columns` must be the degree
 KernelCase switch_modulus(const RingShape& shape, uint32_t bits);
+// With `shared`, all rows have the same masks and mask factors, and each gate's second input is the
+// next one's first. The least and greatest values are inputs that differ by -2^31 and 2^31 - 1.
+KernelCase cmux(const RingShape& shape, uint32_t mask_base, uint32_t body_base, bool shared);
 KernelCase round_to_digit(const RingShape& shape, uint64_t gadget);
 // Coefficients are drawn from [-bound, bound].
 KernelCase write_planes(const RingShape& shape, int64_t bound);

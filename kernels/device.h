@@ -252,6 +252,13 @@ class Device {
 
   // The rest work on coefficients, in a ring of two primes.
 
+  // Computes CMux gates; see CmuxGates. The digit of a word x, taken as signed, is x * base / 2^32
+  // rounded, halves upward. Let a and b be the digits of second - first, for the masks and for the
+  // bodies. Then to = first + (a * u + b * v, a * z_u + b * z_v), where the products are in the
+  // ring and each sum of two is switched to 32 bits as by `switch_modulus`. The degree is at most
+  // 4096, and the bases are at most 2^24 and below both primes; anything else is a kInput Error.
+  virtual void cmux(const RingView& ring, const CmuxGates& gates) = 0;
+
   // Divides each centred coefficient by `gadget` in place, and rounds it, halves upward. The ring
   // must have two primes, and the results must be smaller in magnitude than both.
   virtual void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) = 0;

@@ -43,6 +43,7 @@ void self_test(Device& device) {
       cases::automorphism(narrow, true),
       cases::transpose({1024, {33550337}, 1, 1024}),
       cases::switch_modulus(narrow, 32),
+      cases::cmux(narrow, (1U << 19U) - 1, 1U << 15U, true),
       cases::round_to_digit(narrow, 134135823),
       cases::write_planes({narrow.degree, narrow.primes, 1, 16}, kMostInSignedBytes),
   };

@@ -100,6 +100,26 @@ struct Polys {
   }
 };
 
+// RLWE ciphertexts whose coefficients are words: fractions of the modulus, in units of 2^-32. An
+// item of either grid is `degree` words.
+struct WordCiphertexts {
+  Polys masks;
+  Polys bodies;
+};
+
+// The operands of Device::cmux. Each gate chooses between two ciphertexts by an encrypted bit: an
+// RGSW ciphertext with one digit, which all the gates of a row share. Its four polynomials are
+// factors (see Device::make_factors) in NTT form. The inputs may overlap each other.
+struct CmuxGates {
+  WordCiphertexts to;      // overlaps no input; its masks give the shape
+  WordCiphertexts first;   // what a gate gives if its bit is 0
+  WordCiphertexts second;  // and if it is 1
+  Polys mask_factors;      // two columns, u and v
+  Polys body_factors;      // two columns, z_u and z_v
+  uint32_t mask_base;      // the bases need not be powers of two
+  uint32_t body_base;
+};
+
 // The format of packed words: `count` fields of `bits` bits in each of `rows` rows, least
 // significant bit first and with no gaps. A field stands for the word `field << shift`; bits +
 // shift is at most 32. Unpacking subtracts `modulus` from any word that reaches it, so that any

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "bench/served/h100_times.h"
+#include "kernels/cmux.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -179,6 +180,14 @@ class SimulatedDevice final : public Device {
   void switch_modulus(const RingView& ring, const Polys& to, const Polys& /*from*/,
                       uint32_t /*bits*/) override {
     touch(to.count() * (ring.poly_words() + ring.degree()) * sizeof(uint32_t));
+  }
+
+  // This is an estimate, for the gate has not been timed on a card. For each prime it counts four
+  // NTTs and four products, each at the time that it took as a kernel of its own.
+  void cmux(const RingView& ring, const CmuxGates& gates) override {
+    check_cmux(ring, gates);
+    const size_t words = 4 * gates.to.masks.count() * ring.poly_words();
+    compute(h100::ntt_seconds(words, ring.log_degree) + h100::fma_seconds(words));
   }
 
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t /*gadget*/) override {

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "kernels/cpu/bit_fields.h"
+#include "kernels/cpu/cmux.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/panel_matrix.h"
 #include "kernels/cpu/poly_arithmetic.h"
@@ -180,6 +181,10 @@ class CpuDevice final : public HostMemoryDevice {
     for_each_poly(to, [&](size_t row, size_t column) {
       arithmetic_.switch_modulus(ring, {to.at(row, column)}, {from.at(row, column)}, bits);
     });
+  }
+
+  void cmux(const RingView& ring, const CmuxGates& gates) override {
+    cpu::cmux(workers_, ring, gates);
   }
 
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {

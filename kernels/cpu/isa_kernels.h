@@ -113,6 +113,14 @@ struct Factor {
   const uint32_t* quotients;
 };
 
+// The sum a * a_factor + b * b_factor, word by word. `a` and `b` need not be reduced.
+struct ProductPair {
+  const uint32_t* a;
+  Factor a_factor;
+  const uint32_t* b;
+  Factor b_factor;
+};
+
 // A ring matrix is cut into lines: the same 16 words of every polynomial. For one line, it is a
 // sequence of bands of rows; a band is a sequence of columns; and a column is its rows' lines. So
 // a product reads it from end to end, and four columns of a band stay in the first-level cache.
@@ -204,6 +212,18 @@ struct IsaKernels {
   // Computes sums += NTT(bytes) * factor, with `degree` words of scratch.
   void (*add_byte_product)(const Transform& transform, uint32_t* sums, const int8_t* bytes,
                            Factor factor, uint32_t* scratch);
+
+  // The next four are the steps of Device::cmux. This writes the signed digits of second - first.
+  void (*difference_digits)(size_t degree, uint32_t* to, const uint32_t* first,
+                            const uint32_t* second, uint32_t base);
+  // Writes the NTT, not reduced, of signed digits that are smaller in magnitude than the prime.
+  void (*digit_ntt)(const Transform& transform, uint32_t* to, const uint32_t* digits);
+  // Writes the inverse NTT of the sum. `scale` is as in PolyKernels::inverse_ntt.
+  void (*inverse_ntt_of_products)(const Transform& transform, uint32_t* to, const ProductPair& sum,
+                                  Factor scale);
+  // Switches a polynomial of two primes to 32 bits, and writes that plus `addends`.
+  void (*add_switched)(size_t degree, uint32_t* to, const uint32_t* addends, const uint32_t* from,
+                       const uint64_t* fractions);
 
   // Each of these three computes the part of its operation that its argument describes.
   void (*scatter)(const ScatterLine& line);

@@ -78,6 +78,10 @@ constexpr IsaKernels with_shared_kernels(IsaKernels kernels,
                                          void (*field_product)(const FieldBand&)) {
   kernels.field_product = field_product;
   kernels.add_byte_product = VectorRing<Simd>::add_byte_product;
+  kernels.difference_digits = VectorSums<Simd>::difference_digits;
+  kernels.digit_ntt = VectorRing<Simd>::digit_ntt;
+  kernels.inverse_ntt_of_products = VectorRing<Simd>::inverse_ntt_of_products;
+  kernels.add_switched = VectorSums<Simd>::add_switched;
   kernels.scatter = VectorRing<Simd>::scatter;
   kernels.ring_product = VectorSums<Simd>::ring_product;
   kernels.xor_rows = VectorXor<Simd>::add_rows;

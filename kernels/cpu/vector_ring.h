@@ -48,20 +48,30 @@ class VectorRing {
   }
 
   [[gnu::flatten]] static void inverse_ntt(const Transform& transform, uint32_t* x, Factor scale) {
+    VectorRing(transform).inverse(x, scale, [&](size_t at) { return Simd::load(x + at); });
+  }
+
+  [[gnu::flatten]] static void digit_ntt(const Transform& transform, uint32_t* to,
+                                         const uint32_t* digits) {
     const VectorRing ring(transform);
-    const auto keep = [&](size_t at, Vector value) { Simd::store(x + at, value); };
-    ring.inverse_low_levels(x);
-    size_t gap = kRun;
-    for (; 4 * gap < ring.degree_; gap *= 4) ring.inverse_pass<2>(x, gap, keep);
-    const Multiplier by = repeated(*scale.values, *scale.quotients);
-    const auto finish = [&](size_t at, Vector value) {
-      Simd::store(x + at, reduce(ring.times(value, by), ring.prime_));
-    };
-    if (4 * gap == ring.degree_) {
-      ring.inverse_pass<2>(x, gap, finish);
+    const auto load = [&](size_t at) { return Simd::add(Simd::load(digits + at), ring.prime_); };
+    const auto keep = [&](size_t at, Vector value) { Simd::store(to + at, value); };
+    if (has_headroom(transform)) {
+      ring.forward<true>(to, load, keep);
     } else {
-      ring.inverse_pass<1>(x, gap, finish);
+      ring.forward<false>(to, load, keep);
     }
+  }
+
+  [[gnu::flatten]] static void inverse_ntt_of_products(const Transform& transform, uint32_t* to,
+                                                       const ProductPair& given, Factor scale) {
+    const ProductPair sum = given;  // vector stores could alias the original
+    const VectorRing ring(transform);
+    ring.inverse(to, scale, [&](size_t at) {
+      const Vector a = ring.times(Simd::load(sum.a + at), multiplier(sum.a_factor, at));
+      const Vector b = ring.times(Simd::load(sum.b + at), multiplier(sum.b_factor, at));
+      return reduce(Simd::add(a, b), ring.twice_);
+    });
   }
 
   [[gnu::flatten]] static void multiply(const Transform& transform, uint32_t* to,
@@ -137,8 +147,9 @@ class VectorRing {
     return {Simd::repeat(value), Simd::repeat(quotient), Simd::repeat(quotient)};
   }
 
-  static Multiplier varied(Vector values, Vector quotients) {
-    return {values, quotients, Simd::odd_lanes(quotients)};
+  static Multiplier multiplier(Factor factor, size_t at) {
+    const Vector quotients = Simd::load(factor.quotients + at);
+    return {Simd::load(factor.values + at), quotients, Simd::odd_lanes(quotients)};
   }
 
   Multiplier root(size_t index) const { return repeated(roots_[index], roots_[degree_ + index]); }
@@ -159,8 +170,7 @@ class VectorRing {
   }
 
   Vector product(Vector x, Factor factor, size_t at) const {
-    const Multiplier by = varied(Simd::load(factor.values + at), Simd::load(factor.quotients + at));
-    return reduce(times(x, by), prime_);
+    return reduce(times(x, multiplier(factor, at)), prime_);
   }
 
   void add_product(uint32_t* sums, Vector x, Factor factor, size_t at) const {
@@ -314,14 +324,26 @@ class VectorRing {
     }
   }
 
-  void inverse_low_levels(uint32_t* x) const {
-    pass<kRunVectors>(
-        kLanes, [&](size_t at) { return Simd::load(x + at); },
-        [&](Vector* v, size_t block) {
-          inverse_within_pairs<kLanes>(v, block);
-          inverse_levels<Simd::kRunLevels>(v, block);
-        },
-        [&](size_t at, Vector value) { Simd::store(x + at, value); });
+  // `first` gives the values, under two primes. The coefficients are left in `x`, reduced.
+  template <class First>
+  void inverse(uint32_t* x, Factor scale, First first) const {
+    const auto keep = [&](size_t at, Vector value) { Simd::store(x + at, value); };
+    const auto low_levels = [&](Vector* v, size_t block) {
+      inverse_within_pairs<kLanes>(v, block);
+      inverse_levels<Simd::kRunLevels>(v, block);
+    };
+    pass<kRunVectors>(kLanes, first, low_levels, keep);
+    size_t gap = kRun;
+    for (; 4 * gap < degree_; gap *= 4) inverse_pass<2>(x, gap, keep);
+    const Multiplier by = repeated(*scale.values, *scale.quotients);
+    const auto finish = [&](size_t at, Vector value) {
+      Simd::store(x + at, reduce(times(value, by), prime_));
+    };
+    if (4 * gap == degree_) {
+      inverse_pass<2>(x, gap, finish);
+    } else {
+      inverse_pass<1>(x, gap, finish);
+    }
   }
 
   Vector prime_;

@@ -1,5 +1,5 @@
 // The loops that add up 64-bit products, written once over the operations of vector_ring.h: the
-// ring product, which reduces only when a sum could overflow, and the switch of modulus.
+// ring product, which reduces only when a sum could overflow, the switch of modulus, and digits.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,7 @@ struct WideTerms {
   static Wide add(Wide sum, Vector x, Vector y) { return sum + Simd::multiply_wide(x, y); }
 };
 
-// Implements IsaKernels::ring_product and PolyKernels::switch_modulus.
+// Each public function implements the member of PolyKernels or IsaKernels that has its name.
 template <class Simd, class Terms = WideTerms<Simd>>
 class VectorSums {
  public:
@@ -38,16 +38,30 @@ class VectorSums {
     const Wide half = Simd::repeat_wide(uint64_t{1} << (63 - bits));
     const Vector top = Simd::repeat(UINT32_MAX << (32 - bits));
     for (size_t at = 0; at < degree; at += kLanes) {
-      Sum low{half, half};
-      Vector high = Simd::repeat(0);
-      for (size_t p = 0; p < primes; ++p) {
-        const Vector x = Simd::load(from + (p * degree) + at);
-        const Vector by = Simd::repeat(static_cast<uint32_t>(fractions[p]));
-        low.add_scaled(x, by);
-        high = Simd::add(
-            high, Simd::multiply(x, Simd::repeat(static_cast<uint32_t>(fractions[p] >> 32U))));
-      }
-      Simd::store(to + at, Simd::add(high, Simd::high_words(low.even, low.odd)) & top);
+      Simd::store(to + at, switched(degree, from + at, fractions, primes, half) & top);
+    }
+  }
+
+  static void add_switched(size_t degree, uint32_t* to, const uint32_t* addends,
+                           const uint32_t* from, const uint64_t* fractions) {
+    const uint64_t both[2] = {fractions[0], fractions[1]};  // a local copy cannot alias the output
+    const Wide half = Simd::repeat_wide(uint64_t{1} << 31U);
+    for (size_t at = 0; at < degree; at += kLanes) {
+      Simd::store(to + at,
+                  Simd::add(Simd::load(addends + at), switched(degree, from + at, both, 2, half)));
+    }
+  }
+
+  // Products are unsigned, so 2^31 is added to each difference and its product taken off again.
+  static void difference_digits(size_t degree, uint32_t* to, const uint32_t* first,
+                                const uint32_t* second, uint32_t base) {
+    const Vector bias = Simd::repeat(1U << 31U);
+    const Wide start = Simd::repeat_wide((uint64_t{1} - base) << 31U);
+    for (size_t at = 0; at < degree; at += kLanes) {
+      const Vector difference = Simd::subtract(Simd::load(second + at), Simd::load(first + at));
+      Sum scaled{start, start};
+      scaled.add_scaled(Simd::add(difference, bias), Simd::repeat(base));
+      Simd::store(to + at, Simd::high_words(scaled.even, scaled.odd));
     }
   }
 
@@ -90,6 +104,20 @@ class VectorSums {
     Wide even;
     Wide odd;
   };
+
+  // Returns the high words of `half` plus each residue times its prime's fraction, mod 2^64.
+  static Vector switched(size_t degree, const uint32_t* from, const uint64_t* fractions,
+                         size_t primes, Wide half) {
+    Sum low{half, half};
+    Vector high = Simd::repeat(0);
+    for (size_t p = 0; p < primes; ++p) {
+      const Vector x = Simd::load(from + (p * degree));
+      low.add_scaled(x, Simd::repeat(static_cast<uint32_t>(fractions[p])));
+      high = Simd::add(high,
+                       Simd::multiply(x, Simd::repeat(static_cast<uint32_t>(fractions[p] >> 32U))));
+    }
+    return Simd::add(high, Simd::high_words(low.even, low.odd));
+  }
 
   explicit VectorSums(const RingBand& band)
       : band_(band),

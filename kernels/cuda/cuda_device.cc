@@ -219,6 +219,10 @@ class CudaDevice final : public Device {
     gpu::switch_modulus(ring, to, from, bits, stream());
   }
 
+  void cmux(const RingView& ring, const CmuxGates& gates) override {
+    gpu::cmux(ring, gates, stream());
+  }
+
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
     gpu::round_to_digit(ring, polys, gadget, stream());
   }

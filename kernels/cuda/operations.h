@@ -83,6 +83,9 @@ void multiply(const RingView& ring, const Polys& to, const Polys& from, const Po
 void column_product(const RingView& ring, const Polys& to, const ByteMatrix& matrix,
                     size_t first_column, const Polys& factors, Output output, cudaStream_t stream);
 
+// cmux.cu
+void cmux(const RingView& ring, const CmuxGates& gates, cudaStream_t stream);
+
 // movement.cu
 uint32_t read(Resources& resources, const uint32_t* words, size_t count);
 void write_rows(ByteMatrix& matrix, size_t first_row, size_t count, const uint8_t* rows,

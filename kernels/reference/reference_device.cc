@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "kernels/chacha.h"
+#include "kernels/cmux.h"
 #include "kernels/gf256.h"
 #include "kernels/host_memory_device.h"
 
@@ -76,6 +77,21 @@ int64_t centred(const RingView& ring, const uint32_t* poly, size_t index) {
   const auto modulus = static_cast<int64_t>(ring.pair.modulus());
   const int64_t x = whole(ring, poly, index);
   return x > modulus / 2 ? x - modulus : x;
+}
+
+// Returns the NTT form of the digits of second - first.
+std::vector<uint32_t> transformed_digits(const RingView& ring, const uint32_t* first,
+                                         const uint32_t* second, uint32_t base) {
+  std::vector<uint32_t> poly(ring.poly_words());
+  for (size_t p = 0; p < ring.prime_count; ++p) {
+    for (size_t i = 0; i < ring.degree(); ++i) {
+      const int64_t difference = static_cast<int32_t>(second[i] - first[i]);
+      const int64_t digit = ((difference * base) + (int64_t{1} << 31U)) >> 32U;
+      poly[(p * ring.degree()) + i] = reduce(digit, ring.primes[p].value);
+    }
+    transform(ring, p, &poly[p * ring.degree()]);
+  }
+  return poly;
 }
 
 template <class Sum>
@@ -351,6 +367,29 @@ class ReferenceDevice final : public HostMemoryDevice {
         const uint64_t rounded = ((fraction >> (63 - bits)) + 1) / 2;
         to.at(row, column)[i] = static_cast<uint32_t>(rounded << (32 - bits));
       }
+    });
+  }
+
+  void cmux(const RingView& ring, const CmuxGates& gates) override {
+    check_cmux(ring, gates);
+    std::vector<uint32_t> words(ring.poly_words());
+    const Polys sum{words.data()};
+    for_each_poly(gates.to.masks, [&](size_t row, size_t column) {
+      auto a = transformed_digits(ring, gates.first.masks.at(row, column),
+                                  gates.second.masks.at(row, column), gates.mask_base);
+      auto b = transformed_digits(ring, gates.first.bodies.at(row, column),
+                                  gates.second.bodies.at(row, column), gates.body_base);
+      const auto write = [&](const Polys& to, const Polys& first, const Polys& factors) {
+        multiply(ring, sum, {a.data()}, {factors.at(row, 0)}, Output::kAssign);
+        multiply(ring, sum, {b.data()}, {factors.at(row, 1)}, Output::kAdd);
+        inverse_ntt(ring, sum);
+        switch_modulus(ring, sum, sum, 32);
+        for (size_t i = 0; i < ring.degree(); ++i) {
+          to.at(row, column)[i] = first.at(row, column)[i] + words[i];
+        }
+      };
+      write(gates.to.masks, gates.first.masks, gates.mask_factors);
+      write(gates.to.bodies, gates.first.bodies, gates.body_factors);
     });
   }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "kernels/cases.h"
+#include "kernels/cmux.h"
 #include "kernels/reference/reference_device.h"
 #include "kernels/self_test.h"
 #include "tests/support/devices.h"
@@ -117,6 +118,21 @@ void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   }
 }
 
+// Every degree, with primes that transforms leave unreduced and the largest, and bases that are
+// odd, the least and the greatest.
+void add_cmux_cases(std::vector<KernelCase>& all, Fill fill) {
+  for (const bool shared : {false, true}) {
+    all.push_back(
+        cases::cmux({2048, {33550337, 33538049}, 3, 5, fill}, (1U << 19U) - 3, 1U << 15U, shared));
+  }
+  for (size_t degree = 1024; degree <= kMaxCmuxDegree; degree *= 2) {
+    all.push_back(cases::cmux({degree, {67043329, 1073643521}, 2, 1, fill}, kMaxCmuxBase,
+                              kMaxCmuxBase - 1, false));
+    all.push_back(cases::cmux({degree, {1073479681, 65537}, 1, 2, fill}, 1, 65536, true));
+  }
+  all.push_back(cases::cmux({1024, {18433, 12289}, 1, 1, fill}, 12288, 12287, false));
+}
+
 // Rows either side of a band and of the terms that a sum can take; columns either side of a tile.
 void add_ring_products(std::vector<KernelCase>& all, Fill fill, bool fast) {
   std::vector<std::array<size_t, 3>> shapes{{1, 1, 1},  {15, 3, 1}, {17, 4, 3},
@@ -147,6 +163,7 @@ std::vector<KernelCase> all_cases(bool fast) {
     }
     add_ring_cases(all, {2048, narrow, 3, 7, fill});
     add_ring_products(all, fill, fast);
+    add_cmux_cases(all, fill);
     add_two_prime_cases(all, {2048, narrow, 2, 3, fill});
     add_two_prime_cases(all, {1024, wide, 1, 2, fill});
   }
