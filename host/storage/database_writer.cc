@@ -19,15 +19,13 @@ DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_
     : file_(file),
       scratch_folder_(scratch_folder),
       batch_keys_(batch_keys),
-      checksums_(kMiB, scratch_folder),
-      slots_(kMiB, scratch_folder) {}
+      checksums_(kMiB, scratch_folder) {}
 
 void DatabaseWriter::add(ByteView piece, bool ends_slot) {
   Run& run = partition_ ? *partition_ : own_;
   const auto put_slots = [&](ByteView bytes) {
     run.version.add(bytes);
     put(bytes);
-    if (batch_keys_ != 0 && !partition_) slots_.append(bytes);
     run.filled += bytes.size();
   };
   run.check.add(piece);
@@ -76,6 +74,17 @@ void DatabaseWriter::write_pending() {
   pending_.clear();
 }
 
+void DatabaseWriter::read_back(uint64_t offset, ByteSpan into) const {
+  const uint64_t written = blocks_ * kBlockBytes;
+  if (offset < written) {
+    const size_t size = std::min<uint64_t>(into.size(), written - offset);
+    file_.read_at(Header::block_offset(0) + offset, into.first(size));
+    into = into.subspan(size);
+    offset = written;
+  }
+  std::ranges::copy(ByteView(pending_).subspan(offset - written, into.size()), into.begin());
+}
+
 v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
   if (index_.entries_size() > 0) {
     put(bytes_of(index_.SerializeAsString()));
@@ -96,7 +105,9 @@ v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
          format_size(file_format::kMaxManifestBytes));
   }
   if (manifest.has_batch()) {
-    write_buckets(manifest, slots_.source(), scratch_folder_, [&](ByteView bytes) { put(bytes); });
+    write_buckets(manifest,
+                  {database_bytes(manifest), std::bind_front(&DatabaseWriter::read_back, this)},
+                  scratch_folder_, std::bind_front(&DatabaseWriter::put, this));
   }
   put(catalog);
   write_pending();

@@ -14,7 +14,7 @@ class DatabaseWriter {
  public:
   // `file` must be empty. Checksums are kept in `scratch_folder` until the slots are written.
   // Unless `batch_keys` is zero, the database gets a batch code for that many keys, and its buckets
-  // are sorted in that folder too. Each of its look-ups must then be one slot.
+  // are sorted in that folder too. The file must then be readable, and a look-up one slot.
   DatabaseWriter(File& file, const std::filesystem::path& scratch_folder, uint64_t batch_keys = 0);
 
   // Appends a piece of the current slot. With `ends_slot`, also appends the slot's check bytes.
@@ -43,12 +43,12 @@ class DatabaseWriter {
 
   void put(ByteView bytes);
   void write_pending();
+  void read_back(uint64_t offset, ByteSpan into) const;
 
   File& file_;
   std::filesystem::path scratch_folder_;
   uint64_t batch_keys_;
   Spool checksums_;
-  Spool slots_;  // a copy to fill the buckets from, since the file may be open only for writing
   Bytes pending_;
   uint64_t blocks_ = 0;
   Run own_;

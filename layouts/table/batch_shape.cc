@@ -29,9 +29,9 @@ struct HomeTrial {
       // A product, since a branch here would often be mispredicted.
       filled = (filled * static_cast<uint64_t>(next == home)) + group.bytes;
       home = next;
-      if (filled > capacity) return false;
+      if (filled > capacity) break;
     }
-    return true;
+    return filled <= capacity;
   }
 
   uint64_t home_slots;
