@@ -19,7 +19,7 @@ add_compile_options(-O0) # tests spend their time in the product, and compile fa
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/certificates.cc support/connection.cc support/remote_server.cc support/databases.cc support/files.cc
           support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
-          support/logs.cc support/programs.cc
+          support/logs.cc support/programs.cc support/batches.cc
   USES blindfetch_client blindfetch_filter_server blindfetch_server blindfetch_shards GTest::gmock)
 # These make and compare the data of most tests.
 target_compile_options(blindfetch_test_support PRIVATE -O1)
@@ -55,6 +55,7 @@ blindfetch_suite(unit-tests
           crypto/random_test.cc filter/filter_test.cc host/database_test.cc host/memory_test.cc
           host/slot_matrix_test.cc ingest/folder_import_test.cc ingest/import_test.cc
           ingest/log_import_test.cc ingest/update_test.cc kernels/device_test.cc
+          ingest/batch_build_test.cc layouts/batch_code_test.cc
           layouts/array_test.cc layouts/ct_log_test.cc layouts/files_test.cc layouts/hashes_test.cc
           layouts/table_test.cc planner/planner_test.cc schemes/lwe/lwe_test.cc
           schemes/multiserver/chunks/chunks_test.cc schemes/multiserver/goldberg/goldberg_test.cc

@@ -71,7 +71,8 @@ FuzzTarget database_target() {
        {build("t.csv", numbered_csv(9)), build("t.csv", "k,p\na,x\nb,y\n", {.partition = "p"}),
         build("t.csv", "k\na b\n", {.keywords = "k"}), build("t.jsonl", "{\"k\": \"a\"}\n"),
         build_array("abcdef", 2), build("h.txt", kHash + ":7\n"),
-        build_files({{"a", "x"}, {"b", "yy"}}), build_log(numbered_leaves(9))}) {
+        build("t.csv", numbered_csv(9), {.batch = 2}), build_files({{"a", "x"}, {"b", "yy"}}),
+        build_log(numbered_leaves(9))}) {
     const std::string manifest = database->manifest().SerializeAsString();
     const std::string whole = contents_of(database->file());
     Bytes length;
@@ -87,6 +88,7 @@ FuzzTarget database_target() {
                                         : with_checksums(input)));
     read_some_keys(database);
     for (const auto& [value, partition] : database.partitions()) read_some_keys(*partition);
+    for (const auto& bucket : database.buckets()) bucket->slots().all();
     database.verify();
   };
   return target;
@@ -135,6 +137,7 @@ FuzzTarget table_target() {
        {.key_format = "hex", .on_duplicate = table::OnDuplicate::kLast},
        {.keywords = "v"},
        {.partition = "v"},
+       {.batch = 4},
        {.encoding = "windows-1252"}},
       {"k,v\na,\"x \"\"y\"\"\r\nz\"\nb,2\n", "sep=;\nTitle\n\nk;v\r1;\xE9\r",
        "k\tv\n0A:ff\te\xCC\x81\n", "+1 (555) 010\n007\n",
@@ -261,7 +264,7 @@ FuzzTarget settings_target() {
 FuzzTargets file_targets() {
   const auto hashes = [] {
     return import_target(
-        {{.layout = "hashes"}},
+        {{.layout = "hashes"}, {.layout = "hashes", .batch = 4}},
         {kHash + ":12\r\n" + std::string(40, 'b') + ":1\r\n", std::string(32, 'c') + ":3"});
   };
   return {{"database", database_target},    {"import_table", table_target},

@@ -23,7 +23,7 @@ void write_forged(const Database& honest, uint64_t slot,
                   const std::function<void(ByteSpan contents)>& change_slot,
                   const std::function<void(v1::Manifest&)>& change_manifest, File& to) {
   v1::Manifest manifest = honest.manifest();
-  DatabaseWriter writer(to, {});
+  DatabaseWriter writer(to, {}, manifest.batch().keys());
   const uint64_t size = manifest.slot_size();
   for (uint64_t i = 0; i < manifest.slot_count(); ++i) {
     Bytes contents = honest.slots().slice(i * size, size - kSlotCheckBytes).all();
