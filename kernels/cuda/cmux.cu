@@ -12,6 +12,11 @@ struct CmuxJob {
   CmuxGates gates;
 };
 
+// Part 0 of a ciphertext is its mask, and part 1 its body.
+__device__ const Polys& part_of(const WordCiphertexts& ciphertexts, uint32_t part) {
+  return part == 0 ? ciphertexts.masks : ciphertexts.bodies;
+}
+
 // One thread's part of a gate, mod one of the two primes. Products are reduced by Montgomery's
 // method, which reads no quotients and so half as much of each factor.
 template <uint32_t LogDegree>
@@ -108,23 +113,31 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) cmux_kernel(Cmu
   using Ntt = BlockNtt<LogDegree>;
   const CmuxGates& gates = job.gates;
   uint32_t* kept = blindfetch_shared_words + Ntt::kDegree;
-  // Two transforms in the same direction need a barrier between them; see BlockNtt::trade.
+  // Unrolled, these loops take twice the registers. Two transforms in the same direction need a
+  // barrier between them; see BlockNtt::trade.
 #pragma unroll 1
   for (uint32_t index = 0; index < 2; ++index) {
     const GateResidue<LogDegree> residue(job, index);
     typename Ntt::Values mask_digits;
-    typename Ntt::Values body_digits;
-    residue.transform_digits(mask_digits, gates.first.masks, gates.second.masks, gates.mask_base);
-    __syncthreads();
-    residue.transform_digits(body_digits, gates.first.bodies, gates.second.bodies, gates.body_base);
-
-    typename Ntt::Values mask;
-    typename Ntt::Values body;
-    residue.multiply(mask, mask_digits, body_digits, gates.mask_factors);
-    residue.multiply(body, mask_digits, body_digits, gates.body_factors);
-    residue.finish(mask, kept, gates.to.masks, gates.first.masks);
-    __syncthreads();
-    residue.finish(body, kept + Ntt::kDegree, gates.to.bodies, gates.first.bodies);
+    typename Ntt::Values body_digits = {};
+#pragma unroll 1
+    for (uint32_t part = 0; part < 2; ++part) {
+      // The second turn moves the first one's result to where it belongs.
+#pragma unroll
+      for (uint32_t i = 0; i < Ntt::kHeld; ++i) mask_digits[i] = body_digits[i];
+      residue.transform_digits(body_digits, part_of(gates.first, part), part_of(gates.second, part),
+                               part == 0 ? gates.mask_base : gates.body_base);
+      __syncthreads();
+    }
+#pragma unroll 1
+    for (uint32_t part = 0; part < 2; ++part) {
+      typename Ntt::Values v;
+      residue.multiply(v, mask_digits, body_digits,
+                       part == 0 ? gates.mask_factors : gates.body_factors);
+      residue.finish(v, kept + (part * Ntt::kDegree), part_of(gates.to, part),
+                     part_of(gates.first, part));
+      __syncthreads();
+    }
   }
 }
 
