@@ -32,6 +32,7 @@ struct Avx2 {
   static Vector reduce_once(Vector x, Vector bound) {
     return _mm256_min_epu32(x, subtract(x, bound));
   }
+  static Vector top_bit(Vector x) { return Vector(Words(x) >> 31U); }
   static Vector pick(Vector x, Vector lanes) { return _mm256_permutevar8x32_epi32(x, lanes); }
   static Vector odd_lanes(Vector x) { return _mm256_shuffle_epi32(x, 0xF5); }
 

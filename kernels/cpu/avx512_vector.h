@@ -31,6 +31,7 @@ struct Avx512 {
   static Vector reduce_once(Vector x, Vector bound) {
     return _mm512_min_epu32(x, subtract(x, bound));
   }
+  static Vector top_bit(Vector x) { return Vector(Words(x) >> 31U); }
   static Vector pick(Vector x, Vector lanes) { return _mm512_permutexvar_epi32(lanes, x); }
   static Vector odd_lanes(Vector x) { return _mm512_shuffle_epi32(x, _MM_PERM_DDBB); }
 

@@ -111,7 +111,7 @@ class CpuDevice final : public HostMemoryDevice {
 
   void make_factors(const RingView& ring, const Polys& polys) override {
     for_each_poly(polys, [&](size_t row, size_t column) {
-      PolyArithmetic::make_factors(ring, {polys.at(row, column)});
+      PolyArithmetic::make_factors(ring, {polys.at(row, column)}, isa_.poly);
     });
   }
 

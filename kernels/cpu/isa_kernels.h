@@ -185,6 +185,11 @@ struct PolyKernels {
   void (*multiply)(const Transform& transform, uint32_t* to, const uint32_t* from, Factor factor,
                    bool add);
 
+  // Writes the quotients of Device::make_factors, mod one prime. `reciprocal` is 2^64 / prime,
+  // rounded down.
+  void (*make_quotients)(size_t degree, uint32_t* to, const uint32_t* from, uint32_t prime,
+                         uint64_t reciprocal);
+
   // Does Device::switch_modulus on one polynomial. `fractions` has Prime::fraction for each prime.
   void (*switch_modulus)(size_t degree, uint32_t* to, const uint32_t* from,
                          const uint64_t* fractions, size_t primes, uint32_t bits);
@@ -217,10 +222,12 @@ struct IsaKernels {
   void (*difference_digits)(size_t degree, uint32_t* to, const uint32_t* first,
                             const uint32_t* second, uint32_t base);
   // Writes the NTT, not reduced, of signed digits that are smaller in magnitude than the prime.
-  void (*digit_ntt)(const Transform& transform, uint32_t* to, const uint32_t* digits);
-  // Writes the inverse NTT of the sum. `scale` is as in PolyKernels::inverse_ntt.
+  // Meanwhile it prefetches `degree` words from `ahead`.
+  void (*digit_ntt)(const Transform& transform, uint32_t* to, const uint32_t* digits,
+                    const uint32_t* ahead);
+  // Writes the inverse NTT of the sum, and prefetches likewise. `scale` is as for `inverse_ntt`.
   void (*inverse_ntt_of_products)(const Transform& transform, uint32_t* to, const ProductPair& sum,
-                                  Factor scale);
+                                  Factor scale, const uint32_t* ahead);
   // Switches a polynomial of two primes to 32 bits, and writes that plus `addends`.
   void (*add_switched)(size_t degree, uint32_t* to, const uint32_t* addends, const uint32_t* from,
                        const uint64_t* fractions);

@@ -5,7 +5,6 @@
 
 #include "kernels/chacha.h"
 #include "kernels/cpu/bit_fields.h"
-#include "kernels/elementwise.h"
 
 namespace blindfetch::cpu {
 namespace {
@@ -56,10 +55,12 @@ void PolyArithmetic::uniform(const RingView& ring, const Polys& to, const Polys&
   });
 }
 
-void PolyArithmetic::make_factors(const RingView& ring, const Polys& polys) {
-  const elementwise::MakeFactors step{ring, polys};  // a local copy cannot alias the output
-  for_each_poly(polys, [step, degree = ring.degree()](size_t row, size_t column) {
-    for (size_t i = 0; i < degree; ++i) step(row, column, i);
+void PolyArithmetic::make_factors(const RingView& ring, const Polys& polys,
+                                  const PolyKernels& isa) {
+  for_each_residue(ring, polys, [&](size_t row, size_t column, size_t p, size_t start) {
+    uint32_t* values = polys.at(row, column) + start;
+    isa.make_quotients(ring.degree(), values + ring.poly_words(), values, ring.primes[p].value,
+                       ring.primes[p].divisor.reciprocal);
   });
 }
 

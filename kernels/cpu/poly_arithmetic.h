@@ -18,7 +18,8 @@ class PolyArithmetic {
   void inverse_ntt(const RingView& ring, const Polys& polys) const;
   void lift(const RingView& ring, const Polys& to, const Polys& from, uint32_t modulus) const;
   void uniform(const RingView& ring, const Polys& to, const Polys& seeds) const;
-  static void make_factors(const RingView& ring, const Polys& polys);
+  static void make_factors(const RingView& ring, const Polys& polys,
+                           const PolyKernels& isa = best_poly_kernels());
   void multiply(const RingView& ring, const Polys& to, const Polys& from, const Polys& factors,
                 Output output) const;
   void switch_modulus(const RingView& ring, const Polys& to, const Polys& from,

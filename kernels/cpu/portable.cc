@@ -26,6 +26,7 @@ struct OneLane {
   static Vector subtract(Vector a, Vector b) { return a - b; }
   static Vector multiply(Vector a, Vector b) { return a * b; }
   static Vector reduce_once(Vector x, Vector bound) { return blindfetch::reduce_once(x, bound); }
+  static Vector top_bit(Vector x) { return x >> 31U; }
 
   // There is no odd lane: what is computed for it is never used, and so is optimized away.
   static Vector odd_lanes(Vector x) { return x; }

@@ -68,6 +68,7 @@ constexpr PolyKernels poly_kernels(const char* name,
           .inverse_ntt = VectorRing<Simd>::inverse_ntt,
           .lift = VectorRing<Simd>::lift,
           .multiply = VectorRing<Simd>::multiply,
+          .make_quotients = VectorSums<Simd>::make_quotients,
           .switch_modulus = VectorSums<Simd>::switch_modulus,
           .attempt_uniform = attempt_uniform<Simd>};
 }

@@ -52,10 +52,13 @@ class VectorRing {
   }
 
   [[gnu::flatten]] static void digit_ntt(const Transform& transform, uint32_t* to,
-                                         const uint32_t* digits) {
+                                         const uint32_t* digits, const uint32_t* ahead) {
     const VectorRing ring(transform);
     const auto load = [&](size_t at) { return Simd::add(Simd::load(digits + at), ring.prime_); };
-    const auto keep = [&](size_t at, Vector value) { Simd::store(to + at, value); };
+    const auto keep = [&](size_t at, Vector value) {
+      prefetch(ahead, at);
+      Simd::store(to + at, value);
+    };
     if (has_headroom(transform)) {
       ring.forward<true>(to, load, keep);
     } else {
@@ -64,10 +67,12 @@ class VectorRing {
   }
 
   [[gnu::flatten]] static void inverse_ntt_of_products(const Transform& transform, uint32_t* to,
-                                                       const ProductPair& given, Factor scale) {
+                                                       const ProductPair& given, Factor scale,
+                                                       const uint32_t* ahead) {
     const ProductPair sum = given;  // vector stores could alias the original
     const VectorRing ring(transform);
     ring.inverse(to, scale, [&](size_t at) {
+      prefetch(ahead, at);
       const Vector a = ring.times(Simd::load(sum.a + at), multiplier(sum.a_factor, at));
       const Vector b = ring.times(Simd::load(sum.b + at), multiplier(sum.b_factor, at));
       return reduce(Simd::add(a, b), ring.twice_);
@@ -142,6 +147,11 @@ class VectorRing {
   static bool has_headroom(const Transform& transform) { return transform.prime < 1U << 26U; }
 
   static Vector reduce(Vector x, Vector bound) { return Simd::reduce_once(x, bound); }
+
+  // Fetches into the second-level cache. Without vectors, the arithmetic dwarfs the wait.
+  static void prefetch(const uint32_t* words, size_t at) {
+    if constexpr (kLanes > 1) __builtin_prefetch(words + at, 0, 2);
+  }
 
   static Multiplier repeated(uint32_t value, uint32_t quotient) {
     return {Simd::repeat(value), Simd::repeat(quotient), Simd::repeat(quotient)};

@@ -1,5 +1,6 @@
 // The loops that add up 64-bit products, written once over the operations of vector_ring.h: the
-// ring product, which reduces only when a sum could overflow, the switch of modulus, and digits.
+// ring product, which reduces only when a sum could overflow, the switch of modulus, digits and
+// quotients.
 #pragma once
 
 #include <cstddef>
@@ -33,12 +34,25 @@ class VectorSums {
     for (; column < band.columns; ++column) product.all_pairs<1>(column);
   }
 
+  // The estimate is short by at most one, and its remainder then reaches the prime.
+  static void make_quotients(size_t degree, uint32_t* to, const uint32_t* from, uint32_t prime,
+                             uint64_t reciprocal) {
+    const Vector minus_prime = Simd::repeat(0U - prime);
+    const Vector one = Simd::repeat(1);
+    for (size_t at = 0; at < degree; at += kLanes) {
+      const Vector estimate = scaled_sum(degree, from + at, &reciprocal, 1, Simd::repeat_wide(0));
+      const Vector remainder = Simd::multiply(estimate, minus_prime);
+      const Vector short_of_prime = Simd::top_bit(Simd::add(remainder, minus_prime));
+      Simd::store(to + at, Simd::subtract(Simd::add(estimate, one), short_of_prime));
+    }
+  }
+
   static void switch_modulus(size_t degree, uint32_t* to, const uint32_t* from,
                              const uint64_t* fractions, size_t primes, uint32_t bits) {
     const Wide half = Simd::repeat_wide(uint64_t{1} << (63 - bits));
     const Vector top = Simd::repeat(UINT32_MAX << (32 - bits));
     for (size_t at = 0; at < degree; at += kLanes) {
-      Simd::store(to + at, switched(degree, from + at, fractions, primes, half) & top);
+      Simd::store(to + at, scaled_sum(degree, from + at, fractions, primes, half) & top);
     }
   }
 
@@ -47,8 +61,8 @@ class VectorSums {
     const uint64_t both[2] = {fractions[0], fractions[1]};  // a local copy cannot alias the output
     const Wide half = Simd::repeat_wide(uint64_t{1} << 31U);
     for (size_t at = 0; at < degree; at += kLanes) {
-      Simd::store(to + at,
-                  Simd::add(Simd::load(addends + at), switched(degree, from + at, both, 2, half)));
+      Simd::store(to + at, Simd::add(Simd::load(addends + at),
+                                     scaled_sum(degree, from + at, both, 2, half)));
     }
   }
 
@@ -105,9 +119,9 @@ class VectorSums {
     Wide odd;
   };
 
-  // Returns the high words of `half` plus each residue times its prime's fraction, mod 2^64.
-  static Vector switched(size_t degree, const uint32_t* from, const uint64_t* fractions,
-                         size_t primes, Wide half) {
+  // Returns the high words of `half` plus each prime's residue times its fraction, mod 2^64.
+  static Vector scaled_sum(size_t degree, const uint32_t* from, const uint64_t* fractions,
+                           size_t primes, Wide half) {
     Sum low{half, half};
     Vector high = Simd::repeat(0);
     for (size_t p = 0; p < primes; ++p) {
