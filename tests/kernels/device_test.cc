@@ -89,6 +89,73 @@ TEST(Reference, SwitchingModulusScalesTheWholeCoefficient) {
   }
 }
 
+// One gate's operands, with random inputs and factors of zero.
+struct GateOperands {
+  GateOperands(uint32_t mask_base, uint32_t body_base)
+      : gates{{{to[0].data()}, {to[1].data()}},
+              {{first[0].data()}, {first[1].data()}},
+              {{second[0].data()}, {second[1].data()}},
+              Polys::list(factors.data(), 2, kFactorWords),
+              Polys::list(&factors[2 * kFactorWords], 2, kFactorWords),
+              mask_base,
+              body_base} {
+    for (Poly* input : {&first.front(), &first.back(), &second.front(), &second.back()}) {
+      for (uint32_t& word : *input) word *= 0x9E3779B1;  // to fill all 32 bits
+    }
+  }
+
+  static constexpr size_t kFactorWords = 4 * kDegree;
+
+  std::array<Poly, 2> to{Poly(kDegree), Poly(kDegree)};
+  std::array<Poly, 2> first{random_poly(7), random_poly(8)};
+  std::array<Poly, 2> second{random_poly(9), random_poly(10)};
+  Poly factors = Poly(4 * kFactorWords);  // u, v, z_u and z_v
+  CmuxGates gates;
+};
+
+// Under a secret of zero, a bit is encrypted by u = bit * Q / mask_base, z_v = bit * Q / body_base
+// and v = z_u = 0. The gate's only error is then the rounding of its digits.
+TEST(Reference, CmuxGivesTheInputThatItsBitChooses) {
+  constexpr std::array<uint32_t, 2> kBases{(1U << 19U) - 1, 1U << 15U};
+  const Ring ring(kDegree, std::array{kPrime, 1073479681U});
+  const auto device = make_reference_device();
+  GateOperands gate(kBases[0], kBases[1]);
+  device->cmux(ring.view(), gate.gates);
+  EXPECT_EQ(gate.to, gate.first);
+
+  const PrimePair pair = ring.view().pair;
+  const auto set = [&](uint32_t* factor, uint64_t constant) {
+    std::fill_n(factor, kDegree, static_cast<uint32_t>(constant % pair.first));
+    std::fill_n(factor + kDegree, kDegree, static_cast<uint32_t>(constant % pair.second));
+    device->make_factors(ring.view(), {factor});
+  };
+  set(gate.gates.mask_factors.at(0, 0), pair.modulus() / kBases[0]);
+  set(gate.gates.body_factors.at(0, 1), pair.modulus() / kBases[1]);
+  device->cmux(ring.view(), gate.gates);
+  for (size_t part = 0; part < 2; ++part) {
+    for (size_t i = 0; i < kDegree; ++i) {
+      const auto error = static_cast<int32_t>(gate.to.at(part)[i] - gate.second.at(part)[i]);
+      ASSERT_NEAR(error, 0, (0x1p31 / kBases.at(part)) + 1);
+    }
+  }
+}
+
+TEST(Cmux, RefusesRingsAndBasesPastItsLimits) {
+  const auto expect_refusal = [](const Ring& ring, uint32_t mask_base, uint32_t body_base,
+                                 const char* reason) {
+    const GateOperands gate(mask_base, body_base);
+    EXPECT_THAT([&] { make_reference_device()->cmux(ring.view(), gate.gates); },
+                fails(ErrorKind::kInput, reason));
+    EXPECT_THAT([&] { make_cpu_device(1)->cmux(ring.view(), gate.gates); },
+                fails(ErrorKind::kInput, reason));
+  };
+  const std::array primes{kPrime, 1073479681U};
+  expect_refusal(Ring(kDegree, std::array{kPrime}), 2, 2, "two primes");
+  expect_refusal(Ring(8192, primes), 2, 2, "degrees up to 4096");
+  expect_refusal(Ring(kDegree, primes), (1U << 24U) + 1, 2, "bases up to 16777216");
+  expect_refusal(Ring(kDegree, std::array{kPrime, 65537U}), 2, 65537, "bases up to 65536");
+}
+
 // Nearly half the words are past the second prime, so later attempts are tested too.
 TEST(Reference, UniformResiduesComeFromChacha20AsOpensslHasIt) {
   const Ring ring(kDegree, std::array{kPrime, 65537U});
