@@ -6,8 +6,8 @@ endif()
 
 blindfetch_library(figures SOURCES figures.cc USES blindfetch_base nlohmann_json::nlohmann_json)
 blindfetch_program(blindfetch-bench
-  SOURCES checked_server.cc deployment.cc filter_bench.cc generated.cc load_bench.cc main.cc
-          multiply_peak.cc plain_reads.cc plan_bench.cc round.cc fault_injector.cc scheme_bench.cc
+  SOURCES batch_bench.cc checked_server.cc deployment.cc filter_bench.cc generated.cc load_bench.cc
+          main.cc multiply_peak.cc plain_reads.cc plan_bench.cc round.cc fault_injector.cc scheme_bench.cc
           sweep.cc tree_bench.cc report/charts.cc report/child.cc report/grid.cc report/limits.cc
           report/report.cc report/whole_get.cc served/comparison.cc served/forked_process.cc
           served/h100_times.cc served/load_process.cc served/null_server.cc

@@ -45,9 +45,10 @@ std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_s
 }
 
 std::shared_ptr<const Database> generate_array(uint64_t records, uint64_t record_size,
-                                               uint64_t slot_size, uint64_t first_seed) {
+                                               uint64_t slot_size, uint64_t first_seed,
+                                               uint64_t batch_keys) {
   File file = File::temporary();
-  DatabaseWriter writer(file, {});
+  DatabaseWriter writer(file, {}, batch_keys);
   array::Builder builder(record_size, slot_size, std::bind_front(&DatabaseWriter::add, &writer));
   Progress progress("generating", records);
   const uint64_t at_once = divide_up(64 * kKiB, record_size);

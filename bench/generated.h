@@ -16,9 +16,10 @@ void check_shape(uint64_t size, uint64_t slot_size);
 std::shared_ptr<const Database> generate_database(uint64_t size, uint64_t slot_size,
                                                   uint64_t first_seed = 0);
 // Returns an array with the same kind of records, and as many in a slot as fit. With a `slot_size`
-// of zero, the layout chooses.
+// of zero, the layout chooses. Unless `batch_keys` is zero, it has a batch code for that many.
 std::shared_ptr<const Database> generate_array(uint64_t records, uint64_t record_size,
-                                               uint64_t slot_size = 0, uint64_t first_seed = 0);
+                                               uint64_t slot_size = 0, uint64_t first_seed = 0,
+                                               uint64_t batch_keys = 0);
 
 // Returns one leaf of a generated log.
 inline Bytes generated_leaf(uint64_t index) { return generated(index, 64); }

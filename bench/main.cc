@@ -4,6 +4,7 @@
 
 #include "base/terminal_progress.h"
 #include "base/text.h"
+#include "bench/batch_bench.h"
 #include "bench/filter_bench.h"
 #include "bench/kernel_timings.h"
 #include "bench/load_bench.h"
@@ -86,6 +87,20 @@ CLI::App* add_served_command(CLI::App& app, ServedBench& served, SchemeBench& op
            "Of queries, keys and answers in hand; no limit by default", kMiB);
   add_path(*command, "-o,--output", served.chart, "Also draw latency against load, as SVG");
   command->footer("Example: blindfetch-bench served --size 1GiB --streams 1,16,128 -o latency.svg");
+  return command;
+}
+
+CLI::App* add_batch_command(CLI::App& app, BatchBench& batch, SchemeBench& options) {
+  CLI::App* command = app.add_subcommand("batch", "Many keys by a query each, and by a batch code");
+  command->option_defaults()->always_capture_default();
+  command->add_option("--scheme", batch.schemes)->type_name("S,S")->delimiter(',');
+  command->add_option("--keys", batch.keys)->check(CLI::Range(kMinBatchKeys, kMaxBatchKeys));
+  add_size(*command, "--record-size", batch.record_size, "", 1)
+      ->default_str(concat(batch.record_size));
+  command->add_option("--rounds", batch.rounds, "Batches to take the median of")
+      ->check(CLI::Range(1, 1000));
+  add_memory_flags(*command, options.limits);
+  command->footer("Example: blindfetch-bench batch --size 256MiB --keys 256");
   return command;
 }
 
@@ -179,6 +194,8 @@ int run(int argc, char** argv) {
   }
   ServedBench served;
   CLI::App* replayed = add_served_command(app, served, options);
+  BatchBench batch;
+  CLI::App* batched = add_batch_command(app, batch, options);
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
   Sweep sweep;
   CLI::App* swept = add_sweep_command(app, sweep);
@@ -188,7 +205,7 @@ int run(int argc, char** argv) {
     command->add_option("--rounds", options.rounds, "Batches to take the median of")
         ->check(CLI::Range(1, 1000));
   }
-  for (CLI::App* command : {scheme, loaded, replayed, kernels, swept, planned}) {
+  for (CLI::App* command : {scheme, loaded, replayed, batched, kernels, swept, planned}) {
     command->option_defaults()->always_capture_default();
     if (command != swept) command->add_option("--size", size, "Of the database")->type_name("SIZE");
     command->add_option("--device", options.device.kind, "auto, cpu or cuda");
@@ -222,6 +239,8 @@ int run(int argc, char** argv) {
     run_load_bench(options, load, json, std::cout);
   } else if (replayed->parsed()) {
     run_served_bench(options, served, json, std::cout);
+  } else if (batched->parsed()) {
+    run_batch_bench(options, batch, json, std::cout);
   } else if (reported->parsed()) {
     for (const std::string& text : texts.sizes) report.sizes.push_back(parse_size(text, "--size"));
     for (const std::string& text : texts.slot_sizes)

@@ -11,6 +11,7 @@
 #include "base/thread_pool.h"
 #include "bench/median.h"
 #include "schemes/api/client_stream.h"
+#include "schemes/batch/client.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -73,8 +74,9 @@ struct Stream {
 
 class Client {
  public:
-  Client(const v1::Database& database, size_t parties, uint64_t first_slot)
-      : database_(database), parties_(parties), first_slot_(first_slot) {}
+  Client(const v1::Manifest& manifest, const v1::Open& open, size_t parties,
+         std::span<const uint64_t> first_slots)
+      : manifest_(manifest), open_(open), parties_(parties), first_slots_(first_slots) {}
 
   // Lets the client run until it needs a server. False once it has finished.
   bool step() {
@@ -96,7 +98,7 @@ class Client {
   }
 
   std::deque<Stream> streams;
-  Bytes slots;
+  std::vector<Bytes> slots;
   double seconds = 0;
   double ask_seconds = 0;
 
@@ -105,9 +107,10 @@ class Client {
     ThreatModel threat_model = ThreatModel::among(parties_);
     threat_model.least_cover_bytes = 0;
     threat_model.least_security = 0;
-    scheme_ = open_offer(database_.manifest(), database_.offers(0), threat_model);
-    batch_ = scheme_->make_batch({&first_slot_, 1});
-    const Schedule schedule = scheme_->schedule(1);
+    scheme_ = (open_.batch() ? batch::open_batch_offer : open_offer)(manifest_, open_.offer(),
+                                                                     threat_model);
+    batch_ = scheme_->make_batch(first_slots_);
+    const Schedule schedule = scheme_->schedule(first_slots_.size());
     while (streams.size() < parties_) streams.emplace_back(schedule, *batch_, streams.size());
   }
 
@@ -117,12 +120,15 @@ class Client {
     for (const Stream& stream : streams) replies.emplace_back(stream.replies.source());
     Spool scratch;
     const Decoded decoded = batch_->decoder()(replies, scratch);
-    slots = decoded.runs[0].lookup_at(database_.manifest(), first_slot_).all();
+    for (const uint64_t slot : first_slots_) {
+      slots.push_back(decoded.runs[decoded.run_of(slots.size())].lookup_at(manifest_, slot).all());
+    }
   }
 
-  const v1::Database& database_;
+  const v1::Manifest& manifest_;
+  const v1::Open& open_;
   size_t parties_;
-  uint64_t first_slot_;
+  std::span<const uint64_t> first_slots_;
   std::unique_ptr<SchemeClient> scheme_;
   std::unique_ptr<QueryBatch> batch_;
   bool is_done_ = false;
@@ -169,10 +175,15 @@ void serve(const DatabaseRegistry& registry, Batcher& batcher, const v1::Open& o
 Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Database& database,
                 std::span<const uint64_t> first_slots, size_t threads) {
   ThreadPool receivers(std::min(threads, first_slots.size()));
-  const v1::Open open = open_message(database, database.offers(0));
+  const bool in_batch = database.batch_offers_size() > 0;
+  v1::Open open = open_message(database, in_batch ? database.batch_offers(0) : database.offers(0));
+  open.set_batch(in_batch);
   const size_t parties = deployment.parties();
+  const size_t each = in_batch ? first_slots.size() : 1;
   std::deque<Client> clients;
-  for (const uint64_t slot : first_slots) clients.emplace_back(database, parties, slot);
+  for (size_t first = 0; first < first_slots.size(); first += each) {
+    clients.emplace_back(database.manifest(), open, parties, first_slots.subspan(first, each));
+  }
   Round round;
   for (;;) {
     bool waiting = false;
@@ -195,7 +206,7 @@ Round run_round(const Deployment& deployment, Batcher& batcher, const v1::Databa
   std::vector<double> seconds;
   for (Client& client : clients) {
     seconds.push_back(client.seconds);
-    round.slots.push_back(std::move(client.slots));
+    std::ranges::move(client.slots, std::back_inserter(round.slots));
   }
   round.ask_seconds = clients[0].ask_seconds;
   round.client_seconds = median(seconds);

@@ -1,4 +1,5 @@
 blindfetch_library(planner SOURCES calibration.cc candidates.cc
   USES blindfetch_scheme_clients PkgConfig::xxhash)
 target_compile_definitions(blindfetch_planner PRIVATE BLINDFETCH_VERSION="${PROJECT_VERSION}")
-blindfetch_library(offering SOURCES offering.cc USES blindfetch_planner blindfetch_scheme_servers)
+blindfetch_library(offering SOURCES batches.cc offering.cc
+  USES blindfetch_planner blindfetch_scheme_servers)

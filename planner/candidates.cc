@@ -4,26 +4,61 @@
 #include <set>
 
 #include "base/error.h"
+#include "schemes/batch/client.h"
 
 namespace blindfetch {
 
+namespace {
+
+// Adds all the streams of some look-ups under one candidate to another's totals.
+void add_streams(const Candidate& way, size_t lookups, Candidate& total) {
+  const SchemeClient& scheme = *way.scheme;
+  const size_t streams = 1 + ((std::max<size_t>(lookups, 1) - 1) / scheme.lookups_per_stream());
+  const Estimate each = scheme.estimate(std::max<size_t>(1, divide_up(lookups, streams)));
+  Estimate& sum = total.estimate;
+  for (Work Estimate::* work :
+       {&Estimate::ask, &Estimate::answer, &Estimate::decode, &Estimate::import}) {
+    sum.*work += each.*work * streams;
+  }
+  sum.resident_bytes = std::max(sum.resident_bytes, each.resident_bytes);
+  sum.working_bytes = std::max(sum.working_bytes, each.working_bytes);
+  total.traffic += get_traffic(scheme, way.open, lookups);
+  sum.bytes_up = total.traffic.up;
+  sum.bytes_down = total.traffic.down;
+}
+
+}  // namespace
+
 Candidate::Candidate(const v1::Database& database, const v1::Offer& offer,
-                     const ThreatModel& threat_model, size_t lookups, bool is_own)
+                     const ThreatModel& threat_model, size_t lookups, OfferKind kind)
     : offer(offer),
-      scheme(open_offer(database.manifest(), offer, threat_model)),
+      scheme((kind == OfferKind::kBatch ? batch::open_batch_offer : open_offer)(
+          database.manifest(), offer, threat_model)),
       open(open_message(database, offer)),
-      is_own(is_own),
+      is_own(kind == OfferKind::kOwn),
       is_dynamic(is_own || database.dynamic()) {
   open.set_own_parameters(is_own);
-  traffic = get_traffic(*scheme, open, lookups);
-  const size_t streams = 1 + ((std::max<size_t>(lookups, 1) - 1) / scheme->lookups_per_stream());
-  estimate = scheme->estimate(std::max<size_t>(1, divide_up(lookups, streams)));
-  for (Work* work : {&estimate.ask, &estimate.answer, &estimate.decode, &estimate.import}) {
-    *work = *work * streams;
-  }
-  estimate.bytes_up = traffic.up;
-  estimate.bytes_down = traffic.down;
+  open.set_batch(kind == OfferKind::kBatch);
+  add_streams(*this, lookups, *this);
   is_dynamic = is_dynamic && estimate.import[Unit::kFileRead] > 0;
+}
+
+void Candidate::use_batches(Candidate candidate, size_t lookups) {
+  batch = std::make_shared<const Candidate>(std::move(candidate));
+  const size_t full = batch_size(lookups);
+  if (full == 0) return;
+  const size_t rest = lookups % full - batch_size(lookups % full);
+  traffic = {};
+  estimate = {};
+  add_streams(*batch, lookups - rest, *this);
+  if (rest > 0) add_streams(*this, rest, *this);
+}
+
+size_t Candidate::batch_size(size_t left) const {
+  if (!batch) return 0;
+  const size_t count = std::min(left, batch->scheme->lookups_per_stream());
+  const uint64_t together = get_traffic(*batch->scheme, batch->open, count).total();
+  return together < get_traffic(*scheme, open, count).total() ? count : 0;
 }
 
 Forecast Candidate::forecast(CostModel cost_model) const {
@@ -79,7 +114,7 @@ std::vector<Candidate> own_candidates(const v1::Database& database, const CostMo
       } catch (const Error&) {
         break;  // none of its shapes is within the limits
       }
-      Candidate candidate(database, offer, {}, lookups, true);
+      Candidate candidate(database, offer, {}, lookups, OfferKind::kOwn);
       if (checked.score(candidate.scheme->estimate(1)) == HUGE_VAL) continue;
       candidates.push_back(std::move(candidate));
       break;

@@ -7,12 +7,23 @@
 
 namespace blindfetch {
 
+// Where an offer comes from: a database's `offers`, the client itself, or its `batch_offers`.
+enum class OfferKind : uint8_t { kListed, kOwn, kBatch };
+
 // One way to make some look-ups: an offer, with its client and its predicted costs.
 struct Candidate {
   // Opens `offer`, and estimates all the streams of `lookups` look-ups. Throws as `open_offer`
   // does.
   Candidate(const v1::Database& database, const v1::Offer& offer, const ThreatModel& threat_model,
-            size_t lookups, bool is_own = false);
+            size_t lookups, OfferKind kind = OfferKind::kListed);
+
+  // Takes a candidate of the kind kBatch, and estimates the `lookups` look-ups again, with as many
+  // of them in batches as `batch_size` says.
+  void use_batches(Candidate candidate, size_t lookups);
+
+  // Returns how many of `left` look-ups the next batch should take, or zero if they move fewer
+  // bytes without one.
+  size_t batch_size(size_t left) const;
 
   // Returns the predicted times. `is_dynamic` takes the place of the model's `dynamic`.
   Forecast forecast(CostModel cost_model) const;
@@ -24,6 +35,7 @@ struct Candidate {
   Estimate estimate;
   bool is_own;      // whether the client chose its parameters
   bool is_dynamic;  // whether the server transforms the database anew in each scan
+  std::shared_ptr<const Candidate> batch;  // from `use_batches`, or null
 };
 
 // Returns the model for a server's calibration and the user's preferences. What those leave out is

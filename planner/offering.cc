@@ -79,6 +79,19 @@ std::optional<Candidate> main_candidate(Shortlist& list, const Link& link, uint6
   return best;
 }
 
+// Returns a limit on what is prepared for a database, if that keeps it on the GPUs or else in
+// memory, with a tenth to spare for working. There are few steps, so that the shape, and with it
+// the cache, does not follow small changes in what is free.
+uint64_t fitting_bytes(uint64_t bytes, const Capacity& capacity) {
+  for (const uint64_t memory : {capacity.on_gpus, capacity.all}) {
+    for (const uint64_t percent : {167U, 135U, 120U, 110U}) {
+      const uint64_t limit = (bytes / 100 * percent) + (48 * kMiB);
+      if (limit <= memory / 10 * 9) return limit;
+    }
+  }
+  return UINT64_MAX;
+}
+
 // Some schemes prepare many megabytes for the smallest of tables, and there may be a thousand
 // partitions. All the partitions share a fixed budget for that overhead.
 void drop_oversized(std::vector<ServerScheme>& schemes, Shortlist& list,
@@ -104,8 +117,9 @@ std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy) {
   return {};
 }
 
-Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest, uint64_t memory,
-                         size_t partitions) {
+Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest,
+                         const Capacity& capacity, size_t partitions) {
+  const uint64_t memory = capacity.all;
   const Preferences& preferences = policy.preferences;
   const CostModel cost_model{.link = preferences.link(),
                              .objective = preferences.objective.value_or(Objective::kLatency),
@@ -114,6 +128,7 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   SchemeOptions options = policy.options;
   if (preferences.any()) options.cost_model = std::make_shared<const CostModel>(cost_model);
   const uint64_t bytes = database_bytes(manifest);
+  options.most_resident_bytes = fitting_bytes(bytes, capacity);
   const bool is_partition = partitions > 0;
   // A pool would be larger than such a partition, whose scan takes no time.
   if (is_partition && bytes < 16 * kMiB) options.may_precompute = false;
@@ -122,11 +137,11 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   if (is_partition) drop_oversized(named, list, options, bytes, partitions);
   if (!named.empty()) return {named, options};
 
-  // The budget for all prepared data. It is what `lwe` allows itself and a little more, but many
-  // small databases share the fixed part.
+  // The budget for all prepared data. It is what `lwe` allows itself, but many small databases
+  // share the fixed part.
   uint64_t room =
-      (bytes / 2 * 3) + (is_partition ? 0 : std::min(48 * kMiB, 96 * kMiB / policy.databases));
-  options.most_resident_bytes = room;
+      (bytes / 3 * 5) + (is_partition ? 0 : std::min(48 * kMiB, 96 * kMiB / policy.databases));
+  options.most_resident_bytes = std::min(options.most_resident_bytes, room);
   const std::vector<Link> links =
       preferences.up || preferences.down ? std::vector{cost_model.link} : plausible_links();
   std::vector<std::optional<Candidate>> chosen{list.weigh("trivial", options)};

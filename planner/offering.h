@@ -27,11 +27,11 @@ struct OfferPolicy {
 std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy);
 
 // Returns what to offer for one database: the schemes that the policy names, or else those that
-// suit it. `memory` is the bytes that the server's devices can hold. If the database is a partition
-// of a table, `partitions` is how many the table has. A partition may be so small that it is best
-// downloaded on any link, and is then offered under `trivial` alone.
-Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest, uint64_t memory,
-                         size_t partitions = 0);
+// suit it. If the database is a partition of a table, `partitions` is how many the table has. A
+// partition may be so small that it is best downloaded on any link, and is then offered under
+// `trivial` alone.
+Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest,
+                         const Capacity& capacity, size_t partitions = 0);
 
 // Returns the policy's limits on parameters that clients choose, with the schemes and the security
 // level filled in, or nothing if it allows none. Throws kInput if none of its schemes can take such

@@ -4,14 +4,14 @@ blindfetch_library(scheme_common
   USES blindfetch_crypto blindfetch_framing)
 blindfetch_library(scheme_clients
   SOURCES api/client_stream.cc api/schedule.cc api/scheme_client.cc api/threat_model.cc
-  USES blindfetch_crypto_client blindfetch_scheme_common)
+  USES blindfetch_crypto_client blindfetch_layouts blindfetch_scheme_common)
 blindfetch_library(scheme_servers
   SOURCES api/file_reply.cc api/scheme_server.cc api/server_stream.cc api/striped_reply.cc
           api/striped_session.cc
   USES blindfetch_crypto_server blindfetch_host blindfetch_scheme_common)
 
-# What the schemes of one family share.
-foreach(folder dj/tree multiserver/chunks multiserver/rows rlwe/eval_keys rlwe/hypercube)
+# What several schemes share.
+foreach(folder batch dj/tree multiserver/chunks multiserver/rows rlwe/eval_keys rlwe/hypercube)
   add_subdirectory(${folder})
 endforeach()
 

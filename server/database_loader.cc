@@ -44,6 +44,7 @@ std::shared_ptr<const Database> load(Source& source) {
 void read_through(const Database& database) {
   database.slots().for_each_piece([](ByteView /*checked*/) {});
   for (const auto& [value, partition] : database.partitions()) read_through(*partition);
+  for (const auto& bucket : database.buckets()) read_through(*bucket);
 }
 
 }  // namespace

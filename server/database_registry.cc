@@ -1,12 +1,16 @@
 #include "server/database_registry.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
 #include "layouts/layout.h"
 #include "layouts/registry.h"
+#include "planner/batches.h"
+#include "schemes/batch/server.h"
 #include "server/cache_folder.h"
+#include "server/log.h"
 
 namespace blindfetch {
 
@@ -23,15 +27,71 @@ DatabaseRegistry::Served DatabaseRegistry::prepare(const std::string& name,
   served.description.set_parties(options.parties);
   served.description.set_dynamic(options.dynamic);
   *served.description.mutable_manifest() = database->manifest();
+  v1::Database& description = served.description;
+  uint64_t batch_bytes = 0;
   for (const ServerScheme& scheme : offering.schemes) {
-    const v1::Offer& offer = *served.description.add_offers() =
-        scheme.offer(database->manifest(), options);
-    batcher_.agree(concat(offer.SerializeAsString(), options.party, '/', options.parties));
-    const std::string own = cache.empty() ? "" : concat(cache.string(), '.', scheme.name);
-    served.servers.push_back(
-        scheme.prepare({database, batcher_, options, own}, offer.parameters()));
+    v1::Offer offer = *description.add_offers() = scheme.offer(database->manifest(), options);
+    if (scheme.earlier_parameters != nullptr) {
+      offer.set_revision(offer.revision() - 1);
+      offer.set_parameters(scheme.earlier_parameters(database->manifest(), offer.parameters()));
+      *description.add_offers() = offer;
+    }
+    if (!database->manifest().has_batch() || !batch::serves_batches(scheme)) continue;
+    try {
+      const Candidate batches = weigh_batches(scheme, description, options);
+      *description.add_batch_offers() = batches.offer;
+      batch_bytes += batches.estimate.resident_bytes;
+    } catch (const Error& error) {
+      log::write(log::Level::kWarning, "no_batches", concat(name, ": ", error.what()),
+                 {{"database", name}});
+    }
+  }
+  if (batch_bytes > 0) require_room(served, batch_bytes);
+
+  // What is prepared last has the first claim on memory, and single look-ups should have it.
+  for (const bool for_batches : {true, false}) {
+    for (const v1::Offer& offer : for_batches ? description.batch_offers() : description.offers()) {
+      std::unique_ptr<SchemeServer>& server =
+          (for_batches ? served.batch_servers : served.servers)[offer.scheme()];
+      if (server) continue;  // it answers the earlier revision too
+      batcher_.agree(concat(offer.SerializeAsString(), options.party, '/', options.parties));
+      const ServerScheme& scheme =
+          *std::ranges::find(offering.schemes, offer.scheme(), &ServerScheme::name);
+      const ServerContext context{
+          database, batcher_, options,
+          cache.empty() ? ""
+                        : concat(cache.string(), '.', scheme.name, for_batches ? "-batch" : "")};
+      server = for_batches ? batch::prepare_buckets(scheme, context, offer.parameters())
+                           : scheme.prepare(context, offer.parameters());
+    }
   }
   return served;
+}
+
+// Batches that were read from disk in every scan would be slower than the single look-ups that they
+// stand for, and a client cannot tell.
+void DatabaseRegistry::require_room(Served& served, uint64_t batch_bytes) const {
+  const v1::Database& description = served.description;
+  std::set<std::string> counted;
+  served.required_bytes = batch_bytes;
+  for (const v1::Offer& offer : description.offers()) {
+    if (!counted.insert(offer.scheme()).second) continue;
+    served.required_bytes += resident_bytes_of(description, offer);
+  }
+  uint64_t others = 0;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    others += name == description.name() ? 0 : entry->whole.required_bytes;
+  }
+  lock.unlock();
+  const uint64_t budget = batcher_.capacity().all;
+  if (served.required_bytes + others <= budget) return;
+  throw OverBudget(concat(description.name(), " needs ", format_size(served.required_bytes),
+                          " of memory, of which ", format_size(batch_bytes), " is for batches of ",
+                          description.manifest().batch().keys(), " keys, and the budget ",
+                          others > 0 ? "that other databases leave " : "", "is ",
+                          format_size(budget - std::min(budget, others)),
+                          "; raise --memory, or build it with a smaller --batch or none"));
 }
 
 std::vector<std::string> DatabaseRegistry::publish(const std::string& name,
@@ -63,8 +123,13 @@ std::vector<std::string> DatabaseRegistry::publish(const std::string& name,
   lock.unlock();  // freeing it may take a while
   if (replaced) *replaced->expiry = std::chrono::steady_clock::now() + grace_;
   std::vector<std::string> schemes;
-  for (const v1::Offer& offer : entry->whole.description.offers())
-    schemes.push_back(offer.scheme());
+  for (const v1::Offer& offer : entry->whole.description.offers()) {
+    if (std::ranges::count(schemes, offer.scheme()) == 0) schemes.push_back(offer.scheme());
+  }
+  for (const v1::Offer& offer : entry->whole.description.batch_offers()) {
+    schemes.push_back(
+        concat(offer.scheme(), " in batches of ", database->manifest().batch().keys()));
+  }
   return schemes;
 }
 
@@ -123,10 +188,8 @@ std::vector<DatabaseRegistry::NamedPool> DatabaseRegistry::pools() const {
   std::vector<NamedPool> pools;
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, entry] : entries_) {
-    auto offer = entry->whole.description.offers().begin();
-    for (const auto& server : entry->whole.servers) {
-      if (const auto pool = server->pool()) pools.push_back({*pool, name, offer->scheme()});
-      ++offer;
+    for (const auto& [scheme, server] : entry->whole.servers) {
+      if (const auto pool = server->pool()) pools.push_back({*pool, name, scheme});
     }
   }
   return pools;
@@ -170,14 +233,16 @@ std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request,
     return stream_of(client_driven_.open({served.database, batcher_, served.options},
                                          served.description, wanted, calibration_));
   }
-  for (size_t i = 0; i < served.servers.size(); ++i) {
-    const v1::Offer& offer = served.description.offers(static_cast<int>(i));
+  const v1::Database& description = served.description;
+  for (const v1::Offer& offer :
+       request.batch() ? description.batch_offers() : description.offers()) {
     if (offer.scheme() == wanted.scheme() && offer.revision() == wanted.revision()) {
-      return stream_of(served.servers[i]->open(wanted.parameters()));
+      const auto& servers = request.batch() ? served.batch_servers : served.servers;
+      return stream_of(servers.at(offer.scheme())->open(wanted.parameters()));
     }
   }
   fail(ErrorKind::kStale, "the scheme ", quote(wanted.scheme()), " at revision ", wanted.revision(),
-       " is not on offer");
+       " is not on offer", request.batch() ? " for batches" : "");
 }
 
 }  // namespace blindfetch

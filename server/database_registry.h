@@ -28,8 +28,9 @@ class DatabaseRegistry {
 
   // Prepares a database for each scheme that `policy` chooses, and then offers it in place of any
   // other of that name. Streams that are open finish on the version that they have, if they can
-  // within `grace`. Nothing is cached without a folder. Returns the schemes' names. If it throws,
-  // the earlier version stays.
+  // within `grace`. Nothing is cached without a folder. Returns the schemes' names. Throws
+  // OverBudget, before any long work, if its batches would not fit in memory. If it throws, the
+  // earlier version stays.
   std::vector<std::string> publish(const std::string& name,
                                    const std::shared_ptr<const Database>& database,
                                    const OfferPolicy& policy,
@@ -82,7 +83,9 @@ class DatabaseRegistry {
     std::shared_ptr<const Database> database;
     v1::Database description;
     SchemeOptions options;
-    std::vector<std::unique_ptr<SchemeServer>> servers;  // one for each offer
+    std::map<std::string, std::unique_ptr<SchemeServer>> servers;  // by their schemes' names
+    std::map<std::string, std::unique_ptr<SchemeServer>> batch_servers;
+    uint64_t required_bytes = 0;  // of memory, where it is offered for batches
   };
 
   struct Entry {
@@ -96,6 +99,7 @@ class DatabaseRegistry {
 
   Served prepare(const std::string& name, const std::shared_ptr<const Database>& database,
                  const Offering& offering, const std::filesystem::path& cache) const;
+  void require_room(Served& served, uint64_t batch_bytes) const;
   std::shared_ptr<const Entry> find(const std::string& name) const;
   static const Served& version_of(const Entry& entry, const std::string& version);
 

@@ -1,5 +1,6 @@
 #include "cli/common/summary.h"
 
+#include <algorithm>
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
@@ -53,28 +54,50 @@ const char* objective_name(Objective objective) {
   return std::array{"latency", "resources", "cost"}.at(static_cast<size_t>(objective));
 }
 
+ThreatModel threat_model_for(const v1::Offer& offer, size_t parties) {
+  const size_t least = least_threat_model(offer).parties;
+  return ThreatModel::among(least > 1 ? std::max(least, parties) : 1);
+}
+
+Json costs_json(const Candidate& candidate, const std::optional<CostModel>& cost_model) {
+  Json costs{{"bytes_up", candidate.traffic.up}, {"bytes_down", candidate.traffic.down}};
+  if (const auto security = candidate.scheme->security()) costs["security"] = *security;
+  if (candidate.scheme->parties() > 1) costs["parties"] = candidate.scheme->parties();
+  if (!cost_model) return costs;
+  const Forecast times = candidate.forecast(*cost_model);
+  costs.update(Json{{"seconds", times.round_trip()},
+                    {"server_seconds", times.answer},
+                    {"client_seconds", times.ask + times.decode},
+                    {"memory_bytes", memory_of(candidate)}});
+  return costs;
+}
+
 Json line_json(const Summary& summary, const SchemeLine& line) {
   Json entry{{"scheme", line.scheme}};
   if (!line.candidate) {
     entry["refused"] = line.refusal;
     return entry;
   }
-  const Candidate& candidate = *line.candidate;
-  entry["bytes_up"] = candidate.traffic.up;
-  entry["bytes_down"] = candidate.traffic.down;
-  if (const auto security = candidate.scheme->security()) entry["security"] = *security;
-  if (candidate.scheme->parties() > 1) entry["parties"] = candidate.scheme->parties();
-  if (!summary.cost_model) return entry;
-  const Forecast times = candidate.forecast(*summary.cost_model);
-  entry.update(Json{{"seconds", times.round_trip()},
-                    {"server_seconds", times.answer},
-                    {"client_seconds", times.ask + times.decode},
-                    {"memory_bytes", memory_of(candidate)},
-                    {"trust", assumption_of(line)},
-                    {"offered", line.is_offered},
-                    {"own_parameters", candidate.is_own},
-                    {"chosen", &line == choice_of(summary)}});
+  entry.update(costs_json(*line.candidate, summary.cost_model));
+  if (summary.cost_model) {
+    entry.update(Json{{"trust", assumption_of(line)},
+                      {"offered", line.is_offered},
+                      {"own_parameters", line.candidate->is_own},
+                      {"chosen", &line == choice_of(summary)}});
+  }
+  if (line.batch) {
+    entry["batch"] = costs_json(*line.batch, summary.cost_model);
+  } else if (!line.batch_refusal.empty()) {
+    entry["batch"] = Json{{"refused", line.batch_refusal}};
+  }
   return entry;
+}
+
+std::string times_text(const Candidate& candidate, const CostModel& cost_model) {
+  const Forecast times = candidate.forecast(cost_model);
+  return concat(format_seconds(times.round_trip()), " (server ", format_seconds(times.answer),
+                ", client ", format_seconds(times.ask + times.decode), "), ",
+                format_size(memory_of(candidate)));
 }
 
 std::string bytes_text(const Candidate& candidate) {
@@ -90,10 +113,7 @@ std::string bytes_text(const Candidate& candidate) {
 
 SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
   try {
-    const size_t least = least_threat_model(offer).parties;
-    return {offer.scheme(),
-            Candidate(database, offer, ThreatModel::among(least > 1 ? std::max(least, parties) : 1),
-                      1)};
+    return {offer.scheme(), Candidate(database, offer, threat_model_for(offer, parties), 1)};
   } catch (const Error& error) {
     return {offer.scheme(), std::nullopt, error.what()};
   }
@@ -101,8 +121,24 @@ SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, siz
 
 Summary Summary::of(const v1::Database& database) {
   Summary summary{database};
+  // Of a scheme's revisions, the first that this build can use stands for it.
   for (const v1::Offer& offer : database.offers()) {
-    summary.lines.push_back(weigh_offer(database, offer, database.parties()));
+    const auto line = std::ranges::find(summary.lines, offer.scheme(), &SchemeLine::scheme);
+    if (line == summary.lines.end()) {
+      summary.lines.push_back(weigh_offer(database, offer, database.parties()));
+    } else if (!line->candidate) {
+      *line = weigh_offer(database, offer, database.parties());
+    }
+  }
+  for (const v1::Offer& offer : database.batch_offers()) {
+    const auto line = std::ranges::find(summary.lines, offer.scheme(), &SchemeLine::scheme);
+    if (line == summary.lines.end() || line->batch) continue;
+    try {
+      line->batch.emplace(database, offer, threat_model_for(offer, database.parties()), 1,
+                          OfferKind::kBatch);
+    } catch (const Error& error) {
+      line->batch_refusal = error.what();
+    }
   }
   return summary;
 }
@@ -128,6 +164,10 @@ Json Summary::json() const {
   if (!contents.partition_column.empty()) json["partition_column"] = contents.partition_column;
   if (manifest.has_partitions()) json["partitions"] = manifest.partitions().count();
   if (database.has_partition()) json["partition"] = database.partition();
+  if (manifest.has_batch()) {
+    json["batch_keys"] = manifest.batch().keys();
+    json["buckets"] = manifest.batch().buckets();
+  }
   if (cost_model) {
     json["optimize"] = objective_name(cost_model->objective);
     json["bits_per_second_up"] = 8 * cost_model->link.up;
@@ -162,6 +202,10 @@ std::string Summary::text() const {
   row("look-up", manifest.slots_per_lookup(),
       manifest.slots_per_lookup() == 1 ? " slot, " : " slots, ",
       format_size(lookup_bytes(manifest)), ", whatever the key");
+  if (manifest.has_batch()) {
+    row("batch", "up to ", manifest.batch().keys(), " keys at once, from ",
+        manifest.batch().buckets(), " buckets");
+  }
   if (database.party() != 0) row("party", database.party(), " of ", database.parties());
   if (cost_model) {
     row("link", format_rate(cost_model->link.up), " up, ", format_rate(cost_model->link.down),
@@ -174,11 +218,16 @@ std::string Summary::text() const {
         line.candidate && (!line.is_offered || !is_wanted(line.scheme, named_scheme))
             ? " (needs --scheme)"
             : "");
-    if (!cost_model || !line.candidate) continue;
-    const Forecast times = line.candidate->forecast(*cost_model);
-    row("", format_seconds(times.round_trip()), " (server ", format_seconds(times.answer),
-        ", client ", format_seconds(times.ask + times.decode), "), ",
-        format_size(memory_of(*line.candidate)), " of memory; ", assumption_of(line));
+    if (cost_model && line.candidate) {
+      row("", times_text(*line.candidate, *cost_model), " of memory; ", assumption_of(line));
+    }
+    if (line.batch) {
+      row("", "a batch: ", format_size(line.batch->traffic.up), " up, ",
+          format_size(line.batch->traffic.down), " down",
+          cost_model ? concat(", ", times_text(*line.batch, *cost_model), " more memory") : "");
+    } else if (!line.batch_refusal.empty()) {
+      row("", line.batch_refusal);
+    }
   }
   if (cost_model && choice != nullptr) {
     row("choice", choice->scheme, ", for its ", objective_name(cost_model->objective),

@@ -14,6 +14,9 @@ struct SchemeLine {
   std::optional<Candidate> candidate;
   std::string refusal;  // why there is no candidate
   bool is_offered = true;
+  // The costs of one batch, or why the scheme has none for a database with a batch code.
+  std::optional<Candidate> batch;
+  std::string batch_refusal;
 };
 
 // Returns the line for an offer, or for its refusal. A scheme of several servers is costed for
@@ -22,7 +25,7 @@ SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, siz
 
 // What `info`, `inspect` and `plan` print about one database.
 struct Summary {
-  // Returns a summary with a line for each of the database's offers.
+  // Returns a summary with a line for each scheme that the database is offered under.
   static Summary of(const v1::Database& database);
 
   // These return the summary as a JSON object, and as lines that are safe on a terminal.

@@ -14,7 +14,9 @@
 #include "host/storage/database.h"
 #include "ingest/safeguards.h"
 #include "layouts/registry.h"
+#include "planner/batches.h"
 #include "schemes/api/scheme_server.h"
+#include "schemes/batch/server.h"
 #include "server/cache_folder.h"
 
 namespace blindfetch {
@@ -27,14 +29,25 @@ Summary describe(const std::string& path, const v1::Manifest& manifest) {
   v1::Database description;
   description.set_name(Input::open(path).database_name());
   *description.mutable_manifest() = manifest;
+  const SchemeOptions options{.party = 1, .parties = 2};
   for (const ServerScheme& scheme : server_schemes()) {
     try {
-      *description.add_offers() = scheme.offer(manifest, {.party = 1, .parties = 2});
+      *description.add_offers() = scheme.offer(manifest, options);
     } catch (const Error& error) {
       std::cerr << printable(error.what()) << '\n';
     }
   }
-  return Summary::of(description);
+  Summary summary = Summary::of(description);
+  for (SchemeLine& line : summary.lines) {
+    const ServerScheme& scheme = server_scheme_named(line.scheme);
+    if (!manifest.has_batch() || !batch::serves_batches(scheme)) continue;
+    try {
+      line.batch = weigh_batches(scheme, description, options);
+    } catch (const Error& error) {
+      line.batch_refusal = error.what();
+    }
+  }
+  return summary;
 }
 
 // Writers of one database take turns, or an update would undo what came while it ran. The lock is

@@ -7,6 +7,8 @@
 #include "cli/server/commands.h"
 #include "layouts/layout.h"
 #include "layouts/registry.h"
+#include "planner/batches.h"
+#include "schemes/batch/server.h"
 #include "server/calibration.h"
 #include "server/source.h"
 
@@ -37,8 +39,11 @@ void plan_command(const ServeOptions& options, bool json) {
     SchemeLine& line = lines.emplace_back(SchemeLine{std::string(scheme.name)});
     try {
       line = weigh_offer(description, scheme.offer(manifest, among_parties), among_parties.parties);
+      if (manifest.has_batch() && batch::serves_batches(scheme)) {
+        line.batch = weigh_batches(scheme, description, among_parties);
+      }
     } catch (const Error& error) {
-      line.refusal = error.what();
+      (line.candidate || !line.refusal.empty() ? line.batch_refusal : line.refusal) = error.what();
     }
     line.is_offered = std::ranges::count(offering.schemes, scheme.name, &ServerScheme::name) > 0;
   }
@@ -47,7 +52,7 @@ void plan_command(const ServeOptions& options, bool json) {
       .objective = options.preferences.objective.value_or(Objective::kLatency),
       .client = client_calibration(),
       .server = server_calibration(batcher, options),
-      .memory = batcher.capacity()};
+      .memory = batcher.capacity().all};
   const Summary summary{description, lines, cost_model, true,
                         options.schemes.size() == 1 ? options.schemes[0] : ""};
   std::cout << (json ? json_line(summary.json()) : summary.text());

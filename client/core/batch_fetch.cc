@@ -2,10 +2,10 @@
 
 namespace blindfetch {
 
-BatchFetch::BatchFetch(Parties& parties, const Plan& plan, std::span<const std::string> keys,
-                       std::span<PartyReplies> replies)
+BatchFetch::BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
+                       std::span<const std::string> keys, std::span<PartyReplies> replies)
     : parties_(parties),
-      needed_(plan.scheme->needed()),
+      needed_(way.scheme->needed()),
       lookups_(keys.size()),
       replies_(replies),
       calls_(parties.size()),
@@ -13,13 +13,15 @@ BatchFetch::BatchFetch(Parties& parties, const Plan& plan, std::span<const std::
   parties.require(needed_);  // or the others would be sent shares that cannot be decoded
   Secret<uint64_t> first_slots;
   for (const std::string& key : keys) first_slots.push_back(plan.layout->locate(key));
-  batch_ = plan.scheme->make_batch(first_slots);
-  const Schedule schedule = plan.scheme->schedule(keys.size());
+  batch_ = way.scheme->make_batch(first_slots);
+  const Schedule schedule = way.scheme->schedule(keys.size());
   for (const size_t party : parties.present()) {
     ByteStore& store = *replies[party].store;
     starts_[party] = store.size();
+    v1::Open open = way.open;
+    open.set_database(plan.database_names[party]);
     calls_[party] =
-        parties.start<FetchCall>(party, plan.opens[party], schedule, batch_, party, store);
+        parties.start<FetchCall>(party, std::move(open), schedule, batch_, party, store);
   }
   if (schedule.handshake) handshakes_.emplace(parties);
 }

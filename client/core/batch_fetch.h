@@ -23,10 +23,10 @@ struct PartyReplies {
 class BatchFetch {
  public:
   // Draws fresh secrets for the keys, and starts a stream with each party that is present.
-  // Throws, and starts none, if too few are.
+  // Throws, and starts none, if too few are. `way` is the plan's choice, or that one's `batch`.
   // `replies` has an item for each party. It and `plan` must outlive the fetch.
-  BatchFetch(Parties& parties, const Plan& plan, std::span<const std::string> keys,
-             std::span<PartyReplies> replies);
+  BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
+             std::span<const std::string> keys, std::span<PartyReplies> replies);
   BatchFetch(const BatchFetch&) = delete;
   BatchFetch& operator=(const BatchFetch&) = delete;
   // Cancels the streams that are still open, and adds up the traffic.

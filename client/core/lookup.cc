@@ -43,7 +43,7 @@ class LookupTask final : public Lookup, public PartiesTask {
       Decoded decoded = batch.decoder(batch.replies, *scratch);
       liars.insert(decoded.liars.begin(), decoded.liars.end());
       for (size_t i = 0; i < batch.lookups; ++i) {
-        fetched.run_of_key.push_back(fetched.runs.size() + (decoded.runs.size() == 1 ? 0 : i));
+        fetched.run_of_key.push_back(fetched.runs.size() + decoded.run_of(i));
       }
       std::ranges::move(decoded.runs, std::back_inserter(fetched.runs));
     }
@@ -81,8 +81,9 @@ class LookupTask final : public Lookup, public PartiesTask {
     plan_ = std::move(*plan);
     needs_plan_ = false;
     members_ = parties().present();
-    most_lookups_ = plan_.scheme->lookups_per_stream();
-    if (!progress_ && keys_.size() > most_lookups_) progress_.emplace("fetching", keys_.size());
+    most_lookups_ = plan_.choice->scheme->lookups_per_stream();
+    const size_t at_once = std::max(most_lookups_, plan_.choice->batch_size(keys_.size()));
+    if (!progress_ && keys_.size() > at_once) progress_.emplace("fetching", keys_.size());
     return true;
   }
 
@@ -100,15 +101,18 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   // Returns true once a batch has been answered, or has failed in a way that allows another try.
   bool advance_batch() {
-    const size_t count = std::min(keys_.size() - asked_, most_lookups_);
+    const size_t coded = plan_.choice->batch_size(keys_.size() - asked_);
+    const Candidate& way = coded > 0 ? *plan_.choice->batch : *plan_.choice;
+    const size_t count = coded > 0 ? coded : std::min(keys_.size() - asked_, most_lookups_);
     if (!fetch_) {
       if (backoff_.is_waiting()) return false;
-      const uint64_t coming = get_traffic(*plan_.scheme, plan_.opens[0], count).down;
+      const uint64_t coming = get_traffic(*way.scheme, way.open, count).down;
       require_budget(traffic().down + coming, options_.most_download_bytes);
     }
     try {
-      if (!fetch_)
-        fetch_.emplace(parties(), plan_, std::span(keys_).subspan(asked_, count), replies_);
+      if (!fetch_) {
+        fetch_.emplace(parties(), plan_, way, std::span(keys_).subspan(asked_, count), replies_);
+      }
       std::optional<FetchedBatch> batch = fetch_->advance();
       if (!batch) return false;
       fetch_.reset();
@@ -125,7 +129,7 @@ class LookupTask final : public Lookup, public PartiesTask {
     if (progress_) progress_->advance(batch.lookups);
     batches_.push_back(std::move(batch));
     backoff_.note_answers();
-    if (++successes_ % 8 == 0 && most_lookups_ <= plan_.scheme->lookups_per_stream() / 2) {
+    if (++successes_ % 8 == 0 && most_lookups_ <= plan_.choice->scheme->lookups_per_stream() / 2) {
       most_lookups_ *= 2;
     }
   }
@@ -137,7 +141,8 @@ class LookupTask final : public Lookup, public PartiesTask {
       return true;
     }
     if (!backoff_.retry_after(error)) return false;
-    if (error.remedy() == Remedy::kAskLess) most_lookups_ = std::max<size_t>(1, count / 2);
+    if (error.remedy() == Remedy::kAskLess)
+      most_lookups_ = std::clamp<size_t>(count / 2, 1, most_lookups_);
     successes_ = 0;
     for (const size_t party : members_) {
       const std::optional<Error>& fault = parties().fault(party);

@@ -1,5 +1,6 @@
 #include "client/core/plan.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -17,11 +18,14 @@ struct SharedOffer {
 };
 
 // Returns the distinct offers, in the servers' order of preference.
-std::vector<SharedOffer> offers_of(const AgreedVersion& agreed, const Parties& parties) {
+std::vector<SharedOffer> offers_of(const AgreedVersion& agreed, const Parties& parties,
+                                   OfferKind kind) {
   std::vector<SharedOffer> offers;
   std::map<std::string, size_t> places;
   for (const size_t party : parties.present()) {
-    for (const v1::Offer& offer : agreed.databases[party].offers()) {
+    const v1::Database& database = agreed.databases[party];
+    for (const v1::Offer& offer :
+         kind == OfferKind::kBatch ? database.batch_offers() : database.offers()) {
       const auto [place, fresh] = places.emplace(text_of(canonical_encoding(offer)), offers.size());
       if (fresh) offers.push_back({&offer, {}});
       offers[place->second].makers.insert(party);
@@ -88,13 +92,14 @@ std::optional<Plan> SchemeChoice::advance() {
 
 void SchemeChoice::weigh_offers(const ThreatModel& threat_model) {
   std::tuple<bool, size_t, size_t> least{true, SIZE_MAX, SIZE_MAX};
-  for (const SharedOffer& shared : offers_of(agreed_, parties_)) {
+  for (const SharedOffer& shared : offers_of(agreed_, parties_, OfferKind::kListed)) {
     const v1::Offer& offer = *shared.offer;
     offered_.insert(offer.scheme());
     if (!is_wanted(offer.scheme(), options_.scheme)) continue;
     try {
       Candidate candidate(agreed_.databases[*shared.makers.begin()], offer, threat_model, lookups_);
       require_security(*candidate.scheme, offer, options_.security);
+      add_batches(candidate, shared.makers, threat_model);
       require_budget(candidate.traffic.down, options_.most_download_bytes);
       const size_t needed = candidate.scheme->needed();
       const std::tuple rank(shared.makers.size() < needed,
@@ -104,13 +109,51 @@ void SchemeChoice::weigh_offers(const ThreatModel& threat_model) {
         candidates_.clear();
         makers_.clear();
       }
-      candidates_.push_back(std::move(candidate));
-      makers_.push_back(shared.makers);
+      keep(std::move(candidate), shared.makers);
     } catch (const Error& error) {
       // An unknown scheme is passed over, but a lone server with unsafe parameters is not used.
       if (error.kind() == ErrorKind::kVerification && threat_model.parties == 1) throw;
       if (!first_refusal_) first_refusal_ = std::current_exception();
     }
+  }
+}
+
+// Batches must not trust more than single look-ups do, so they are used only where the same parties
+// offer them, at no lower level of security. An offer of them that cannot be used is passed over.
+void SchemeChoice::add_batches(Candidate& candidate, const std::set<size_t>& makers,
+                               const ThreatModel& threat_model) const {
+  if (lookups_ < 2) return;
+  for (const SharedOffer& shared : offers_of(agreed_, parties_, OfferKind::kBatch)) {
+    if (shared.offer->scheme() != candidate.offer.scheme() ||
+        !std::ranges::includes(shared.makers, makers)) {
+      continue;
+    }
+    try {
+      Candidate batch(agreed_.databases[*makers.begin()], *shared.offer, threat_model, 1,
+                      OfferKind::kBatch);
+      require_security(*batch.scheme, batch.offer, options_.security);
+      if (batch.scheme->needed() != candidate.scheme->needed()) continue;
+      candidate.use_batches(std::move(batch), lookups_);
+      return;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kVerification && threat_model.parties == 1) throw;
+    }
+  }
+}
+
+// Of one scheme's offers, only the one with the fewest bytes stays.
+void SchemeChoice::keep(Candidate candidate, const std::set<size_t>& makers) {
+  size_t place = 0;
+  while (place < candidates_.size() &&
+         candidates_[place].offer.scheme() != candidate.offer.scheme()) {
+    ++place;
+  }
+  if (place == candidates_.size()) {
+    candidates_.push_back(std::move(candidate));
+    makers_.push_back(makers);
+  } else if (candidate.traffic.total() < candidates_[place].traffic.total()) {
+    candidates_[place] = std::move(candidate);
+    makers_[place] = makers;
   }
 }
 
@@ -136,17 +179,18 @@ void SchemeChoice::require_any() const {
 
 Plan SchemeChoice::adopt(size_t choice) {
   const Candidate& candidate = candidates_[choice];
-  Plan plan{agreed_.manifest, std::move(layout_), candidate.offer.scheme(), candidate.scheme};
-  plan.opens.resize(parties_.size(), candidate.open);
+  Plan plan{agreed_.manifest, std::move(layout_), candidate.offer.scheme(),
+            std::make_shared<const Candidate>(candidate)};
+  plan.database_names.resize(parties_.size());
   for (const size_t party : parties_.present()) {
-    plan.opens[party].set_database(agreed_.databases[party].name());
+    plan.database_names[party] = agreed_.databases[party].name();
     if (makers_[choice].contains(party)) continue;
     parties_.leave_out(party,
                        {ErrorKind::kNotFound,
                         concat("it does not offer ", plan.scheme_name,
                                " with the others' parameters; check its --scheme and options")});
   }
-  parties_.require(plan.scheme->needed());
+  parties_.require(candidate.scheme->needed());
   return plan;
 }
 

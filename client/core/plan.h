@@ -16,14 +16,14 @@ struct Plan {
   v1::Manifest manifest;
   std::unique_ptr<Layout> layout;
   std::string scheme_name;
-  std::shared_ptr<const SchemeClient> scheme;
-  std::vector<v1::Open> opens;  // the first request of each party's streams
+  std::shared_ptr<const Candidate> choice;
+  std::vector<std::string> database_names;  // as each party has it
 };
 
 // Chooses a scheme. An offer is a scheme with its parameters, as a server lists it. Of the offers
 // that enough parties make, this takes the one that most do, then the one that relies on the
 // fewest, and then the optimizer's choice. It times the link only if that choice could depend on
-// it.
+// it. Within one scheme, bytes alone decide: between its revisions, and for or against batches.
 class SchemeChoice {
  public:
   // Weighs the offers for that many look-ups, and throws if none will do. `parties` and `options`
@@ -37,6 +37,9 @@ class SchemeChoice {
 
  private:
   void weigh_offers(const ThreatModel& threat_model);
+  void add_batches(Candidate& candidate, const std::set<size_t>& makers,
+                   const ThreatModel& threat_model) const;
+  void keep(Candidate candidate, const std::set<size_t>& makers);
   void add_own_candidates();
   void require_any() const;
   Plan adopt(size_t choice);

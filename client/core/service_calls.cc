@@ -44,7 +44,7 @@ bool DescribeCall::on_response(std::string_view response) {
   if (std::exchange(has_response_, true)) distrust("the server sent two descriptions");
   parse_response(response, description_);
   for (const v1::Database& database : description_.databases()) {
-    if (database.offers_size() > kMostOffers ||
+    if (database.offers_size() > kMostOffers || database.batch_offers_size() > kMostOffers ||
         database.client_limits().schemes_size() > kMostOffers) {
       distrust("the server makes more than ", kMostOffers, " offers for one database");
     }

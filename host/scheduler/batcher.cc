@@ -56,8 +56,10 @@ Batcher::Batcher(const DeviceChoice& choice, const Events& events, const HostLim
                                  fallback, events, pool_}));
   }
   if (gpu_memory_ > 0) keep_freed_memory();
-  capacity_ = memory_ + gpu_memory_;
-  if (other_ranks != nullptr) capacity_ = other_ranks->sum(capacity_);
+  capacity_ = {memory_ + gpu_memory_, gpu_memory_};
+  if (other_ranks != nullptr) {
+    capacity_ = {other_ranks->sum(capacity_.all), other_ranks->sum(capacity_.on_gpus)};
+  }
 }
 
 void Batcher::agree(const std::string& fingerprint) {

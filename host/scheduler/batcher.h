@@ -14,6 +14,13 @@ struct HostLimits {
   std::optional<uint64_t> gpu_memory;  // for each GPU
 };
 
+// The bytes that the hosts and the GPUs of all ranks can hold together, and those of the GPUs
+// alone.
+struct Capacity {
+  uint64_t all = 0;
+  uint64_t on_gpus = 0;
+};
+
 // Divides each database's stripes among the devices, and routes each query to the device that has
 // its stripe. The devices may be in this process or in other ranks (the processes of a server that
 // runs under MPI). A lone query starts at once, and later ones join its scan or the next.
@@ -40,8 +47,8 @@ class Batcher {
   uint64_t memory_budget() const { return memory_; }
   uint64_t gpu_budget() const { return gpu_memory_; }
 
-  // Returns the bytes that the hosts and the GPUs of all ranks can hold together.
-  uint64_t capacity() const { return capacity_; }
+  // Returns what all the ranks can hold.
+  Capacity capacity() const { return capacity_; }
 
   // Checks that every rank is about to prepare the same thing, which `fingerprint` identifies. Rank
   // 0 throws if one is not. It does nothing if there are no other ranks.
@@ -97,7 +104,7 @@ class Batcher {
   std::shared_ptr<MessagePool> pool_;
   uint64_t memory_;
   uint64_t gpu_memory_ = 0;
-  uint64_t capacity_ = 0;
+  Capacity capacity_;
   OtherRanks* other_ranks_;
   size_t first_device_ = 0;  // the index of this process's first, among all ranks' devices
   size_t devices_ = 0;

@@ -170,7 +170,7 @@ void DeviceScheduler::await_step() {
     memory_manager_->transfers().abandon();
     for (const Pipeline::Entry& entry : pipeline_.take_all()) {
       for (const auto& job : entry.step.answered) {
-        if (job) job->answer.set_exception(std::current_exception());
+        job->answer.set_exception(std::current_exception());
       }
     }
   }
@@ -183,7 +183,7 @@ void DeviceScheduler::await_step() {
     if (step.batch > 0) ++status_.batch_sizes[step.batch];
   }
   for (size_t i = 0; i < step.answered.size(); ++i) {
-    if (step.answered[i]) step.answered[i]->answer.set_value(step.answers.take(i));
+    step.answered[i]->answer.set_value(step.answers.take(i));
   }
 }
 
@@ -363,8 +363,7 @@ void DeviceScheduler::use_device(std::unique_ptr<Device> device) {
   for (RunQueue* run_queue : {&queries_, &idle_})
     start_again(*run_queue, std::exchange(run_queue->scans, {}));
   for (std::deque<Pipeline::Entry> lost = pipeline_.take_all(); !lost.empty(); lost.pop_back()) {
-    Jobs& jobs = lost.back().step.answered;
-    std::erase(jobs, nullptr);
+    const Jobs& jobs = lost.back().step.answered;
     const std::scoped_lock lock(queue_mutex_);
     (lost.back().priority == Priority::kIdle ? idle_ : queries_).queue.push_front(jobs);
   }

@@ -23,7 +23,7 @@ class OtherRanks {
   // Returns this process's own position.
   virtual RankPlace place() const = 0;
 
-  // Returns the sum of the values that all ranks give. Every rank calls it once, as it starts.
+  // Returns the sum of the values that all ranks give. Every rank calls it alike, as it starts.
   virtual uint64_t sum(uint64_t value) = 0;
 
   // `agree` and `join` are the steps of preparing a database. Every rank takes the same steps in

@@ -121,14 +121,21 @@ void Scan::process_tile() {
 
 // Ends the queries that have seen every tile, with one call for each run of adjacent positions.
 void Scan::end_queries(Step& step) {
-  const auto is_done = [&](size_t position) {
-    return position < active_queries_.size() && active_queries_[position].end == tiles_done_;
+  const auto done_at = [&](size_t position) {
+    const bool is_done =
+        position < active_queries_.size() && active_queries_[position].end == tiles_done_;
+    return is_done ? active_queries_[position].job.lock() : nullptr;
   };
-  for (size_t first = 0, end = 0; first < active_queries_.size(); first = ++end) {
-    while (is_done(end)) step.answered.push_back(active_queries_[end++].job.lock());
-    if (end > first) {
-      workload_.end_queries(stripe_, batch_state().some(first, end - first), step.answers);
+  for (size_t first = 0; first < active_queries_.size(); ++first) {
+    std::vector<Query> queries;
+    while (std::shared_ptr<Job> job = done_at(first + queries.size())) {
+      queries.push_back(job->query);
+      step.answered.push_back(std::move(job));
     }
+    if (queries.empty()) continue;
+    workload_.end_queries(stripe_, queries, batch_state().some(first, queries.size()),
+                          step.answers);
+    first += queries.size();
   }
 }
 

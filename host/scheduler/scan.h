@@ -18,7 +18,7 @@ class Scan {
   // What one step gave the device to do. Keep it until `transfers.finished` has happened.
   struct Step {
     Answers answers;
-    Jobs answered;  // the job of each of the answers, or null if it was withdrawn
+    Jobs answered;  // the job of each of the answers
     Jobs begun;     // whose bytes the device may still be reading
     Transfers::Step transfers;
     // The mean number of active queries in the cycle, if this step ended a cycle or the whole scan.

@@ -90,8 +90,10 @@ class Workload {
   virtual void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                             const BatchState& batch_state) = 0;
 
-  // Adds the answer for each row of `batch_state`, in order. Those queries have seen every tile.
-  virtual void end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) = 0;
+  // Adds the answer for each of the queries, in order. They have the rows of `batch_state`, and
+  // have seen every tile.
+  virtual void end_queries(size_t stripe, std::span<const Query> queries,
+                           const BatchState& batch_state, Answers& answers) = 0;
 };
 
 // What a Preparer is told about the device on which it prepares a workload.

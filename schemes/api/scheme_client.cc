@@ -10,7 +10,9 @@ namespace {
 
 const ClientScheme* find_scheme(const v1::Offer& offer) {
   const ClientScheme* scheme = find_client_scheme(offer.scheme());
-  return scheme != nullptr && scheme->revision == offer.revision() ? scheme : nullptr;
+  const bool is_known = scheme != nullptr && offer.revision() >= scheme->earliest_revision &&
+                        offer.revision() <= scheme->revision;
+  return is_known ? scheme : nullptr;
 }
 
 }  // namespace
@@ -43,8 +45,8 @@ ThreatModel least_threat_model(const v1::Offer& offer) {
   return ThreatModel::among(scheme != nullptr && scheme->several_parties ? 2 : 1);
 }
 
-std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
-                                         const ThreatModel& threat_model) {
+const ClientScheme& scheme_of(const v1::Manifest& manifest, const v1::Offer& offer,
+                              const ThreatModel& threat_model) {
   if (const std::string fault = size_fault(manifest); !fault.empty()) {
     fail(ErrorKind::kVerification, "the database's manifest is invalid: ", fault);
   }
@@ -60,7 +62,12 @@ std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1:
     fail(ErrorKind::kInput, scheme->name,
          " takes one server; name only one, or start each with --party I/N");
   }
-  return scheme->make(manifest, offer.parameters(), threat_model);
+  return *scheme;
+}
+
+std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
+                                         const ThreatModel& threat_model) {
+  return scheme_of(manifest, offer, threat_model).make(manifest, offer.parameters(), threat_model);
 }
 
 v1::Open open_message(const v1::Database& database, const v1::Offer& offer) {

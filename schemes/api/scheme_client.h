@@ -41,11 +41,19 @@ struct SlotRun {
 
 // What the replies to one batch held.
 struct Decoded {
-  // A run for each look-up, with all the slots that its queries gave, wanted or not. A scheme that
-  // downloads everything gives one run for all the look-ups.
+  // Returns the index of the run that has a look-up's slots.
+  size_t run_of(size_t lookup) const {
+    if (!wanted_runs.empty()) return wanted_runs[lookup];
+    return runs.size() == 1 ? 0 : lookup;
+  }
+
+  // All the slots that the queries gave, wanted or not. Most schemes give a run for each look-up. A
+  // scheme that downloads everything gives one run for all of them.
   std::vector<SlotRun> runs;
   // The parties whose replies were wrong, and were corrected.
   std::vector<size_t> liars;
+  // Where the runs are in neither of those orders, the index of each look-up's.
+  std::vector<size_t> wanted_runs;
 };
 
 // Turns what QueryBatch::read kept into slots. `replies` has an item for each party, which is empty
@@ -111,7 +119,8 @@ class SchemeClient {
 // A scheme's entry in the client's registry. Its folder defines `client_scheme()` to return it.
 struct ClientScheme {
   std::string_view name;
-  // The version of the scheme's parameters and messages. An offer of any other is not opened.
+  // The version of the scheme's parameters and messages. An offer of any other is not opened,
+  // unless it is from `earliest_revision` on.
   uint32_t revision;
   // Returns a client for the parameters of an offer. They come from the server, so it must call
   // `refuse_offer` if they are malformed, weak or past the client's limits. The manifest's sizes
@@ -128,6 +137,13 @@ struct ClientScheme {
   // Whether the scheme is chosen only if the user names it, because a quantum computer could read
   // its recorded queries.
   bool must_be_named = false;
+  // The first revision whose offers `make` takes too, because they are a case of this one's.
+  uint32_t earliest_revision = revision;
+  // Returns a client that asks each of the `buckets` of a batch code for one slot, where `bucket`
+  // describes any one of them. Its batches and schedules are for as many look-ups as buckets. If it
+  // is null, each bucket is asked as a database of its own.
+  std::unique_ptr<SchemeClient> (*make_for_buckets)(const v1::Manifest& bucket, uint64_t buckets,
+                                                    std::string_view parameters) = nullptr;
 };
 
 // The ClientScheme::assumption of the lattice schemes.
@@ -139,9 +155,13 @@ const ClientScheme* find_client_scheme(std::string_view name);
 // Returns the threat model with the fewest parties that the offer's scheme allows: one or two.
 ThreatModel least_threat_model(const v1::Offer& offer);
 
-// Returns a client for a server's offer. Throws kVerification if the manifest's sizes are invalid,
-// kNotFound if this build lacks the scheme at that revision, kInput if the scheme is not for that
-// many parties, and whatever ClientScheme::make throws.
+// Returns the scheme that can open an offer. Throws kVerification if the manifest's sizes are
+// invalid, kNotFound if this build lacks the scheme at that revision, and kInput if the scheme is
+// not for that many parties.
+const ClientScheme& scheme_of(const v1::Manifest& manifest, const v1::Offer& offer,
+                              const ThreatModel& threat_model);
+
+// Returns a client for a server's offer. Throws what `scheme_of` and ClientScheme::make throw.
 std::unique_ptr<SchemeClient> open_offer(const v1::Manifest& manifest, const v1::Offer& offer,
                                          const ThreatModel& threat_model = {});
 

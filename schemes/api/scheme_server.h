@@ -71,6 +71,9 @@ class Session {
   // send none. ServerStream enforces this before `accept` sees the message.
   virtual size_t largest_message(v1::Kind /*kind*/) const { return 0; }
 
+  // Returns the same for a stream that has a single query.
+  virtual size_t largest_for_one_query(v1::Kind kind) const { return largest_message(kind); }
+
   // Returns the most memory that answering a message of this kind and size holds at once, besides
   // the message. Both count against the limit of the batcher's queue, from before `accept` until
   // the reply has been sent, or if there is no reply, until the stream ends.
@@ -189,6 +192,18 @@ struct ServerScheme {
   OptionList (*options)(const SchemeOptions& given) = [](const SchemeOptions&) {
     return OptionList();
   };
+
+  // Returns the parameters under which a client of the revision before is answered by the same
+  // SchemeServer. It is null if there is no such revision.
+  std::string (*earlier_parameters)(const v1::Manifest& manifest,
+                                    std::string_view parameters) = nullptr;
+  // These do as `propose` and `prepare` for all the buckets of a batch code together, and go with
+  // ClientScheme::make_for_buckets. `bucket` describes any one of them, and the context's database
+  // is the whole.
+  std::string (*propose_for_buckets)(const v1::Manifest& bucket, uint64_t buckets,
+                                     const SchemeOptions& options) = nullptr;
+  std::unique_ptr<SchemeServer> (*prepare_for_buckets)(const ServerContext& context,
+                                                       std::string_view parameters) = nullptr;
 
   // Returns the offer that has the parameters from `propose`.
   v1::Offer offer(const v1::Manifest& manifest, const SchemeOptions& options = {}) const;

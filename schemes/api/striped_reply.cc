@@ -27,6 +27,7 @@ uint64_t StripedReply::most_held(size_t queries, std::span<const size_t> stripe_
 std::optional<SharedBytes> StripedReply::poll_part(const Waker& wake) {
   std::optional<SharedBytes> part = jobs_.front()->answer.poll(wake);
   if (!part) return part;
+  part = part->slice(0, stripe_bytes_[(queued_ - jobs_.size()) % stripe_bytes_.size()]);
   jobs_.pop_front();
   waiting_bytes_ -= part->size();
   if (waiting_bytes_ <= kStripeOutputBytes) queue_more();

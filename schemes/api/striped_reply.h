@@ -14,8 +14,8 @@ namespace blindfetch {
 class StripedReply final : public Reply {
  public:
   // Queues the first work for a request, whose message must be whole, validated queries of
-  // `query_bytes` each. `stripe_bytes` has the size of each stripe's answer to one query. The
-  // evaluator finds `keys` in each Query.
+  // `query_bytes` each. `stripe_bytes` has how many of the first bytes of each stripe's answer to
+  // one query belong to the reply. The evaluator finds `keys` in each Query.
   StripedReply(Batcher& batcher, std::shared_ptr<PreparedDatabase> prepared, Request request,
                size_t query_bytes, std::vector<size_t> stripe_bytes, SharedBytes keys = {});
 

@@ -18,6 +18,10 @@ class StripedSession final : public Session {
     return kind == v1::KIND_QUERY ? service_->queries_per_message * service_->query_bytes : 0;
   }
 
+  size_t largest_for_one_query(v1::Kind kind) const override {
+    return kind == v1::KIND_QUERY ? service_->query_bytes : 0;
+  }
+
   size_t window() const override { return service_->window; }
 
   uint64_t answer_bytes(v1::Kind /*kind*/, size_t message_bytes) const override {

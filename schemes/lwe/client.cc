@@ -9,69 +9,83 @@
 namespace blindfetch::lwe {
 namespace {
 
-constexpr MessageId kMask{0, v1::KIND_PREAMBLE};
+constexpr MessageId kMasks{0, v1::KIND_PREAMBLE};
 
-// A query message asks for some consecutive rows of one look-up.
-struct Message {
-  size_t lookup;
-  uint64_t skipped_rows;
-  size_t queries;
-};
-
-uint64_t messages_per_lookup(const Params& params) {
-  return divide_up(params.rows_per_lookup(), params.queries_per_message());
-}
-
-Message message_numbered(const Params& params, uint32_t number) {
-  const uint64_t skipped = number % messages_per_lookup(params) * params.queries_per_message();
-  return {number / messages_per_lookup(params), skipped,
-          std::min(params.queries_per_message(), params.rows_per_lookup() - skipped)};
+// Returns how many queries the message with this number holds, if the stream has `queries` in all.
+size_t queries_in_message(const Params& params, uint64_t queries, uint32_t number) {
+  const uint64_t each = params.queries_per_message();
+  return std::min(each, queries - (number * each));
 }
 
 class Batch final : public QueryBatch {
  public:
   Batch(const Params& params, uint64_t slot_size, std::span<const uint64_t> first_slots)
-      : params_(params), generator_(params) {
-    const uint64_t last_start = (params.rows() / params.rows_per_run()) - runs_per_lookup();
+      : params_(params), slot_size_(slot_size), generator_(params) {
+    const uint64_t last_run = (params.rows() - params.rows_per_lookup()) / params.rows_per_run();
     for (const uint64_t slot : first_slots) {
-      const uint64_t run = std::min(slot * slot_size / params.run_bytes(), last_start);
-      run_slots_.push_back(run * params.run_bytes() / slot_size);
-      first_rows_.push_back(run * params.rows_per_run());
+      const uint64_t run = std::min(slot * slot_size / params.run_bytes(), last_run);
+      const uint64_t run_start = run * params.run_bytes();
+      const Levels::Path path = params.levels().path_to(((slot * slot_size) - run_start) / kDegree,
+                                                        params.shape().levels);
+      paths_.push_back(path.bits);
+      starts_.push_back(run_start + (path.first_group * kDegree));
+      for (uint64_t i = 0; i < params.rows_per_lookup(); ++i) {
+        rows_.push_back((run * params.rows_per_run()) + i);
+      }
     }
   }
 
   void write(size_t /*party*/, MessageId id, Bytes& message) override {
-    const Message rows = message_numbered(params_, id.query);
-    for (size_t i = 0; i < rows.queries; ++i) {
-      secrets_.push_back(generator_.ask(first_rows_[rows.lookup] + rows.skipped_rows + i, message));
+    const uint64_t buckets = params_.buckets();
+    const uint64_t first = id.query * params_.queries_per_message();
+    const uint64_t end = first + queries_in_message(params_, rows_.size() / buckets, id.query);
+    for (uint64_t query = first; query < end; ++query) {
+      secrets_.push_back(generator_.ask(std::span(rows_).subspan(query * buckets, buckets),
+                                        paths_[query / params_.rows_per_lookup()], message));
     }
   }
 
-  // A part is the whole mask, or the reply for one row.
+  // A part is the whole preamble, or the reply to one query.
   void read(size_t /*party*/, MessageId id, ByteView part, ByteStore& replies) override {
-    if (id == kMask) {
-      generator_.set_mask(part);
+    if (id == kMasks) {
+      generator_.set_masks(part);
       return;
     }
-    // The zeros that pad a run to whole rows lie in the same place in every look-up.
-    const uint64_t start = rows_read_++ % params_.rows_per_run() * params_.columns();
-    const size_t used = std::min(params_.columns(), params_.run_bytes() - start);
-    replies.append(bytes_of(generator_.decode(secrets_.front(), part)).first(used));
+    const Secret<uint8_t> bytes = generator_.decode(secrets_.front(), part);
     secrets_.pop_front();
+    uint64_t used = params_.buckets() * params_.bucket_columns();
+    if (params_.rows_per_lookup() > 1) {
+      // The zeros that pad a run to whole rows lie in the same place in every look-up.
+      used = params_.run_bytes() - (rows_read_++ % params_.rows_per_run() * params_.columns());
+    }
+    replies.append(bytes_of(bytes).first(std::min<uint64_t>(used, bytes.size())));
   }
 
+  // A window may start and end within a slot, and such slots are left out.
   Decoder decoder() const override {
-    return plain_runs_decoder(run_slots_, runs_per_lookup() * params_.run_bytes());
+    return [starts = starts_, size = slot_size_](std::span<const std::optional<ByteSource>> replies,
+                                                 ByteStore& /*scratch*/) {
+      const ByteSource all = replies[0].value_or(ByteSource());
+      const uint64_t each = all.size / starts.size();
+      Decoded decoded;
+      for (const uint64_t start : starts) {
+        const uint64_t skipped = round_up(start, size) - start;
+        decoded.runs.push_back(
+            {(start + skipped) / size,
+             all.slice((decoded.runs.size() * each) + skipped, (each - skipped) / size * size)});
+      }
+      return decoded;
+    };
   }
 
  private:
-  uint64_t runs_per_lookup() const { return params_.rows_per_lookup() / params_.rows_per_run(); }
-
   const Params& params_;
+  uint64_t slot_size_;
   QueryGenerator generator_;
-  Secret<uint64_t> first_rows_;      // of each look-up
-  Secret<uint64_t> run_slots_;       // the slot at which each of those rows starts
-  std::deque<QuerySecret> secrets_;  // of the rows that are unanswered
+  Secret<uint64_t> rows_;            // all that the look-ups ask for, in order
+  Secret<uint32_t> paths_;           // of each look-up
+  Secret<uint64_t> starts_;          // where in the slots each look-up's reply starts, in bytes
+  std::deque<QuerySecret> secrets_;  // of the queries that are unanswered
   uint64_t rows_read_ = 0;
 };
 
@@ -79,7 +93,7 @@ class Client final : public SchemeClient {
  public:
   Client(const v1::Manifest& manifest, Params params)
       : params_(std::move(params)), slot_size_(manifest.slot_size()) {
-    const uint64_t each = params_.query_bytes() + reply_bytes(params_.columns());
+    const uint64_t each = params_.query_bytes() + params_.reply_bytes();
     if (params_.query_bytes() > kMaxMessageBytes ||
         !product_within(each, params_.rows_per_lookup(), kMaxDownloadBytes)) {
       refuse_offer(kName, concat(params_.rows_per_lookup(), " queries of ",
@@ -90,17 +104,23 @@ class Client final : public SchemeClient {
 
   std::optional<uint32_t> security() const override { return kSecurity; }
 
+  size_t lookups_per_stream() const override {
+    return params_.buckets() > 1 ? params_.buckets() : kUsualLookupsPerStream;
+  }
+
   Schedule schedule(size_t lookups) const override {
-    const uint64_t mask = mask_bytes(params_.columns());
-    const auto query = [this](uint32_t number) {
-      const size_t rows = message_numbered(params_, number).queries;
-      const uint64_t reply = reply_bytes(params_.columns());
-      return Schedule::query_and_reply(number, rows * params_.query_bytes(), rows * reply, reply);
+    const uint64_t queries = params_.queries_for(lookups);
+    const auto query = [this, queries](uint32_t number) {
+      const size_t count = queries_in_message(params_, queries, number);
+      const uint64_t reply = params_.reply_bytes();
+      return Schedule::query_and_reply(number, count * params_.query_bytes(), count * reply, reply);
     };
-    return {.preamble = Schedule::Received{kMask, mask, mask},
-            .queries = static_cast<uint32_t>(lookups * messages_per_lookup(params_)),
-            .query = query,
-            .window = params_.window()};
+    Schedule all{
+        .queries = static_cast<uint32_t>(divide_up(queries, params_.queries_per_message())),
+        .query = query,
+        .window = params_.window()};
+    if (const uint64_t masks = params_.preamble_bytes()) all.preamble = {kMasks, masks, masks};
+    return all;
   }
 
   Estimate estimate(size_t lookups) const override { return params_.estimate(lookups); }
@@ -114,16 +134,24 @@ class Client final : public SchemeClient {
   uint64_t slot_size_;
 };
 
+std::unique_ptr<SchemeClient> make_for_buckets(const v1::Manifest& manifest, uint64_t buckets,
+                                               std::string_view parameters) {
+  return std::make_unique<Client>(manifest, Params::parse(manifest, parameters, buckets));
+}
+
 }  // namespace
 
 ClientScheme client_scheme() {
   return {.name = kName,
           .revision = kRevision,
-          .make = [](const v1::Manifest& manifest, std::string_view parameters,
-                     const ThreatModel& /*threat_model*/) -> std::unique_ptr<SchemeClient> {
-            return std::make_unique<Client>(manifest, Params::parse(manifest, parameters));
-          },
-          .assumption = kLattices};
+          .make =
+              [](const v1::Manifest& manifest, std::string_view parameters,
+                 const ThreatModel& /*threat_model*/) {
+                return make_for_buckets(manifest, 1, parameters);
+              },
+          .assumption = kLattices,
+          .earliest_revision = 1,
+          .make_for_buckets = make_for_buckets};
 }
 
 }  // namespace blindfetch::lwe

@@ -1,127 +1,129 @@
-// The `lwe` scheme's constants, its shape for one database, and its noise bound.
-// docs/how-it-works/lwe.md describes the scheme.
+// The shape of one database under `lwe`, and the sizes of its messages.
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "kernels/ring.h"
 #include "proto/manifest.h"
 #include "proto/sha256.h"
-#include "schemes/api/cost_model.h"
+#include "schemes/api/work.h"
+#include "schemes/lwe/constants.h"
+#include "schemes/lwe/levels.h"
 
 namespace blindfetch::lwe {
 
-inline constexpr std::string_view kName = "lwe";
-inline constexpr uint32_t kRevision = 1;
-inline constexpr uint32_t kSecurity = 128;
+// What a server chooses. LweParameters explains the members.
+struct Shape {
+  bool operator==(const Shape&) const = default;
 
-inline constexpr size_t kDegree = 2048;
-inline constexpr std::array<uint32_t, 2> kPrimes{33550337, 33538049};
-inline constexpr size_t kPolyWords = kPrimes.size() * kDegree;
-inline constexpr uint64_t kModulus = uint64_t{kPrimes[0]} * kPrimes[1];
-inline constexpr uint64_t kMessageScale = kModulus / 256;
-inline constexpr uint64_t kGadget = kModulus >> 23U;
+  uint64_t columns;
+  uint64_t overlap = 0;
+  uint32_t levels = 0;
+  uint32_t query_bits = 0;  // zero for the fewest that meet the failure bound
+};
 
-// X -> X^5 and X -> X^-1 generate all the ring's automorphisms. A query has a key for each.
-inline constexpr uint32_t kRotation = 5;
-inline constexpr uint32_t kConjugation = (2 * kDegree) - 1;
-
-inline constexpr uint32_t kResidueBits = 25;
-inline constexpr uint32_t kReplyBits = 11;
-inline constexpr uint32_t kMaskBits = 18;
-inline constexpr size_t kPackingRows = 4 * kDegree;
-inline constexpr uint64_t kMaxRows = uint64_t{1} << 28U;
-
-// Returns how the keys of this many queries are packed. A query is its two keys, residue by
-// residue, and then `query_bits` for each row.
-constexpr BitFields key_fields(size_t queries) {
-  return {queries, 2 * kPolyWords, kResidueBits, 0};
-}
-inline constexpr size_t kKeyBytes = 2 * kPolyWords * kResidueBits / 8;
-
-// These return the bytes of one reply and of the mask, for this many columns. A reply is half of
-// each ciphertext. The other half, the mask, is the same for every query and is sent once a stream.
-constexpr size_t reply_bytes(size_t columns) { return columns * kReplyBits / 8; }
-constexpr size_t mask_bytes(size_t columns) { return columns * kMaskBits / 8; }
-
-// Returns the ring of kDegree and kPrimes.
-const Ring& ring();
-
-// Returns the standard deviation of a column's noise before the reply is rounded, in units of
-// 2^-32, for bytes of root mean square `byte_rms`. The defaults hold for the worst contents.
-double noise_deviation(uint64_t rows, uint32_t query_bits, double byte_rms = 128,
-                       double packing_noise = 400000);
-
-// One database as a matrix of bytes, of which a query fetches one row.
+// One database as a matrix of bytes, of which a query fetches one row, or with levels a window of
+// that row. For a batch code, the matrix is that of each bucket side by side, and a query fetches
+// one row of each.
 class Params {
  public:
-  // Returns the cheapest shape, under `cost_model` or else on a 100 Mbit/s link. It prepares at
-  // most `most_bytes` if any shape does. Throws kInput if none can meet the failure bound.
-  static Params choose(const v1::Manifest& manifest, const CostModel* cost_model = nullptr,
-                       uint64_t most_bytes = UINT64_MAX);
-
   // Reads the parameters of an offer. Throws kVerification unless they are secure and decode
-  // correctly.
-  static Params parse(const v1::Manifest& manifest, std::string_view parameters);
+  // correctly. For a batch code, `manifest` is that of each of the `buckets`.
+  static Params parse(const v1::Manifest& manifest, std::string_view parameters,
+                      uint64_t buckets = 1);
 
-  // Derives the shape for `columns`, a multiple of kDegree. If `query_bits` is zero, it takes the
-  // fewest that meet the failure bound.
-  Params(const v1::Manifest& manifest, uint64_t columns, uint32_t query_bits = 0);
+  // Returns the overlap with which every look-up lies within one row of `columns`. It is zero if
+  // they do already, or if a slot is longer than a row.
+  static uint64_t overlap_for(const v1::Manifest& manifest, uint64_t columns);
+
+  // Derives the rest from a shape that `parse` would accept.
+  Params(const v1::Manifest& manifest, const Shape& shape, uint64_t buckets = 1);
 
   // Returns the bytes that `parse` reads.
   std::string serialize() const;
 
-  // Returns the seed of the public polynomials: a hash of the database's version and these
-  // parameters.
+  const Shape& shape() const { return shape_; }
+
+  // Returns the shape with no levels and no overlap, which is that of revision 1. It has the same
+  // seed, and its matrix is the first columns of this one.
+  Shape plain_shape() const { return {shape_.columns, 0, 0, shape_.query_bits}; }
+
+  // Returns the seed of the public polynomials: a hash of the database's version and the plain
+  // shape.
   Digest seed() const;
 
-  // These return the rows, the bytes in each, and the number of blocks of kDegree rows.
+  // These return the number of buckets, and the rows, columns and blocks of kDegree rows in each.
+  uint64_t buckets() const { return buckets_; }
   uint64_t rows() const { return rows_; }
-  uint64_t columns() const { return columns_; }
+  uint64_t bucket_columns() const { return shape_.columns + shape_.overlap; }
   uint64_t blocks() const { return divide_up(rows_, kDegree); }
 
-  // Returns the bits that a query has for each row.
-  uint32_t query_bits() const { return query_bits_; }
+  // These return the groups and the columns of the whole matrix, and the bytes that it takes with
+  // its packing rows.
+  uint64_t groups() const { return divide_up(buckets_ * bucket_columns(), kDegree); }
+  uint64_t columns() const { return groups() * kDegree; }
+  uint64_t resident_bytes() const;
 
   // These return the bytes of a run, and the rows that it takes. A run is as many whole slots as
-  // fit in a row, or one slot if it is longer than that. Each run starts a new row.
+  // fit in a row without its overlap, or one slot if it is longer than that. Each starts a new row.
   uint64_t run_bytes() const { return run_bytes_; }
-  uint64_t rows_per_run() const { return divide_up(run_bytes_, columns_); }
+  uint64_t rows_per_run() const { return divide_up(run_bytes_, shape_.columns); }
 
   // Returns how many consecutive rows a look-up asks for, wherever its slots lie.
   uint64_t rows_per_lookup() const { return rows_per_lookup_; }
 
-  // Returns the most queries of a look-up that travel in one message, and so share a scan.
+  // Returns how levels narrow a row, and how many groups a reply then has.
+  Levels levels() const { return {groups(), span_}; }
+  uint64_t reply_groups() const { return levels().groups_after(shape_.levels); }
+
+  // A query is its keys, a selection word for each row of each bucket, and its levels. These return
+  // the sizes of the first, of one bucket's words, and of the whole.
+  size_t key_bytes() const { return shape_.levels > 0 ? kRoundedKeyBytes : kKeyBytes; }
+  size_t selection_bytes() const { return selection_fields(1, 1).row_bytes(); }
+  size_t query_bytes() const {
+    return key_bytes() + (buckets_ * selection_bytes()) + (shape_.levels * kLevelBytes);
+  }
+
+  // Returns how the selection words of some consecutive buckets are packed, for this many queries.
+  BitFields selection_fields(size_t queries, size_t buckets) const {
+    return BitFields::top(queries, buckets * rows_, shape_.query_bits);
+  }
+
+  // These return the bytes of the reply to one query, and of a stream's preamble, which may be
+  // none.
+  size_t reply_bytes() const;
+  size_t preamble_bytes() const { return shape_.levels > 0 ? 0 : mask_bytes(columns()); }
+
+  // Returns how many queries this many look-ups take. With buckets, there is a look-up for each.
+  uint64_t queries_for(uint64_t lookups) const {
+    return divide_up(lookups * rows_per_lookup_, buckets_);
+  }
+
+  // Returns the most queries that travel in one message, and so share a scan.
   size_t queries_per_message() const;
 
   // Returns how many messages a client may have unanswered.
   size_t window() const;
-
-  // Returns how the selection words of this many queries, one for each row, are packed.
-  BitFields selection_fields(size_t queries) const {
-    return BitFields::top(queries, rows_, query_bits_);
-  }
-
-  // Returns the bytes of one query, with its keys.
-  size_t query_bytes() const { return kKeyBytes + selection_fields(1).row_bytes(); }
 
   // Returns what SchemeClient::estimate does.
   Estimate estimate(size_t lookups) const;
 
  private:
   std::string version_;
-  uint64_t columns_;
+  Shape shape_;
+  uint64_t buckets_;
   uint64_t run_bytes_;
   uint64_t rows_;
   uint64_t rows_per_lookup_;
-  uint32_t query_bits_;
+  uint64_t span_;  // the most groups of a row that a look-up touches
 };
 
-// Returns the uniform polynomials that both sides derive from the seed, in NTT form and `stride`
-// words apart: one for each block of rows, then the rotation key's and the conjugation key's.
-std::vector<uint32_t> public_polynomials(const Params& params, size_t stride);
+// These return the uniform polynomials that both sides derive from the seed, in NTT form and
+// `stride` words apart: one for each block of a bucket's rows; the rotation key's and the
+// conjugation key's; and the two of each level.
+std::vector<uint32_t> row_polynomials(const Params& params, uint64_t bucket, size_t stride);
+std::vector<uint32_t> key_polynomials(const Params& params, size_t stride);
+std::vector<uint32_t> level_polynomials(const Params& params, size_t stride);
 
 }  // namespace blindfetch::lwe

@@ -43,10 +43,11 @@ class Packer {
       : device_(device),
         tables_(device, ring()),
         ring_(tables_.view()),
-        blocks_(params.blocks()),
+        params_(params),
         constants_(
             monomial_factors(device, kPrimes, ring_, {{-1}, {-int32_t{kDegree}}, {1, kDegree}})),
-        public_(device, public_polynomials(params, kFactorWords)),
+        keys_(device, key_polynomials(params, kFactorWords)),
+        rows_(device, params.blocks() * kFactorWords),
         powers_(device, signed_powers()),
         to_automorphisms_(device, by_position(negated)),
         to_packing_(device, by_position([](uint32_t u) {
@@ -55,30 +56,46 @@ class Packer {
         twisted_(device, 2 * kFactorWords),
         digits_(device, most_groups * kFactorWords),
         mask_words_(device, most_groups * kDegree),
-        mask_bytes_(device, most_groups * mask_bytes(kDegree)),
+
         squares_(device, most_groups * kSquareWords) {
-    // Conjugating the few public polynomials spares conjugating every column.
-    const Polys rows = Polys::grid(public_.data(), blocks_, 1, kFactorWords, 0);
-    device_.automorphism(ring_, rows, rows, powers_.data() + 1);
-    scale(rows, rows, kInverseDegree);
     const Polys keys = Polys::list(key(0), 2, kFactorWords);
     scale(keys, keys, kMinusOne);
-    device_.make_factors(ring_, Polys::list(public_.data(), blocks_ + 2, kFactorWords));
+    device_.make_factors(ring_, keys);
   }
 
-  // The groups that the next calls work on, among the squares.
+  // Sets the bucket whose rows `add_rows` is given.
+  void start_bucket(uint64_t bucket) {
+    const std::vector<uint32_t> polys = row_polynomials(params_, bucket, kFactorWords);
+    device_.upload(rows_.data(), bytes_of(polys));
+    device_.wait();
+    // Conjugating the few public polynomials spares conjugating every column.
+    const Polys rows = Polys::grid(rows_.data(), params_.blocks(), 1, kFactorWords, 0);
+    device_.automorphism(ring_, rows, rows, powers_.data() + 1);
+    scale(rows, rows, kInverseDegree);
+    device_.make_factors(ring_, rows);
+  }
+
+  // Step 1, for some columns of a slab of rows. `offset` is where the slab's first column lies
+  // among those of the squares.
+  void add_rows(const ByteMatrix& slab, uint64_t first_row, const Stripe& columns,
+                uint64_t offset) {
+    const size_t block = first_row / kDegree;
+    device_.column_product(
+        ring_, Polys::list(hash_of(offset + columns.first_column), columns.columns, kStride), slab,
+        columns.first_column,
+        Polys::list(rows_.data() + (block * kFactorWords), params_.blocks() - block, kFactorWords),
+        block == 0 ? Output::kAssign : Output::kAdd);
+  }
+
+  // Step 1, for columns of the squares that hold only zeros.
+  void add_zeros(const Stripe& columns) {
+    device_.zero(hash_of(columns.first_column), columns.columns * kStride * sizeof(uint32_t));
+  }
+
+  // The groups that `finish` works on, among the squares.
   void select(size_t first, size_t groups) {
     first_ = first;
     groups_ = groups;
-  }
-
-  // Step 1, for some rows. The slab has a group of columns for every square.
-  void add_rows(const ByteMatrix& slab, uint64_t first_row) {
-    const size_t block = first_row / kDegree;
-    device_.column_product(
-        ring_, all(), slab, first_ * kDegree,
-        Polys::list(public_.data() + (block * kFactorWords), blocks_ - block, kFactorWords),
-        block == 0 ? Output::kAssign : Output::kAdd);
   }
 
   // Does the remaining steps, and writes the results to a tile and its metadata, starting at their
@@ -88,15 +105,16 @@ class Packer {
     form_automorphism_terms();
     fold_rotations();
     fold_conjugation(metadata.subspan(digit_bytes(column), digit_bytes(groups_ * kDegree)),
-                     metadata.subspan(digit_bytes(packing.columns) + mask_bytes(column),
-                                      mask_bytes(groups_ * kDegree)));
+                     metadata.subspan(digit_bytes(packing.columns) + (column * sizeof(uint32_t)),
+                                      groups_ * kDegree * sizeof(uint32_t)));
     write_packing_rows(packing, column);
   }
 
  private:
   enum Constant : uint8_t { kMinusOne, kMinusDegree, kInverseDegree };
 
-  uint32_t* key(size_t index) const { return public_.data() + ((blocks_ + index) * kFactorWords); }
+  uint32_t* key(size_t index) const { return keys_.data() + (index * kFactorWords); }
+  uint32_t* hash_of(size_t column) const { return squares_.data() + (column * kStride); }
 
   void scale(const Polys& to, const Polys& from, Constant constant) {
     device_.multiply(ring_, to, from, {constants_.data() + (constant * kFactorWords)},
@@ -158,11 +176,9 @@ class Packer {
 
     device_.inverse_ntt(ring_, mask);
     device_.switch_modulus(ring_, Polys::grid(mask_words_.data(), groups_, 1, kDegree, 0), mask,
-                           kMaskBits);
-    device_.pack(BitFields::top(1, groups_ * kDegree, kMaskBits), {mask_bytes_.data(), 0},
-                 {mask_words_.data(), 0});
+                           32);
     device_.download(digits_to, digits_.data());
-    device_.download(mask_to, mask_bytes_.data());
+    device_.download(mask_to, mask_words_.data());
     device_.wait();
     for (size_t group = 0; group < groups_; ++group) {
       device_.zero(digit.at(group, 0), kPolyWords * sizeof(uint32_t));
@@ -187,16 +203,17 @@ class Packer {
   Device& device_;
   DeviceRing tables_;
   RingView ring_;
-  size_t blocks_;
+  const Params& params_;
   Buffer<uint32_t> constants_;
-  Buffer<uint32_t> public_;  // T_h(a_t) / N for each block, then -w_g and -w_h
+  Buffer<uint32_t> keys_;  // -w_g and -w_h
+  Buffer<uint32_t> rows_;  // T_h(a_t) / N for each block of one bucket
   Buffer<uint32_t> powers_;
   Buffer<uint32_t> to_automorphisms_;  // -u
   Buffer<uint32_t> to_packing_;        // -g / u
   Buffer<uint32_t> twisted_;
   Buffer<uint32_t> digits_;
   Buffer<uint32_t> mask_words_;
-  Buffer<uint8_t> mask_bytes_;
+
   Buffer<uint32_t> squares_;
   size_t first_ = 0;
   size_t groups_ = 0;
@@ -205,11 +222,10 @@ class Packer {
 // Makes tiles in sweeps over the database, each for as many columns as there is memory for.
 class Sweeps {
  public:
-  Sweeps(MemoryManager& memory_manager, const Database& database, const Params& params,
-         const TileSink& sink)
+  Sweeps(MemoryManager& memory_manager, const Matrix& matrix, const TileSink& sink)
       : memory_manager_(memory_manager),
-        database_(database),
-        params_(params),
+        matrix_(matrix),
+        params_(matrix.params),
         sink_(sink),
         // A step of `fold_rotations` has four transforms a group, so a large device takes many
         // groups at once.
@@ -218,12 +234,19 @@ class Sweeps {
   void run(std::span<const Stripe> ranges) {
     uint64_t groups = 0;
     for (const Stripe& range : ranges) groups += range.columns / kDegree;
-    Preparation progress(groups * (params_.rows() + kFinishingWork), sink_.yield);
+    uint64_t work = groups * kDegree * kFinishingWork;
+    for (const Stripe& range : ranges) {
+      for (const BucketPiece& piece : matrix_.pieces_of(range)) {
+        work += piece.columns.columns * params_.rows();
+      }
+    }
+    Preparation progress(work, sink_.yield);
     const uint64_t each =
         (kSquareWords * sizeof(uint32_t)) + (std::min(kSlabRows, params_.rows()) * kDegree);
     const uint64_t sweeps =
         divide_up(groups, std::max<uint64_t>(1, memory_manager_.preparing_bytes() / each));
-    const uint64_t widest = divide_up(groups, sweeps) * kDegree;
+    // A bucket is read by itself, so there a wider sweep would only take memory.
+    const uint64_t widest = params_.buckets() > 1 ? 0 : divide_up(groups, sweeps) * kDegree;
     while (!ranges.empty()) {
       Stripe swept = ranges[0];
       size_t count = 1;
@@ -238,43 +261,52 @@ class Sweeps {
   }
 
  private:
-  static constexpr uint64_t kFinishingWork = 2 * kPackingRows;  // a group's, in rows of step 1
+  static constexpr uint64_t kFinishingWork = 2 * kPackingRows;  // a column's, in rows of step 1
 
   void sweep(const Stripe& swept, std::span<const Stripe> ranges, Preparation& progress) {
-    Device& device = memory_manager_.device();
-    const size_t groups = swept.columns / kDegree;
-    Packer packer(device, params_, groups);
-    // Calls work(first group) on a few of those between `begin` and `end` at a time.
-    const auto in_steps = [&](size_t begin, size_t end, uint64_t cost, const auto& work) {
-      for (size_t first = begin; first < end; first += at_once_) {
-        const size_t count = std::min(at_once_, end - first);
-        packer.select(first, count);
-        work(first);
-        progress.advance(count * cost);
-      }
-    };
-    ByteMatrix slab;
-    for (uint64_t top = 0; top < params_.rows(); top += kSlabRows) {
-      if (const size_t rows = std::min(kSlabRows, params_.rows() - top); rows != slab.rows) {
-        slab = {};
-        slab = device.make_matrix(rows, swept.columns);
-      }
-      load_rows(device, database_, slot_view(params_), swept, top, slab, sink_.yield);
-      in_steps(0, groups, slab.rows, [&](size_t /*first*/) { packer.add_rows(slab, top); });
+    Packer packer(memory_manager_.device(), params_, swept.columns / kDegree);
+    uint64_t filled = 0;
+    for (const BucketPiece& piece : matrix_.pieces_of(swept)) {
+      hash_columns(piece, packer, progress);
+      filled += piece.columns.columns;
     }
-    slab = {};
+    if (filled < swept.columns) packer.add_zeros({filled, swept.columns - filled});
     for (const Stripe& range : ranges) {
       ByteMatrix packing{sink_.open(), kPackingRows, range.columns};
-      Bytes metadata(digit_bytes(range.columns) + mask_bytes(range.columns));
+      Bytes metadata(digit_bytes(range.columns) + (range.columns * sizeof(uint32_t)));
       const size_t begin = (range.first_column - swept.first_column) / kDegree;
-      in_steps(begin, begin + (range.columns / kDegree), kFinishingWork,
-               [&](size_t first) { packer.finish(packing, metadata, first - begin); });
+      for (size_t done = 0; done < range.columns / kDegree; done += at_once_) {
+        const size_t count = std::min(at_once_, (range.columns / kDegree) - done);
+        packer.select(begin + done, count);
+        packer.finish(packing, metadata, done);
+        progress.advance(count * kDegree * kFinishingWork);
+      }
       sink_.close(std::move(metadata));
     }
   }
 
+  void hash_columns(const BucketPiece& piece, Packer& packer, Preparation& progress) {
+    Device& device = memory_manager_.device();
+    const uint64_t columns = piece.columns.columns;
+    packer.start_bucket(piece.bucket);
+    ByteMatrix slab;
+    for (uint64_t top = 0; top < params_.rows(); top += kSlabRows) {
+      if (const size_t rows = std::min(kSlabRows, params_.rows() - top); rows != slab.rows) {
+        slab = {};
+        slab = device.make_matrix(rows, columns);
+      }
+      load_rows(device, *matrix_.buckets[piece.bucket], matrix_.slot_view(), piece.columns, top,
+                slab, sink_.yield);
+      for (uint64_t done = 0; done < columns; done += at_once_ * kDegree) {
+        const uint64_t count = std::min(at_once_ * kDegree, columns - done);
+        packer.add_rows(slab, top, {done, count}, piece.offset);
+        progress.advance(count * slab.rows);
+      }
+    }
+  }
+
   MemoryManager& memory_manager_;
-  const Database& database_;
+  const Matrix& matrix_;
   const Params& params_;
   const TileSink& sink_;
   size_t at_once_;
@@ -282,17 +314,18 @@ class Sweeps {
 
 }  // namespace
 
-TileSpec packing_spec(MemoryManager& memory_manager, std::shared_ptr<const Database> database,
-                      const Params& params, std::vector<Stripe> ranges, size_t tile_bytes) {
+TileSpec packing_spec(MemoryManager& memory_manager, const Matrix& matrix,
+                      std::vector<Stripe> ranges, size_t tile_bytes) {
   TileSpec spec{{}, tile_bytes};
-  append(spec.key, params.seed());
+  append(spec.key, matrix.params.seed());
+  append_le(spec.key, matrix.params.shape().overlap);
   append(spec.key, bytes_of(ranges));
   for (const Stripe& range : ranges) {
     spec.sizes.push_back(memory_manager.device().matrix_bytes(kPackingRows, range.columns));
   }
-  spec.make = [&memory_manager, database = std::move(database), params, ranges = std::move(ranges)](
-                  size_t first, size_t count, const TileSink& sink) {
-    Sweeps(memory_manager, *database, params, sink).run(std::span(ranges).subspan(first, count));
+  spec.make = [&memory_manager, matrix, ranges = std::move(ranges)](size_t first, size_t count,
+                                                                    const TileSink& sink) {
+    Sweeps(memory_manager, matrix, sink).run(std::span(ranges).subspan(first, count));
   };
   return spec;
 }

@@ -51,7 +51,8 @@ class Echo final : public Workload {
         concat(device_, ' ', stripe, tiles_.size() > 1 ? concat('.', tile) : "", ' ', letters));
   }
 
-  void end_queries(size_t /*stripe*/, const BatchState& batch_state, Answers& answers) override {
+  void end_queries(size_t /*stripe*/, std::span<const Query> /*queries*/,
+                   const BatchState& batch_state, Answers& answers) override {
     for (size_t i = 0; i < batch_state.count; ++i) {
       const bool whole = batch_state.words[i][15] == (1U << tiles_.size()) - 1;
       const uint8_t answer = whole ? static_cast<uint8_t>(batch_state.words[i][0]) : '?';

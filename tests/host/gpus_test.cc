@@ -170,7 +170,8 @@ class Relay final : public Workload {
   void process_tile(size_t /*stripe*/, size_t /*tile*/, const Allocation& /*memory*/,
                     const BatchState& /*batch_state*/) override {}
 
-  void end_queries(size_t /*stripe*/, const BatchState& batch_state, Answers& answers) override {
+  void end_queries(size_t /*stripe*/, std::span<const Query> /*queries*/,
+                   const BatchState& batch_state, Answers& answers) override {
     answers.add({reinterpret_cast<const uint8_t*>(batch_state.words.data), 64}, batch_state.count,
                 1);
   }

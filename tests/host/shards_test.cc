@@ -4,6 +4,7 @@
 #include "host/shards/follower.h"
 #include "host/shards/leader.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/lwe/choose.h"
 #include "schemes/multiserver/cip/params.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -93,6 +94,29 @@ class Sharded : public ::testing::Test {
   std::unique_ptr<Leader> leader_;
   std::unique_ptr<LocalServer> server_;
 };
+
+TEST_F(Sharded, EachRankRunsItsOwnLevelsAndRankZeroTheRest) {
+  start();
+  const SharedDatabase database = build_array(records_.substr(0, 20 * 2040), 2040);
+  const OfferPolicy levels{
+      {server_scheme_named("lwe")},
+      {.given = {{lwe::kColumnsOption, 8 * lwe::kDegree}, {lwe::kLevelsOption, 2}}}};
+  preparations_[0] = [=](size_t /*rank*/, Batcher& batcher) {
+    DatabaseRegistry(batcher).publish("test", database, levels);
+  };
+  leader_->prepare("test", "0", [&] { server_->registry.publish("test", database, levels); });
+  for (const int hidden : {0, 1}) {
+    server_->on_describe = [hidden](v1::DescribeResponse& description) {
+      description.mutable_databases(0)->mutable_offers()->DeleteSubrange(hidden, 1);
+    };
+    const Fetched fetched = get(*server_, {"0", "3", "12", "15", "19"});
+    size_t next = 0;
+    for (const size_t index : {0U, 3U, 12U, 15U, 19U}) {
+      EXPECT_TRUE(text_of(fetched.answers[next++].bytes) == records_.substr(index * 2040, 2040));
+    }
+  }
+  EXPECT_TRUE(batcher(1).busy_seconds() > 0 && batcher(2).busy_seconds() > 0);
+}
 
 TEST_F(Sharded, EverySchemeOfTheSchedulerHasEveryRankAnswer) {
   start();

@@ -28,7 +28,7 @@ std::string choice(uint64_t slots, uint64_t slot_size, const CostModel& cost_mod
                    size_t lookups = 1) {
   v1::Database database;
   *database.mutable_manifest() = shaped(slots, slot_size);
-  const Offering offering = choose_offering({}, database.manifest(), 64 * kGiB);
+  const Offering offering = choose_offering({}, database.manifest(), {64 * kGiB});
   std::vector<Candidate> options;
   options.reserve(offering.schemes.size());
   for (const ServerScheme& scheme : offering.schemes) {
@@ -60,15 +60,15 @@ TEST(Optimizer, EachObjectiveHasItsOwnMeasure) {
 
 TEST(Optimizer, AServerOffersWhatItsMemoryHolds) {
   const v1::Manifest wide = shaped(1000, 4 * kMiB);
-  EXPECT_THAT(names(choose_offering({}, wide, 64 * kGiB)), ElementsAre("lwe", "trivial"));
-  const Offering short_of_memory = choose_offering({}, wide, 256 * kMiB);
+  EXPECT_THAT(names(choose_offering({}, wide, {64 * kGiB})), ElementsAre("lwe", "trivial"));
+  const Offering short_of_memory = choose_offering({}, wide, {256 * kMiB});
   EXPECT_TRUE(short_of_memory.options.dynamic || names(short_of_memory)[0] == "lwe");
-  EXPECT_THAT(names(choose_offering({}, shaped(10, 256), kGiB)), ElementsAre("lwe", "trivial"));
-  EXPECT_THAT(names(choose_offering({}, shaped(10, 256), kGiB, 1)), ElementsAre("trivial"));
+  EXPECT_THAT(names(choose_offering({}, shaped(10, 256), {kGiB})), ElementsAre("lwe", "trivial"));
+  EXPECT_THAT(names(choose_offering({}, shaped(10, 256), {kGiB}, 1)), ElementsAre("trivial"));
 }
 
 TEST(Optimizer, OneOfManyDatabasesKeepsLweInNarrowerRows) {
-  EXPECT_EQ(names(choose_offering({.databases = 50}, shaped(1 << 18, 256), 64 * kGiB))[0], "lwe");
+  EXPECT_EQ(names(choose_offering({.databases = 50}, shaped(1 << 18, 256), {64 * kGiB}))[0], "lwe");
 }
 
 TEST(Optimizer, WhatIsPreparedByDefaultIsInProportionToTheData) {
@@ -77,7 +77,7 @@ TEST(Optimizer, WhatIsPreparedByDefaultIsInProportionToTheData) {
       for (const size_t partitions : {0U, 100U}) {
         v1::Database database;
         *database.mutable_manifest() = shaped(bytes / slot_size, slot_size);
-        const Offering offering = choose_offering({}, database.manifest(), 64 * kGiB, partitions);
+        const Offering offering = choose_offering({}, database.manifest(), {64 * kGiB}, partitions);
         database.set_dynamic(offering.options.dynamic);
         uint64_t resident = 0;
         for (const ServerScheme& scheme : offering.schemes) {

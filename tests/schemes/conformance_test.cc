@@ -11,6 +11,7 @@
 #include "schemes/api/elements.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/dj/tree/params.h"
+#include "schemes/lwe/choose.h"
 #include "schemes/multiserver/goldberg/params.h"
 #include "schemes/multiserver/hybrid/params.h"
 #include "schemes/multiserver/rows/shape.h"
@@ -50,14 +51,36 @@ class Conformance : public ::testing::Test {
     expect_answers(sample, fetched.answers);
 
     const v1::Database database = server_.describe({}).databases(0);
-    const v1::Offer& offer = database.offers(0);
-    ThreatModel threat_model = least_threat_model(offer);
+    ThreatModel threat_model = least_threat_model(database.offers(0));
     threat_model.least_cover_bytes = 0;
     threat_model.least_security = 0;
-    const Traffic promised = get_traffic(*open_offer(database.manifest(), offer, threat_model),
-                                         open_message(database, offer), sample.keys.size());
-    EXPECT_EQ(fetched.stats.traffic.up, promised.up);
-    EXPECT_EQ(fetched.stats.traffic.down, promised.down);
+    std::vector<Traffic> promised;
+    for (const v1::Offer& offer : database.offers()) {
+      promised.push_back(get_traffic(*open_offer(database.manifest(), offer, threat_model),
+                                     open_message(database, offer), sample.keys.size()));
+    }
+    EXPECT_EQ(fetched.stats.traffic, std::ranges::min(promised, {}, &Traffic::total));
+  }
+
+  // A client would take revision 1 for so small a database.
+  void gives_right_answers_through_levels(const Sample& sample, const SchemeOptions& options) {
+    server_.publish(sample.database, {scheme_}, options);
+    server_.on_describe = [](v1::DescribeResponse& description) {
+      description.mutable_databases(0)->mutable_offers()->RemoveLast();
+    };
+    expect_answers(sample, get(server_, sample.keys).answers);
+    const auto usual = transcript_of({sample.keys[0]});
+    EXPECT_EQ(transcript_of({sample.keys.back()}), usual);
+  }
+
+  void answers_a_batch() {
+    const Sample sample = array_sample(random_bytes(size_t{40} * 600), 600, {39, 0, 17});
+    server_.publish(
+        build("a.bin", random_bytes(size_t{40} * 600), {.record_size = 600, .batch = 3}),
+        {scheme_});
+    const Fetched fetched = get(server_, sample.keys);
+    expect_answers(sample, fetched.answers);
+    EXPECT_LT(fetched.stats.traffic.up, 2 * lwe::kKeyBytes);
   }
 
   void works_in_the_narrowest_stripes() {
@@ -292,6 +315,24 @@ void add_hypercube_cases(const hypercube::Variant& scheme, const Add& add) {
   }
 }
 
+void add_lwe_cases(const Add& add) {
+  const auto with = [&](const std::string& name, Effort effort, uint64_t groups, uint64_t levels,
+                        uint64_t stripe_bytes, const std::function<Sample()>& make) {
+    const SchemeOptions options{
+        .stripe_output_bytes = stripe_bytes,
+        .given = {{lwe::kColumnsOption, groups * lwe::kDegree}, {lwe::kLevelsOption, levels}}};
+    add(name, effort,
+        [=](Conformance& test) { test.gives_right_answers_through_levels(make(), options); });
+  };
+  with("one_level", Effort::kBrief, 2, 1, kStripeOutputBytes, [] { return every_record(5, 2040); });
+  with("three_levels", Effort::kLarge, 7, 3, kStripeOutputBytes,
+       [] { return every_record(101, 300); });
+  with("gathered_levels", Effort::kLarge, 4, 2, 1, [] { return every_record(101, 300); });
+  with("levels_over_wide_slots", Effort::kLarge, 8, 1, kStripeOutputBytes,
+       [] { return array_sample(random_bytes(35000), 5000, {6, 0, 2}); });
+  add("answers_a_batch", Effort::kBrief, &Conformance::answers_a_batch);
+}
+
 void add_fold_cases(const Add& add) {
   const auto with = [&](const std::string& name, Effort effort, const SchemeOptions& options,
                         size_t count) {
@@ -386,6 +427,7 @@ void register_cases(const ServerScheme& server, const TestDevice& device) {
     add(sample.name, sample.effort,
         [make = sample.make](Conformance& test) { test.gives_right_answers(make()); });
   }
+  if (scheme == "lwe") add_lwe_cases(add);
   if (scheme == "xpir") add_hypercube_cases(xpir::kVariant, add);
   if (scheme == "seal") add_hypercube_cases(seal::kVariant, add);
   if (scheme == "fold") add_fold_cases(add);

@@ -12,10 +12,12 @@ class LocalRanks::One final : public Ranks {
 
   uint64_t sum(uint64_t value) override {
     std::unique_lock lock(all_.mutex_);
+    const size_t round = all_.summed_.size() / place_.count;
     all_.summed_.push_back(value);
     all_.changed_.notify_all();
-    all_.changed_.wait(lock, [&] { return all_.summed_.size() == place_.count; });
-    return std::reduce(all_.summed_.begin(), all_.summed_.end());
+    all_.changed_.wait(lock, [&] { return all_.summed_.size() >= (round + 1) * place_.count; });
+    const auto values = std::span(all_.summed_).subspan(round * place_.count, place_.count);
+    return std::reduce(values.begin(), values.end());
   }
 
   void start(Handler handler) override {

@@ -82,7 +82,8 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
                        reads_every_row_});
 }
 
-void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
+void Evaluator::end_queries(size_t stripe, std::span<const Query> /*queries*/,
+                            const BatchState& batch_state, Answers& answers) {
   const auto [sums, stride] = bytes_at(batch_state, sum_offset());
   answers.add({sums, stride}, batch_state.count, stripes_[stripe].columns);
 }

@@ -55,6 +55,9 @@ class PartySession : public Session {
   explicit PartySession(std::shared_ptr<const Party> party) : party_(std::move(party)) {}
 
   size_t largest_message(v1::Kind kind) const override;
+  size_t largest_for_one_query(v1::Kind kind) const final {
+    return kind == v1::KIND_QUERY ? party_->params().query_bytes() : largest_message(kind);
+  }
   uint64_t answer_bytes(v1::Kind kind, size_t message_bytes) const final;
   size_t window() const final { return rows::window(party_->params().query_bytes()); }
 

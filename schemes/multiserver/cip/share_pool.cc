@@ -16,9 +16,10 @@ Secret<uint8_t> fresh_seed() {
 }  // namespace
 
 SharePool::SharePool(std::shared_ptr<const chunks::Party> party, size_t batch)
-    : party_(std::move(party)),
-      batch_(batch),
-      refiller_([this](const std::stop_token& stop) { refill_until(stop); }) {}
+    : party_(std::move(party)), batch_(batch) {
+  if (batch > 0)
+    refiller_ = std::jthread([this](const std::stop_token& stop) { refill_until(stop); });
+}
 
 // Once the pool is low, a stream gets sums for only one look-up, so that a few streams cannot take
 // the rest.

@@ -103,7 +103,8 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
                {first + sums_start(), stride});
 }
 
-void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
+void Evaluator::end_queries(size_t stripe, std::span<const Query> /*queries*/,
+                            const BatchState& batch_state, Answers& answers) {
   const auto [first, stride] = planes(batch_state);
   const Rows<const uint8_t> sums{first + sums_start(), stride};
   const size_t bytes = sums_bytes(stripe);

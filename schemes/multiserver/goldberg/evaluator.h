@@ -32,7 +32,8 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                     const BatchState& batch_state) override;
-  void end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) override;
+  void end_queries(size_t stripe, std::span<const Query> queries, const BatchState& batch_state,
+                   Answers& answers) override;
 
  private:
   // A plane is a row of the product: a factor for each row of data, and then a sum for each column.

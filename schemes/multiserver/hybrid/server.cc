@@ -62,6 +62,11 @@ class Queries final : public Session {
                                    : inner_->largest_message(kind);
   }
 
+  size_t largest_for_one_query(v1::Kind kind) const override {
+    return kind == v1::KIND_BLOCKS ? outer_->largest_for_one_query(v1::KIND_QUERY)
+                                   : largest_message(kind);
+  }
+
   size_t window() const override { return inner_->window(); }
 
   uint64_t answer_bytes(v1::Kind kind, size_t message_bytes) const override {

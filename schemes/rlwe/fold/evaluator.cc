@@ -93,7 +93,8 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
   }
 }
 
-void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
+void Evaluator::end_queries(size_t stripe, std::span<const Query> /*queries*/,
+                            const BatchState& batch_state, Answers& answers) {
   Level& top = unfolder_.top();
   const size_t each = params_.ciphertext_bytes();
   const size_t bytes = stripes_[stripe].width * each;

@@ -107,7 +107,8 @@ void Evaluator::multiply_slots(const ByteSource& slots, const eval_keys::Block& 
   });
 }
 
-void Evaluator::end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) {
+void Evaluator::end_queries(size_t stripe, std::span<const Query> /*queries*/,
+                            const BatchState& batch_state, Answers& answers) {
   const auto [selections, sums] = query_state(stripe, batch_state);
   const size_t bytes = params_.reply_bytes(stripes_[stripe].width);
   for (size_t i = 0; i < batch_state.count; ++i) {

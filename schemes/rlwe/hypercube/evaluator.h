@@ -42,7 +42,8 @@ class Evaluator final : public StripedEvaluator<eval_keys::BlockStripe> {
                      const BatchState& batch_state) override;
   void process_tile(size_t stripe, size_t tile, const Allocation& memory,
                     const BatchState& batch_state) override;
-  void end_queries(size_t stripe, const BatchState& batch_state, Answers& answers) override;
+  void end_queries(size_t stripe, std::span<const Query> queries, const BatchState& batch_state,
+                   Answers& answers) override;
 
  private:
   // A query's state has a ciphertext for each selection, and then the first dimension's sums.

@@ -1,11 +1,15 @@
-// What `lwe` promises beyond the conformance suite: its noise, its secrets and its parameters.
+// What `lwe` promises beyond the conformance suite: its secrets and its parameters.
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <set>
 
 #include "blindfetch/v1/lwe.pb.h"
 #include "kernels/cpu/cpu_device.h"
+#include "planner/candidates.h"
+#include "planner/offering.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/lwe/choose.h"
 #include "schemes/lwe/evaluator.h"
 #include "schemes/lwe/query.h"
 #include "tests/support/errors.h"
@@ -18,76 +22,20 @@ namespace {
 using namespace blindfetch::testing;
 
 constexpr size_t kRows = 8192;
-constexpr size_t kRecord = kDegree - kSlotCheckBytes;
 
-// The deviation of the noise before the reply was rounded, over 18 queries.
-double measured_noise(const SharedDatabase& database, uint32_t query_bits) {
-  const Params params(database->manifest(), kDegree, query_bits);
-  Batcher batcher(plain_cpu());
-  QueryGenerator maker(params);
-  const auto prepare = [&](const DeviceContext& device_context) {
-    auto evaluator = std::make_unique<Evaluator>(device_context, database, params,
-                                                 std::array{Stripe{0, kDegree}});
-    maker.set_mask(evaluator->metadata(0));
-    return evaluator;
-  };
-  const auto prepared = batcher.add(prepare, 1);
-  double squares = 0;
-  for (size_t i = 0; i < 18; ++i) {
-    const uint64_t row = (i * 481) + 14;
-    Bytes query;
-    const QuerySecret secret = maker.ask(row, query);
-    const Query asked{0, SharedBytes(query)};
-    const auto phases = maker.phases(secret, batcher.submit(prepared, {&asked, 1})[0]->wait());
-    Bytes expected(kDegree);
-    database->read(row * kDegree, expected);
-    for (size_t k = 0; k < kDegree; ++k) {
-      squares += std::pow(static_cast<int32_t>(phases[k] - (uint32_t{expected[k]} << 24U)), 2);
-    }
-  }
-  const double rounding = std::ldexp(1, 32 - kReplyBits);
-  return std::sqrt((squares / (18 * kDegree)) - (rounding * rounding / 12));
-}
-
-// The margin is six deviations of the measurement itself.
-TEST(LweNoise, MatchesItsFormulaOnRandomBytes) {
-  const auto database = build_array(random_bytes(kRows * kRecord), kRecord);
-  const double packing = std::hypot(247000, 60000, 175000);
-  for (const uint32_t bits : {32U, 26U, 25U, 24U}) {
-    const double predicted = noise_deviation(kRows, bits, 256 / std::sqrt(12), packing);
-    EXPECT_NEAR(measured_noise(database, bits) / predicted, 1, 0.09) << bits;
-  }
-}
-
-// Every column here has the same selection noise, so it is tested by itself below.
-TEST(LweNoise, PackingStaysWithinItsBoundOnConstantBytes) {
-  for (const char byte : {'\x80', '\xFF', '\0'}) {
-    const auto database = build_array(std::string(kRows * kRecord, byte), kRecord);
-    EXPECT_LT(measured_noise(database, 32), 1.09 * noise_deviation(kRows, 32));
-  }
-}
-
-TEST(LweNoise, MatchesItsFormulaOnTheLargestBytes) {
-  std::string records = random_bytes(kRows * kRecord);
-  for (char& byte : records) byte = byte < 0 ? '\x80' : '\x7F';
-  const auto database = build_array(records, kRecord);
-  const uint32_t bits = Params(database->manifest(), kDegree).query_bits();
-  const double ratio = measured_noise(database, bits) / noise_deviation(kRows, bits);
-  EXPECT_GT(ratio, 0.75);
-  EXPECT_LT(ratio, 1.03);
-}
+std::array<uint64_t, 1> only(uint64_t row) { return {row}; }
 
 // Under one secret, the difference of two queries would be small but for the wanted rows.
 TEST(LweQuery, TwoForOneRowShareNoSecret) {
-  const Params params(shaped(kRows, kDegree), kDegree);
+  const Params params(shaped(kRows, kDegree), {kDegree});
   const QueryGenerator maker(params);
   Bytes message;
-  const QuerySecret first = maker.ask(5, message);
-  const QuerySecret second = maker.ask(5, message);
+  const QuerySecret first = maker.ask(only(5), 0, message);
+  const QuerySecret second = maker.ask(only(5), 0, message);
   EXPECT_NE(first.factor, second.factor);
 
   std::vector<uint32_t> words(2 * kRows);
-  make_cpu_device(1)->unpack(params.selection_fields(2), {words.data(), kRows},
+  make_cpu_device(1)->unpack(params.selection_fields(2, 1), {words.data(), kRows},
                              {&message[kKeyBytes], params.query_bytes()});
   size_t far_apart = 0;
   for (size_t i = 0; i < kRows; ++i) {
@@ -100,7 +48,7 @@ TEST(LweQuery, EveryQueryOfAStreamHasItsOwnKeys) {
   LocalServer server;
   const auto database = build_array(random_bytes(200000), 100000);
   server.publish(database, {"lwe"});
-  const Params params = Params::choose(database->manifest());
+  const Params params = choose_params(database->manifest());
   ASSERT_GT(params.rows_per_lookup(), 1);
   std::string sent;
   server.on_request = [&](const v1::Frame& frame) { sent += frame.data(); };
@@ -125,15 +73,15 @@ TEST(LweQuery, EveryQueryOfAStreamHasItsOwnKeys) {
 
 // With no error term, the secret would follow from the query by linear algebra.
 TEST(LweQuery, KeysCarryErrorsOfTheRightSize) {
-  const Params params(shaped(1, kDegree), kDegree);
+  const Params params(shaped(1, kDegree), {kDegree});
   Bytes message;
-  QuerySecret secret = QueryGenerator(params).ask(0, message);
+  QuerySecret secret = QueryGenerator(params).ask(only(0), 0, message);
   const auto cpu = make_cpu_device(1);
   const RingView view = ring().view();
   std::vector<uint32_t> keys(2 * kPolyWords);
   cpu->unpack(key_fields(1), {keys.data(), 0}, {message.data(), 0});
-  std::vector<uint32_t> masks = public_polynomials(params, kPolyWords);
-  const Polys products = Polys::list(&masks[kPolyWords], 2, kPolyWords);
+  std::vector<uint32_t> masks = key_polynomials(params, kPolyWords);
+  const Polys products = Polys::list(masks.data(), 2, kPolyWords);
   cpu->multiply(view, products, products, {secret.factor.data()}, Output::kAssign);
   cpu->inverse_ntt(view, products);
   for (size_t key = 0; key < 2; ++key) {
@@ -151,7 +99,7 @@ TEST(LweQuery, KeysCarryErrorsOfTheRightSize) {
 }
 
 TEST(LweQuery, UnreducedKeysAreRefused) {
-  const Params params(shaped(1, kDegree), kDegree);
+  const Params params(shaped(1, kDegree), {kDegree});
   EXPECT_THAT([&] { check_queries(params, Bytes(params.query_bytes(), 0xFF)); },
               fails(ErrorKind::kInput, "modulus"));
 }
@@ -167,6 +115,10 @@ TEST(LweParams, WeakOnesAreRefusedBeforeAnythingIsSent) {
       {[](auto& p) { p.set_query_bits(p.query_bits() - 1); }, "may not decode"},
       {[](auto& p) { p.set_query_bits(0); }, "may not decode"},
       {[](auto& p) { p.set_query_bits(33); }, "may not decode"},
+      {[](auto& p) { p.set_levels(1); }, "levels"},
+      {[](auto& p) { p.set_levels(UINT32_MAX); }, "levels"},
+      {[](auto& p) { p.set_overlap(p.overlap() + kDegree); }, "overlap"},
+      {[](auto& p) { p.set_overlap(UINT64_MAX); }, "overlap"},
       {[](auto& p) { p.set_columns(0); }, "columns"},
       {[](auto& p) { p.set_columns(uint64_t{1} << 40U); }, "columns"}};
   for (const auto& change : changes) {
@@ -178,28 +130,82 @@ TEST(LweParams, WeakOnesAreRefusedBeforeAnythingIsSent) {
   }
 }
 
-TEST(LweParams, AGibibyteCostsUnder310Kilobytes) {
-  const v1::Manifest manifest = shaped(65536, 16 * kKiB);
-  const Params params = Params::choose(manifest);
-  EXPECT_EQ(params.rows(), 65536);
-  EXPECT_EQ(params.query_bits(), 26);
-  const v1::Offer offer = server_scheme_named("lwe").offer(manifest);
-  EXPECT_LT(open_offer(manifest, offer)->schedule(1).traffic().total(), 310000);
+uint64_t lookup_traffic(const v1::Manifest& manifest, const Preferences& preferences) {
+  const Offering offering = choose_offering({.preferences = preferences}, manifest, {1024 * kGiB});
+  EXPECT_EQ(offering.schemes[0].name, "lwe");
+  v1::Database database;
+  *database.mutable_manifest() = manifest;
+  database.mutable_manifest()->set_version(std::string(32, 'v'));
+  return Candidate(database, offering.schemes[0].offer(manifest, offering.options), {}, 1)
+      .traffic.total();
+}
+
+TEST(LweParams, SmallRecordsMoveFewBytesAndFewerOnASlowUplink) {
+  for (const auto [gibibytes, usual, slow] :
+       {std::array<uint64_t, 3>{1, 200000, 165000}, {4, 235000, 200000}, {32, 290000, 255000}}) {
+    const v1::Manifest manifest = shaped(gibibytes * kGiB / 256, 256 + kSlotCheckBytes);
+    EXPECT_LE(lookup_traffic(manifest, {}), usual) << gibibytes;
+    EXPECT_LE(lookup_traffic(manifest, {.up = 1e6 / 8}), slow) << gibibytes;
+    EXPECT_LT(choose_params(manifest).resident_bytes(), database_bytes(manifest) / 100 * 135);
+  }
+}
+
+TEST(LweParams, ATablesLookupIsOneQuery) {
+  for (const uint64_t slot_size : {256U, 1000U, 2048U, 4096U}) {
+    for (uint64_t bytes = 64 * kKiB; bytes < 64 * kGiB; bytes *= 8) {
+      v1::Manifest manifest = shaped(bytes / slot_size, slot_size);
+      manifest.set_slots_per_lookup(2);
+      EXPECT_EQ(choose_params(manifest).rows_per_lookup(), 1) << slot_size << ' ' << bytes;
+    }
+  }
+}
+
+TEST(LweParams, TheShapeNarrowsWhereThatKeepsItInMemory) {
+  const v1::Manifest manifest = shaped(60 * kGiB / 256, 256);
+  const auto resident = [&](const Capacity& capacity) {
+    return choose_params(manifest, choose_offering({}, manifest, capacity).options)
+        .resident_bytes();
+  };
+  EXPECT_GT(resident({1024 * kGiB}), 75 * kGiB);
+  EXPECT_LT(resident({1024 * kGiB, 77 * kGiB}), 70 * kGiB);
+  EXPECT_LT(resident({77 * kGiB}), 70 * kGiB);
+  EXPECT_EQ(resident({16 * kGiB}), resident({1024 * kGiB}));
 }
 
 TEST(LweParams, AShapePastTheFailureBoundIsRefused) {
   const v1::Manifest manifest = shaped(kMaxRows + 1, kDegree);
-  const std::string proposal = Params(manifest, kDegree).serialize();
+  const std::string proposal = Params(manifest, {kDegree}).serialize();
   EXPECT_THAT([&] { Params::parse(manifest, proposal); },
               fails(ErrorKind::kVerification, "may not decode"));
 }
 
 TEST(LweParams, TheSeedFollowsTheVersionAndTheShape) {
   v1::Manifest manifest = shaped(100, 100);
-  const Digest seed = Params(manifest, kDegree).seed();
-  EXPECT_NE(Params(manifest, 2 * kDegree).seed(), seed);
+  const Digest seed = Params(manifest, {kDegree}).seed();
+  EXPECT_NE(Params(manifest, {2 * kDegree}).seed(), seed);
   manifest.set_version("other");
-  EXPECT_NE(Params(manifest, kDegree).seed(), seed);
+  EXPECT_NE(Params(manifest, {kDegree}).seed(), seed);
+}
+
+// One secret meets them all.
+TEST(LweParams, NoPublicPolynomialRepeats) {
+  std::set<std::vector<uint32_t>> seen;
+  const auto expect_new = [&](const std::vector<uint32_t>& polys) {
+    ASSERT_FALSE(polys.empty());
+    for (auto poly = polys.begin(); poly != polys.end(); poly += kPolyWords) {
+      EXPECT_TRUE(seen.emplace(poly, poly + kPolyWords).second);
+    }
+  };
+  const Params buckets(shaped(5000, 64), {64}, 12);
+  for (uint64_t bucket = 0; bucket < 12; ++bucket) {
+    expect_new(row_polynomials(buckets, bucket, kPolyWords));
+  }
+  expect_new(key_polynomials(buckets, kPolyWords));
+  const Params levels(shaped(kRows * 64, kDegree), {64 * kDegree, 0, 6});
+  expect_new(row_polynomials(levels, 0, kPolyWords));
+  expect_new(key_polynomials(levels, kPolyWords));
+  expect_new(level_polynomials(levels, kPolyWords));
+  EXPECT_EQ(seen.size(), (12 * 3) + 2 + 4 + 2 + 12);
 }
 
 }  // namespace

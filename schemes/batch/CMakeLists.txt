@@ -1,0 +1,2 @@
+target_sources(blindfetch_scheme_clients PRIVATE client.cc separate_buckets.cc)
+target_sources(blindfetch_scheme_servers PRIVATE server.cc)
