@@ -23,7 +23,7 @@ template <uint32_t LogDegree>
 class GateResidue {
  public:
   using Ntt = BlockNtt<LogDegree>;
-  using Values = typename Ntt::Values;
+  using Values = Ntt::Values;
 
   // The transform's own, and then the first prime's mask and body.
   static constexpr size_t kSharedWords = 3 * Ntt::kDegree;
@@ -75,9 +75,10 @@ class GateResidue {
     }
   }
 
-  // Takes the result of `multiply` back to coefficients. The first prime leaves them in `kept`,
-  // and the second switches modulus and adds `first`. A thread reads only what it kept itself.
-  __device__ void finish(Values& v, uint32_t* kept, const Polys& to, const Polys& first) const {
+  // Takes the result of `multiply` back to coefficients. The first prime keeps them in shared
+  // memory, and the second switches modulus and adds `first`. A thread reads only what it kept.
+  __device__ void finish(Values& v, uint32_t part, const Polys& to, const Polys& first) const {
+    uint32_t* kept = blindfetch_shared_words + ((1 + part) * Ntt::kDegree);
     Ntt(prime_, ring_.inverse_roots(index_)).inverse(v);
     const Prime& prime = ring_.primes[index_];
     const uint32_t scale = 0U - (prime.inverse_degree_quotient * prime_);  // 2^32 / degree
@@ -112,7 +113,6 @@ template <uint32_t LogDegree>
 __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) cmux_kernel(CmuxJob job) {
   using Ntt = BlockNtt<LogDegree>;
   const CmuxGates& gates = job.gates;
-  uint32_t* kept = blindfetch_shared_words + Ntt::kDegree;
   // Unrolled, these loops take twice the registers. Two transforms in the same direction need a
   // barrier between them; see BlockNtt::trade.
 #pragma unroll 1
@@ -134,8 +134,7 @@ __global__ void __launch_bounds__(BlockNtt<LogDegree>::kThreads) cmux_kernel(Cmu
       typename Ntt::Values v;
       residue.multiply(v, mask_digits, body_digits,
                        part == 0 ? gates.mask_factors : gates.body_factors);
-      residue.finish(v, kept + (part * Ntt::kDegree), part_of(gates.to, part),
-                     part_of(gates.first, part));
+      residue.finish(v, part, part_of(gates.to, part), part_of(gates.first, part));
       __syncthreads();
     }
   }
