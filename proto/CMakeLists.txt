@@ -30,5 +30,5 @@ blindfetch_use_precompiled(blindfetch_shard_messages)
 target_link_libraries(blindfetch_shard_messages PUBLIC blindfetch_messages)
 
 blindfetch_library(proto
-  SOURCES base64.cc canonical.cc manifest.cc parse.cc sha256.cc
+  SOURCES base64.cc canonical.cc manifest.cc parse.cc sha256.cc version.cc
   USES blindfetch_base blindfetch_messages OpenSSL::Crypto)

@@ -124,10 +124,4 @@ v1::Partitions summary_of(const v1::PartitionIndex& index) {
   return summary;
 }
 
-std::string finish_version(Sha256& slots, v1::Manifest manifest) {
-  manifest.clear_version();
-  slots.add(canonical_encoding(manifest));
-  return std::string(text_of(slots.finish()));
-}
-
 }  // namespace blindfetch

@@ -6,7 +6,7 @@
 #include "base/byte_source.h"
 #include "host/storage/data_blocks.h"
 #include "proto/manifest.h"
-#include "proto/sha256.h"
+#include "proto/version.h"
 
 namespace blindfetch {
 
@@ -70,9 +70,5 @@ uint64_t data_bytes(const v1::Manifest& manifest);
 
 // Returns what a manifest records about an index of partitions: their count, sizes and hash.
 v1::Partitions summary_of(const v1::PartitionIndex& index);
-
-// Returns a database's version, which is the hash of its slots and then its manifest. `slots` must
-// already have been given every slot.
-std::string finish_version(Sha256& slots, v1::Manifest manifest);
 
 }  // namespace blindfetch
