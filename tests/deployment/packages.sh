@@ -12,7 +12,7 @@ cd "$work"
 # Usage: expect WANTED COMMAND...
 expect() {
   local got
-  got=$("${@:2}")
+  got=$(XDG_CACHE_HOME=$work/cache "${@:2}")
   [[ $got == "$1" ]] || { printf 'from %s, wanted:\n%s\nand got:\n%s\n' "${*:2}" "$1" "$got" && exit 1; }
 }
 

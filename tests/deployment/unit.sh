@@ -9,6 +9,7 @@ trap '[[ -z $server ]] || kill "$server"; rm -rf "$work"' EXIT
 mkdir "$work"/{bin,etc,cache}
 cp "$1"/bin/blindfetch{,-server} "$deploy"/blindfetch-{secrets,gpu-nodes} "$work/bin"
 cd "$work"
+export XDG_CACHE_HOME=$work/client-cache
 PATH=$work/bin:$PATH
 as_service=()
 if ((EUID == 0)); then as_service=(setpriv --reuid 65534 --regid 65534 --clear-groups); fi

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <thread>
 #include <utility>
@@ -31,7 +32,44 @@ Command serve_command(const Command& arguments) {
   return command;
 }
 
+constexpr const char* kCacheHome = "XDG_CACHE_HOME";
+
+// The one that the test presets name.
+fs::path shared_cache_home() { return program_path("../cache"); }
+
+void copy_speeds(const fs::path& from_cache_home, const fs::path& to_cache_home) {
+  std::error_code ignored;
+  fs::create_directories(to_cache_home / "blindfetch", ignored);
+  for (const auto& entry : fs::directory_iterator(from_cache_home / "blindfetch", ignored)) {
+    const fs::path& file = entry.path();
+    if (!file.filename().string().starts_with("speeds-")) continue;
+    fs::copy_file(file, to_cache_home / "blindfetch" / file.filename(), ignored);
+  }
+}
+
+std::vector<char*> pointers_to(Command& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
+
+// NOLINTBEGIN(concurrency-mt-unsafe): tests set it before they start any look-up
+ScopedCacheHome::ScopedCacheHome(const std::string& folder) {
+  if (const char* old = std::getenv(kCacheHome)) old_ = old;
+  setenv(kCacheHome, folder.c_str(), 1);
+}
+
+ScopedCacheHome::~ScopedCacheHome() {
+  if (old_) {
+    setenv(kCacheHome, old_->c_str(), 1);
+  } else {
+    unsetenv(kCacheHome);
+  }
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 std::string program_path(const std::string& name) {
   return fs::read_symlink("/proc/self/exe").parent_path() / "../bin" / name;
@@ -52,9 +90,15 @@ std::string http_get(const std::string& url) {
 Process::Process(const Command& command, std::string_view input, ErrorStream errors) {
   Command words = command;
   words[0] = program_path(words[0]);
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = pointers_to(words);
+
+  copy_speeds(shared_cache_home(), folder_ / "cache");
+  const std::string assignment = concat(kCacheHome, '=');
+  Command variables{assignment + (folder_ / "cache")};
+  for (const char* const* variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with(assignment)) variables.emplace_back(*variable);
+  }
+  const std::vector<char*> environment = pointers_to(variables);
 
   const auto create = [&](const char* name) {
     return open(folder_.write(name, "").c_str(), O_WRONLY | O_CLOEXEC);
@@ -75,7 +119,7 @@ Process::Process(const Command& command, std::string_view input, ErrorStream err
   dup2(in.descriptor(), STDIN_FILENO);
   dup2(out.descriptor(), STDOUT_FILENO);
   dup2(err.descriptor(), STDERR_FILENO);
-  execv(arguments[0], arguments.data());
+  execve(arguments[0], arguments.data(), environment.data());
   _exit(127);
 }
 
@@ -85,6 +129,7 @@ Process::~Process() {
     waitpid(id_, nullptr, 0);
   }
   if (terminal_ >= 0) close(terminal_);
+  copy_speeds(folder_ / "cache", shared_cache_home());
 }
 
 std::string Process::address() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,8 @@ struct Finished {
 enum class ErrorStream : uint8_t { kFile, kTerminal };
 
 // The command's first word names a program in the build's bin folder, or is a whole path. It is
-// killed if it outlives this object or the test.
+// killed if it outlives this object or the test. It has a cache folder of its own, with nothing
+// from other processes but the machine's speeds, which are slow to measure.
 class Process {
  public:
   explicit Process(const Command& command, std::string_view input = "",
@@ -59,6 +61,18 @@ class Process {
 inline Finished run(const Command& command, std::string_view input = "") {
   return Process(command, input).wait();
 }
+
+// Sets this process's XDG_CACHE_HOME while it lives, for tests that call the client library.
+class ScopedCacheHome {
+ public:
+  explicit ScopedCacheHome(const std::string& folder);
+  ScopedCacheHome(const ScopedCacheHome&) = delete;
+  ScopedCacheHome& operator=(const ScopedCacheHome&) = delete;
+  ~ScopedCacheHome();
+
+ private:
+  std::optional<std::string> old_;
+};
 
 // The memory that a live process has resident.
 uint64_t resident_bytes(pid_t id);
