@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/spool.h"
 #include "base/text.h"
+#include "client/cache/folder_cache.h"
 #include "client/core/lookup.h"
 #include "client/grpc/driver.h"
 #include "client/include/blindfetch/client.h"
@@ -43,6 +44,7 @@ LookupOptions lookup_options(const ClientOptions& options) {
           .patience = options.patience,
           .most_download_bytes = options.max_download,
           .make_store = Spool::factory(),
+          .cache = options.no_cache ? nullptr : make_user_cache(),
           .check_manifest = [](const v1::Manifest& manifest) {
             if (!manifest.has_ct_log()) return;
             fail(ErrorKind::kInput,

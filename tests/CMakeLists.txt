@@ -34,7 +34,7 @@ endfunction()
 
 # Those of threaded code, which also run under ThreadSanitizer.
 blindfetch_suite(threaded-tests
-  SOURCES base/task_queue_test.cc base/thread_pool_test.cc client/core_test.cc
+  SOURCES base/task_queue_test.cc base/thread_pool_test.cc client/cache_test.cc client/core_test.cc
           client/parties_test.cc client/wary_test.cc host/batcher_test.cc
           host/message_pool_test.cc host/placement_test.cc host/queue_limit_test.cc
           host/shards_test.cc schemes/dj/tree/tree_test.cc
@@ -48,8 +48,9 @@ endif()
 
 blindfetch_suite(unit-tests
   SOURCES ../client/library.cc base/file_test.cc base/text_test.cc cli/access_test.cc
-          cli/bench_test.cc cli/client_test.cc cli/config_test.cc cli/files_test.cc
-          cli/memory_test.cc cli/monitoring_test.cc cli/parties_test.cc cli/proof_test.cc
+          cli/bench_test.cc cli/cache_test.cc cli/client_test.cc cli/config_test.cc
+          cli/files_test.cc cli/memory_test.cc cli/monitoring_test.cc cli/parties_test.cc
+          cli/proof_test.cc
           cli/replace_test.cc cli/search_test.cc cli/server_test.cc client/library_test.cc
           client/lookup_test.cc crypto/damgard_jurik_test.cc crypto/field_test.cc
           crypto/random_test.cc filter/filter_test.cc host/database_test.cc host/memory_test.cc

@@ -23,8 +23,8 @@ Json time_whole_get(const std::string& client, SchemeBench options,
     servers.push_back(server.round().server_seconds * 1e3);
     const uint64_t index = gets.size() * 7919 % manifest.record_count();
     const Stopwatch watch;
-    const std::string record =
-        run_child({client, "get", concat(index), "--server", service.address().to_string()});
+    const std::string record = run_child(
+        {client, "get", concat(index), "--no-cache", "--server", service.address().to_string()});
     gets.push_back(watch.seconds() * 1e3);
     if (record != text_of(generated(index, manifest.array().record_size()))) {
       fail(ErrorKind::kVerification, "record ", index, " came back wrong");

@@ -9,6 +9,7 @@
 #include "cli/common/config_flag.h"
 #include "cli/common/flags.h"
 #include "cli/common/preference_flags.h"
+#include "client/cache/folder_cache.h"
 #include "crypto/security.h"
 #include "planner/calibration.h"
 #include "rpc/quiet_grpc.h"
@@ -118,6 +119,7 @@ int run(int argc, char** argv) {
   CLI::App* info = app.add_subcommand("info", "Show the server's databases and their costs");
   list->footer("Example: blindfetch list --db photos");
   info->footer("Example: blindfetch info --up 1Mbit --down 20Mbit");
+  bool no_cache = false;
   for (CLI::App* command : {get, proof, password, list, info}) {
     add_connection_flags(*command, arguments);
     command->add_option("--db", arguments.lookup.database, "Needed where the server has several")
@@ -128,6 +130,9 @@ int run(int argc, char** argv) {
                                      : "Default: the best for the link")
         ->type_name("NAME");
     command->add_flag("--json", arguments.json, "Print JSON");
+    command->add_flag("--no-cache", no_cache,
+                      command == info ? "Has no effect: it downloads no database or catalog"
+                                      : "Neither use nor keep a downloaded database or catalog");
   }
   for (CLI::App* command : {get, proof, password, info}) {
     add_preference_flags(*command, arguments.lookup.preferences, "measured by default");
@@ -145,6 +150,7 @@ int run(int argc, char** argv) {
   quiet_grpc();
   show_progress_on_terminal();
   arguments.lookup.calibration = client_calibration;
+  if (!no_cache) arguments.lookup.cache = make_user_cache();
   if (const auto config = config_path(app)) {
     arguments.input_paths.push_back(*config);
     require_distinct(filter.output.value_or(""), *config);

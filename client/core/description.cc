@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "client/core/cached_downloads.h"
 #include "layouts/keys/key_format.h"
 #include "layouts/layout.h"
 #include "layouts/registry.h"
@@ -70,6 +71,11 @@ bool DescriptionFetch::take_description() {
   const v1::Manifest& manifest = described.database.manifest();
   open_layout(manifest);  // refuses impossible sizes before any are allocated
   if (manifest.catalog_bytes() == 0) return true;
+  if (auto catalog = CachedDownloads(target_.cache, parties_, described.database).find_catalog()) {
+    described.catalog = std::move(*catalog);
+    described.is_catalog_cached = true;
+    return true;
+  }
   if (manifest.catalog_bytes() > target_.most_catalog_bytes) {
     fail(ErrorKind::kInput, "the catalog has ", format_size(manifest.catalog_bytes()),
          ", past --max-download");

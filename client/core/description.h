@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "client/core/download_cache.h"
 #include "client/core/parties.h"
 #include "client/core/service_calls.h"
 
@@ -18,7 +19,8 @@ struct Target {
 
   std::string name;  // may be empty where the server has only one
   std::optional<std::string> partition;
-  uint64_t most_catalog_bytes = UINT64_MAX;
+  uint64_t most_catalog_bytes = UINT64_MAX;  // to download
+  DownloadCache* cache = nullptr;            // where its catalog may be already
 };
 
 // What one server has said of itself and of the target database.
@@ -26,10 +28,11 @@ struct Described {
   v1::DescribeResponse server;  // without its databases
   v1::Database database;
   Bytes catalog;  // not yet checked against the manifest's hash
+  bool is_catalog_cached = false;
 };
 
-// Asks one party for a description and then for the catalog. If the database is replaced between
-// the two, it starts again, twice at most.
+// Asks one party for a description, and then for the catalog unless the cache has it. If the
+// database is replaced between the two, it starts again, twice at most.
 class DescriptionFetch {
  public:
   // `target` must outlive it.

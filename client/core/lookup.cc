@@ -6,7 +6,10 @@
 #include "base/progress.h"
 #include "client/core/answers.h"
 #include "client/core/batch_fetch.h"
+#include "client/core/cached_downloads.h"
+#include "layouts/registry.h"
 #include "proto/canonical.h"
+#include "schemes/trivial/params.h"
 
 namespace blindfetch {
 namespace {
@@ -27,9 +30,10 @@ class LookupTask final : public Lookup, public PartiesTask {
         threat_model_(threat_model),
         given_keys_(keys),
         backoff_(parties(), options.patience),
-        quorum_(parties(), backoff_,
-                {options.database, options.partition, options.most_download_bytes},
-                threat_model.needed(), options.needs_party_numbers) {
+        quorum_(
+            parties(), backoff_,
+            {options.database, options.partition, options.most_download_bytes, options.cache.get()},
+            threat_model.needed(), options.needs_party_numbers) {
     while (replies_.size() < parties().size()) replies_.push_back({options.make_store()});
   }
 
@@ -47,6 +51,8 @@ class LookupTask final : public Lookup, public PartiesTask {
       }
       std::ranges::move(decoded.runs, std::back_inserter(fetched.runs));
     }
+    // This comes before the answers, whose failure could depend on a key.
+    if (is_one_download_) cached_.keep_slots(fetched.runs[0].bytes);
     give_answers(plan_.manifest, *plan_.layout, fetched, keys_, parties().size() > 1, sink);
     return stats(liars);
   }
@@ -72,6 +78,12 @@ class LookupTask final : public Lookup, public PartiesTask {
       std::optional<AgreedVersion> agreed = quorum_.advance();
       if (!agreed) return false;
       take_version(agreed->manifest);
+      cached_ = {options_.cache.get(), parties(), agreed->databases[parties().present()[0]]};
+      if (prefers_cached_slots(agreed->manifest, options_, keys_.size()) && take_cached_slots()) {
+        plan_ = {agreed->manifest, open_layout(agreed->manifest), std::string(trivial::kName)};
+        plan_.layout->set_catalog(std::move(agreed->catalog));
+        return true;
+      }
       choice_.emplace(std::move(*agreed), parties(), threat_model_, options_,
                       keys_.size() - asked_);
     }
@@ -80,10 +92,21 @@ class LookupTask final : public Lookup, public PartiesTask {
     choice_.reset();
     plan_ = std::move(*plan);
     needs_plan_ = false;
+    if (plan_.scheme_name == trivial::kName && take_cached_slots()) return true;
     members_ = parties().present();
     most_lookups_ = plan_.choice->scheme->lookups_per_stream();
     const size_t at_once = std::max(most_lookups_, plan_.choice->batch_size(keys_.size()));
     if (!progress_ && keys_.size() > at_once) progress_.emplace("fetching", keys_.size());
+    return true;
+  }
+
+  // Returns true if the cache has the whole database. It then stands for a batch of all the keys.
+  bool take_cached_slots() {
+    const std::optional<ByteSource> slots = cached_.find_slots(options_.make_store);
+    if (!slots) return false;
+    batches_ = {{keys_.size(), {slots}, plain_runs_decoder({0}, slots->size)}};
+    asked_ = keys_.size();
+    needs_plan_ = false;
     return true;
   }
 
@@ -128,6 +151,8 @@ class LookupTask final : public Lookup, public PartiesTask {
     asked_ += batch.lookups;
     if (progress_) progress_->advance(batch.lookups);
     batches_.push_back(std::move(batch));
+    // Under any other scheme, a server could make what is decoded depend on a key.
+    is_one_download_ = plan_.scheme_name == trivial::kName && batches_.size() == 1;
     backoff_.note_answers();
     if (++successes_ % 8 == 0 && most_lookups_ <= plan_.choice->scheme->lookups_per_stream() / 2) {
       most_lookups_ *= 2;
@@ -182,6 +207,8 @@ class LookupTask final : public Lookup, public PartiesTask {
   Backoff backoff_;
   VersionQuorum quorum_;
   std::optional<SchemeChoice> choice_;
+  CachedDownloads cached_;
+  bool is_one_download_ = false;  // whether the only batch is a download of every slot
 
   bool needs_plan_ = true;
   Plan plan_;

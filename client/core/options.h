@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/byte_store.h"
+#include "client/core/download_cache.h"
 #include "proto/manifest.h"
 #include "schemes/api/cost_model.h"
 
@@ -38,6 +39,8 @@ struct LookupOptions {
 
   // Makes the stores that hold replies until they are decoded.
   ByteStoreFactory make_store = make_memory_store;
+  // Keeps catalogs and whole databases for later look-ups. With none, nothing is kept.
+  std::shared_ptr<DownloadCache> cache;
 
   // May refuse a database, by throwing, before any query is sent. It must not look at the keys.
   std::function<void(const v1::Manifest&)> check_manifest;

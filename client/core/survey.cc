@@ -13,7 +13,8 @@ class VersionTask final : public PartiesTask {
   VersionTask(const Driver& driver, const LookupOptions& options)
       : PartiesTask({driver, options.wait}),
         backoff_(parties(), options.patience),
-        quorum_(parties(), backoff_, {options.database, std::nullopt, options.most_download_bytes},
+        quorum_(parties(), backoff_,
+                {options.database, std::nullopt, options.most_download_bytes, options.cache.get()},
                 std::max(std::min<size_t>(parties().size(), 2), (parties().size() + 1) / 2),
                 false) {}
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "client/core/cached_downloads.h"
 #include "layouts/layout.h"
 #include "layouts/registry.h"
 #include "proto/canonical.h"
@@ -104,6 +105,9 @@ std::optional<AgreedVersion> VersionQuorum::decide(bool is_last_try) {
   leave_out_repeats();
   parties_.require(needed_);
   Described& chosen = fetches_[first].described;
+  if (!chosen.is_catalog_cached) {
+    CachedDownloads(target_.cache, parties_, chosen.database).keep_catalog(chosen.catalog);
+  }
   AgreedVersion agreed{chosen.database.manifest(), std::move(chosen.catalog), {}, chosen.server};
   for (DescriptionFetch& fetch : fetches_)
     agreed.databases.push_back(std::move(fetch.described.database));

@@ -16,6 +16,7 @@ struct AgreedVersion {
 };
 
 // Fetches every party's description, and keeps the largest group whose manifests are the same.
+// Only that group's catalog goes into the target's cache.
 class VersionQuorum {
  public:
   // At least `needed` parties must agree. With `needs_numbers`, each must say which party it is, as

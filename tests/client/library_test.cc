@@ -19,7 +19,12 @@ ClientError::Kind failure_of(const std::string& key, const ClientOptions& option
   throw std::logic_error("it did not fail");
 }
 
-TEST(ClientLibrary, GivesRecordsAndBytes) {
+class ClientLibrary : public ::testing::Test {
+  Folder cache_;
+  ScopedCacheHome cache_home_{cache_.path()};
+};
+
+TEST_F(ClientLibrary, GivesRecordsAndBytes) {
   const Folder folder;
   folder.write("files/a", std::string("x\0y", 3));
   const Served served({folder.write("t.csv", "k,v\na,1\na,2\nb,3\n"),
@@ -38,7 +43,7 @@ TEST(ClientLibrary, GivesRecordsAndBytes) {
   EXPECT_EQ(failure_of("a", in("none")), ClientError::Kind::kInput);
 }
 
-TEST(ClientLibrary, AnUnfitKeyIsAnErrorThatHasTheOtherResults) {
+TEST_F(ClientLibrary, AnUnfitKeyIsAnErrorThatHasTheOtherResults) {
   const Folder folder;
   const Served served({folder.write("a", "abcd"), "--record-size", "2"});
   try {
@@ -50,11 +55,11 @@ TEST(ClientLibrary, AnUnfitKeyIsAnErrorThatHasTheOtherResults) {
     for (const auto& one : error.results()) records.push_back(one ? one->bytes : "none");
     EXPECT_EQ(records, (std::vector<std::string>{"cd", "none", "ab"}));
   }
-  EXPECT_EQ(failure_of("0", {.servers = {served.address}, .max_download = 10}),
+  EXPECT_EQ(failure_of("0", {.servers = {served.address}, .max_download = 10, .no_cache = true}),
             ClientError::Kind::kInput);
 }
 
-TEST(ClientLibrary, ReachesPartiesOverTlsWithTokens) {
+TEST_F(ClientLibrary, ReachesPartiesOverTlsWithTokens) {
   const Folder folder;
   Authority authority;
   const std::vector tokens{std::string(20, 'a'), std::string(20, 'b')};
@@ -70,7 +75,7 @@ TEST(ClientLibrary, ReachesPartiesOverTlsWithTokens) {
   EXPECT_EQ(failure_of("key9", client), ClientError::Kind::kInput);
 }
 
-TEST(ClientLibrary, RefusesOptionsThatWouldWeakenALookup) {
+TEST_F(ClientLibrary, RefusesOptionsThatWouldWeakenALookup) {
   const std::vector<std::string> nobody{free_address()};
   EXPECT_EQ(failure_of("a", {.servers = nobody}), ClientError::Kind::kUnavailable);
   EXPECT_EQ(failure_of("a", {.servers = nobody, .security = 80}), ClientError::Kind::kInput);

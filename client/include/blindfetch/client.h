@@ -36,6 +36,7 @@ struct ClientOptions {
   std::optional<std::chrono::milliseconds> timeout{};
   std::chrono::milliseconds patience = std::chrono::seconds(30);
   std::uint64_t max_download = std::uint64_t{2} << 30U;
+  bool no_cache = false;
 };
 // NOLINTEND(readability-redundant-member-init)
 
