@@ -10,6 +10,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "base/user_cache.h"
 #include "crypto/damgard_jurik/montgomery.h"
 #include "crypto/secret_random.h"
 #include "kernels/buffer.h"
@@ -144,16 +145,11 @@ void time_file(Timer& timer) {
 }
 
 fs::path cache_path(const DeviceInfo& device, size_t scan_bytes) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): nothing here sets the environment
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  // NOLINTEND(concurrency-mt-unsafe)
-  fs::path folder = cache != nullptr ? cache : "";
-  if (!folder.is_absolute() && home != nullptr) folder = fs::path(home) / ".cache";
-  if (!folder.is_absolute()) return {};
+  const fs::path folder = user_cache_folder();
+  if (folder.empty()) return {};
   const Digest key = sha256({bytes_of(concat(BLINDFETCH_VERSION, ' ', device.model, ' ', device.isa,
                                              ' ', device.parallel_transforms, ' ', scan_bytes))});
-  return folder / "blindfetch" / ("speeds-" + to_hex(ByteView(key).first(8)));
+  return folder / ("speeds-" + to_hex(ByteView(key).first(8)));
 }
 
 std::optional<Calibration> read_cache(const fs::path& path) {
