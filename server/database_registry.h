@@ -10,6 +10,7 @@
 #include "planner/offering.h"
 #include "schemes/api/server_stream.h"
 #include "server/client_driven.h"
+#include "server/served_database.h"
 
 namespace blindfetch {
 
@@ -78,30 +79,18 @@ class DatabaseRegistry {
   ByteSource catalog(const v1::CatalogRequest& request) const;
 
  private:
-  // A database, or one of its partitions.
-  struct Served {
-    std::shared_ptr<const Database> database;
-    v1::Database description;
-    SchemeOptions options;
-    std::map<std::string, std::unique_ptr<SchemeServer>> servers;  // by their schemes' names
-    std::map<std::string, std::unique_ptr<SchemeServer>> batch_servers;
-    uint64_t required_bytes = 0;  // of memory, where it is offered for batches
-  };
-
   struct Entry {
-    Served whole;
-    std::map<std::string, Served> partitions;
+    ServedDatabase whole;
+    std::map<std::string, ServedDatabase> partitions;
     std::chrono::system_clock::time_point published;
     std::unique_ptr<std::atomic<bool>> damaged = std::make_unique<std::atomic<bool>>(false);
     std::shared_ptr<ServerStream::Expiry> expiry =
         std::make_shared<ServerStream::Expiry>(std::chrono::steady_clock::time_point::max());
   };
 
-  Served prepare(const std::string& name, const std::shared_ptr<const Database>& database,
-                 const Offering& offering, const std::filesystem::path& cache) const;
-  void require_room(Served& served, uint64_t batch_bytes) const;
+  uint64_t required_by_others(const std::string& name) const;
   std::shared_ptr<const Entry> find(const std::string& name) const;
-  static const Served& version_of(const Entry& entry, const std::string& version);
+  static const ServedDatabase& version_of(const Entry& entry, const std::string& version);
 
   Batcher& batcher_;
   std::chrono::milliseconds grace_;

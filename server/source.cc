@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "ingest/safeguards.h"
 
 namespace blindfetch {
@@ -36,8 +37,13 @@ std::shared_ptr<const Database> Source::load(std::ostream& notices) {
   std::optional<Input> first = std::exchange(opened_, std::nullopt);
   if (!first) loaded_ = stamp();
   if (built_) {
-    return std::make_shared<const Database>(first && first->file ? std::move(*first->file)
-                                                                 : File::open(path_));
+    auto database = std::make_shared<const Database>(first && first->file ? std::move(*first->file)
+                                                                          : File::open(path_));
+    if (options_.batch && *options_.batch != database->manifest().batch().keys()) {
+      notices << printable(path_.string()) << " is already built, so --batch " << *options_.batch
+              << " does not apply to it; give that to `blindfetch-server build`\n";
+    }
+    return database;
   }
   File built = File::temporary();
   Input input = first ? std::move(*first) : Input::open(path_);

@@ -48,7 +48,7 @@ endif()
 
 blindfetch_suite(unit-tests
   SOURCES ../client/library.cc base/file_test.cc base/text_test.cc cli/access_test.cc
-          cli/bench_test.cc cli/cache_test.cc cli/client_test.cc cli/config_test.cc
+          cli/batch_test.cc cli/bench_test.cc cli/cache_test.cc cli/client_test.cc cli/config_test.cc
           cli/files_test.cc cli/memory_test.cc cli/monitoring_test.cc cli/parties_test.cc
           cli/proof_test.cc
           cli/replace_test.cc cli/search_test.cc cli/server_test.cc client/library_test.cc

@@ -7,9 +7,6 @@
 namespace blindfetch {
 namespace {
 
-constexpr const char* kNoRetry =
-    "; do not retry, since asking again could show the server which key it was";
-
 // Returns a run's slots, less any padding past the end of the database.
 ByteSource slots_of(const SlotRun& run, const v1::Manifest& manifest) {
   const uint64_t size = manifest.slot_size();
@@ -17,17 +14,14 @@ ByteSource slots_of(const SlotRun& run, const v1::Manifest& manifest) {
                          std::min(run.bytes.size / size, manifest.slot_count() - run.first) * size);
 }
 
-void check_runs(const v1::Manifest& manifest, const Layout& layout, std::span<const SlotRun> runs,
-                bool has_parties) {
-  uint64_t total = 0;
-  for (const SlotRun& run : runs) total += run.bytes.size;
-  Progress progress("checking", total);
-  for (const SlotRun& run : runs) {
+void check_slots(const v1::Manifest& manifest, const Layout& layout, const FetchedSlots& fetched,
+                 bool has_parties) {
+  const auto check = [&](const SlotRun& run, Progress* progress) {
     const ByteSource slots = slots_of(run, manifest);
     SlotVerifier verifier(run.first, manifest.slot_size());
     slots.for_each_piece([&](ByteView piece) {
       verifier.add(piece);
-      progress.advance(piece.size());
+      if (progress != nullptr) progress->advance(piece.size());
     });
     if (verifier.first_damaged()) {
       fail(ErrorKind::kVerification, "the reply failed its check: ",
@@ -36,14 +30,21 @@ void check_runs(const v1::Manifest& manifest, const Layout& layout, std::span<co
            kNoRetry);
     }
     layout.check_slots(run.first, slot_contents(slots, manifest.slot_size()));
+  };
+  for (const ScatteredSlots& for_each_slot : fetched.scattered) {
+    for_each_slot([&](const SlotRun& slot) { check(slot, nullptr); });
   }
+  uint64_t total = 0;
+  for (const SlotRun& run : fetched.runs) total += run.bytes.size;
+  Progress progress("checking", total);
+  for (const SlotRun& run : fetched.runs) check(run, &progress);
 }
 
 }  // namespace
 
 void give_answers(const v1::Manifest& manifest, const Layout& layout, const FetchedSlots& fetched,
-                  std::span<const std::string> keys, bool has_parties, const AnswerSink& sink) try {
-  check_runs(manifest, layout, fetched.runs, has_parties);
+                  std::span<const std::string> keys, bool has_parties, const AnswerSink& sink) {
+  check_slots(manifest, layout, fetched, has_parties);
   if (!keys.empty() && std::ranges::none_of(keys, [&](const std::string& key) {
         return layout.key_fault(key).empty();
       })) {
@@ -58,8 +59,6 @@ void give_answers(const v1::Manifest& manifest, const Layout& layout, const Fetc
     }
     sink(manifest, keys[i], answer);
   }
-} catch (const std::bad_alloc&) {
-  fail(ErrorKind::kVerification, "what the server sent does not fit in memory", kNoRetry);
 }
 
 }  // namespace blindfetch

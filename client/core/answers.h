@@ -6,13 +6,17 @@
 
 namespace blindfetch {
 
+inline constexpr const char* kNoRetry =
+    "; do not retry, since asking again could show the server which key it was";
+
 // The slots of one version of a database that some look-ups gave. A run is consecutive slots.
 struct FetchedSlots {
   std::vector<SlotRun> runs;
-  std::vector<size_t> run_of_key;  // for each key that was fetched, an index into `runs`
+  std::vector<size_t> run_of_key;         // for each key that was fetched, an index into `runs`
+  std::vector<ScatteredSlots> scattered;  // further slots, which are only checked
 };
 
-// Checks every run whole, and then gives `sink` the answers of the first keys, as many as have a
+// Checks every slot, and then gives `sink` the answers of the first keys, as many as have a
 // run. Throws kVerification for damage, and kInput if every key is unfit. A failure here may be
 // caused by what the replies hold, so none but the sink's own invites a retry. `has_parties` says
 // that there were several servers, for the message.

@@ -39,7 +39,7 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   Task& task() override { return *this; }
 
-  LookupStats decode(const AnswerSink& sink) override {
+  LookupStats decode(const AnswerSink& sink) override try {
     const std::unique_ptr<ByteStore> scratch = options_.make_store();
     FetchedSlots fetched;
     std::set<size_t> liars;
@@ -50,11 +50,14 @@ class LookupTask final : public Lookup, public PartiesTask {
         fetched.run_of_key.push_back(fetched.runs.size() + decoded.run_of(i));
       }
       std::ranges::move(decoded.runs, std::back_inserter(fetched.runs));
+      if (decoded.scattered) fetched.scattered.push_back(std::move(decoded.scattered));
     }
     // This comes before the answers, whose failure could depend on a key.
     if (is_one_download_) cached_.keep_slots(fetched.runs[0].bytes);
     give_answers(plan_.manifest, *plan_.layout, fetched, keys_, parties().size() > 1, sink);
     return stats(liars);
+  } catch (const std::bad_alloc&) {
+    fail(ErrorKind::kVerification, "what the server sent does not fit in memory", kNoRetry);
   }
 
  private:

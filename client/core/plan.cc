@@ -119,7 +119,7 @@ void SchemeChoice::weigh_offers(const ThreatModel& threat_model) {
 }
 
 // Batches must not trust more than single look-ups do, so they are used only where the same parties
-// offer them, at no lower level of security. An offer of them that cannot be used is passed over.
+// offer them, at the same level of security. An offer of them that cannot be used is passed over.
 void SchemeChoice::add_batches(Candidate& candidate, const std::set<size_t>& makers,
                                const ThreatModel& threat_model) const {
   if (lookups_ < 2) return;
@@ -131,8 +131,10 @@ void SchemeChoice::add_batches(Candidate& candidate, const std::set<size_t>& mak
     try {
       Candidate batch(agreed_.databases[*makers.begin()], *shared.offer, threat_model, 1,
                       OfferKind::kBatch);
-      require_security(*batch.scheme, batch.offer, options_.security);
-      if (batch.scheme->needed() != candidate.scheme->needed()) continue;
+      if (batch.scheme->security() != candidate.scheme->security() ||
+          batch.scheme->needed() != candidate.scheme->needed()) {
+        continue;
+      }
       candidate.use_batches(std::move(batch), lookups_);
       return;
     } catch (const Error& error) {

@@ -21,6 +21,21 @@ Place unpermuted_place(uint64_t slot, uint64_t buckets, uint64_t reciprocal) {
   return {rest - (carry * buckets), quotient + carry};
 }
 
+// Returns all ones if two numbers below 2^63 are equal, and else zero.
+uint64_t mask_if_equal(uint64_t a, uint64_t b) { return 0 - (((a ^ b) - 1) >> 63U); }
+
+// Returns the index at which each slot first occurs. It compares every pair, so that its time does
+// not show how many are repeats.
+Secret<uint64_t> first_occurrences(std::span<const uint64_t> slots) {
+  Secret<uint64_t> first(slots.size());
+  for (size_t i = 0; i < slots.size(); ++i) {
+    uint64_t earliest = i;
+    for (size_t j = i; j-- > 0;) earliest ^= (earliest ^ j) & mask_if_equal(slots[i], slots[j]);
+    first[i] = earliest;
+  }
+  return first;
+}
+
 // Gives slots a bucket each, by breadth-first search for augmenting paths.
 class BucketMatcher {
  public:
@@ -132,22 +147,26 @@ std::vector<std::optional<uint64_t>> Code::slots_from(Place first, size_t count)
 
 std::optional<std::vector<Place>> Code::match(std::span<const uint64_t> slots) const {
   if (slots.size() > keys_) throw std::invalid_argument("more slots than the batch code takes");
-  Secret<uint64_t> distinct(slots.begin(), slots.end());
-  std::ranges::sort(distinct);
-  distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
-  Secret<Place> places(3 * distinct.size());
+  const size_t count = slots.size();
+  const Secret<uint64_t> first = first_occurrences(slots);
+  Secret<Place> places(3 * count);
+  Secret<uint32_t> random(3 * count);
+  fill_with_secrets(writable_bytes_of(random));
   for (size_t third = 0; third < 3; ++third) {
-    places_in(third, distinct, std::span(places).subspan(third * distinct.size(), distinct.size()));
+    places_in(third, slots, std::span(places).subspan(third * count, count));
+    // A repeat enters the search with random buckets, as another slot would.
+    for (size_t i = 0; i < count; ++i) {
+      const size_t edge = (third * count) + i;
+      const uint64_t other = (third * third_buckets_) + ((random[edge] * third_buckets_) >> 32U);
+      places[edge].bucket ^= (places[edge].bucket ^ other) & ~mask_if_equal(first[i], i);
+    }
   }
   BucketMatcher matcher(places, 3 * third_buckets_);
-  for (size_t slot = 0; slot < distinct.size(); ++slot) {
-    if (!matcher.add(slot)) return std::nullopt;
-  }
-  std::vector<Place> matched(slots.size());
-  std::ranges::transform(slots, matched.begin(), [&](uint64_t slot) {
-    const auto found = std::ranges::lower_bound(distinct, slot);
-    return matcher.place_of(static_cast<size_t>(found - distinct.begin()));
-  });
+  size_t added = 0;
+  for (size_t slot = 0; slot < count; ++slot) added += matcher.add(slot) ? 1 : 0;
+  if (added < count) return std::nullopt;
+  std::vector<Place> matched(count);
+  for (size_t i = 0; i < count; ++i) matched[i] = matcher.place_of(first[i]);
   return matched;
 }
 

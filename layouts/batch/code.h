@@ -38,9 +38,10 @@ class Code {
   std::vector<std::optional<uint64_t>> slots_from(Place first, size_t count) const;
 
   // Returns a place for each wanted slot, in order, so that different slots have different buckets
-  // and repeats have the same place. Returns nothing only if there is no such choice. Its time and
-  // its addresses depend on the slots. It wipes its working memory, and the caller should wipe the
-  // result. Throws std::invalid_argument for more than the code's `keys` slots.
+  // and repeats have the same place. A repeat is searched for as a random slot, so the search takes
+  // as long as for distinct slots, and fails as rarely. It then returns nothing. Its addresses, and
+  // the lengths of its paths, depend on the slots. It wipes its working memory, and the caller
+  // should wipe the result. Throws std::invalid_argument for more than the code's `keys` slots.
   std::optional<std::vector<Place>> match(std::span<const uint64_t> slots) const;
 
  private:

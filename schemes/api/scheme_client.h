@@ -39,21 +39,22 @@ struct SlotRun {
   ByteSource bytes;
 };
 
+// Calls its argument with each of many slots, as a run of one.
+using ScatteredSlots = std::function<void(const std::function<void(const SlotRun&)>& visit)>;
+
 // What the replies to one batch held.
 struct Decoded {
   // Returns the index of the run that has a look-up's slots.
-  size_t run_of(size_t lookup) const {
-    if (!wanted_runs.empty()) return wanted_runs[lookup];
-    return runs.size() == 1 ? 0 : lookup;
-  }
+  size_t run_of(size_t lookup) const { return runs.size() == 1 ? 0 : lookup; }
 
   // All the slots that the queries gave, wanted or not. Most schemes give a run for each look-up. A
   // scheme that downloads everything gives one run for all of them.
   std::vector<SlotRun> runs;
   // The parties whose replies were wrong, and were corrected.
   std::vector<size_t> liars;
-  // Where the runs are in neither of those orders, the index of each look-up's.
-  std::vector<size_t> wanted_runs;
+  // Where the queries gave slots that are scattered, `runs` has only the wanted ones, and this
+  // visits them all. It is null otherwise.
+  ScatteredSlots scattered;
 };
 
 // Turns what QueryBatch::read kept into slots. `replies` has an item for each party, which is empty
@@ -139,6 +140,9 @@ struct ClientScheme {
   bool must_be_named = false;
   // The first revision whose offers `make` takes too, because they are a case of this one's.
   uint32_t earliest_revision = revision;
+  // Whether it may be asked for the buckets of a batch code. Its privacy and its failure bound must
+  // hold over thousands of them.
+  bool takes_batches = false;
   // Returns a client that asks each of the `buckets` of a batch code for one slot, where `bucket`
   // describes any one of them. Its batches and schedules are for as many look-ups as buckets. If it
   // is null, each bucket is asked as a database of its own.

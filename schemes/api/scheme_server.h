@@ -161,6 +161,8 @@ struct ServerContext {
   // Whether the server is for a single stream, whose client chose the parameters. If so,
   // `options.dynamic` is set, and preparing must not wait for the device.
   bool for_one_stream = false;
+  // Whether each stream has a single query, as those of a batch code's buckets do.
+  bool for_one_query = false;
 };
 
 using OptionList = std::vector<const SchemeOption*>;

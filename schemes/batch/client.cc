@@ -32,28 +32,22 @@ Assignment assign(const Code& code, const v1::Manifest& manifest, std::span<cons
   return assignment;
 }
 
-// Turns a run of each bucket into a run for each of its slots, under that slot's own index, so that
-// the caller checks them all.
-Decoded original_slots(const Code& code, const v1::Manifest& manifest, const Decoded& buckets,
-                       const Secret<Place>& places) {
-  Secret<uint64_t> wanted_position(buckets.runs.size(), UINT64_MAX);
-  for (const Place& place : places) wanted_position[place.bucket] = place.position;
-  Secret<size_t> wanted_run(buckets.runs.size());
+// Visits each slot in a run of each bucket, under that slot's own index.
+void visit_slots(const Code& code, const v1::Manifest& manifest, std::span<const SlotRun> buckets,
+                 const std::function<void(const SlotRun&)>& visit) {
+  constexpr uint64_t kSlotsAtOnce = 4096;
   const uint64_t size = manifest.slot_size();
-  Decoded decoded{.liars = buckets.liars};
-  for (size_t bucket = 0; bucket < buckets.runs.size(); ++bucket) {
-    const SlotRun& run = buckets.runs[bucket];
+  for (size_t bucket = 0; bucket < buckets.size(); ++bucket) {
+    const SlotRun& run = buckets[bucket];
     const uint64_t count = std::min(run.bytes.size / size, bucket_slots(manifest) - run.first);
-    uint64_t position = run.first;
-    for (const std::optional<uint64_t>& slot : code.slots_from({bucket, run.first}, count)) {
-      if (position == wanted_position[bucket]) wanted_run[bucket] = decoded.runs.size();
-      if (slot)
-        decoded.runs.push_back({*slot, run.bytes.slice((position - run.first) * size, size)});
-      ++position;
+    for (uint64_t done = 0; done < count;) {
+      for (const std::optional<uint64_t>& slot :
+           code.slots_from({bucket, run.first + done}, std::min(kSlotsAtOnce, count - done))) {
+        if (slot) visit({*slot, run.bytes.slice(done * size, size)});
+        ++done;
+      }
     }
   }
-  for (const Place& place : places) decoded.wanted_runs.push_back(wanted_run[place.bucket]);
-  return decoded;
 }
 
 class CodedBatch final : public QueryBatch {
@@ -81,7 +75,16 @@ class CodedBatch final : public QueryBatch {
              "the keys could not be matched to the buckets of the batch code, which is rarer than "
              "once in 2^40; do not retry, since that could show the server which keys they were");
       }
-      return original_slots(*code, manifest, inner(replies, scratch), places);
+      Decoded buckets = inner(replies, scratch);
+      Decoded decoded{.liars = std::move(buckets.liars)};
+      for (const Place& place : places) {
+        decoded.runs.push_back({code->slot_at(place).value_or(0),
+                                buckets.runs[place.bucket].lookup_at(manifest, place.position)});
+      }
+      decoded.scattered = [code, manifest, runs = std::move(buckets.runs)](const auto& visit) {
+        visit_slots(*code, manifest, runs, visit);
+      };
+      return decoded;
     };
   }
 
@@ -127,6 +130,7 @@ class CodedClient final : public SchemeClient {
 std::unique_ptr<SchemeClient> open_batch_offer(const v1::Manifest& manifest, const v1::Offer& offer,
                                                const ThreatModel& threat_model) {
   const ClientScheme& scheme = scheme_of(manifest, offer, threat_model);
+  if (!scheme.takes_batches) refuse_offer(scheme.name, "it is not for the buckets of a batch code");
   auto code = std::make_shared<const Code>(manifest);
   const v1::Manifest bucket = bucket_manifest(manifest);
   const uint64_t count = manifest.batch().buckets();

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "schemes/api/scheme_client.h"
+
 namespace blindfetch::batch {
 namespace {
 
@@ -68,26 +70,38 @@ class SeparateServers final : public SchemeServer {
  public:
   // A pool of shares for each bucket would take a thread and a scan of its own.
   SeparateServers(const ServerScheme& scheme, const ServerContext& context,
-                  std::string_view parameters) {
-    SchemeOptions options = context.options;
-    options.may_precompute = false;
+                  std::string_view parameters)
+      : queue_(context.batcher.queue()) {
+    ServerContext each{nullptr, context.batcher, context.options};
+    each.options.may_precompute = false;
+    each.for_one_query = true;
     for (std::shared_ptr<const Database>& bucket : context.database->buckets()) {
-      servers_.push_back(scheme.prepare({std::move(bucket), context.batcher, options}, parameters));
+      each.database = std::move(bucket);
+      servers_.push_back(scheme.prepare(each, parameters));
     }
   }
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
+    constexpr uint64_t kSessionBytes = 256;  // with its seed, under `cip`
+    Reservation room = queue_.hold_waiting(servers_.size() * kSessionBytes);
     std::vector<std::unique_ptr<Session>> sessions;
     sessions.reserve(servers_.size());
     for (const auto& server : servers_) sessions.push_back(server->open(parameters));
-    return std::make_unique<SeparateSessions>(std::move(sessions));
+    auto all = std::make_unique<SeparateSessions>(std::move(sessions));
+    all->hold(std::move(room));
+    return all;
   }
 
  private:
+  QueueLimit& queue_;
   std::vector<std::unique_ptr<SchemeServer>> servers_;
 };
 
 }  // namespace
+
+bool serves_batches(const ServerScheme& scheme) {
+  return find_client_scheme(scheme.name)->takes_batches;
+}
 
 v1::Offer batch_offer(const ServerScheme& scheme, const v1::Manifest& manifest,
                       const SchemeOptions& options) {

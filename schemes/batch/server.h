@@ -6,11 +6,8 @@
 
 namespace blindfetch::batch {
 
-// Returns whether a scheme is offered for batches. The others would take a set of keys, or many
-// ciphertexts, for every bucket.
-inline bool serves_batches(const ServerScheme& scheme) {
-  return scheme.prepare_for_buckets != nullptr || scheme.several_parties;
-}
+// Returns whether a scheme is offered for batches, as ClientScheme::takes_batches says.
+bool serves_batches(const ServerScheme& scheme);
 
 // Returns the scheme's offer for the buckets of a database that has a batch code. Throws as
 // ServerScheme::propose does.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "base/error.h"
 #include "schemes/api/cost_model.h"
@@ -15,6 +16,7 @@ namespace {
 constexpr double kLongestScanBytes = 400e6;
 
 // Keeps the cheapest shape within a budget of memory, or where none is within it, the smallest.
+// One in which no look-up crosses a run comes before all in which some do.
 class Search {
  public:
   // Clients pay for bytes in both directions, so all count at the slower rate, and no stage is
@@ -32,7 +34,9 @@ class Search {
     if (params.rows() > kMaxRows || !decodes(params.rows(), shape.query_bits, shape.levels)) return;
     Estimate estimate = params.estimate(params.buckets());
     estimate.answer = estimate.answer * scan_share_;
-    const std::pair rank(std::max(estimate.resident_bytes, budget_), cost_model_.score(estimate));
+    const bool is_one_run = params.rows_per_lookup() == params.rows_per_run();
+    const std::tuple rank(std::max(estimate.resident_bytes, budget_), !is_one_run,
+                          cost_model_.score(estimate));
     if (best && rank >= least_) return;
     best = params;
     least_ = rank;
@@ -44,7 +48,7 @@ class Search {
   CostModel cost_model_{.objective = Objective::kResources};
   uint64_t budget_;
   double scan_share_;
-  std::pair<uint64_t, double> least_;
+  std::tuple<uint64_t, bool, double> least_;
 };
 
 // Returns the number of levels, from one, with which a look-up moves the fewest bytes.

@@ -22,8 +22,9 @@ class Batch final : public QueryBatch {
   Batch(const Params& params, uint64_t slot_size, std::span<const uint64_t> first_slots)
       : params_(params), slot_size_(slot_size), generator_(params) {
     const uint64_t last_run = (params.rows() - params.rows_per_lookup()) / params.rows_per_run();
+    const Divisor run_bytes = Divisor::of(params.run_bytes());
     for (const uint64_t slot : first_slots) {
-      const uint64_t run = std::min(slot * slot_size / params.run_bytes(), last_run);
+      const uint64_t run = std::min(run_bytes.divide(slot * slot_size), last_run);
       const uint64_t run_start = run * params.run_bytes();
       const Levels::Path path = params.levels().path_to(((slot * slot_size) - run_start) / kDegree,
                                                         params.shape().levels);
@@ -151,6 +152,7 @@ ClientScheme client_scheme() {
               },
           .assumption = kLattices,
           .earliest_revision = 1,
+          .takes_batches = true,
           .make_for_buckets = make_for_buckets};
 }
 

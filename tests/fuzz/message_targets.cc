@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/common/summary.h"
 #include "schemes/api/scheme_client.h"
+#include "schemes/lwe/choose.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/local_server.h"
 #include "tests/support/logs.h"
@@ -67,44 +68,72 @@ std::vector<std::string> edit_seeds() {
 
 const LookupOptions kLax{.security = 0, .least_cover_bytes = 0};
 
-std::shared_ptr<LocalServer> serving(const std::string& scheme, const SharedDatabase& database) {
+std::shared_ptr<LocalServer> serving(const std::string& scheme, const SharedDatabase& database,
+                                     const SchemeOptions& options = {}) {
   auto server = std::make_shared<LocalServer>();
-  server->publish(database, {scheme});
+  server->publish(database, {scheme}, options);
   return server;
 }
 
-FuzzTarget query_target(const std::string& scheme) {
-  const auto server = serving(scheme, build("t.csv", numbered_csv(30)));
+// A server, and how often a client asks it for the same key to get the stream that is fuzzed.
+struct FuzzedStream {
+  std::shared_ptr<LocalServer> server;
+  size_t keys = 1;
+  bool is_batch = false;
+};
+
+FuzzedStream plain_stream(const std::string& scheme) {
+  return {serving(scheme, build("t.csv", numbered_csv(30)))};
+}
+
+FuzzedStream stream_with_levels() {
+  const auto server =
+      serving("lwe", build("t.csv", numbered_csv(300), {.slot_size = 512}),
+              {.given = {{lwe::kColumnsOption, 3 * lwe::kDegree}, {lwe::kLevelsOption, 1}}});
+  server->on_describe = [](v1::DescribeResponse& description) {
+    description.mutable_databases(0)->mutable_offers()->RemoveLast();  // revision 1
+  };
+  return {server};
+}
+
+FuzzedStream batch_stream(const std::string& scheme, size_t rows, size_t keys) {
+  return {serving(scheme, build("t.csv", numbered_csv(rows), {.slot_size = 256, .batch = keys})),
+          keys, true};
+}
+
+FuzzTarget query_target(const FuzzedStream& stream) {
+  const std::shared_ptr<LocalServer> server = stream.server;
   std::vector<v1::Frame> honest;
   server->on_request = [&](v1::Frame& frame) { honest.push_back(frame); };
-  get(*server, {"key1", "key2"}, kLax);
+  get(*server, std::vector<std::string>(std::max<size_t>(2, stream.keys), "key1"), kLax);
   server->on_request = nullptr;
   if (honest.empty()) honest.emplace_back();
   const v1::Database database = server->describe({}).databases(0);
-  return {
-      edit_seeds(),
-      [server, honest, open = open_message(database, database.offers(0))](std::string_view input) {
-        std::vector<v1::Frame> frames = honest;
-        for (const Edit& edit : edits_of(input)) {
-          if (frames.empty()) break;
-          const auto place = frames.begin() + static_cast<ptrdiff_t>(edit.frame % frames.size());
-          v1::Frame edited = *place;
-          edit.apply(edited);
-          frames.insert(frames.erase(place), edit.copies % 3, edited);
-        }
-        const auto server_stream = server->registry.open(open);
-        for (const v1::Frame& frame : frames) {
-          std::optional<Outgoing> reply = server_stream->receive(frame);
-          while (reply && !reply->next_frame().last()) {
-          }
-        }
-        server_stream->end();
-      }};
+  v1::Open open =
+      open_message(database, stream.is_batch ? database.batch_offers(0) : database.offers(0));
+  open.set_batch(stream.is_batch);
+  return {edit_seeds(), [server, honest, open](std::string_view input) {
+            std::vector<v1::Frame> frames = honest;
+            for (const Edit& edit : edits_of(input)) {
+              if (frames.empty()) break;
+              const auto place =
+                  frames.begin() + static_cast<ptrdiff_t>(edit.frame % frames.size());
+              v1::Frame edited = *place;
+              edit.apply(edited);
+              frames.insert(frames.erase(place), edit.copies % 3, edited);
+            }
+            const auto server_stream = server->registry.open(open);
+            for (const v1::Frame& frame : frames) {
+              std::optional<Outgoing> reply = server_stream->receive(frame);
+              while (reply && !reply->next_frame().last()) {
+              }
+            }
+            server_stream->end();
+          }};
 }
 
-FuzzTarget reply_target(const std::string& scheme) {
-  return {edit_seeds(),
-          [server = serving(scheme, build("t.csv", numbered_csv(30)))](std::string_view input) {
+FuzzTarget reply_target(const FuzzedStream& stream) {
+  return {edit_seeds(), [server = stream.server, keys = stream.keys](std::string_view input) {
             size_t number = 0;
             server->on_response = [&](v1::Frame& frame) {
               for (const Edit& edit : edits_of(input)) {
@@ -114,7 +143,7 @@ FuzzTarget reply_target(const std::string& scheme) {
             };
             server->take_transcript();
             try {
-              const Fetched fetched = get(*server, {"key1"}, kLax);
+              const Fetched fetched = get(*server, std::vector<std::string>(keys, "key1"), kLax);
               require(fetched.answers[0].records == std::vector<Record>{{"key1", "value1"}},
                       "an answer is right");
             } catch (const std::logic_error& error) {
@@ -161,6 +190,7 @@ FuzzTarget description_target() {
   for (const ServerScheme& scheme : server_schemes())
     add_seed(std::string(scheme.name), build("t.csv", numbered_csv(300)));
   add_seed("lwe", build_array("abcdef", 2));
+  add_seed("lwe", build("t.csv", numbered_csv(300), {.batch = 3}));
   add_seed("xpir", build_files({{"0", "x"}, {"b", "yy"}}));
   add_seed("trivial", build_log(numbered_leaves(9)));
   add_seed("trivial", build("h.txt", std::string(40, 'A') + ":7\n"));
@@ -177,8 +207,12 @@ FuzzTarget description_target() {
     Connections parties;
     for (uint32_t party = 1; party <= 2; ++party) {
       parties.push_back(std::make_shared<Describing>(description, party));
-      require(!succeeds([&] { get(parties, {"0"}, {.least_cover_bytes = 0}); }),
-              "no answer comes from no reply");
+      for (const size_t keys : {1U, 3U}) {
+        require(!succeeds([&] {
+          get(parties, std::vector<std::string>(keys, "0"), {.least_cover_bytes = 0});
+        }),
+                "no answer comes from no reply");
+      }
     }
   };
   return target;
@@ -207,11 +241,16 @@ FuzzTarget request_target() {
 
 FuzzTargets message_targets() {
   FuzzTargets targets{{"description", description_target}, {"request", request_target}};
+  const auto add = [&](const std::string& name, const std::function<FuzzedStream()>& stream) {
+    targets["query_" + name] = [stream] { return query_target(stream()); };
+    targets["reply_" + name] = [stream] { return reply_target(stream()); };
+  };
   for (const ServerScheme& scheme : server_schemes()) {
-    const std::string name(scheme.name);
-    targets["query_" + name] = [name] { return query_target(name); };
-    targets["reply_" + name] = [name] { return reply_target(name); };
+    add(std::string(scheme.name), std::bind_front(plain_stream, std::string(scheme.name)));
   }
+  add("lwe_levels", stream_with_levels);
+  add("lwe_batch", [] { return batch_stream("lwe", 300, 3); });
+  add("goldberg_batch", [] { return batch_stream("goldberg", 60000, 200); });
   return targets;
 }
 

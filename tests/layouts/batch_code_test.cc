@@ -160,7 +160,6 @@ TEST(BatchCode, MatchesExactlyWhenBruteForceDoes) {
     slots.resize(7 + (trial % 3));
     std::vector<std::array<Place, 3>> choices(slots.size());
     std::ranges::transform(slots, choices.begin(), std::bind_front(&Code::places, &code));
-    slots.push_back(slots[1]);
     std::vector<bool> taken(3 * third);
     const auto matched = code.match(slots);
     ASSERT_EQ(matched.has_value(), has_matching(choices, taken)) << "trial " << trial;
@@ -176,7 +175,7 @@ TEST(BatchCode, FailsForFourSlotsThatShareTheirBuckets) {
   std::vector<uint64_t> slots = unmatchable_slots(manifest);
   ASSERT_EQ(slots.size(), 4);
   EXPECT_EQ(code.match(slots), std::nullopt);
-  slots[3] = slots[0];
+  slots[2] = slots[3] = slots[0];
   expect_matching(code, slots, code.match(slots).value_or(std::vector<Place>()));
 }
 

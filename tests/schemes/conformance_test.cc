@@ -76,7 +76,7 @@ class Conformance : public ::testing::Test {
   void answers_a_batch() {
     const Sample sample = array_sample(random_bytes(size_t{40} * 600), 600, {39, 0, 17});
     server_.publish(
-        build("a.bin", random_bytes(size_t{40} * 600), {.record_size = 600, .batch = 3}),
+        build("a.bin", random_bytes(size_t{40} * 600), {.batch = 3, .record_size = 600}),
         {scheme_});
     const Fetched fetched = get(server_, sample.keys);
     expect_answers(sample, fetched.answers);

@@ -10,8 +10,9 @@ namespace {
 
 class Queries final : public chunks::PartySession {
  public:
-  Queries(std::shared_ptr<const chunks::Party> party, std::shared_ptr<SharePool> pool)
-      : PartySession(std::move(party)), pool_(std::move(pool)) {}
+  Queries(std::shared_ptr<const chunks::Party> party, std::shared_ptr<SharePool> pool,
+          size_t most_seeds)
+      : PartySession(std::move(party)), pool_(std::move(pool)), most_seeds_(most_seeds) {}
 
   ~Queries() override {
     while (used_ < reservations_.size()) next_share();
@@ -36,9 +37,9 @@ class Queries final : public chunks::PartySession {
   std::unique_ptr<Reply> reserve(ByteView message) {
     const uint32_t count =
         message.size() == sizeof(uint32_t) ? load_le<uint32_t>(message.data()) : 0;
-    if (!reservations_.empty() || count == 0 || count > chunks::kMostQueries) {
-      fail(ErrorKind::kInput, "malformed query: a stream asks once, for 1 to ",
-           chunks::kMostQueries, " seeds");
+    if (!reservations_.empty() || count == 0 || count > most_seeds_) {
+      fail(ErrorKind::kInput, "malformed query: a stream asks once, for 1 to ", most_seeds_,
+           " seeds");
     }
     reservations_ = pool_->reserve(count);
     const auto seeds = std::make_shared<Secret<uint8_t>>();
@@ -51,6 +52,7 @@ class Queries final : public chunks::PartySession {
   chunks::PrecomputedShare next_share() { return pool_->claim(std::move(reservations_[used_++])); }
 
   std::shared_ptr<SharePool> pool_;
+  size_t most_seeds_;
   std::vector<SharePool::SeedReservation> reservations_;
   size_t used_ = 0;
 };
@@ -68,11 +70,12 @@ class Server final : public SchemeServer {
   Server(const ServerContext& context, const chunks::Params& params)
       : party_(std::make_shared<const chunks::Party>(
             context, params, SharePool::most_bytes(params, batch_for(context, params)))),
-        pool_(std::make_shared<SharePool>(party_, batch_for(context, params))) {}
+        pool_(std::make_shared<SharePool>(party_, batch_for(context, params))),
+        most_seeds_(context.for_one_query ? 1 : chunks::kMostQueries) {}
 
   std::unique_ptr<Session> open(std::string_view parameters) const override {
     party_->require_offered(parameters);
-    return std::make_unique<Queries>(party_, pool_);
+    return std::make_unique<Queries>(party_, pool_, most_seeds_);
   }
 
   std::optional<PoolStatus> pool() const override { return pool_->status(); }
@@ -80,6 +83,7 @@ class Server final : public SchemeServer {
  private:
   std::shared_ptr<const chunks::Party> party_;
   std::shared_ptr<SharePool> pool_;
+  size_t most_seeds_;
 };
 
 }  // namespace

@@ -103,7 +103,8 @@ ClientScheme client_scheme_of(std::string_view name, uint32_t revision) {
                 return make_client(Make(manifest, parameters, threat_model));
               },
           .assumption = kNoCollusion,
-          .several_parties = true};
+          .several_parties = true,
+          .takes_batches = true};
 }
 
 }  // namespace blindfetch::rows

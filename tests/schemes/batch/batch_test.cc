@@ -182,7 +182,7 @@ TEST_P(BucketsUnder, KeysWithNoMatchingSendTheSameAndThenFail) {
   const auto [scheme, devices] = GetParam();
   constexpr size_t kRecord = 150;
   const SharedDatabase database =
-      build("a.bin", random_bytes(32000 * kRecord), {.record_size = kRecord, .batch = 4});
+      build("a.bin", random_bytes(32000 * kRecord), {.batch = 4, .record_size = kRecord});
   const uint64_t size = database->manifest().slot_size();
   BucketRound round(scheme, database, devices);
   const std::vector<uint64_t> slots{31999, 0, 12345, 0};
@@ -201,7 +201,7 @@ INSTANTIATE_TEST_SUITE_P(Schemes, BucketsUnder,
                          ::testing::Values(std::tuple("lwe", 1), std::tuple("lwe", 3),
                                            std::tuple("goldberg", 1), std::tuple("goldberg", 2),
                                            std::tuple("chor", 1), std::tuple("raid", 1),
-                                           std::tuple("cip", 1), std::tuple("hybrid", 1)),
+                                           std::tuple("cip", 1)),
                          [](const auto& test) {
                            return concat(std::get<0>(test.param), "_on_", std::get<1>(test.param));
                          });
@@ -251,6 +251,34 @@ TEST(BatchOffers, UnsoundOnesAreRefusedBeforeAnythingIsSent) {
                 fails(ErrorKind::kVerification, change.second));
     EXPECT_THAT(server.take_transcript(), ::testing::ElementsAre("describe"));
   }
+}
+
+// Colluding parties could intersect a key's block in a bucket with its block in the database.
+TEST(BatchOffers, AClientRefusesThemUnderHybrid) {
+  const SharedDatabase database = build("t.csv", numbered_csv(300), {.batch = 3});
+  const v1::Offer offer = batch::batch_offer(server_scheme_named("hybrid"), database->manifest(),
+                                             {.party = 1, .parties = 2});
+  EXPECT_THAT([&] { batch::open_batch_offer(database->manifest(), offer, ThreatModel::among(2)); },
+              fails(ErrorKind::kVerification, "not for the buckets"));
+}
+
+TEST(BatchOffers, AStreamCountsInTheQueueAndTakesOneSeedABucket) {
+  const SharedDatabase database = build("t.csv", numbered_csv(300), {.batch = 3});
+  const ServerScheme& cip = server_scheme_named("cip");
+  const SchemeOptions options{.party = 1, .parties = 2};
+  const std::string parameters =
+      batch::batch_offer(cip, database->manifest(), options).parameters();
+  Batcher batcher(plain_cpu());
+  const auto session =
+      batch::prepare_buckets(cip, {database, batcher, options}, parameters)->open(parameters);
+  EXPECT_GT(batcher.queued_bytes(), 0);
+  const std::array<uint32_t, 3> seeds{2, 2, 2};
+  const ByteView message = bytes_of(seeds);
+  EXPECT_THAT(
+      [&] {
+        session->accept(v1::KIND_SEEDS, {SharedBytes(Bytes(message.begin(), message.end())), {}});
+      },
+      fails(ErrorKind::kInput, "1 to 1 seeds"));
 }
 
 TEST(BatchOffers, AServerWithoutRoomRefusesWithTheAmount) {
