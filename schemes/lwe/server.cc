@@ -78,8 +78,9 @@ class Server final : public SchemeServer {
                           gatherer_ ? gatherer_->window_bytes() : params.reply_bytes());
     } else {
       for (const uint64_t columns : striping_.own_columns(params.columns())) {
-        append(masks,
-               ByteView(prepared->all_metadata[stripe_bytes.size()]).first(mask_bytes(columns)));
+        // A rank that faces no clients has none for the stripes of the others.
+        const ByteView all = prepared->all_metadata[stripe_bytes.size()];
+        append(masks, all.first(std::min(all.size(), mask_bytes(columns))));
         stripe_bytes.push_back(body_bytes(columns));
       }
     }

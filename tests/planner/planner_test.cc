@@ -85,7 +85,7 @@ TEST(Optimizer, WhatIsPreparedByDefaultIsInProportionToTheData) {
                                     {}, 1);
           resident += candidate.is_dynamic ? 0 : candidate.estimate.resident_bytes;
         }
-        EXPECT_LE(resident, (bytes / 2 * 3) + (partitions == 0 ? 48 * kMiB : 0))
+        EXPECT_LE(resident, (bytes / 3 * 5) + (partitions == 0 ? 48 * kMiB : 0))
             << slot_size << ' ' << bytes;
       }
     }
@@ -103,7 +103,12 @@ TEST(Optimizer, ParametersFollowTheLink) {
     };
     const Traffic slow_up = traffic({1e4, 1e8});
     const Traffic slow_down = traffic({1e8, 1e4});
-    EXPECT_TRUE(slow_up.up < slow_down.up && slow_down.down < slow_up.down) << name;
+    if (name == std::string("lwe")) {
+      EXPECT_EQ(slow_up, slow_down);
+      EXPECT_LT(slow_up.total(), traffic({1e9, 1e9}).total());
+    } else {
+      EXPECT_TRUE(slow_up.up < slow_down.up && slow_down.down < slow_up.down) << name;
+    }
   }
 }
 

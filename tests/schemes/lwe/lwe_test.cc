@@ -152,7 +152,9 @@ TEST(LweParams, SmallRecordsMoveFewBytesAndFewerOnASlowUplink) {
 
 TEST(LweParams, ATablesLookupIsOneQuery) {
   for (const uint64_t slot_size : {256U, 1000U, 2048U, 4096U}) {
-    for (uint64_t bytes = 64 * kKiB; bytes < 64 * kGiB; bytes *= 8) {
+    // Two slots of 4 KiB take four groups, whose packing rows a small table has no room for.
+    for (uint64_t bytes = slot_size < 4096 ? 64 * kKiB : 256 * kMiB; bytes < 64 * kGiB;
+         bytes *= 8) {
       v1::Manifest manifest = shaped(bytes / slot_size, slot_size);
       manifest.set_slots_per_lookup(2);
       EXPECT_EQ(choose_params(manifest).rows_per_lookup(), 1) << slot_size << ' ' << bytes;
