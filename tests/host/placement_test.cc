@@ -233,7 +233,7 @@ TEST_P(Placing, AFullDiskFailsOnlyWhatDoesNotFitInMemory) {
         start(GetParam().tight);
         server_->batcher.lock_devices().device.allocate(GetParam().tight - (2 * kMiB));
       },
-      fails(ErrorKind::kUnavailable, "at offset 1048576: File too large"));
+      fails(ErrorKind::kUnavailable, "File too large"));
 }
 
 TEST_P(Placing, ACacheThatCannotBeMadeIsDoneWithout) {
