@@ -48,6 +48,7 @@ void Candidate::use_batches(Candidate candidate, size_t lookups) {
   const size_t full = batch_size(lookups);
   if (full == 0) return;
   const size_t rest = lookups % full - batch_size(lookups % full);
+  uses_batches = true;
   traffic = {};
   estimate = {};
   add_streams(*batch, lookups - rest, *this);
@@ -127,7 +128,7 @@ const Candidate& best_candidate(std::span<const Candidate> candidates, const Cos
                                 bool link_is_given) {
   const Candidate& frugal = *std::ranges::min_element(
       candidates, {}, [](const Candidate& candidate) { return candidate.traffic.total(); });
-  if (!link_is_given && frugal.offer.scheme() == "trivial") return frugal;
+  if (!link_is_given && (frugal.offer.scheme() == "trivial" || frugal.uses_batches)) return frugal;
   const double slack = link_is_given || cost_model.objective == Objective::kCost ? 0 : 0.025;
   const auto score = [&](const Candidate& candidate) {
     return cost_model.score(candidate.forecast(cost_model));

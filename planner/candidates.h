@@ -36,6 +36,7 @@ struct Candidate {
   bool is_own;      // whether the client chose its parameters
   bool is_dynamic;  // whether the server transforms the database anew in each scan
   std::shared_ptr<const Candidate> batch;  // from `use_batches`, or null
+  bool uses_batches = false;               // for any of the look-ups
 };
 
 // Returns the model for a server's calibration and the user's preferences. What those leave out is
@@ -57,8 +58,8 @@ std::vector<Candidate> own_candidates(const v1::Database& database, const CostMo
                                       std::string_view scheme, uint32_t security, size_t lookups);
 
 // Returns the candidate with the best score; there must be at least one. A link that was measured
-// and not given is uncertain. Then `trivial` wins if it moves the fewest bytes, and otherwise the
-// fewest bytes win among times within 25 ms of the best.
+// and not given is uncertain. Then `trivial` or batches win if they move the fewest bytes, and
+// otherwise the fewest bytes win among times within 25 ms of the best.
 const Candidate& best_candidate(std::span<const Candidate> candidates, const CostModel& cost_model,
                                 bool link_is_given = true);
 

@@ -12,8 +12,8 @@ namespace blindfetch::lwe {
 namespace {
 
 // An operator gives a larger database a faster server, so no scan is counted as longer than that of
-// this many bytes on the reference machine, which is 20 ms.
-constexpr double kLongestScanBytes = 400e6;
+// this many bytes on the reference machine, which is about 18 ms.
+constexpr double kLongestScanBytes = 370e6;
 
 // Keeps the cheapest shape within a budget of memory, or where none is within it, the smallest.
 // One in which no look-up crosses a run comes before all in which some do.

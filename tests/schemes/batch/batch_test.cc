@@ -302,6 +302,20 @@ Candidate planned_batch(uint64_t slots, uint64_t slot_size, uint64_t keys) {
   return weigh_batches(server_scheme_named("lwe"), database, {});
 }
 
+TEST(BatchOffers, AreTakenOverADownloadUnlessTheUserGivesAFastLink) {
+  v1::Database database;
+  *database.mutable_manifest() = shaped(300000, 512);
+  const auto candidate = [&](const char* scheme) {
+    return Candidate(database, server_scheme_named(scheme).offer(database.manifest()), {}, 500);
+  };
+  std::array candidates{candidate("trivial"), candidate("lwe")};
+  candidates[1].use_batches(planned_batch(300000, 512, 500), 500);
+  CostModel fast{.link = {1e12, 1e12}};
+  fast.server.each = fast.server.each * 10;
+  EXPECT_EQ(best_candidate(candidates, fast, false).offer.scheme(), "lwe");
+  EXPECT_EQ(best_candidate(candidates, fast, true).offer.scheme(), "trivial");
+}
+
 TEST(BatchOffers, LargeBatchesMoveFewBytes) {
   const Candidate records = planned_batch(kGiB / 256, 256 + kSlotCheckBytes, 256);
   EXPECT_LT(records.traffic.total(), 12000000);
