@@ -15,9 +15,12 @@ dependencies:
   - cli11
   - gmp
   - icu
+  - libarchive
   - libgrpc
+  - libidn2
   - libpcap
   - libprotobuf
+  - libsqlite
   - libutf8proc
   - nlohmann_json
   - openssl
@@ -25,3 +28,4 @@ dependencies:
   - spdlog
   - xxhash
   - zlib
+  - zstd

@@ -8,7 +8,7 @@ blindfetch_library(summary
 blindfetch_program(blindfetch
   SOURCES client/answer_output.cc client/commands.cc client/connection_flags.cc
           client/filter_commands.cc client/lookup_commands.cc client/main.cc client/print_answer.cc
-          client/user_input.cc
+          client/tree_head_flags.cc client/user_input.cc
   USES blindfetch_client blindfetch_filter_client blindfetch_summary CLI11::CLI11)
 set_target_properties(blindfetch PROPERTIES STATIC_GRPC ON)
 

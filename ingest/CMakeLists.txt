@@ -1,8 +1,10 @@
 blindfetch_library(ingest
-  SOURCES build.cc safeguards.cc table_writer.cc update.cc importers/importer.cc readers/delimited.cc
+  SOURCES build.cc records.cc safeguards.cc table_writer.cc update.cc importers/importer.cc
+          readers/delimited.cc readers/tiles_import.cc
           readers/first_row.cc readers/folder_import.cc readers/hash_gaps.cc readers/hashes_import.cc
           readers/header.cc readers/log_import.cc readers/secrets.cc readers/table_import.cc
-  USES blindfetch_credentials blindfetch_host blindfetch_layout_builders)
+  USES blindfetch_credentials blindfetch_host blindfetch_layout_builders PkgConfig::archive
+       PkgConfig::sqlite)
 
 blindfetch_registered(${PROJECT_SOURCE_DIR}/layouts/registry.inc importers)
 list(TRANSFORM importers REPLACE ".+" "importers/\\0.cc")

@@ -38,7 +38,7 @@ TableSource BuildOptions::source() const {
   // Room for a header, and for a record within the limit however it is quoted and padded.
   const uint64_t room = 4 * (std::min(max_value.value_or(table::kDefaultMaxValue), kGiB) + kMiB);
   return {format.value_or(""),
-          keywords ? keywords : key,
+          keywords ? keywords : (range ? range : key),
           keywords.has_value(),
           partition,
           columns,

@@ -34,6 +34,21 @@ struct BuildOptions {
   std::optional<Quoting> quoting;
   bool hidden = false;  // takes a folder's dot-names and private keys too
 
+  std::vector<std::string> more_inputs;  // the paths of further files of records
+  std::optional<std::string> sql_table;  // of an SQLite database
+  std::optional<std::string> sql_query;
+  std::optional<std::string> rejects;
+  std::optional<std::string> country;
+  std::vector<std::string> show;
+  std::optional<uint64_t> search_words;
+  bool no_compress = false;
+  std::optional<std::string> range;
+  bool sorted = false;
+  std::optional<uint64_t> page;
+  std::optional<std::string> log_key;
+
+  table::LookupPrice price;  // by which a table's shape is chosen
+
   // These lift the checks that an input is all there.
   bool allow_empty = false;
   bool force = false;
@@ -45,11 +60,12 @@ struct BuildOptions {
   // or that shapes the database at all.
   bool any_for_tables() const {
     return format || key || key_format || max_value || keywords || partition || !columns.empty() ||
-           quoting;
+           quoting || sql_table || sql_query || rejects || country || !show.empty() ||
+           search_words || no_compress || range || sorted || page;
   }
   bool any_for_text() const { return encoding || on_duplicate || any_for_tables(); }
   bool any() const {
-    return layout || slot_size || batch || record_size || hidden || any_for_text();
+    return layout || slot_size || batch || record_size || hidden || log_key || any_for_text();
   }
 
   // Returns the settings for a table's builder, with defaults for what is not set.

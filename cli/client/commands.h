@@ -24,10 +24,12 @@ struct Arguments {
   std::optional<std::string> output;
   std::vector<std::string> input_paths;  // of tokens and options, which the output must not replace
 
-  // The tree head for `proof`: either `root` and `tree_size`, or the paths of the other two.
+  // The tree head for `proof`: either `root` and `tree_size`, or the path of a signed head or of
+  // a checkpoint, with that of the log's key.
   std::optional<std::string> root;
   std::optional<std::string> tree_size;
   std::optional<std::string> signed_head;
+  std::optional<std::string> checkpoint;
   std::optional<std::string> log_key;
 };
 

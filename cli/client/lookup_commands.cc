@@ -5,13 +5,13 @@
 
 #include "base/error.h"
 #include "base/file_kind.h"
-#include "base/input/input_stream.h"
 #include "base/spool.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "cli/client/answer_output.h"
 #include "cli/client/commands.h"
 #include "cli/client/print_answer.h"
+#include "cli/client/tree_head_flags.h"
 #include "cli/client/user_input.h"
 #include "cli/common/summary.h"
 #include "client/core/password.h"
@@ -54,7 +54,8 @@ class Printer {
   explicit Printer(const Arguments& arguments)
       : arguments_(arguments), json_(arguments.json), output_(arguments.output) {
     std::vector<std::string> inputs = arguments.input_paths;
-    for (const auto& path : {arguments.keys_from, arguments.signed_head, arguments.log_key}) {
+    for (const auto& path :
+         {arguments.keys_from, arguments.signed_head, arguments.checkpoint, arguments.log_key}) {
       if (path) inputs.push_back(*path);
     }
     const ConnectionOptions& tls = arguments.connection;
@@ -145,21 +146,6 @@ void gather_keys(Arguments& arguments, std::string_view command) {
     fail(ErrorKind::kInput, "no key was given; write `blindfetch ", command,
          " KEY...` or use --keys-from");
   }
-}
-
-TreeHead tree_head(const Arguments& arguments) {
-  const std::optional<std::string>& root = arguments.root;
-  const std::optional<std::string>& size = arguments.tree_size;
-  if (root && size && !arguments.signed_head && !arguments.log_key) {
-    return TreeHead::given(*root, *size);
-  }
-  if (root || size || !arguments.signed_head || !arguments.log_key) {
-    fail(
-        ErrorKind::kInput,
-        "a proof is checked against --root and --tree-size, or --sth and --log-key; give one pair");
-  }
-  const std::string head = read_text(*arguments.signed_head, 64 * kKiB);
-  return TreeHead::signed_by(head, read_text(*arguments.log_key, 64 * kKiB));
 }
 
 }  // namespace

@@ -54,6 +54,9 @@ CLI::App* add_proof_command(CLI::App& app, Arguments& arguments) {
   add_text(*proof, "--tree-size", arguments.tree_size, "The leaves under it")->type_name("N");
   add_text(*proof, "--sth", arguments.signed_head, "Or a signed tree head, as get-sth gives it")
       ->type_name("FILE");
+  add_text(*proof, "--checkpoint", arguments.checkpoint,
+           "Or a signed checkpoint, as a tiled log gives it")
+      ->type_name("FILE");
   add_text(*proof, "--log-key", arguments.log_key, "And the log's public key")->type_name("FILE");
   proof->footer("Example: blindfetch proof 1234 --sth sth.json --log-key log.pem");
   return proof;

@@ -43,8 +43,18 @@ void add_text_options(CLI::App& command, Options& options) {
 // For the records of a table, new or updated.
 void add_record_options(CLI::App& command, BuildOptions& options) {
   add_text(command, "--format", options.format, "A table's input; inferred by default")
-      ->check(CLI::IsMember({"csv", "tsv", "jsonl", "list"}));
+      ->check(CLI::IsMember(table_format_names()));
   add_text_options(command, options);
+  add_text(command, "--query", options.sql_query, "A SELECT, whose rows are the records")
+      ->type_name("SQL")
+      ->excludes(
+          add_text(command, "--table", options.sql_table, "The table or view of an SQLite database")
+              ->type_name("NAME"));
+  add_text(command, "--rejects", options.rejects,
+           "Write the records whose keys are unfit here, and go on")
+      ->type_name("FILE");
+  command.add_flag("--no-compress", options.no_compress,
+                   "Keep long values as they are, which clients of 0.1 can read");
   command.add_flag("--force", options.force,
                    "Take data that looks incomplete, or unlike the version that it replaces");
   command
@@ -66,10 +76,33 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
            "Default: files for a folder, array with --record-size, ct-log for get-entries "
            "JSON, hashes for a Pwned Passwords list, else table")
       ->check(CLI::IsMember(layouts));
-  add_text(command, "--key", options.key, "A table's key; the first column by default")
-      ->type_name("COLUMN");
+  add_text(command, "--key", options.key,
+           "A table's key, of one column or several; the first by default")
+      ->type_name("COLUMN,...");
   add_text(command, "--keywords", options.keywords, "Instead, find a record by each word of this")
       ->type_name("COLUMN");
+  command.add_option("--show", options.show, "With --keywords, keep only these columns")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--search-words", options.search_words,
+                  "With --show, the most words in a search, which each costs; 3 by default")
+      ->type_name("N");
+  add_text(command, "--range", options.range,
+           "Instead, find a record by any value from START to END, or in a CIDR block")
+      ->type_name("START,END|COLUMN");
+  command.add_flag("--sorted", options.sorted,
+                   "Keep the keys in order, for `blindfetch get --prefix`");
+  command
+      .add_option("--page", options.page,
+                  "With --sorted, the most keys that a prefix gives; 20 by default")
+      ->type_name("N");
+  add_text(command, "--country", options.country, "Of phone numbers in national form, such as CH")
+      ->type_name("CODE");
+  add_text(command, "--log-key", options.log_key,
+           "A log's public key, to check its checkpoint's signature")
+      ->type_name("FILE");
   add_text(command, "--partition", options.partition,
            "Also serve the records of each value of this alone, which a client names openly")
       ->type_name("COLUMN");
@@ -172,10 +205,11 @@ int run(int argc, char** argv) {
   ServeOptions options;
 
   CLI::App* build = app.add_subcommand("build", "Make a database file");
+  std::vector<std::string> inputs;
   build
-      ->add_option("INPUT", path,
-                   "CSV, TSV, JSON Lines, a list, hashes, flat records, a log or a folder; - is "
-                   "standard input")
+      ->add_option("INPUT", inputs,
+                   "CSV, TSV, JSON, SQLite, a list, hashes, flat records, a log or a folder; - is "
+                   "standard input. A table may have several")
       ->required();
   add_text(*build, "-o,--output", output, "The database to write")->type_name("DB")->required();
   add_build_options(*build, options.build);
@@ -238,7 +272,10 @@ int run(int argc, char** argv) {
 
   options.build.token_file = options.token_file;
 
-  if (build->parsed()) build_command(path, output, options.build);
+  if (build->parsed()) {
+    options.build.more_inputs.assign(inputs.begin() + 1, inputs.end());
+    build_command(inputs[0], output, options.build);
+  }
   if (update->parsed()) update_command(path, changes, options.build);
   options.scheme_options.threads = options.device.threads;
   if (party) set_party(*party, options.scheme_options);

@@ -152,6 +152,8 @@ void import_delimited(LineReader& lines, const TableSource& source, bool tabs,
 
 }  // namespace
 
+std::vector<std::string> table_format_names() { return {"csv", "tsv", "jsonl", "list"}; }
+
 void import_table(InputStream& input, const TableSource& source, const RecordSink& sink) {
   for (const auto& column : {source.key, source.partition}) {
     if (column && !is_utf8(*column)) fail(ErrorKind::kInput, quote(*column), " is not UTF-8");

@@ -30,7 +30,12 @@ struct RecordSink {
   std::function<void(const v1::TableLayout& schema)> start;
   // Is called for each record, with its key as it was written and the line where it starts.
   std::function<void(std::string_view key, std::span<const std::string> cells, uint64_t line)> add;
+  // If set, it is called before `start` where the input's format implies a key format.
+  std::function<void(std::string_view name)> imply_key_format;
 };
+
+// Returns the names that --format takes.
+std::vector<std::string> table_format_names();
 
 // Reads the whole input into `sink`. Throws kInput for bad options or malformed input, and an error
 // about the input starts with its name.

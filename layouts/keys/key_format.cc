@@ -116,7 +116,7 @@ std::string KeyFormat::fault(std::string_view key) const {
 std::string KeyFormat::require(std::string_view key, uint64_t line) const {
   Key normal = normalize(key);
   if (!normal || (doubt != nullptr && doubt(key) != nullptr)) {
-    fail(ErrorKind::kInput, line == 0 ? "" : concat("line ", line, ": "), fault(key));
+    throw UnfitKey(concat(line == 0 ? "" : concat("line ", line, ": "), fault(key)));
   }
   return std::move(*normal);
 }

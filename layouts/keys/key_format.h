@@ -8,7 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+
 namespace blindfetch {
+
+// The refusal of one record for its key, after which a build could go on with the next.
+class UnfitKey : public Error {
+ public:
+  explicit UnfitKey(const std::string& message) : Error(ErrorKind::kInput, message) {}
+};
 
 // A rule that reduces every spelling of a key to one, its normal form.
 struct KeyFormat {
@@ -24,7 +32,8 @@ struct KeyFormat {
 
   // Returns why a key cannot be stored or asked for, or else an empty string.
   std::string fault(std::string_view key) const;
-  // Returns the normal form. Throws kInput if the key has a fault, naming `line` unless it is zero.
+  // Returns the normal form. Throws UnfitKey if the key has a fault, naming `line` unless it is
+  // zero.
   std::string require(std::string_view key, uint64_t line = 0) const;
 };
 

@@ -18,6 +18,15 @@ OnDuplicate on_duplicate_named(std::string_view name);
 
 inline constexpr uint64_t kDefaultMaxValue = 256 * kKiB;
 
+// What one look-up costs: a score to compare, and its traffic.
+struct Price {
+  double score;
+  uint64_t bytes;
+};
+
+// Returns the price of a look-up in a database with the sizes of this manifest.
+using LookupPrice = std::function<Price(const v1::Manifest& sizes)>;
+
 // The settings of a table's builder.
 struct BuildOptions {
   // Records `on_duplicate` and `max_value` in the schema, unless they are the defaults, so that the

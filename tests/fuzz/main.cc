@@ -23,6 +23,8 @@ FuzzTarget& chosen() {
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   google::protobuf::SetLogHandler(nullptr);
   auto targets = blindfetch::testing::file_targets();
+  targets.merge(blindfetch::testing::input_targets());
+  targets.merge(blindfetch::testing::log_targets());
   targets.merge(blindfetch::testing::message_targets());
   const char* name = secure_getenv("FUZZ_TARGET");
   if (name == nullptr) {

@@ -20,6 +20,8 @@ struct FuzzTarget {
 using FuzzTargets = std::map<std::string, std::function<FuzzTarget()>>;
 
 FuzzTargets file_targets();
+FuzzTargets input_targets();
+FuzzTargets log_targets();
 FuzzTargets message_targets();
 
 inline void require(bool holds, const char* what) {

@@ -1,0 +1,7 @@
+#include "tests/fuzz/targets.h"
+
+namespace blindfetch::testing {
+
+FuzzTargets log_targets() { return {}; }
+
+}  // namespace blindfetch::testing
