@@ -16,7 +16,7 @@ if(NOT BLINDFETCH_SERVER)
   return()
 endif()
 blindfetch_program(blindfetch-server
-  SOURCES server/commands.cc server/filter_command.cc server/main.cc server/plan.cc server/rank.cc server/serve.cc
-          server/service_flags.cc server/signals.cc
+  SOURCES server/build_report.cc server/commands.cc server/filter_command.cc server/main.cc
+          server/plan.cc server/rank.cc server/serve.cc server/service_flags.cc server/signals.cc
   USES blindfetch_filter_server blindfetch_kernels blindfetch_ranks blindfetch_server
        blindfetch_summary CLI11::CLI11)

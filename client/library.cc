@@ -16,6 +16,7 @@ namespace {
 
 Result result_of(const v1::Manifest& manifest, const Answer& answer) {
   Result result{.found = answer.found, .too_many = answer.too_many};
+  if (answer.has_more.value_or(false)) result.more_after = answer.last_key;
   const std::vector<std::string> names = cell_names(manifest);
   for (const Record& record : answer.records) {
     auto& cells = result.records.emplace_back();
@@ -35,11 +36,13 @@ LookupOptions lookup_options(const ClientOptions& options) {
     fail(ErrorKind::kInput, "the security level is 128, 192 or 256, not ", options.security);
   }
   if (options.servers.empty()) fail(ErrorKind::kInput, "no server was given");
+  if (options.after && !options.prefix) fail(ErrorKind::kInput, "`after` needs `prefix`");
   if (options.threshold == 0U) fail(ErrorKind::kInput, "a threshold of 0 would hide nothing");
   return {.database = options.db,
           .partition = options.partition,
           .scheme = options.scheme,
           .security = options.security,
+          .keys = {options.prefix, options.after, options.country},
           .threshold = options.threshold,
           .patience = options.patience,
           .most_download_bytes = options.max_download,

@@ -15,7 +15,9 @@ class Partitioner {
         options_(whole.options()),
         column_(schema_, schema_.partition_column()),
         sorter_(options_.sort_memory, options_.scratch_folder) {
-    options_.batch_keys = 0;  // only the whole table has a batch code
+    options_.batch_keys = 0;  // only the whole table has a batch code, or a catalog
+    options_.may_have_catalog = false;
+    options_.show.clear();
     // The whole table has applied both to a key already.
     options_.on_duplicate = table::OnDuplicate::kAll;
     if (options_.key_format != kWordFormat) options_.max_value = UINT64_MAX;
@@ -48,7 +50,8 @@ class Partitioner {
     const auto close = [&] {
       if (!builder) return;
       writer.start_partition();
-      writer.end_partition(value, builder->finish(std::bind_front(&DatabaseWriter::add, &writer)));
+      writer.end_partition(
+          value, builder->finish(std::bind_front(&DatabaseWriter::add, &writer)).manifest);
     };
     sorter_.drain([&](const Entry& entry) {
       if (!builder || entry.key != value) {
@@ -87,11 +90,14 @@ class Partitioner {
 
 v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer) {
   const SlotSink sink = std::bind_front(&DatabaseWriter::add, &writer);
-  if (builder.schema().partition_column().empty()) return writer.finish(builder.finish(sink));
+  if (builder.schema().partition_column().empty()) {
+    const Built built = builder.finish(sink);
+    return writer.finish(built.manifest, built.catalog);
+  }
   Partitioner partitioner(builder);
-  const v1::Manifest whole = builder.finish(sink, std::bind_front(&Partitioner::add, &partitioner));
+  const Built whole = builder.finish(sink, std::bind_front(&Partitioner::add, &partitioner));
   partitioner.write(writer);
-  return writer.finish(whole);
+  return writer.finish(whole.manifest, whole.catalog);
 }
 
 }  // namespace blindfetch

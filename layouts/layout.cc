@@ -5,6 +5,11 @@
 
 namespace blindfetch {
 
+void Layout::set_key_options(const KeyOptions& options) {
+  if (!options.are_prefixes) return;
+  fail(ErrorKind::kInput, "--prefix needs a database that was built with --sorted");
+}
+
 void append_varint(Bytes& to, uint64_t value) {
   for (; value >= 0x80; value >>= 7U) to.push_back(static_cast<uint8_t>(value | 0x80U));
   to.push_back(static_cast<uint8_t>(value));

@@ -6,6 +6,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,15 @@ struct Answer {
   std::optional<merkle::Proof> proof;  // a log's, in the server's tree
   uint64_t too_many = 0;               // a word's number of records, if too many to keep
   std::string unfit;                   // why the key has no answer, not even "absent"
+  std::optional<bool> has_more;        // for a prefix, whether more keys have it than a page holds
+  std::string last_key;                // if so, the last of the page, as `after` takes it
+};
+
+// How a user means the keys of a look-up. None of it changes what is sent.
+struct KeyOptions {
+  bool are_prefixes = false;
+  std::optional<std::string> after;  // with prefixes, gives only the keys that follow this one
+  std::string country;               // of phone numbers in national form; empty for the database's
 };
 
 // The reader of one database, which says which slots to fetch for a key and finds the answer in
@@ -39,6 +50,10 @@ class Layout {
   // Takes the database's catalog, and must come before the calls below. Throws kVerification for a
   // catalog that is not the manifest's, or is malformed. A layout without a catalog ignores it.
   virtual void set_catalog(Bytes&& /*catalog*/) {}
+
+  // Takes the user's options, and must come before the calls below if it comes at all. Throws
+  // kInput for one that the database cannot honour.
+  virtual void set_key_options(const KeyOptions& options);
 
   // Returns the first of the manifest's `slots_per_lookup` consecutive slots to fetch for a key. It
   // never throws: the server chooses the manifest, so declining to ask for an unfit key would tell
@@ -55,6 +70,13 @@ class Layout {
   // Returns the answer for a key that has no fault. `contents` are those of the slots that `locate`
   // chose, out of some that `check_slots` has accepted. It never throws.
   virtual Answer resolve(std::string_view key, const ByteSource& contents) const = 0;
+
+  // A key takes the manifest's `lookups_per_key` look-ups, which are its parts. These do as
+  // `locate` for one of them, and as `resolve` for all.
+  virtual uint64_t locate_part(std::string_view key, size_t /*part*/) const { return locate(key); }
+  virtual Answer resolve_parts(std::string_view key, std::span<const ByteSource> contents) const {
+    return resolve(key, contents[0]);
+  }
 };
 
 // Returns a hash's home, which is the first slot where its entry may lie, and is below

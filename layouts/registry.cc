@@ -23,7 +23,7 @@ std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
   if (const std::string fault = size_fault(manifest); !fault.empty()) refuse_inconsistent(fault);
   const LayoutKind* kind = find_layout_kind(manifest);
   if (kind == nullptr) refuse_unknown("layout", manifest.layout());
-  if (manifest.layout_revision() != kind->revision) {
+  if (manifest.layout_revision() == 0 || manifest.layout_revision() > kind->revision) {
     refuse_unknown("layout revision", std::to_string(manifest.layout_revision()));
   }
   return kind->open(manifest);

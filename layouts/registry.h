@@ -26,7 +26,7 @@ struct LayoutDescription {
 // may be given a manifest that has not been checked.
 struct LayoutKind {
   std::string_view name;
-  uint32_t revision;
+  uint32_t revision;  // the latest; every one from 1 is read
   // Returns the reader of a database. Throws as `open_layout` does.
   std::unique_ptr<Layout> (*open)(const v1::Manifest& manifest);
   // Returns what to show a user of the database's contents.
@@ -36,6 +36,10 @@ struct LayoutKind {
   // Returns a change between two versions that suggests a slip in building the second, as
   // `describe_change` words it, or else an empty string. Null if there is nothing to compare.
   std::string (*suspect_change)(const v1::Manifest& earlier, const v1::Manifest& built) = nullptr;
+  // Returns a key that a database has, given its catalog and its first slots' contents, or nothing.
+  // Null if it cannot tell its keys.
+  std::optional<std::string> (*sample_key)(const v1::Manifest& manifest, ByteView catalog,
+                                           const ByteSource& contents) = nullptr;
 };
 
 // Returns the layouts of registry.inc, in its order.

@@ -79,6 +79,9 @@ std::string size_fault(const v1::Manifest& manifest) {
   if (!product_within(manifest.slot_size(), manifest.slot_count(), kMaxDatabaseBytes)) {
     return "it is larger than the limit of " + format_size(kMaxDatabaseBytes);
   }
+  if (manifest.lookups_per_key() > kMaxLookupsPerKey) {
+    return concat("a key takes more than ", kMaxLookupsPerKey, " look-ups");
+  }
   if (manifest.catalog_bytes() > kMaxCatalogBytes) {
     return "its catalog is larger than the limit of " + format_size(kMaxCatalogBytes);
   }

@@ -19,6 +19,7 @@ inline constexpr size_t kSlotCheckBytes = 8;
 inline constexpr uint64_t kMaxLookupBytes = 16 * kGiB;
 inline constexpr uint64_t kMaxCatalogBytes = 256 * kMiB;
 inline constexpr uint64_t kMaxDatabaseBytes = uint64_t{1} << 48U;
+inline constexpr uint64_t kMaxLookupsPerKey = 8;
 inline constexpr uint64_t kMinBatchKeys = 2;
 inline constexpr uint64_t kMaxBatchKeys = 4096;
 inline constexpr uint64_t kMaxBuckets = 3 * kMaxBatchKeys;
@@ -83,6 +84,11 @@ std::string short_version(std::string_view version);
 // Returns the size of all the slots, with their checks.
 inline uint64_t database_bytes(const v1::Manifest& manifest) {
   return manifest.slot_size() * manifest.slot_count();
+}
+
+// Returns how many look-ups every key takes.
+inline uint64_t lookups_per_key(const v1::Manifest& manifest) {
+  return manifest.lookups_per_key() == 0 ? 1 : manifest.lookups_per_key();
 }
 
 // Returns the size of the slots that one look-up fetches, with their checks.

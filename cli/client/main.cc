@@ -107,7 +107,17 @@ int run(int argc, char** argv) {
 
   CLI::App* get = app.add_subcommand("get", "Look keys up privately");
   get->add_option("KEY", arguments.keys,
-                  "A table's key or word, a hash, an array's index from 0, or a file's name");
+                  "A table's key or words, a value in a range, a hash, an array's index from 0, or "
+                  "a file's name");
+  KeyOptions& keys = arguments.lookup.keys;
+  CLI::Option* prefix = get->add_flag("--prefix", keys.are_prefixes,
+                                      "Give a page of the records whose keys start so");
+  add_text(*get, "--after", keys.after, "Start the page after this key")
+      ->type_name("KEY")
+      ->needs(prefix);
+  get->add_option("--country", keys.country,
+                  "Of phone numbers in national form; by default the database's")
+      ->type_name("CODE");
   get->footer("Example: blindfetch get LHR JFK --json");
   CLI::App* proof = add_proof_command(app, arguments);
   for (CLI::App* command : {get, proof})

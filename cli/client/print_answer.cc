@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/common/shell_word.h"
 #include "layouts/registry.h"
 #include "layouts/table/reader.h"
 #include "proto/base64.h"
@@ -71,6 +72,10 @@ void write_json(const v1::Manifest& manifest, const std::string& key, const Answ
     }
     write("]");
     if (answer.too_many > 0) write(concat(R"(, "too_many": )", answer.too_many));
+    if (answer.has_more)
+      write(*answer.has_more
+                ? R"(, "more": true, "after": )" + printable_json(json_string(answer.last_key))
+                : R"(, "more": false)");
   }
   if (!has_records(manifest) && answer.found) {
     write(R"(, "base64": ")");
@@ -149,6 +154,10 @@ void write_records(const v1::Manifest& manifest, const std::string& key, const A
   for (const Record& record : answer.records) {
     if (&record != answer.records.data()) write("\n");
     write(record_text(manifest, record));
+  }
+  if (answer.has_more.value_or(false)) {
+    write(concat('\n', printable(key), ": there are more; give --after ",
+                 shell_word(answer.last_key), '\n'));
   }
 }
 

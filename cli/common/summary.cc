@@ -113,7 +113,9 @@ std::string bytes_text(const Candidate& candidate) {
 
 SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
   try {
-    return {offer.scheme(), Candidate(database, offer, threat_model_for(offer, parties), 1)};
+    return {offer.scheme(),
+            Candidate(database, offer, threat_model_for(offer, parties),
+                      std::min(lookups_per_key(database.manifest()), kMaxLookupsPerKey))};
   } catch (const Error& error) {
     return {offer.scheme(), std::nullopt, error.what()};
   }

@@ -11,6 +11,7 @@
 #include "base/file_kind.h"
 #include "base/text.h"
 #include "cli/common/summary.h"
+#include "cli/server/build_report.h"
 #include "host/storage/database.h"
 #include "ingest/safeguards.h"
 #include "layouts/registry.h"
@@ -81,14 +82,18 @@ std::optional<v1::Manifest> manifest_at(const std::string& path, const BuildOpti
   }
 }
 
-// The caches go first, since a server may start on the new version's at once.
-void publish(OutputFile& output, const std::string& path) {
+// Returns what to print of it. The caches go first, since a server may start on the new version's
+// at once.
+std::string publish(OutputFile& output, const std::string& path) {
   const Database built(File(dup(output.file().descriptor()), path));
+  open_layout(built.manifest());
+  std::string report = build_report(path, built);
   std::set<std::string> versions{built.manifest().version()};
   for (const auto& [value, part] : built.partitions()) versions.insert(part->manifest().version());
   remove_other_caches(cache_folder_beside(path), Input{path, File(-1, path)}.database_name(),
                       versions);
   output.publish();
+  return report;
 }
 
 }  // namespace
@@ -101,6 +106,8 @@ void build_command(const std::string& input, const std::string& output,
     fail(ErrorKind::kInput, "-o must name a regular file, not a folder, pipe or device");
   }
   require_distinct(output, input);
+  for (const std::string& other : options.more_inputs) require_distinct(output, other);
+  if (options.rejects) require_distinct(*options.rejects, output);
   require_replaceable(output, FileKind::kDatabase);
   OutputFile database(output);
   const v1::Manifest manifest =
@@ -114,8 +121,7 @@ void build_command(const std::string& input, const std::string& output,
       require_like(*earlier, manifest, output, options);
     }
   }
-  publish(database, output);
-  std::cout << describe(output, manifest).text();
+  std::cout << publish(database, output);
 }
 
 void update_command(const std::string& path, const Changes& changes, const BuildOptions& options) {
@@ -130,10 +136,10 @@ void update_command(const std::string& path, const Changes& changes, const Build
     fail(ErrorKind::kUnavailable, path,
          " was replaced during the update, and is left so; run it again");
   }
-  publish(database, path);
+  const std::string report = publish(database, path);
   std::cout << "keys: " << keys.added << " added, " << keys.replaced << " replaced, "
             << keys.removed << " deleted, " << keys.absent << " to delete were not there\n"
-            << describe(path, manifest).text();
+            << report;
 }
 
 void inspect_command(const std::string& path, bool json) {

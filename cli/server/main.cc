@@ -17,6 +17,7 @@
 #include "cli/server/service_flags.h"
 #include "cli/server/signals.h"
 #include "layouts/registry.h"
+#include "planner/lookup_price.h"
 #include "schemes/api/threat_model.h"
 
 namespace blindfetch {
@@ -271,6 +272,7 @@ int run(int argc, char** argv) {
   options.build.secret_paths = {tls.key, options.token_file, config_path(app).value_or("")};
 
   options.build.token_file = options.token_file;
+  options.build.price = lookup_price;
 
   if (build->parsed()) {
     options.build.more_inputs.assign(inputs.begin() + 1, inputs.end());

@@ -50,12 +50,17 @@ void give_answers(const v1::Manifest& manifest, const Layout& layout, const Fetc
       })) {
     fail(ErrorKind::kInput, layout.key_fault(keys[0]));
   }
-  for (size_t i = 0; i < fetched.run_of_key.size(); ++i) {
+  const size_t parts = lookups_per_key(manifest);
+  for (size_t i = 0; i + parts <= fetched.run_of_key.size(); i += parts) {
     Answer answer{.unfit = layout.key_fault(keys[i])};
     if (answer.unfit.empty()) {
-      const ByteSource slots =
-          fetched.runs[fetched.run_of_key[i]].lookup_at(manifest, layout.locate(keys[i]));
-      answer = layout.resolve(keys[i], slot_contents(slots, manifest.slot_size()));
+      std::vector<ByteSource> contents;
+      for (size_t part = 0; part < parts; ++part) {
+        const SlotRun& run = fetched.runs[fetched.run_of_key[i + part]];
+        contents.push_back(slot_contents(run.lookup_at(manifest, layout.locate_part(keys[i], part)),
+                                         manifest.slot_size()));
+      }
+      answer = layout.resolve_parts(keys[i], contents);
     }
     sink(manifest, keys[i], answer);
   }

@@ -3,18 +3,17 @@
 namespace blindfetch {
 
 BatchFetch::BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
-                       std::span<const std::string> keys, std::span<PartyReplies> replies)
+                       std::span<const uint64_t> first_slots, std::span<PartyReplies> replies)
     : parties_(parties),
       needed_(way.scheme->needed()),
-      lookups_(keys.size()),
+      lookups_(first_slots.size()),
       replies_(replies),
       calls_(parties.size()),
       starts_(parties.size()) {
   parties.require(needed_);  // or the others would be sent shares that cannot be decoded
-  Secret<uint64_t> first_slots;
-  for (const std::string& key : keys) first_slots.push_back(plan.layout->locate(key));
+
   batch_ = way.scheme->make_batch(first_slots);
-  const Schedule schedule = way.scheme->schedule(keys.size());
+  const Schedule schedule = way.scheme->schedule(first_slots.size());
   for (const size_t party : parties.present()) {
     ByteStore& store = *replies[party].store;
     starts_[party] = store.size();

@@ -68,8 +68,9 @@ class LookupTask final : public Lookup, public PartiesTask {
       }
     } catch (const Error& error) {
       if (asked_ == 0 || error.kind() == ErrorKind::kVerification) throw;
-      unfinished_ = {error.kind(), concat(keys_.size() - asked_,
-                                          " keys at the end have no answer: ", error.what())};
+      unfinished_ = {error.kind(),
+                     concat(divide_up(keys_.size() - asked_, lookups_per_key(plan_.manifest)),
+                            " keys at the end have no answer: ", error.what())};
     }
     progress_.reset();
     return true;
@@ -85,6 +86,7 @@ class LookupTask final : public Lookup, public PartiesTask {
       if (prefers_cached_slots(agreed->manifest, options_, keys_.size()) && take_cached_slots()) {
         plan_ = {agreed->manifest, open_layout(agreed->manifest), std::string(trivial::kName)};
         plan_.layout->set_catalog(std::move(agreed->catalog));
+        plan_.layout->set_key_options(options_.keys);
         return true;
       }
       choice_.emplace(std::move(*agreed), parties(), threat_model_, options_,
@@ -121,8 +123,12 @@ class LookupTask final : public Lookup, public PartiesTask {
     asked_ = 0;
     batches_.clear();
     keys_.clear();
-    if (options_.leading_keys) keys_ = options_.leading_keys(manifest);
-    keys_.insert(keys_.end(), given_keys_.begin(), given_keys_.end());
+    std::vector<std::string> leading;
+    if (options_.leading_keys) leading = options_.leading_keys(manifest);
+    for (const std::span<const std::string> some :
+         {std::span<const std::string>(leading), given_keys_}) {
+      for (const std::string& key : some) keys_.insert(keys_.end(), lookups_per_key(manifest), key);
+    }
   }
 
   // Returns true once a batch has been answered, or has failed in a way that allows another try.
@@ -137,7 +143,7 @@ class LookupTask final : public Lookup, public PartiesTask {
     }
     try {
       if (!fetch_) {
-        fetch_.emplace(parties(), plan_, way, std::span(keys_).subspan(asked_, count), replies_);
+        fetch_.emplace(parties(), plan_, way, locate(count), replies_);
       }
       std::optional<FetchedBatch> batch = fetch_->advance();
       if (!batch) return false;
@@ -148,6 +154,16 @@ class LookupTask final : public Lookup, public PartiesTask {
       if (!prepare_retry(error, count)) throw;
     }
     return true;
+  }
+
+  // Returns the first slot of each of the next look-ups.
+  Secret<uint64_t> locate(size_t count) const {
+    Secret<uint64_t> first_slots;
+    for (size_t i = asked_; i < asked_ + count; ++i) {
+      first_slots.push_back(
+          plan_.layout->locate_part(keys_[i], i % lookups_per_key(plan_.manifest)));
+    }
+    return first_slots;
   }
 
   void take_batch(FetchedBatch batch) {
@@ -220,7 +236,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   size_t successes_ = 0;      // batches in a row
   size_t restarts_ = 0;
 
-  std::vector<std::string> keys_;  // with the leading ones
+  std::vector<std::string> keys_;  // with the leading ones, each once for each of its look-ups
   size_t asked_ = 0;
   std::vector<PartyReplies> replies_;
   std::vector<FetchedBatch> batches_;

@@ -9,6 +9,7 @@
 
 #include "base/byte_store.h"
 #include "client/core/download_cache.h"
+#include "layouts/layout.h"
 #include "proto/manifest.h"
 #include "schemes/api/cost_model.h"
 
@@ -20,6 +21,8 @@ struct LookupOptions {
   std::optional<std::string> partition;  // which the server learns
   std::string scheme;                    // empty for the best
   uint32_t security = 128;               // the least that is accepted, in bits
+
+  KeyOptions keys;
 
   // These apply with several parties. ThreatModel explains the first three, and Round the wait.
   std::optional<size_t> threshold;

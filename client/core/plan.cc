@@ -62,6 +62,7 @@ SchemeChoice::SchemeChoice(AgreedVersion agreed, Parties& parties, ThreatModel t
       layout_(open_layout(agreed_.manifest)),
       may_shape_(parties.size() == 1 && agreed_.databases[0].has_client_limits()) {
   layout_->set_catalog(std::move(agreed_.catalog));
+  layout_->set_key_options(options.keys);
   threat_model.least_cover_bytes = options.least_cover_bytes;
   threat_model.least_security = options.security;
   threat_model.numbers.resize(parties.size());

@@ -14,10 +14,20 @@ LayoutDescription describe(const v1::Manifest& manifest) {
           .members = {{"record_bytes", bytes}, {"catalog_bytes", manifest.catalog_bytes()}}};
 }
 
+std::optional<std::string> first_name(const v1::Manifest& manifest, ByteView catalog,
+                                      const ByteSource& /*contents*/) {
+  const std::vector<Entry> entries = read_catalog(manifest, catalog);
+  return entries.empty() ? std::nullopt : std::optional<std::string>(entries[0].name);
+}
+
 }  // namespace
 
 LayoutKind layout_kind() {
-  return {.name = kName, .revision = kRevision, .open = open, .describe = describe};
+  return {.name = kName,
+          .revision = kRevision,
+          .open = open,
+          .describe = describe,
+          .sample_key = first_name};
 }
 
 }  // namespace blindfetch::files

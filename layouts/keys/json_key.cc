@@ -43,7 +43,12 @@ class Walker : public Json::json_sax_t {
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
-  bool key(string_t& name) override { return depth_ != 1 || on_member(name); }
+  bool key(string_t& name) override {
+    path_.resize(path_sizes_.back());
+    path_.append(depth_ == 1 ? "" : ".").append(name);
+    if (depth_ == 1) top_size_ = name.size();
+    return depth_ != 1 || on_member(name);
+  }
 
   bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::detail::exception& /*error*/) override {
@@ -52,22 +57,31 @@ class Walker : public Json::json_sax_t {
   }
 
  protected:
+  // Returns whether the current value is within a member. A nested one has dots between its names.
+  bool is_within(std::string_view member) const {
+    return top_size_ <= member.size() && path_.starts_with(member) &&
+           (path_.size() == member.size() || path_[member.size()] == '.');
+  }
+
   bool stop(std::string fault) {
     fault_ = std::move(fault);
     return false;
   }
 
  private:
-  virtual bool on_member(const std::string& name) = 0;
+  virtual bool on_member(const std::string& /*name*/) { return true; }
   // Only strings and numbers have a text.
   virtual bool on_value(std::optional<std::string_view> text) = 0;
 
   bool enter() {
+    path_sizes_.push_back(path_.size());
     return ++depth_ <= kMaxJsonDepth ||
            stop(concat("the JSON is nested over ", kMaxJsonDepth, " deep"));
   }
 
   bool leave() {
+    path_.resize(path_sizes_.back());
+    path_sizes_.pop_back();
     --depth_;
     return true;
   }
@@ -78,6 +92,9 @@ class Walker : public Json::json_sax_t {
 
   std::string fault_;
   size_t depth_ = 0;
+  std::string path_;
+  std::vector<size_t> path_sizes_;  // at the start of each open object or array
+  size_t top_size_ = 0;             // of the path's first name
 };
 
 class KeyFinder final : public Walker {
@@ -108,18 +125,12 @@ class TextFinder final : public Walker {
   std::vector<std::string> texts;
 
  private:
-  bool on_member(const std::string& name) override {
-    wanted_ = member_ == nullptr || name == *member_;
-    return true;
-  }
-
   bool on_value(std::optional<std::string_view> text) override {
-    if (wanted_ && text) texts.emplace_back(*text);
+    if (text && (member_ == nullptr || is_within(*member_))) texts.emplace_back(*text);
     return true;
   }
 
   const std::string* member_;
-  bool wanted_ = false;
 };
 
 }  // namespace

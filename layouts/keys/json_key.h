@@ -26,8 +26,8 @@ struct JsonTexts {
   std::string fault;  // why the record is not a JSON object, or empty
 };
 
-// Returns every string and number within a top-level member, at any depth, or within the whole
-// object if `member` is null.
+// Returns every string and number within a member, at any depth, or within the whole object if
+// `member` is null. A nested member has dots between its names, as in "user.id".
 JsonTexts find_json_texts(std::string_view json, const std::string* member);
 
 }  // namespace blindfetch

@@ -9,7 +9,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "layouts/keys/domain.h"
 #include "layouts/keys/doubtful_keys.h"
+#include "layouts/keys/phone.h"
+#include "layouts/keys/ranges.h"
 #include "layouts/keys/words.h"
 
 namespace blindfetch {
@@ -93,14 +96,33 @@ Key digits_of(std::string_view key, std::string_view prefix, std::string_view di
 Key phone(std::string_view key) { return digits_of(key, "", "0123456789", "+-./()"); }
 Key hex(std::string_view key) { return digits_of(key, "0x", "0123456789abcdef", "-.:"); }
 
-constexpr KeyFormat kWord{kWordFormat, "one word, of letters and digits", only_word};
+Key e164(std::string_view key) {
+  const Key digits = is_utf8(key) ? phone(without_marks(key)) : std::nullopt;
+  if (!digits) return std::nullopt;
+  return international_form(*digits, key.find('+') < key.find_first_of("0123456789"));
+}
+
+const char* doubt_e164(std::string_view key) { return doubt_phone(without_marks(key)); }
+
+Key domain(std::string_view key) { return is_utf8(key) ? ascii_domain(trim(key)) : std::nullopt; }
+
+Key range_point(std::string_view key) {
+  const std::optional<Range> range = Range::of_value(key);
+  return range ? Key(range->start) : std::nullopt;
+}
+
+constexpr const char* kPhoneDigits = "digits, with any of + - . / ( ) and spaces";
 
 constexpr std::array kFormats{
     KeyFormat{"text", "UTF-8 text, with at most 30 accents on a letter", text},
     KeyFormat{"exact", "UTF-8 text", exact},
     KeyFormat{"caseless", "UTF-8 text, with at most 30 accents on a letter", caseless},
-    KeyFormat{"phone", "digits, with any of + - . / ( ) and spaces", phone, doubt_phone},
+    KeyFormat{kPhoneFormat, kPhoneDigits, e164, doubt_e164, true},
+    KeyFormat{kDigitsFormat, kPhoneDigits, phone, doubt_phone},
     KeyFormat{"hex", "hex digits, with any of - . : and spaces", hex, doubt_hex},
+    KeyFormat{"domain", "a domain name alone, such as ads.example.com", domain, nullptr, true},
+    KeyFormat{kWordFormat, "words of letters and digits", only_word},
+    KeyFormat{kRangeFormat, kRangeValues, range_point, nullptr, true},
 };
 
 }  // namespace
@@ -109,8 +131,8 @@ std::string KeyFormat::fault(std::string_view key) const {
   const bool fits = normalize(key).has_value();
   const char* reason = fits && doubt != nullptr ? doubt(key) : nullptr;
   if (fits && reason == nullptr) return "";
-  return concat(quote(key), " does not fit the key format ", name, "; ",
-                fits ? reason : concat("it should be ", expects));
+  return concat(quote(key), " does not fit the key format ", name == kPhoneFormat ? "phone" : name,
+                "; ", fits ? reason : concat("it should be ", expects));
 }
 
 std::string KeyFormat::require(std::string_view key, uint64_t line) const {
@@ -125,14 +147,16 @@ const KeyFormat* find_key_format(std::string_view name) {
   for (const KeyFormat& format : kFormats) {
     if (format.name == name) return &format;
   }
-  return name == kWord.name ? &kWord : nullptr;
+  return nullptr;
 }
 
 std::vector<std::string> key_format_names() {
-  std::vector<std::string> names;
-  names.reserve(kFormats.size());
-  for (const KeyFormat& format : kFormats) names.emplace_back(format.name);
-  return names;
+  return {"text", "exact", "caseless", "phone", "digits", "hex", "domain"};
+}
+
+std::string key_format_for_option(std::string_view option) {
+  if (option == "phone") return std::string(kPhoneFormat);
+  return std::string(option == "digits" ? kDigitsFormat : option);
 }
 
 }  // namespace blindfetch

@@ -30,6 +30,10 @@ struct KeyFormat {
   // or asked for, but a database that has one can still be read.
   const char* (*doubt)(std::string_view key) = nullptr;
 
+  // Whether a database keeps each key's normal form, since a library's release could change how a
+  // cell is read.
+  bool is_stored = false;
+
   // Returns why a key cannot be stored or asked for, or else an empty string.
   std::string fault(std::string_view key) const;
   // Returns the normal form. Throws UnfitKey if the key has a fault, naming `line` unless it is
@@ -37,12 +41,19 @@ struct KeyFormat {
   std::string require(std::string_view key, uint64_t line = 0) const;
 };
 
-// The key format of a table of keywords, which users cannot choose by name.
+// The key formats of a table of keywords and of ranges, which users cannot choose by name.
 inline constexpr std::string_view kWordFormat = "word";
+inline constexpr std::string_view kRangeFormat = "range";
 
-// Returns the format with that name, or null if there is none.
+// The key formats that `--key-format phone` and `--key-format digits` choose.
+inline constexpr std::string_view kPhoneFormat = "e164";
+inline constexpr std::string_view kDigitsFormat = "phone";
+
+// Returns the format that a manifest names, or null if there is none.
 const KeyFormat* find_key_format(std::string_view name);
-// Returns the names of the formats that users can choose.
+// Returns the names that --key-format takes.
 std::vector<std::string> key_format_names();
+// Returns a manifest's name for one of those.
+std::string key_format_for_option(std::string_view option);
 
 }  // namespace blindfetch

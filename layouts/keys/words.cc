@@ -104,6 +104,17 @@ std::optional<std::string> only_word(std::string_view text) {
   return folded(runs[0]);
 }
 
+std::vector<std::string> search_terms(std::string_view text) {
+  std::vector<std::string> terms;
+  if (!is_utf8(text)) return terms;
+  for (const std::string_view run : runs_of(text)) terms.push_back(folded(run));
+  std::ranges::sort(terms, {}, [](const std::string& term) {
+    return std::pair(~term.size(), std::string_view(term));
+  });
+  terms.erase(std::ranges::unique(terms).begin(), terms.end());
+  return terms;
+}
+
 std::vector<std::string> words_of(std::span<const std::string> texts) {
   std::vector<std::string> words;
   for (const std::string& text : texts) {

@@ -16,6 +16,10 @@ inline constexpr size_t kMostJoinedWords = 3;
 // has no run or several, or is not UTF-8.
 std::optional<std::string> only_word(std::string_view text);
 
+// Returns the runs of a search, as `only_word` spells them, each once and the longest first. There
+// are none if it is not UTF-8.
+std::vector<std::string> search_terms(std::string_view text);
+
 // Returns the words by which the UTF-8 texts can be found, sorted and each once. They are every
 // run, and within a run of a script without spaces, each few adjacent words, each ideograph and
 // pair of them, and each stretch in one script.

@@ -24,17 +24,23 @@ Shape padded(uint64_t record_bytes, uint64_t slot_size, uint64_t percent) {
   return {slot_size, std::max(least, divide_up(record_bytes * percent, 100 * slot_size))};
 }
 
-uint64_t lookup_bytes(const Shape& shape) { return shape.slots_per_lookup() * shape.slot_size(); }
-
 // Look-ups up to 64 KiB count as equal, so short rows never buy more padding.
 double cost(const Shape& shape) {
-  return static_cast<double>(std::max(64 * kKiB, lookup_bytes(shape))) *
+  return static_cast<double>(std::max(64 * kKiB, shape.lookup_bytes())) *
          static_cast<double>(shape.slot_count() * shape.slot_size());
 }
 
-}  // namespace
+template <class Visit>
+void for_each_group(const Grouped& grouped, uint64_t left_out_bytes, Visit visit) {
+  for (SpoolReader reader(grouped.groups); reader.remaining() > 0;) {
+    const auto group = load_le<Group>(reader.take(sizeof(Group)).data());
+    if (group.bytes < left_out_bytes) visit(group);
+  }
+}
 
-Shape choose_shape(const Spool& groups, uint64_t record_bytes, uint64_t slot_size) {
+// Returns one list of candidates for each amount of padding. Many long values queue up behind each
+// other, and then more room shortens every look-up by more than it adds to the scan.
+std::vector<std::vector<Shape>> hashed_shapes(uint64_t record_bytes, uint64_t slot_size) {
   std::vector<uint64_t> sizes{slot_size};
   if (slot_size == 0) {
     sizes.clear();
@@ -42,31 +48,82 @@ Shape choose_shape(const Spool& groups, uint64_t record_bytes, uint64_t slot_siz
       sizes.push_back(size);
     }
   }
-  // One list of candidates for each amount of padding. Many long values queue up behind each
-  // other, and then more room shortens every look-up by more than it adds to the scan.
-  std::vector<std::vector<Shape>> candidates;
   if (record_bytes + kSlotOverhead <= sizes.back()) {
     const uint64_t snug = std::max<uint64_t>(record_bytes, 1) + kSlotOverhead;
-    candidates.push_back({Shape(slot_size == 0 ? snug : slot_size, 1)});
-  } else {
-    for (const uint64_t percent : {125U, 160U, 200U}) {
-      auto& shapes = candidates.emplace_back();
-      for (const uint64_t size : sizes) shapes.push_back(padded(record_bytes, size, percent));
-    }
+    return {{Shape(slot_size == 0 ? snug : slot_size, 1)}};
   }
-  for (SpoolReader reader(groups); reader.remaining() > 0;) {
-    const auto group = load_le<Group>(reader.take(sizeof(Group)).data());
+  std::vector<std::vector<Shape>> candidates;
+  for (const uint64_t percent : {125U, 160U, 200U}) {
+    auto& shapes = candidates.emplace_back();
+    for (const uint64_t size : sizes) shapes.push_back(padded(record_bytes, size, percent));
+  }
+  return candidates;
+}
+
+// A wider slot has a shorter catalog, and less room left over.
+std::vector<Shape> packed_shapes(uint64_t record_bytes, uint64_t longest, uint64_t slot_size) {
+  constexpr uint64_t kStep = 2 * kKiB;
+  const uint64_t least = longest + kSlotOverhead;
+  if (slot_size != 0)
+    return slot_size < least ? std::vector<Shape>() : std::vector{Shape::packed(slot_size)};
+  std::vector<Shape> shapes;
+  for (uint64_t size = round_up(std::max(least, record_bytes / kMaxPackedSlots), kStep);
+       shapes.size() < 8; size = round_up(size + (size / 8), kStep)) {
+    shapes.push_back(Shape::packed(size));
+  }
+  return shapes;
+}
+
+Price price_of(const Shape& shape, const BuildOptions& options) {
+  v1::Manifest sizes;
+  sizes.set_slot_size(shape.slot_size());
+  sizes.set_slot_count(shape.slot_count());
+  sizes.set_slots_per_lookup(shape.slots_per_lookup());
+  sizes.set_lookups_per_key(options.search_words);
+  if (shape.is_packed()) sizes.set_catalog_bytes((shape.slot_count() - 1) * sizeof(uint64_t));
+  return options.price(sizes);
+}
+
+}  // namespace
+
+PricedShape choose_shape(const Grouped& grouped, const BuildOptions& options, bool may_pack,
+                         uint64_t left_out_bytes) {
+  uint64_t record_bytes = 0;
+  uint64_t longest = 0;
+  for_each_group(grouped, left_out_bytes, [&](const Group& group) {
+    record_bytes += group.bytes;
+    longest = std::max(longest, group.bytes);
+  });
+  std::vector<std::vector<Shape>> candidates = hashed_shapes(record_bytes, options.slot_size);
+  const size_t paddings = candidates.size();
+  if (may_pack) candidates.push_back(packed_shapes(record_bytes, longest, options.slot_size));
+  for_each_group(grouped, left_out_bytes, [&](const Group& group) {
     for (auto& shapes : candidates) {
       for (Shape& shape : shapes) shape.place(group);
     }
+  });
+  // For each padding, the fewest slots a look-up, in the smallest slots that manage it. That suits
+  // every scheme, where the price knows only the default.
+  std::vector<Shape> usual;
+  for (const auto& shapes : std::span(candidates).first(paddings)) {
+    usual.push_back(std::ranges::min(shapes, {}, &Shape::slots_per_lookup));
   }
-  // For each padding, the fewest slots a look-up, in the smallest slots that manage it.
-  std::vector<Shape> best;
-  best.reserve(candidates.size());
+  PricedShape best{std::ranges::min(usual, {}, cost)};
+  if (!options.price) return best;
+  best.price = price_of(best.shape, options);
+  double least = 0.9 * best.price.score;
   for (const auto& shapes : candidates) {
-    best.push_back(std::ranges::min(shapes, {}, &Shape::slots_per_lookup));
+    for (const Shape& shape : shapes) {
+      if (shape.is_packed() &&
+          (shape.slots_per_lookup() > 1 || shape.slot_count() > kMaxPackedSlots))
+        continue;
+      const Price price = price_of(shape, options);
+      if (price.score >= least) continue;
+      best = {shape, price};
+      least = price.score;
+    }
   }
-  return std::ranges::min(best, {}, cost);
+  return best;
 }
 
 }  // namespace blindfetch::table

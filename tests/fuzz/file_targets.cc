@@ -13,6 +13,7 @@
 #include "filter/stream_filter.h"
 #include "host/storage/file_format.h"
 #include "layouts/registry.h"
+#include "planner/lookup_price.h"
 #include "proto/base64.h"
 #include "rpc/credentials.h"
 #include "schemes/api/cost_model.h"
@@ -41,6 +42,7 @@ void read_some_keys(const Database& database) {
   for (const std::string& key :
        std::vector<std::string>{"0", "1", "a", "key1", kHash, std::string(64, '0')}) {
     succeeds([&] { read_key(database, key); });
+    succeeds([&] { read_key(database, key, {.are_prefixes = true}); });
   }
 }
 
@@ -72,7 +74,10 @@ FuzzTarget database_target() {
         build("t.csv", "k\na b\n", {.keywords = "k"}), build("t.jsonl", "{\"k\": \"a\"}\n"),
         build_array("abcdef", 2), build("h.txt", kHash + ":7\n"),
         build("t.csv", numbered_csv(9), {.batch = 2}), build_files({{"a", "x"}, {"b", "yy"}}),
-        build_log(numbered_leaves(9))}) {
+        build_log(numbered_leaves(9)), build("t.csv", "k,v\n0,5\n1,1\n", {.range = "k,v"}),
+        build("t.csv", numbered_csv(9), {.slot_size = 80, .sorted = true, .page = 1}),
+        build("t.csv", "k,v\na key1,x\n", {.keywords = "k", .show = {"v"}}),
+        build("t.csv", "k,v\na," + std::string(20000, 'x'), {.price = lookup_price})}) {
     const std::string manifest = database->manifest().SerializeAsString();
     const std::string whole = contents_of(database->file());
     Bytes length;
@@ -138,8 +143,15 @@ FuzzTarget table_target() {
        {.keywords = "v"},
        {.partition = "v"},
        {.batch = 4},
-       {.encoding = "windows-1252"}},
+       {.encoding = "windows-1252"},
+       {.key_format = "domain"},
+       {.key = "k,v"},
+       {.range = "k,v"},
+       {.range = "k"},
+       {.sorted = true, .page = 1},
+       {.keywords = "v", .show = {"k"}}},
       {"k,v\na,\"x \"\"y\"\"\r\nz\"\nb,2\n", "sep=;\nTitle\n\nk;v\r1;\xE9\r",
+       "k,v\n10.0.0.0,10.0.0.9\n::1,\n-3,7\n", "k\n192.0.2.0/24\n2024-02-29\n",
        "k\tv\n0A:ff\te\xCC\x81\n", "+1 (555) 010\n007\n",
        "{\"k\": 1.5, \"v\": [\"\\u00e9\", {\"a\": null}]}\n{\"v\": \"w\", \"k\": \"a\"}\n",
        std::string("\xFF\xFEk\0,\0v\0\n\0a\0,\0b\0", 16)});

@@ -95,7 +95,11 @@ TEST(Table, AKeyPastMaxValueIsNamed) {
 
 TEST(Table, SlotsDoNotDependOnHowMuchWasSortedOnDisk) {
   const auto slots = [](size_t memory) {
-    table::Builder builder({.sort_memory = memory}, {});
+    v1::TableLayout schema;
+    schema.set_record_format(std::string(table::kCells));
+    for (const char* name : {"k", "v"}) schema.add_columns(name);
+    schema.set_key_column("k");
+    table::Builder builder({.sort_memory = memory}, schema);
     for (uint64_t i = 0; i < 30000; ++i) {
       const Record record{concat(i % 20000), concat(i)};
       builder.add(record[0], record, i);

@@ -57,7 +57,8 @@ class Conformance : public ::testing::Test {
     std::vector<Traffic> promised;
     for (const v1::Offer& offer : database.offers()) {
       promised.push_back(get_traffic(*open_offer(database.manifest(), offer, threat_model),
-                                     open_message(database, offer), sample.keys.size()));
+                                     open_message(database, offer),
+                                     sample.keys.size() * lookups_per_key(database.manifest())));
     }
     EXPECT_EQ(fetched.stats.traffic, std::ranges::min(promised, {}, &Traffic::total));
   }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "planner/lookup_price.h"
 #include "tests/support/files.h"
 #include "tests/support/logs.h"
 
@@ -92,6 +93,36 @@ Sample json_lines() {
       build("table.jsonl", record + "\n{\"id\": \"x\"}\n"), {"7", "8"}, {{true, {{record}}}, {}}};
 }
 
+Sample nested_ranges() {
+  std::string text = "block,name\n10.0.0.0/8,wide\n";
+  for (size_t i = 0; i < 200; ++i) text += concat("10.", i, ".0.0/17,net", i, '\n');
+  const Record wide{"10.0.0.0/8", "wide"};
+  return {build("geo.csv", text, {.range = "block"}),
+          {"10.199.0.7", "10.3.200.1", "11.0.0.0"},
+          {{true, {{"10.199.0.0/17", "net199"}, wide}}, {true, {wide}}, {}}};
+}
+
+Sample sorted_keys() {
+  return {build("words.csv", numbered_csv(300), {.sorted = true, .page = 3}),
+          {"key299", "key", "key0"},
+          {{true, {{"key299", "value299"}}}, {}, {true, {{"key0", "value0"}}}}};
+}
+
+Sample compressed_table() {
+  std::string text = "key,value\n";
+  for (size_t i = 0; i < 12; ++i) text += concat("key", i, ',', prose(1000 * i, i), '\n');
+  const SharedDatabase database = build("long.csv", text, {.price = lookup_price});
+  if (database->manifest().table().compression().empty()) throw std::logic_error("it is plain");
+  return {database, {"key11", "absent"}, {{true, {{"key11", prose(11000, 11)}}}, {}}};
+}
+
+Sample searched_titles() {
+  return {build("books.csv", "id,text\n1,black cat\n2,black dog\n3,white cat\n",
+                {.keywords = "text", .show = {"id"}}),
+          {"cat black", "white dog", "cat"},
+          {{true, {{"1"}}}, {}, {true, {{"1"}, {"3"}}}}};
+}
+
 Sample hashes_sample() {
   const auto hash = [](size_t i) { return concat(std::string(36, '0'), 1000 + i); };
   std::string text;
@@ -150,6 +181,10 @@ std::vector<NamedSample> samples() {
       {"uneven_files", uneven_files},
       {"hashes_of_700", hashes_sample},
       {"log_of_300", log_sample},
+      {"nested_ranges", nested_ranges},
+      {"sorted_keys", sorted_keys},
+      {"compressed_table", compressed_table},
+      {"searched_titles", searched_titles},
       {"no_files", [] { return files_sample({}, {"a"}); }},
   };
   for (const size_t rows : {0U, 1U, 2U, 100U}) {

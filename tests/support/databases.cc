@@ -1,5 +1,7 @@
 #include "tests/support/databases.h"
 
+#include <random>
+
 #include "base/error.h"
 #include "layouts/registry.h"
 #include "tests/support/files.h"
@@ -30,22 +32,34 @@ SharedDatabase build_array(std::string_view records, uint64_t record_size) {
   return build("records.bin", records, {.record_size = record_size});
 }
 
-KeptAnswer read_key(const Database& database, std::string_view key) {
+KeptAnswer read_key(const Database& database, std::string_view key, const KeyOptions& options) {
   const v1::Manifest& manifest = database.manifest();
   const auto layout = open_layout(manifest);
   layout->set_catalog(database.catalog().all());
+  layout->set_key_options(options);
   if (const std::string fault = layout->key_fault(key); !fault.empty())
     fail(ErrorKind::kInput, fault);
-  const ByteSource slots =
-      database.slots().slice(layout->locate(key) * manifest.slot_size(), lookup_bytes(manifest));
-  const ByteSource contents = slot_contents(slots, manifest.slot_size());
-  layout->check_slots(layout->locate(key), contents);
-  return kept(layout->resolve(key, contents));
+  std::vector<ByteSource> contents;
+  while (contents.size() < lookups_per_key(manifest)) {
+    const uint64_t first = layout->locate_part(key, contents.size());
+    const ByteSource slots =
+        database.slots().slice(first * manifest.slot_size(), lookup_bytes(manifest));
+    layout->check_slots(first, contents.emplace_back(slot_contents(slots, manifest.slot_size())));
+  }
+  return kept(layout->resolve_parts(key, contents));
 }
 
 KeptAnswer kept(const Answer& answer) {
-  return {answer.found, answer.records,  answer.bytes.all(),
-          answer.proof, answer.too_many, answer.unfit};
+  return {answer.found,    answer.records, answer.bytes.all(), answer.proof,
+          answer.too_many, answer.unfit,   answer.has_more,    answer.last_key};
+}
+
+std::string prose(size_t bytes, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::string text;
+  while (text.size() < bytes) text += concat("word", random() % 300, ' ');
+  text.resize(bytes, '.');
+  return text;
 }
 
 v1::Manifest shaped(uint64_t slot_count, uint64_t slot_size) {

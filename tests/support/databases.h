@@ -30,12 +30,17 @@ struct KeptAnswer {
   std::optional<merkle::Proof> proof;
   uint64_t too_many = 0;
   std::string unfit;
+  std::optional<bool> has_more;
+  std::string last_key;
 };
 
 KeptAnswer kept(const Answer& answer);
 
 // What the layout finds in the slots themselves.
-KeptAnswer read_key(const Database& database, std::string_view key);
+KeptAnswer read_key(const Database& database, std::string_view key, const KeyOptions& options = {});
+
+// Words of a small vocabulary, which compress as text does.
+std::string prose(size_t bytes, uint64_t seed);
 
 // Only the sizes of a database, with one slot a look-up.
 v1::Manifest shaped(uint64_t slot_count, uint64_t slot_size);

@@ -37,6 +37,10 @@ struct ClientOptions {
   std::chrono::milliseconds patience = std::chrono::seconds(30);
   std::uint64_t max_download = std::uint64_t{2} << 30U;
   bool no_cache = false;
+
+  bool prefix = false;
+  std::optional<std::string> after{};
+  std::string country{};
 };
 // NOLINTEND(readability-redundant-member-init)
 
@@ -50,6 +54,8 @@ struct Result {
   std::string bytes;
   // For a keyword that has more records than its table keeps, their number; otherwise zero.
   std::uint64_t too_many = 0;
+  // For a prefix that more keys have than a page holds, what to give as `after` for the next page.
+  std::optional<std::string> more_after;
 };
 
 // The failure of a look-up. A key that is absent is not a failure.

@@ -1,0 +1,69 @@
+#include "layouts/sorted/pager.h"
+
+#include <algorithm>
+
+#include "layouts/table/cells.h"
+
+namespace blindfetch::sorted {
+
+bool Pager::add(std::span<const std::shared_ptr<const KeyRecords>> keys) {
+  uint64_t bytes = 0;
+  uint64_t records = 0;
+  for (const auto& key : keys) {
+    bytes += key->records.size();
+    records += key->count;
+  }
+  const auto fits = [&] {
+    return held_bytes_ + bytes <= limits_.capacity &&
+           held_records_ + records <= limits_.most_records;
+  };
+  if (!fits()) {
+    // One key more than a page shows whether there are more.
+    const size_t repeated = limits_.page_keys == 0 ? 0 : limits_.page_keys + 1;
+    if (held_.size() <= repeated) return false;
+    end_slot();
+    if (repeated == 0) {
+      const std::string least = start_slot(held_.back()->start, keys[0]->start);
+      std::erase_if(held_, [&](const auto& range) { return range->end < least; });
+    } else {
+      const auto first = held_.end() - static_cast<ptrdiff_t>(repeated);
+      start_slot(first[-1]->start, first[0]->start);
+      held_.erase(held_.begin(), first);
+    }
+    count_held();
+    if (!fits()) return false;
+  }
+  held_.insert(held_.end(), keys.begin(), keys.end());
+  held_bytes_ += bytes;
+  held_records_ += records;
+  return true;
+}
+
+void Pager::end_slot() {
+  ++slots_;
+  if (!sink_) return;
+  for (const auto& key : held_) sink_(key->records, false);
+  pad_slot(sink_, limits_.capacity - held_bytes_);
+}
+
+// Returns the slot's least key. It is as short as can be, to keep the catalog small and show
+// little.
+std::string Pager::start_slot(std::string_view before, std::string_view first) {
+  const auto differs = std::ranges::mismatch(before, first).in2;
+  std::string least(first.begin(), differs + 1);
+  Bytes cell;
+  table::append_cell(cell, least);
+  catalog_bytes_ += cell.size();
+  if (sink_) append(catalog, cell);
+  return least;
+}
+
+void Pager::count_held() {
+  held_bytes_ = held_records_ = 0;
+  for (const auto& key : held_) {
+    held_bytes_ += key->records.size();
+    held_records_ += key->count;
+  }
+}
+
+}  // namespace blindfetch::sorted

@@ -1,0 +1,204 @@
+#include "layouts/table/collector.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "layouts/table/reader.h"
+
+namespace blindfetch::table {
+namespace {
+
+// A table of keywords may be this many times its input, once it is past the harmless size.
+constexpr uint64_t kMostGrowth = 100;
+constexpr uint64_t kHarmlessGrowthBytes = 16 * kMiB;
+
+v1::Manifest manifest_for(const BuildOptions& options, const v1::TableLayout& input, Order order) {
+  const KeyFormat* format = find_key_format(options.key_format);
+  if (format == nullptr) {
+    fail(ErrorKind::kInput, "unknown key format ", quote(options.key_format), "; choose from ",
+         join(key_format_names()));
+  }
+  v1::Manifest manifest;
+  manifest.set_key_format(options.key_format);
+  if (options.search_words > 1) manifest.set_lookups_per_key(options.search_words);
+  v1::TableLayout& schema = *manifest.mutable_table() = input;
+  schema.clear_compression();
+  schema.set_has_stored_keys(
+      format->name != kWordFormat &&
+      (format->is_stored || !input.key_parts().empty() || order == Order::kByKey));
+  if (!options.show.empty()) {
+    schema.set_record_format(std::string(kCells));
+    schema.mutable_columns()->Assign(options.show.begin(), options.show.end());
+  }
+  return manifest;
+}
+
+uint64_t bytes_in(std::span<const std::string> cells) {
+  uint64_t bytes = 0;
+  for (const std::string& cell : cells) bytes += cell.size() + 1;
+  return bytes;
+}
+
+}  // namespace
+
+void BuildOptions::save_rules(v1::TableLayout& schema) const {
+  if (on_duplicate != OnDuplicate::kAll) {
+    schema.set_on_duplicate(kOnDuplicateNames.at(static_cast<size_t>(on_duplicate)));
+  }
+  if (max_value != kDefaultMaxValue) schema.set_max_value(max_value);
+}
+
+OnDuplicate on_duplicate_named(std::string_view name) {
+  const auto* found = std::ranges::find(kOnDuplicateNames, name.empty() ? "all" : name);
+  if (found == kOnDuplicateNames.end()) refuse_unknown("rule for duplicates", name);
+  return static_cast<OnDuplicate>(found - kOnDuplicateNames.begin());
+}
+
+Collector::Collector(BuildOptions options, const v1::TableLayout& schema, Order order)
+    : options_(std::move(options)),
+      order_(order),
+      manifest_(manifest_for(options_, schema, order)),
+      stored_(manifest_),
+      rules_(options_.key_format, schema),
+      key_columns_(key_columns(schema)),
+      is_shown_seen_(options_.show.size()),
+      sorter_(options_.sort_memory, options_.scratch_folder) {
+  for (const std::string& name : options_.show) shown_columns_.emplace_back(schema, name);
+}
+
+uint64_t Collector::rank_of(std::string_view key) const {
+  if (order_ == Order::kByHash) return hash_key(key);
+  uint64_t start = 0;
+  for (size_t i = 0; i < sizeof start; ++i)
+    start = (start << 8U) | (i < key.size() ? bytes_of(key)[i] : 0U);
+  return start;
+}
+
+void Collector::add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
+  if (options_.key_format == kWordFormat) {
+    add_words(cells, line);
+    return;
+  }
+  const NormalKey normal = rules_.of_parts(key_parts(key, cells, line));
+  if (!normal.fault.empty()) throw UnfitKey(concat(options_.name_line(line), ": ", normal.fault));
+  add_under(normal.key, cells, line);
+}
+
+std::vector<std::string> Collector::key_parts(std::string_view key,
+                                              std::span<const std::string> cells,
+                                              uint64_t line) const {
+  if (schema().key_parts().empty()) return {std::string(key)};
+  std::vector<std::string> parts;
+  for (const Column& column : key_columns_) {
+    std::vector<std::string> texts = column.texts(cells);
+    if (texts.size() != 1 && !(texts.empty() && options_.key_format == kRangeFormat)) {
+      throw UnfitKey(concat(options_.name_line(line), ": the member ",
+                            quote(schema().key_parts(static_cast<int>(parts.size()))),
+                            " is not one string or number"));
+    }
+    parts.push_back(texts.empty() ? "" : std::move(texts[0]));
+  }
+  return parts;
+}
+
+void Collector::add_under(std::string_view normal, std::span<const std::string> cells,
+                          uint64_t line) {
+  check_early(normal, bytes_in(cells), line);
+  file(normal, rank_of(normal), cells, line);
+}
+
+void Collector::add_words(std::span<const std::string> cells, uint64_t line) {
+  Record shown;
+  for (const Column& column : shown_columns_) {
+    const std::vector<std::string> texts = column.texts(cells);
+    if (!texts.empty()) is_shown_seen_[shown.size()] = true;
+    shown.push_back(join(texts));
+  }
+  const std::span<const std::string> kept = shown.empty() ? cells : shown;
+  if (bytes_in(kept) > options_.max_value) refuse_size(options_, "", line, bytes_in(kept));
+  const std::vector<std::string> words = words_in(key_columns_, cells);
+  input_bytes_ += bytes_in(cells);
+  filed_bytes_ += words.size() * bytes_in(kept);
+  if (options_.limits_growth &&
+      filed_bytes_ > std::max(kHarmlessGrowthBytes, kMostGrowth * input_bytes_)) {
+    fail(ErrorKind::kInput, options_.name_line(line),
+         ": a copy of each record under each of its words makes the table over ", kMostGrowth,
+         " times its input; keep only short columns with --show, as in --show id,title, or give "
+         "--force");
+  }
+  if (words.empty()) ++unfiled_.records;
+  ++number_;
+  for (const std::string& word : words) file(word, rank_of(word), kept, line);
+}
+
+void Collector::file(std::string_view key, uint64_t rank, std::span<const std::string> cells,
+                     uint64_t line) {
+  record_.clear();
+  stored_.append(record_, key, number_, cells);
+  sorter_.add({rank, line, key, record_});
+  ++added_;
+}
+
+// Sorting finds every such fault, but only once the whole input has been spooled.
+void Collector::check_early(std::string_view key, uint64_t bytes, uint64_t line) {
+  constexpr size_t kRecentKeys = 1024;
+  recent_.resize(kRecentKeys);
+  Recent& seen = recent_[std::hash<std::string_view>()(key) % kRecentKeys];
+  if (seen.bytes == 0 || seen.key != key) {
+    seen.key = key.substr(0, kKiB);
+    seen.first_line = line;
+    seen.bytes = 0;
+  } else if (options_.on_duplicate == OnDuplicate::kError) {
+    refuse_repeat(options_, key, line, seen.first_line);
+  }
+  seen.bytes = bytes + (options_.on_duplicate == OnDuplicate::kAll ? seen.bytes : 0);
+  if (seen.bytes > options_.max_value) {
+    refuse_size(options_, key, seen.first_line, seen.bytes);
+  }
+  if (seen.key.size() < key.size()) seen.bytes = 0;  // too long to remember
+}
+
+void Collector::add_kept(std::string_view key, ByteView record) {
+  sorter_.add({rank_of(key), ++added_, key, record});
+}
+
+void Collector::carry_over(std::string_view key, StoredCells cells) {
+  record_.clear();
+  for (const std::string_view cell : cells) append_cell(record_, cell);
+  sorter_.add({rank_of(key), kEarlier + added_++, key, record_});
+}
+
+void Collector::remove(std::string_view key, uint64_t line) {
+  const NormalKey normal = rules_.of_text(key);
+  if (!normal.fault.empty()) fail(ErrorKind::kInput, "line ", line, ": ", normal.fault);
+  sorter_.add({rank_of(normal.key), kRemoval + added_++, normal.key, {}});
+}
+
+Grouped Collector::group(const KeptSink& kept) {
+  for (size_t i = 0; i < is_shown_seen_.size() && input_bytes_ > 0; ++i) {
+    if (!is_shown_seen_[i])
+      fail(ErrorKind::kInput, "no record has the member ", quote(options_.show[i]), " for --show");
+  }
+  Grouper grouper(options_, stored_, most_records(schema()), kept, unfiled_);
+  Progress progress("sorting", added_);
+  sorter_.drain([&](const Entry& entry) {
+    grouper.add(entry);
+    progress.advance(1);
+  });
+  grouper.close();
+  counts_ = grouper.counts;
+  return std::move(grouper.grouped);
+}
+
+v1::Manifest Collector::describe(const Grouped& grouped) const {
+  v1::Manifest manifest = manifest_;
+  manifest.set_record_count(grouped.record_count);
+  manifest.mutable_table()->set_key_count(grouped.key_count());
+  manifest.mutable_table()->set_record_bytes(grouped.records.size());
+  manifest.mutable_table()->set_has_national_numbers(grouped.has_national_numbers);
+  return manifest;
+}
+
+}  // namespace blindfetch::table

@@ -1,0 +1,35 @@
+// Finds a table's records in its slots.
+#pragma once
+
+#include "layouts/table/stored_records.h"
+
+namespace blindfetch::table {
+
+class SlotReader {
+ public:
+  // Throws as `open_layout` does.
+  explicit SlotReader(const v1::Manifest& manifest);
+
+  const StoredRecords& stored() const { return stored_; }
+
+  // These do as those of Layout. The key is in its normal form.
+  void set_catalog(ByteView catalog);
+  uint64_t locate(std::string_view key) const;
+  void check_slots(const ByteSource& contents) const;
+
+  // Calls `visit` for every whole record in the contents of some consecutive slots, in their order.
+  // Throws kVerification if they are malformed.
+  void for_each_record(const ByteSource& contents, const RecordVisitor& visit) const;
+
+  // Calls `visit` for the records of one key.
+  void for_each_record_of(std::string_view key, const ByteSource& contents,
+                          const std::function<void(StoredCells)>& visit) const;
+
+ private:
+  v1::Manifest manifest_;
+  StoredRecords stored_;
+  uint64_t capacity_;
+  std::vector<uint64_t> first_hashes_;  // of each slot but the first, in a packed table
+};
+
+}  // namespace blindfetch::table
