@@ -14,6 +14,9 @@ struct TreeHead {
   // Parses the JSON of RFC 6962's get-sth, and the log's public key as PEM, DER or base64. Throws
   // kInput if either is malformed, and kVerification unless that key signed the head.
   static TreeHead signed_by(std::string_view json, std::string_view key);
+  // Parses a signed checkpoint, and the log's key in a form that ct_log::LogKey takes. It throws as
+  // `signed_by` does.
+  static TreeHead of_checkpoint(std::string_view note, std::string_view key);
 
   uint64_t size = 0;
   Digest root{};
