@@ -21,6 +21,15 @@ merkle::Tree subtree(const Spool& hashes, const Shape& shape, uint64_t node) {
   return merkle::Tree(std::move(leaves));
 }
 
+std::vector<Digest> subtree_roots(const Spool& hashes, const Shape& shape) {
+  std::vector<Digest> nodes(shape.catalog_nodes());
+  Progress progress("hashing", nodes.size());
+  for (uint64_t node = 0; node < nodes.size(); ++node, progress.advance(1)) {
+    nodes[node] = subtree(hashes, shape, node).root();
+  }
+  return nodes;
+}
+
 void append_siblings(Bytes& to, const merkle::Tree& tree, uint64_t index, size_t first_level,
                      const Shape& shape) {
   for (size_t level = first_level; level < shape.height; ++level) {
@@ -116,6 +125,10 @@ void write_blocks(const Spool& hashes, const Shape& shape, uint64_t contents,
 
 }  // namespace
 
+Digest Builder::root() const {
+  return merkle::Tree(subtree_roots(hashes_, Shape(hashes_.size() / kHashBytes))).root();
+}
+
 Built Builder::finish(uint64_t slot_size, const SlotSink& sink) const {
   const Shape shape(hashes_.size() / kHashBytes);
   if (slot_size == 0) slot_size = (kUsualEntries * shape.entry_bytes()) + kSlotCheckBytes;
@@ -123,10 +136,7 @@ Built Builder::finish(uint64_t slot_size, const SlotSink& sink) const {
     fail(ErrorKind::kInput, "--slot-size must be from ", shape.entry_bytes() + kSlotCheckBytes,
          " (a proof and ", kSlotCheckBytes, " check bytes) to ", format_size(kMostSlotBytes));
   }
-  std::vector<Digest> nodes(shape.catalog_nodes());
-  for (uint64_t node = 0; node < nodes.size(); ++node) {
-    nodes[node] = subtree(hashes_, shape, node).root();
-  }
+  const std::vector<Digest> nodes = subtree_roots(hashes_, shape);
   const Digest root = merkle::Tree(nodes).root();
 
   Built built;

@@ -15,8 +15,11 @@ class Builder {
   explicit Builder(const std::filesystem::path& scratch_folder)
       : scratch_folder_(scratch_folder), hashes_(8 * kMiB, scratch_folder) {}
 
-  // Takes the log's next leaf.
-  void add(ByteView leaf) { hashes_.append(merkle::leaf_hash(leaf)); }
+  // These take the log's next leaf, or its hash.
+  void add(ByteView leaf) { add_hash(merkle::leaf_hash(leaf)); }
+  void add_hash(const Digest& hash) { hashes_.append(hash); }
+  // Returns the root of the leaves so far. It reads them all.
+  Digest root() const;
   // Gives `sink` every slot, and returns the catalog and the layout's part of the manifest. With a
   // `slot_size` of zero, a slot holds 16 entries. Throws kInput if the size is out of range.
   Built finish(uint64_t slot_size, const SlotSink& sink) const;
