@@ -12,16 +12,20 @@ bool takes(const BuildOptions& options) {
 
 bool recognizes(BuildJob& job) {
   if (!takes(job.options)) return false;
-  return job.is_folder() ? looks_like_hashes(RangeFolder{job.input.path, job.options.encoding})
-                         : looks_like_hashes(job.text());
+  return job.is_folder()
+             ? looks_like_hashes(RangeFolder{job.input.path, job.options.encoding}, job.notices)
+             : looks_like_hashes(job.text());
 }
 
 v1::Manifest build_from(BuildJob& job) {
   const BuildOptions& options = job.options;
-  if (!takes(options)) {
+  if (!takes(options) || options.log_key) {
     fail(ErrorKind::kInput,
          "the layout hashes takes no option but --slot-size, --batch, --encoding and "
          "--on-duplicate");
+  }
+  if (!options.more_inputs.empty()) {
+    fail(ErrorKind::kInput, "the layout hashes takes one file or one folder; join the files first");
   }
   const table::BuildOptions settings = options.for_table(job.output.scratch_folder);
   return job.writer.finish(job.is_folder()

@@ -9,7 +9,9 @@
 
 namespace blindfetch {
 
-// A folder with a file for each range, which is the hashes that share their first five digits.
+// A folder with a file for each range, which is the hashes that share their first five digits. The
+// files may lie at any depth, and their folders' names may supply the first digits: 5BAA6.txt,
+// 5b/aa/5baa6.gz and 5b/aa6 are the same range.
 struct RangeFolder {
   std::filesystem::path path;
   std::optional<std::string> encoding;  // of its files; inferred by default
@@ -17,12 +19,14 @@ struct RangeFolder {
 
 // Returns whether the input's first line is a hash and a count. It consumes nothing.
 bool looks_like_hashes(InputStream& input);
-// Returns whether the folder has files of ranges, and no others but hidden ones, databases and the
-// downloader's index.
-bool looks_like_hashes(const RangeFolder& folder);
+// Returns whether the folder is one of ranges: it has some and otherwise only the usual clutter, or
+// they are at least three and a tenth of its files. If it is not, and yet has some, `notices` is
+// told so.
+bool looks_like_hashes(const RangeFolder& folder, std::ostream& notices);
 
 // Each reads a whole list, gives `sink` its slots, and returns the layout's part of the manifest.
-// They throw kInput for a malformed line and, unless `force`, for a list that lacks a part.
+// They throw kInput for a malformed line and, unless `force`, for a list that lacks a part. A
+// range in two files is an error too, unless the options keep the first or the last of a hash.
 v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options, bool force,
                           const SlotSink& sink);
 v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& options, bool force,
