@@ -195,8 +195,9 @@ bool looks_like_tiles(const std::filesystem::path& folder) {
   InputStream input(File::open(folder / "checkpoint"));
   input.take_as_text();
   const std::string_view start = input.start();
-  return ct_log::starts_as_checkpoint(start) &&
-         (has("tile") || has("issuer") || start[start.find('\n') + 1] == '0');
+  if (!ct_log::starts_as_checkpoint(start)) return false;
+  const bool has_no_leaves = start[start.find('\n') + 1] == '0';  // no other size starts so
+  return has_no_leaves || has("tile") || has("issuer");
 }
 
 std::vector<Digest> data_tile_hashes(ByteView tile) {

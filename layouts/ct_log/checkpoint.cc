@@ -24,7 +24,7 @@ std::vector<std::string_view> note_lines(std::string_view text) {
     if (line.ends_with('\r')) line.remove_suffix(1);
     lines.push_back(line);
   }
-  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  while (!lines.empty() && trim_ascii(lines.back()).empty()) lines.pop_back();
   return lines;
 }
 
@@ -54,6 +54,7 @@ class NoteLines {
  public:
   NoteLines(std::string_view contents, std::string_view name)
       : lines_(note_lines(contents)), name_(name) {
+    if (lines_.empty()) fail(ErrorKind::kInput, printable(name), " is empty, so not a checkpoint");
     for (size_t i = 0; i < lines_.size(); ++i) {
       if (!is_utf8(lines_[i])) refuse(i, "is not UTF-8");
       if (std::ranges::any_of(lines_[i], [](unsigned char c) { return c < ' '; })) {
@@ -68,7 +69,8 @@ class NoteLines {
 
   [[noreturn]] void refuse(size_t index, std::string_view fault) const {
     fail(ErrorKind::kInput, printable(name_), " is not a checkpoint: line ", index + 1, ", ",
-         quote(at(index)), ", ", fault, "; save the log's /checkpoint unchanged");
+         quote(at(index)), ", ", fault, at(index).ends_with(' ') ? ", and ends in a space" : "",
+         "; save the log's /checkpoint unchanged");
   }
 
   NoteSignature signature_at(size_t index) const {

@@ -20,7 +20,7 @@ struct NoteSignature {
 
 // A checkpoint that is well formed. Nothing in it is to be trusted before `verify`.
 struct Checkpoint {
-  // Parses a checkpoint. Its lines may end in CRLF, and it may end in any number of line ends.
+  // Parses a checkpoint. Its lines may end in CRLF, and it may end in blank lines.
   // Throws kInput, naming the line, if it is malformed, and kVerification if nobody has signed it.
   // `name` says in messages which file it is.
   static Checkpoint parse(std::string_view contents, std::string_view name);

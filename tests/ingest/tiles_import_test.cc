@@ -369,10 +369,17 @@ TEST(Checkpoints, SixteenLargeSignaturesFit) {
   expect_no_head(note, kRealKey, kInput, "limit of 100 signatures");
 }
 
+TEST(Checkpoints, HowTheFileEndsMakesNoDifference) {
+  for (const char* end : {"", "\r\n", "\n\n", "\n  \n"}) {
+    const std::string note = concat(trim_ascii(kRealCheckpoint), end);
+    EXPECT_EQ(TreeHead::of_checkpoint(note, kRealEd25519Key).size, 5);
+  }
+}
+
 TEST(Checkpoints, AMalformedOneNamesItsLine) {
   for (const auto& [from, to, cause] : std::vector<std::array<std::string, 3>>{
            {"\n5\n", "\n05\n", "line 2"},
-           {"\n5\n", "\n5 \n", "line 2"},
+           {"\n5\n", "\n5 \n", "ends in a space"},
            {"\n5\n", "\n18446744073709551616\n", "line 2"},
            {"uoY=", "uoY", "line 3"},
            {"uoY=", "uoZ=", "line 3"},
@@ -386,7 +393,8 @@ TEST(Checkpoints, AMalformedOneNamesItsLine) {
            {"zQ==", "zQ=", "base64"}}) {
     expect_no_head(replaced(kRealCheckpoint, from, to), kRealKey, kInput, cause);
   }
-  expect_no_head("", kRealKey, kInput, "line 1");
+  expect_no_head("", kRealKey, kInput, "is empty");
+  expect_no_head('\n' + kRealCheckpoint, kRealKey, kInput, "line 1");
 }
 
 TEST(Checkpoints, AMalformedKeyIsNamed) {
