@@ -113,9 +113,9 @@ void write_blocks(const Spool& hashes, const Shape& shape, uint64_t contents,
     const merkle::Tree tree = subtree(hashes, shape, node);
     const std::span leaves(tree.nodes());
     for (uint64_t first = 0; first < leaves.size(); first += each) {
-      Bytes slot;
-      append(slot, bytes_of(leaves.subspan(first, std::min(each, leaves.size() - first))));
-      slot.resize(each * kHashBytes);
+      Bytes slot(each * kHashBytes);
+      std::ranges::copy(bytes_of(leaves.subspan(first, std::min(each, leaves.size() - first))),
+                        slot.begin());
       append_siblings(slot, tree, first, height, shape);
       sink(slot, false);
       pad_slot(sink, contents - slot.size());
