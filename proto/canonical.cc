@@ -29,6 +29,12 @@ void append_value(Bytes& to, const Message& message, const FieldDescriptor* fiel
       append_le<uint64_t>(to, many ? reflect.GetRepeatedUInt64(message, field, index)
                                    : reflect.GetUInt64(message, field));
       break;
+    case FieldDescriptor::CPPTYPE_BOOL:
+      append_le<uint64_t>(to, (many ? reflect.GetRepeatedBool(message, field, index)
+                                    : reflect.GetBool(message, field))
+                                  ? 1
+                                  : 0);
+      break;
     case FieldDescriptor::CPPTYPE_STRING:
       append_sized(to, bytes_of(many ? reflect.GetRepeatedString(message, field, index)
                                      : reflect.GetString(message, field)));
