@@ -25,6 +25,9 @@ class Gunzip {
   // kInput Error once all that precedes it has been returned, and every later call throws too.
   size_t read(ByteSpan into);
 
+  // Returns whether `read` has found that the source is not gzip.
+  bool is_plain() const { return is_plain_; }
+
  private:
   // Reads until `least` unused bytes are buffered or the source ends, and returns the unused bytes.
   ByteView fill(size_t least);

@@ -1,10 +1,13 @@
 #include "base/input/input_stream.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/error.h"
 #include "base/sizes.h"
@@ -21,9 +24,37 @@ std::filesystem::path unzipped_name(const std::filesystem::path& path) {
 }
 
 InputStream::InputStream(File file, const InputOptions& options)
-    : file_(std::move(file)), options_(options) {
+    : file_(std::move(file)), options_(options), inner_name_(unzipped_name(file_.name())) {
   progress_.emplace("reading", file_.is_regular() ? file_.size() : 0);
   if (options.may_be_gzip) gzip_.emplace([this](ByteSpan into) { return read_file(into); });
+  unzipped_ =
+      limited([this](ByteSpan into) { return gzip_ ? gzip_->read(into) : read_file(into); });
+}
+
+void InputStream::unpack(const std::function<Source(Source)>& open) {
+  unzipped_ = limited(
+      open([held = std::exchange(ready_, {}), rest = std::move(unzipped_)](ByteSpan into) mutable {
+        if (held.empty()) return rest(into);
+        const size_t size = std::min(into.size(), held.size());
+        std::ranges::copy(bytes_of(held).first(size), into.begin());
+        held.erase(0, size);
+        return size;
+      }));
+  has_started_ = false;
+  is_unpacked_ = true;
+}
+
+std::optional<File> InputStream::take_plain_file() {
+  start();
+  // Standard input may have been left in the middle of a file.
+  if (is_unpacked_ || (gzip_ && !gzip_->is_plain()) || !file_.is_regular() ||
+      lseek(file_.descriptor(), 0, SEEK_CUR) != static_cast<off_t>(file_bytes_)) {
+    return std::nullopt;
+  }
+  File copy(fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0), name());
+  last_file_byte_ = file_bytes_ = copy.size();
+  progress_.reset();
+  return copy;
 }
 
 void InputStream::take_as_text(const std::optional<std::string>& encoding, std::ostream* notices) {
@@ -51,18 +82,27 @@ void InputStream::note(std::string_view remark) const {
   if (notices_ != nullptr) *notices_ << printable(concat(name(), ": ", remark)) << '\n';
 }
 
-std::string_view InputStream::start() {
-  if (unzipped_bytes_ > 0) return ready_;
+std::string_view InputStream::start() { return has_started_ ? ready_ : look_ahead(4 * kKiB); }
+
+std::string_view InputStream::look_ahead(size_t bytes) {
+  has_started_ = true;
   std::array<uint8_t, 4 * kKiB> piece;
   try {
-    for (size_t size = 1; size > 0 && ready_.size() < piece.size();) {
-      size = read_unzipped(ByteSpan(piece).subspan(ready_.size()));
-      ready_ += text_of(ByteView(piece).subspan(ready_.size(), size));
+    for (size_t size = 1; size > 0 && ready_.size() < bytes;) {
+      size = unzipped_(ByteSpan(piece).first(std::min(piece.size(), bytes - ready_.size())));
+      const std::string_view text = text_of(ByteView(piece).first(size));
+      if (transcoder_) {
+        ready_ += transcoder_->convert(text, size == 0);
+      } else {
+        ready_ += text;
+      }
+      if (size == 0) transcoder_.reset();
     }
   } catch (const Error& error) {
     // `read` throws this error again, once it has returned the bytes that precede it.
     if (error.kind() != ErrorKind::kInput) throw;
   }
+  wipe(piece.data(), piece.size());  // it may be a password
   return ready_;
 }
 
@@ -73,13 +113,14 @@ std::string InputStream::squeezed_start() {
 }
 
 size_t InputStream::read(ByteSpan into) {
+  has_started_ = true;
   while (transcoder_ && ready_.empty()) {
     Transcoder& transcoder = *transcoder_;
-    const size_t size = read_unzipped(into);
+    const size_t size = unzipped_(into);
     ready_ = transcoder.convert(text_of(into.first(size)), size == 0);
     if (size == 0) transcoder_.reset();
   }
-  if (ready_.empty()) return read_unzipped(into);
+  if (ready_.empty()) return unzipped_(into);
   const ByteSpan held = writable_bytes_of(ready_).first(std::min(into.size(), ready_.size()));
   std::ranges::copy(held, into.begin());
   wipe(held.data(), held.size());  // it may be a password
@@ -87,19 +128,24 @@ size_t InputStream::read(ByteSpan into) {
   return held.size();
 }
 
-size_t InputStream::read_unzipped(ByteSpan into) {
-  constexpr uint64_t kMostExpansion = 100;
-  const size_t size = gzip_ ? gzip_->read(into) : read_file(into);
-  unzipped_bytes_ += size;
-  if (unzipped_bytes_ > options_.most_bytes) {
-    fail(ErrorKind::kInput, "it is over the limit of ", format_size(options_.most_bytes));
-  }
-  if (options_.limits_expansion &&
-      unzipped_bytes_ > std::max(16 * kMiB, kMostExpansion * file_bytes_)) {
-    fail(ErrorKind::kInput, "it unzips to over ", kMostExpansion,
-         " times its size, which is the limit; if that is meant, unzip it first");
-  }
-  return size;
+InputStream::Source InputStream::limited(Source source) {
+  return [this, source = std::move(source), total = uint64_t{0}](ByteSpan into) mutable {
+    constexpr uint64_t kMostExpansion = 100;
+    const auto check = [&] {
+      if (total > options_.most_bytes) {
+        fail(ErrorKind::kInput, "it is over the limit of ", format_size(options_.most_bytes));
+      }
+      if (options_.limits_expansion && total > std::max(16 * kMiB, kMostExpansion * file_bytes_)) {
+        fail(ErrorKind::kInput, "it unzips to over ", kMostExpansion,
+             " times its size, which is the limit; if that is meant, unzip it first");
+      }
+    };
+    check();  // a piece that passed a limit was dropped, so nothing may follow it
+    const size_t size = source(into);
+    total += size;
+    check();
+    return size;
+  };
 }
 
 size_t InputStream::read_file(ByteSpan into) {

@@ -34,10 +34,25 @@ struct InputOptions {
 // Reads one input from front to back, and reports its progress.
 class InputStream {
  public:
+  using Source = Gunzip::Source;
+
   // Takes over `file`, and reads nothing yet.
   explicit InputStream(File file, const InputOptions& options = {});
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
+
+  // Makes the input the bytes that were packed in it. `open` takes the source of the bytes so far,
+  // and returns that of the unpacked ones, to which the options' limits apply too. A source that
+  // has thrown must throw on every later call. This must come before `take_as_text` and `read`.
+  void unpack(const std::function<Source(Source)>& open);
+
+  // If the input is a whole regular file with nothing to unzip, returns that file for reading at
+  // any offset, and counts it as read. Otherwise returns nothing, and changes nothing.
+  std::optional<File> take_plain_file();
+
+  // These get and set the name of what the input holds, such as a.csv for a.csv.gz.
+  const std::filesystem::path& inner_name() const { return inner_name_; }
+  void set_inner_name(std::filesystem::path name) { inner_name_ = std::move(name); }
 
   // Makes `read` return UTF-8, and must come before any `read`. The input's encoding is the one
   // that a byte-order mark names, or else `encoding`, or else UTF-8. Bytes that are invalid in it
@@ -59,6 +74,9 @@ class InputStream {
   // Returns the first few KiB without consuming them. It must come before any `read`.
   std::string_view start();
 
+  // Is like `start`, but returns at least `bytes` unless the input ends or is damaged before that.
+  std::string_view look_ahead(size_t bytes);
+
   // Returns what `start` does, with all white space removed.
   std::string squeezed_start();
 
@@ -68,7 +86,7 @@ class InputStream {
 
  private:
   size_t read_file(ByteSpan into);
-  size_t read_unzipped(ByteSpan into);
+  Source limited(Source source);
 
   File file_;
   InputOptions options_;
@@ -76,7 +94,10 @@ class InputStream {
   std::optional<Progress> progress_;
   uint64_t file_bytes_ = 0;
   uint64_t last_file_byte_ = UINT64_MAX;
-  uint64_t unzipped_bytes_ = 0;
+  Source unzipped_;
+  bool has_started_ = false;  // whether `unzipped_` has been read from
+  bool is_unpacked_ = false;
+  std::filesystem::path inner_name_;
   std::string ready_;
   std::string encoding_ = "UTF-8";
   std::optional<Transcoder> transcoder_;

@@ -23,12 +23,11 @@ bool LineReader::next_filled() {
   return false;
 }
 
-std::vector<LineReader::Line> LineReader::peek() {
-  constexpr size_t kLines = 40;
+std::vector<LineReader::Line> LineReader::peek(size_t most) {
   std::vector<Line> lines;
   mark();
   try {
-    for (size_t bytes = 0; lines.size() < kLines && bytes < kMiB && next();) {
+    for (size_t bytes = 0; lines.size() < most && bytes < kMiB && next();) {
       if (lines.empty() && trim_ascii(line()).empty()) {
         mark();
         continue;
@@ -79,10 +78,11 @@ bool LineReader::split_line() {
     const auto is_ending = [](char c) { return c == '\n' || c == '\r'; };
     size = static_cast<size_t>(std::ranges::find_if(rest.substr(size), is_ending) - rest.begin());
     if (size > options_.most_bytes) {
-      reject_once(at_.number + 1, rest.find('\0') < size ? text_fault(rest)
-                                                         : concat("it is longer than the limit of ",
-                                                                  format_size(options_.most_bytes),
-                                                                  options_.length_advice));
+      const bool is_binary = !options_.allows_zero && rest.find('\0') < size;
+      reject_once(at_.number + 1,
+                  is_binary ? text_fault(rest)
+                            : concat("it is longer than the limit of ",
+                                     format_size(options_.most_bytes), options_.length_advice));
       // Replace the text so far with one zero byte, which frees its memory and keeps the line
       // invalid.
       buffer_.replace(at_.start, std::exchange(size, 0), 1, '\0');
@@ -118,7 +118,7 @@ bool LineReader::fill() {
 }
 
 std::string LineReader::text_fault(std::string_view text) const {
-  if (text.find('\0') != std::string_view::npos) {
+  if (!options_.allows_zero && text.find('\0') != std::string_view::npos) {
     return concat("it has a zero byte, so this is not UTF-8 text",
                   options_.has_encoding_option ? "; for UTF-16 with no byte-order mark, give "
                                                  "--encoding utf-16le or utf-16be"

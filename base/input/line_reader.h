@@ -22,6 +22,7 @@ struct LineOptions {
   bool is_secret = false;           // if so, no error quotes a line
   // If set, it takes the message of each bad line or record, and reading goes on after that.
   std::function<void(const std::string& fault)> pass_over;
+  bool allows_zero = false;  // whether a line may hold zero bytes; not together with `pass_over`
 };
 
 // Splits an input into lines. A line that is too long, has a zero byte or is not valid UTF-8 goes
@@ -47,9 +48,9 @@ class LineReader {
   // Moves to the next line that has more than white space. Returns false if there is none.
   bool next_filled();
 
-  // Skips blank lines, and returns up to 40 of the lines that follow without consuming them. It
-  // clears any mark.
-  std::vector<Line> peek();
+  // Skips blank lines, and returns up to `most` of the lines that follow, or about a MiB of them,
+  // without consuming them. It clears any mark.
+  std::vector<Line> peek(size_t most = 40);
 
   // These return the current line without its ending, and that ending. The views are valid until
   // the reader moves.
