@@ -52,14 +52,42 @@ File prompt() {
   return {ends[0], "the password"};
 }
 
+// Whether the zero bytes at the start of a text are those of UTF-16 or UTF-32, and not part of
+// keys.
+bool looks_wide(std::string_view start) {
+  std::array<size_t, 2> zeros{};  // at even offsets, and at odd ones
+  size_t controls = 0;
+  size_t endings = 0;
+  size_t little_endian = 0;  // endings that are a whole unit in that order
+  size_t big_endian = 0;
+  for (size_t i = 0; i < start.size(); ++i) {
+    if (start[i] == '\n' || start[i] == '\r') {
+      ++endings;
+      if (i % 2 == 0 && i + 1 < start.size() && start[i + 1] == 0) ++little_endian;
+      if (i % 2 == 1 && start[i - 1] == 0) ++big_endian;
+    } else if (static_cast<uint8_t>(start[i]) < ' ') {
+      ++controls;
+      if (start[i] == 0) ++zeros.at(i % 2);
+    }
+  }
+  if (endings == 0) return start.size() % 2 == 0 && 4 * std::max(zeros[0], zeros[1]) > start.size();
+  // Keys that only end in a zero byte have no other control characters.
+  return 2 * little_endian > endings || (2 * big_endian > endings && controls > endings);
+}
+
 void read_lines(File file, const Encoding& encoding, bool are_passwords,
                 std::vector<std::string>& kept) {
   constexpr size_t kMostLines = 1'000'000;
   InputStream input(std::move(file), {.most_bytes = 64 * kMiB});
   input.take_as_text(encoding);
   const KeyFormat& text = *find_key_format("text");
+  const LineOptions options{
+      .most_bytes = kMiB,
+      .zero_advice = are_passwords ? "" : "; for keys that hold zero bytes, --encoding utf-8",
+      .is_secret = are_passwords,
+      .allows_zero = !are_passwords && (encoding || !looks_wide(input.start()))};
   naming_input(input.name(), [&] {
-    for (LineReader lines(input, {.most_bytes = kMiB, .is_secret = are_passwords}); lines.next();) {
+    for (LineReader lines(input, options); lines.next();) {
       // A password may be all spaces.
       if (lines.line().empty() || (!are_passwords && text.normalize(lines.line()) == "")) continue;
       if (kept.size() == kMostLines) {
