@@ -1,5 +1,10 @@
 blindfetch_library(ingest
   SOURCES build.cc records.cc safeguards.cc table_writer.cc update.cc importers/importer.cc
+          readers/archive_reader.cc readers/blocklist_import.cc readers/columns.cc
+          readers/comments.cc readers/copy_import.cc readers/foreign_formats.cc
+          readers/input_format.cc readers/json_import.cc readers/json_records.cc
+          readers/json_splitter.cc readers/rejects.cc readers/sqlite_database.cc
+          readers/sqlite_import.cc readers/unpack.cc
           readers/delimited.cc readers/tiles_import.cc
           readers/first_row.cc readers/folder_import.cc readers/hash_gaps.cc readers/hashes_import.cc
           readers/header.cc readers/log_import.cc readers/secrets.cc readers/table_import.cc

@@ -1,10 +1,13 @@
 #include "ingest/build.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "host/storage/database.h"
 #include "ingest/importers/importer.h"
 #include "ingest/readers/secrets.h"
+#include "ingest/readers/unpack.h"
 #include "layouts/registry.h"
 
 namespace blindfetch {
@@ -18,6 +21,30 @@ void require_publishable(File& file, const BuildOptions& options) {
           Secrets(options.secret_paths, options.token_file).reason_against(file, options.hidden)) {
     fail(ErrorKind::kInput, file.name(), " is not for publishing: ", *reason);
   }
+}
+
+// Before any is read, so that a misspelt name does not cost a long build.
+void require_more_publishable(const Input& first, const BuildOptions& options) {
+  std::vector<FileId> seen;
+  if (first.file && !options.more_inputs.empty()) seen.push_back(first.file->id());
+  for (const std::string& path : options.more_inputs) {
+    // A pipe can be opened only once, and its contents cannot be checked.
+    if (std::error_code ignored; std::filesystem::is_other(path, ignored)) continue;
+    File file = File::open(path);
+    require_publishable(file, options);
+    if (std::ranges::count(seen, file.id()) > 0) {
+      fail(ErrorKind::kInput, file.name(), " is given twice, which would repeat its records");
+    }
+    seen.push_back(file.id());
+  }
+}
+
+void refuse_more_inputs(const BuildJob& job, std::string_view layout) {
+  if (job.options.more_inputs.empty() || layout == "table" || layout == "sorted") return;
+  fail(ErrorKind::kInput, "only a table is built from several inputs, and the layout of ",
+       printable(job.input.path.string()), " is ", layout,
+       job.is_folder() ? "; put them in one folder"
+                       : "; join them, as in `cat A B | blindfetch-server build -`");
 }
 
 }  // namespace
@@ -45,7 +72,12 @@ TableSource BuildOptions::source() const {
           quoting,
           {.most_bytes = std::min(room, kMaxLineBytes),
            .length_advice = room < kMaxLineBytes ? "; a record that long is past --max-value" : "",
-           .zero_advice = "; for binary records, --record-size"}};
+           .zero_advice = "; for binary records, --record-size"},
+          true,
+          keywords ? "" : key_format.value_or(country ? "phone" : ""),
+          range.has_value(),
+          sql_table,
+          sql_query};
 }
 
 Input Input::open(const std::filesystem::path& path) {
@@ -66,7 +98,7 @@ void Input::refuse_folder() const {
 }
 
 std::string Input::database_name() const {
-  if (file) return path == "-" ? "stdin" : printable(unzipped_name(path).stem().string());
+  if (file) return path == "-" ? "stdin" : printable(inner_name_of(path).stem().string());
   // As it was written, less any final slash, unless that is only dots.
   const std::filesystem::path whole = (std::filesystem::absolute(path) / "").lexically_normal();
   return printable(whole.parent_path().filename().string());
@@ -79,6 +111,7 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
     fail(ErrorKind::kInput, "--batch must be from ", kMinBatchKeys, " to ", kMaxBatchKeys, " keys");
   }
   if (input.file) require_publishable(*input.file, options);
+  require_more_publishable(input, options);
   BuildJob job(std::move(input), options, output, notices);
   const std::array importers{
 #define BLINDFETCH_LAYOUT(layout) std::pair(layout::layout_kind().name, layout::importer()),
@@ -86,8 +119,10 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
 #undef BLINDFETCH_LAYOUT
   };
   for (const auto& [name, importer] : importers) {
-    if (options.layout ? *options.layout == name : importer.recognizes(job))
+    if (options.layout ? *options.layout == name : importer.recognizes(job)) {
+      refuse_more_inputs(job, name);
       return importer.build(job);
+    }
   }
   fail(ErrorKind::kInput, "there is no layout ", quote(options.layout.value_or("")));
 }

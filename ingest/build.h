@@ -81,7 +81,8 @@ struct Input {
 
   // Returns the input's name for messages.
   std::string name() const { return file ? file->name() : path.string(); }
-  // Returns a name for the database: a folder's, or a file's without its extension and any .gz.
+  // Returns a name for the database: a folder's, or a file's, or that of the one in an
+  // archive, without its extension and any of compression.
   std::string database_name() const;
 
   // Gives up the open file. Throws as `refuse_folder` does if the input is a folder.

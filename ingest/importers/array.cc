@@ -1,6 +1,7 @@
 // From a file of binary records to an array.
 #include "base/error.h"
 #include "ingest/importers/importer.h"
+#include "ingest/readers/unpack.h"
 #include "layouts/array/builder.h"
 
 namespace blindfetch::array {
@@ -19,6 +20,7 @@ v1::Manifest build_from(BuildJob& job) {
   const std::string name = file.name();
   // Binary records may start with any bytes, so only the name can say that they are zipped.
   InputStream input(std::move(file), {.may_be_gzip = named_gzip(name), .limits_expansion = false});
+  unpack_by_name(input, {job.output.scratch_folder, &job.notices});
   return job.writer.finish(naming_input(name, [&] {
     Bytes piece(kMiB);
     while (const size_t size = input.read(piece)) builder.add(ByteView(piece).first(size));

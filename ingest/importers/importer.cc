@@ -1,6 +1,7 @@
 #include "ingest/importers/importer.h"
 
 #include "base/error.h"
+#include "ingest/readers/unpack.h"
 
 namespace blindfetch {
 
@@ -16,7 +17,7 @@ BuildJob::BuildJob(Input input, const BuildOptions& options, const Destination& 
 InputStream& BuildJob::text() {
   if (text_) return *text_;
   InputStream& text = text_.emplace(input.take_file());
-  text.take_as_text(options.encoding, &notices);
+  open_as_text(text, options.encoding, {output.scratch_folder, &notices});
   return text;
 }
 

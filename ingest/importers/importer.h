@@ -7,6 +7,13 @@
 
 namespace blindfetch {
 
+// One of the files that a build's records come from.
+struct RecordOrigin {
+  std::string name;
+  uint64_t offset = 0;             // what is added to the number of each of its records
+  std::string_view unit = "line";  // the word for what those numbers count
+};
+
 // One build: what it reads, and where it writes.
 class BuildJob {
  public:
@@ -17,7 +24,8 @@ class BuildJob {
   // Returns whether the input is a folder. If not, it is a file or standard input.
   bool is_folder() const { return is_folder_; }
 
-  // Returns the input file as UTF-8 text. The first call takes it out of `input`.
+  // Returns the input file, unpacked, as UTF-8 text. The first call takes it out of `input`, and
+  // throws as `open_as_text` does.
   InputStream& text();
 
   // Throws kInput if the options ask for a batch code, which the named layout cannot have.
@@ -31,6 +39,7 @@ class BuildJob {
   const Destination& output;
   std::ostream& notices;
   DatabaseWriter writer;
+  std::vector<RecordOrigin> origins;  // those that `read_records` has reached
 
  private:
   bool is_folder_;

@@ -27,6 +27,7 @@ void DelimitedReader::require_width(size_t cells, std::string advice) {
 bool DelimitedReader::next(std::vector<std::string>& cells) {
   while (lines_.next_filled()) {
     first_line_ = lines_.number();
+    if (is_comment_ && lines_.line().starts_with('#') && is_at_comment(cells)) continue;
     lines_.mark();
     const std::string fault = quoting_ ? read_row(cells, *quoting_) : read_either(cells);
     if (!fault.empty()) {
@@ -41,6 +42,20 @@ bool DelimitedReader::next(std::vector<std::string>& cells) {
     refuse_quoting(assumed_from_);
   }
   return false;
+}
+
+bool DelimitedReader::is_at_comment(std::vector<std::string>& cells) {
+  const auto fits = [&](Quoting quoting) {
+    // A stray quote in a sentence must not take the rows below it for one cell.
+    is_one_line_ = lines_.line().starts_with("# ");
+    lines_.mark();
+    const bool is_row = read_row(cells, quoting).empty();
+    lines_.rewind();
+    is_one_line_ = false;
+    return is_row;
+  };
+  if (!fits(quoting_.value_or(Quoting::kCsv)) && (quoting_ || !fits(Quoting::kNone))) cells.clear();
+  return is_comment_(cells);
 }
 
 std::string DelimitedReader::read_row(std::vector<std::string>& cells, Quoting quoting) {
@@ -75,8 +90,8 @@ std::string DelimitedReader::read_quoted(std::string& cell) {
     cell += rest_.substr(0, quote);
     if (quote == std::string_view::npos) {
       cell += lines_.ending();
-      if (row_bytes_ > lines_.options().most_bytes || lines_.number() - first_line_ >= most_lines ||
-          !lines_.next()) {
+      if (is_one_line_ || row_bytes_ > lines_.options().most_bytes ||
+          lines_.number() - first_line_ >= most_lines || !lines_.next()) {
         return concat("a quote opens a cell and is not closed within ",
                       format_size(lines_.options().most_bytes),
                       "; write a quote within a cell twice", lines_.options().length_advice);

@@ -23,6 +23,11 @@ class DelimitedReader {
   // Requires this many cells of every later row. `advice` tells a user where that number is from.
   void require_width(size_t cells, std::string advice);
 
+  // Takes the cells that the current line would have as a row, or none if it would be malformed.
+  using CommentTest = std::function<bool(std::span<const std::string> cells)>;
+  // Has every later row that starts with # skipped if it passes the test.
+  void skip_comments(CommentTest test) { is_comment_ = std::move(test); }
+
   // Reads the next row that has anything in a cell, or returns false at the end. A malformed row
   // goes to LineReader::reject. Throws kInput if the rows leave their quoting in doubt.
   bool next(std::vector<std::string>& cells);
@@ -38,6 +43,7 @@ class DelimitedReader {
   std::string read_quoted(std::string& cell);
   std::string read_either(std::vector<std::string>& cells);
 
+  bool is_at_comment(std::vector<std::string>& cells);
   bool read_spaced(std::string& cell);
   bool fits_unquoted(std::string_view line) const;
   Quoting weigh(Quoting likelier, Evidence evidence);
@@ -48,10 +54,12 @@ class DelimitedReader {
   std::optional<Quoting> quoting_;
   size_t width_ = 0;
   std::string width_advice_;
+  CommentTest is_comment_;
 
   uint64_t first_line_ = 0;
   size_t row_bytes_ = 0;
-  std::string_view rest_;  // of the current line
+  bool is_one_line_ = false;  // whether the current row may not span lines
+  std::string_view rest_;     // of the current line
   // What the current row's cells show of its quoting.
   bool has_plain_cell_ = false;
   bool has_doubled_quote_ = false;

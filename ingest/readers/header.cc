@@ -25,22 +25,6 @@ size_t count_outside_quotes(std::string_view line, char delimiter) {
 
 bool opens_a_quote(std::string_view line) { return std::ranges::count(line, '"') % 2 == 1; }
 
-// Trimmed, and without their quotes. It is enough to recognize a header by.
-std::vector<std::string> rough_cells(std::string_view line, char delimiter) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (const char c : line.substr(0, kMiB)) {
-    quoted = quoted != (c == '"');
-    if (!quoted && c == delimiter) {
-      cells.emplace_back();
-    } else if (c != '"') {
-      cells.back() += c;
-    }
-  }
-  for (std::string& cell : cells) cell = std::string(trim_ascii(cell));
-  return cells;
-}
-
 std::vector<std::string> filled_cells(std::string_view line, char delimiter) {
   std::vector<std::string> cells = rough_cells(line, delimiter);
   std::erase(cells, "");
@@ -63,13 +47,28 @@ std::vector<std::pair<size_t, char>> steady_delimiters(const Lines& lines, size_
     const size_t count = count_outside_quotes(lines[header].text, delimiter);
     bool holds = count > 0;
     for (size_t i = header; holds && i < lines.size() && !opens_a_quote(lines[i].text); ++i) {
-      holds = trim_ascii(lines[i].text).empty() ||
+      holds = trim_ascii(lines[i].text).empty() || lines[i].text.starts_with('#') ||
               count_outside_quotes(lines[i].text, delimiter) == count;
     }
     if (holds) steady.emplace_back(count, delimiter);
   }
   std::ranges::sort(steady, std::greater());
   return steady;
+}
+
+bool has_names(const std::vector<std::string>& cells, const std::string& column) {
+  const auto fold = find_key_format("caseless")->normalize;
+  const auto has = [&](const std::string& name) {
+    return std::ranges::count(cells, fold(name), fold) > 0;
+  };
+  return has(column) || std::ranges::all_of(split_names(column), has);
+}
+
+// As "# id" and "url" have the name "id".
+bool has_marked_name(std::vector<std::string> cells, const std::string& column) {
+  if (cells.size() < 2 || has_names(cells, column)) return false;
+  cells[0] = std::string(without_comment_mark(cells[0]));
+  return has_names(cells, column);
 }
 
 class HeaderSearch {
@@ -108,7 +107,8 @@ class HeaderSearch {
       std::vector<std::string> cells = filled_cells(lines_[i].text, delimiter(i));
       if (!column && is_prose(i)) cells.resize(1);
       if (cells.size() > widest || (after_gap && column)) {
-        if (column ? names(cells, *column) : cells.size() > 1) {
+        if (column ? has_names(cells, *column) || has_marked_name(cells, *column)
+                   : cells.size() > 1) {
           const bool sure =
               column || widest == 0 || ((marked || after_gap) && has_no_number(cells));
           return sure ? i : 0;
@@ -123,11 +123,6 @@ class HeaderSearch {
   }
 
  private:
-  static bool names(const std::vector<std::string>& cells, const std::string& column) {
-    const auto fold = find_key_format("caseless")->normalize;
-    return std::ranges::any_of(cells, [&](const auto& cell) { return fold(cell) == fold(column); });
-  }
-
   // A line apart, with a space after its comma, above rows that have none.
   bool is_prose(size_t line) const {
     const auto is_spaced = [&](size_t i) { return lines_[i].text.find(", ") != std::string::npos; };
@@ -152,6 +147,96 @@ class HeaderSearch {
   bool prefers_tabs_;
 };
 
+// The lines at a file's start that are blank or may be comments.
+class LeadingComments {
+ public:
+  LeadingComments(Lines lines, const HeaderHints& hints, std::optional<char> announced)
+      : lines_(std::move(lines)), hints_(hints) {
+    // Only a column's name can tell #id,url from a record or a title.
+    const bool takes_any = hints.column && hints.given_columns == 0;
+    const auto end = std::ranges::find_if(lines_, [&](const LineReader::Line& line) {
+      return !trim_ascii(line.text).empty() &&
+             !(takes_any ? line.text.starts_with('#') : looks_like_comment(line.text));
+    });
+    count_ = static_cast<size_t>(end - lines_.begin());
+    if (count_ > 0 && end == lines_.end()) {
+      delimiter_ = announced.value_or(guess_delimiter(lines_.back().text).value_or(','));
+    } else if (count_ > 0) {
+      delimiter_ = HeaderSearch(lines_, announced, hints.prefers_tabs).delimiter(count_);
+      first_row_ = rough_cells(end->text, delimiter_);
+    }
+  }
+
+  // Consumes the comments, up to any header among them. Returns how to read that header.
+  std::optional<TableStart> skip(LineReader& lines, CommentFilter& comments) const {
+    const std::optional<size_t> header = find_header();
+    for (size_t i = 0; i < header.value_or(may_be_records() ? 0 : count_); ++i) {
+      lines.next();
+      if (lines.line().starts_with('#')) comments.skip(lines.line(), lines.number());
+    }
+    if (!header) return std::nullopt;
+    // A name such as "# of items" keeps its mark, unless the header is one of several comments.
+    const std::vector<std::string> cells = rough_cells(lines_[*header].text, delimiter_);
+    const auto names_key = [&](const auto& names) { return has_names(names, *hints_.column); };
+    const bool is_comment = *header > 0 && lines_[*header].text.starts_with("# ");
+    return TableStart{delimiter_, hints_.column ? !names_key(cells) ||
+                                                      (is_comment && names_key(unmarked(*header)))
+                                                : is_comment};
+  }
+
+ private:
+  std::vector<std::string> unmarked(size_t line) const {
+    return rough_cells(without_comment_mark(lines_[line].text), delimiter_);
+  }
+
+  // With no header below them, lines that all have a record's width are left to be read as records.
+  bool may_be_records() const {
+    return hints_.given_columns > 0 &&
+           std::ranges::all_of(std::span(lines_).first(count_), [&](const auto& line) {
+             return trim_ascii(line.text).empty() ||
+                    rough_cells(line.text, delimiter_).size() == hints_.given_columns;
+           });
+  }
+
+  std::optional<size_t> find_header() const {
+    if (hints_.given_columns > 0) return std::nullopt;
+    return hints_.column ? header_naming(*hints_.column) : header_by_width();
+  }
+
+  std::optional<size_t> header_naming(const std::string& column) const {
+    if (has_names(first_row_, column)) return std::nullopt;
+    std::optional<size_t> of_other_width;
+    for (size_t i = count_; i-- > 0;) {
+      const std::vector<std::string> cells = rough_cells(lines_[i].text, delimiter_);
+      if (!has_names(cells, column) && !has_names(unmarked(i), column)) continue;
+      if (first_row_.empty() || cells.size() == first_row_.size()) return i;
+      if (cells.size() > 1 && !of_other_width) of_other_width = i;
+    }
+    return of_other_width;
+  }
+
+  // The last comment with any words, if it has a cell for each of the first row's.
+  std::optional<size_t> header_by_width() const {
+    if (first_row_.size() == 1) return count_ == 1 ? std::optional<size_t>(0) : std::nullopt;
+    for (size_t i = count_; i-- > 0;) {
+      const std::string& text = lines_[i].text;
+      if (text.find_first_not_of("#-=* \t") == std::string::npos) continue;
+      const bool is_sentence = text.find(", ") != std::string::npos && count_ < lines_.size() &&
+                               lines_[count_].text.find(", ") == std::string::npos;
+      const bool fits = rough_cells(text, delimiter_).size() == first_row_.size() &&
+                        filled_cells(text, delimiter_).size() > 1;
+      return fits && !is_sentence ? std::optional(i) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  Lines lines_;
+  const HeaderHints& hints_;
+  size_t count_ = 0;
+  char delimiter_ = ',';
+  std::vector<std::string> first_row_;  // below the comments
+};
+
 }  // namespace
 
 std::optional<char> guess_delimiter(std::string_view line) {
@@ -160,16 +245,21 @@ std::optional<char> guess_delimiter(std::string_view line) {
   return count(most) == 0 ? std::nullopt : std::optional(most);
 }
 
-char seek_header(LineReader& lines, const HeaderHints& hints) {
+TableStart seek_header(LineReader& lines, const HeaderHints& hints, CommentFilter* comments) {
   std::optional<char> announced;
   if (const Lines first = lines.peek(); !first.empty()) {
     announced = announced_delimiter(first[0].text);
   }
   if (announced) lines.next();
-  const Lines ahead = lines.peek();
-  if (ahead.empty()) return ',';
+  Lines ahead = lines.peek();
+  if (comments != nullptr && !ahead.empty() && ahead[0].text.starts_with('#')) {
+    const LeadingComments leading(lines.peek(kMostLeadingComments), hints, announced);
+    if (const std::optional<TableStart> start = leading.skip(lines, *comments)) return *start;
+    ahead = lines.peek();
+  }
+  if (ahead.empty()) return {};
   const HeaderSearch search(ahead, announced, hints.prefers_tabs);
-  const size_t header = hints.has_header ? search.header(hints.column) : 0;
+  const size_t header = hints.given_columns == 0 ? search.header(hints.column) : 0;
   search.require_one_delimiter(header);
   const char delimiter = search.delimiter(header);
   for (size_t i = 0; i < header; ++i) {
@@ -178,7 +268,24 @@ char seek_header(LineReader& lines, const HeaderHints& hints) {
     lines.input().note(concat("line ", lines.number(),
                               " is above the header, and is left out: ", quote(lines.line())));
   }
-  return delimiter;
+  return {delimiter,
+          hints.given_columns == 0 && hints.column &&
+              has_marked_name(rough_cells(ahead[header].text, delimiter), *hints.column)};
+}
+
+std::vector<std::string> rough_cells(std::string_view line, char delimiter) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (const char c : line.substr(0, kMiB)) {
+    quoted = quoted != (c == '"');
+    if (!quoted && c == delimiter) {
+      cells.emplace_back();
+    } else if (c != '"') {
+      cells.back() += c;
+    }
+  }
+  for (std::string& cell : cells) cell = std::string(trim_ascii(cell));
+  return cells;
 }
 
 std::vector<std::vector<std::string>> peek_rows(LineReader& lines, char delimiter) {
@@ -199,31 +306,12 @@ std::vector<size_t> name_columns(std::vector<std::string>& header, uint64_t line
   std::vector<size_t> unnamed;
   for (size_t i = 0; i < header.size(); ++i) {
     if (header[i].empty() && i > 0) unnamed.push_back(i);
-    if (header[i].empty()) header[i] = concat("column ", i + 1);
+    if (header[i].empty()) header[i] = unnamed_column(i);
     if (!seen.insert(header[i]).second) {
       fail_at_line(line, "the header names the column ", quote(header[i]), " twice; rename one");
     }
   }
   return unnamed;
-}
-
-size_t find_column(std::span<const std::string> header, const std::string& wanted,
-                   std::string_view flag) {
-  auto found = std::ranges::find(header, trim_ascii(wanted));
-  const auto fold = find_key_format("caseless")->normalize;
-  const auto alike = [&](const std::string& name) { return fold(name) == fold(wanted); };
-  if (found == header.end() && std::ranges::count_if(header, alike) == 1) {
-    found = std::ranges::find_if(header, alike);
-  }
-  if (found == header.end()) {
-    const std::span shown = std::span(header).first(std::min<size_t>(header.size(), 30));
-    std::vector<std::string> names;
-    for (const std::string& name : shown) names.push_back(quote(name));
-    fail(ErrorKind::kInput, "there is no column ", quote(wanted), " for ", flag,
-         "; the header has ", join(names), shown.size() < header.size() ? ", ..." : "",
-         "; for a file with no header, give --columns");
-  }
-  return static_cast<size_t>(found - header.begin());
 }
 
 }  // namespace blindfetch
