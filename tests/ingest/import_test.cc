@@ -173,7 +173,7 @@ TEST(Import, BadInputNamesItsCause) {
            {"t.jsonl", "{\"a\": 1}\n{\"a\": \n", "line 2: invalid JSON"},
            {"t.jsonl", "{\"a\": 1}\n{\"b\": 1}\n", "line 2: the object has no member \"a\""},
            {"t.jsonl", "{\"a\": null}\n", "not a string or a number"},
-           {"t.jsonl", "[{\"a\": 1}]\n", "one JSON object"},
+           {"t.jsonl", "[\"a\", 1]\n", "one JSON object"},
            {"t.jsonl", R"({"a": 1, "b": )" + std::string(100000, '['), "nested"}}) {
     EXPECT_THAT([&] { build(name, text); }, fails(ErrorKind::kInput, cause));
   }
