@@ -71,7 +71,7 @@ add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 # Those of the kinds of data that users bring.
 blindfetch_suite(data-tests
   SOURCES ../client/library.cc cli/real_data_test.cc ingest/hashes_import_test.cc
-          ingest/inputs_test.cc
+          ingest/inputs_test.cc ingest/packed_inputs_test.cc
           ingest/tiles_import_test.cc layouts/keys_test.cc layouts/sorted_test.cc
           layouts/uneven_test.cc
   USES blindfetch_kernels GTest::gtest_main PkgConfig::archive PkgConfig::sqlite)

@@ -53,17 +53,12 @@ void Builder::add(std::string_view key, std::span<const std::string> cells, uint
     records_.add(key, cells, line);
     return;
   }
-  const std::vector<std::string> texts = records_.key_parts(key, cells, line);
-  Range range;
-  try {
-    range = Range::parse(texts);
-    for (const std::string_view kind : kinds_) {
-      if (kinds_compare(kind, range.kind)) continue;
-      throw UnfitKey(concat(quote(join(texts, ",")), " is of the kind ", range.kind,
-                            ", and earlier ranges are of the kind ", kind));
-    }
-  } catch (const UnfitKey& error) {
-    throw UnfitKey(concat(records_.options().name_line(line), ": ", error.what()));
+  const std::vector<std::string> texts = records_.key_parts(key, cells);
+  const Range range = Range::parse(texts);
+  for (const std::string_view kind : kinds_) {
+    if (kinds_compare(kind, range.kind)) continue;
+    throw UnfitKey(concat(quote(join(texts, ",")), " is of the kind ", range.kind,
+                          ", and earlier ranges are of the kind ", kind));
   }
   kinds_.insert(range.kind);
   records_.add_under(range.key(), cells, line);

@@ -81,20 +81,19 @@ void Collector::add(std::string_view key, std::span<const std::string> cells, ui
     add_words(cells, line);
     return;
   }
-  const NormalKey normal = rules_.of_parts(key_parts(key, cells, line));
-  if (!normal.fault.empty()) throw UnfitKey(concat(options_.name_line(line), ": ", normal.fault));
+  const NormalKey normal = rules_.of_parts(key_parts(key, cells));
+  if (!normal.fault.empty()) throw UnfitKey(normal.fault);
   add_under(normal.key, cells, line);
 }
 
 std::vector<std::string> Collector::key_parts(std::string_view key,
-                                              std::span<const std::string> cells,
-                                              uint64_t line) const {
+                                              std::span<const std::string> cells) const {
   if (schema().key_parts().empty()) return {std::string(key)};
   std::vector<std::string> parts;
   for (const Column& column : key_columns_) {
     std::vector<std::string> texts = column.texts(cells);
     if (texts.size() != 1 && !(texts.empty() && options_.key_format == kRangeFormat)) {
-      throw UnfitKey(concat(options_.name_line(line), ": the member ",
+      throw UnfitKey(concat("the member ",
                             quote(schema().key_parts(static_cast<int>(parts.size()))),
                             " is not one string or number"));
     }

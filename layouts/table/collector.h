@@ -24,8 +24,8 @@ class Collector {
 
   // These are its two steps. The first returns the text of each part of the key, and the second
   // takes the key's normal form.
-  std::vector<std::string> key_parts(std::string_view key, std::span<const std::string> cells,
-                                     uint64_t line) const;
+  std::vector<std::string> key_parts(std::string_view key,
+                                     std::span<const std::string> cells) const;
   void add_under(std::string_view normal, std::span<const std::string> cells, uint64_t line);
 
   // Takes a key and an encoded record that another collector gave to its KeptSink.
