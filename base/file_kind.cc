@@ -32,13 +32,17 @@ std::string_view name_of(FileKind kind) {
 }
 
 FileKind kind_of(const File& file) {
-  using enum FileKind;
   Bytes start(file.is_regular() ? std::min(file.size(), 16 * kKiB) : 0);
   file.read_at(0, start);
+  return kind_of_start(text_of(start));
+}
+
+FileKind kind_of_start(std::string_view start) {
+  using enum FileKind;
   for (const FileKind kind : {kDatabase, kCache, kSelector, kFilterKey, kFilterBuffer}) {
-    if (text_of(start).starts_with(magic_of(kind))) return kind;
+    if (start.starts_with(magic_of(kind))) return kind;
   }
-  return has_private_key(text_of(start)) ? kPrivateKey : kOther;
+  return has_private_key(start) ? kPrivateKey : kOther;
 }
 
 void require_replaceable(const fs::path& path, FileKind kind) {

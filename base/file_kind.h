@@ -45,6 +45,9 @@ std::string_view name_of(FileKind kind);
 // Returns the kind of a regular file, judged from its first 16 KiB. Any other file is kOther.
 FileKind kind_of(const File& file);
 
+// Returns the kind of whatever starts with these bytes.
+FileKind kind_of_start(std::string_view start);
+
 // Throws a kInput Error if writing to `path` would replace a file that is neither empty nor of this
 // kind.
 void require_replaceable(const std::filesystem::path& path, FileKind kind);

@@ -1,6 +1,7 @@
 #include "ingest/records.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "ingest/readers/columns.h"
@@ -200,7 +201,7 @@ void read_records(BuildJob& job, const RecordSink& sink) {
   read(job.text());
   for (const std::string& path : options.more_inputs) {
     InputStream input(File::open(path));
-    open_as_text(input, options.encoding, {job.output.scratch_folder, &job.notices});
+    job.prepare_text(input);
     read(input);
   }
   reader.finish();

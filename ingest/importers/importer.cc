@@ -1,6 +1,7 @@
 #include "ingest/importers/importer.h"
 
 #include "base/error.h"
+#include "base/file_kind.h"
 #include "ingest/readers/unpack.h"
 
 namespace blindfetch {
@@ -17,8 +18,18 @@ BuildJob::BuildJob(Input input, const BuildOptions& options, const Destination& 
 InputStream& BuildJob::text() {
   if (text_) return *text_;
   InputStream& text = text_.emplace(input.take_file());
-  open_as_text(text, options.encoding, {output.scratch_folder, &notices});
+  prepare_text(text);
   return text;
+}
+
+void BuildJob::prepare_text(InputStream& stream) const {
+  open_as_text(stream, options.encoding, {output.scratch_folder, &notices});
+  // The check of the file itself cannot see into an archive.
+  const FileKind kind = kind_of_start(stream.start());
+  if ((kind == FileKind::kPrivateKey || kind == FileKind::kFilterKey) && !options.hidden) {
+    fail(ErrorKind::kInput, stream.name(), " is not for publishing: it holds ", name_of(kind),
+         "; --hidden takes it");
+  }
 }
 
 void BuildJob::refuse_batch(std::string_view layout) const {

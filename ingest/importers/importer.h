@@ -28,6 +28,10 @@ class BuildJob {
   // throws as `open_as_text` does.
   InputStream& text();
 
+  // Does to a further input what `text` does to the first. Both throw kInput for a private key,
+  // unless the options take one.
+  void prepare_text(InputStream& stream) const;
+
   // Throws kInput if the options ask for a batch code, which the named layout cannot have.
   void refuse_batch(std::string_view layout) const;
 

@@ -5,11 +5,31 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
 
 #include "base/sizes.h"
 #include "base/text.h"
 
 namespace blindfetch {
+namespace {
+
+// libarchive gives names in the thread's locale, and drops one that the locale cannot show.
+class Utf8Locale {
+ public:
+  Utf8Locale() : utf8_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), earlier_(uselocale(utf8_)) {}
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() {
+    uselocale(earlier_);
+    if (utf8_ != nullptr) freelocale(utf8_);
+  }
+
+ private:
+  locale_t utf8_;  // null where the system has none, which leaves the locale as it is
+  locale_t earlier_;
+};
+
+}  // namespace
 
 std::string_view name_of(Packing packing) {
   constexpr std::array kNames{"gzip", "xz", "bzip2", "zstd", "tar", "zip"};
@@ -89,6 +109,7 @@ int64_t ArchiveReader::seek(int64_t offset, int whence) noexcept {
 }
 
 std::optional<std::string> ArchiveReader::next_file() {
+  const Utf8Locale locale;
   for (;;) {
     if (failure_) std::rethrow_exception(failure_);
     archive_entry* entry = nullptr;

@@ -21,7 +21,8 @@ std::string decimal_of(double number) {
   const bool is_ordinary = number == 0 || (std::abs(number) >= 1e-6 && std::abs(number) < 1e21);
   std::array<char, 64> digits{};
   const auto format = is_ordinary ? std::chars_format::fixed : std::chars_format::scientific;
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, format).ptr};
+  return {digits.data(),
+          std::to_chars(digits.data(), digits.data() + digits.size(), number, format).ptr};
 }
 
 std::string sqlite_cell(sqlite3_stmt* row, int column) {

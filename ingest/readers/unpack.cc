@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@ constexpr size_t kMostPackings = 4;
 struct PackedExtension {
   std::string_view extension;
   Packing packing;
-  std::string_view inner{};  // the extension that takes its place
+  std::string_view inner;  // the extension that takes its place
 };
 
 constexpr std::array<PackedExtension, 11> kPackedExtensions{{{".gz", Packing::kGzip},
@@ -53,6 +54,22 @@ fs::path without_packings(fs::path name) {
   return name;
 }
 
+// The oldest kind of tar has no magic, so only its header's checksum shows it.
+bool has_tar_checksum(std::string_view start) {
+  constexpr size_t kHeaderBytes = 512;
+  constexpr size_t kSumOffset = 148;
+  constexpr size_t kSumBytes = 8;  // which count as spaces
+  if (start.size() < kHeaderBytes || start[kHeaderBytes - 1] != 0) return false;
+  const std::string_view field = trim_ascii(start.substr(kSumOffset, kSumBytes));
+  unsigned stated = 0;
+  std::from_chars(field.data(), field.data() + field.size(), stated, 8);
+  unsigned sum = 0;
+  for (size_t i = 0; i < kHeaderBytes; ++i) {
+    sum += static_cast<uint8_t>(i >= kSumOffset && i < kSumOffset + kSumBytes ? ' ' : start[i]);
+  }
+  return sum == stated;
+}
+
 std::optional<Packing> packing_shown_by(std::string_view start) {
   using namespace std::string_view_literals;
   const auto has = [&](size_t offset, std::string_view magic) {
@@ -64,7 +81,8 @@ std::optional<Packing> packing_shown_by(std::string_view start) {
   // The second is a skippable frame, with which pzstd starts.
   if (has(0, "\x28\xB5\x2F\xFD") || has(0, "P*M\x18")) return Packing::kZstd;
   if (has(0, "PK\x03\x04") || has(0, "PK\x05\x06") || has(0, "PK\x07\x08")) return Packing::kZip;
-  if (has(257, "ustar\0"sv) || has(257, "ustar  \0"sv)) return Packing::kTar;
+  if (has(257, "ustar\0"sv) || has(257, "ustar  \0"sv) || has_tar_checksum(start))
+    return Packing::kTar;
   return std::nullopt;
 }
 

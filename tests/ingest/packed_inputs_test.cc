@@ -56,6 +56,22 @@ TEST(PackedInputs, TheInnerNameGivesTheFormatAndTheDatabasesName) {
   }
 }
 
+TEST(PackedInputs, ANameInUtf8IsKeptInAnyLocale) {
+  std::string zip = packed("t.zip", {{"xxe.txt", "a,b\n"}});
+  for (size_t at = 0; (at = zip.find("xxe.txt", at)) != std::string::npos;) {
+    zip.replace(at, 2, "\u00E9");
+  }
+  // The flag that says so, in the file's header and in the directory.
+  zip[7] |= 8;
+  zip[zip.find("PK\x01\x02") + 9] |= 8;
+  const Folder folder;
+  EXPECT_EQ(Input::open(folder.write("t.zip", zip)).database_name(), "\u00E9e");
+}
+
+TEST(PackedInputs, APrivateKeyIsNotPublished) {
+  expect_refusal("k.zip", packed("k.zip", {{"k", "-----BEGIN PRIVATE KEY-----\n"}}), "--hidden");
+}
+
 TEST(PackedInputs, DamageIsAnError) {
   for (const std::string name : kPackedNames) {
     const std::string whole = packed(name, {{"t.csv", numbered_csv(3000)}});
