@@ -1,7 +1,8 @@
 blindfetch_library(ingest
     SOURCES build.cc records.cc safeguards.cc table_writer.cc update.cc importers/importer.cc
           importers/record_settings.cc readers/archive_reader.cc readers/blocklist_import.cc
-          readers/columns.cc readers/comments.cc readers/copy_import.cc readers/delimited.cc
+          readers/column_order.cc readers/columns.cc readers/comments.cc readers/copy_import.cc
+          readers/delimited.cc
           readers/first_row.cc readers/folder_import.cc readers/foreign_formats.cc
           readers/hash_gaps.cc readers/hashes_import.cc readers/header.cc readers/input_format.cc
           readers/json_import.cc readers/json_records.cc readers/json_splitter.cc

@@ -4,24 +4,14 @@
 #include <utility>
 
 #include "base/text.h"
-#include "ingest/readers/columns.h"
+#include "ingest/readers/column_order.h"
 #include "ingest/readers/input_format.h"
 #include "ingest/readers/rejects.h"
 #include "ingest/readers/unpack.h"
 #include "layouts/keys/key_format.h"
-#include "layouts/table/reader.h"
 
 namespace blindfetch {
 namespace {
-
-std::string describe_records(const v1::TableLayout& schema) {
-  if (schema.record_format() == table::kJson) return "JSON objects";
-  std::vector<std::string> names;
-  for (const std::string& name : schema.columns()) {
-    if (names.size() <= 30) names.push_back(names.size() < 30 ? quote(name) : "...");
-  }
-  return "the columns " + join(names);
-}
 
 // Reads inputs one after another into one sink, as if all had the first one's columns.
 class RecordReader {
@@ -102,36 +92,16 @@ class RecordReader {
     sink_.start(current_.schema);
   }
 
-  // Sets `order_` to the place in the current input of each of the first one's columns.
   void align_columns(const Described& first) {
-    order_.clear();
+    order_.reset();
     if (!current_.key_format.empty() && source_.key_format.empty()) {
       fail(ErrorKind::kInput, "its keys have the format ", current_.key_format,
            ", and those before it need not; give --key-format ", current_.key_format);
     }
     if (first.is_list && current_.is_list) return;
-    const std::vector<std::string> found(current_.schema.columns().begin(),
-                                         current_.schema.columns().end());
-    bool fits = current_.schema.record_format() == first.schema.record_format();
-    // A header that ends in a delimiter gives a column that is known to be empty.
-    const auto is_padding = [](const std::string& name, size_t index) {
-      return index > 0 && name == unnamed_column(index);
-    };
-    std::vector<size_t> uses(found.size());
-    for (const std::string& name : first.schema.columns()) {
-      const std::optional<size_t> index = match_column(found, name);
-      fits = fits && (index ? ++uses[*index] == 1 : is_padding(name, order_.size()));
-      order_.push_back(index);
-    }
-    for (size_t i = 0; i < found.size(); ++i)
-      fits = fits && (uses[i] > 0 || is_padding(found[i], i));
-    if (!fits) {
-      fail(ErrorKind::kInput, "it has ", describe_records(current_.schema),
-           ", and the input before it has ", describe_records(first.schema),
-           "; make them the same");
-    }
+    order_.emplace(first.schema, current_.schema, "the input before it").require_same();
     if (!std::ranges::equal(current_.schema.key_parts(), first.schema.key_parts()) &&
-        found.empty()) {
+        current_.schema.columns().empty()) {
       fail(ErrorKind::kInput, "its member ", quote(first.schema.key_column()),
            " is not nested as in the input before it");
     }
@@ -139,22 +109,13 @@ class RecordReader {
 
   void add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
     begin_records();
-    if (!order_.empty()) {
-      ordered_.clear();
-      for (const auto& index : order_) ordered_.push_back(index ? cells[*index] : std::string());
-      cells = ordered_;
-    }
+    if (order_) cells = order_->arrange(cells);
     last_line_ = origins_.back().offset + line;
     try {
       sink_.add(key, cells, last_line_);
       ++added_;
     } catch (const UnfitKey& unfit) {
-      // The sink's number for the record counts those of earlier inputs too.
-      std::string_view fault = unfit.what();
-      if (const std::string place = concat("line ", last_line_, ": "); fault.starts_with(place)) {
-        fault.remove_prefix(place.size());
-      }
-      reject(fault, cells, line);
+      reject(unfit.what(), cells, line);
     }
   }
 
@@ -178,8 +139,7 @@ class RecordReader {
 
   std::optional<Described> first_;
   Described current_;
-  std::vector<std::optional<size_t>> order_;
-  std::vector<std::string> ordered_;
+  std::optional<ColumnOrder> order_;
   uint64_t last_line_ = 0;
   uint64_t added_ = 0;
   uint64_t rejected_ = 0;

@@ -5,6 +5,7 @@
 #include "base/input/line_reader.h"
 #include "base/text.h"
 #include "host/storage/database_writer.h"
+#include "ingest/readers/column_order.h"
 #include "ingest/records.h"
 #include "ingest/table_writer.h"
 #include "layouts/registry.h"
@@ -13,55 +14,6 @@
 
 namespace blindfetch {
 namespace {
-
-std::string shown(const v1::TableLayout& schema) {
-  return schema.record_format() == table::kJson ? "JSON objects"
-                                                : "the columns " + join(schema.columns());
-}
-
-// Puts the cells of upserts into the order of the table's columns.
-class UpsertColumns {
- public:
-  // Names match whatever their case. A column with no name, as after a last comma, may be on one
-  // side alone; it is empty.
-  UpsertColumns(const v1::TableLayout& table, const v1::TableLayout& found) {
-    const auto fold = find_key_format("caseless")->normalize;
-    const auto is_unnamed = [](const v1::TableLayout& schema, int i) {
-      return i > 0 && schema.columns(i) == concat("column ", i + 1);
-    };
-    bool fits = table.record_format() == found.record_format();
-    std::vector<bool> is_taken(static_cast<size_t>(found.columns_size()));
-    for (int i = 0; i < table.columns_size(); ++i) {
-      const auto& names = found.columns();
-      auto match = std::ranges::find(names, table.columns(i));
-      if (match == names.end()) match = std::ranges::find(names, fold(table.columns(i)), fold);
-      const auto index = static_cast<size_t>(match - names.begin());
-      fits = fits && (match == names.end() ? is_unnamed(table, i) : !is_taken[index]);
-      if (match != names.end()) is_taken[index] = true;
-      sources_.push_back(index);
-    }
-    for (int i = 0; i < found.columns_size(); ++i) {
-      if (!is_taken[static_cast<size_t>(i)] && !is_unnamed(found, i)) fits = false;
-    }
-    if (!fits)
-      fault_ = concat("it has ", shown(found), ", and the table has ", shown(table),
-                      "; make them the same");
-  }
-
-  // Throws kInput if the columns are not the table's.
-  Record arranged(std::span<const std::string> cells) const {
-    if (!fault_.empty()) fail(ErrorKind::kInput, fault_);
-    if (sources_.empty()) return {cells.begin(), cells.end()};
-    Record record;
-    for (const size_t source : sources_)
-      record.push_back(source < cells.size() ? cells[source] : "");
-    return record;
-  }
-
- private:
-  std::vector<size_t> sources_;
-  std::string fault_;
-};
 
 void read_upserts(const std::string& path, BuildOptions options, table::Builder& builder,
                   std::ostream& notices) {
@@ -73,13 +25,13 @@ void read_upserts(const std::string& path, BuildOptions options, table::Builder&
          "--format csv or --format list");
   }
   options.key = schema.key_column();
-  std::unique_ptr<UpsertColumns> columns;
+  std::unique_ptr<ColumnOrder> order;
   read_records(path, options, notices,
                {[&](const v1::TableLayout& found) {
-                  columns = std::make_unique<UpsertColumns>(schema, found);
+                  order = std::make_unique<ColumnOrder>(schema, found, "the table");
                 },
                 [&](std::string_view key, std::span<const std::string> cells, uint64_t line) {
-                  builder.add(key, columns->arranged(cells), line);
+                  builder.add(key, order->arrange(cells), line);
                 }});
 }
 

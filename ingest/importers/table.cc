@@ -1,7 +1,7 @@
 // From records to a table.
 #include "base/text.h"
 #include "ingest/importers/record_settings.h"
-#include "ingest/readers/header.h"
+#include "ingest/readers/columns.h"
 #include "ingest/table_writer.h"
 
 namespace blindfetch::table {
@@ -36,9 +36,12 @@ void choose_shown(const blindfetch::BuildOptions& options, const v1::TableLayout
     return std::ranges::count(shown, name) > 0;
   };
   for (const std::string& given : options.show) {
-    std::string name(schema.record_format() == kJson
-                         ? trim_ascii(given)
-                         : columns[find_column(columns, given, "--show")]);
+    std::string name(trim_ascii(given));
+    if (schema.record_format() != kJson) {
+      const std::optional<size_t> index = match_column(columns, name);
+      if (!index) fail(ErrorKind::kInput, "there is no column ", quote(name), " for --show");
+      name = columns[*index];
+    }
     if (name.empty() || !is_utf8(name))
       fail(ErrorKind::kInput, "--show needs the names of columns");
     if (!is_shown(name)) shown.push_back(std::move(name));

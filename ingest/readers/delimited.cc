@@ -19,8 +19,9 @@ DelimitedReader::DelimitedReader(LineReader& lines, char delimiter, std::optiona
   if (!quoting && delimiter != '\t') quoting_ = Quoting::kCsv;
 }
 
-void DelimitedReader::require_width(size_t cells, std::string advice) {
+void DelimitedReader::require_width(size_t cells, std::string advice, bool may_lack_last) {
   width_ = cells;
+  may_lack_last_ = may_lack_last;
   width_advice_ = std::move(advice);
 }
 
@@ -76,6 +77,7 @@ std::string DelimitedReader::read_row(std::vector<std::string>& cells, Quoting q
     more = !rest_.empty();
   }
   cells.resize(count);
+  if (may_lack_last_ && count + 1 == width_) cells.resize(++count);
   if (width_ == 0 || count == width_ || std::ranges::all_of(cells, &std::string::empty)) return "";
   return concat("it has ", count, count == 1 ? " cell" : " cells", ", and ", width_advice_);
 }

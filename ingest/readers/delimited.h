@@ -21,7 +21,8 @@ class DelimitedReader {
   DelimitedReader(LineReader& lines, char delimiter, std::optional<Quoting> quoting = {});
 
   // Requires this many cells of every later row. `advice` tells a user where that number is from.
-  void require_width(size_t cells, std::string advice);
+  // With `may_lack_last`, a row that is one short gets an empty last cell.
+  void require_width(size_t cells, std::string advice, bool may_lack_last = false);
 
   // Takes the cells that the current line would have as a row, or none if it would be malformed.
   using CommentTest = std::function<bool(std::span<const std::string> cells)>;
@@ -53,6 +54,7 @@ class DelimitedReader {
   char delimiter_;
   std::optional<Quoting> quoting_;
   size_t width_ = 0;
+  bool may_lack_last_ = false;
   std::string width_advice_;
   CommentTest is_comment_;
 

@@ -152,7 +152,8 @@ void import_delimited(LineReader& lines, const TableSource& source, bool tabs,
       concat(has_header ? concat("the header on line ", header_line) : "--columns", " has ",
              header.size(), "; check its delimiters and quotes",
              source.key || !has_header ? ""
-                                       : ", or if that line is a title, name a column with --key"));
+                                       : ", or if that line is a title, name a column with --key"),
+      !unnamed.empty() && unnamed.back() + 1 == header.size());
   for (std::vector<std::string> cells; rows.next(cells);) {
     if (may_be_copy) refuse_copy_text(cells, rows.line());
     const auto filled = std::ranges::find_if(unnamed, [&](size_t i) { return !cells[i].empty(); });
