@@ -87,6 +87,12 @@ Input Input::open(const std::filesystem::path& path) {
   return {path, File::open(path)};
 }
 
+bool Input::is_sqlite() const {
+  Bytes start(file && file->is_regular() ? std::min<uint64_t>(file->size(), 100) : 0);
+  if (file) file->read_at(0, start);
+  return looks_like_sqlite(text_of(start));
+}
+
 File Input::take_file() {
   if (!file) refuse_folder();
   return std::move(*file);
@@ -115,6 +121,7 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   BuildJob job(std::move(input), options, output, notices);
   const std::array importers{
 #define BLINDFETCH_LAYOUT(layout) std::pair(layout::layout_kind().name, layout::importer()),
+#include "ingest/readers/sqlite_import.h"
 #include "layouts/registry.inc"
 #undef BLINDFETCH_LAYOUT
   };

@@ -79,6 +79,9 @@ struct Input {
   // Opens a path, where "-" is standard input. Throws as File::open does.
   static Input open(const std::filesystem::path& path);
 
+  // Returns whether it is a file of SQLite's.
+  bool is_sqlite() const;
+
   // Returns the input's name for messages.
   std::string name() const { return file ? file->name() : path.string(); }
   // Returns a name for the database: a folder's, or a file's, or that of the one in an

@@ -93,6 +93,7 @@ Updated update_table(const Database& earlier, const Changes& changes, BuildOptio
   table::BuildOptions settings = options.for_table(output.scratch_folder);
   settings.price = options.price;
   table::Builder builder(settings, schema);
+  if (changes.deletes) options.secret_paths.push_back(*changes.deletes);  // no place for rejects
   if (changes.upserts) read_upserts(*changes.upserts, options, builder, notices);
   if (changes.deletes) read_deletes(*changes.deletes, options, builder, notices);
   carry_over(earlier, builder);

@@ -14,8 +14,8 @@ Source::Source(const std::string& path, const BuildOptions& options)
   Input input = Input::open(path);
   name_ = input.database_name();
   // A database with a damaged start must not be mistaken for text.
-  const bool named_so =
-      !options.any() && (path_.extension() == ".bfdb" || path_.extension() == ".db");
+  const bool named_so = !options.any() && (path_.extension() == ".bfdb" ||
+                                           (path_.extension() == ".db" && !input.is_sqlite()));
   built_ = input.file && (named_so || Database::looks_like_one(*input.file));
   opened_ = std::move(input);
 }

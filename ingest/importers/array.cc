@@ -12,7 +12,7 @@ bool recognizes(BuildJob& job) { return !job.is_folder() && job.options.record_s
 v1::Manifest build_from(BuildJob& job) {
   const BuildOptions& options = job.options;
   File file = job.input.take_file();
-  if (options.any_for_text()) {
+  if (options.any_for_text() || options.log_key) {
     fail(ErrorKind::kInput, "an array takes no option but --record-size, --slot-size and --batch");
   }
   if (!options.record_size) fail(ErrorKind::kInput, "an array needs --record-size");

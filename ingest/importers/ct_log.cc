@@ -39,9 +39,6 @@ v1::Manifest build_from(BuildJob& job) {
     fail(ErrorKind::kInput, "the layout ct-log takes no option but --slot-size and ",
          job.is_folder() ? "--log-key" : "--encoding");
   }
-  if (!options.more_inputs.empty()) {
-    fail(ErrorKind::kInput, "the layout ct-log takes one file or one folder; join the files first");
-  }
   job.refuse_batch(kName);
   Builder builder(job.output.scratch_folder);
   if (job.is_folder()) {

@@ -17,7 +17,6 @@ v1::Manifest build_from(BuildJob& job) {
     fail(ErrorKind::kInput, "--layout files needs a folder, and ", job.input.name(), " is not one");
   }
   if (options.any_for_text() || options.record_size || options.log_key) job.input.refuse_folder();
-  if (!options.more_inputs.empty()) fail(ErrorKind::kInput, "the layout files takes one folder");
   job.refuse_batch(kName);
   const FolderOptions walk{job.output.file.id(), Secrets(options.secret_paths, options.token_file),
                            options.hidden, [&](const std::string& name, std::string_view reason) {

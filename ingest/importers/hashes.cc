@@ -24,9 +24,6 @@ v1::Manifest build_from(BuildJob& job) {
          "the layout hashes takes no option but --slot-size, --batch, --encoding and "
          "--on-duplicate");
   }
-  if (!options.more_inputs.empty()) {
-    fail(ErrorKind::kInput, "the layout hashes takes one file or one folder; join the files first");
-  }
   const table::BuildOptions settings = options.for_table(job.output.scratch_folder);
   return job.writer.finish(job.is_folder()
                                ? build_hashes(RangeFolder{job.input.path, options.encoding},

@@ -49,10 +49,8 @@ void choose_shown(const blindfetch::BuildOptions& options, const v1::TableLayout
   if (!schema.partition_column().empty() && !is_shown(schema.partition_column())) {
     fail(ErrorKind::kInput, "--show must name the column of --partition too");
   }
-  const bool shows_text = schema.key_parts().empty()
-                              ? is_shown(schema.key_column())
-                              : std::ranges::all_of(schema.key_parts(), is_shown);
-  settings.search_words = options.search_words.value_or(shows_text ? 1 : kDefaultSearchWords);
+  settings.search_words =
+      options.search_words.value_or(is_shown(schema.key_column()) ? 1 : kDefaultSearchWords);
 }
 
 std::string quoted_list(std::vector<std::string> keys) {

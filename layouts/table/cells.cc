@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "layouts/keys/json_key.h"
-#include "layouts/keys/words.h"
 
 namespace blindfetch::table {
 
@@ -82,14 +81,6 @@ std::vector<Column> key_columns(const v1::TableLayout& schema) {
   for (const std::string& name : schema.key_parts()) columns.emplace_back(schema, name);
   if (columns.empty()) columns.emplace_back(schema, schema.key_column());
   return columns;
-}
-
-std::vector<std::string> words_in(std::span<const Column> columns,
-                                  std::span<const std::string> cells) {
-  std::vector<std::string> texts;
-  for (const Column& column : columns)
-    std::ranges::move(column.texts(cells), std::back_inserter(texts));
-  return words_of(texts);
 }
 
 }  // namespace blindfetch::table

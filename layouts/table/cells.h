@@ -60,8 +60,4 @@ class Column {
 // Returns the columns that hold the key's parts, or its words.
 std::vector<Column> key_columns(const v1::TableLayout& schema);
 
-// Returns the words by which a record of a table of keywords can be found in those columns.
-std::vector<std::string> words_in(std::span<const Column> columns,
-                                  std::span<const std::string> cells);
-
 }  // namespace blindfetch::table

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "layouts/keys/words.h"
 #include "layouts/table/reader.h"
 
 namespace blindfetch::table {
@@ -117,7 +118,7 @@ void Collector::add_words(std::span<const std::string> cells, uint64_t line) {
   }
   const std::span<const std::string> kept = shown.empty() ? cells : shown;
   if (bytes_in(kept) > options_.max_value) refuse_size(options_, "", line, bytes_in(kept));
-  const std::vector<std::string> words = words_in(key_columns_, cells);
+  const std::vector<std::string> words = words_of(key_columns_[0].texts(cells));
   input_bytes_ += bytes_in(cells);
   filed_bytes_ += words.size() * bytes_in(kept);
   if (options_.limits_growth &&

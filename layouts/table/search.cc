@@ -19,8 +19,8 @@ class Search final : public Layout {
   explicit Search(const v1::Manifest& manifest)
       : slots_(manifest),
         lookups_(lookups_per_key(manifest)),
-        columns_(key_columns(manifest.table())),
-        holds_text_(lookups_ == 1 && std::ranges::all_of(columns_, &Column::is_there)) {}
+        column_(manifest.table(), manifest.table().key_column()),
+        holds_text_(lookups_ == 1 && column_.is_there()) {}
 
   void set_catalog(Bytes&& catalog) override { slots_.set_catalog(catalog); }
 
@@ -85,7 +85,7 @@ class Search final : public Layout {
 
  private:
   bool has_all(const Record& record, std::span<const std::string> terms) const {
-    const std::vector<std::string> words = words_in(columns_, record);
+    const std::vector<std::string> words = words_of(column_.texts(record));
     return std::ranges::all_of(terms.subspan(1), [&](const std::string& term) {
       return std::ranges::binary_search(words, term);
     });
@@ -93,7 +93,7 @@ class Search final : public Layout {
 
   SlotReader slots_;
   size_t lookups_;
-  std::vector<Column> columns_;
+  Column column_;
   bool holds_text_;
 };
 

@@ -1,4 +1,6 @@
 // Ranges, prefixes and the end of a build, as users of the programs and the library meet them.
+#include <sqlite3.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -36,6 +38,19 @@ TEST(BuildReport, ItsCommandFindsAKey) {
              concat(program_path("blindfetch"), " get --server ", served.address, ' ', arguments)});
     EXPECT_EQ(found.code, 0) << arguments << found.err;
   }
+}
+
+TEST(SqliteProgram, IsServedUnderTheNameOfADatabase) {
+  const Folder folder;
+  sqlite3* shop = nullptr;
+  sqlite3_open((folder / "shop.db").c_str(), &shop);
+  ASSERT_EQ(
+      sqlite3_exec(shop, "CREATE TABLE items(sku, price); INSERT INTO items VALUES('a1', 2.5)",
+                   nullptr, nullptr, nullptr),
+      SQLITE_OK);
+  sqlite3_close(shop);
+  EXPECT_EQ(Served({folder / "shop.db", "--scheme", "trivial"}).client({"get", "a1"}).out,
+            "sku:   a1\nprice: 2.5\n");
 }
 
 TEST(SortedProgram, APrefixSaysWhetherThereAreMore) {

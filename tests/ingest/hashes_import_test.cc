@@ -125,8 +125,9 @@ TEST_F(RangeFolders, ADamagedRangeIsNamed) {
 TEST_F(RangeFolders, OptionsThatWouldDoNothingAreRefused) {
   add("5BAA6.txt", "5BAA6");
   EXPECT_THAT([&] { built({.log_key = "key"}); }, fails(ErrorKind::kInput, "hashes takes no"));
-  EXPECT_THAT([&] { built({.more_inputs = {"b"}}); }, fails(ErrorKind::kInput, "one folder"));
-  EXPECT_THAT([&] { built({.layout = "files", .more_inputs = {"b"}}); },
+  EXPECT_THAT([&] { built({.more_inputs = {"/dev/null"}}); },
+              fails(ErrorKind::kInput, "one folder"));
+  EXPECT_THAT([&] { built({.layout = "files", .more_inputs = {"/dev/null"}}); },
               fails(ErrorKind::kInput, "one folder"));
 }
 

@@ -36,8 +36,7 @@ inline ReadInputs read_path(const std::string& path, const BuildOptions& options
                        ++starts;
                      },
                      [&](std::string_view key, std::span<const std::string> cells, uint64_t line) {
-                       if (options.key_format == "phone")
-                         find_key_format("phone")->require(key, line);
+                       if (options.key_format == "phone") find_key_format("phone")->require(key);
                        read.keys.emplace_back(key);
                        read.rows.emplace_back(cells.begin(), cells.end());
                        read.places.push_back(name_line(job, line));

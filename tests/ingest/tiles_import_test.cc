@@ -247,8 +247,8 @@ TEST_F(Tiles, OptionsThatWouldDoNothingAreRefused) {
   EXPECT_THAT([&] { build("checkpoint", checkpoint(9)); }, fails(kInput, "give the folder"));
   EXPECT_THAT([&] { build("e.json", R"({"entries": []})", {.log_key = key_}); },
               fails(kInput, "not a folder"));
-  EXPECT_THAT([&] { build("e.json", R"({"entries": []})", {.more_inputs = {"f.json"}}); },
-              fails(kInput, "one file"));
+  EXPECT_THAT([&] { build("e.json", R"({"entries": []})", {.more_inputs = {"/dev/null"}}); },
+              fails(kInput, "join them"));
 }
 
 TEST_F(Tiles, TheProgramsBuildServeAndProve) {

@@ -132,7 +132,7 @@ TEST(Searches, GiveTheRecordsThatHaveEveryWord) {
     EXPECT_FALSE(read_key(*tales, "white dog").found || read_key(*tales, "black unicorn").found);
     EXPECT_EQ(read_key(*tales, "white").records.at(0).size(), show.empty() ? 3 : 2);
   }
-  EXPECT_EQ(ids_for(build("t.csv", kTales, {.keywords = "title,text"}), "last dog and cat"), "4");
+  EXPECT_EQ(ids_for(build("t.csv", kTales, {.keywords = "text"}), "black bird dog and cat"), "4");
 }
 
 TEST(Searches, TellApartRecordsThatShowTheSame) {
