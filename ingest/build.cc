@@ -7,6 +7,7 @@
 #include "host/storage/database.h"
 #include "ingest/importers/importer.h"
 #include "ingest/readers/secrets.h"
+#include "ingest/readers/sqlite_import.h"
 #include "ingest/readers/unpack.h"
 #include "layouts/registry.h"
 
@@ -121,7 +122,6 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   BuildJob job(std::move(input), options, output, notices);
   const std::array importers{
 #define BLINDFETCH_LAYOUT(layout) std::pair(layout::layout_kind().name, layout::importer()),
-#include "ingest/readers/sqlite_import.h"
 #include "layouts/registry.inc"
 #undef BLINDFETCH_LAYOUT
   };
