@@ -72,6 +72,10 @@ std::vector<std::string> remarks_on(const Builder& builder) {
                              ", for which a search gives only their number: ", unfiled.words,
                              ", such as ", quoted_list(unfiled.some_words)));
   }
+  if (builder.schema().has_unmarked_numbers()) {
+    remarks.emplace_back(
+        "some numbers have neither + nor 00; if they are in national form, give --country");
+  }
   if (const CostlyKeys& costly = builder.costly_keys(); !costly.keys.empty()) {
     remarks.push_back(concat("every look-up pays for the records of ", quoted_list(costly.keys),
                              "; without them it would move ", format_size(costly.bytes_without),

@@ -99,7 +99,7 @@ Key hex(std::string_view key) { return digits_of(key, "0x", "0123456789abcdef", 
 Key e164(std::string_view key) {
   const Key digits = is_utf8(key) ? phone(without_marks(key)) : std::nullopt;
   if (!digits) return std::nullopt;
-  return international_form(*digits, key.find('+') < key.find_first_of("0123456789"));
+  return international_form(*digits);
 }
 
 const char* doubt_e164(std::string_view key) { return doubt_phone(without_marks(key)); }

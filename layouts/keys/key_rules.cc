@@ -33,7 +33,8 @@ std::vector<std::string> split_parts(std::string_view text) {
 KeyRules::KeyRules(std::string_view format, const v1::TableLayout& schema)
     : format_(find_key_format(format)),
       part_names_(schema.key_parts().begin(), schema.key_parts().end()),
-      has_national_numbers_(schema.has_national_numbers()) {
+      has_national_numbers_(schema.has_national_numbers()),
+      has_unmarked_numbers_(schema.has_unmarked_numbers()) {
   if (format_ == nullptr) refuse_unknown("key format", format);
   if (schema.country().empty() || format != kPhoneFormat) return;
   try {
@@ -44,7 +45,7 @@ KeyRules::KeyRules(std::string_view format, const v1::TableLayout& schema)
 }
 
 void KeyRules::set_country(std::string_view country) {
-  if (format_->name == kDigitsFormat || (format_->name == kPhoneFormat && has_national_numbers_)) {
+  if (format_->name == kDigitsFormat || (format_->name == kPhoneFormat && has_unmarked_numbers_)) {
     fail(ErrorKind::kInput,
          "the database keeps numbers as they were written, with no country; "
          "leave out --country, or have it built again with that option");
@@ -63,17 +64,41 @@ NormalKey KeyRules::of_part(std::string_view part) const {
   if (!country_fault_.empty())
     return {"", concat(quote(part), " has no plus sign, and ", country_fault_)};
   if (country_.empty()) return {std::move(*normal)};
-  std::string digits(part);
-  std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
-  const std::optional<std::string> dialled = dialled_from(country_, digits);
+  const std::optional<std::string> dialled = dialled_from(country_, ascii_digits(part));
   if (!dialled) return {"", concat(quote(part), " is not a phone number in ", country_)};
   return {format_->normalize(*dialled).value_or("")};
 }
 
-NormalKey KeyRules::of_parts(std::span<const std::string> parts) const {
+// What ends a whole key is dropped, but in the start of one it may be meant.
+NormalKey KeyRules::of_start(std::string_view start) const {
+  if (format_->name == "domain") {
+    const size_t label = start.rfind('.') + 1;
+    if (!is_ascii(start.substr(label))) {
+      return {
+          "",
+          concat(quote(start),
+                 " ends within a label that is not ASCII; give that label whole, with its dot")};
+    }
+    const std::string rest = ascii_lower(trim_ascii(start.substr(label)));
+    const NormalKey labels = label == 0 ? NormalKey() : of_part(start.substr(0, label));
+    return labels.fault.empty() ? NormalKey{concat(labels.key, label == 0 ? "" : ".", rest)}
+                                : labels;
+  }
+  if (!country_.empty() && !start.empty() && start.find('+') == std::string_view::npos) {
+    return {"",
+            concat(quote(start),
+                   " is only the start of a number, so write it with + and its country's code")};
+  }
+  NormalKey normal = of_part(start);
+  const bool is_trimmed = format_->name == "text" || format_->name == "caseless";
+  if (is_trimmed && !normal.key.empty() && start.ends_with(' ')) normal.key += ' ';
+  return normal;
+}
+
+NormalKey KeyRules::of_parts(std::span<const std::string> parts, bool is_prefix) const {
   NormalKey whole;
   for (const std::string& text : parts) {
-    NormalKey part = of_part(text);
+    NormalKey part = is_prefix && &text == &parts.back() ? of_start(text) : of_part(text);
     if (part.fault.empty() && part_names_.size() > 1 && part.key.find('\t') != std::string::npos) {
       part = {"", concat(quote(text), " has a tab, which a key of several parts may not")};
     }
@@ -101,7 +126,7 @@ std::string KeyRules::text_of(std::string_view normal) const {
 
 NormalKey KeyRules::of_text(std::string_view text, bool is_prefix) const {
   if (part_names_.size() < 2) {
-    NormalKey normal = of_part(text);
+    NormalKey normal = is_prefix ? of_start(text) : of_part(text);
     if (format_->name == kPhoneFormat && normal.key.starts_with('0') && !has_national_numbers_) {
       return {"", concat(quote(text),
                          " is in national form; write it with its country's code, as "
@@ -111,7 +136,7 @@ NormalKey KeyRules::of_text(std::string_view text, bool is_prefix) const {
   }
   const std::vector<std::string> parts = split_parts(text);
   if (parts.size() == part_names_.size() || (is_prefix && parts.size() < part_names_.size())) {
-    return of_parts(parts);
+    return of_parts(parts, is_prefix);
   }
   return {"",
           concat(quote(text), " should be ", part_names_.size(), " parts with commas between, as ",

@@ -25,7 +25,8 @@ class KeyRules {
   const KeyFormat& format() const { return *format_; }
 
   // Reads a record's key from the text of each part.
-  NormalKey of_parts(std::span<const std::string> parts) const;
+  // In a prefix, the last is only the start of a part.
+  NormalKey of_parts(std::span<const std::string> parts, bool is_prefix = false) const;
 
   // Reads a key as a user types it, with tabs between its parts, or commas and quotes as in CSV. A
   // prefix may have fewer parts.
@@ -36,12 +37,14 @@ class KeyRules {
 
  private:
   NormalKey of_part(std::string_view part) const;
+  NormalKey of_start(std::string_view start) const;
 
   const KeyFormat* format_;
   std::vector<std::string> part_names_;
   std::string country_;
   std::string country_fault_;  // why the database's own cannot be used
   bool has_national_numbers_;
+  bool has_unmarked_numbers_;
 };
 
 }  // namespace blindfetch

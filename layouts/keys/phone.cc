@@ -23,10 +23,11 @@ size_t calling_code_digits(std::string_view digits) {
   return kTwoDigits.find(concat(' ', digits.substr(0, 2), ' ')) != std::string_view::npos ? 2 : 3;
 }
 
-// In Italy, San Marino, the Vatican, Ivory Coast, Benin, Gabon and Congo, and among the world's
-// free numbers, a zero after the code is part of the number. Elsewhere it is the trunk prefix.
+// Under these codes, Italy's among them, a number may itself start with a zero. Elsewhere that is
+// the trunk prefix.
 bool keeps_its_zero(std::string_view code) {
-  constexpr std::array kCodes{"39", "378", "379", "225", "229", "241", "242", "800", "808"};
+  constexpr std::array kCodes{"39",  "47",  "225", "226", "227", "229", "241", "242", "247",
+                              "250", "378", "379", "687", "800", "808", "881", "888", "992"};
   return std::ranges::count(kCodes, code) > 0;
 }
 
@@ -42,13 +43,24 @@ std::string without_marks(std::string_view text) {
   return kept;
 }
 
-std::string international_form(std::string_view digits, bool has_plus) {
-  const bool has_exit_code = digits.size() > 2 && digits.starts_with("00") && digits[2] != '0';
-  if (has_exit_code) digits.remove_prefix(2);
+std::string ascii_digits(std::string_view text) {
+  std::string digits(text);
+  std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
+  return digits;
+}
+
+bool has_exit_code(std::string_view digits) {
+  return digits.size() > 2 && digits.starts_with("00") && digits[2] != '0';
+}
+
+std::string international_form(std::string_view digits) {
+  constexpr size_t kLeastWithTrunkPrefix = 9;  // a short code keeps all its digits
+  if (has_exit_code(digits)) digits.remove_prefix(2);
   if (digits.empty() || digits.starts_with('0')) return std::string(digits);
   const std::string_view code = digits.substr(0, calling_code_digits(digits));
   std::string_view rest = digits.substr(code.size());
-  if ((has_plus || has_exit_code) && rest.starts_with('0') && !keeps_its_zero(code)) {
+  if (digits.size() >= kLeastWithTrunkPrefix && rest[0] == '0' && rest[1] != '0' &&
+      !keeps_its_zero(code)) {
     rest.remove_prefix(1);
   }
   return std::string("+").append(code).append(rest);

@@ -10,10 +10,15 @@ namespace blindfetch {
 // Returns the text without the invisible marks that contact lists put round a number.
 std::string without_marks(std::string_view text);
 
-// Takes a number's digits, and whether a plus sign came before them. Returns a plus sign and the
-// digits from the country's code on, or for a number in national form, which starts with a zero,
-// its digits. These rules are fixed, and use no library's tables.
-std::string international_form(std::string_view digits, bool has_plus);
+// Returns the digits 0 to 9 in a text.
+std::string ascii_digits(std::string_view text);
+
+// Returns whether a number's digits start with the 00 of a call abroad.
+bool has_exit_code(std::string_view digits);
+
+// Takes a number's digits. Returns a plus sign and the digits from the country's code on, or if
+// they start with a trunk prefix, the digits. These rules are fixed, and use no library's tables.
+std::string international_form(std::string_view digits);
 
 // Returns the code in upper case. Throws kInput unless libphonenumber is there and knows the
 // country. It loads that country's rules, so that no later call takes longer for doing so.

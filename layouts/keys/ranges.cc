@@ -116,7 +116,12 @@ RangeValue limit_of(Form form, bool is_greatest) {
 
 // Addresses that IPv6 maps from IPv4 are those of IPv4.
 Range range_between(RangeValue start, RangeValue end, std::string_view kind) {
-  if (start.is_mapped_ipv4() && end.is_mapped_ipv4()) {
+  if (start.is_mapped_ipv4() != end.is_mapped_ipv4()) {
+    throw UnfitKey(
+        "the range has one end among the IPv4 addresses of ::ffff:0:0/96, and one outside; split "
+        "it");
+  }
+  if (start.is_mapped_ipv4()) {
     for (RangeValue* value : {&start, &end}) *value = {Form::kIpv4, value->number & UINT32_MAX};
   }
   return {point_of(start), point_of(end), kind};

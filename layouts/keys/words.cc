@@ -7,7 +7,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -22,14 +24,22 @@ bool is_in_words(char32_t code) {
   return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
 }
 
+template <class Visit>
+void for_each_run(std::string_view text, Visit visit) {
+  std::string_view run;
+  for_each_character(text, [&](char32_t code, std::string_view bytes) {
+    if (is_in_words(code)) {
+      run = {run.empty() ? bytes.begin() : run.begin(), bytes.end()};
+    } else if (!run.empty()) {
+      visit(std::exchange(run, {}));
+    }
+  });
+  if (!run.empty()) visit(run);
+}
+
 std::vector<std::string_view> runs_of(std::string_view text) {
   std::vector<std::string_view> runs;
-  bool in_run = false;
-  for_each_character(text, [&](char32_t code, std::string_view bytes) {
-    const bool continues = std::exchange(in_run, is_in_words(code));
-    if (in_run && continues) runs.back() = {runs.back().begin(), bytes.end()};
-    if (in_run && !continues) runs.push_back(bytes);
-  });
+  for_each_run(text, [&](std::string_view run) { runs.push_back(run); });
   return runs;
 }
 
@@ -67,12 +77,14 @@ std::vector<size_t> word_breaks(std::string_view run) {
   return breaks;
 }
 
-void add_parts(std::string_view run, std::vector<std::string>& words) {
+using WordVisitor = std::function<void(std::string word)>;
+
+void visit_parts(std::string_view run, const WordVisitor& visit) {
   const std::vector<size_t> breaks = word_breaks(run);
   for (size_t first = 0; first < breaks.size(); ++first) {
     for (size_t last = first + 1; last < breaks.size() && last - first <= kMostJoinedWords;
          ++last) {
-      words.push_back(folded(run.substr(breaks[first], breaks[last] - breaks[first])));
+      visit(folded(run.substr(breaks[first], breaks[last] - breaks[first])));
     }
   }
   // Most Chinese words are one or two ideographs, and the dictionary may cut elsewhere. It also
@@ -83,17 +95,26 @@ void add_parts(std::string_view run, std::vector<std::string>& words) {
   for_each_character(run, [&](char32_t code, std::string_view bytes) {
     UErrorCode status = U_ZERO_ERROR;
     const UScriptCode own = uscript_getScript(static_cast<UChar32>(code), &status);
-    if (own == USCRIPT_HAN) words.push_back(folded(bytes));
-    if (own == USCRIPT_HAN && !previous.empty())
-      words.push_back(folded({previous.begin(), bytes.end()}));
+    if (own == USCRIPT_HAN) visit(folded(bytes));
+    if (own == USCRIPT_HAN && !previous.empty()) visit(folded({previous.begin(), bytes.end()}));
     previous = own == USCRIPT_HAN ? bytes : "";
     if (own != USCRIPT_COMMON && own != USCRIPT_INHERITED && std::exchange(script, own) != own &&
         !stretch.empty()) {
-      words.push_back(folded(std::exchange(stretch, bytes)));
+      visit(folded(std::exchange(stretch, bytes)));
     }
     stretch = {stretch.begin(), bytes.end()};
   });
-  words.push_back(folded(stretch));
+  visit(folded(stretch));
+}
+
+void for_each_word(std::span<const std::string> texts, const WordVisitor& visit) {
+  for (const std::string& text : texts) {
+    for_each_run(text, [&](std::string_view run) {
+      std::string word = folded(run);
+      if (lacks_spaces(word)) visit_parts(word, visit);
+      visit(std::move(word));
+    });
+  }
 }
 
 }  // namespace
@@ -117,16 +138,16 @@ std::vector<std::string> search_terms(std::string_view text) {
 
 std::vector<std::string> words_of(std::span<const std::string> texts) {
   std::vector<std::string> words;
-  for (const std::string& text : texts) {
-    for (const std::string_view run : runs_of(text)) {
-      std::string word = folded(run);
-      if (lacks_spaces(word)) add_parts(word, words);
-      words.push_back(std::move(word));
-    }
-  }
+  for_each_word(texts, [&](std::string word) { words.push_back(std::move(word)); });
   std::ranges::sort(words);
   words.erase(std::ranges::unique(words).begin(), words.end());
   return words;
+}
+
+bool has_words(std::span<const std::string> texts, std::span<const std::string> wanted) {
+  std::set<std::string_view> missing(wanted.begin(), wanted.end());
+  for_each_word(texts, [&](const std::string& word) { missing.erase(word); });
+  return missing.empty();
 }
 
 bool is_phrase(std::string_view run) {

@@ -25,6 +25,9 @@ std::vector<std::string> search_terms(std::string_view text);
 // pair of them, and each stretch in one script.
 std::vector<std::string> words_of(std::span<const std::string> texts);
 
+// Returns whether `words_of` would give all the wanted words. It does not hold the others.
+bool has_words(std::span<const std::string> texts, std::span<const std::string> wanted);
+
 // Returns whether a run has more words than `words_of` joins, so that a text may hold it and not be
 // found.
 bool is_phrase(std::string_view run);

@@ -139,7 +139,7 @@ uint64_t Builder::choose_slot_size(const table::Grouped& grouped) const {
     const uint64_t widest = trials.back().slot_size();
     for (auto trial = trials.begin(); trial != trials.end();) {
       const bool works = trial->add(keys) && trial->slots() * trial->slot_size() <= most_bytes &&
-                         trial->catalog_bytes() <= kMaxCatalogBytes;
+                         trial->catalog_bytes() <= kMaxCatalogBytes && trial->slots() < kMaxSlots;
       trial = works ? trial + 1 : trials.erase(trial);
     }
     if (trials.empty()) refuse_crowd(*keys[0], widest);

@@ -19,6 +19,7 @@ class SortedSlots : public Layout {
     if (manifest.key_format() == kWordFormat) refuse_unknown("key format", kWordFormat);
     if (!manifest.table().compression().empty())
       refuse_unknown("compression", manifest.table().compression());
+    if (manifest.slot_count() > kMaxSlots) refuse_inconsistent("it has too many slots");
     if (manifest.slots_per_lookup() != 1 || manifest.slot_size() > table::kMaxHeldBytes ||
         !manifest.table().has_stored_keys()) {
       refuse_inconsistent("its look-ups are not single slots of sorted keys");
@@ -28,7 +29,7 @@ class SortedSlots : public Layout {
   void set_catalog(Bytes&& catalog) final {
     catalog_ = std::move(catalog);
     if (!is_catalog_of(manifest_, catalog_)) refuse_inconsistent("its catalog does not match it");
-    for (size_t next = 0; next < catalog_.size();) {
+    for (size_t next = 0; next < catalog_.size() && least_keys_.size() < manifest_.slot_count();) {
       const std::string_view least = table::take_cell(catalog_, next).value_or("");
       if (least <= (least_keys_.empty() ? "" : least_keys_.back())) {
         refuse_inconsistent("the keys of its catalog are not in order");

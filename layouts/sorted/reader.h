@@ -12,6 +12,7 @@ namespace blindfetch::sorted {
 
 inline constexpr std::string_view kName = "sorted";
 inline constexpr uint32_t kRevision = 1;
+inline constexpr uint64_t kMaxSlots = 1U << 24U;  // since a client holds a key for each
 inline constexpr uint64_t kMaxPageKeys = 10000;
 
 // Calls `visit` for each record in the contents of one slot. Throws kVerification if they are

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "layouts/keys/phone.h"
 #include "layouts/keys/words.h"
 #include "layouts/table/reader.h"
 
@@ -26,6 +27,8 @@ v1::Manifest manifest_for(const BuildOptions& options, const v1::TableLayout& in
   if (options.search_words > 1) manifest.set_lookups_per_key(options.search_words);
   v1::TableLayout& schema = *manifest.mutable_table() = input;
   schema.clear_compression();
+  schema.clear_has_national_numbers();
+  schema.clear_has_unmarked_numbers();
   schema.set_has_stored_keys(
       format->name != kWordFormat &&
       (format->is_stored || !input.key_parts().empty() || order == Order::kByKey));
@@ -176,12 +179,30 @@ void Collector::remove(std::string_view key, uint64_t line) {
   sorter_.add({rank_of(normal.key), kRemoval + added_++, normal.key, {}});
 }
 
+void Collector::note_number_form(ByteView record) {
+  const Record cells = read_cells(record);
+  for (const Column& column : key_columns_) {
+    const std::string text = join(column.texts(std::span(cells).last(cell_count(schema()))));
+    const std::string digits = ascii_digits(text);
+    if (international_form(digits).starts_with('0'))
+      manifest_.mutable_table()->set_has_national_numbers(true);
+    if (!digits.empty() && !has_exit_code(digits) && text.find('+') == std::string::npos) {
+      manifest_.mutable_table()->set_has_unmarked_numbers(true);
+    }
+  }
+}
+
 Grouped Collector::group(const KeptSink& kept) {
   for (size_t i = 0; i < is_shown_seen_.size() && input_bytes_ > 0; ++i) {
     if (!is_shown_seen_[i])
       fail(ErrorKind::kInput, "no record has the member ", quote(options_.show[i]), " for --show");
   }
-  Grouper grouper(options_, stored_, most_records(schema()), kept, unfiled_);
+  const bool lacks_country = options_.key_format == kPhoneFormat && schema().country().empty();
+  const KeptSink noting = [&](std::string_view key, ByteView record) {
+    if (lacks_country) note_number_form(record);
+    if (kept) kept(key, record);
+  };
+  Grouper grouper(options_, stored_, most_records(schema()), noting, unfiled_);
   Progress progress("sorting", added_);
   sorter_.drain([&](const Entry& entry) {
     grouper.add(entry);
@@ -197,7 +218,7 @@ v1::Manifest Collector::describe(const Grouped& grouped) const {
   manifest.set_record_count(grouped.record_count);
   manifest.mutable_table()->set_key_count(grouped.key_count());
   manifest.mutable_table()->set_record_bytes(grouped.records.size());
-  manifest.mutable_table()->set_has_national_numbers(grouped.has_national_numbers);
+
   return manifest;
 }
 

@@ -64,6 +64,7 @@ class Collector {
   uint64_t rank_of(std::string_view key) const;
   void add_words(std::span<const std::string> cells, uint64_t line);
   void file(std::string_view key, uint64_t rank, std::span<const std::string> cells, uint64_t line);
+  void note_number_form(ByteView record);
   void check_early(std::string_view key, uint64_t bytes, uint64_t line);
 
   BuildOptions options_;

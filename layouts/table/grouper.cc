@@ -74,10 +74,6 @@ void Grouper::close() {
   }
   grouped.add(group_.hash, held_);
   grouped.record_count += held_count_;
-  if (options_.key_format == kPhoneFormat &&
-      (key_.starts_with('0') || key_.find("\t0") != std::string::npos)) {
-    grouped.has_national_numbers = true;
-  }
 }
 
 void Grouper::add_new(const Entry& entry) {

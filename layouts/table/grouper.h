@@ -34,7 +34,6 @@ struct Grouped {
   Spool records;
   uint64_t record_count = 0;
   uint64_t longest = 0;  // of the groups
-  bool has_national_numbers = false;
 };
 
 // These throw kInput for a key that the options refuse.

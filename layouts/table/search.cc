@@ -69,7 +69,9 @@ class Search final : public Layout {
       answer.records = std::move(records);
     }
     if (holds_text_ && terms.size() > 1) {
-      std::erase_if(answer.records, [&](const Record& record) { return !has_all(record, terms); });
+      std::erase_if(answer.records, [&](const Record& record) {
+        return !has_words(column_.texts(record), std::span(terms).subspan(1));
+      });
     }
     // With a word whose records are not kept, only an empty result is certain.
     if (too_many > 0 && !(common && answer.records.empty()))
@@ -84,13 +86,6 @@ class Search final : public Layout {
   }
 
  private:
-  bool has_all(const Record& record, std::span<const std::string> terms) const {
-    const std::vector<std::string> words = words_of(column_.texts(record));
-    return std::ranges::all_of(terms.subspan(1), [&](const std::string& term) {
-      return std::ranges::binary_search(words, term);
-    });
-  }
-
   SlotReader slots_;
   size_t lookups_;
   Column column_;

@@ -123,6 +123,7 @@ void SlotReader::for_each_record(const ByteSource& contents, const RecordVisitor
   std::vector<std::string_view> cells(stored_.width());
   RecordReader reader(capacity_);
   FrameReader frames;
+  std::optional<std::string> last_key;
   const auto take = [&](ByteView slots) {
     reader.add(slots);
     if (manifest_.table().compression().empty()) {
@@ -132,8 +133,13 @@ void SlotReader::for_each_record(const ByteSource& contents, const RecordVisitor
     for (std::string_view frame; reader.next({&frame, 1});) {
       const ByteView records = frames.expand(bytes_of(frame));
       for (size_t next = 0; next < records.size();) {
+        const bool starts_frame = next == 0;
         take_record(records, next, cells);
-        visit(stored_.key_of(cells), cells);
+        std::string key = stored_.key_of(cells);
+        // An answer is then no larger than a frame, which every client expands whatever its key.
+        if (starts_frame && key == last_key) malformed();
+        visit(key, cells);
+        last_key = std::move(key);
       }
     }
   };

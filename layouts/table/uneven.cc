@@ -53,7 +53,7 @@ Grouped compress(const Grouped& plain, const std::filesystem::path& scratch_fold
     progress.advance(group.bytes);
   });
   frames.record_count = plain.record_count;
-  frames.has_national_numbers = plain.has_national_numbers;
+
   return frames;
 }
 

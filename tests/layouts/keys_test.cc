@@ -31,8 +31,12 @@ TEST(PhoneKeys, HaveFixedNormalForms) {
            {"+44 20 7946 0000", "+442079460000"},
            {"021 555 01 00", "0215550100"},
            {"0000", "0000"},
+           {"410215550100", "+41215550100"},
+           {"+226 01 23 45 67", "+22601234567"},
+           {"1012", "+1012"},
            {"", ""}}) {
     EXPECT_EQ(normal_form(kPhoneFormat, typed), normal) << typed;
+    EXPECT_EQ(normal_form(kPhoneFormat, normal), normal);
   }
   EXPECT_EQ(normal_form(kPhoneFormat, "Anonymous"), std::nullopt);
 }
@@ -51,6 +55,14 @@ TEST(PhoneKeys, ANationalNumberNeedsACountryUnlessTheTableHasSuch) {
       build("t.csv", "phone,name\n021 555 01 00,Ann\n", {.key_format = "phone"});
   EXPECT_TRUE(read_key(*national, "021-555-0100").found);
   EXPECT_THAT([&] { read_key(*national, "021 555 01 00", {.country = "CH"}); },
+              fails(ErrorKind::kInput, "as they were written"));
+}
+
+TEST(PhoneKeys, ACountryIsRefusedWhereTheTablesNumbersMayBeNational) {
+  const SharedDatabase table =
+      build("t.csv", "phone,name\n(415) 555-0100,Ann\n", {.key_format = "phone"});
+  EXPECT_TRUE(read_key(*table, "415 555 0100").found);
+  EXPECT_THAT([&] { read_key(*table, "415 555 0100", {.country = "US"}); },
               fails(ErrorKind::kInput, "as they were written"));
 }
 

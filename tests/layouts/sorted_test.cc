@@ -102,6 +102,7 @@ TEST(Ranges, BadOnesAreRefusedWithTheirLine) {
   for (const auto& [row, cause] : std::vector<std::pair<const char*, const char*>>{
            {"9,3", "ends before it starts"},
            {"1.2.3.4,::1", "different kinds"},
+           {"::,::ffff:1.2.3.4", "split it"},
            {"1.5,2", "\"1.5\" is not"},
            {",", "\"\" is not"},
            {"2024-01-01,2024-01-02", "earlier ranges"},
@@ -166,6 +167,27 @@ TEST(Prefixes, FollowTheKeyFormatAndItsParts) {
   EXPECT_EQ(names_at(towns, "FR", {true, last}), "1");
   EXPECT_THAT([&] { read_key(*build("t.csv", numbered_csv(3)), "k", prefix); },
               fails(ErrorKind::kInput, "--sorted"));
+}
+
+TEST(Prefixes, AreNotTakenForWholeKeys) {
+  const KeyOptions prefix{.are_prefixes = true};
+  EXPECT_EQ(
+      names_at(build("t.csv", "town,n\nNew York,1\nNewark,2\n", {.sorted = true}), "New ", prefix),
+      "1");
+  const SharedDatabase domains =
+      build("t.csv", "domain,n\nads.example,1\nadsense.example,2\nb\u00FCcher.example,3\n",
+            {.key_format = "domain", .sorted = true});
+  EXPECT_EQ(names_at(domains, "ADS.", prefix), "1");
+  EXPECT_EQ(names_at(domains, "", prefix), "1 2 3");
+  EXPECT_EQ(names_at(domains, "b\u00FCcher.ex", prefix), "3");
+  EXPECT_THAT([&] { read_key(*domains, "b\u00FC", prefix); },
+              fails(ErrorKind::kInput, "within a label"));
+#ifdef BLINDFETCH_HAS_PHONENUMBER
+  const SharedDatabase phones =
+      build("t.csv", "phone,n\n021 555 01 00,1\n", {.country = "CH", .sorted = true});
+  EXPECT_EQ(names_at(phones, "+41 21", prefix), "1");
+  EXPECT_THAT([&] { read_key(*phones, "4121", prefix); }, fails(ErrorKind::kInput, "with +"));
+#endif
 }
 
 TEST(Sorted, MayBeEmpty) {

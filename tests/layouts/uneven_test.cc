@@ -111,6 +111,23 @@ TEST(Frames, ASpoiledOneFailsEveryKeyOfItsSlot) {
               fails(ErrorKind::kVerification, "malformed"));
 }
 
+TEST(Frames, OneKeyMayNotSpanSeveral) {
+  const v1::Manifest manifest =
+      build("t.csv", dictionary(600), {.price = lookup_price})->manifest();
+  const auto check = [&](std::initializer_list<const char*> keys) {
+    Bytes slot(table::kSlotHeaderBytes);
+    for (const char* key : keys) {
+      Bytes frame{0};
+      for (const char* cell : {key, "0", "text"}) table::append_cell(frame, cell);
+      table::append_cell(slot, text_of(frame));
+    }
+    slot.resize(manifest.slot_size() - kSlotCheckBytes);
+    open_layout(manifest)->check_slots(0, ByteSource::viewing(slot));
+  };
+  check({"a", "b"});
+  EXPECT_THAT([&] { check({"a", "b", "b"}); }, fails(ErrorKind::kVerification, "malformed"));
+}
+
 constexpr const char* kTales =
     "id,title,text\n1,Twin,The black cat\n2,Twin,A black dog\n3,Twin,The white CAT\n4,Last,\"cat, "
     "dog and black-bird\"\n";

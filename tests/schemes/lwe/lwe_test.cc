@@ -144,8 +144,10 @@ TEST(LweParams, SmallRecordsMoveFewBytesAndFewerOnASlowUplink) {
   for (const auto [gibibytes, usual, slow] :
        {std::array<uint64_t, 3>{1, 200000, 165000}, {4, 235000, 200000}, {32, 290000, 255000}}) {
     const v1::Manifest manifest = shaped(gibibytes * kGiB / 256, 256 + kSlotCheckBytes);
-    RecordProperty(concat("bytes_in_", gibibytes, "_gib"), concat(lookup_traffic(manifest, {}), ' ', lookup_traffic(manifest, {.up = 1e6 / 8})));
-EXPECT_LE(lookup_traffic(manifest, {}), usual) << gibibytes;
+    RecordProperty(
+        concat("bytes_in_", gibibytes, "_gib"),
+        concat(lookup_traffic(manifest, {}), ' ', lookup_traffic(manifest, {.up = 1e6 / 8})));
+    EXPECT_LE(lookup_traffic(manifest, {}), usual) << gibibytes;
     EXPECT_LE(lookup_traffic(manifest, {.up = 1e6 / 8}), slow) << gibibytes;
     EXPECT_LT(choose_params(manifest).resident_bytes(), database_bytes(manifest) / 100 * 135);
   }
