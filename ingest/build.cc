@@ -65,8 +65,9 @@ table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch
 TableSource BuildOptions::source() const {
   // Room for a header, and for a record within the limit however it is quoted and padded.
   const uint64_t room = 4 * (std::min(max_value.value_or(table::kDefaultMaxValue), kGiB) + kMiB);
+  const std::optional<std::string>& named_key = range ? range : key;
   return {format.value_or(""),
-          keywords ? keywords : (range ? range : key),
+          keywords ? keywords : named_key,
           keywords.has_value(),
           partition,
           columns,

@@ -61,8 +61,8 @@ class RecordReader {
     }
     rejects_->publish();
     if (rejected_ == 0) return;
-    notices_ << printable(concat("records set aside in ", *options_.rejects, ": ", rejected_,
-                                 " of ", added_ + rejected_, ", such as ", first_fault_))
+    notices_ << printable(concat("records set aside in ", options_.rejects.value_or(""), ": ",
+                                 rejected_, " of ", added_ + rejected_, ", such as ", first_fault_))
              << '\n';
   }
 

@@ -16,7 +16,7 @@ void add_streams(const Candidate& way, size_t lookups, Candidate& total) {
   const size_t streams = 1 + ((std::max<size_t>(lookups, 1) - 1) / scheme.lookups_per_stream());
   const Estimate each = scheme.estimate(std::max<size_t>(1, divide_up(lookups, streams)));
   Estimate& sum = total.estimate;
-  for (Work Estimate::* work :
+  for (Work Estimate::* const work :
        {&Estimate::ask, &Estimate::answer, &Estimate::decode, &Estimate::import}) {
     sum.*work += each.*work * streams;
   }

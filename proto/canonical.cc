@@ -30,10 +30,8 @@ void append_value(Bytes& to, const Message& message, const FieldDescriptor* fiel
                                    : reflect.GetUInt64(message, field));
       break;
     case FieldDescriptor::CPPTYPE_BOOL:
-      append_le<uint64_t>(to, (many ? reflect.GetRepeatedBool(message, field, index)
-                                    : reflect.GetBool(message, field))
-                                  ? 1
-                                  : 0);
+      append_le(to, static_cast<uint64_t>(many ? reflect.GetRepeatedBool(message, field, index)
+                                               : reflect.GetBool(message, field)));
       break;
     case FieldDescriptor::CPPTYPE_STRING:
       append_sized(to, bytes_of(many ? reflect.GetRepeatedString(message, field, index)

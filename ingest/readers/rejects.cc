@@ -12,8 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string& checked_rejects_path(const std::string& path,
-                                        std::span<const std::string> kept) {
+std::string checked_rejects_path(const std::string& path, std::span<const std::string> kept) {
   if (path == "-" || path.empty()) fail(ErrorKind::kInput, "--rejects must name a file");
   const auto refuse = [&](std::string_view what) {
     fail(ErrorKind::kInput, "--rejects names ", printable(path), ", which is ", what,

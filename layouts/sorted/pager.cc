@@ -49,8 +49,7 @@ void Pager::end_slot() {
 // Returns the slot's least key. It is as short as can be, to keep the catalog small and show
 // little.
 std::string Pager::start_slot(std::string_view before, std::string_view first) {
-  const auto differs = std::ranges::mismatch(before, first).in2;
-  std::string least(first.begin(), differs + 1);
+  std::string least(first.begin(), std::ranges::mismatch(before, first).in2 + 1);
   Bytes cell;
   table::append_cell(cell, least);
   catalog_bytes_ += cell.size();

@@ -1,6 +1,7 @@
 #include "layouts/sorted/reader.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "layouts/keys/key_rules.h"
@@ -142,14 +143,13 @@ class SortedRanges final : public SortedSlots {
 
   Answer resolve(std::string_view key, const ByteSource& contents) const override {
     const std::string point = Range::of_value(key).value_or(Range()).start;
-    std::vector<std::pair<Range, Record>> holding;
+    const auto narrower = [](const Range& a, const Range& b) { return a.is_narrower_than(b); };
+    std::multimap<Range, Record, decltype(narrower)> holding;  // equals stay in the slot's order
     for_each_record(stored(), contents.all(), [&](std::string_view found, StoredCells cells) {
       Range range = Range::of_key(found).value_or(Range());
       if (range.start <= point && point <= range.end)
-        holding.emplace_back(std::move(range), stored().own_cells(cells));
+        holding.emplace(std::move(range), stored().own_cells(cells));
     });
-    std::ranges::stable_sort(
-        holding, [](const auto& a, const auto& b) { return a.first.is_narrower_than(b.first); });
     Answer answer{.found = !holding.empty()};
     for (auto& [range, record] : holding) answer.records.push_back(std::move(record));
     return answer;

@@ -13,12 +13,13 @@ namespace {
 template <class OnSent, class OnReceived>
 void for_each_message(Schedule& schedule, Schedule::RoundTrip& query, OnSent sent,
                       OnReceived received) {
-  for (Schedule::RoundTrip* trip : {schedule.handshake ? &*schedule.handshake : nullptr, &query}) {
-    if (trip == nullptr) continue;
-    sent(trip->request);
-    received(trip->reply);
+  if (schedule.handshake) {
+    sent(schedule.handshake->request);
+    received(schedule.handshake->reply);
   }
-  for (Schedule::Sent& message : schedule.setup) sent(message);
+  sent(query.request);
+  received(query.reply);
+  std::ranges::for_each(schedule.setup, sent);
 }
 
 class SeparateBatch final : public QueryBatch {

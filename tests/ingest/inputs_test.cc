@@ -179,11 +179,11 @@ TEST(Rejects, AreSetAsideInAFormThatBuilds) {
     EXPECT_EQ(read_path(folder / name).rows, (Rows{{"Anonymous", "x,\t\"y\""}})) << name;
   }
   read_as("t.txt", "555\nno, one\n", options);
-  EXPECT_EQ(read_file(*options.rejects), "no, one\n");
+  EXPECT_EQ(read_file(options.rejects.value_or("")), "no, one\n");
   read_as("t.json", R"([{"n": 555}, {"n": null}, {"n": "x"}])", options);
-  EXPECT_EQ(read_file(*options.rejects), "{\"n\":null}\n{\"n\":\"x\"}\n");
+  EXPECT_EQ(read_file(options.rejects.value_or("")), "{\"n\":null}\n{\"n\":\"x\"}\n");
   read_as("t.txt", "555\n", options);
-  EXPECT_EQ(read_file(*options.rejects), "");
+  EXPECT_EQ(read_file(options.rejects.value_or("")), "");
 }
 
 TEST(Rejects, AreWrittenWholeAndReplaceNothingOfValue) {

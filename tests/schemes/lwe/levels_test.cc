@@ -4,6 +4,7 @@
 #include <future>
 #include <set>
 
+#include "base/text.h"
 #include "kernels/cpu/cpu_device.h"
 #include "schemes/lwe/choose.h"
 #include "schemes/lwe/matrix.h"
