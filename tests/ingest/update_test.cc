@@ -57,8 +57,8 @@ TEST(Update, BadChangesNameTheirCause) {
   const auto with = [&](const char* name, const std::string& upserts, const char* deletes = "") {
     return [=, &earlier] { update(earlier, name, upserts, deletes); };
   };
-  EXPECT_THAT(with("u.csv", "v,k\nx,1\n"),
-              fails(ErrorKind::kInput, "the columns v, k, and the table has the columns k, v"));
+  EXPECT_THAT(with("u.csv", "w,k\nx,1\n"),
+              fails(ErrorKind::kInput, R"("w", "k", and the table has the columns "k", "v")"));
   EXPECT_THAT(with("u.csv", "1b,y\n"), fails(ErrorKind::kInput, "no column \"k\""));
   EXPECT_THAT(with("u.jsonl", R"({"k": "1"})"), fails(ErrorKind::kInput, "JSON objects"));
   EXPECT_THAT(with("u.csv", "", "1a\nzz\n"), fails(ErrorKind::kInput, "keys: line 2"));

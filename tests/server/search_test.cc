@@ -21,7 +21,8 @@ TEST(Keywords, ARecordIsFoundOnceByEachOfItsWords) {
   EXPECT_EQ(read_key(*database, "007").records, Records{second});
   EXPECT_FALSE(read_key(*database, "7").found);
   EXPECT_FALSE(read_key(*database, "1").found);
-  EXPECT_THAT([&] { read_key(*database, "two words"); }, fails(ErrorKind::kInput, "one word"));
+  EXPECT_EQ(read_key(*database, "007 caf\u00E9s").records, Records{second});
+  EXPECT_THAT([&] { read_key(*database, "?!"); }, fails(ErrorKind::kInput, "letters and digits"));
 }
 
 TEST(Keywords, AJsonMemberMayBeAListOrMissing) {

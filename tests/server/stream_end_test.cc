@@ -6,6 +6,7 @@
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/xpir/params.h"
 #include "server/grpc_server.h"
+#include "server/listener.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_server.h"
 #include "tests/support/remote_server.h"
@@ -114,14 +115,16 @@ TEST_F(StreamEnd, StoppingFinishesOpenStreamsAndTakesNoMore) {
   await([&] { return queue_is_empty(); });
   const Address address = server_->address();
   const auto stopping = std::async(std::launch::async, [&] { server_.reset(); });
+  // A call that connects just as the server stops may go unanswered until the grace ends, so this
+  // waits for the port to be free.
   await([&] {
     try {
-      connect(address)->describe({});
-      return false;
+      return Listener(address, 1).address().port == address.port;
     } catch (const Error&) {
-      return true;
+      return false;
     }
   });
+  EXPECT_THROW(connect(address)->describe({}), Error);
   expect_a_reply_on(*stream);
   stopping.wait();
 }
