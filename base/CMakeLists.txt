@@ -10,4 +10,4 @@ endif()
 
 target_sources(blindfetch_base
   PRIVATE input/gunzip.cc input/input_stream.cc input/line_reader.cc input/transcoder.cc utf8.cc)
-target_link_libraries(blindfetch_base PUBLIC PkgConfig::utf8proc ZLIB::ZLIB)
+target_link_libraries(blindfetch_base PUBLIC Iconv::Iconv PkgConfig::utf8proc ZLIB::ZLIB)

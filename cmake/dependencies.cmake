@@ -13,6 +13,7 @@ endif()
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED) # a part of glibc, but conda-forge has a library of its own
 include(${CMAKE_CURRENT_LIST_DIR}/static_grpc.cmake)
 if(gRPC_VERSION VERSION_LESS 1.65) # later ones log through Abseil
   target_compile_definitions(blindfetch_options INTERFACE BLINDFETCH_GRPC_HAS_OWN_LOG)
