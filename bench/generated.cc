@@ -80,7 +80,7 @@ uint64_t generated_count(uint64_t index) {
 }
 
 std::shared_ptr<const Database> generate_hashes(uint64_t count) {
-  hashes::Builder builder({}, [](uint64_t line) { return concat("entry ", line); });
+  hashes::Builder builder({});
   {
     Progress progress("generating", count);
     std::array<uint8_t, hashes::kSha1.bytes> hash{};

@@ -3,8 +3,9 @@ blindfetch_library(host
           memory/resident_tiles.cc memory/slot_tiles.cc memory/system_memory.cc memory/tile_file.cc
           memory/tile_stream.cc scheduler/batcher.cc scheduler/device_scheduler.cc
           scheduler/fair_queue.cc scheduler/pipeline.cc scheduler/prepared_tiles.cc
-          scheduler/queue_limit.cc scheduler/scan.cc storage/data_blocks.cc storage/database.cc storage/database_writer.cc
-          storage/file_format.cc storage/slot_matrix.cc storage/buckets.cc
+          scheduler/queue_limit.cc scheduler/scan.cc storage/base_file.cc storage/buckets.cc
+          storage/data_blocks.cc storage/database.cc storage/database_writer.cc
+          storage/file_format.cc storage/slot_matrix.cc storage/snapshot.cc
   USES blindfetch_crypto blindfetch_kernels_cpu blindfetch_layout_builders blindfetch_proto
        PkgConfig::xxhash)
 

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "ingest/readers/table_import.h"
+#include "layouts/layers.h"
 #include "layouts/table/builder.h"
 #include "proto/manifest.h"
 

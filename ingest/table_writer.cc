@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "layouts/table/partitions.h"
 
 namespace blindfetch {
 namespace {
@@ -13,7 +14,7 @@ class Partitioner {
   explicit Partitioner(const table::Builder& whole)
       : schema_(whole.schema()),
         options_(whole.options()),
-        column_(schema_, schema_.partition_column()),
+        column_(schema_),
         sorter_(options_.sort_memory, options_.scratch_folder) {
     options_.batch_keys = 0;  // only the whole table has a batch code, or a catalog
     options_.may_have_catalog = false;
@@ -24,18 +25,16 @@ class Partitioner {
   }
 
   void add(std::string_view key, ByteView record) {
-    const Record cells = table::read_cells(record);
-    std::set<std::string> values;
-    for (const std::string& text : column_.texts(std::span(cells).last(table::cell_count(schema_))))
-      values.insert(find_key_format("text")->require(text));
-    any_named_ = any_named_ || !values.empty();
-    if (values.empty()) values.insert("");
+    const Record stored = table::read_cells(record);
+    const auto cells = std::span(stored).last(table::cell_count(schema_));
+    any_named_ = any_named_ || column_.is_in(cells);
     Bytes key_and_record;
     append_le(key_and_record, static_cast<uint32_t>(key.size()));
     append(key_and_record, bytes_of(key));
     append(key_and_record, record);
-    for (const std::string& value : values) {
-      admit(value);
+    for (const std::string& value : column_.values(cells)) {
+      seen_.insert(value);
+      column_.require_few(seen_.size());
       sorter_.add({table::hash_key(value), ++count_, value, key_and_record});
     }
   }
@@ -67,19 +66,9 @@ class Partitioner {
   }
 
  private:
-  void admit(const std::string& value) {
-    if (value.size() > kKiB) {
-      fail(ErrorKind::kInput, "the partition ", quote(value), " has a name of over 1 KiB");
-    }
-    if (seen_.insert(value).second && seen_.size() > kMaxPartitions) {
-      fail(ErrorKind::kInput, "the column ", quote(schema_.partition_column()), " has over ",
-           kMaxPartitions, " values, the most for --partition; choose a coarser one");
-    }
-  }
-
   const v1::TableLayout& schema_;
   table::BuildOptions options_;
-  table::Column column_;
+  table::PartitionColumn column_;
   EntrySorter sorter_;
   std::set<std::string> seen_;
   uint64_t count_ = 0;
@@ -91,13 +80,12 @@ class Partitioner {
 v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer) {
   const SlotSink sink = std::bind_front(&DatabaseWriter::add, &writer);
   if (builder.schema().partition_column().empty()) {
-    const Built built = builder.finish(sink);
-    return writer.finish(built.manifest, built.catalog);
+    return writer.finish(builder.finish(sink));
   }
   Partitioner partitioner(builder);
   const Built whole = builder.finish(sink, std::bind_front(&Partitioner::add, &partitioner));
   partitioner.write(writer);
-  return writer.finish(whole.manifest, whole.catalog);
+  return writer.finish(whole);
 }
 
 }  // namespace blindfetch

@@ -6,10 +6,6 @@
 
 namespace blindfetch {
 
-// A partition is the table of the records with one such value. There is a limit because every
-// scheme is prepared for each partition.
-inline constexpr size_t kMaxPartitions = 1024;
-
 // Finishes the builder and the writer, and returns the whole table's manifest. Throws as
 // Builder::finish does, and kInput if the partitions are too many or their column is missing.
 v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer);

@@ -10,6 +10,11 @@ void Layout::set_key_options(const KeyOptions& options) {
   fail(ErrorKind::kInput, "--prefix needs a database that was built with --sorted");
 }
 
+Answer Layout::resolve_over(std::string_view /*key*/, const ByteSource& /*contents*/,
+                            const Layout& /*base*/, const ByteSource& /*base_contents*/) const {
+  throw std::logic_error("this layout has no deltas");
+}
+
 void append_varint(Bytes& to, uint64_t value) {
   for (; value >= 0x80; value >>= 7U) to.push_back(static_cast<uint8_t>(value | 0x80U));
   to.push_back(static_cast<uint8_t>(value));

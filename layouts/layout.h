@@ -77,6 +77,11 @@ class Layout {
   virtual Answer resolve_parts(std::string_view key, std::span<const ByteSource> contents) const {
     return resolve(key, contents[0]);
   }
+
+  // In the reader of a delta, does as `resolve` for the delta and its base together.
+  // `require_delta_of` must have accepted their manifests.
+  virtual Answer resolve_over(std::string_view key, const ByteSource& contents, const Layout& base,
+                              const ByteSource& base_contents) const;
 };
 
 // Returns a hash's home, which is the first slot where its entry may lie, and is below
@@ -89,10 +94,11 @@ inline uint64_t home_slot(uint64_t hash, uint64_t home_slots) {
 // Takes each slot's contents from a builder, in order and in pieces.
 using SlotSink = std::function<void(ByteView piece, bool ends_slot)>;
 
-// The result of a builder whose layout has a catalog.
+// The result of a builder whose layout has more than its slots.
 struct Built {
   v1::Manifest manifest;
   Bytes catalog;
+  ByteSource update_data;
 };
 
 // Appends a number as seven bits a byte from the lowest, with the high bit set in all but the last.

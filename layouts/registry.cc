@@ -1,6 +1,9 @@
 #include "layouts/registry.h"
 
 #include <algorithm>
+#include <tuple>
+
+#include "layouts/keys/key_format.h"
 
 namespace blindfetch {
 
@@ -26,7 +29,25 @@ std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
   if (manifest.layout_revision() == 0 || manifest.layout_revision() > kind->revision) {
     refuse_unknown("layout revision", std::to_string(manifest.layout_revision()));
   }
+  if (manifest.has_delta() && (!kind->has_deltas || manifest.key_format() == kWordFormat)) {
+    refuse_unknown("kind of delta", manifest.layout());
+  }
   return kind->open(manifest);
+}
+
+void require_delta_of(const v1::Manifest& base, const v1::Manifest& delta) {
+  const auto settings = [](const v1::Manifest& manifest) {
+    const v1::TableLayout& table = manifest.table();
+    return std::tuple(manifest.layout(), manifest.key_format(), manifest.hashes().algorithm(),
+                      table.record_format(), table.key_column(), table.partition_column(),
+                      table.country(), table.page_keys());
+  };
+  if (!delta.has_delta() || base.has_delta() || settings(base) != settings(delta) ||
+      !std::ranges::equal(base.table().columns(), delta.table().columns()) ||
+      !std::ranges::equal(base.table().key_parts(), delta.table().key_parts()) ||
+      lookups_per_key(base) != 1 || lookups_per_key(delta) != 1) {
+    refuse_inconsistent("its delta and its base do not belong together");
+  }
 }
 
 LayoutDescription describe_layout(const v1::Manifest& manifest) {

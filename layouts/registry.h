@@ -40,6 +40,8 @@ struct LayoutKind {
   // Null if it cannot tell its keys.
   std::optional<std::string> (*sample_key)(const v1::Manifest& manifest, ByteView catalog,
                                            const ByteSource& contents) = nullptr;
+  // Whether its readers have `resolve_over`.
+  bool has_deltas = false;
 };
 
 // Returns the layouts of registry.inc, in its order.
@@ -51,6 +53,10 @@ const LayoutKind* find_layout_kind(const v1::Manifest& manifest);
 // Returns the reader of a database. Throws kInput for a manifest with a value that this build does
 // not know, and kVerification for one that contradicts itself.
 std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest);
+
+// Throws kVerification unless one manifest is a delta's, and the other is not and has the same kind
+// of keys and records. It does not compare versions, since `base` may be a partition's.
+void require_delta_of(const v1::Manifest& base, const v1::Manifest& delta);
 
 // Returns the layout's description of a database, or only the count of records for an unknown one.
 LayoutDescription describe_layout(const v1::Manifest& manifest);

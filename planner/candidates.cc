@@ -87,6 +87,12 @@ bool is_wanted(std::string_view scheme, std::string_view named) {
   return known == nullptr || !known->must_be_named;
 }
 
+bool is_wanted_for_delta(std::string_view scheme, std::string_view base_scheme,
+                         std::string_view named) {
+  return base_scheme == "trivial" ? is_wanted(scheme, named)
+                                  : scheme == base_scheme || scheme == "trivial";
+}
+
 std::vector<Candidate> own_candidates(const v1::Database& database, const CostModel& cost_model,
                                       std::string_view scheme, uint32_t security, size_t lookups) {
   const v1::ClientLimits& limits = database.client_limits();

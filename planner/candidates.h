@@ -51,6 +51,12 @@ CostModel limited(CostModel cost_model, const v1::ClientLimits& limits);
 // is empty to allow any that is not ClientScheme::must_be_named.
 bool is_wanted(std::string_view scheme, std::string_view named);
 
+// Returns whether a client may ask a delta under `scheme`, when it asks the base under
+// `base_scheme` and its user has named `named`. It never trusts more for the delta than it would
+// for the base.
+bool is_wanted_for_delta(std::string_view scheme, std::string_view base_scheme,
+                         std::string_view named);
+
 // Returns a candidate with the best parameters for each scheme that the database lets clients
 // choose parameters for, and that `is_wanted` allows when `scheme` is named. They have at least
 // `security` bits. A scheme with no parameters within the server's limits is left out.

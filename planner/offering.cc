@@ -135,6 +135,7 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   Shortlist list(manifest, cost_model);
   std::vector<ServerScheme> named = schemes_named_by_options(policy);
   if (is_partition) drop_oversized(named, list, options, bytes, partitions);
+  for (const ServerScheme& scheme : named) options.offered.push_back(scheme.name);
   if (!named.empty()) return {named, options};
 
   // The budget for all prepared data. It is what `lwe` allows itself, but many small databases
@@ -174,6 +175,29 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   }
   schemes.push_back(server_scheme_named("trivial"));
   return {schemes, options};
+}
+
+Offering choose_delta_offering(const Offering& base, const v1::Manifest& delta) {
+  Offering offering{{}, base.options};
+  offering.options.may_precompute = false;  // its scan takes no time, and there may be many kept
+  v1::Database database;
+  *database.mutable_manifest() = delta;
+  const auto beats_downloading = [&](const ServerScheme& scheme) {
+    try {
+      const Candidate one(database, scheme.offer(delta, offering.options), {.least_security = 0},
+                          1);
+      return one.traffic.total() < database_bytes(delta);
+    } catch (const Error&) {
+      return false;  // the options may fix a shape that suits only the base
+    }
+  };
+  for (const ServerScheme& scheme : base.schemes) {
+    if (scheme.several_parties || beats_downloading(scheme)) offering.schemes.push_back(scheme);
+  }
+  if (!std::ranges::all_of(base.schemes, &ServerScheme::several_parties)) {
+    offering.schemes.push_back(server_scheme_named("trivial"));
+  }
+  return offering;
 }
 
 std::optional<v1::ClientLimits> client_limits(const OfferPolicy& policy) {

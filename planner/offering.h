@@ -33,6 +33,10 @@ std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy);
 Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest,
                          const Capacity& capacity, size_t partitions = 0);
 
+// Returns what to offer for a delta: its base's schemes, and with those of one server `trivial`, by
+// which many keys share one download. A scheme that would move more than that is left out.
+Offering choose_delta_offering(const Offering& base, const v1::Manifest& delta);
+
 // Returns the policy's limits on parameters that clients choose, with the schemes and the security
 // level filled in, or nothing if it allows none. Throws kInput if none of its schemes can take such
 // parameters, or if the server is a numbered party.

@@ -89,6 +89,9 @@ std::string size_fault(const v1::Manifest& manifest) {
       manifest.partitions().index_bytes() > kMaxCatalogBytes) {
     return "its partitions are larger than the limits";
   }
+  if (manifest.update_data().bytes() > kMaxDatabaseBytes) {
+    return "its data for updates is larger than the limit";
+  }
   return manifest.has_batch() ? batch_fault(manifest) : "";
 }
 
@@ -99,6 +102,17 @@ bool is_catalog_of(const v1::Manifest& manifest, ByteView catalog) {
 
 std::string short_version(std::string_view version) {
   return to_hex(bytes_of(version.substr(0, 6)));
+}
+
+v1::Manifest with_delta(v1::Manifest base, const v1::Manifest& delta) {
+  const v1::Delta& totals = delta.delta();
+  base.set_version(delta.version());
+  base.set_record_count(totals.record_count());
+  if (base.has_table()) base.mutable_table()->set_key_count(totals.key_count());
+  if (totals.partition_count() > 0 || base.has_partitions()) {
+    base.mutable_partitions()->set_count(totals.partition_count());
+  }
+  return base;
 }
 
 uint64_t bucket_slots(const v1::Manifest& manifest) {

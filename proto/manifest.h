@@ -96,6 +96,15 @@ inline uint64_t lookup_bytes(const v1::Manifest& manifest) {
   return manifest.slot_size() * manifest.slots_per_lookup();
 }
 
+// Returns a base's manifest with the version and the counts that it has under a delta. That is for
+// showing and comparing: it describes no slots of that version.
+v1::Manifest with_delta(v1::Manifest base, const v1::Manifest& delta);
+
+// Returns how many keys a delta changes.
+inline uint64_t changed_keys(const v1::Manifest& delta) {
+  return delta.has_table() ? delta.table().key_count() : delta.record_count();
+}
+
 // Returns how many slots each bucket of the batch code holds, with padding, or zero if there is no
 // code.
 uint64_t bucket_slots(const v1::Manifest& manifest);

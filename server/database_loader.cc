@@ -14,7 +14,7 @@
 namespace blindfetch {
 namespace {
 
-constexpr std::chrono::milliseconds kLookInterval(250);
+constexpr std::chrono::milliseconds kLookInterval(100);
 
 // An input is built afresh at each start, so by default nothing is left beside it.
 std::filesystem::path cache_folder(const ServeOptions& options, const Source& source) {
@@ -31,13 +31,13 @@ void log_placement(const Placement& placed) {
              {{"gpu_bytes", placed.gpu}, {"ram_bytes", placed.ram}, {"disk_bytes", placed.disk}});
 }
 
-std::shared_ptr<const Database> load(Source& source) {
+Snapshot load(Source& source) {
   std::stringstream notices;
-  std::shared_ptr<const Database> database = source.load(notices);
+  Snapshot snapshot = source.load(notices);
   for (std::string line; std::getline(notices, line);) {
     log::write(log::Level::kWarning, "build_notice", line, {{"database", source.name()}});
   }
-  return database;
+  return snapshot;
 }
 
 // Some schemes read nothing to prepare, and damage must show before the old version is gone.
@@ -82,27 +82,32 @@ DatabaseLoader::DatabaseLoader(const ServeOptions& options) : policy_(options.po
 }
 
 std::function<void()> DatabaseLoader::publish(DatabaseRegistry& registry, Served& served,
-                                              const std::shared_ptr<const Database>& database) {
+                                              const Snapshot& snapshot) {
   const Stopwatch watch;
   const std::string& name = served.source.name();
-  const v1::Manifest& manifest = database->manifest();
-  std::string schemes;
-  const auto work = [&] {
-    schemes = join(registry.publish(name, database, policy_, served.cache_folder));
-  };
+  const v1::Manifest manifest = snapshot.manifest();
+  Publication publication{served.cache_folder, snapshot.delta != nullptr};
   if (leader_ != nullptr) {
-    leader_->prepare(name, manifest.version(), work);
-  } else {
-    work();
+    publication.coordinate = [&](const std::string& version, const std::function<void()>& work) {
+      leader_->prepare(name, version, work);
+    };
   }
+  std::string delta;
+  if (snapshot.delta) {
+    snapshot.delta->verify();
+    delta = concat(" with a delta of ", changed_keys(snapshot.delta->manifest()), " keys");
+  }
+  const std::string schemes = join(registry.publish(name, snapshot, policy_, publication));
   served.manifest = manifest;
-  return [name, manifest, schemes, seconds = watch.seconds()] {
+  served.checked_base = snapshot.base->file().id();
+  served.base_version = snapshot.base->manifest().version();
+  return [name, manifest, delta, schemes, seconds = watch.seconds()] {
     const std::string key =
         manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
     log::write(log::Level::kInfo, "serving",
                concat(name, ": serving version ", short_version(manifest.version()), ", ",
                       manifest.record_count(), " records", key, " in ",
-                      format_size(database_bytes(manifest)), ", ",
+                      format_size(database_bytes(manifest)), delta, ", ",
                       format_size(lookup_bytes(manifest)), " a look-up, prepared for ", schemes,
                       " in ", std::fixed, std::setprecision(1), seconds, " s"),
                {{"database", name},
@@ -131,35 +136,47 @@ void DatabaseLoader::prepare_on_follower(Batcher& batcher, const std::string& na
     fail(ErrorKind::kInput, "it has no database ", quote(name), "; give every rank the same paths");
   }
   std::ostringstream notices;  // rank 0 has logged the same
-  const std::shared_ptr<const Database> database = served->source.load(notices);
-  if (database->manifest().version() != version) {
+  const Snapshot snapshot = served->source.load(notices);
+  const bool is_delta = snapshot.delta && snapshot.delta->manifest().version() == version;
+  if (!is_delta && snapshot.base->manifest().version() != version) {
     fail(ErrorKind::kInput, served->source.path().string(), " has version ",
-         short_version(database->manifest().version()), " there and ", short_version(version),
+         short_version(snapshot.top().manifest().version()), " there and ", short_version(version),
          " on rank 0; give every rank the same file");
   }
-  if (!served->manifest.version().empty()) read_through(*database);
+  if (is_delta || served->is_replaced[0]) read_through(is_delta ? *snapshot.delta : *snapshot.base);
   OfferPolicy policy = policy_;
   policy.options.may_precompute = false;  // rank 0 keeps what is precomputed
-  DatabaseRegistry(batcher).publish(name, database, policy, served->cache_folder);
-  served->manifest = database->manifest();
+  const Capacity capacity = batcher.capacity();
+  ServedFile file = is_delta
+                        ? ServedFile(name, snapshot.delta,
+                                     choose_offering(policy, snapshot.base->manifest(), capacity))
+                        : ServedFile(name, snapshot.base, policy, capacity);
+  file.prepare(batcher, is_delta ? "" : served->cache_folder);
+  if (!is_delta) remove_other_caches(served->cache_folder, name, file.versions());
+  const auto earlier = std::exchange(served->is_replaced.at(is_delta ? 1 : 0), file.is_replaced);
+  if (earlier) *earlier = true;
 }
 
 void DatabaseLoader::replace(DatabaseRegistry& registry, Served& served, bool changed) {
   const std::string& name = served.source.name();
   try {
-    const auto database = load(served.source);
+    const Snapshot snapshot = load(served.source);
+    const bool is_damaged = registry.is_damaged(name);
     // Another copy of the same database is taken, since it may be mending a damaged one.
-    if (database->manifest().version() == served.manifest.version() && !changed &&
-        !registry.is_damaged(name)) {
+    if (snapshot.top().manifest().version() == served.manifest.version() && !changed &&
+        !is_damaged) {
       log::write(log::Level::kInfo, "unchanged", name + ": unchanged", {{"database", name}});
       return;
     }
     // A database file has had this check from the command that wrote it.
     if (!served.source.is_built()) {
-      require_like(served.manifest, database->manifest(), name, served.source.options());
+      require_like(served.manifest, snapshot.manifest(), name, served.source.options());
     }
-    read_through(*database);
-    publish(registry, served, database)();
+    const bool has_same_base = snapshot.delta &&
+                               served.checked_base == snapshot.base->file().id() &&
+                               served.base_version == snapshot.base->manifest().version();
+    if (!has_same_base || is_damaged) read_through(*snapshot.base);
+    publish(registry, served, snapshot)();
   } catch (const std::exception& error) {
     log::write(log::Level::kError, "replacement_failed",
                concat(name, ": still serving version ", short_version(served.manifest.version()),
@@ -174,6 +191,7 @@ void DatabaseLoader::watch(DatabaseRegistry& registry, const std::stop_token& st
     requested_.wait_for(lock, stop, kLookInterval, [&] { return reload_; });
     const bool all = std::exchange(reload_, false);
     lock.unlock();
+    registry.forget_expired();
     for (Served& served : served_) {
       if (stop.stop_requested() || !served.source.can_reload()) continue;
       if (const bool changed = served.source.has_changed(); all || changed) {

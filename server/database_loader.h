@@ -22,8 +22,8 @@ class DatabaseLoader {
   // ranks prepare these versions and all later ones too.
   void publish_all(DatabaseRegistry& registry, Leader* leader);
 
-  // Prepares the stripes of a rank other than 0 on its batcher. Throws kInput if this rank has no
-  // such database, or has another version of it.
+  // Prepares a base's or a delta's stripes on the batcher of a rank other than 0. Throws kInput if
+  // this rank has no such database, or if neither of its files has that version.
   void prepare_on_follower(Batcher& batcher, const std::string& name, const std::string& version);
 
   // Publishes database files again as they change, until `stop` is requested. A failure is logged,
@@ -37,12 +37,16 @@ class DatabaseLoader {
   struct Served {
     Source source;
     std::filesystem::path cache_folder;
-    v1::Manifest manifest;  // of the version that is served
+    v1::Manifest manifest;               // of the version that is served
+    std::optional<FileId> checked_base;  // the file that was last found to hold its base whole
+    std::string base_version;
+    // On a rank other than 0, the flags of the base and of the delta that were last prepared.
+    std::array<std::shared_ptr<std::atomic<bool>>, 2> is_replaced;
   };
 
   // Returns a function that logs the publication.
   std::function<void()> publish(DatabaseRegistry& registry, Served& served,
-                                const std::shared_ptr<const Database>& database);
+                                const Snapshot& snapshot);
   void replace(DatabaseRegistry& registry, Served& served, bool changed);
 
   OfferPolicy policy_;

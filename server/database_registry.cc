@@ -1,60 +1,125 @@
 #include "server/database_registry.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "base/text.h"
 #include "server/cache_folder.h"
+#include "server/log.h"
 
 namespace blindfetch {
+namespace {
+
+std::vector<std::string> scheme_names_of(const v1::Database& description) {
+  std::vector<std::string> schemes;
+  for (const v1::Offer& offer : description.offers()) {
+    if (std::ranges::count(schemes, offer.scheme()) == 0) schemes.push_back(offer.scheme());
+  }
+  for (const v1::Offer& offer : description.batch_offers()) {
+    schemes.push_back(
+        concat(offer.scheme(), " in batches of ", description.manifest().batch().keys()));
+  }
+  return schemes;
+}
+
+}  // namespace
 
 uint64_t DatabaseRegistry::required_by_others(const std::string& name) const {
-  const std::scoped_lock lock(mutex_);
   uint64_t bytes = 0;
-  for (const auto& [other, entry] : entries_)
-    bytes += other == name ? 0 : entry->whole.required_bytes;
+  for (const auto& [other, history] : histories()) {
+    bytes += other == name ? 0 : history->current().base->whole().required_bytes;
+  }
   return bytes;
 }
 
+// Most of what earlier versions hold can be evicted, but not all, and they must not block a new
+// one.
+std::shared_ptr<const ServedFile> DatabaseRegistry::prepare(
+    const std::string& name, const std::function<std::unique_ptr<ServedFile>()>& make,
+    const Publication& publication) {
+  for (;;) {
+    std::unique_ptr<ServedFile> file = make();
+    const v1::Manifest& manifest = file->whole().database->manifest();
+    file->whole().require_room(batcher_.capacity().all, required_by_others(name));
+    const auto work = [&] {
+      file->prepare(batcher_, manifest.has_delta() ? "" : publication.cache_folder);
+    };
+    try {
+      if (publication.coordinate) {
+        publication.coordinate(manifest.version(), work);
+      } else {
+        work();
+      }
+      return file;
+    } catch (const OverBudget& error) {
+      if (!forget(name, {})) throw;
+      log::write(log::Level::kWarning, "earlier_versions_dropped",
+                 concat(name, ": dropping the earlier versions, since ", error.what()),
+                 {{"database", name}});
+    }
+  }
+}
+
 std::vector<std::string> DatabaseRegistry::publish(const std::string& name,
-                                                   const std::shared_ptr<const Database>& database,
+                                                   const Snapshot& snapshot,
                                                    const OfferPolicy& policy,
-                                                   const std::filesystem::path& cache_folder) {
-  const std::optional<v1::ClientLimits> limits = client_limits(policy);
-  std::set<std::string> versions;
-  const auto serve = [&](const std::shared_ptr<const Database>& part) {
-    const v1::Manifest& manifest = part->manifest();
-    const size_t partitions = part == database ? 0 : database->manifest().partitions().count();
-    const Offering offering = choose_offering(policy, manifest, batcher_.capacity(), partitions);
-    ServedDatabase served(name, part, offering);
-    served.require_room(batcher_.capacity().all, required_by_others(name));
-    served.prepare(batcher_, offering, cache_prefix(cache_folder, name, manifest.version()));
-    if (limits) *served.description.mutable_client_limits() = *limits;
-    versions.insert(manifest.version());
-    return served;
-  };
-  const auto entry = std::make_shared<Entry>(Entry{serve(database)});
-  for (const auto& [value, partition] : database->partitions()) {
-    ServedDatabase served = serve(partition);
-    served.description.set_partition(value);
-    entry->partitions.emplace(value, std::move(served));
+                                                   const Publication& publication) {
+  ServedVersion version{.manifest = snapshot.manifest(), .partitions = snapshot.partitions()};
+  if (const Shared history = find_if_there(name); history && publication.keeps_base) {
+    const std::shared_ptr<const ServedFile>& base = history->current().base;
+    const std::string& hash = base->whole().database->manifest().version();
+    if (hash == snapshot.base->manifest().version() && !base->is_damaged()) version.base = base;
   }
-  remove_other_caches(cache_folder, name, versions);
-  entry->published = std::chrono::system_clock::now();
+  if (!version.base) {
+    const auto make = [&] {
+      return std::make_unique<ServedFile>(name, snapshot.base, policy, batcher_.capacity());
+    };
+    version.base = prepare(name, make, publication);
+    remove_other_caches(publication.cache_folder, name, version.base->versions());
+  }
+  const ServedDatabase& whole = version.base->whole();
+  if (snapshot.delta) {
+    const auto make = [&] {
+      return std::make_unique<ServedFile>(name, snapshot.delta, whole.offering);
+    };
+    version.delta = prepare(name, make, publication);
+  }
+  version.published = std::chrono::system_clock::now();
+  VersionHistory history;
+  if (const Shared earlier = find_if_there(name)) history = *earlier;
+  const VersionHistory::Clock::time_point now = VersionHistory::Clock::now();
+  history.add(std::make_shared<const ServedVersion>(version), now);
+  history.forget_expired(retention_, now);
+  set_history(name, std::move(history));
+  return scheme_names_of(whole.description);
+}
+
+// What it replaces is freed outside the lock, since that may take a while.
+void DatabaseRegistry::set_history(const std::string& name, VersionHistory history) {
+  const Shared next = std::make_shared<const VersionHistory>(std::move(history));
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<const Entry> replaced = std::exchange(entries_[name], entry);
-  lock.unlock();  // freeing it may take a while
-  if (replaced) *replaced->expiry = std::chrono::steady_clock::now() + grace_;
-  std::vector<std::string> schemes;
-  for (const v1::Offer& offer : entry->whole.description.offers()) {
-    if (std::ranges::count(schemes, offer.scheme()) == 0) schemes.push_back(offer.scheme());
+  const Shared earlier = std::exchange(histories_[name], next);
+  lock.unlock();
+  if (!earlier) return;
+  const auto kept = next->files();
+  for (const std::shared_ptr<const ServedFile>& file : earlier->files()) {
+    if (file != next->current().base && file != next->current().delta) *file->is_replaced = true;
+    if (!kept.contains(file)) *file->expiry = VersionHistory::Clock::now() + grace_;
   }
-  for (const v1::Offer& offer : entry->whole.description.batch_offers()) {
-    schemes.push_back(
-        concat(offer.scheme(), " in batches of ", database->manifest().batch().keys()));
-  }
-  return schemes;
+}
+
+// Returns whether any earlier version was past its time.
+bool DatabaseRegistry::forget(const std::string& name, const Retention& retention) {
+  const Shared earlier = find_if_there(name);
+  if (!earlier) return false;
+  VersionHistory history = *earlier;
+  if (!history.forget_expired(retention, VersionHistory::Clock::now())) return false;
+  set_history(name, std::move(history));
+  return true;
+}
+
+void DatabaseRegistry::forget_expired() {
+  for (const auto& [name, history] : histories()) forget(name, retention_);
 }
 
 v1::DescribeResponse DatabaseRegistry::describe(const v1::DescribeRequest& request) const {
@@ -68,95 +133,100 @@ v1::DescribeResponse DatabaseRegistry::describe(const v1::DescribeRequest& reque
                             static_cast<double>(placed.disk + placed.ram + placed.gpu));
   }
   const std::scoped_lock lock(mutex_);
-  for (const auto& [name, entry] : entries_) {
-    const bool is_the_only_one = request.database().empty() && entries_.size() == 1;
+  for (const auto& [name, history] : histories_) {
+    const bool is_the_only_one = request.database().empty() && histories_.size() == 1;
     if (request.has_database() && request.database() != name && !is_the_only_one) {
       response.add_other_databases(name);
       continue;
     }
-    const auto part = entry->partitions.find(request.partition());
-    const bool narrow = request.has_partition() && part != entry->partitions.end();
-    *response.add_databases() = (narrow ? part->second : entry->whole).description;
+    const ServedVersion& version = history->version_or_current(request.version());
+    version.top().note_use();
+    v1::Database& described = *response.add_databases() = version.describe(request);
+    if (!request.with_versions()) continue;
+    for (std::string& hash : history->hashes()) described.add_versions(std::move(hash));
   }
   return response;
 }
 
 std::vector<DatabaseRegistry::Status> DatabaseRegistry::statuses() const {
-  const std::scoped_lock lock(mutex_);
   std::vector<Status> all;
-  all.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) {
-    all.push_back({name, entry->whole.database, entry->published});
+  for (const auto& [name, history] : histories()) {
+    const ServedVersion& version = history->current();
+    const Snapshot snapshot(version.base->whole().database,
+                            version.delta ? version.delta->whole().database : nullptr);
+    all.push_back({name, snapshot, version.published, history->size() - 1});
   }
   return all;
 }
 
 void DatabaseRegistry::note_damage(const v1::Open& open) const {
-  const std::shared_ptr<const Entry> entry = find(open.database());
-  const auto is_opened = [&](const ServedDatabase& served) {
-    return served.database->manifest().version() == open.version();
-  };
-  if (is_opened(entry->whole) || std::ranges::any_of(entry->partitions, [&](const auto& part) {
-        return is_opened(part.second);
-      })) {
-    *entry->damaged = true;
-  }
+  if (const auto file = find(open.database())->find(open.version(), true).file) file->note_damage();
 }
 
 bool DatabaseRegistry::is_damaged(const std::string& name) const {
-  const std::shared_ptr<const Entry> entry = find(name);
-  return *entry->damaged || !entry->whole.database->is_readable();
+  const Shared history = find(name);
+  return history->current().base->is_damaged() || history->current().top().is_damaged();
 }
 
 std::vector<DatabaseRegistry::NamedPool> DatabaseRegistry::pools() const {
   std::vector<NamedPool> pools;
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [name, entry] : entries_) {
-    for (const auto& [scheme, server] : entry->whole.servers) {
+  for (const auto& [name, history] : histories()) {
+    for (const auto& [scheme, server] : history->current().base->whole().servers) {
       if (const auto pool = server->pool()) pools.push_back({*pool, name, scheme});
     }
   }
   return pools;
 }
 
-std::shared_ptr<const DatabaseRegistry::Entry> DatabaseRegistry::find(
-    const std::string& name) const {
+std::map<std::string, DatabaseRegistry::Shared> DatabaseRegistry::histories() const {
   const std::scoped_lock lock(mutex_);
-  const auto found = entries_.find(name);
-  if (found == entries_.end()) fail(ErrorKind::kNotFound, "there is no database ", quote(name));
-  return found->second;
+  return histories_;
 }
 
-const ServedDatabase& DatabaseRegistry::version_of(const Entry& entry, const std::string& version) {
-  if (entry.whole.database->manifest().version() == version) return entry.whole;
-  for (const auto& [value, served] : entry.partitions) {
-    if (served.database->manifest().version() == version) return served;
+DatabaseRegistry::Shared DatabaseRegistry::find_if_there(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = histories_.find(name);
+  return found == histories_.end() ? nullptr : found->second;
+}
+
+DatabaseRegistry::Shared DatabaseRegistry::find(const std::string& name) const {
+  Shared history = find_if_there(name);
+  if (!history) fail(ErrorKind::kNotFound, "there is no database ", quote(name));
+  return history;
+}
+
+VersionHistory::Found DatabaseRegistry::use(const std::string& name, const std::string& version,
+                                            bool accepts_replaced) const {
+  VersionHistory::Found found = find(name)->find(version, accepts_replaced);
+  if (!found.file) {
+    fail(ErrorKind::kStale, "the database has changed since it was described; try again");
   }
-  fail(ErrorKind::kStale, "the database has changed since it was described; try again");
+  found.file->note_use();
+  return found;
 }
 
 ByteSource DatabaseRegistry::catalog(const v1::CatalogRequest& request) const {
-  const auto database = version_of(*find(request.database()), request.version()).database;
+  const auto database =
+      use(request.database(), request.version(), request.accepts_replaced()).database->database;
   return database->catalog().owning(database);
 }
 
 std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request,
                                                      const Flow& flow) const {
-  const std::shared_ptr<const Entry> entry = find(request.database());
-  const ServedDatabase& served = version_of(*entry, request.version());
+  const VersionHistory::Found found =
+      use(request.database(), request.version(), request.accepts_replaced());
+  const ServedDatabase& served = *found.database;
   const v1::Offer& wanted = request.offer();
+  std::unique_ptr<Session> session =
+      request.own_parameters()
+          ? client_driven_.open({served.database, batcher_, served.offering.options},
+                                served.description, wanted, calibration_)
+          : served.open(request);
   // One server gets only ciphertexts, where a party gets shares and seeds.
-  const auto stream_of = [&](std::unique_ptr<Session> session) {
-    const Secrecy secrecy =
-        server_scheme_named(wanted.scheme()).several_parties ? Secrecy::kSecret : Secrecy::kPublic;
-    return std::make_unique<ServerStream>(std::move(session), batcher_, flow, secrecy,
-                                          entry->expiry);
-  };
-  if (request.own_parameters()) {
-    return stream_of(client_driven_.open({served.database, batcher_, served.options},
-                                         served.description, wanted, calibration_));
-  }
-  return stream_of(served.open(request));
+  const Secrecy secrecy =
+      server_scheme_named(wanted.scheme()).several_parties ? Secrecy::kSecret : Secrecy::kPublic;
+  return std::make_unique<ServerStream>(std::move(session), batcher_, flow, secrecy,
+                                        found.file->expiry);
 }
 
 }  // namespace blindfetch

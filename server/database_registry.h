@@ -10,16 +10,25 @@
 #include "planner/offering.h"
 #include "schemes/api/server_stream.h"
 #include "server/client_driven.h"
-#include "server/served_database.h"
+#include "server/version_history.h"
 
 namespace blindfetch {
 
-// Holds the current version of each database, and opens streams on it. It is safe to use from
+// How one version is to be published.
+struct Publication {
+  std::filesystem::path cache_folder;  // for the base; nothing is cached without one
+  // Whether a delta may go over the current version's prepared base, if that is its own and sound.
+  bool keeps_base = false;
+  // If set, it is given the work of preparing each file, with that file's version, and must run it.
+  std::function<void(const std::string& version, const std::function<void()>& work)> coordinate;
+};
+
+// Holds the versions of each database, and opens streams on them. It is safe to use from
 // several threads. A function that looks a database up by name throws kNotFound if there is none.
 class DatabaseRegistry {
  public:
   // `batcher` must outlive the registry. `grace` is how long streams may go on using a version
-  // after it is replaced.
+  // after it is no longer kept.
   explicit DatabaseRegistry(Batcher& batcher,
                             std::chrono::milliseconds grace = std::chrono::seconds(60))
       : batcher_(batcher), grace_(grace) {}
@@ -27,15 +36,21 @@ class DatabaseRegistry {
   // Sets the speeds that the server reports to clients. Call it before serving.
   void set_calibration(const Calibration& calibration) { calibration_ = calibration; }
 
+  // Sets how long replaced versions are kept, which by default is not at all. Call it before
+  // publishing.
+  void set_retention(const Retention& retention) { retention_ = retention; }
+
   // Prepares a database for each scheme that `policy` chooses, and then offers it in place of any
   // other of that name. Streams that are open finish on the version that they have, if they can
-  // within `grace`. Nothing is cached without a folder. Returns the schemes' names. Throws
+  // within `grace`. Returns the schemes' names. Throws
   // OverBudget, before any long work, if its batches would not fit in memory. If it throws, the
-  // earlier version stays.
-  std::vector<std::string> publish(const std::string& name,
-                                   const std::shared_ptr<const Database>& database,
-                                   const OfferPolicy& policy,
-                                   const std::filesystem::path& cache_folder = {});
+  // current version stays; earlier ones may have gone to make room. One thread publishes at a time.
+  std::vector<std::string> publish(const std::string& name, const Snapshot& snapshot,
+                                   const OfferPolicy& policy, const Publication& publication = {});
+
+  // Frees the earlier versions that are past their time. The thread that publishes should call it
+  // often.
+  void forget_expired();
 
   // Answers a Describe call with the server's device and the databases that `request` selects.
   v1::DescribeResponse describe(const v1::DescribeRequest& request = {}) const;
@@ -51,8 +66,9 @@ class DatabaseRegistry {
   // A database that is on offer, and when it was published.
   struct Status {
     std::string name;
-    std::shared_ptr<const Database> database;
+    Snapshot snapshot;
     std::chrono::system_clock::time_point published;
+    size_t earlier_versions;  // that are kept
   };
 
   // Returns the status of every database, in the order of their names.
@@ -79,25 +95,27 @@ class DatabaseRegistry {
   ByteSource catalog(const v1::CatalogRequest& request) const;
 
  private:
-  struct Entry {
-    ServedDatabase whole;
-    std::map<std::string, ServedDatabase> partitions;
-    std::chrono::system_clock::time_point published;
-    std::unique_ptr<std::atomic<bool>> damaged = std::make_unique<std::atomic<bool>>(false);
-    std::shared_ptr<ServerStream::Expiry> expiry =
-        std::make_shared<ServerStream::Expiry>(std::chrono::steady_clock::time_point::max());
-  };
+  using Shared = std::shared_ptr<const VersionHistory>;
 
+  std::shared_ptr<const ServedFile> prepare(
+      const std::string& name, const std::function<std::unique_ptr<ServedFile>()>& make,
+      const Publication& publication);
+  bool forget(const std::string& name, const Retention& retention);
+  void set_history(const std::string& name, VersionHistory history);
   uint64_t required_by_others(const std::string& name) const;
-  std::shared_ptr<const Entry> find(const std::string& name) const;
-  static const ServedDatabase& version_of(const Entry& entry, const std::string& version);
+  std::map<std::string, Shared> histories() const;
+  Shared find(const std::string& name) const;
+  Shared find_if_there(const std::string& name) const;
+  VersionHistory::Found use(const std::string& name, const std::string& version,
+                            bool accepts_replaced) const;
 
   Batcher& batcher_;
   std::chrono::milliseconds grace_;
+  Retention retention_;
   Calibration calibration_ = Calibration::reference();
   ClientDriven client_driven_;
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const Entry>> entries_;
+  std::map<std::string, Shared> histories_;
 };
 
 }  // namespace blindfetch

@@ -79,9 +79,16 @@ void read_databases(Registry& now, const DatabaseRegistry& databases) {
   auto& versions = gauges(now, "database_info", "The version of each database that is offered");
   auto& records = gauges(now, "database_records", "Of the version that is offered");
   auto& loaded = gauges(now, "database_loaded_timestamp_seconds", "When that was first offered");
+  auto& delta_keys = gauges(now, "database_delta_keys", "The keys that its delta changes");
+  auto& delta_bytes = gauges(now, "database_delta_bytes", "The size of its delta's slots");
+  auto& earlier = gauges(now, "database_earlier_versions", "Replaced versions that are kept");
   for (const DatabaseRegistry::Status& one : databases.statuses()) {
-    const v1::Manifest& manifest = one.database->manifest();
+    const v1::Manifest manifest = one.snapshot.manifest();
     const std::string name = printable(one.name);
+    const v1::Manifest delta = one.snapshot.delta ? one.snapshot.delta->manifest() : v1::Manifest();
+    set(delta_keys, changed_keys(delta), {{"database", name}});
+    set(delta_bytes, database_bytes(delta), {{"database", name}});
+    set(earlier, one.earlier_versions, {{"database", name}});
     set(versions, 1, {{"database", name}, {"version", to_hex(bytes_of(manifest.version()))}});
     set(records, manifest.record_count(), {{"database", name}});
     loaded.Add({{"database", name}})

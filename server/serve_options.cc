@@ -15,4 +15,12 @@ OfferPolicy ServeOptions::policy() const {
   return policy;
 }
 
+// A party cannot tell how far behind the others are. Any other server needs an earlier version only
+// for the clients that are using it.
+Retention ServeOptions::retention() const {
+  const std::chrono::milliseconds most = keep_previous.value_or(std::chrono::minutes(10));
+  const bool is_always = keep_previous || scheme_options.party != 0;
+  return {is_always ? most : std::chrono::milliseconds(), most};
+}
+
 }  // namespace blindfetch

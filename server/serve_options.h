@@ -19,6 +19,9 @@ struct ServeOptions {
   // go together.
   OfferPolicy policy() const;
 
+  // Returns how long replaced versions are kept.
+  Retention retention() const;
+
   std::vector<std::string> paths;  // databases, or inputs to build
   std::string listen = kDefaultAddress;
   bool listen_when_ready = false;
@@ -37,6 +40,7 @@ struct ServeOptions {
   HostLimits limits{kGiB};
   std::optional<std::string> cache;  // by default, beside each database
   bool no_cache = false;
+  std::optional<std::chrono::milliseconds> keep_previous;
   DeviceOptions device;
   BuildOptions build;
 };

@@ -12,8 +12,9 @@
 namespace blindfetch {
 
 ServedDatabase::ServedDatabase(const std::string& name, std::shared_ptr<const Database> served,
-                               const Offering& offering)
-    : database(std::move(served)), options(offering.options) {
+                               Offering offering)
+    : database(std::move(served)), offering(std::move(offering)) {
+  const SchemeOptions& options = this->offering.options;
   const v1::Manifest& manifest = database->manifest();
   open_layout(manifest)->set_catalog(database->catalog().all());
   description.set_name(name);
@@ -22,7 +23,7 @@ ServedDatabase::ServedDatabase(const std::string& name, std::shared_ptr<const Da
   description.set_dynamic(options.dynamic);
   *description.mutable_manifest() = manifest;
   std::vector<v1::Offer> latest;
-  for (const ServerScheme& scheme : offering.schemes) {
+  for (const ServerScheme& scheme : this->offering.schemes) {
     v1::Offer offer = latest.emplace_back(scheme.offer(manifest, options));
     *description.add_offers() = offer;
     if (scheme.earlier_parameters != nullptr) {
@@ -55,8 +56,9 @@ void ServedDatabase::require_room(uint64_t budget, uint64_t taken_by_others) con
       format_size(left), "; raise --memory, or build it with a smaller --batch or none"));
 }
 
-void ServedDatabase::prepare(Batcher& batcher, const Offering& offering,
-                             const std::filesystem::path& cache) {
+void ServedDatabase::prepare(Batcher& batcher, const std::filesystem::path& cache,
+                             const ReplacedFlag& is_replaced) {
+  const SchemeOptions& options = offering.options;
   // What is prepared last has the first claim on memory, and single look-ups should have it.
   for (const bool for_batches : {true, false}) {
     for (const v1::Offer& offer : for_batches ? description.batch_offers() : description.offers()) {
@@ -69,7 +71,8 @@ void ServedDatabase::prepare(Batcher& batcher, const Offering& offering,
       const ServerContext context{
           database, batcher, options,
           cache.empty() ? ""
-                        : concat(cache.string(), '.', scheme.name, for_batches ? "-batch" : "")};
+                        : concat(cache.string(), '.', scheme.name, for_batches ? "-batch" : ""),
+          is_replaced};
       server = for_batches ? batch::prepare_buckets(scheme, context, offer.parameters())
                            : scheme.prepare(context, offer.parameters());
     }

@@ -13,21 +13,22 @@ struct ServedDatabase {
   // Makes the offers of the offering's schemes, and logs why any of them has none for batches. It
   // prepares nothing. Throws if no client of this release could read the database.
   ServedDatabase(const std::string& name, std::shared_ptr<const Database> served,
-                 const Offering& offering);
+                 Offering offering);
 
   // Throws OverBudget, with the amounts, unless `required_bytes` fit in what other databases leave
   // of a budget.
   void require_room(uint64_t budget, uint64_t taken_by_others) const;
 
   // Prepares a server for each offer. `cache` starts the names of their files, or is empty.
-  void prepare(Batcher& batcher, const Offering& offering, const std::filesystem::path& cache);
+  void prepare(Batcher& batcher, const std::filesystem::path& cache,
+               const ReplacedFlag& is_replaced);
 
   // Returns the session of a stream under a listed offer. Throws kStale if it is not listed.
   std::unique_ptr<Session> open(const v1::Open& request) const;
 
   std::shared_ptr<const Database> database;
   v1::Database description;
-  SchemeOptions options;
+  Offering offering;
   std::map<std::string, std::unique_ptr<SchemeServer>> servers;  // by their schemes' names
   std::map<std::string, std::unique_ptr<SchemeServer>> batch_servers;
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "host/storage/database.h"
+#include "host/storage/snapshot.h"
 #include "ingest/build.h"
 
 namespace blindfetch {
@@ -29,10 +29,11 @@ class Source {
 
   // Returns the database that the path holds now. An input is built into a temporary file, and the
   // build's warnings go to `notices`. Throws if the path cannot be read or built.
-  std::shared_ptr<const Database> load(std::ostream& notices);
+  Snapshot load(std::ostream& notices);
 
-  // Returns whether a database file has changed since `load`, and then stayed the same since the
-  // last call. It is always false for an input, since a half-written one looks whole.
+  // Returns whether a database file or its base has changed since `load`, and then either is a
+  // whole new file or has stayed the same since the last call. It is always false for an input,
+  // since a half-written one looks whole.
   bool has_changed();
 
  private:
@@ -41,15 +42,22 @@ class Source {
 
     FileId id;
     int64_t size;
-    int64_t nanoseconds;  // of its last change, which unlike its modification time cannot be set
+    int64_t modified;  // in nanoseconds
+    int64_t changed;   // which unlike that cannot be set
+    uint64_t links;
   };
 
-  std::optional<Stamp> stamp() const;
+  // Those of the path and of its base, each if there is such a file.
+  using Stamps = std::array<std::optional<Stamp>, 2>;
+
+  static std::optional<Stamp> stamp_of(const std::filesystem::path& path);
+  Snapshot open_built(File file);
 
   std::filesystem::path path_;
+  std::filesystem::path base_path_;  // empty unless the path held a delta when it was last loaded
   BuildOptions options_;
-  std::optional<Stamp> loaded_;
-  std::optional<Stamp> seen_;
+  Stamps loaded_;
+  Stamps seen_;
   std::optional<Input> opened_;  // until the first `load`
   std::string name_;
   bool built_;

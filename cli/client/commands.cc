@@ -9,22 +9,24 @@
 #include "cli/client/print_answer.h"
 #include "cli/common/summary.h"
 #include "client/core/survey.h"
+#include "proto/description.h"
 
 namespace blindfetch {
 namespace {
 
 Summary summary_of(const v1::Database& database, const CostModel& cost_model,
                    const LookupOptions& wanted) {
-  Summary summary = Summary::of(database);
+  Summary summary = Summary::of(database.has_base() ? base_of(database) : database);
   std::erase_if(summary.lines, [&](const SchemeLine& line) {
     return !wanted.scheme.empty() && line.scheme != wanted.scheme;
   });
-  if (size_fault(database.manifest()).empty()) {
+  if (size_fault(summary.database.manifest()).empty()) {
     for (const Candidate& own :
-         own_candidates(database, cost_model, wanted.scheme, wanted.security, 1)) {
+         own_candidates(summary.database, cost_model, wanted.scheme, wanted.security, 1)) {
       summary.lines.push_back({own.offer.scheme(), own});
     }
   }
+  if (database.has_base()) summary.add_delta(database);
   summary.cost_model = cost_model;
   summary.named_scheme = wanted.scheme;
   summary.link_is_given = wanted.preferences.up || wanted.preferences.down;
@@ -54,15 +56,33 @@ std::string info_of(const ServerSurvey& survey, const std::string& server,
   return text;
 }
 
+void list_partitions(const v1::Database& database, bool json) {
+  if (database.manifest().table().partition_column().empty()) {
+    fail(ErrorKind::kInput, quote(database.name()),
+         " has no partitions; a table gets them from `build --partition`");
+  }
+  if (!database.has_partitions()) {
+    fail(ErrorKind::kInput, "the server does not list partitions; it needs release 0.2 or later");
+  }
+  for (const auto& entry : database.partitions().entries())
+    std::cout << partition_line(entry, json);
+}
+
 }  // namespace
 
 int list_command(const Arguments& arguments) {
-  const Described listed = fetch_public_version(
-      *make_grpc_driver(arguments.servers, arguments.connection), arguments.lookup);
+  const std::unique_ptr<Driver> driver = make_grpc_driver(arguments.servers, arguments.connection);
+  if (arguments.lists_partitions) {
+    list_partitions(fetch_partition_list(*driver, arguments.lookup), arguments.json);
+    return 0;
+  }
+  const DescribedPart listed = fetch_public_version(*driver, arguments.lookup);
   const v1::Manifest& manifest = listed.database.manifest();
   if (!manifest.has_files()) {
     fail(ErrorKind::kInput, quote(listed.database.name()), " has the layout ", manifest.layout(),
-         ", and only files has a catalog to list; see `blindfetch info`");
+         ", and only files has a catalog to list; ",
+         manifest.table().partition_column().empty() ? "see `blindfetch info`"
+                                                     : "give --partitions");
   }
   for (const files::Entry& entry : files::read_catalog(manifest, listed.catalog)) {
     std::cout << catalog_line(entry, arguments.json);

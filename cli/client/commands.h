@@ -18,6 +18,7 @@ struct Arguments {
   LookupOptions lookup;
   bool json = false;
   bool stats = false;
+  bool lists_partitions = false;
   std::vector<std::string> keys;
   std::optional<std::string> keys_from;
   std::optional<std::string> encoding;
@@ -42,7 +43,7 @@ int proof_command(Arguments arguments);
 // Reads passwords from the user, and prints how often each was breached.
 int password_command(Arguments arguments);
 
-// Prints the public catalog of a database of files.
+// Prints the public catalog of a database of files, or the partitions of a table.
 int list_command(const Arguments& arguments);
 
 // Prints each server's databases, and what a look-up would cost under each scheme.

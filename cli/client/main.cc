@@ -130,6 +130,8 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {get, proof, password}) add_lookup_options(*command, arguments);
   CLI::App* list = app.add_subcommand("list", "Show the names and sizes of a database's files");
   CLI::App* info = app.add_subcommand("info", "Show the server's databases and their costs");
+  list->add_flag("--partitions", arguments.lists_partitions,
+                 "Show a table's partitions instead, and how many records each has");
   list->footer("Example: blindfetch list --db photos");
   info->footer("Example: blindfetch info --up 1Mbit --down 20Mbit");
   bool no_cache = false;

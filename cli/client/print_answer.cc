@@ -146,6 +146,14 @@ std::string catalog_line(const files::Entry& entry, bool json) {
          '\n';
 }
 
+std::string partition_line(const v1::PartitionList::Entry& entry, bool json) {
+  if (!json)
+    return concat(std::setw(12), entry.record_count(), "  ", printable(entry.value()), '\n');
+  return printable_json(concat(R"({"partition": )", json_string(entry.value()), R"(, "records": )",
+                               entry.record_count(), '}')) +
+         '\n';
+}
+
 void write_records(const v1::Manifest& manifest, const std::string& key, const Answer& answer,
                    const Write& write) {
   if (!answer.found) write(printable(key) + ": not found\n");

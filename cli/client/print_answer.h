@@ -40,4 +40,7 @@ std::string proof_text(const std::string& key, const std::optional<merkle::Proof
 // Returns the line that `blindfetch list` prints for one file.
 std::string catalog_line(const files::Entry& entry, bool json);
 
+// Returns one partition's line of `list --partitions`.
+std::string partition_line(const v1::PartitionList::Entry& entry, bool json);
+
 }  // namespace blindfetch

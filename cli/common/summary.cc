@@ -109,7 +109,51 @@ std::string bytes_text(const Candidate& candidate) {
                 candidate.is_own ? ", with this client's parameters" : "");
 }
 
+// Adds what a client moves for a delta, when it makes that many look-ups in the base this way.
+void add_delta_traffic(Candidate& base, const v1::Database& delta, size_t lookups) {
+  std::optional<Traffic> least;
+  for (const v1::Offer& offer : delta.offers()) {
+    const std::string& scheme = base.offer.scheme();
+    if (!is_wanted_for_delta(offer.scheme(), scheme, scheme)) continue;
+    try {
+      const Traffic its =
+          Candidate(delta, offer, threat_model_for(base.offer, delta.parties()), lookups).traffic;
+      if (!least || its.total() < least->total()) least = its;
+    } catch (const Error&) {
+      continue;  // a client passes it over too
+    }
+  }
+  base.traffic += least.value_or(Traffic());
+  base.estimate.bytes_up = base.traffic.up;
+  base.estimate.bytes_down = base.traffic.down;
+}
+
+// Returns the manifest to show. A partition's own counts are known only for its base.
+v1::Manifest shown_manifest(const Summary& summary) {
+  v1::Manifest manifest = summary.database.manifest();
+  if (!summary.delta) return manifest;
+  if (!summary.database.has_partition()) return with_delta(manifest, *summary.delta);
+  manifest.set_version(summary.delta->version());
+  return manifest;
+}
+
 }  // namespace
+
+std::string delta_text(const v1::Manifest& delta) {
+  const uint64_t keys = changed_keys(delta);
+  const uint64_t updates = delta.delta().updates();
+  return concat(keys, keys == 1 ? " key from " : " keys from ", updates,
+                updates == 1 ? " update, " : " updates, ", format_size(database_bytes(delta)),
+                ", over version ", short_version(delta.delta().base_version()));
+}
+
+void Summary::add_delta(const v1::Database& described) {
+  delta = described.manifest();
+  for (SchemeLine& line : lines) {
+    if (line.candidate) add_delta_traffic(*line.candidate, described, 1);
+    if (line.batch) add_delta_traffic(*line.batch, described, database.manifest().batch().keys());
+  }
+}
 
 SchemeLine weigh_offer(const v1::Database& database, const v1::Offer& offer, size_t parties) {
   try {
@@ -146,7 +190,7 @@ Summary Summary::of(const v1::Database& database) {
 }
 
 Json Summary::json() const {
-  const v1::Manifest& manifest = database.manifest();
+  const v1::Manifest manifest = shown_manifest(*this);
   Json json{{"name", database.name()},
             {"version", to_hex(bytes_of(manifest.version()))},
             {"layout", manifest.layout()},
@@ -170,6 +214,12 @@ Json Summary::json() const {
     json["batch_keys"] = manifest.batch().keys();
     json["buckets"] = manifest.batch().buckets();
   }
+  if (delta) {
+    json["delta"] = {{"keys", changed_keys(*delta)},
+                     {"updates", delta->delta().updates()},
+                     {"bytes", database_bytes(*delta)},
+                     {"base_version", to_hex(bytes_of(delta->delta().base_version()))}};
+  }
   if (cost_model) {
     json["optimize"] = objective_name(cost_model->objective);
     json["bits_per_second_up"] = 8 * cost_model->link.up;
@@ -182,7 +232,7 @@ Json Summary::json() const {
 }
 
 std::string Summary::text() const {
-  const v1::Manifest& manifest = database.manifest();
+  const v1::Manifest manifest = shown_manifest(*this);
   std::string text = printable(database.name()) + '\n';
   const auto row = [&](std::string label, const auto&... parts) {
     label.resize(std::max<size_t>(label.size() + 1, 10), ' ');
@@ -208,6 +258,7 @@ std::string Summary::text() const {
     row("batch", "up to ", manifest.batch().keys(), " keys at once, from ",
         manifest.batch().buckets(), " buckets");
   }
+  if (delta) row("delta", delta_text(*delta));
   if (database.party() != 0) row("party", database.party(), " of ", database.parties());
   if (cost_model) {
     row("link", format_rate(cost_model->link.up), " up, ", format_rate(cost_model->link.down),

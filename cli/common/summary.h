@@ -28,6 +28,9 @@ struct Summary {
   // Returns a summary with a line for each scheme that the database is offered under.
   static Summary of(const v1::Database& database);
 
+  // Takes the description of a delta over the database, and adds its traffic to every line's.
+  void add_delta(const v1::Database& described);
+
   // These return the summary as a JSON object, and as lines that are safe on a terminal.
   nlohmann::ordered_json json() const;
   std::string text() const;
@@ -39,7 +42,11 @@ struct Summary {
   std::optional<CostModel> cost_model;
   bool link_is_given = true;  // false if the link's rates were measured
   std::string named_scheme;   // as a client's --scheme
+  std::optional<v1::Manifest> delta;
 };
+
+// Returns words such as "3 keys from 2 updates, 1 KiB, over version 0a1b2c3d4e5f".
+std::string delta_text(const v1::Manifest& delta);
 
 // Returns `value` as one line of JSON that is safe on a terminal.
 std::string json_line(const nlohmann::ordered_json& value);

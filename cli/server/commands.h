@@ -12,8 +12,11 @@ namespace blindfetch {
 void build_command(const std::string& input, const std::string& output,
                    const BuildOptions& options);
 
-// Replaces the table at `path` with a version that has `changes`, and prints its summary.
+// Replaces the database at `path` with a version that has `changes`, and prints its summary.
 void update_command(const std::string& path, const Changes& changes, const BuildOptions& options);
+
+// Folds the delta of the database at `path` into its base, and prints the summary.
+void compact_command(const std::string& path, const BuildOptions& options);
 
 // Prints a database's shape, and the traffic of a look-up under each scheme.
 void inspect_command(const std::string& path, bool json);

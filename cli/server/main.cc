@@ -195,6 +195,27 @@ CLI::App* add_filter_command(CLI::App& app, FilterOptions& options) {
   return filter;
 }
 
+std::pair<CLI::App*, CLI::App*> add_update_commands(CLI::App& app, std::string& path,
+                                                    Changes& changes, BuildOptions& options) {
+  CLI::App* update = app.add_subcommand("update", "Make a new version of a database, in its place");
+  update->add_option("DB", path)->required();
+  add_text(*update, "--upsert", changes.upserts, "Records that replace all those of their keys")
+      ->type_name("FILE");
+  add_text(*update, "--delete", changes.deletes, "Keys to remove first, one a line")
+      ->type_name("FILE");
+  update->add_flag("--delta", changes.as_delta,
+                   "Write only the changed keys, and keep the rest beside them as DB.VERSION.base");
+  add_record_options(*update, options);
+  update->footer(
+      "Example: blindfetch-server update airports.bfdb --delta --upsert new.csv --delete "
+      "closed.txt");
+  CLI::App* compact = app.add_subcommand("compact", "Fold a database's delta into its base");
+  compact->add_option("DB", path)->required();
+  add_size(*compact, "--slot-size", options.slot_size, "Includes 8 check bytes; chosen by default");
+  compact->footer("Example: blindfetch-server compact airports.bfdb");
+  return {update, compact};
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Builds and serves databases that clients read privately.", "blindfetch-server");
   app.set_version_flag("--version", "blindfetch-server " BLINDFETCH_VERSION);
@@ -217,15 +238,7 @@ int run(int argc, char** argv) {
   build->footer("Example: blindfetch-server build airports.csv --key code -o airports.bfdb");
 
   Changes changes;
-  CLI::App* update = app.add_subcommand("update", "Make a new version of a table, in its place");
-  update->add_option("DB", path)->required();
-  add_text(*update, "--upsert", changes.upserts, "Records that replace all those of their keys")
-      ->type_name("FILE");
-  add_text(*update, "--delete", changes.deletes, "Keys to remove first, one a line")
-      ->type_name("FILE");
-  add_record_options(*update, options.build);
-  update->footer(
-      "Example: blindfetch-server update airports.bfdb --upsert new.csv --delete closed.txt");
+  const auto [update, compact] = add_update_commands(app, path, changes, options.build);
 
   CLI::App* serve = app.add_subcommand("serve", "Answer private look-ups over gRPC");
   serve->add_option("DB_OR_INPUT", options.paths, "Databases, or inputs to build first")
@@ -236,6 +249,9 @@ int run(int argc, char** argv) {
           ->type_name("FOLDER");
   serve->add_flag("--no-cache", options.no_cache, "Prepare afresh, and keep nothing")
       ->excludes(cache);
+  add_seconds(*serve, "--keep-previous", 0, options.keep_previous,
+              "Go on serving a replaced version for this long; by default 600 for a party, and "
+              "else only while clients use it");
   add_client_limits(*serve, options);
   std::optional<std::string> party;
   add_offer_options(*serve, options, party);
@@ -279,6 +295,7 @@ int run(int argc, char** argv) {
     build_command(inputs[0], output, options.build);
   }
   if (update->parsed()) update_command(path, changes, options.build);
+  if (compact->parsed()) compact_command(path, options.build);
   options.scheme_options.threads = options.device.threads;
   if (party) set_party(*party, options.scheme_options);
   if (serve->parsed()) serve_command(options);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/common/summary.h"
 #include "cli/server/commands.h"
+#include "cli/server/delta_summary.h"
 #include "layouts/layout.h"
 #include "layouts/registry.h"
 #include "planner/batches.h"
@@ -17,8 +18,8 @@ namespace blindfetch {
 void plan_command(const ServeOptions& options, bool json) {
   const OfferPolicy policy = options.policy();
   Source source(options.paths[0], options.build);
-  const std::shared_ptr<const Database> database = source.load(std::cerr);
-  const v1::Manifest& manifest = database->manifest();
+  const Snapshot snapshot = source.load(std::cerr);
+  const v1::Manifest& manifest = snapshot.base->manifest();
   open_layout(manifest);
   const DeviceChoice devices = choose_device(options.device);
   if (!devices.warning.empty()) std::cerr << printable(devices.warning) << '\n';
@@ -53,8 +54,9 @@ void plan_command(const ServeOptions& options, bool json) {
       .client = client_calibration(),
       .server = server_calibration(batcher, options),
       .memory = batcher.capacity().all};
-  const Summary summary{description, lines, cost_model, true,
-                        options.schemes.size() == 1 ? options.schemes[0] : ""};
+  Summary summary{description, lines, cost_model, true,
+                  options.schemes.size() == 1 ? options.schemes[0] : ""};
+  add_offered_delta(summary, snapshot, among_parties);
   std::cout << (json ? json_line(summary.json()) : summary.text());
 }
 

@@ -90,6 +90,7 @@ void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
   Batcher batcher(devices, events, options.limits, leader);
   if (leader != nullptr) leader->start();
   DatabaseRegistry registry(batcher);
+  registry.set_retention(options.retention());
   std::unique_ptr<GrpcServer> server =
       options.listen_when_ready ? nullptr : listener_config.listen(registry);
   registry.set_calibration(server_calibration(batcher, options));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/progress.h"
+#include "layouts/table/partitions.h"
 
 namespace blindfetch {
 namespace {
@@ -14,8 +15,8 @@ ByteSource slots_of(const SlotRun& run, const v1::Manifest& manifest) {
                          std::min(run.bytes.size / size, manifest.slot_count() - run.first) * size);
 }
 
-void check_slots(const v1::Manifest& manifest, const Layout& layout, const FetchedSlots& fetched,
-                 bool has_parties) {
+void check_slots(const FetchedSlots& fetched, bool has_parties) {
+  const v1::Manifest& manifest = fetched.manifest;
   const auto check = [&](const SlotRun& run, Progress* progress) {
     const ByteSource slots = slots_of(run, manifest);
     SlotVerifier verifier(run.first, manifest.slot_size());
@@ -29,7 +30,7 @@ void check_slots(const v1::Manifest& manifest, const Layout& layout, const Fetch
                        : "the server's data is damaged or was tampered with",
            kNoRetry);
     }
-    layout.check_slots(run.first, slot_contents(slots, manifest.slot_size()));
+    fetched.layout.check_slots(run.first, slot_contents(slots, manifest.slot_size()));
   };
   for (const ScatteredSlots& for_each_slot : fetched.scattered) {
     for_each_slot([&](const SlotRun& slot) { check(slot, nullptr); });
@@ -40,29 +41,48 @@ void check_slots(const v1::Manifest& manifest, const Layout& layout, const Fetch
   for (const SlotRun& run : fetched.runs) check(run, &progress);
 }
 
+// Returns the contents of each look-up of the key that stands at `place`.
+std::vector<ByteSource> contents_of(const FetchedSlots& fetched, std::string_view key,
+                                    size_t place) {
+  std::vector<ByteSource> contents;
+  for (size_t part = 0; part < lookups_per_key(fetched.manifest); ++part) {
+    const SlotRun& run = fetched.runs[fetched.run_of_key.at(place + part)];
+    contents.push_back(
+        slot_contents(run.lookup_at(fetched.manifest, fetched.layout.locate_part(key, part)),
+                      fetched.manifest.slot_size()));
+  }
+  return contents;
+}
+
+Answer answer_of(std::span<const FetchedSlots> parts, std::string_view key, size_t place,
+                 const std::optional<std::string>& partition) {
+  const FetchedSlots& base = parts[0];
+  if (parts.size() == 1) return base.layout.resolve_parts(key, contents_of(base, key, place));
+  const FetchedSlots& delta = parts[1];
+  Answer answer = delta.layout.resolve_over(key, contents_of(delta, key, place)[0], base.layout,
+                                            contents_of(base, key, place)[0]);
+  // One delta serves all the partitions.
+  if (partition) table::PartitionColumn(delta.manifest.table()).narrow(answer, *partition);
+  return answer;
+}
+
 }  // namespace
 
-void give_answers(const v1::Manifest& manifest, const Layout& layout, const FetchedSlots& fetched,
-                  std::span<const std::string> keys, bool has_parties, const AnswerSink& sink) {
-  check_slots(manifest, layout, fetched, has_parties);
+void give_answers(std::span<const FetchedSlots> parts, std::span<const std::string> keys,
+                  const std::optional<std::string>& partition, bool has_parties,
+                  const AnswerSink& sink) {
+  for (const FetchedSlots& part : parts) check_slots(part, has_parties);
+  const Layout& layout = parts.back().layout;
   if (!keys.empty() && std::ranges::none_of(keys, [&](const std::string& key) {
         return layout.key_fault(key).empty();
       })) {
     fail(ErrorKind::kInput, layout.key_fault(keys[0]));
   }
-  const size_t parts = lookups_per_key(manifest);
-  for (size_t i = 0; i + parts <= fetched.run_of_key.size(); i += parts) {
+  const size_t each = lookups_per_key(parts[0].manifest);
+  for (size_t i = 0; i + each <= parts[0].run_of_key.size(); i += each) {
     Answer answer{.unfit = layout.key_fault(keys[i])};
-    if (answer.unfit.empty()) {
-      std::vector<ByteSource> contents;
-      for (size_t part = 0; part < parts; ++part) {
-        const SlotRun& run = fetched.runs[fetched.run_of_key[i + part]];
-        contents.push_back(slot_contents(run.lookup_at(manifest, layout.locate_part(keys[i], part)),
-                                         manifest.slot_size()));
-      }
-      answer = layout.resolve_parts(keys[i], contents);
-    }
-    sink(manifest, keys[i], answer);
+    if (answer.unfit.empty()) answer = answer_of(parts, keys[i], i, partition);
+    sink(parts[0].manifest, keys[i], answer);
   }
 }
 

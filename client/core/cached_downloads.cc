@@ -19,6 +19,7 @@ Digest origin_of(const Parties& parties, const v1::Database& database) {
   std::ranges::sort(fields);
   fields.insert(fields.end(),
                 {database.name(), database.has_partition() ? "=" + database.partition() : ""});
+  if (database.manifest().has_delta()) fields.emplace_back("delta");
   Sha256 hash;
   for (const std::string& field : fields) hash.add(sha256({bytes_of(field)}));
   return hash.finish();

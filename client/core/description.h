@@ -1,4 +1,4 @@
-// What a server says of one database in public: its description and its catalog.
+// What a server says of one database in public: its description and its catalogs.
 #pragma once
 
 #include <string>
@@ -17,42 +17,72 @@ struct Target {
   // Returns it out of a description. Throws kNotFound, naming what there is, if it is not there.
   const v1::Database& find(const v1::DescribeResponse& description) const;
 
+  // Throws as that does unless the description of a database is of the partition that is wanted.
+  void require_partition(const v1::Database& database) const;
+
   std::string name;  // may be empty where the server has only one
   std::optional<std::string> partition;
   uint64_t most_catalog_bytes = UINT64_MAX;  // to download
   DownloadCache* cache = nullptr;            // where its catalog may be already
+  bool lists_partitions = false;             // in place of fetching catalogs
+};
+
+// A base or a delta, as one server has described it. A database with no delta is all base.
+struct DescribedPart {
+  v1::Database database;
+  Bytes catalog;  // not yet checked against the manifest's hash
+  bool is_catalog_cached = false;
 };
 
 // What one server has said of itself and of the target database.
 struct Described {
   v1::DescribeResponse server;  // without its databases
   v1::Database database;
-  Bytes catalog;  // not yet checked against the manifest's hash
-  bool is_catalog_cached = false;
+  std::vector<DescribedPart> parts;  // the base, and then any delta
 };
 
-// Asks one party for a description, and then for the catalog unless the cache has it. If the
-// database is replaced between the two, it starts again, twice at most.
+// Replicas behind one address may differ in their versions for a while. So a call whose version is
+// refused is made this many times before the database is described again, and that is done this
+// many times at most.
+inline constexpr size_t kTriesOfAVersion = 3;
+inline constexpr size_t kMostRestarts = 8;
+
+// Asks one party for a description, and then for the catalogs unless the cache has them. If the
+// database is replaced between the two, it starts again.
 class DescriptionFetch {
  public:
   // `target` must outlive it.
   DescriptionFetch(Parties& parties, size_t party, const Target& target)
       : parties_(parties), party_(party), target_(target) {}
 
-  // Returns true once `described` is whole. Throws if a call fails, or the manifest is invalid.
+  // Returns true once `described` has the server and the database. Throws if the call fails, or the
+  // server has no such database.
+  bool advance_description();
+
+  // Returns the versions that the party has, from its current one back. It must have described.
+  std::vector<std::string> versions() const;
+
+  // Has the party describe one of those, unless it has already.
+  void choose(const std::string& version);
+
+  // Returns true once `described` is whole. Throws if a call fails, or a manifest is invalid.
   bool advance();
 
   Described described;
 
  private:
-  bool take_description();
+  void take_parts();
+  bool advance_catalog(DescribedPart& part);
 
   Parties& parties_;
   size_t party_;
   const Target& target_;
+  std::string version_;  // empty for the current one
   std::shared_ptr<DescribeCall> describe_;
   std::shared_ptr<CatalogCall> catalog_;
-  int restarts_left_ = 2;
+  bool has_description_ = false;
+  size_t whole_parts_ = 0;
+  size_t refusals_ = 0;
 };
 
 }  // namespace blindfetch

@@ -13,7 +13,8 @@ namespace blindfetch {
 struct DownloadId {
   enum class Part : uint8_t { kSlots, kCatalog };
 
-  Digest origin;   // of the servers' addresses, the database's name and the partition
+  Digest
+      origin;  // of the servers' addresses, the database's name, the partition, and whether a delta
   Digest version;  // of the whole manifest
   Part part;
 };

@@ -1,15 +1,13 @@
 #include "client/core/lookup.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "base/progress.h"
-#include "client/core/answers.h"
-#include "client/core/batch_fetch.h"
-#include "client/core/cached_downloads.h"
-#include "layouts/registry.h"
+#include "client/core/part_lookup.h"
 #include "proto/canonical.h"
-#include "schemes/trivial/params.h"
 
 namespace blindfetch {
 namespace {
@@ -20,7 +18,12 @@ std::string threshold_advice(const ThreatModel& threat_model) {
                 " needs fewer parties under goldberg, and lets fewer learn the key together");
 }
 
+// Once a stream has been refused and then taken, the server is known to be several replicas, and
+// one that has the version is worth many tries.
+constexpr size_t kTriesAmongReplicas = 24;
+
 // It goes from agreeing to choosing to fetching, and back to agreeing if the database is replaced.
+// A delta is fetched before its base, so that only the base need last for a long look-up.
 class LookupTask final : public Lookup, public PartiesTask {
  public:
   LookupTask(const Driver& driver, const ThreatModel& threat_model, const LookupOptions& options,
@@ -29,11 +32,14 @@ class LookupTask final : public Lookup, public PartiesTask {
         options_(options),
         threat_model_(threat_model),
         given_keys_(keys),
+        target_{options.database, options.partition, options.most_download_bytes,
+                options.cache.get()},
         backoff_(parties(), options.patience),
-        quorum_(
-            parties(), backoff_,
-            {options.database, options.partition, options.most_download_bytes, options.cache.get()},
-            threat_model.needed(), options.needs_party_numbers) {
+        quorum_(parties(), backoff_, target_,
+                {threat_model.needed(), options.needs_party_numbers,
+                 [this](const v1::Database& database) {
+                   return fewest_parties(database, threat_model_, options_);
+                 }}) {
     while (replies_.size() < parties().size()) replies_.push_back({options.make_store()});
   }
 
@@ -41,20 +47,14 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   LookupStats decode(const AnswerSink& sink) override try {
     const std::unique_ptr<ByteStore> scratch = options_.make_store();
-    FetchedSlots fetched;
     std::set<size_t> liars;
-    for (const FetchedBatch& batch : batches_) {
-      Decoded decoded = batch.decoder(batch.replies, *scratch);
-      liars.insert(decoded.liars.begin(), decoded.liars.end());
-      for (size_t i = 0; i < batch.lookups; ++i) {
-        fetched.run_of_key.push_back(fetched.runs.size() + decoded.run_of(i));
-      }
-      std::ranges::move(decoded.runs, std::back_inserter(fetched.runs));
-      if (decoded.scattered) fetched.scattered.push_back(std::move(decoded.scattered));
-    }
-    // This comes before the answers, whose failure could depend on a key.
-    if (is_one_download_) cached_.keep_slots(fetched.runs[0].bytes);
-    give_answers(plan_.manifest, *plan_.layout, fetched, keys_, parties().size() > 1, sink);
+    std::vector<FetchedSlots> fetched;
+    fetched.reserve(parts_.size());
+    for (const PartLookup& part : parts_) fetched.push_back(part.decode(*scratch, liars));
+    const v1::DescribeRequest request = target_.request();
+    give_answers(fetched, keys_,
+                 request.has_partition() ? std::optional(request.partition()) : std::nullopt,
+                 parties().size() > 1, sink);
     return stats(liars);
   } catch (const std::bad_alloc&) {
     fail(ErrorKind::kVerification, "what the server sent does not fit in memory", kNoRetry);
@@ -63,143 +63,137 @@ class LookupTask final : public Lookup, public PartiesTask {
  private:
   bool step() override {
     try {
-      while (needs_plan_ || asked_ < keys_.size()) {
-        if (!(needs_plan_ ? advance_plan() : advance_batch())) return false;
+      while (needs_plan_ || next_part() != nullptr) {
+        if (!(needs_plan_ ? advance_plan() : advance_stream(*next_part()))) return false;
       }
     } catch (const Error& error) {
-      if (asked_ == 0 || error.kind() == ErrorKind::kVerification) throw;
-      unfinished_ = {error.kind(),
-                     concat(divide_up(keys_.size() - asked_, lookups_per_key(plan_.manifest)),
-                            " keys at the end have no answer: ", error.what())};
+      if (!has_answers() || error.kind() == ErrorKind::kVerification) throw;
+      const PartLookup& base = parts_[0];
+      unfinished_ = {error.kind(), concat(divide_up(keys_.size() - base.asked(),
+                                                    lookups_per_key(base.manifest())),
+                                          " keys at the end have no answer: ", error.what())};
     }
     progress_.reset();
     return true;
   }
 
-  // Returns true once there is a plan.
+  // Returns the part that is being fetched, or null once all have been.
+  PartLookup* next_part() {
+    for (PartLookup& part : std::views::reverse(parts_)) {
+      if (!part.has_all(keys_.size())) return &part;
+    }
+    return nullptr;
+  }
+
+  bool has_answers() const {
+    return !parts_.empty() && parts_[0].asked() > 0 && parts_[0].plan().layout &&
+           (parts_.size() == 1 || parts_[1].has_all(keys_.size()));
+  }
+
+  // Returns true once every part has a plan.
   bool advance_plan() {
-    if (!choice_) {
+    if (agreed_.empty()) {
       std::optional<AgreedVersion> agreed = quorum_.advance();
       if (!agreed) return false;
-      take_version(agreed->manifest);
-      cached_ = {options_.cache.get(), parties(), agreed->databases[parties().present()[0]]};
-      if (prefers_cached_slots(agreed->manifest, options_, keys_.size()) && take_cached_slots()) {
-        plan_ = {agreed->manifest, open_layout(agreed->manifest), std::string(trivial::kName)};
-        plan_.layout->set_catalog(std::move(agreed->catalog));
-        plan_.layout->set_key_options(options_.keys);
-        return true;
-      }
-      choice_.emplace(std::move(*agreed), parties(), threat_model_, options_,
-                      keys_.size() - asked_);
+      agreed_ = std::move(*agreed);
+      take_version();
+      planned_ = 0;
+    }
+    for (; planned_ < parts_.size(); ++planned_) {
+      if (!advance_choice(parts_[planned_], agreed_[planned_])) return false;
+    }
+    agreed_.clear();
+    needs_plan_ = false;
+    members_ = parties().present();
+    if (!progress_ && !parts_[0].has_all(keys_.size()) &&
+        parts_[0].next_stream(keys_.size()).lookups < keys_.size()) {
+      progress_.emplace("fetching", keys_.size());
+    }
+    return true;
+  }
+
+  bool advance_choice(PartLookup& part, AgreedPart& agreed) {
+    if (!choice_) {
+      if (!part.has_all(keys_.size()))
+        part.take_agreement(agreed, parties(), options_, keys_.size());
+      if (part.has_all(keys_.size())) return true;
+      choice_.emplace(std::move(agreed), parties(), threat_model_, options_,
+                      keys_.size() - part.asked(), parts_[0].plan().scheme_name);
     }
     std::optional<Plan> plan = choice_->advance();
     if (!plan) return false;
     choice_.reset();
-    plan_ = std::move(*plan);
-    needs_plan_ = false;
-    if (plan_.scheme_name == trivial::kName && take_cached_slots()) return true;
-    members_ = parties().present();
-    most_lookups_ = plan_.choice->scheme->lookups_per_stream();
-    const size_t at_once = std::max(most_lookups_, plan_.choice->batch_size(keys_.size()));
-    if (!progress_ && keys_.size() > at_once) progress_.emplace("fetching", keys_.size());
+    part.take_plan(std::move(*plan), options_, keys_.size());
     return true;
   }
 
-  // Returns true if the cache has the whole database. It then stands for a batch of all the keys.
-  bool take_cached_slots() {
-    const std::optional<ByteSource> slots = cached_.find_slots(options_.make_store);
-    if (!slots) return false;
-    batches_ = {{keys_.size(), {slots}, plain_runs_decoder({0}, slots->size)}};
-    asked_ = keys_.size();
-    needs_plan_ = false;
-    return true;
-  }
-
-  // If the database has been replaced, the look-ups start again, so that all have one version.
-  void take_version(const v1::Manifest& manifest) {
+  // The look-ups in a part that has been replaced start again, so that all have one version.
+  void take_version() {
+    const v1::Manifest& base = agreed_[0].manifest;
     backoff_.note_description();
-    if (options_.check_manifest) options_.check_manifest(manifest);
-    if (asked_ > 0 && canonical_encoding(manifest) == canonical_encoding(plan_.manifest)) return;
-    asked_ = 0;
-    batches_.clear();
+    if (options_.check_manifest) options_.check_manifest(base);
+    size_t same = 0;
+    while (same < std::min(parts_.size(), agreed_.size()) &&
+           canonical_encoding(agreed_[same].manifest) ==
+               canonical_encoding(parts_[same].manifest())) {
+      ++same;
+    }
+    while (parts_.size() > same) parts_.pop_back();
+    while (parts_.size() < agreed_.size()) parts_.emplace_back(agreed_[parts_.size()].manifest);
+    if (same > 0) return;
     keys_.clear();
     std::vector<std::string> leading;
-    if (options_.leading_keys) leading = options_.leading_keys(manifest);
+    if (options_.leading_keys) leading = options_.leading_keys(base);
     for (const std::span<const std::string> some :
          {std::span<const std::string>(leading), given_keys_}) {
-      for (const std::string& key : some) keys_.insert(keys_.end(), lookups_per_key(manifest), key);
+      for (const std::string& key : some) keys_.insert(keys_.end(), lookups_per_key(base), key);
     }
   }
 
-  // Returns true once a batch has been answered, or has failed in a way that allows another try.
-  bool advance_batch() {
-    const size_t coded = plan_.choice->batch_size(keys_.size() - asked_);
-    const Candidate& way = coded > 0 ? *plan_.choice->batch : *plan_.choice;
-    const size_t count = coded > 0 ? coded : std::min(keys_.size() - asked_, most_lookups_);
+  // Returns true once a stream has been answered, or has failed in a way that allows another try.
+  bool advance_stream(PartLookup& part) {
+    const auto [way, count] = part.next_stream(keys_.size());
     if (!fetch_) {
       if (backoff_.is_waiting()) return false;
       const uint64_t coming = get_traffic(*way.scheme, way.open, count).down;
       require_budget(traffic().down + coming, options_.most_download_bytes);
     }
     try {
-      if (!fetch_) {
-        fetch_.emplace(parties(), plan_, way, locate(count), replies_);
-      }
+      if (!fetch_) fetch_.emplace(parties(), part.plan(), way, part.locate(keys_, count), replies_);
       std::optional<FetchedBatch> batch = fetch_->advance();
       if (!batch) return false;
       fetch_.reset();
-      take_batch(std::move(*batch));
+      part.take_batch(std::move(*batch));
+      if (progress_ && &part == parts_.data()) progress_->advance(count);
+      if (std::exchange(refusals_, 0) > 0) most_tries_ = kTriesAmongReplicas;
+      backoff_.note_answers();
     } catch (const Error& error) {
       fetch_.reset();
-      if (!prepare_retry(error, count)) throw;
+      part.note_failure(count, error.remedy() == Remedy::kAskLess);
+      if (!prepare_retry(error)) throw;
     }
     return true;
-  }
-
-  // Returns the first slot of each of the next look-ups.
-  Secret<uint64_t> locate(size_t count) const {
-    Secret<uint64_t> first_slots;
-    for (size_t i = asked_; i < asked_ + count; ++i) {
-      first_slots.push_back(
-          plan_.layout->locate_part(keys_[i], i % lookups_per_key(plan_.manifest)));
-    }
-    return first_slots;
-  }
-
-  void take_batch(FetchedBatch batch) {
-    asked_ += batch.lookups;
-    if (progress_) progress_->advance(batch.lookups);
-    batches_.push_back(std::move(batch));
-    // Under any other scheme, a server could make what is decoded depend on a key.
-    is_one_download_ = plan_.scheme_name == trivial::kName && batches_.size() == 1;
-    backoff_.note_answers();
-    if (++successes_ % 8 == 0 && most_lookups_ <= plan_.choice->scheme->lookups_per_stream() / 2) {
-      most_lookups_ *= 2;
-    }
   }
 
   // Every try has fresh randomness, and follows from statuses alone, which no key affects.
-  bool prepare_retry(const Error& error, size_t count) {
-    if (is_stale() && error.kind() != ErrorKind::kVerification && restarts_++ < 2) {
-      needs_plan_ = true;
-      return true;
-    }
-    if (!backoff_.retry_after(error)) return false;
-    if (error.remedy() == Remedy::kAskLess)
-      most_lookups_ = std::clamp<size_t>(count / 2, 1, most_lookups_);
-    successes_ = 0;
-    for (const size_t party : members_) {
-      const std::optional<Error>& fault = parties().fault(party);
-      if (fault && fault->remedy() != Remedy::kNone) parties().readmit(party);
-    }
-    return true;
-  }
-
-  bool is_stale() const {
-    return std::ranges::any_of(members_, [&](size_t party) {
+  bool prepare_retry(const Error& error) {
+    const auto is_stale = [&](size_t party) {
       const std::optional<Error>& fault = parties().fault(party);
       return fault && fault->kind() == ErrorKind::kStale;
-    });
+    };
+    if (std::ranges::none_of(members_, is_stale) || error.kind() == ErrorKind::kVerification) {
+      if (!backoff_.retry_after(error)) return false;
+    } else if (++refusals_ == most_tries_) {
+      refusals_ = 0;
+      most_tries_ = kTriesOfAVersion;
+      needs_plan_ = true;
+      return restarts_++ < kMostRestarts;
+    }
+    for (const size_t party : members_) {
+      const std::optional<Error>& fault = parties().fault(party);
+      if (is_stale(party) || (fault && fault->remedy() != Remedy::kNone)) parties().readmit(party);
+    }
+    return true;
   }
 
   Traffic traffic() const {
@@ -209,7 +203,8 @@ class LookupTask final : public Lookup, public PartiesTask {
   }
 
   LookupStats stats(const std::set<size_t>& liars) const {
-    LookupStats stats{.scheme = plan_.scheme_name, .traffic = traffic(), .unfinished = unfinished_};
+    LookupStats stats{
+        .scheme = parts_[0].plan().scheme_name, .traffic = traffic(), .unfinished = unfinished_};
     for (size_t party = 0; party < parties().size(); ++party) {
       const std::optional<Error>& fault = parties().fault(party);
       if (liars.contains(party) || (fault && fault->kind() == ErrorKind::kVerification)) {
@@ -223,23 +218,23 @@ class LookupTask final : public Lookup, public PartiesTask {
   const LookupOptions& options_;
   ThreatModel threat_model_;
   std::span<const std::string> given_keys_;
+  Target target_;
   Backoff backoff_;
   VersionQuorum quorum_;
-  std::optional<SchemeChoice> choice_;
-  CachedDownloads cached_;
-  bool is_one_download_ = false;  // whether the only batch is a download of every slot
 
   bool needs_plan_ = true;
-  Plan plan_;
-  Parties::Indices members_;  // the parties that the plan is for
-  size_t most_lookups_ = 0;   // in a batch
-  size_t successes_ = 0;      // batches in a row
+  AgreedVersion agreed_;  // while its parts are planned
+  size_t planned_ = 0;    // of those
+  std::optional<SchemeChoice> choice_;
+  Parties::Indices members_;  // the parties that the plans are for
+
+  size_t refusals_ = 0;  // of the version, in a row
+  size_t most_tries_ = kTriesOfAVersion;
   size_t restarts_ = 0;
 
   std::vector<std::string> keys_;  // with the leading ones, each once for each of its look-ups
-  size_t asked_ = 0;
   std::vector<PartyReplies> replies_;
-  std::vector<FetchedBatch> batches_;
+  std::vector<PartLookup> parts_;  // the base, and then any delta
   std::optional<Progress> progress_;
   std::optional<Error> unfinished_;
   std::optional<BatchFetch> fetch_;  // last, because it refers to the plan and the replies
@@ -249,9 +244,11 @@ class LookupTask final : public Lookup, public PartiesTask {
 
 std::unique_ptr<Lookup> make_lookup(const Driver& driver, const LookupOptions& options,
                                     std::span<const std::string> keys) {
-  return std::make_unique<LookupTask>(
-      driver, ThreatModel::among(driver.names().size(), options.threshold, options.ramp), options,
-      keys);
+  ThreatModel threat_model =
+      ThreatModel::among(driver.names().size(), options.threshold, options.ramp);
+  threat_model.least_cover_bytes = options.least_cover_bytes;
+  threat_model.least_security = options.security;
+  return std::make_unique<LookupTask>(driver, threat_model, options, keys);
 }
 
 LookupStats look_up(Driver& driver, const LookupOptions& options, std::span<const std::string> keys,

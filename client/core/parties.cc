@@ -49,7 +49,7 @@ bool Parties::has_reached(TimePoint time) {
   return false;
 }
 
-void Parties::require(size_t needed) const {
+void Parties::require(size_t needed, std::string_view reason) const {
   const size_t count = present().size();
   if (count >= needed) return;
   std::set<ErrorKind> kinds;
@@ -67,10 +67,11 @@ void Parties::require(size_t needed) const {
   }
   ErrorKind kind = kinds.size() == 1 ? *kinds.begin() : ErrorKind::kUnavailable;
   if (kinds.contains(ErrorKind::kVerification)) kind = ErrorKind::kVerification;
-  throw Error(kind,
-              concat("only ", count, " of ", size(), " parties can be used, and it takes ", needed,
-                     ": ", join(reasons, " "), kind == ErrorKind::kInput ? "" : advice_),
-              within_reach >= needed ? remedy : Remedy::kNone);
+  throw Error(
+      kind,
+      concat("only ", count, " of ", size(), " parties can be used, and it takes ", needed, reason,
+             ": ", join(reasons, " "), kind == ErrorKind::kInput || !reason.empty() ? "" : advice_),
+      within_reach >= needed ? remedy : Remedy::kNone);
 }
 
 }  // namespace blindfetch

@@ -40,8 +40,8 @@ class Parties {
   void readmit_all();
 
   // Throws the faults of all that are left out, unless this many are present. The error has a
-  // remedy if enough of those faults have one.
-  void require(size_t needed) const;
+  // remedy if enough of those faults have one. A `reason` for the number takes the advice's place.
+  void require(size_t needed, std::string_view reason = "") const;
 
   // Makes a call from the arguments and returns it. It takes the place of the party's last call.
   template <class SomeCall, class... Arguments>

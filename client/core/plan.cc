@@ -18,7 +18,7 @@ struct SharedOffer {
 };
 
 // Returns the distinct offers, in the servers' order of preference.
-std::vector<SharedOffer> offers_of(const AgreedVersion& agreed, const Parties& parties,
+std::vector<SharedOffer> offers_of(const AgreedPart& agreed, const Parties& parties,
                                    OfferKind kind) {
   std::vector<SharedOffer> offers;
   std::map<std::string, size_t> places;
@@ -53,25 +53,39 @@ bool link_matters(std::span<const Candidate> candidates, CostModel cost_model,
 
 }  // namespace
 
-SchemeChoice::SchemeChoice(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
-                           const LookupOptions& options, size_t lookups)
+size_t fewest_parties(const v1::Database& database, const ThreatModel& threat_model,
+                      const LookupOptions& options) {
+  std::set<size_t> counts;
+  for (const v1::Offer& offer : database.offers()) {
+    if (!is_wanted(offer.scheme(), options.scheme)) continue;
+    try {
+      counts.insert(open_offer(database.manifest(), offer, threat_model)->needed());
+    } catch (const Error&) {
+      continue;  // SchemeChoice passes it over too
+    }
+  }
+  return counts.empty() ? 0 : *counts.begin();
+}
+
+SchemeChoice::SchemeChoice(AgreedPart agreed, Parties& parties, ThreatModel threat_model,
+                           const LookupOptions& options, size_t lookups, std::string base_scheme)
     : agreed_(std::move(agreed)),
       parties_(parties),
       options_(options),
       lookups_(lookups),
+      base_scheme_(std::move(base_scheme)),
       layout_(open_layout(agreed_.manifest)),
-      may_shape_(parties.size() == 1 && agreed_.databases[0].has_client_limits()) {
+      may_shape_(parties.size() == 1 && agreed_.databases[0].has_client_limits() &&
+                 !is_for_delta()) {
   layout_->set_catalog(std::move(agreed_.catalog));
   layout_->set_key_options(options.keys);
-  threat_model.least_cover_bytes = options.least_cover_bytes;
-  threat_model.least_security = options.security;
   threat_model.numbers.resize(parties.size());
   for (const size_t party : parties.present()) {
     threat_model.numbers[party] = agreed_.databases[party].party();
   }
   weigh_offers(threat_model);
   if (!may_shape_) require_any();
-  if (!may_shape_ && candidates_.size() == 1) return;
+  if (is_for_delta() || (!may_shape_ && candidates_.size() == 1)) return;
   cost_model_ = cost_model_for(agreed_.server, options.preferences);
   cost_model_.client = options.calibration();
   if (may_shape_ || link_matters(candidates_, cost_model_, options.preferences)) {
@@ -87,8 +101,15 @@ std::optional<Plan> SchemeChoice::advance() {
   }
   if (may_shape_) add_own_candidates();
   const bool link_is_given = options_.preferences.up || options_.preferences.down;
-  const Candidate& best = best_candidate(candidates_, cost_model_, link_is_given);
+  const auto bytes = [](const Candidate& candidate) { return candidate.traffic.total(); };
+  const Candidate& best = is_for_delta() ? *std::ranges::min_element(candidates_, {}, bytes)
+                                         : best_candidate(candidates_, cost_model_, link_is_given);
   return adopt(static_cast<size_t>(&best - candidates_.data()));
+}
+
+bool SchemeChoice::wants(std::string_view scheme) const {
+  return is_for_delta() ? is_wanted_for_delta(scheme, base_scheme_, options_.scheme)
+                        : is_wanted(scheme, options_.scheme);
 }
 
 void SchemeChoice::weigh_offers(const ThreatModel& threat_model) {
@@ -96,7 +117,7 @@ void SchemeChoice::weigh_offers(const ThreatModel& threat_model) {
   for (const SharedOffer& shared : offers_of(agreed_, parties_, OfferKind::kListed)) {
     const v1::Offer& offer = *shared.offer;
     offered_.insert(offer.scheme());
-    if (!is_wanted(offer.scheme(), options_.scheme)) continue;
+    if (!wants(offer.scheme())) continue;
     try {
       Candidate candidate(agreed_.databases[*shared.makers.begin()], offer, threat_model, lookups_);
       require_security(*candidate.scheme, offer, options_.security);
@@ -172,6 +193,10 @@ void SchemeChoice::add_own_candidates() {
 void SchemeChoice::require_any() const {
   if (!candidates_.empty()) return;
   if (first_refusal_) std::rethrow_exception(first_refusal_);
+  if (is_for_delta()) {
+    fail(ErrorKind::kNotFound, "the server does not offer ", base_scheme_,
+         " for the database's delta; it offers: ", join(offered_));
+  }
   if (options_.scheme.empty() && !offered_.empty()) {
     fail(ErrorKind::kNotFound, "the server offers only ", join(offered_),
          ", which a quantum computer could break later; to accept that, name it with --scheme");

@@ -20,22 +20,30 @@ struct Plan {
   std::vector<std::string> database_names;  // as each party has it
 };
 
+// Returns the fewest parties whose replies can be decoded under any offer of a description that the
+// options allow, or zero if there is no such offer.
+size_t fewest_parties(const v1::Database& database, const ThreatModel& threat_model,
+                      const LookupOptions& options);
+
 // Chooses a scheme. An offer is a scheme with its parameters, as a server lists it. Of the offers
 // that enough parties make, this takes the one that most do, then the one that relies on the
 // fewest, and then the optimizer's choice. It times the link only if that choice could depend on
 // it. Within one scheme, bytes alone decide: between its revisions, and for or against batches.
+// For a delta, bytes alone decide between schemes too.
 class SchemeChoice {
  public:
   // Weighs the offers for that many look-ups, and throws if none will do. `parties` and `options`
-  // must outlive it.
-  SchemeChoice(AgreedVersion agreed, Parties& parties, ThreatModel threat_model,
-               const LookupOptions& options, size_t lookups);
+  // must outlive it. For a delta, `base_scheme` is the one that was chosen for its base.
+  SchemeChoice(AgreedPart agreed, Parties& parties, ThreatModel threat_model,
+               const LookupOptions& options, size_t lookups, std::string base_scheme = "");
 
   // Returns the plan once there is one, and then leaves out the parties that do not make its offer.
   // Throws if too few remain.
   std::optional<Plan> advance();
 
  private:
+  bool is_for_delta() const { return agreed_.manifest.has_delta(); }
+  bool wants(std::string_view scheme) const;
   void weigh_offers(const ThreatModel& threat_model);
   void add_batches(Candidate& candidate, const std::set<size_t>& makers,
                    const ThreatModel& threat_model) const;
@@ -44,10 +52,11 @@ class SchemeChoice {
   void require_any() const;
   Plan adopt(size_t choice);
 
-  AgreedVersion agreed_;
+  AgreedPart agreed_;
   Parties& parties_;
   const LookupOptions& options_;
   size_t lookups_;
+  std::string base_scheme_;
   std::unique_ptr<Layout> layout_;
   bool may_shape_;  // whether the server takes a client's own parameters
 

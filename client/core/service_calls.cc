@@ -15,6 +15,11 @@ template <class... Parts>
   fail(ErrorKind::kVerification, cause..., "; do not trust this server");
 }
 
+bool has_too_many_offers(const v1::Database& database) {
+  return database.offers_size() > kMostOffers || database.batch_offers_size() > kMostOffers ||
+         database.client_limits().schemes_size() > kMostOffers;
+}
+
 void parse_response(std::string_view bytes, google::protobuf::Message& response) {
   if (!parse_quietly(bytes, response)) distrust("the server's response is malformed");
 }
@@ -23,6 +28,7 @@ v1::CatalogRequest catalog_request(const v1::Database& database) {
   v1::CatalogRequest request;
   request.set_database(database.name());
   request.set_version(database.manifest().version());
+  request.set_accepts_replaced(true);
   return request;
 }
 
@@ -44,8 +50,7 @@ bool DescribeCall::on_response(std::string_view response) {
   if (std::exchange(has_response_, true)) distrust("the server sent two descriptions");
   parse_response(response, description_);
   for (const v1::Database& database : description_.databases()) {
-    if (database.offers_size() > kMostOffers || database.batch_offers_size() > kMostOffers ||
-        database.client_limits().schemes_size() > kMostOffers) {
+    if (has_too_many_offers(database) || has_too_many_offers(database.base())) {
       distrust("the server makes more than ", kMostOffers, " offers for one database");
     }
   }

@@ -10,22 +10,21 @@ namespace {
 
 class VersionTask final : public PartiesTask {
  public:
-  VersionTask(const Driver& driver, const LookupOptions& options)
+  VersionTask(const Driver& driver, const LookupOptions& options, bool lists_partitions)
       : PartiesTask({driver, options.wait}),
         backoff_(parties(), options.patience),
         quorum_(parties(), backoff_,
-                {options.database, std::nullopt, options.most_download_bytes, options.cache.get()},
-                std::max(std::min<size_t>(parties().size(), 2), (parties().size() + 1) / 2),
-                false) {}
+                {options.database, std::nullopt, options.most_download_bytes, options.cache.get(),
+                 lists_partitions},
+                {}) {}
 
-  Described result;
+  DescribedPart result;
 
  private:
   bool step() override {
     std::optional<AgreedVersion> agreed = quorum_.advance();
     if (!agreed) return false;
-    result = {agreed->server, agreed->databases[parties().present()[0]],
-              std::move(agreed->catalog)};
+    result = {agreed->back().databases[parties().present()[0]], std::move(agreed->back().catalog)};
     return true;
   }
 
@@ -120,8 +119,14 @@ class SurveyTask final : public PartiesTask {
 
 }  // namespace
 
-Described fetch_public_version(Driver& driver, const LookupOptions& options) {
-  VersionTask task(driver, options);
+v1::Database fetch_partition_list(Driver& driver, const LookupOptions& options) {
+  VersionTask task(driver, options, true);
+  driver.run(task);
+  return std::move(task.result.database);
+}
+
+DescribedPart fetch_public_version(Driver& driver, const LookupOptions& options) {
+  VersionTask task(driver, options, false);
   driver.run(task);
   return std::move(task.result);
 }

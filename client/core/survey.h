@@ -6,9 +6,10 @@
 
 namespace blindfetch {
 
-// Returns the manifest and the catalog on which the servers agree, with the database's name. These
-// are public, so half the servers will do, but not one alone of several.
-Described fetch_public_version(Driver& driver, const LookupOptions& options);
+// These return the description on which a majority of the servers agree: the first with the
+// catalog, and the second with the list of partitions. Where there is a delta, it is the delta's.
+DescribedPart fetch_public_version(Driver& driver, const LookupOptions& options);
+v1::Database fetch_partition_list(Driver& driver, const LookupOptions& options);
 
 // What one server offers, and the link to it.
 struct ServerSurvey {

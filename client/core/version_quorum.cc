@@ -12,66 +12,126 @@
 namespace blindfetch {
 namespace {
 
-std::string version_of(const v1::Database& database) {
-  return short_version(database.manifest().version());
+const std::string& version_of(const v1::Database& database) {
+  return database.manifest().version();
+}
+
+Error other_version(const std::string& own, const std::string& agreed) {
+  return {ErrorKind::kUnavailable,
+          concat("it has another version, ", short_version(own), ", where most have ",
+                 short_version(agreed)),
+          Remedy::kReconnect};
 }
 
 }  // namespace
 
-VersionQuorum::VersionQuorum(Parties& parties, Backoff& backoff, Target target, size_t needed,
-                             bool needs_numbers)
+VersionQuorum::VersionQuorum(Parties& parties, Backoff& backoff, Target target, QuorumRules rules)
     : parties_(parties),
       backoff_(backoff),
-      needed_(needed),
-      needs_numbers_(needs_numbers && parties.size() > 1),
-      target_(std::move(target)) {}
+      target_(std::move(target)),
+      rules_(std::move(rules)),
+      quorum_(std::max(rules_.needed, (parties.size() / 2) + 1)) {}
 
 std::optional<AgreedVersion> VersionQuorum::advance() {
-  while (!backoff_.is_waiting() && advance_round()) {
+  while (!backoff_.is_waiting() && advance_listing() && advance_describing()) {
+    std::optional<AgreedVersion> agreed;
     try {
-      std::optional<AgreedVersion> agreed = decide(even_splits_ == 2);
-      even_splits_ = agreed ? 0 : even_splits_ + 1;
-      if (agreed) return agreed;
+      agreed = decide();
+      if (!agreed) continue;
     } catch (const Error& error) {
-      even_splits_ = 0;
       if (!backoff_.retry_after(error)) throw;
     }
+    tries_ = 0;
+    passed_over_.clear();
+    if (agreed) return agreed;
   }
   return std::nullopt;
 }
 
-bool VersionQuorum::advance_round() {
-  if (!round_) {
+bool VersionQuorum::advance_listing() {
+  if (describing_) return true;
+  if (!listing_) {
     parties_.readmit_all();
     fetches_.clear();
     while (fetches_.size() < parties_.size())
       fetches_.emplace_back(parties_, fetches_.size(), target_);
-    round_.emplace(parties_);
+    listing_.emplace(parties_);
   }
+  const auto enough = [&](const Parties::Indices& done) {
+    return vote_of(done).newest(quorum_, passed_over_).has_value();
+  };
+  if (!listing_->advance([&](size_t party) { return fetches_[party].advance_description(); },
+                         enough))
+    return false;
+  listing_.reset();
+  choose_version();
+  describing_.emplace(parties_);
+  return true;
+}
+
+VersionVote VersionQuorum::vote_of(const Parties::Indices& parties) const {
+  VersionVote vote;
+  for (const size_t party : parties) vote.add(party, fetches_[party].versions());
+  return vote;
+}
+
+// Where no version has enough parties, their descriptions stand, and `decide` says how they differ.
+void VersionQuorum::choose_version() {
+  chosen_.reset();
+  const Parties::Indices present = parties_.present();
+  if (group_by_manifest(present).size() < 2) return;
+  const VersionVote vote = vote_of(present);
+  std::optional<std::string> version = vote.newest(quorum_, passed_over_);
+  if (!version) return;
+  if (rules_.needed_by_schemes && vote.holders(*version).size() < present.size()) {
+    std::vector<size_t> needs;
+    for (const size_t party : present)
+      needs.push_back(rules_.needed_by_schemes(database_of(party)));
+    std::ranges::sort(needs);
+    const size_t needed = std::max(quorum_, needs[needs.size() / 2]);
+    version = vote.newest(needed, passed_over_).value_or(*version);
+  }
+  const std::set<size_t> holders = vote.holders(*version);
+  for (const size_t party : present) {
+    if (holders.contains(party)) {
+      fetches_[party].choose(*version);
+    } else {
+      parties_.leave_out(party, other_version(fetches_[party].versions()[0], *version));
+    }
+  }
+  chosen_ = std::move(version);
+}
+
+bool VersionQuorum::advance_describing() {
   const auto describe = [&](size_t party) {
     if (!fetches_[party].advance()) return false;
+    if (parties_.size() == 1 || target_.lists_partitions) return true;
     // A party whose catalog is forged must not be the one whose catalog is used.
-    if (parties_.size() > 1) {
-      open_layout(database_of(party).manifest())
-          ->set_catalog(Bytes(fetches_[party].described.catalog));
+    for (const DescribedPart& part : fetches_[party].described.parts) {
+      open_layout(part.database.manifest())->set_catalog(Bytes(part.catalog));
     }
     return true;
   };
   const auto enough = [&](const Parties::Indices& done) {
-    return done.size() >= needed_ && group_by_manifest(done)[0].size() >= needed_;
+    return done.size() >= quorum_ && group_by_manifest(done)[0].size() >= quorum_;
   };
-  if (!round_->advance(describe, enough)) return false;
-  round_.reset();
+  if (!describing_ || !describing_->advance(describe, enough)) return false;
+  describing_.reset();
   return true;
 }
 
 // Returns the largest group first. A version is only a claim, so whole manifests are compared.
 std::vector<Parties::Indices> VersionQuorum::group_by_manifest(
     const Parties::Indices& parties) const {
-  std::map<std::string, Parties::Indices> by_manifest;
+  std::map<std::array<std::string, 3>, Parties::Indices> by_manifest;
+  const auto encode = [](const google::protobuf::Message& message) {
+    return std::string(text_of(canonical_encoding(message)));
+  };
   for (const size_t party : parties) {
-    by_manifest[std::string(text_of(canonical_encoding(database_of(party).manifest())))].push_back(
-        party);
+    const v1::Database& database = database_of(party);
+    by_manifest[{encode(database.manifest()), encode(database.base().manifest()),
+                 encode(database.partitions())}]
+        .push_back(party);
   }
   std::vector<Parties::Indices> groups;
   groups.reserve(by_manifest.size());
@@ -80,37 +140,53 @@ std::vector<Parties::Indices> VersionQuorum::group_by_manifest(
   return groups;
 }
 
-// Nothing if the parties are evenly split, as they may be for a moment during a replacement.
-std::optional<AgreedVersion> VersionQuorum::decide(bool is_last_try) {
-  parties_.require(needed_);
+// Returns nothing if it is worth asking again at once: the parties may differ for a moment during a
+// replacement, and one may have claimed a version that it does not have.
+std::optional<AgreedVersion> VersionQuorum::decide() {
+  constexpr int kMostTries = 3;
   const std::vector<Parties::Indices> groups = group_by_manifest(parties_.present());
-  const size_t first = groups[0][0];
-  if (groups.size() > 1 && groups[1].size() == groups[0].size()) {
-    if (!is_last_try) return std::nullopt;
-    throw Error(ErrorKind::kUnavailable,
-                concat("the parties disagree about the database: ", parties_.name(first),
-                       " has version ", version_of(database_of(first)), " and ",
-                       parties_.name(groups[1][0]), " has ", version_of(database_of(groups[1][0])),
-                       ", and neither has more behind it; try again once they serve the same one"),
-                Remedy::kReconnect);
+  if (groups.empty() || groups[0].size() < quorum_) {
+    if (chosen_) passed_over_.insert(*chosen_);
+    if ((chosen_ || groups.size() > 1) && ++tries_ < kMostTries) return std::nullopt;
+    parties_.require(rules_.needed);
+    parties_.require(quorum_, ", a majority, to trust a version");
+    const size_t one = groups[0][0];
+    const size_t other = groups[1][0];
+    throw Error(
+        ErrorKind::kUnavailable,
+        concat("the parties disagree about the database: ", parties_.name(one), " has version ",
+               short_version(version_of(database_of(one))), " and ", parties_.name(other), " has ",
+               short_version(version_of(database_of(other))), ", and no ", quorum_,
+               " of them have kept the same one; try again once they do"),
+        Remedy::kReconnect);
   }
+  const size_t first = groups[0][0];
   for (const Parties::Indices& group : std::span(groups).subspan(1)) {
     for (const size_t party : group) {
-      parties_.leave_out(party, {ErrorKind::kUnavailable,
-                                 concat("it has another version, ", version_of(database_of(party)),
-                                        ", where most have ", version_of(database_of(first))),
-                                 Remedy::kReconnect});
+      parties_.leave_out(
+          party, other_version(version_of(database_of(party)), version_of(database_of(first))));
     }
   }
   leave_out_repeats();
-  parties_.require(needed_);
-  Described& chosen = fetches_[first].described;
-  if (!chosen.is_catalog_cached) {
-    CachedDownloads(target_.cache, parties_, chosen.database).keep_catalog(chosen.catalog);
+  parties_.require(rules_.needed);
+  return take_version(first);
+}
+
+AgreedVersion VersionQuorum::take_version(size_t party) {
+  Described& chosen = fetches_[party].described;
+  AgreedVersion agreed;
+  for (DescribedPart& part : chosen.parts) {
+    if (!part.is_catalog_cached) {
+      CachedDownloads(target_.cache, parties_, part.database).keep_catalog(part.catalog);
+    }
+    agreed.push_back({part.database.manifest(), std::move(part.catalog),
+                      std::vector<v1::Database>(parties_.size()), chosen.server});
   }
-  AgreedVersion agreed{chosen.database.manifest(), std::move(chosen.catalog), {}, chosen.server};
-  for (DescriptionFetch& fetch : fetches_)
-    agreed.databases.push_back(std::move(fetch.described.database));
+  for (const size_t member : parties_.present()) {
+    for (size_t i = 0; i < agreed.size(); ++i) {
+      agreed[i].databases[member] = std::move(fetches_[member].described.parts.at(i).database);
+    }
+  }
   fetches_.clear();
   return agreed;
 }
@@ -120,7 +196,7 @@ void VersionQuorum::leave_out_repeats() {
   std::map<uint32_t, size_t> holders;
   for (const size_t party : parties_.present()) {
     const uint32_t number = database_of(party).party();
-    if (number == 0 && needs_numbers_) {
+    if (number == 0 && rules_.needs_numbers && parties_.size() > 1) {
       parties_.leave_out(party, {ErrorKind::kInput,
                                  "it does not say which party it is, so it may be one of the "
                                  "others; name one server, or start each with --party I/N"});

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <ranges>
+#include <utility>
 
 #include "base/sizes.h"
+#include "host/memory/tile_stream.h"
 
 namespace blindfetch {
 
@@ -51,11 +53,12 @@ Allocation MemoryManager::allocate_pinned(size_t bytes) {
   return device_->allocate_pinned(bytes).holding(std::move(charged));
 }
 
-// Makes room by evicting tiles, and then by trimming the pools.
-Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
+// Evicts tiles of the first `entries` until the budget has that much room. Returns the first
+// failure to save one, if there was any.
+std::exception_ptr MemoryManager::evict(const Budget& budget, uint64_t bytes, size_t entries) {
   const bool on_device = &budget == &device_budget();
   std::exception_ptr unsaved;
-  for (size_t i = 0; i < entries_.size() && budget.room() < bytes && bytes <= budget.limit(); ++i) {
+  for (size_t i = 0; i < entries && budget.room() < bytes; ++i) {
     const std::shared_ptr<Tile> tile = entries_[i].tile.lock();
     if (!tile || !(on_device ? tile->on_device : tile->in_host.buffer)) continue;
     if (on_device) {
@@ -72,6 +75,13 @@ Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
     }
     changed_ = true;
   }
+  return unsaved;
+}
+
+// Makes room by evicting tiles, and then by trimming the pools.
+Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
+  const std::exception_ptr unsaved =
+      evict(budget, bytes, bytes <= budget.limit() ? entries_.size() : 0);
   for (BufferPool* pool : {&batch_state_, &device_buffers_, &host_buffers_}) {
     if (budget.room() < bytes) pool->trim();
   }
@@ -82,15 +92,57 @@ Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
 // Priorities follow bit-reversed order. However many tiles fit, they are then spread evenly, so
 // that a scan computes on tiles in memory while it reads the others.
 void MemoryManager::add(const Tiles& tiles) {
-  std::erase_if(entries_, [](const Entry& entry) { return entry.tile.expired(); });
+  if (std::erase_if(entries_, [](const Entry& entry) { return entry.tile.expired(); }) > 0) {
+    std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
+  }
   std::vector<size_t> order{0};
   for (size_t gap = std::bit_ceil(tiles.size()) / 2; gap > 0; gap /= 2) {
     for (size_t i = 0, count = order.size(); i < count; ++i) order.push_back(order[i] + gap);
   }
   for (const size_t index : std::views::reverse(order)) {
-    if (index < tiles.size()) entries_.push_back({added_++, tiles[index]});
+    if (index >= tiles.size() || std::exchange(tiles[index]->is_registered, true)) continue;
+    entries_.push_back({added_++, tiles[index]});
   }
   changed_ = true;
+}
+
+std::shared_ptr<Tile> MemoryManager::share(const TileKey& key,
+                                           const std::function<std::shared_ptr<Tile>()>& make) {
+  std::weak_ptr<Tile>& known = shared_[key];
+  std::shared_ptr<Tile> tile = known.lock();
+  if (!tile) known = tile = make();
+  return tile;
+}
+
+void MemoryManager::set_replaced_flag(uint64_t since, const ReplacedFlag& flag) {
+  for (Entry& entry : entries_) {
+    if (entry.number >= since && !entry.is_replaced) entry.is_replaced = flag;
+  }
+}
+
+void MemoryManager::demote_replaced() {
+  bool is_any_new = false;
+  for (Entry& entry : entries_) {
+    if (!entry.is_replaced || !*entry.is_replaced) continue;
+    is_any_new = !std::exchange(entry.is_demoted, true) || is_any_new;
+  }
+  if (!is_any_new) return;
+  std::ranges::sort(entries_, {},
+                    [](const Entry& entry) { return std::pair(!entry.is_demoted, entry.number); });
+  uint64_t off_device = 0;
+  uint64_t largest = 0;
+  for (const Entry& entry : entries_) {
+    const std::shared_ptr<Tile> tile = entry.tile.lock();
+    const uint64_t bytes = tile ? std::max(tile->bytes(), tile->buffer_bytes()) : 0;
+    largest = std::max(largest, bytes);
+    if (tile && !entry.is_demoted && !tile->on_device) off_device += bytes;
+  }
+  if (off_device == 0) return;
+  // Loading leaves room for a few tiles to stream through.
+  const uint64_t wanted = off_device + ((TileStream::kReads + 1) * largest);
+  const auto demoted = static_cast<size_t>(std::ranges::count(entries_, true, &Entry::is_demoted));
+  evict(device_budget(), wanted, demoted);
+  if (gpu_ && gpu_->room() < wanted) evict(host_, wanted - gpu_->room(), demoted);
 }
 
 std::vector<std::weak_ptr<Tile>> MemoryManager::tiles(uint64_t since, uint64_t until) const {

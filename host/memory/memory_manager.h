@@ -1,6 +1,9 @@
 // One device and its memory.
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <map>
 #include <optional>
 
 #include "base/sizes.h"
@@ -13,6 +16,12 @@ namespace blindfetch {
 
 // Reports a problem that the work can continue after.
 using Warn = std::function<void(const std::string& message)>;
+
+// Becomes true once a later version has replaced the database that some tiles belong to.
+using ReplacedFlag = std::shared_ptr<const std::atomic<bool>>;
+
+// All that decides the bytes of a tile that is read from a database's slots.
+using TileKey = std::array<uint64_t, 11>;
 
 // The bytes of the tiles in each place.
 struct Placement {
@@ -75,8 +84,20 @@ class MemoryManager {
   BufferPool& batch_state() { return batch_state_; }
 
   // Registers tiles without loading them. Tiles that are added later have priority for memory. A
-  // tile is forgotten when its owner drops it.
+  // tile is forgotten when its owners drop it, and is passed over if it is registered already.
   void add(const Tiles& tiles);
+
+  // Returns the live tile that was made for `key`, or else the one that `make` gives. So schemes
+  // that read the same slots in the same order hold them once.
+  std::shared_ptr<Tile> share(const TileKey& key,
+                              const std::function<std::shared_ptr<Tile>()>& make);
+
+  // Gives a flag to the tiles that have none, and were added since `added()` returned `since`.
+  void set_replaced_flag(uint64_t since, const ReplacedFlag& flag);
+
+  // Gives the tiles whose flags have been set the lowest priority, and evicts as many of them as
+  // make room for the others.
+  void demote_replaced();
 
   // Returns how many tiles have ever been added.
   uint64_t added() const { return added_; }
@@ -105,9 +126,12 @@ class MemoryManager {
   struct Entry {
     uint64_t number;
     std::weak_ptr<Tile> tile;
+    ReplacedFlag is_replaced;
+    bool is_demoted = false;
   };
 
   Reservation charge(Budget& budget, size_t bytes);
+  std::exception_ptr evict(const Budget& budget, uint64_t bytes, size_t entries);
   uint64_t all_room() const { return host_.room() + (gpu_ ? gpu_->room() : 0); }
 
   std::unique_ptr<Device> device_;
@@ -120,6 +144,7 @@ class MemoryManager {
   BufferPool batch_state_;
   std::unique_ptr<Transfers> transfers_;
   std::vector<Entry> entries_;  // lowest priority first, which is the order of eviction
+  std::map<TileKey, std::weak_ptr<Tile>> shared_;
   uint64_t added_ = 0;
   uint64_t least_room_ = 0;
   bool changed_ = false;

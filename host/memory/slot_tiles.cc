@@ -75,6 +75,18 @@ class PlainTile final : public SlotTile {
   }
 };
 
+template <class Kind>
+std::shared_ptr<Tile> shared_tile(MemoryManager& memory_manager,
+                                  const std::shared_ptr<const Database>& database,
+                                  const SlotView& view, const Stripe& stripe, uint64_t first_row,
+                                  uint64_t rows, size_t bytes) {
+  const auto [file, start] = database->place();
+  return memory_manager.share(
+      {std::is_same_v<Kind, PlainTile> ? 1U : 0U, file, start, database_bytes(database->manifest()),
+       view.stride, view.span, view.columns, stripe.first_column, stripe.columns, first_row, rows},
+      [&] { return std::make_shared<Kind>(database, view, stripe, first_row, rows, bytes); });
+}
+
 uint64_t tile_bytes(const MemoryManager& memory_manager, const SlotView& view, uint64_t most_on_cpu,
                     uint64_t most_on_gpu = kGiB) {
   const uint64_t total = view.rows * view.columns;
@@ -111,8 +123,8 @@ void SlotTiles::add_matrix_tiles(MemoryManager& memory_manager,
                                  const SlotView& view, const Stripe& stripe) {
   for (size_t i = 0; first_row(i) < rows_; ++i) {
     tiles_.push_back(
-        std::make_shared<SlotTile>(database, view, stripe, first_row(i), rows(i),
-                                   memory_manager.device().matrix_bytes(rows(i), columns_)));
+        shared_tile<SlotTile>(memory_manager, database, view, stripe, first_row(i), rows(i),
+                              memory_manager.device().matrix_bytes(rows(i), columns_)));
   }
   memory_manager.add(tiles_);
 }
@@ -125,9 +137,9 @@ SlotTiles SlotTiles::plain(MemoryManager& memory_manager,
   SlotTiles cut(rows, stripe.columns, kRowsInWord,
                 tile_bytes(memory_manager, view, threads * 8 * kMiB));
   for (size_t i = 0; cut.first_row(i) < rows; ++i) {
-    cut.tiles_.push_back(std::make_shared<PlainTile>(database, view, stripe,
-                                                     first_row + cut.first_row(i), cut.rows(i),
-                                                     cut.rows(i) * stripe.columns));
+    cut.tiles_.push_back(shared_tile<PlainTile>(memory_manager, database, view, stripe,
+                                                first_row + cut.first_row(i), cut.rows(i),
+                                                cut.rows(i) * stripe.columns));
   }
   memory_manager.add(cut.tiles_);
   return cut;

@@ -8,7 +8,8 @@
 
 namespace blindfetch {
 
-// One stripe of a SlotView, cut into tiles of whole rows.
+// One stripe of a SlotView, cut into tiles of whole rows. Where another has cut the same tiles, the
+// two share them.
 class SlotTiles {
  public:
   // Adds the tiles to `memory_manager`, and reads nothing. Each is put in the device's matrix order

@@ -55,8 +55,9 @@ class Tile {
   // cannot be computed throws `cause`.
   virtual Allocation rebuild(const Error& cause) { throw cause; }
 
-  Allocation on_device;  // empty unless the tile is resident there
-  HostCopy in_host;      // used only if the device has memory of its own
+  Allocation on_device;        // empty unless the tile is resident there
+  HostCopy in_host;            // used only if the device has memory of its own
+  bool is_registered = false;  // with a MemoryManager
 };
 
 using Tiles = std::vector<std::shared_ptr<Tile>>;

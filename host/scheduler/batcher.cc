@@ -67,12 +67,14 @@ void Batcher::agree(const std::string& fingerprint) {
 }
 
 std::shared_ptr<PreparedDatabase> Batcher::add(const Preparer& prepare, size_t stripes,
-                                               const std::filesystem::path& cache) {
+                                               const std::filesystem::path& cache,
+                                               const ReplacedFlag& is_replaced) {
   std::shared_ptr<PreparedDatabase> prepared = add_unprepared(prepare, stripes);
   prepared->all_metadata.resize(stripes);
   const auto prepare_on = [&](size_t scheduler) {
     size_t stripe = first_device_ + scheduler;
     prepared->shards[scheduler]->cache = cache;
+    prepared->shards[scheduler]->is_replaced = is_replaced;
     for (Bytes& metadata : schedulers_[scheduler]->add(prepared->shards[scheduler],
                                                        divide_up(stripes - stripe, devices_))) {
       prepared->all_metadata[stripe] = std::move(metadata);

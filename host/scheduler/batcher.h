@@ -56,10 +56,12 @@ class Batcher {
 
   // Prepares a database of `stripes` stripes, and returns once it is loaded. Scans of other
   // databases get half of each device's time meanwhile. The workloads live as long as the result is
-  // held. `cache` is the prefix of their cache files' paths, or empty for no cache. Throws what
+  // held. `cache` is the prefix of their cache files' paths, or empty for no cache. Once
+  // `is_replaced` is set, its tiles give way to those of other databases. Throws what
   // `prepare` throws, or OverBudget if a scan would not fit in memory.
   std::shared_ptr<PreparedDatabase> add(const Preparer& prepare, size_t stripes,
-                                        const std::filesystem::path& cache = {});
+                                        const std::filesystem::path& cache = {},
+                                        const ReplacedFlag& is_replaced = nullptr);
 
   // Adds a database, but leaves each device's workload to be made by its first scan. It is for
   // workloads that take no time to prepare. It gathers no metadata, and needs a single rank.

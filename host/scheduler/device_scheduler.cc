@@ -323,7 +323,7 @@ Jobs DeviceScheduler::take_jobs(RunQueue& run_queue, const ScheduledScan& schedu
   return jobs;
 }
 
-// Loads tiles into any memory that has become free.
+// Loads tiles into any memory that has become free, or that replaced versions hold.
 void DeviceScheduler::reload_if_changed() {
   // Under load an empty idle scan may not run again for long, and would keep its database in
   // memory.
@@ -331,8 +331,10 @@ void DeviceScheduler::reload_if_changed() {
     return scheduled.scan && scheduled.scan->is_empty();
   });
   if (queries_.scans.empty() && idle_.scans.empty()) memory_manager_->free_idle_batch_state();
-  if (preparing_stopped_ || !memory_manager_->has_changed()) return;
+  if (preparing_stopped_) return;
   try {
+    with_fallback([&] { memory_manager_->demote_replaced(); });
+    if (!memory_manager_->has_changed()) return;
     with_fallback([&] {
       memory_manager_->set_changed(false);
       // More may have been freed while it loaded.
@@ -405,8 +407,10 @@ Workload& DeviceScheduler::prepared(const std::shared_ptr<DeviceShard>& shard, c
       cache += concat('.', memory_manager_->device().info().kind,
                       options_.count > 1 ? concat('-', options_.index) : "", ".cache");
     }
+    const uint64_t before = memory_manager_->added();
     shard->workload =
         shard->prepare({*memory_manager_, yield, cache, options_.index, options_.count});
+    memory_manager_->set_replaced_flag(before, shard->is_replaced);
     std::erase_if(shards_, [](const auto& old) { return old.expired(); });
     shards_.push_back(shard);
   }

@@ -13,6 +13,7 @@ namespace blindfetch {
 struct DeviceShard {
   Preparer prepare;
   std::filesystem::path cache;         // the prefix of the cache file's path, or empty
+  ReplacedFlag is_replaced;            // may be null
   std::unique_ptr<Workload> workload;  // null until it is prepared
   // How long a GPU has lately taken over a batch, by the bit width of its size; zero if unknown.
   std::array<std::chrono::steady_clock::duration, 17> batch_times{};

@@ -11,7 +11,7 @@ namespace {
 
 uint64_t buckets_offset(const v1::Manifest& manifest) {
   return database_bytes(manifest) + manifest.partitions().slot_bytes() +
-         manifest.partitions().index_bytes();
+         manifest.partitions().index_bytes() + manifest.update_data().bytes();
 }
 
 }  // namespace
@@ -49,6 +49,11 @@ ByteSource Database::slots() const {
 ByteSource Database::catalog() const {
   return slots().slice(data_bytes(manifest_) - manifest_.catalog_bytes(),
                        manifest_.catalog_bytes());
+}
+
+ByteSource Database::update_data() const {
+  const uint64_t size = manifest_.update_data().bytes();
+  return slots().slice(buckets_offset(manifest_) - size, size);
 }
 
 std::map<std::string, std::shared_ptr<const Database>> Database::partitions() const {
@@ -101,6 +106,13 @@ void Database::verify() const {
     blocks_->damaged("(its contents do not match its version)");
   }
   for (const auto& [value, partition] : partitions()) partition->verify();
+  if (manifest_.has_update_data()) {
+    Sha256 hash;
+    update_data().for_each_piece([&](ByteView piece) { hash.add(piece); });
+    if (text_of(hash.finish()) != manifest_.update_data().hash()) {
+      blocks_->damaged("in its data for updates");
+    }
+  }
   if (!manifest_.has_batch()) return;
   const ByteSource copies = slots().slice(buckets_offset(manifest_), all_bucket_bytes(manifest_));
   if (const auto where = find_bucket_damage(manifest_, slots(), copies, progress)) {

@@ -42,6 +42,15 @@ class Database {
   ByteSource slots() const;
   ByteSource catalog() const;
 
+  // Returns a reader of what the layout keeps for updates, under the same rule.
+  ByteSource update_data() const;
+
+  // Returns two numbers that no other open database has, unless its slots are the same bytes of the
+  // same open file.
+  std::array<uint64_t, 2> place() const {
+    return {reinterpret_cast<uintptr_t>(blocks_.get()), start_};
+  }
+
   // Returns a table's partitions by value. Each is a database of its own in the same file, with the
   // records that have that value in the partition column. Throws kVerification on damage.
   std::map<std::string, std::shared_ptr<const Database>> partitions() const;
@@ -64,8 +73,8 @@ class Database {
   v1::Manifest manifest_;
 };
 
-// Returns the total size of the slots, any partitions and their index, any buckets, and the
-// catalog.
+// Returns the total size of the slots, any partitions and their index, any data for updates, any
+// buckets, and the catalog.
 uint64_t data_bytes(const v1::Manifest& manifest);
 
 // Returns what a manifest records about an index of partitions: their count, sizes and hash.

@@ -85,10 +85,21 @@ void DatabaseWriter::read_back(uint64_t offset, ByteSpan into) const {
   std::ranges::copy(ByteView(pending_).subspan(offset - written, into.size()), into.begin());
 }
 
-v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog) {
+v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog,
+                                    const ByteSource& update_data) {
   if (index_.entries_size() > 0) {
     put(bytes_of(index_.SerializeAsString()));
     *manifest.mutable_partitions() = summary_of(index_);
+  }
+  manifest.clear_update_data();
+  if (update_data.size > 0) {
+    Sha256 hash;
+    update_data.for_each_piece([&](ByteView piece) {
+      hash.add(piece);
+      put(piece);
+    });
+    manifest.mutable_update_data()->set_bytes(update_data.size);
+    manifest.mutable_update_data()->set_hash(std::string(text_of(hash.finish())));
   }
   manifest.clear_batch();
   if (batch_keys_ != 0) {

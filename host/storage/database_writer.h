@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/spool.h"
+#include "layouts/layout.h"
 #include "proto/manifest.h"
 #include "proto/sha256.h"
 
@@ -28,7 +29,11 @@ class DatabaseWriter {
 
   // Writes the rest of the file. Takes the layout's manifest, and returns it with the sizes, hashes
   // and version filled in. Throws kInput if the database is past the format's limits.
-  v1::Manifest finish(v1::Manifest manifest, ByteView catalog = {});
+  v1::Manifest finish(v1::Manifest manifest, ByteView catalog = {},
+                      const ByteSource& update_data = {});
+  v1::Manifest finish(const Built& built) {
+    return finish(built.manifest, built.catalog, built.update_data);
+  }
 
  private:
   struct Run {

@@ -30,8 +30,8 @@ v1::Manifest build_from(BuildJob& job) {
                        builder->add(key, cells, line);
                      },
                      [&](std::string_view format) { implied_format = format; }});
-  const Built built = naming_input(input_name(job), [&] { return builder->finish(job.sink()); });
-  return job.writer.finish(built.manifest, built.catalog);
+  return job.writer.finish(
+      naming_input(input_name(job), [&] { return builder->finish(job.sink()); }));
 }
 
 }  // namespace

@@ -42,8 +42,7 @@ bool starts_with_hash(InputStream& input, std::string_view prefix) {
   return parse(prefix, trim_ascii(start.substr(0, start.find_first_of("\r\n")))).has_value();
 }
 
-void read_list(InputStream& input, std::string_view prefix, uint64_t before,
-               hashes::Builder& builder, HashGaps& gaps) {
+void for_each_line(InputStream& input, std::string_view prefix, const HashSink& sink) {
   for (LineReader lines(input); lines.next();) {
     const std::string_view line = trim_ascii(lines.line());
     if (line.empty()) continue;
@@ -52,17 +51,23 @@ void read_list(InputStream& input, std::string_view prefix, uint64_t before,
       fail_at_line(lines.number(), quote(line), " is not ", 40 - prefix.size(), " or ",
                    32 - prefix.size(), " hex digits, a colon and a count");
     }
-    if (counted->count == 0) continue;  // the API pads its replies with made-up hashes
-    builder.add(counted->hash, counted->count, before + lines.number());
-    gaps.add(counted->hash);
+    sink(counted->hash, counted->count, lines.number());
   }
 }
 
-v1::Manifest finish(hashes::Builder& builder, const HashGaps& gaps, bool force,
-                    const SlotSink& sink) {
-  v1::Manifest manifest = builder.finish(sink);
-  if (!force) gaps.require_none(manifest.record_count());
-  return manifest;
+void read_list(InputStream& input, std::string_view prefix, uint64_t before,
+               hashes::Builder& builder, HashGaps& gaps) {
+  for_each_line(input, prefix, [&](ByteView hash, uint64_t count, uint64_t line) {
+    if (count == 0) return;  // the API pads its replies with made-up hashes
+    builder.add(hash, count, before + line);
+    gaps.add(hash);
+  });
+}
+
+Built finish(hashes::Builder& builder, const HashGaps& gaps, bool force, const SlotSink& sink) {
+  Built built = builder.finish(sink);
+  if (!force) gaps.require_none(built.manifest.record_count());
+  return built;
 }
 
 bool is_hex_name(std::string_view name) {
@@ -213,9 +218,11 @@ bool looks_like_hashes(const RangeFolder& folder, std::ostream& notices) {
   return false;
 }
 
-v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options, bool force,
-                          const SlotSink& sink) {
-  hashes::Builder builder(options, [](uint64_t line) { return concat("line ", line); });
+void read_hashes(InputStream& input, const HashSink& sink) { for_each_line(input, "", sink); }
+
+Built build_hashes(InputStream& input, const table::BuildOptions& options, bool force,
+                   const SlotSink& sink) {
+  hashes::Builder builder(options);
   return naming_input(input.name(), [&] {
     HashGaps gaps;
     read_list(input, "", 0, builder, gaps);
@@ -223,8 +230,8 @@ v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options
   });
 }
 
-v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& options, bool force,
-                          const SlotSink& sink, std::ostream& notices) {
+Built build_hashes(const RangeFolder& folder, table::BuildOptions options, bool force,
+                   const SlotSink& sink, std::ostream& notices) {
   const Listing listing(folder.path);
   if (listing.ranges.empty()) {
     fail(ErrorKind::kInput, folder.path.string(),
@@ -238,10 +245,11 @@ v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& 
   if (const uint64_t more = listing.skipped - listing.first_skipped.size(); more > 0) {
     notices << concat("skipped ", more, " more like those\n");
   }
-  hashes::Builder builder(options, [&](uint64_t line) {
+  options.name_line = [&](uint64_t line) {
     return concat("line ", line % (uint64_t{1} << kLineBits), " of ",
                   printable(listing.ranges[line >> kLineBits].name));
-  });
+  };
+  hashes::Builder builder(std::move(options));
   HashGaps gaps;
   {
     Progress progress("reading", listing.ranges.size());
@@ -253,12 +261,12 @@ v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& 
                    [&] { read_list(input, range.prefix, i << kLineBits, builder, gaps); });
     }
   }
-  const v1::Manifest manifest =
+  Built built =
       naming_input(folder.path.string(), [&] { return finish(builder, gaps, force, sink); });
   if (const size_t all = size_t{1} << (4 * kPrefixDigits); distinct < all) {
     notices << concat("the folder has ", distinct, " of the ", all, " ranges\n");
   }
-  return manifest;
+  return built;
 }
 
 }  // namespace blindfetch

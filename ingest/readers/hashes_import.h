@@ -24,12 +24,18 @@ bool looks_like_hashes(InputStream& input);
 // told so.
 bool looks_like_hashes(const RangeFolder& folder, std::ostream& notices);
 
-// Each reads a whole list, gives `sink` its slots, and returns the layout's part of the manifest.
+// Takes a hash, its count, and the number of its line.
+using HashSink = std::function<void(ByteView hash, uint64_t count, uint64_t line)>;
+
+// Gives `sink` every line of a list. Throws kInput for a malformed one.
+void read_hashes(InputStream& input, const HashSink& sink);
+
+// Each reads a whole list, gives `sink` its slots, and returns what Builder::finish does.
 // They throw kInput for a malformed line and, unless `force`, for a list that lacks a part. A
 // range in two files is an error too, unless the options keep the first or the last of a hash.
-v1::Manifest build_hashes(InputStream& input, const table::BuildOptions& options, bool force,
-                          const SlotSink& sink);
-v1::Manifest build_hashes(const RangeFolder& folder, const table::BuildOptions& options, bool force,
-                          const SlotSink& sink, std::ostream& notices);
+Built build_hashes(InputStream& input, const table::BuildOptions& options, bool force,
+                   const SlotSink& sink);
+Built build_hashes(const RangeFolder& folder, table::BuildOptions options, bool force,
+                   const SlotSink& sink, std::ostream& notices);
 
 }  // namespace blindfetch

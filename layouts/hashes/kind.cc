@@ -29,7 +29,8 @@ LayoutKind layout_kind() {
           .open = open,
           .describe = describe,
           .cell_names = record_cells,
-          .suspect_change = suspect_change};
+          .suspect_change = suspect_change,
+          .has_deltas = true};
 }
 
 }  // namespace blindfetch::hashes

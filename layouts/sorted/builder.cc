@@ -35,11 +35,11 @@ double score_of(const Pager& pager, const table::LookupPrice& price) {
 }  // namespace
 
 Builder::Builder(table::BuildOptions options, const v1::TableLayout& schema, uint64_t page_keys)
-    : records_(std::move(options), schema, table::Order::kByKey),
-      page_keys_(records_.options().key_format == kRangeFormat ? 0 : page_keys) {
+    : Collector(std::move(options), schema, table::Order::kByKey),
+      page_keys_(this->options().key_format == kRangeFormat ? 0 : page_keys) {
   if (page_keys == 0 || page_keys > kMaxPageKeys)
     fail(ErrorKind::kInput, "--page must be from 1 to ", kMaxPageKeys);
-  if (const uint64_t size = records_.options().slot_size;
+  if (const uint64_t size = this->options().slot_size;
       size != 0 && (size < 16 || size > table::kMaxHeldBytes)) {
     fail(ErrorKind::kInput, "--slot-size must be from 16 to ", format_size(table::kMaxHeldBytes));
   }
@@ -48,30 +48,18 @@ Builder::Builder(table::BuildOptions options, const v1::TableLayout& schema, uin
   }
 }
 
-void Builder::add(std::string_view key, std::span<const std::string> cells, uint64_t line) {
-  if (!has_ranges()) {
-    records_.add(key, cells, line);
-    return;
-  }
-  const std::vector<std::string> texts = records_.key_parts(key, cells);
-  const Range range = Range::parse(texts);
-  for (const std::string_view kind : kinds_) {
-    if (kinds_compare(kind, range.kind)) continue;
-    throw UnfitKey(concat(quote(join(texts, ",")), " is of the kind ", range.kind,
-                          ", and earlier ranges are of the kind ", kind));
-  }
-  kinds_.insert(range.kind);
-  records_.add_under(range.key(), cells, line);
-}
-
+// One key more than a page shows whether there are more. In a delta, the first of them may stand
+// for a key of the base that lies before the look-up's start.
 PagerLimits Builder::limits_for(uint64_t slot_size) const {
-  return {slot_size - kSlotCheckBytes, table::most_records(records_.schema()), page_keys_};
+  const uint64_t spare = options().is_delta ? 2 : 1;
+  return {slot_size - kSlotCheckBytes, table::most_records(schema()),
+          has_ranges() ? 0 : page_keys_ + spare};
 }
 
 // Ranges that start together are visited together, unless they are more than any slot holds.
 void Builder::for_each_start(const table::Grouped& grouped,
                              const std::function<void(const Keys&)>& visit) const {
-  const table::BuildOptions& options = records_.options();
+  const table::BuildOptions& options = this->options();
   const uint64_t most_bytes = std::max(
       options.slot_size, kMostValuesPerSlot * std::min(options.max_value, table::kMaxHeldBytes));
   Progress progress("paging", grouped.records.size());
@@ -79,14 +67,17 @@ void Builder::for_each_start(const table::Grouped& grouped,
   uint64_t bytes = 0;
   grouped.for_each([&](const table::Group& group, ByteView records) {
     KeyRecords key{.records = Bytes(records.begin(), records.end()), .count = 0};
-    for_each_record(records_.stored(), records,
-                    [&](std::string_view normal, table::StoredCells /*cells*/) {
-                      if (key.count++ == 0) key.start = normal;
-                    });
+    for_each_record(stored(), records, [&](std::string_view normal, table::StoredCells /*cells*/) {
+      if (key.count++ == 0) key.start = normal;
+    });
     if (has_ranges()) {
       Range range = Range::of_key(key.start).value_or(Range());
       key.start = std::move(range.start);
       key.end = std::move(range.end);
+    }
+    // A tombstone stands for the key before it, if the delta leaves that one alone.
+    if (const auto deleted = tombstones_.find(key.start); deleted != tombstones_.end()) {
+      key.fills_page = !together.empty() && deleted->second > together[0]->start;
     }
     if (!together.empty() && together[0]->start != key.start) {
       visit(together);
@@ -103,21 +94,20 @@ void Builder::for_each_start(const table::Grouped& grouped,
 
 void Builder::refuse_crowd(const KeyRecords& key, uint64_t slot_size) const {
   std::vector<std::string> texts;
-  for_each_record(records_.stored(), key.records,
-                  [&](std::string_view /*key*/, table::StoredCells cells) {
-                    if (!texts.empty()) return;
-                    for (const table::Column& column : table::key_columns(records_.schema())) {
-                      texts.push_back(join(column.texts(records_.stored().own_cells(cells))));
-                    }
-                  });
+  for_each_record(stored(), key.records, [&](std::string_view /*key*/, table::StoredCells cells) {
+    if (!texts.empty() || stored().is_tombstone(cells)) return;
+    for (const table::Column& column : table::key_columns(schema())) {
+      texts.push_back(join(column.texts(stored().own_cells(cells))));
+    }
+  });
   fail(ErrorKind::kInput, has_ranges() ? "the ranges that overlap " : "the keys up to ",
        quote(join(texts, ",")), " need slots of over ", format_size(slot_size),
        ", and every look-up would cost that; ", has_ranges() ? "trim them" : "lower --page",
-       ", or raise ", records_.options().slot_size == 0 ? "--max-value" : "--slot-size");
+       ", or raise ", options().slot_size == 0 ? "--max-value" : "--slot-size");
 }
 
 uint64_t Builder::choose_slot_size(const table::Grouped& grouped) const {
-  const table::BuildOptions& options = records_.options();
+  const table::BuildOptions& options = this->options();
   const uint64_t snug = std::max<uint64_t>(grouped.records.size(), 1) + kSlotCheckBytes;
   std::vector<Pager> trials;
   if (options.slot_size != 0) {
@@ -150,19 +140,18 @@ uint64_t Builder::choose_slot_size(const table::Grouped& grouped) const {
       ->slot_size();
 }
 
-Built Builder::finish(const SlotSink& sink) {
-  const table::Grouped grouped = records_.group();
+Built Builder::finish(const SlotSink& sink, Tombstones tombstones) {
+  tombstones_ = std::move(tombstones);
+  const table::Grouped grouped = group();
   Pager pager(limits_for(choose_slot_size(grouped)), sink);
   for_each_start(grouped, [&](const Keys& keys) { pager.add(keys); });
   pager.finish();
 
-  Built built{records_.describe(grouped), std::move(pager.catalog)};
+  Built built{describe(grouped), std::move(pager.catalog)};
   built.manifest.set_layout(std::string(kName));
-  built.manifest.set_layout_revision(kRevision);
+  built.manifest.set_layout_revision(options().is_delta ? kRevision : 1);
   built.manifest.set_slots_per_lookup(1);
   built.manifest.mutable_table()->set_page_keys(page_keys_);
-  for (const std::string_view kind : kinds_)
-    built.manifest.mutable_table()->add_range_kinds(std::string(kind));
   return built;
 }
 

@@ -48,7 +48,8 @@ LayoutKind layout_kind() {
           .describe = describe,
           .cell_names = table::record_cells,
           .suspect_change = table::suspect_change,
-          .sample_key = sample_key};
+          .sample_key = sample_key,
+          .has_deltas = true};
 }
 
 }  // namespace blindfetch::sorted

@@ -18,8 +18,7 @@ bool Pager::add(std::span<const std::shared_ptr<const KeyRecords>> keys) {
            held_records_ + records <= limits_.most_records;
   };
   if (!fits()) {
-    // One key more than a page shows whether there are more.
-    const size_t repeated = limits_.page_keys == 0 ? 0 : limits_.page_keys + 1;
+    const size_t repeated = repeated_keys();
     if (held_.size() <= repeated) return false;
     end_slot();
     if (repeated == 0) {
@@ -37,6 +36,15 @@ bool Pager::add(std::span<const std::shared_ptr<const KeyRecords>> keys) {
   held_bytes_ += bytes;
   held_records_ += records;
   return true;
+}
+
+// Returns how many of the last keys the next slot must start with.
+size_t Pager::repeated_keys() const {
+  size_t count = 0;
+  for (uint64_t filling = 0; filling < limits_.keys_ahead && count < held_.size();) {
+    filling += held_[held_.size() - ++count]->fills_page ? 1 : 0;
+  }
+  return count;
 }
 
 void Pager::end_slot() {

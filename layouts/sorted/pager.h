@@ -13,13 +13,14 @@ struct KeyRecords {
   std::string end;    // the range's last point
   Bytes records;
   uint64_t count;
+  bool fills_page = true;  // whether it stands for a key that a page would show
 };
 
 // What one slot holds, and what it must repeat of its neighbours.
 struct PagerLimits {
   uint64_t capacity;
   uint64_t most_records;
-  uint64_t page_keys;  // zero for ranges
+  uint64_t keys_ahead;  // that fill a page, after its own; zero for ranges
 };
 
 class Pager {
@@ -46,13 +47,13 @@ class Pager {
   void end_slot();
   std::string start_slot(std::string_view before, std::string_view first);
   void count_held();
+  size_t repeated_keys() const;
 
   PagerLimits limits_;
   SlotSink sink_;
   std::deque<std::shared_ptr<const KeyRecords>> held_;
   uint64_t held_bytes_ = 0;
   uint64_t held_records_ = 0;
-
   uint64_t slots_ = 0;
   uint64_t catalog_bytes_ = 0;
 };

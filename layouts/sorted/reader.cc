@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "layouts/keys/key_rules.h"
 #include "layouts/keys/ranges.h"
+#include "layouts/sorted/catalog.h"
 
 namespace blindfetch::sorted {
 namespace {
@@ -28,18 +29,7 @@ class SortedSlots : public Layout {
   }
 
   void set_catalog(Bytes&& catalog) final {
-    catalog_ = std::move(catalog);
-    if (!is_catalog_of(manifest_, catalog_)) refuse_inconsistent("its catalog does not match it");
-    for (size_t next = 0; next < catalog_.size() && least_keys_.size() < manifest_.slot_count();) {
-      const std::string_view least = table::take_cell(catalog_, next).value_or("");
-      if (least <= (least_keys_.empty() ? "" : least_keys_.back())) {
-        refuse_inconsistent("the keys of its catalog are not in order");
-      }
-      least_keys_.push_back(least);
-    }
-    if (least_keys_.size() + 1 != manifest_.slot_count()) {
-      refuse_inconsistent("its catalog does not have a key for each slot");
-    }
+    catalog_ = std::make_unique<Catalog>(manifest_, std::move(catalog));
   }
 
   void check_slots(uint64_t /*first_slot*/, const ByteSource& contents) const final {
@@ -56,19 +46,42 @@ class SortedSlots : public Layout {
     contents.for_each_piece(check_slot, manifest_.slot_size() - kSlotCheckBytes);
   }
 
- protected:
-  const v1::TableLayout& schema() const { return manifest_.table(); }
-  const table::StoredRecords& stored() const { return stored_; }
+  Answer resolve(std::string_view key, const ByteSource& contents) const final {
+    return answer_from(matches(key, contents));
+  }
 
-  uint64_t slot_of(std::string_view key) const {
-    return static_cast<uint64_t>(std::ranges::upper_bound(least_keys_, key) - least_keys_.begin());
+  // The builder of a delta sees to it that the two slots hold all that a look-up needs.
+  Answer resolve_over(std::string_view key, const ByteSource& contents, const Layout& /*base*/,
+                      const ByteSource& base_contents) const final {
+    Matches all = matches(key, contents);
+    all.merge(matches(key, base_contents));
+    std::erase_if(all, [](const auto& match) { return match.second.empty(); });
+    return answer_from(std::move(all));
+  }
+
+ protected:
+  // The records of each key or range that a look-up matches. A tombstone's key has none.
+  using Matches = std::map<std::string, std::vector<Record>>;
+
+  const v1::TableLayout& schema() const { return manifest_.table(); }
+  uint64_t slot_of(std::string_view key) const { return catalog_ ? catalog_->slot_of(key) : 0; }
+
+  Matches matching(const ByteSource& contents,
+                   const std::function<bool(std::string_view key)>& is_match) const {
+    Matches found;
+    for_each_record(stored_, contents.all(), [&](std::string_view key, StoredCells cells) {
+      if (is_match(key)) stored_.add_to(found[std::string(key)], cells);
+    });
+    return found;
   }
 
  private:
+  virtual Matches matches(std::string_view key, const ByteSource& contents) const = 0;
+  virtual Answer answer_from(Matches found) const = 0;
+
   v1::Manifest manifest_;
   table::StoredRecords stored_;
-  Bytes catalog_;
-  std::vector<std::string_view> least_keys_;
+  std::unique_ptr<Catalog> catalog_;
 };
 
 class SortedKeys final : public SortedSlots {
@@ -95,26 +108,25 @@ class SortedKeys final : public SortedSlots {
     return after_.fault.empty() ? normal(key).fault : after_.fault;
   }
 
-  Answer resolve(std::string_view key, const ByteSource& contents) const override {
-    const std::string wanted = normal(key).key;
-    Answer answer;
-    uint64_t keys = 0;
-    std::string last;
-    for_each_record(stored(), contents.all(), [&](std::string_view found, StoredCells cells) {
-      if (are_prefixes_ ? !found.starts_with(wanted) || found < after_.key : found != wanted)
-        return;
-      if (keys == 0 || found != last) ++keys;
-      if (keys > schema().page_keys()) return;
-      last = found;
-      answer.records.push_back(stored().own_cells(cells));
+ private:
+  Matches matches(std::string_view key, const ByteSource& contents) const override {
+    return matching(contents, [&, wanted = normal(key).key](std::string_view found) {
+      return are_prefixes_ ? found.starts_with(wanted) && found >= after_.key : found == wanted;
     });
-    answer.found = keys > 0;
-    if (are_prefixes_) answer.has_more = keys > schema().page_keys();
-    if (keys > schema().page_keys()) answer.last_key = rules_.text_of(last);
+  }
+
+  Answer answer_from(Matches found) const override {
+    Answer answer{.found = !found.empty()};
+    const bool has_more = found.size() > schema().page_keys();
+    if (are_prefixes_) answer.has_more = has_more;
+    while (found.size() > schema().page_keys()) found.erase(std::prev(found.end()));
+    if (has_more) answer.last_key = rules_.text_of(found.rbegin()->first);
+    for (auto& [key, records] : found) {
+      std::ranges::move(records, std::back_inserter(answer.records));
+    }
     return answer;
   }
 
- private:
   NormalKey normal(std::string_view key) const { return rules_.of_text(key, are_prefixes_); }
 
   KeyRules rules_;
@@ -141,15 +153,22 @@ class SortedRanges final : public SortedSlots {
     return "";
   }
 
-  Answer resolve(std::string_view key, const ByteSource& contents) const override {
+ private:
+  Matches matches(std::string_view key, const ByteSource& contents) const override {
     const std::string point = Range::of_value(key).value_or(Range()).start;
-    const auto narrower = [](const Range& a, const Range& b) { return a.is_narrower_than(b); };
-    std::multimap<Range, Record, decltype(narrower)> holding;  // equals stay in the slot's order
-    for_each_record(stored(), contents.all(), [&](std::string_view found, StoredCells cells) {
-      Range range = Range::of_key(found).value_or(Range());
-      if (range.start <= point && point <= range.end)
-        holding.emplace(std::move(range), stored().own_cells(cells));
+    return matching(contents, [&](std::string_view found) {
+      const Range range = Range::of_key(found).value_or(Range());
+      return range.start <= point && point <= range.end;
     });
+  }
+
+  Answer answer_from(Matches found) const override {
+    const auto narrower = [](const Range& a, const Range& b) { return a.is_narrower_than(b); };
+    std::multimap<Range, Record, decltype(narrower)> holding;  // equals stay in the keys' order
+    for (auto& [key, records] : found) {
+      const Range range = Range::of_key(key).value_or(Range());
+      for (Record& record : records) holding.emplace(range, std::move(record));
+    }
     Answer answer{.found = !holding.empty()};
     for (auto& [range, record] : holding) answer.records.push_back(std::move(record));
     return answer;

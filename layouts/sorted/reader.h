@@ -11,7 +11,7 @@
 namespace blindfetch::sorted {
 
 inline constexpr std::string_view kName = "sorted";
-inline constexpr uint32_t kRevision = 1;
+inline constexpr uint32_t kRevision = 2;          // only a delta has the second
 inline constexpr uint64_t kMaxSlots = 1U << 24U;  // since a client holds a key for each
 inline constexpr uint64_t kMaxPageKeys = 10000;
 

@@ -43,19 +43,12 @@ struct BuildOptions {
   uint64_t search_words = 1;      // the look-ups of a search
   bool limits_growth = true;      // of a table of keywords
   bool may_have_catalog = true;
+  bool is_delta = false;  // which keeps a tombstone for each deleted key
   LookupPrice price;  // without it, records are not compressed, and their shape is the usual one
   // Returns words such as "line 7", for messages.
   std::function<std::string(uint64_t line)> name_line = [](uint64_t line) {
     return "line " + std::to_string(line);
   };
-};
-
-// What became of the keys that `add` and `remove` named.
-struct KeyCounts {
-  uint64_t added = 0;
-  uint64_t replaced = 0;
-  uint64_t removed = 0;
-  uint64_t absent = 0;  // named for removal, but not in the earlier version
 };
 
 // What no search of a table of keywords can return.

@@ -21,11 +21,12 @@ PricedShape shape_for(const Grouped& grouped, const BuildOptions& options) {
 }
 
 uint32_t least_revision(const v1::Manifest& manifest) {
+  if (manifest.has_delta()) return kRevision;
   const v1::TableLayout& schema = manifest.table();
   const bool is_plain = schema.compression().empty() && !schema.has_stored_keys() &&
                         schema.key_parts().empty() && lookups_per_key(manifest) == 1 &&
                         Column(schema, schema.key_column()).is_there();
-  return is_plain ? 1 : kRevision;
+  return is_plain ? 1 : 2;
 }
 
 }  // namespace

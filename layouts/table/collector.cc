@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "layouts/keys/phone.h"
+#include "layouts/keys/ranges.h"
 #include "layouts/keys/words.h"
 #include "layouts/table/reader.h"
 
@@ -29,9 +30,11 @@ v1::Manifest manifest_for(const BuildOptions& options, const v1::TableLayout& in
   schema.clear_compression();
   schema.clear_has_national_numbers();
   schema.clear_has_unmarked_numbers();
-  schema.set_has_stored_keys(
-      format->name != kWordFormat &&
-      (format->is_stored || !input.key_parts().empty() || order == Order::kByKey));
+  schema.clear_range_kinds();
+  if (options.is_delta) manifest.mutable_delta();
+  schema.set_has_stored_keys(format->name != kWordFormat &&
+                             (format->is_stored || !input.key_parts().empty() ||
+                              order == Order::kByKey || options.is_delta));
   if (!options.show.empty()) {
     schema.set_record_format(std::string(kCells));
     schema.mutable_columns()->Assign(options.show.begin(), options.show.end());
@@ -68,6 +71,7 @@ Collector::Collector(BuildOptions options, const v1::TableLayout& schema, Order 
       rules_(options_.key_format, schema),
       key_columns_(key_columns(schema)),
       is_shown_seen_(options_.show.size()),
+      range_kinds_(schema.range_kinds().begin(), schema.range_kinds().end()),
       sorter_(options_.sort_memory, options_.scratch_folder) {
   for (const std::string& name : options_.show) shown_columns_.emplace_back(schema, name);
 }
@@ -85,9 +89,23 @@ void Collector::add(std::string_view key, std::span<const std::string> cells, ui
     add_words(cells, line);
     return;
   }
-  const NormalKey normal = rules_.of_parts(key_parts(key, cells));
+  const std::vector<std::string> parts = key_parts(key, cells);
+  const NormalKey normal =
+      options_.key_format == kRangeFormat ? NormalKey{range_key(parts)} : rules_.of_parts(parts);
   if (!normal.fault.empty()) throw UnfitKey(normal.fault);
-  add_under(normal.key, cells, line);
+  check_early(normal.key, bytes_in(cells), line);
+  file(normal.key, rank_of(normal.key), cells, line);
+}
+
+std::string Collector::range_key(std::span<const std::string> texts) {
+  const Range range = Range::parse(texts);
+  for (const std::string& kind : range_kinds_) {
+    if (kinds_compare(kind, range.kind)) continue;
+    throw UnfitKey(concat(quote(join(texts, ",")), " is of the kind ", range.kind,
+                          ", and earlier ranges are of the kind ", kind));
+  }
+  range_kinds_.emplace(range.kind);
+  return range.key();
 }
 
 std::vector<std::string> Collector::key_parts(std::string_view key,
@@ -104,12 +122,6 @@ std::vector<std::string> Collector::key_parts(std::string_view key,
     parts.push_back(texts.empty() ? "" : std::move(texts[0]));
   }
   return parts;
-}
-
-void Collector::add_under(std::string_view normal, std::span<const std::string> cells,
-                          uint64_t line) {
-  check_early(normal, bytes_in(cells), line);
-  file(normal, rank_of(normal), cells, line);
 }
 
 void Collector::add_words(std::span<const std::string> cells, uint64_t line) {
@@ -167,28 +179,44 @@ void Collector::add_kept(std::string_view key, ByteView record) {
   sorter_.add({rank_of(key), ++added_, key, record});
 }
 
-void Collector::carry_over(std::string_view key, StoredCells cells) {
+void Collector::carry_over(Layer layer, std::string_view key, ByteView record) {
+  sorter_.add({rank_of(key), line_in(layer, ++added_), key, record});
+}
+
+void Collector::remove(std::string_view key) {
+  NormalKey normal;
+  if (options_.key_format == kRangeFormat) {
+    const size_t comma = key.find_first_of(",\t");
+    std::vector<std::string> ends{std::string(key.substr(0, comma))};
+    if (comma != std::string_view::npos) ends.emplace_back(key.substr(comma + 1));
+    normal.key = range_key(ends);
+  } else {
+    normal = rules_.of_text(key);
+  }
+  if (!normal.fault.empty()) throw UnfitKey(normal.fault);
   record_.clear();
-  for (const std::string_view cell : cells) append_cell(record_, cell);
-  sorter_.add({rank_of(key), kEarlier + added_++, key, record_});
+  stored_.append_tombstone(record_, normal.key);
+  carry_over(Layer::kRemoval, normal.key, record_);
 }
 
-void Collector::remove(std::string_view key, uint64_t line) {
-  const NormalKey normal = rules_.of_text(key);
-  if (!normal.fault.empty()) fail(ErrorKind::kInput, "line ", line, ": ", normal.fault);
-  sorter_.add({rank_of(normal.key), kRemoval + added_++, normal.key, {}});
+// Returns each part of a record's key as it was written, or nothing for a tombstone.
+std::vector<std::string> Collector::key_texts(ByteView record) const {
+  std::vector<std::string_view> cells(stored_.width());
+  size_t next = 0;
+  take_record(record, next, cells);
+  std::vector<std::string> texts;
+  if (stored_.is_tombstone(cells)) return texts;
+  const Record own = stored_.own_cells(cells);
+  for (const Column& column : key_columns_) texts.push_back(join(column.texts(own)));
+  return texts;
 }
 
-void Collector::note_number_form(ByteView record) {
-  const Record cells = read_cells(record);
-  for (const Column& column : key_columns_) {
-    const std::string text = join(column.texts(std::span(cells).last(cell_count(schema()))));
-    const std::string digits = ascii_digits(text);
-    if (international_form(digits).starts_with('0'))
-      manifest_.mutable_table()->set_has_national_numbers(true);
-    if (!digits.empty() && !has_exit_code(digits) && text.find('+') == std::string::npos) {
-      manifest_.mutable_table()->set_has_unmarked_numbers(true);
-    }
+void Collector::note_number_form(const std::string& text) {
+  const std::string digits = ascii_digits(text);
+  if (international_form(digits).starts_with('0'))
+    manifest_.mutable_table()->set_has_national_numbers(true);
+  if (!digits.empty() && !has_exit_code(digits) && text.find('+') == std::string::npos) {
+    manifest_.mutable_table()->set_has_unmarked_numbers(true);
   }
 }
 
@@ -198,8 +226,14 @@ Grouped Collector::group(const KeptSink& kept) {
       fail(ErrorKind::kInput, "no record has the member ", quote(options_.show[i]), " for --show");
   }
   const bool lacks_country = options_.key_format == kPhoneFormat && schema().country().empty();
+  const bool has_ranges = options_.key_format == kRangeFormat;
+  std::set<std::string_view> kinds;
   const KeptSink noting = [&](std::string_view key, ByteView record) {
-    if (lacks_country) note_number_form(record);
+    if (lacks_country) {
+      for (const std::string& text : key_texts(record)) note_number_form(text);
+    } else if (has_ranges) {
+      if (const auto ends = key_texts(record); !ends.empty()) kinds.insert(Range::parse(ends).kind);
+    }
     if (kept) kept(key, record);
   };
   Grouper grouper(options_, stored_, most_records(schema()), noting, unfiled_);
@@ -210,6 +244,9 @@ Grouped Collector::group(const KeptSink& kept) {
   });
   grouper.close();
   counts_ = grouper.counts;
+  for (const std::string_view kind : kinds) {
+    manifest_.mutable_table()->add_range_kinds(std::string(kind));
+  }
   return std::move(grouper.grouped);
 }
 
@@ -218,7 +255,6 @@ v1::Manifest Collector::describe(const Grouped& grouped) const {
   manifest.set_record_count(grouped.record_count);
   manifest.mutable_table()->set_key_count(grouped.key_count());
   manifest.mutable_table()->set_record_bytes(grouped.records.size());
-
   return manifest;
 }
 

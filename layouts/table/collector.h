@@ -1,6 +1,8 @@
 // Takes records in any order, and sorts them by key in memory that does not grow with them.
 #pragma once
 
+#include <set>
+
 #include "layouts/keys/key_rules.h"
 #include "layouts/table/grouper.h"
 
@@ -22,21 +24,17 @@ class Collector {
   // finds.
   void add(std::string_view key, std::span<const std::string> cells, uint64_t line);
 
-  // These are its two steps. The first returns the text of each part of the key, and the second
-  // takes the key's normal form.
-  std::vector<std::string> key_parts(std::string_view key,
-                                     std::span<const std::string> cells) const;
-  void add_under(std::string_view normal, std::span<const std::string> cells, uint64_t line);
-
   // Takes a key and an encoded record that another collector gave to its KeptSink.
   void add_kept(std::string_view key, ByteView record);
 
-  // Takes a record of an earlier version, with its key in normal form. It stays, whatever the
-  // options say, unless `add` or `remove` names its key.
-  void carry_over(std::string_view key, StoredCells cells);
-  // Drops the earlier version's records under a key. Throws kInput, naming `line`, if the key does
-  // not fit the format.
-  void remove(std::string_view key, uint64_t line);
+  // Takes an encoded record that has been checked already, with its key in normal form. It stays,
+  // whatever the options say, unless an earlier layer has the key. An empty record only hides those
+  // of the later layers.
+  void carry_over(Layer layer, std::string_view key, ByteView record);
+
+  // In a delta, takes a key as a user types it, and keeps its tombstone unless `add` names it too.
+  // Throws UnfitKey.
+  void remove(std::string_view key);
 
   // Returns all the records, once. Throws kInput for a repeated key that the options refuse, or for
   // one that is too large.
@@ -62,9 +60,13 @@ class Collector {
   };
 
   uint64_t rank_of(std::string_view key) const;
+  std::vector<std::string> key_parts(std::string_view key,
+                                     std::span<const std::string> cells) const;
+  std::string range_key(std::span<const std::string> texts);
   void add_words(std::span<const std::string> cells, uint64_t line);
   void file(std::string_view key, uint64_t rank, std::span<const std::string> cells, uint64_t line);
-  void note_number_form(ByteView record);
+  std::vector<std::string> key_texts(ByteView record) const;
+  void note_number_form(const std::string& text);
   void check_early(std::string_view key, uint64_t bytes, uint64_t line);
 
   BuildOptions options_;
@@ -75,6 +77,7 @@ class Collector {
   std::vector<Column> key_columns_;  // these two are among the input's
   std::vector<Column> shown_columns_;
   std::vector<bool> is_shown_seen_;
+  std::set<std::string> range_kinds_;  // of the earlier version and the input
   EntrySorter sorter_;
   Bytes record_;
   std::vector<Recent> recent_;  // by their keys' hashes

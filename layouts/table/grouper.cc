@@ -50,28 +50,29 @@ void Grouper::add(const Entry& entry) {
     group_ = {entry.hash, 0};
     key_ = entry.key;
     first_line_ = entry.line;
-    had_earlier_ = false;
+    had_earlier_.reset();
     held_.clear();
     held_count_ = 0;
   }
-  if (entry.line < kRemoval) {
+  const Layer layer = layer_of(entry.line);
+  if (layer != layer_of(first_line_)) {
+    if (!had_earlier_) had_earlier_ = !entry.value.empty();
+  } else if (layer == Layer::kInput) {
     add_new(entry);
-  } else if (entry.line >= kEarlier) {
-    had_earlier_ = true;
-    if (first_line_ >= kEarlier) keep(entry.value);
+  } else if (!entry.value.empty() && (layer != Layer::kRemoval || held_count_ == 0)) {
+    keep(entry.value);
   }
 }
 
 void Grouper::close() {
   if (!std::exchange(open_, false)) return;
-  if (first_line_ < kRemoval) {
+  const Layer layer = layer_of(first_line_);
+  if (layer == Layer::kInput) {
     keep(latest_);
     check_size();
-    ++(had_earlier_ ? counts.replaced : counts.added);
-  } else if (first_line_ < kEarlier) {
-    ++(had_earlier_ ? counts.removed : counts.absent);
-    return;
   }
+  if (layer == Layer::kChange) counts.add(had_earlier_.value_or(false), held_count_ > 0);
+  if (held_count_ == 0) return;
   grouped.add(group_.hash, held_);
   grouped.record_count += held_count_;
 }
@@ -104,7 +105,8 @@ void Grouper::keep(ByteView record) {
   if (kept_) kept_(key_, record);
   group_.bytes += record.size();
   ++held_count_;
-  if (group_.bytes <= options_.max_value || first_line_ >= kEarlier) append(held_, record);
+  if (group_.bytes <= options_.max_value || layer_of(first_line_) != Layer::kInput)
+    append(held_, record);
 }
 
 }  // namespace blindfetch::table

@@ -2,15 +2,11 @@
 #pragma once
 
 #include "layouts/entry_sorter.h"
+#include "layouts/layers.h"
 #include "layouts/table/build_options.h"
 #include "layouts/table/stored_records.h"
 
 namespace blindfetch::table {
-
-// Added to an entry's line, these put a key's new records first, then its removals, and then the
-// records of the earlier version.
-inline constexpr uint64_t kRemoval = uint64_t{1} << 62U;
-inline constexpr uint64_t kEarlier = uint64_t{1} << 63U;
 
 // All the records of one key: the number by which it is sorted, and their total size.
 struct Group {
@@ -54,11 +50,12 @@ class Grouper {
         kept_(kept),
         unfiled_(unfiled) {}
 
-  // Takes the next entry in order. `close` must follow the last.
+  // Takes the next entry in order. Outside Layer::kInput, one with no value says that its layer has
+  // nothing under the key. `close` must follow the last.
   void add(const Entry& entry);
   void close();
 
-  KeyCounts counts;
+  KeyCounts counts;  // of the keys in Layer::kChange
   Grouped grouped;
 
  private:
@@ -74,7 +71,7 @@ class Grouper {
   Bytes held_;  // the open key's records
   uint64_t held_count_ = 0;
   bool open_ = false;
-  bool had_earlier_ = false;
+  std::optional<bool> had_earlier_;  // once an entry of a later layer has come
   Group group_{};
   std::string key_;
   uint64_t first_line_ = 0;

@@ -25,7 +25,8 @@ LayoutKind layout_kind() {
           .describe = describe_records,
           .cell_names = record_cells,
           .suspect_change = suspect_change,
-          .sample_key = sample_key};
+          .sample_key = sample_key,
+          .has_deltas = true};
 }
 
 }  // namespace blindfetch::table

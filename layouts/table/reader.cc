@@ -30,15 +30,23 @@ class Table final : public Layout {
   }
 
   Answer resolve(std::string_view key, const ByteSource& contents) const override {
-    Answer answer;
-    slots_.for_each_record_of(rules_.of_text(key).key, contents, [&](StoredCells cells) {
-      answer.found = true;
-      answer.records.push_back(slots_.stored().own_cells(cells));
-    });
-    return answer;
+    return find(key, contents).value_or(Answer());
+  }
+
+  // A base with no number in national form finds such a key unfit, where its delta may have it.
+  Answer resolve_over(std::string_view key, const ByteSource& contents, const Layout& base,
+                      const ByteSource& base_contents) const override {
+    if (std::optional<Answer> changed = find(key, contents)) return std::move(*changed);
+    return base.key_fault(key).empty() ? base.resolve(key, base_contents) : Answer();
   }
 
  private:
+  std::optional<Answer> find(std::string_view key, const ByteSource& contents) const {
+    auto records = slots_.records_of(rules_.of_text(key).key, contents);
+    if (!records) return std::nullopt;
+    return Answer{!records->empty(), std::move(*records)};
+  }
+
   SlotReader slots_;
   KeyRules rules_;
 };

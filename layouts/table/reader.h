@@ -17,7 +17,8 @@
 namespace blindfetch::table {
 
 inline constexpr std::string_view kName = "table";
-inline constexpr uint32_t kRevision = 2;  // a table that needs nothing of it has revision 1
+// A table has the first revision that can express it. Only a delta has the third.
+inline constexpr uint32_t kRevision = 3;
 inline constexpr std::string_view kKeyHash = "sha256";
 
 inline constexpr size_t kSlotHeaderBytes = 4;

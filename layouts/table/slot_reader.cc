@@ -159,4 +159,13 @@ void SlotReader::for_each_record_of(std::string_view key, const ByteSource& cont
   });
 }
 
+std::optional<std::vector<Record>> SlotReader::records_of(std::string_view key,
+                                                          const ByteSource& contents) const {
+  std::optional<std::vector<Record>> records;
+  for_each_record_of(key, contents, [&](StoredCells cells) {
+    stored_.add_to(records ? *records : records.emplace(), cells);
+  });
+  return records;
+}
+
 }  // namespace blindfetch::table

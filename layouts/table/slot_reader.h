@@ -25,6 +25,11 @@ class SlotReader {
   void for_each_record_of(std::string_view key, const ByteSource& contents,
                           const std::function<void(StoredCells)>& visit) const;
 
+  // Returns a key's records as the input had them: none for a tombstone, and nothing at all if the
+  // key is not there.
+  std::optional<std::vector<Record>> records_of(std::string_view key,
+                                                const ByteSource& contents) const;
+
  private:
   v1::Manifest manifest_;
   StoredRecords stored_;

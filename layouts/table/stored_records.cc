@@ -12,6 +12,7 @@ StoredRecords::StoredRecords(const v1::Manifest& manifest)
       format_(find_key_format(manifest.key_format())),
       is_json_(schema_.record_format() == kJson),
       has_words_(manifest.key_format() == kWordFormat),
+      is_delta_(manifest.has_delta()),
       front_(has_words_ || schema_.has_stored_keys() ? 1 : 0) {
   if (format_ == nullptr) refuse_unknown("key format", manifest.key_format());
   if (!is_json_ && schema_.record_format() != kCells) {
@@ -25,6 +26,7 @@ StoredRecords::StoredRecords(const v1::Manifest& manifest)
   if (cell_count(schema_) == 0 || (front_ == 0 && !is_json_ && !key_cell_)) {
     refuse_inconsistent("it has no key column");
   }
+  if (is_delta_ && front_ == 0) refuse_inconsistent("its delta does not store its keys");
 }
 
 void StoredRecords::append(Bytes& to, std::string_view key, uint64_t number,
@@ -43,12 +45,17 @@ void StoredRecords::append_marker(Bytes& to, std::string_view word, uint64_t cou
   for (size_t i = 1; i < width(); ++i) append_cell(to, "");
 }
 
+void StoredRecords::append_tombstone(Bytes& to, std::string_view key) const {
+  append_cell(to, std::string("-").append(key));
+  for (size_t i = 1; i < width(); ++i) append_cell(to, "");
+}
+
 std::string StoredRecords::key_of(StoredCells cells) const {
   if (has_words_) return std::string(cells[0].substr(0, cells[0].find(' ')));
   std::optional<std::string> key;
   if (front_ > 0) {
     if (cells[0].empty() && key_cell_) key = cells[front_ + *key_cell_];
-    if (cells[0].starts_with(' ')) key = cells[0].substr(1);
+    if (cells[0].starts_with(' ') || is_tombstone(cells)) key = cells[0].substr(1);
   } else if (key_cell_) {
     key = format_->normalize(cells[*key_cell_]);
   } else if (const JsonKey found = find_json_key(cells[0], &schema_.key_column());
@@ -69,7 +76,7 @@ void StoredRecords::check(StoredCells cells) const {
   if (!std::ranges::all_of(cells.subspan(format_->name == kRangeFormat ? front_ : 0), is_utf8))
     malformed();
   // JSON is printed as it is. Where it holds the key, reading that has parsed it already.
-  if (is_json_ && front_ > 0 && marked_count(cells) == 0 &&
+  if (is_json_ && front_ > 0 && marked_count(cells) == 0 && !is_tombstone(cells) &&
       !find_json_texts(cells[front_], &schema_.key_column()).fault.empty()) {
     malformed();
   }

@@ -6,6 +6,9 @@
 //
 // With stored keys, the first is a space and the key's normal form, or is empty if that form is
 // the record's key cell.
+//
+// A delta has stored keys. A key that it deletes has one record, its tombstone, whose first cell is
+// a minus sign and the key, and whose others are empty.
 #pragma once
 
 #include "layouts/keys/key_format.h"
@@ -20,7 +23,8 @@ using RecordVisitor = std::function<void(std::string_view key, StoredCells cells
 
 class StoredRecords {
  public:
-  // Needs only the manifest's key format, look-ups per key and table. Throws as `open_layout` does.
+  // Needs only the manifest's key format, look-ups per key, table and delta. Throws as
+  // `open_layout` does.
   explicit StoredRecords(const v1::Manifest& manifest);
 
   // Returns how many cells a stored record has.
@@ -33,6 +37,11 @@ class StoredRecords {
   // Encodes the record that stands for `count` records of a word.
   void append_marker(Bytes& to, std::string_view word, uint64_t count) const;
 
+  // Encodes the tombstone of a key, given its normal form.
+  void append_tombstone(Bytes& to, std::string_view key) const;
+
+  bool is_tombstone(StoredCells cells) const { return is_delta_ && cells[0].starts_with('-'); }
+
   // Returns a record's key. Throws kVerification if it has none.
   std::string key_of(StoredCells cells) const;
 
@@ -44,6 +53,11 @@ class StoredRecords {
     return {cells.begin() + static_cast<ptrdiff_t>(front_), cells.end()};
   }
 
+  // Adds those cells to a key's records, unless they are a tombstone's.
+  void add_to(std::vector<Record>& records, StoredCells cells) const {
+    if (!is_tombstone(cells)) records.push_back(own_cells(cells));
+  }
+
   // Throws kVerification unless a record can be printed. Its key must have been read.
   void check(StoredCells cells) const;
 
@@ -52,6 +66,7 @@ class StoredRecords {
   const KeyFormat* format_;
   bool is_json_;
   bool has_words_;
+  bool is_delta_;
   size_t front_;
   std::optional<size_t> key_cell_;  // among its own, if one cell is the key
 };

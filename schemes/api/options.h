@@ -73,6 +73,8 @@ struct SchemeOptions {
   size_t threads = 0;          // for work outside the device; zero for all
   uint32_t party = 0;          // this server's number from 1, or zero if it has none
   uint32_t parties = 0;        // how many parties there are, where `party` is given
+  // The schemes that serve the same database, so that they can cut it alike and share its tiles.
+  std::vector<std::string_view> offered;
   // What schemes of one server choose their parameters by. If it is null, each uses its own
   // default.
   std::shared_ptr<const CostModel> cost_model;

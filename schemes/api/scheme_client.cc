@@ -75,6 +75,7 @@ v1::Open open_message(const v1::Database& database, const v1::Offer& offer) {
   open.set_database(database.name());
   open.set_version(database.manifest().version());
   *open.mutable_offer() = offer;
+  open.set_accepts_replaced(true);
   return open;
 }
 

@@ -154,10 +154,16 @@ void require_on_offer(std::string_view scheme, const std::function<bool()>& matc
 
 // What a scheme is given to prepare a database.
 struct ServerContext {
+  // Does as Batcher::add, with this context's cache and flag.
+  std::shared_ptr<PreparedDatabase> add(const Preparer& prepare, size_t stripes) const {
+    return batcher.add(prepare, stripes, cache, is_replaced);
+  }
+
   std::shared_ptr<const Database> database;
   Batcher& batcher;
   SchemeOptions options;
-  std::filesystem::path cache;  // for Batcher::add; empty to cache nothing on disk
+  std::filesystem::path cache;  // empty to cache nothing on disk
+  ReplacedFlag is_replaced;
   // Whether the server is for a single stream, whose client chose the parameters. If so,
   // `options.dynamic` is set, and preparing must not wait for the device.
   bool for_one_stream = false;

@@ -43,7 +43,7 @@ class Outgoing {
 class ServerStream {
  public:
   // The time by which the streams of one version of a database must end. It lies infinitely far
-  // ahead until that version is replaced.
+  // ahead until the server no longer keeps that version.
   using Expiry = std::atomic<std::chrono::steady_clock::time_point>;
 
   // Takes over a session, whose messages take their turns as `flow`.

@@ -74,6 +74,7 @@ class SeparateServers final : public SchemeServer {
       : queue_(context.batcher.queue()) {
     ServerContext each{nullptr, context.batcher, context.options};
     each.options.may_precompute = false;
+    each.is_replaced = context.is_replaced;
     each.for_one_query = true;
     for (std::shared_ptr<const Database>& bucket : context.database->buckets()) {
       each.database = std::move(bucket);

@@ -44,7 +44,7 @@ class Server final : public SchemeServer {
                           striping = striping_](const DeviceContext& device_context) {
       return std::make_unique<Evaluator>(device_context, matrix, striping);
     };
-    const auto prepared = context.batcher.add(prepare, striping_.stripes.size(), context.cache);
+    const auto prepared = context.add(prepare, striping_.stripes.size());
     if (striping_.gathered_levels > 0) gatherer_.emplace(context.batcher, params_, striping_);
     whole_ = service_for(params_, context.batcher, prepared);
     plain_ = params_.shape() == params_.plain_shape()

@@ -203,7 +203,7 @@ TEST(FormatVersion1, TablesOfEveryKindStillOpen) {
   const Folder folder;
   File next = File::temporary();
   const Changes changes{folder.write("new.csv", "number,name,country\n5550199,Cy,US\n")};
-  update_table(phones, changes, {}, {next}, std::cerr);
+  update_database(Snapshot::open(fixture("v1-partitions.bfdb")), changes, {}, {next}, std::cerr);
   const Database updated(std::move(next));
   EXPECT_EQ(read_key(updated, "55501000").records, ann);
   EXPECT_EQ(updated.manifest().record_count(), 3);

@@ -107,8 +107,8 @@ TEST(BatchBuild, AnUpdateKeepsTheCodeAndARebuildMayDropIt) {
   const Folder folder;
   const auto earlier = build("t.csv", numbered_csv(2000), {.batch = 16});
   File output = File::temporary();
-  update_table(*earlier, {folder.write("u.csv", "key,value\nkey2000,value2000\n")}, {}, {output},
-               std::cerr);
+  update_database(earlier, {folder.write("u.csv", "key,value\nkey2000,value2000\n")}, {}, {output},
+                  std::cerr);
   const Database updated(std::move(output));
   expect_sound_buckets(updated, 16);
   EXPECT_EQ(updated.manifest().version(),

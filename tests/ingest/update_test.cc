@@ -13,8 +13,8 @@ Updated update(const SharedDatabase& earlier, const std::string& name, const std
                const std::string& deletes = "", const BuildOptions& options = {}) {
   const Folder folder;
   File output = File::temporary();
-  return update_table(*earlier, {folder.write(name, upserts), folder.write("keys", deletes)},
-                      options, {output}, std::cerr);
+  return update_database(earlier, {folder.write(name, upserts), folder.write("keys", deletes)},
+                         options, {output}, std::cerr);
 }
 
 std::string version(const SharedDatabase& database) { return database->manifest().version(); }

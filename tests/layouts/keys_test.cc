@@ -147,24 +147,23 @@ TEST(KeysOfParts, MayBeNestedInJson) {
             1);
 }
 
-std::string version_after(const Database& earlier, std::string_view upserts,
+std::string version_after(const SharedDatabase& earlier, std::string_view upserts,
                           std::string_view deletes) {
   const Folder folder;
   File output = File::temporary();
-  return update_table(earlier, {folder.write("u.csv", upserts), folder.write("d.txt", deletes)}, {},
-                      {output}, std::cerr)
+  return update_database(earlier, {folder.write("u.csv", upserts), folder.write("d.txt", deletes)},
+                         {}, {output}, std::cerr)
       .manifest.version();
 }
 
 TEST(StoredKeys, AnUpdateGivesWhatABuildWould) {
   const BuildOptions towns{.key = "country,town"};
   EXPECT_EQ(
-      version_after(
-          *build("t.csv", "country,town,size\nUS,Paris,1\nFR,Paris,2\nFR,Lyon,3\n", towns),
-          "country,town,size\nFR,Lyon,4\n", "US,Paris\n"),
+      version_after(build("t.csv", "country,town,size\nUS,Paris,1\nFR,Paris,2\nFR,Lyon,3\n", towns),
+                    "country,town,size\nFR,Lyon,4\n", "US,Paris\n"),
       build("t.csv", "country,town,size\nFR,Paris,2\nFR,Lyon,4\n", towns)->manifest().version());
   const BuildOptions phones{.key_format = "phone"};
-  EXPECT_EQ(version_after(*build("t.csv", kCallers, phones), "phone,name\n0041215550100,Al\n",
+  EXPECT_EQ(version_after(build("t.csv", kCallers, phones), "phone,name\n0041215550100,Al\n",
                           "+44 (0)20 7946 0000\n"),
             build("t.csv", "phone,name\n0041215550100,Al\n", phones)->manifest().version());
 }
@@ -174,12 +173,12 @@ TEST(Upserts, TakeAHeaderInAnyCaseOrOrderOrWithALastComma) {
   const std::string expected = build("t.csv", "id,name\na,Ann\nb,Bob\n")->manifest().version();
   for (const char* upserts :
        {"ID,Name\nb,Bob\n", "name,id\nBob,b\n", "id,name,\nb,Bob,\n", "id,name,\nb,Bob\n"}) {
-    EXPECT_EQ(version_after(*table, upserts, ""), expected) << upserts;
+    EXPECT_EQ(version_after(table, upserts, ""), expected) << upserts;
   }
-  EXPECT_EQ(version_after(*build("t.csv", "id,name,\na,Ann,\n"), "id,name\nb,Bob\n", ""),
+  EXPECT_EQ(version_after(build("t.csv", "id,name,\na,Ann,\n"), "id,name\nb,Bob\n", ""),
             build("t.csv", "id,name,\na,Ann,\nb,Bob,\n")->manifest().version());
   for (const char* upserts : {"id\nb\n", "id,name,age\nb,Bob,7\n", "id,title\nb,Bob\n"}) {
-    EXPECT_THAT([&] { version_after(*table, upserts, ""); },
+    EXPECT_THAT([&] { version_after(table, upserts, ""); },
                 fails(ErrorKind::kInput, "make them the same"))
         << upserts;
   }

@@ -58,9 +58,9 @@ TEST(UnevenValues, AnUpdateGivesWhatABuildWould) {
   for (const bool no_compress : {false, true}) {
     const BuildOptions options{.no_compress = no_compress, .price = lookup_price};
     File output = File::temporary();
-    const Updated updated = update_table(*build("t.csv", dictionary(600), options),
-                                         {folder.write("u.csv", "word,half,text\n" + row)},
-                                         {.price = lookup_price}, {output}, std::cerr);
+    const Updated updated = update_database(build("t.csv", dictionary(600), options),
+                                            {folder.write("u.csv", "word,half,text\n" + row)},
+                                            {.price = lookup_price}, {output}, std::cerr);
     EXPECT_EQ(updated.manifest.version(),
               build("t.csv", dictionary(600) + row, options)->manifest().version());
     EXPECT_EQ(updated.manifest.table().compression().empty(), no_compress);

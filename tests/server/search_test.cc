@@ -99,9 +99,9 @@ TEST(Partitions, FollowTheDuplicatePolicyAndUpdates) {
 
   const Folder folder;
   File output = File::temporary();
-  const Updated updated =
-      update_table(*build("t.csv", people(), options),
-                   {folder.write("u.csv", "name,city,likes\n" + moved)}, {}, {output}, std::cerr);
+  const Updated updated = update_database(build("t.csv", people(), options),
+                                          {folder.write("u.csv", "name,city,likes\n" + moved)}, {},
+                                          {output}, std::cerr);
   EXPECT_EQ(updated.manifest.version(), rebuilt->manifest().version());
 }
 

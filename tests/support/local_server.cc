@@ -98,7 +98,7 @@ Connections LocalServer::parties() {
   return all;
 }
 
-void LocalServer::publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
+void LocalServer::publish(const Snapshot& database, const std::vector<std::string>& schemes,
                           SchemeOptions options) {
   const std::vector<ServerScheme> named = named_schemes(schemes, options);
   if (!options.has(cip::kPoolOption)) options.set({cip::kPoolOption, 4});
@@ -109,10 +109,10 @@ void LocalServer::publish(const SharedDatabase& database, const std::vector<std:
   is_numbered_ = options.party == 0 && std::ranges::any_of(named, &ServerScheme::several_parties);
   if (is_numbered_) {
     options.party = options.parties = 2;
-    second_party.publish("test", database, {named, options});
+    second_party.publish("test", database, {named, options}, {{}, database.delta != nullptr});
     options.party = 1;
   }
-  registry.publish("test", database, {named, options}, cache_folder);
+  registry.publish("test", database, {named, options}, {cache_folder, database.delta != nullptr});
 }
 
 Bytes LocalServer::catalog(const v1::CatalogRequest& request) {

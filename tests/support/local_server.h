@@ -39,7 +39,7 @@ class LocalServer final : public Connection, public Tap {
 
   // Under the name "test". `schemes` is as for --scheme. Where they need a party's number and the
   // options give none, this is party 1 of 2. Pools and moduli are small by default.
-  void publish(const SharedDatabase& database, const std::vector<std::string>& schemes,
+  void publish(const Snapshot& database, const std::vector<std::string>& schemes,
                SchemeOptions options = {});
 
   std::string name() const override { return label; }

@@ -21,6 +21,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
                      std::span<const Stripe> stripes, ChunkRange range)
     : StripedEvaluator(device_context),
       range_(std::move(range)),
+      chunk_rows_(params.chunk_rows()),
       selection_bytes_(round_up(params.selection_bytes(), 64)),
       reads_every_row_(!range_.by_keys && params.columns() > kWidestSkipped),
       reservation_(
@@ -47,11 +48,31 @@ size_t Evaluator::state_words(size_t stripe) const {
   return ((sum_offset() + stripes_[stripe].columns) | 64U) / sizeof(uint32_t);
 }
 
+// Moves each chunk's bits to the start of its own selection.
+SharedBytes Evaluator::aligned_selections(ByteView bits) const {
+  const auto aligned = std::make_shared<Secret<uint8_t>>(sum_offset());
+  const auto byte_at = [&](size_t index) {
+    return index < bits.size() ? uint32_t{bits[index]} : 0;
+  };
+  for (size_t chunk = 0; chunk < range_.chunks.size(); ++chunk) {
+    const uint64_t first = chunk * chunk_rows_;
+    for (size_t i = 0; i < divide_up(chunk_rows_, 8); ++i) {
+      const uint32_t pair = byte_at((first / 8) + i) | (byte_at((first / 8) + i + 1) << 8U);
+      (*aligned)[(chunk * selection_bytes_) + i] = static_cast<uint8_t>(pair >> (first % 8));
+    }
+  }
+  return {*aligned, aligned, aligned.get()};
+}
+
 void Evaluator::begin_queries(size_t /*stripe*/, std::span<const Query> queries,
                               const BatchState& batch_state) {
   clear(batch_state);
   if (!range_.by_keys) {
-    transfers_.upload(bytes_at(batch_state, 0), rows_of(queries));
+    std::vector<SharedBytes> rows = rows_of(queries);
+    if (range_.chunks.size() > 1) {
+      for (SharedBytes& row : rows) row = aligned_selections(row);
+    }
+    transfers_.upload(bytes_at(batch_state, 0), rows);
     return;
   }
   const size_t key_bytes = queries.size() * kKeyBytes;

@@ -11,7 +11,8 @@ namespace blindfetch::chunks {
 // The chunks that one evaluator scans, and the form of its queries.
 struct ChunkRange {
   std::vector<uint32_t> chunks;
-  // Whether a query is a key, which the device expands. If not, it is the bits of the one chunk.
+  // Whether a query is a key, which the device expands. If not, it is the bits of the chunks, end
+  // to end.
   bool by_keys;
   uint64_t reserved_bytes = 0;  // of the host's memory, for answers that are kept
 };
@@ -49,7 +50,10 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   // A query's state has a selection for each chunk, and then the sum.
   size_t sum_offset() const { return range_.chunks.size() * selection_bytes_; }
 
+  SharedBytes aligned_selections(ByteView bits) const;
+
   ChunkRange range_;
+  uint64_t chunk_rows_;
   size_t selection_bytes_;  // in whole blocks of the cipher
   bool reads_every_row_;
   Reservation reservation_;

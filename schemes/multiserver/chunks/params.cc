@@ -48,7 +48,8 @@ Params Params::choose(const Variant& variant, const v1::Manifest& manifest,
       variant.is_cut ? options.number(kChunksOption).value_or(chunks) : chunks);
   const auto best = rows::cheapest_shape(manifest, options, [&](const Shape& shape) {
     const Params params(variant, shape, chunks, held);
-    return params.is_within_limits() ? lookup_cost(params) : HUGE_VAL;
+    return params.is_within_limits() ? lookup_cost(params.cut_into(tile_chunks(variant, options)))
+                                     : HUGE_VAL;
   });
   if (!best) {
     fail(ErrorKind::kInput, variant.name,
@@ -81,6 +82,13 @@ std::string Params::serialize() const {
   message.set_chunks(chunks_);
   message.set_held(held_);
   return message.SerializeAsString();
+}
+
+uint32_t tile_chunks(const Variant& variant, const SchemeOptions& options) {
+  const auto is_cut = [](std::string_view name) { return name == "cip" || name == "raid"; };
+  return variant.is_cut || std::ranges::any_of(options.offered, is_cut)
+             ? std::max(options.parties, 1U)
+             : 1;
 }
 
 void write_key(ByteView seed, ByteSpan key) {

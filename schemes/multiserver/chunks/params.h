@@ -47,6 +47,9 @@ class Params : public rows::Shape {
   // Returns the bytes that `parse` reads.
   std::string serialize() const;
 
+  // Returns the same rows, cut into this many chunks that are all held.
+  Params cut_into(uint32_t chunks) const { return {*variant_, *this, chunks, chunks}; }
+
   const Variant& variant() const { return *variant_; }
 
   // These return how many chunks there are, and how many of them each party holds.
@@ -73,6 +76,10 @@ class Params : public rows::Shape {
   uint32_t chunks_;
   uint32_t held_;
 };
+
+// Returns into how many chunks a server cuts its tiles. `chor` has no chunks of its own, but beside
+// a scheme that has, it takes that one's rows and tiles, so that the slots are held once.
+uint32_t tile_chunks(const Variant& variant, const SchemeOptions& options);
 
 // The bytes of a ChaCha20 key.
 inline constexpr size_t kKeyBytes = 32;

@@ -1,6 +1,7 @@
 #include "schemes/multiserver/chunks/party.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "schemes/api/striped_reply.h"
 #include "schemes/multiserver/chunks/evaluator.h"
@@ -66,15 +67,25 @@ Party::Party(const ServerContext& context, const Params& params, uint64_t reserv
                   std::min(kWidest * devices, context.options.stripe_output_bytes / 2), devices);
   stripe_bytes_.reserve(stripes.size());
   for (const Stripe& stripe : stripes) stripe_bytes_.push_back(stripe.columns);
+  const Params tiled = params.variant().is_cut
+                           ? params
+                           : params.cut_into(tile_chunks(params.variant(), context.options));
   const auto add_prepared = [&](const ChunkRange& range) {
-    return batcher_.add(
-        [database = context.database, params, stripes, range](const DeviceContext& device_context) {
+    return context.add(
+        [database = context.database, params = tiled, stripes,
+         range](const DeviceContext& device_context) {
           return std::make_unique<Evaluator>(device_context, database, params,
                                              device_context.own(stripes), range);
         },
         stripes.size());
   };
-  const uint32_t own = params.variant().is_cut ? context.options.party - 1 : 0;
+  if (!params.variant().is_cut) {
+    ChunkRange all{std::vector<uint32_t>(tiled.chunks()), false};
+    std::iota(all.chunks.begin(), all.chunks.end(), 0);
+    own_ = add_prepared(all);
+    return;
+  }
+  const uint32_t own = context.options.party - 1;
   ChunkRange others{{}, true, reserved_bytes};
   for (uint32_t i = 1; i < params.held(); ++i) others.chunks.push_back((own + i) % params.chunks());
   if (!others.chunks.empty()) others_ = add_prepared(others);

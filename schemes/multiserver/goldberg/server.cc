@@ -31,8 +31,8 @@ class Server final : public SchemeServer {
     for (const Stripe& stripe : stripes) stripe_bytes.push_back(params.reply_bytes(stripe.columns));
     const size_t each = params.query_bytes();
     service_ = std::make_shared<const StripedService>(
-        StripedService{context.batcher, context.batcher.add(prepare, stripes.size()), stripe_bytes,
-                       each, rows::queries_per_message(each), rows::window(each),
+        StripedService{context.batcher, context.add(prepare, stripes.size()), stripe_bytes, each,
+                       rows::queries_per_message(each), rows::window(each),
                        std::bind_front(check_queries, params)});
   }
 

@@ -126,6 +126,9 @@ std::unique_ptr<SchemeClient> make_client(const v1::Manifest& manifest, std::str
   if (threat_model.ramp > 1)
     fail(ErrorKind::kInput, "hybrid has no --ramp; leave it out, or use goldberg");
   const Params params = Params::parse(manifest, parameters);
+  if (manifest.has_delta() && least_cover(manifest, params.shape) < database_bytes(manifest)) {
+    refuse_offer(kName, "the delta is not one block");
+  }
   if (const uint64_t cover = least_cover(manifest, params.shape);
       cover < std::min(threat_model.least_cover_bytes.value_or(default_cover(manifest)),
                        database_bytes(manifest))) {

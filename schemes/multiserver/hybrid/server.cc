@@ -129,7 +129,9 @@ class Server final : public SchemeServer {
 
 // A look-up of several slots may straddle two rows, and no more. Every look-up has the cover of
 // half a block, and by default what a client accepts, so rows grow until the last is not short.
+// A delta is one block, or its blocks and the base's together would narrow a key down further.
 rows::Shape block_rows(const v1::Manifest& manifest, std::optional<uint64_t> given_bytes) {
+  if (manifest.has_delta()) return {manifest, manifest.slot_count()};
   const uint64_t block_bytes = given_bytes.value_or(2 * kLeastCoverBytes);
   const uint64_t cover = given_bytes ? divide_up(block_bytes, 2) : default_cover(manifest);
   const uint64_t more_slots = manifest.slots_per_lookup() - 1;
@@ -156,7 +158,8 @@ std::string propose(const v1::Manifest& manifest, const SchemeOptions& options) 
   if (const uint64_t bytes = shape.rows_per_lookup() * shape.row_bytes(); bytes > kMostBlockBytes) {
     fail(ErrorKind::kInput, "hybrid cannot serve this database: a block would take ",
          format_size(bytes), ", past the limit of ", format_size(kMostBlockBytes),
-         "; lower --block-size, or use cip for look-ups this large");
+         manifest.has_delta() ? "; run `blindfetch-server compact`"
+                              : "; lower --block-size, or use cip for look-ups this large");
   }
   SchemeOptions outer = options;
   outer.set({goldberg::kFieldOption, "gf256"});

@@ -18,10 +18,8 @@ class Server final : public SchemeServer {
       return std::make_unique<Evaluator>(device_context, database, params,
                                          device_context.own(stripes));
     };
-    eval_keys::Served served{params_.sizes(),
-                             context.batcher,
-                             {},
-                             context.batcher.add(prepare, stripes.size(), context.cache)};
+    eval_keys::Served served{
+        params_.sizes(), context.batcher, {}, context.add(prepare, stripes.size())};
     for (const Stripe& stripe : stripes) served.stripe_bytes.push_back(stripe.columns * each);
     served_ = std::make_shared<const eval_keys::Served>(std::move(served));
   }

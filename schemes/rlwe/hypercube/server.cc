@@ -16,9 +16,8 @@ std::shared_ptr<const Served> serve(const Params& params, SelectorFactory make_s
     return std::make_unique<Evaluator>(device_context, database, params,
                                        device_context.own(stripes), dynamic, make_selector);
   };
-  auto prepared = context.for_one_stream
-                      ? context.batcher.add_unprepared(prepare, stripes.size())
-                      : context.batcher.add(prepare, stripes.size(), context.cache);
+  auto prepared = context.for_one_stream ? context.batcher.add_unprepared(prepare, stripes.size())
+                                         : context.add(prepare, stripes.size());
   std::vector<size_t> stripe_bytes;
   stripe_bytes.reserve(stripes.size());
   for (const Stripe& stripe : stripes) stripe_bytes.push_back(params.reply_bytes(stripe.columns));

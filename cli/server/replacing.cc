@@ -1,0 +1,80 @@
+#include "cli/server/replacing.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/common/summary.h"
+#include "cli/server/build_report.h"
+#include "host/storage/base_file.h"
+#include "ingest/build.h"
+#include "layouts/registry.h"
+#include "server/cache_folder.h"
+
+namespace blindfetch {
+namespace {
+
+std::string delta_report(const std::string& path, const v1::Manifest& delta) {
+  return concat(printable(Input{path, File(-1, path)}.database_name()), "\n  version   ",
+                to_hex(bytes_of(delta.version())), "\n  records   ", delta.delta().record_count(),
+                "\n  delta     ", delta_text(delta), "\n  base      ",
+                printable(base_path(path, delta.delta().base_version()).string()),
+                "; a copy of the database needs this file too\n");
+}
+
+}  // namespace
+
+// The lock is on the file, so one that was replaced meanwhile is opened again.
+File open_locked(const std::string& path) {
+  if (path == "-" || OutputFile::is_written_in_place(path)) {
+    fail(ErrorKind::kInput, "DB must name a regular file");
+  }
+  if (is_named_as_base(path)) {
+    fail(ErrorKind::kInput, path, " is the base of a delta, and must stay as it is; name ",
+         std::filesystem::path(path).replace_extension().replace_extension().string());
+  }
+  for (;;) {
+    // NFS locks only what is open for writing. A file that is read-only can still be replaced.
+    File file(open(path.c_str(), O_RDWR | O_CLOEXEC), path);
+    if (file.descriptor() < 0) file = File::open(path);
+    // Where there are no locks, an update still sees whether the file was replaced meanwhile.
+    if (flock(file.descriptor(), LOCK_EX) != 0 && errno != EBADF && errno != ENOLCK &&
+        errno != EOPNOTSUPP && errno != ENOSYS) {
+      fail(ErrorKind::kUnavailable, "cannot lock ", path, ": ", system_message(errno));
+    }
+    if (File::open(path).id() == file.id()) return file;
+  }
+}
+
+std::string publish(OutputFile& output, const std::string& path, const Snapshot* earlier) {
+  const Database built(File(dup(output.file().descriptor()), path));
+  open_layout(built.manifest());
+  if (earlier != nullptr && File::open(path).id() != earlier->top().file().id()) {
+    fail(ErrorKind::kUnavailable, path,
+         " was replaced during the update, and is left so; run it again");
+  }
+  if (earlier != nullptr && built.manifest().has_delta()) {
+    if (!earlier->delta) link_as_base(path, *earlier->base);
+    output.publish();
+    return delta_report(path, built.manifest());
+  }
+  std::string report = build_report(path, built);
+  // The caches go first, since a server may start on the new version's at once.
+  std::set<std::string> versions{built.manifest().version()};
+  for (const auto& [value, part] : built.partitions()) versions.insert(part->manifest().version());
+  remove_other_caches(cache_folder_beside(path), Input{path, File(-1, path)}.database_name(),
+                      versions);
+  output.publish();
+  return report;
+}
+
+void remove_unused_bases(const std::string& path) {
+  try {
+    const Database current(open_locked(path));
+    remove_other_bases(path, current.manifest());
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next writer removes them
+  }
+}
+
+}  // namespace blindfetch

@@ -1,0 +1,24 @@
+// Putting a new version of a database in its file's place, one writer at a time.
+#pragma once
+
+#include <string>
+
+#include "host/storage/snapshot.h"
+
+namespace blindfetch {
+
+// Opens the file at `path` once no other writer has it, and keeps them out until it is closed.
+// Otherwise an update would undo what came while it ran. Throws kInput unless it is a regular file
+// that may be replaced.
+File open_locked(const std::string& path);
+
+// Puts a finished database or delta at `path`, durably, and returns what to print of it. `earlier`
+// is the version that it was made from, if any. Throws kUnavailable if the path no longer holds
+// that.
+std::string publish(OutputFile& output, const std::string& path, const Snapshot* earlier = nullptr);
+
+// Removes the bases that the database at `path` no longer needs. It takes the lock, so the caller
+// must not hold that.
+void remove_unused_bases(const std::string& path);
+
+}  // namespace blindfetch

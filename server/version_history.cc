@@ -1,0 +1,84 @@
+#include "server/version_history.h"
+
+#include <algorithm>
+
+namespace blindfetch {
+
+v1::Database ServedVersion::describe(const v1::DescribeRequest& request) const {
+  const bool is_narrow =
+      request.has_partition() && std::ranges::any_of(partitions.entries(), [&](const auto& entry) {
+        return entry.value() == request.partition();
+      });
+  // A partition that only the delta has is looked for in the whole base.
+  const ServedDatabase* part = is_narrow ? base->partition(request.partition()) : nullptr;
+  const v1::Database& under = (part != nullptr ? *part : base->whole()).description;
+  v1::Database described = delta ? delta->whole().description : under;
+  if (delta) {
+    v1::Database& nested = *described.mutable_base() = under;
+    nested.clear_name();
+    nested.clear_party();
+    nested.clear_parties();
+    nested.clear_partition();
+  }
+  if (is_narrow) described.set_partition(request.partition());
+  if (request.with_partitions()) *described.mutable_partitions() = partitions;
+  return described;
+}
+
+void VersionHistory::add(std::shared_ptr<const ServedVersion> version, Clock::time_point now) {
+  if (!entries_.empty()) entries_[0].replaced = now;
+  std::erase_if(entries_, [&](const Entry& entry) {
+    return entry.version->manifest.version() == version->manifest.version();
+  });
+  entries_.insert(entries_.begin(), {std::move(version)});
+  entries_.resize(std::min(entries_.size(), Retention::kMostVersions));
+}
+
+bool VersionHistory::forget_expired(const Retention& retention, Clock::time_point now) {
+  const std::shared_ptr<const ServedFile> current_base = current().base;
+  const auto is_used = [&](const ServedVersion& version) {
+    const Clock::time_point idle_since = now - Retention::kIdleTime;
+    return version.top().last_use() > idle_since ||
+           (version.base != current_base && version.base->last_use() > idle_since);
+  };
+  return std::erase_if(entries_, [&](const Entry& entry) {
+           return entry.replaced <= now - retention.always &&
+                  (entry.replaced <= now - retention.while_used || !is_used(*entry.version));
+         }) > 0;
+}
+
+const ServedVersion& VersionHistory::version_or_current(const std::string& hash) const {
+  for (const Entry& entry : entries_) {
+    if (entry.version->manifest.version() == hash) return *entry.version;
+  }
+  return current();
+}
+
+std::vector<std::string> VersionHistory::hashes() const {
+  std::vector<std::string> all;
+  all.reserve(entries_.size());
+  for (const Entry& entry : entries_) all.push_back(entry.version->manifest.version());
+  return all;
+}
+
+VersionHistory::Found VersionHistory::find(const std::string& hash, bool accepts_replaced) const {
+  const ServedFile* last_base = nullptr;
+  for (const Entry& entry : entries_) {
+    for (const auto& file : {entry.version->delta, entry.version->base}) {
+      if (!file || file.get() == last_base) continue;
+      if (const ServedDatabase* database = file->find(hash)) return {file, database};
+      if (!accepts_replaced) return {};
+    }
+    last_base = entry.version->base.get();
+  }
+  return {};
+}
+
+std::set<std::shared_ptr<const ServedFile>> VersionHistory::files() const {
+  std::set<std::shared_ptr<const ServedFile>> all;
+  for (const Entry& entry : entries_) all.insert({entry.version->base, entry.version->delta});
+  all.erase(nullptr);
+  return all;
+}
+
+}  // namespace blindfetch
