@@ -39,11 +39,14 @@ class Partitioner {
     }
   }
 
-  void write(DatabaseWriter& writer) {
+  void require_column() const {
     if (count_ > 0 && !any_named_) {
       fail(ErrorKind::kInput, "no record has the member ", quote(schema_.partition_column()),
            " for --partition");
     }
+  }
+
+  void write(DatabaseWriter& writer) {
     std::optional<table::Builder> builder;
     std::string value;
     const auto close = [&] {
@@ -77,13 +80,14 @@ class Partitioner {
 
 }  // namespace
 
-v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer) {
+v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer, bool is_update) {
   const SlotSink sink = std::bind_front(&DatabaseWriter::add, &writer);
   if (builder.schema().partition_column().empty()) {
     return writer.finish(builder.finish(sink));
   }
   Partitioner partitioner(builder);
   const Built whole = builder.finish(sink, std::bind_front(&Partitioner::add, &partitioner));
+  if (!is_update) partitioner.require_column();
   partitioner.write(writer);
   return writer.finish(whole);
 }

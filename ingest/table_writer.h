@@ -8,6 +8,7 @@ namespace blindfetch {
 
 // Finishes the builder and the writer, and returns the whole table's manifest. Throws as
 // Builder::finish does, and kInput if the partitions are too many or their column is missing.
-v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer);
+// An update may leave no record with that column.
+v1::Manifest write_table(table::Builder& builder, DatabaseWriter& writer, bool is_update = false);
 
 }  // namespace blindfetch

@@ -12,6 +12,9 @@ namespace {
 constexpr uint64_t kLeastBaseToDelta = 8;
 constexpr uint64_t kHarmlessDeltaBytes = kMiB;
 
+// Every update writes the whole delta again, and `hybrid` serves one only up to twice this size.
+constexpr uint64_t kMostDeltaBytes = 32 * kMiB;
+
 // Writing less than this takes no time either way.
 constexpr uint64_t kLeastBytesBeforeCompaction = 64 * kKiB;
 
@@ -56,8 +59,8 @@ v1::Delta next_delta(const Snapshot& earlier) {
 bool fits_a_delta(const Snapshot& earlier, uint64_t change_bytes) {
   const uint64_t pending = earlier.delta ? database_bytes(earlier.delta->manifest()) : 0;
   return pending + change_bytes <=
-         std::max(kHarmlessDeltaBytes,
-                  database_bytes(earlier.base->manifest()) / kLeastBaseToDelta);
+         std::clamp(database_bytes(earlier.base->manifest()) / kLeastBaseToDelta,
+                    kHarmlessDeltaBytes, kMostDeltaBytes);
 }
 
 }  // namespace

@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::chrono::milliseconds kLookInterval(100);
 
+// Between the tries of a version that fails to load, which take at most a tenth of the time.
+constexpr std::chrono::steady_clock::duration kFirstWait = std::chrono::seconds(1);
+constexpr std::chrono::steady_clock::duration kLongestWait = std::chrono::minutes(1);
+
 // An input is built afresh at each start, so by default nothing is left beside it.
 std::filesystem::path cache_folder(const ServeOptions& options, const Source& source) {
   if (options.no_cache) return {};
@@ -159,6 +163,9 @@ void DatabaseLoader::prepare_on_follower(Batcher& batcher, const std::string& na
 
 void DatabaseLoader::replace(DatabaseRegistry& registry, Served& served, bool changed) {
   const std::string& name = served.source.name();
+  const auto start = std::chrono::steady_clock::now();
+  const auto last_wait = std::exchange(served.wait, {});
+  served.next_try.reset();
   try {
     const Snapshot snapshot = load(served.source);
     const bool is_damaged = registry.is_damaged(name);
@@ -182,6 +189,15 @@ void DatabaseLoader::replace(DatabaseRegistry& registry, Served& served, bool ch
                concat(name, ": still serving version ", short_version(served.manifest.version()),
                       ", since the new one failed: ", error.what()),
                {{"database", name}, {"version", to_hex(bytes_of(served.manifest.version()))}});
+    // The cause may pass, as a lack of memory or of descriptors does, while the file stays as it
+    // is.
+    const auto* known = dynamic_cast<const Error*>(&error);
+    if (!served.source.is_built() ||
+        (known != nullptr && known->kind() == ErrorKind::kVerification))
+      return;
+    const auto now = std::chrono::steady_clock::now();
+    served.wait = std::max(std::clamp(2 * last_wait, kFirstWait, kLongestWait), 10 * (now - start));
+    served.next_try = now + served.wait;
   }
 }
 
@@ -194,9 +210,10 @@ void DatabaseLoader::watch(DatabaseRegistry& registry, const std::stop_token& st
     registry.forget_expired();
     for (Served& served : served_) {
       if (stop.stop_requested() || !served.source.can_reload()) continue;
-      if (const bool changed = served.source.has_changed(); all || changed) {
-        replace(registry, served, changed);
-      }
+      const bool changed =
+          served.source.has_changed() ||
+          (served.next_try && *served.next_try <= std::chrono::steady_clock::now());
+      if (all || changed) replace(registry, served, changed);
     }
   }
 }

@@ -27,7 +27,7 @@ class DatabaseLoader {
   void prepare_on_follower(Batcher& batcher, const std::string& name, const std::string& version);
 
   // Publishes database files again as they change, until `stop` is requested. A failure is logged,
-  // and leaves the old version serving.
+  // and leaves the old version serving. Unless the file is damaged, it is tried again later.
   void watch(DatabaseRegistry& registry, const std::stop_token& stop);
 
   // Makes `watch` load every source again, changed or not. Any thread may call it.
@@ -40,6 +40,8 @@ class DatabaseLoader {
     v1::Manifest manifest;               // of the version that is served
     std::optional<FileId> checked_base;  // the file that was last found to hold its base whole
     std::string base_version;
+    std::optional<std::chrono::steady_clock::time_point> next_try;  // after a failure
+    std::chrono::steady_clock::duration wait{};                     // before that try
     // On a rank other than 0, the flags of the base and of the delta that were last prepared.
     std::array<std::shared_ptr<std::atomic<bool>>, 2> is_replaced;
   };

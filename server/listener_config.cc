@@ -23,10 +23,10 @@ ListenerConfig::ListenerConfig(const ServeOptions& options)
   if (encrypts) certificate_is_current_ = TlsIdentity::read(tls.certificate, tls.key).is_current;
   if (!tls.client_authorities.empty()) read_certificates(tls.client_authorities);
   if (!options.token_file.empty()) tokens_ = read_tokens(options.token_file);
+  raise_descriptor_limit();
 }
 
 std::unique_ptr<GrpcServer> ListenerConfig::listen(const DatabaseRegistry& registry) {
-  raise_descriptor_limit();
   auto server = std::make_unique<GrpcServer>(address_, registry, options_.service);
   if (!tokens_.empty()) server->set_tokens(std::exchange(tokens_, {}));
   if (metrics_) metrics_ = server->expose_metrics(*metrics_);

@@ -1,5 +1,7 @@
 #include "server/serve_options.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 namespace blindfetch {
@@ -20,7 +22,14 @@ OfferPolicy ServeOptions::policy() const {
 Retention ServeOptions::retention() const {
   const std::chrono::milliseconds most = keep_previous.value_or(std::chrono::minutes(10));
   const bool is_always = keep_previous || scheme_options.party != 0;
-  return {is_always ? most : std::chrono::milliseconds(), most};
+  Retention retention{is_always ? most : std::chrono::milliseconds(), most};
+  // A version holds a few descriptors, and most must be left for connections.
+  constexpr size_t kDescriptorsForEach = 16;
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    const size_t room = limit.rlim_cur / (kDescriptorsForEach * std::max<size_t>(paths.size(), 1));
+    retention.most_versions = std::clamp<size_t>(room, 2, retention.most_versions);
+  }
+  return retention;
 }
 
 }  // namespace blindfetch

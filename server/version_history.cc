@@ -31,7 +31,6 @@ void VersionHistory::add(std::shared_ptr<const ServedVersion> version, Clock::ti
     return entry.version->manifest.version() == version->manifest.version();
   });
   entries_.insert(entries_.begin(), {std::move(version)});
-  entries_.resize(std::min(entries_.size(), Retention::kMostVersions));
 }
 
 bool VersionHistory::forget_expired(const Retention& retention, Clock::time_point now) {
@@ -41,10 +40,13 @@ bool VersionHistory::forget_expired(const Retention& retention, Clock::time_poin
     return version.top().last_use() > idle_since ||
            (version.base != current_base && version.base->last_use() > idle_since);
   };
-  return std::erase_if(entries_, [&](const Entry& entry) {
-           return entry.replaced <= now - retention.always &&
-                  (entry.replaced <= now - retention.while_used || !is_used(*entry.version));
-         }) > 0;
+  const size_t before = entries_.size();
+  std::erase_if(entries_, [&](const Entry& entry) {
+    return entry.replaced <= now - retention.always &&
+           (entry.replaced <= now - retention.while_used || !is_used(*entry.version));
+  });
+  entries_.resize(std::min(entries_.size(), retention.most_versions));
+  return entries_.size() < before;
 }
 
 const ServedVersion& VersionHistory::version_or_current(const std::string& hash) const {

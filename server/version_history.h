@@ -23,12 +23,12 @@ struct ServedVersion {
 
 // How long a version is kept once it has been replaced.
 struct Retention {
-  static constexpr size_t kMostVersions = 1024;
   // A client that is between two streams opens the next within this time.
   static constexpr std::chrono::seconds kIdleTime{5};
 
   std::chrono::milliseconds always{};
   std::chrono::milliseconds while_used{};  // and at most this long, until it has been idle
+  size_t most_versions = 1024;             // with the current one
 };
 
 // A value, whose copies share the versions. A history is never empty once it has been added to.
@@ -45,7 +45,8 @@ class VersionHistory {
   // Makes a version the current one. An earlier one with the same hash is forgotten.
   void add(std::shared_ptr<const ServedVersion> version, Clock::time_point now);
 
-  // Forgets the earlier versions that are past their time, and returns whether there were any.
+  // Forgets the earlier versions that are past their time or number, and returns whether there were
+  // any.
   bool forget_expired(const Retention& retention, Clock::time_point now);
 
   size_t size() const { return entries_.size(); }

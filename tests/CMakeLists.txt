@@ -77,6 +77,11 @@ blindfetch_suite(data-tests
   USES blindfetch_kernels GTest::gtest_main PkgConfig::archive PkgConfig::sqlite)
 add_dependencies(data-tests blindfetch blindfetch-server)
 
+# Those of deltas, and of the versions that servers keep.
+blindfetch_suite(update-tests
+  SOURCES updates/delta_test.cc updates/property_test.cc updates/versions_test.cc
+  USES blindfetch_kernels GTest::gtest_main)
+
 add_subdirectory(fuzz)
 
 add_library(conformance OBJECT schemes/conformance_test.cc)
@@ -96,6 +101,12 @@ blindfetch_suite(default-tests
   USES blindfetch_kernels GTest::gtest_main)
 target_compile_definitions(default-tests PRIVATE NFS_FLOCK="$<TARGET_FILE:nfs_flock>")
 add_dependencies(default-tests blindfetch blindfetch-server nfs_flock)
+
+add_library(faults MODULE updates/faults.cc)
+target_link_libraries(faults PRIVATE blindfetch_options)
+target_sources(update-tests PRIVATE updates/files_test.cc updates/soak_test.cc)
+target_compile_definitions(update-tests PRIVATE FAULTS="$<TARGET_FILE:faults>")
+add_dependencies(update-tests blindfetch blindfetch-server faults)
 
 add_subdirectory(emulation)
 blindfetch_program(emulated-kernel-suite USES kernel_suite blindfetch_emulated_devices)
@@ -133,6 +144,9 @@ endif()
 add_test(NAME other_systems_are_recognized COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/systems.sh)
 add_test(NAME the_systemd_unit_renews_secrets
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/unit.sh ${PROJECT_BINARY_DIR})
+add_test(NAME the_benchmark_of_updates_runs
+  COMMAND ${PROJECT_SOURCE_DIR}/bench/updates.py --rows 20000 --changes 100 --updates 3
+          --programs ${PROJECT_BINARY_DIR}/bin)
 foreach(way install debian git)
   add_test(NAME a_program_uses_the_library_from_${way}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/packages.sh ${way} ${PROJECT_BINARY_DIR})

@@ -74,6 +74,7 @@ void build_command(const std::string& input, const std::string& output,
   for (const std::string& other : options.more_inputs) require_distinct(output, other);
   if (options.rejects) require_distinct(*options.rejects, output);
   require_replaceable(output, FileKind::kDatabase);
+  if (!options.force) require_no_stray_base(output);
   OutputFile database(output);
   const v1::Manifest manifest =
       build_database(std::move(source), options, {database.file(), database.folder()}, std::cerr);

@@ -69,6 +69,15 @@ std::string publish(OutputFile& output, const std::string& path, const Snapshot*
   return report;
 }
 
+void require_no_stray_base(const std::string& path) {
+  if (std::error_code ignored; std::filesystem::exists(path, ignored)) return;
+  const std::vector<std::filesystem::path> bases = bases_beside(path);
+  if (bases.empty()) return;
+  fail(ErrorKind::kInput, path, " is gone, but its base ", bases[0].string(),
+       " is still there; if the database was moved, move that with it, and if not give --force to "
+       "remove it");
+}
+
 void remove_unused_bases(const std::string& path) {
   try {
     const Database current(open_locked(path));

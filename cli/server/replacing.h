@@ -17,6 +17,10 @@ File open_locked(const std::string& path);
 // that.
 std::string publish(OutputFile& output, const std::string& path, const Snapshot* earlier = nullptr);
 
+// Throws kInput if there is no file at `path` but a base of one, which a delta that was moved away
+// may need, and which writing there would remove.
+void require_no_stray_base(const std::string& path);
+
 // Removes the bases that the database at `path` no longer needs. It takes the lock, so the caller
 // must not hold that.
 void remove_unused_bases(const std::string& path);

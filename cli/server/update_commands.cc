@@ -54,8 +54,14 @@ void apply_changes(const std::string& path, const Changes& changes, const BuildO
 // that. If the compaction is then cut short, the next update starts with it, and so every party
 // compacts at the same version.
 void update_command(const std::string& path, const Changes& changes, const BuildOptions& options) {
-  if (changes.as_delta) compact_if_due(path, options);
-  apply_changes(path, changes, options);
+  Changes now = changes;
+  try {
+    if (changes.as_delta) compact_if_due(path, options);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInput) throw;
+    now.as_delta = false;  // the records break a limit together, which these changes may mend
+  }
+  apply_changes(path, now, options);
   try {
     if (changes.as_delta) compact_if_due(path, options);
   } catch (const Error& error) {

@@ -94,9 +94,9 @@ bool DescriptionFetch::advance() {
       return true;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kStale) throw;
-      if (++refusals_ == kTriesOfAVersion * (kMostRestarts + 1)) throw;
+      has_description_ = tries_.retry();
+      if (!has_description_ && !tries_.restart()) throw;
       catalog_ = nullptr;
-      has_description_ = refusals_ % kTriesOfAVersion != 0;
     }
   }
   return false;
@@ -136,6 +136,7 @@ bool DescriptionFetch::advance_catalog(DescribedPart& part) {
   }
   if (!catalog_->is_done()) return false;
   part.catalog = std::move(std::exchange(catalog_, nullptr)->catalog());
+  tries_.note_taken();
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include "client/core/download_cache.h"
 #include "client/core/parties.h"
 #include "client/core/service_calls.h"
+#include "client/core/version_tries.h"
 
 namespace blindfetch {
 
@@ -40,12 +41,6 @@ struct Described {
   v1::Database database;
   std::vector<DescribedPart> parts;  // the base, and then any delta
 };
-
-// Replicas behind one address may differ in their versions for a while. So a call whose version is
-// refused is made this many times before the database is described again, and that is done this
-// many times at most.
-inline constexpr size_t kTriesOfAVersion = 3;
-inline constexpr size_t kMostRestarts = 8;
 
 // Asks one party for a description, and then for the catalogs unless the cache has them. If the
 // database is replaced between the two, it starts again.
@@ -82,7 +77,7 @@ class DescriptionFetch {
   std::shared_ptr<CatalogCall> catalog_;
   bool has_description_ = false;
   size_t whole_parts_ = 0;
-  size_t refusals_ = 0;
+  VersionTries tries_;
 };
 
 }  // namespace blindfetch

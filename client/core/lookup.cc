@@ -18,10 +18,6 @@ std::string threshold_advice(const ThreatModel& threat_model) {
                 " needs fewer parties under goldberg, and lets fewer learn the key together");
 }
 
-// Once a stream has been refused and then taken, the server is known to be several replicas, and
-// one that has the version is worth many tries.
-constexpr size_t kTriesAmongReplicas = 24;
-
 // It goes from agreeing to choosing to fetching, and back to agreeing if the database is replaced.
 // A delta is fetched before its base, so that only the base need last for a long look-up.
 class LookupTask final : public Lookup, public PartiesTask {
@@ -165,7 +161,7 @@ class LookupTask final : public Lookup, public PartiesTask {
       fetch_.reset();
       part.take_batch(std::move(*batch));
       if (progress_ && &part == parts_.data()) progress_->advance(count);
-      if (std::exchange(refusals_, 0) > 0) most_tries_ = kTriesAmongReplicas;
+      tries_.note_taken();
       backoff_.note_answers();
     } catch (const Error& error) {
       fetch_.reset();
@@ -181,19 +177,27 @@ class LookupTask final : public Lookup, public PartiesTask {
       const std::optional<Error>& fault = parties().fault(party);
       return fault && fault->kind() == ErrorKind::kStale;
     };
-    if (std::ranges::none_of(members_, is_stale) || error.kind() == ErrorKind::kVerification) {
+    if (error.kind() == ErrorKind::kVerification) {
       if (!backoff_.retry_after(error)) return false;
-    } else if (++refusals_ == most_tries_) {
-      refusals_ = 0;
-      most_tries_ = kTriesOfAVersion;
-      needs_plan_ = true;
-      return restarts_++ < kMostRestarts;
+    } else if (std::ranges::any_of(members_, is_stale)) {
+      if (!tries_.retry()) return restart();
+    } else if (quorum_.has_left_any_behind() &&
+               (error.remedy() == Remedy::kNone || error.remedy() == Remedy::kReconnect)) {
+      return restart();  // the parties that lag may share an earlier version with those that remain
+    } else if (!backoff_.retry_after(error)) {
+      return false;
     }
     for (const size_t party : members_) {
       const std::optional<Error>& fault = parties().fault(party);
       if (is_stale(party) || (fault && fault->remedy() != Remedy::kNone)) parties().readmit(party);
     }
     return true;
+  }
+
+  bool restart() {
+    quorum_.note_faults(members_);
+    needs_plan_ = true;
+    return tries_.restart();
   }
 
   Traffic traffic() const {
@@ -228,9 +232,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   std::optional<SchemeChoice> choice_;
   Parties::Indices members_;  // the parties that the plans are for
 
-  size_t refusals_ = 0;  // of the version, in a row
-  size_t most_tries_ = kTriesOfAVersion;
-  size_t restarts_ = 0;
+  VersionTries tries_;
 
   std::vector<std::string> keys_;  // with the leading ones, each once for each of its look-ups
   std::vector<PartyReplies> replies_;

@@ -75,23 +75,36 @@ VersionVote VersionQuorum::vote_of(const Parties::Indices& parties) const {
   return vote;
 }
 
+// It takes the median, so that a minority can neither raise nor lower it.
+size_t VersionQuorum::needed_by(const Parties::Indices& parties) const {
+  if (!rules_.needed_by_schemes) return quorum_;
+  std::vector<size_t> needs;
+  for (const size_t party : parties) needs.push_back(rules_.needed_by_schemes(database_of(party)));
+  std::ranges::sort(needs);
+  return std::max(quorum_, needs[needs.size() / 2]);
+}
+
+void VersionQuorum::note_faults(const Parties::Indices& members) {
+  for (const size_t party : members) {
+    if (parties_.fault(party)) failed_.insert(party);
+  }
+}
+
 // Where no version has enough parties, their descriptions stand, and `decide` says how they differ.
 void VersionQuorum::choose_version() {
   chosen_.reset();
+  has_left_any_behind_ = false;
   const Parties::Indices present = parties_.present();
   if (group_by_manifest(present).size() < 2) return;
-  const VersionVote vote = vote_of(present);
-  std::optional<std::string> version = vote.newest(quorum_, passed_over_);
+  const size_t needed = needed_by(present);
+  Parties::Indices reliable = present;
+  std::erase_if(reliable, [&](size_t party) { return failed_.contains(party); });
+  std::optional<std::string> version = vote_of(reliable).newest(needed, passed_over_);
+  if (!version) version = vote_of(present).newest(needed, passed_over_);
+  if (!version) version = vote_of(present).newest(quorum_, passed_over_);
   if (!version) return;
-  if (rules_.needed_by_schemes && vote.holders(*version).size() < present.size()) {
-    std::vector<size_t> needs;
-    for (const size_t party : present)
-      needs.push_back(rules_.needed_by_schemes(database_of(party)));
-    std::ranges::sort(needs);
-    const size_t needed = std::max(quorum_, needs[needs.size() / 2]);
-    version = vote.newest(needed, passed_over_).value_or(*version);
-  }
-  const std::set<size_t> holders = vote.holders(*version);
+  const std::set<size_t> holders = vote_of(present).holders(*version);
+  has_left_any_behind_ = holders.size() < present.size();
   for (const size_t party : present) {
     if (holders.contains(party)) {
       fetches_[party].choose(*version);

@@ -39,10 +39,18 @@ class VersionQuorum {
   // Throws if too few remain and the backoff allows no other try. A later call starts again.
   std::optional<AgreedVersion> advance();
 
+  // Returns whether the last agreement left out a party because it lacked the version.
+  bool has_left_any_behind() const { return has_left_any_behind_; }
+
+  // Records which of the last agreement's `members` have failed since. Later agreements prefer a
+  // version that enough of the others have, so that no party can insist on one and not serve it.
+  void note_faults(const Parties::Indices& members);
+
  private:
   bool advance_listing();
   bool advance_describing();
   VersionVote vote_of(const Parties::Indices& parties) const;
+  size_t needed_by(const Parties::Indices& parties) const;
   void choose_version();
   std::optional<AgreedVersion> decide();
   AgreedVersion take_version(size_t party);
@@ -58,6 +66,9 @@ class VersionQuorum {
   std::optional<Round> listing_;
   std::optional<Round> describing_;
   std::vector<DescriptionFetch> fetches_;  // for each party
+
+  bool has_left_any_behind_ = false;
+  std::set<size_t> failed_;
 
   // These last for the few tries that follow each other at once.
   int tries_ = 0;

@@ -48,20 +48,24 @@ void link_as_base(const std::filesystem::path& path, const Database& database) {
   flush_to_disk(File(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder));
 }
 
-void remove_other_bases(const std::filesystem::path& path, const v1::Manifest& current) {
+std::vector<std::filesystem::path> bases_beside(const std::filesystem::path& path) {
   const std::filesystem::path own = without_links(path);
-  const std::filesystem::path kept =
-      current.has_delta() ? base_path(path, current.delta().base_version()) : "";
-  std::vector<std::filesystem::path> unused;
+  std::vector<std::filesystem::path> bases;
   std::error_code error;
   for (std::filesystem::directory_iterator next(own.parent_path(), error);
        !error && next != end(next); next.increment(error)) {
     const std::filesystem::path& found = next->path();
-    if (is_named_as_base(found) && found.stem().stem() == own.filename() && found != kept) {
-      unused.push_back(found);
-    }
+    if (is_named_as_base(found) && found.stem().stem() == own.filename()) bases.push_back(found);
   }
-  for (const std::filesystem::path& base : unused) unlink(base.c_str());
+  return bases;
+}
+
+void remove_other_bases(const std::filesystem::path& path, const v1::Manifest& current) {
+  const std::filesystem::path kept =
+      current.has_delta() ? base_path(path, current.delta().base_version()) : "";
+  for (const std::filesystem::path& base : bases_beside(path)) {
+    if (base != kept) unlink(base.c_str());
+  }
 }
 
 }  // namespace blindfetch

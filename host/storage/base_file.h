@@ -20,6 +20,9 @@ bool is_named_as_base(const std::filesystem::path& path);
 // Throws kInput if the file system or the file's owner does not allow that.
 void link_as_base(const std::filesystem::path& path, const Database& database);
 
+// Returns the files beside `path` that are named as its bases.
+std::vector<std::filesystem::path> bases_beside(const std::filesystem::path& path);
+
 // Removes every base of the database at `path` but that of `current`, the manifest in its file. The
 // caller must keep other writers out. Errors are ignored.
 void remove_other_bases(const std::filesystem::path& path, const v1::Manifest& current);

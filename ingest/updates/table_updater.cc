@@ -93,7 +93,8 @@ class TableUpdater final : public Updater {
     }
     table::Builder builder(whole_settings_, schema_);
     collect_whole(builder);
-    return {naming_input(name_, [&] { return write_table(builder, writer); }), builder.counts()};
+    return {naming_input(name_, [&] { return write_table(builder, writer, true); }),
+            builder.counts()};
   }
 
  private:

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "client/core/version_tries.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_server.h"
 
@@ -46,14 +47,15 @@ TEST(Lookup, AnswersThousandsOfKeysInOrderInWindowsOf64) {
   EXPECT_EQ(std::ranges::count(server.take_transcript(), "end"), 32);
 }
 
-TEST(Lookup, DescribesAgainAtMostTwice) {
+TEST(Lookup, GivesUpOnAVersionThatIsAlwaysRefused) {
   LocalServer server;
   server.publish(build("t.csv", numbered_csv(3)), {"trivial"});
   server.on_describe = [](v1::DescribeResponse& description) {
     description.mutable_databases(0)->mutable_manifest()->set_version("old");
   };
   EXPECT_THAT([&] { get(server, {"key1"}); }, fails(ErrorKind::kStale));
-  EXPECT_EQ(std::ranges::count(server.take_transcript(), "describe"), 3);
+  EXPECT_EQ(std::ranges::count(server.take_transcript(), "describe"),
+            1 + VersionTries::kMostRestarts);
 }
 
 TEST(Lookup, AsksAgainOnlyForAStatusThatHasARemedy) {

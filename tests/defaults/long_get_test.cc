@@ -113,7 +113,7 @@ TEST_F(LongGet, GivesWhatItHasWhenTheServerIsGoneForGood) {
 TEST_F(LongGet, HasOneVersionAcrossAReplacement) {
   std::string next = "key,value\n";
   for (size_t i = 0; i < kKeys; ++i) next += concat("key", i, ",new", i, '\n');
-  Served served({database_, "--scheme", "lwe", "--metrics", metrics_});
+  Served served({database_, "--scheme", "lwe", "--metrics", metrics_, "--keep-previous", "0"});
   Process client(get(served.address, 10000));
   await_streams(1);
   client.signal(SIGSTOP);

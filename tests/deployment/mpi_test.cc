@@ -4,6 +4,7 @@
 #include <csignal>
 #include <fstream>
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "tests/cli/expect.h"
 #include "tests/support/local_server.h"
@@ -96,6 +97,32 @@ class Mpi : public ::testing::Test {
   std::string address_;
   std::array<pid_t, 3> ids_{};
 };
+
+TEST_F(Mpi, EveryRankFollowsDeltasAndACompaction) {
+  ASSERT_EQ(run({"blindfetch-server", "build", "-", "-o", database_}, numbered_csv(100000)).code,
+            0);
+  const auto change = [&](const std::string& value) {
+    std::string upserts = "key,value\n";
+    for (size_t i = 0; i < 8000; ++i) upserts += concat("key", i, ',', value, '\n');
+    run({"blindfetch-server", "update", database_, "--delta", "--upsert", "-"}, upserts);
+  };
+  const auto expect_value = [&](size_t versions, const std::string& value) {
+    job_->await_log("serving version", versions);
+    for (const auto& [key, its] : {std::pair("key1", value), {"key99999", "value99999"}}) {
+      const Finished got = run({"blindfetch", "get", key, "--server", address_, "--stats"});
+      EXPECT_THAT(got.out, ::testing::EndsWith(its + '\n'));
+      EXPECT_LT(nlohmann::json::parse(got.err).at("bytes_down"),
+                60000);  // the delta is not downloaded
+    }
+  };
+  change("first");
+  start({"--scheme", "lwe"});
+  expect_value(1, "first");
+  change("second");
+  expect_value(2, "second");
+  run({"blindfetch-server", "compact", database_});
+  expect_value(3, "second");
+}
 
 TEST_F(Mpi, EachOfThreeRanksHoldsAboutAThird) {
   build_records(36000);

@@ -47,7 +47,7 @@ class Nginx : public ::testing::Test {
     replicas_[i] =
         std::make_unique<Process>(Command{"blindfetch-server", "serve", "--listen", addresses_[i],
                                           "--metrics", metrics_[i], "--listen-when-ready"} +
-                                  options_);
+                                  options_ + own_options_.at(i));
   }
 
   void start(const Command& options, std::string site = shipped_site()) {
@@ -111,6 +111,7 @@ class Nginx : public ::testing::Test {
   std::string input_ = folder_.write("t.csv", numbered_csv(40));
   Authority authority_;
   Command options_;
+  std::array<Command, 2> own_options_;
   std::array<std::string, 2> addresses_;
   std::array<std::string, 2> metrics_;
   std::array<std::unique_ptr<Process>, 2> replicas_;
@@ -161,6 +162,30 @@ TEST_F(Nginx, LookupsGoOnWhileAReplicaStopsAndStartsAgain) {
   replicas_[0]->address();
   done = true;
   asking.get();
+}
+
+TEST_F(Nginx, NoLookupFailsWhileTheReplicasAreUpdatedOneByOne) {
+  for (size_t i = 0; i < 2; ++i) {
+    own_options_[i] = {folder_.write(concat(i, "/t.bfdb"), "")};
+    ASSERT_EQ(run({"blindfetch-server", "build", input_, "-o", own_options_[i][0]}).code, 0);
+  }
+  start({"--scheme", "lwe"});
+  size_t versions = 1;
+  std::string value = "value7";
+  for (const Command& how : {Command{"--delta"}, Command()}) {
+    const std::string earlier = std::exchange(value, concat("new", ++versions));
+    for (size_t i = 0; i < 2; ++i) {
+      run(Command{"blindfetch-server", "update", own_options_[i][0], "--upsert", "-"} + how,
+          "key,value\nkey7," + value);
+      replicas_[i]->await_log("serving version", versions);
+      for (size_t j = 0; j < 6; ++j) {
+        const Finished got = client({"get", "key7"});
+        EXPECT_THAT(got.out, ::testing::AnyOf(::testing::HasSubstr(value),
+                                              ::testing::HasSubstr(i == 0 ? earlier : value)))
+            << got.err;
+      }
+    }
+  }
 }
 
 TEST_F(Nginx, ACallPastTheRateIsResourceExhaustedAndNotLogged) {

@@ -4,6 +4,7 @@
 #include "schemes/api/scheme_client.h"
 #include "schemes/lwe/choose.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/forgery.h"
 #include "tests/support/local_server.h"
 #include "tests/support/logs.h"
 
@@ -68,7 +69,7 @@ std::vector<std::string> edit_seeds() {
 
 const LookupOptions kLax{.security = 0, .least_cover_bytes = 0};
 
-std::shared_ptr<LocalServer> serving(const std::string& scheme, const SharedDatabase& database,
+std::shared_ptr<LocalServer> serving(const std::string& scheme, const Snapshot& database,
                                      const SchemeOptions& options = {}) {
   auto server = std::make_shared<LocalServer>();
   server->publish(database, {scheme}, options);
@@ -181,10 +182,10 @@ class Describing final : public Connection {
 // The catalog travels in the place of the instruction set's name.
 FuzzTarget description_target() {
   FuzzTarget target;
-  const auto add_seed = [&](const std::string& scheme, const SharedDatabase& database) {
+  const auto add_seed = [&](const std::string& scheme, const Snapshot& database) {
     v1::DescribeResponse description = serving(scheme, database)->describe({});
     description.clear_speeds();
-    description.set_isa(std::string(text_of(database->catalog().all())));
+    description.set_isa(std::string(text_of(database.base->catalog().all())));
     target.seeds.push_back(description.SerializeAsString());
   };
   for (const ServerScheme& scheme : server_schemes())
@@ -194,12 +195,16 @@ FuzzTarget description_target() {
   add_seed("xpir", build_files({{"0", "x"}, {"b", "yy"}}));
   add_seed("trivial", build_log(numbered_leaves(9)));
   add_seed("trivial", build("h.txt", std::string(40, 'A') + ":7\n"));
+  for (const char* scheme : {"lwe", "goldberg"}) {
+    add_seed(scheme, with_changes(build("t.csv", numbered_csv(300)), "u.csv", "", "key1"));
+  }
   target.run = [](std::string_view input) {
     v1::DescribeResponse description;
     if (!description.ParseFromString(std::string(input))) return;
     for (const v1::Database& database : description.databases()) {
       succeeds([&] {
-        Summary summary = Summary::of(database);
+        Summary summary = Summary::of(database.has_base() ? database.base() : database);
+        if (database.has_base()) summary.add_delta(database);
         summary.cost_model = cost_model_for(description, {});
         require(summary.text().find('\x1B') == std::string::npos, "a summary is inert");
       });
@@ -216,6 +221,31 @@ FuzzTarget description_target() {
     }
   };
   return target;
+}
+
+// The input is the slot of a delta that deletes the key 1, under sound check bytes.
+FuzzTarget delta_target(const std::string& name, const std::string& records,
+                        const std::string& upserts, const BuildOptions& options) {
+  const Snapshot honest = with_changes(build(name, records, options), name, upserts, "1");
+  const uint64_t size = honest.delta->manifest().slot_size() - kSlotCheckBytes;
+  const std::string seed(text_of(honest.delta->slots().slice(0, size).all()));
+  return {{seed}, [honest, server = std::make_shared<LocalServer>()](std::string_view input) {
+            File file = File::temporary();
+            const auto overwrite = [&](ByteSpan slot) {
+              std::copy_n(input.begin(), std::min(input.size(), slot.size()), slot.begin());
+            };
+            write_forged(*honest.delta, 0, overwrite, [](v1::Manifest&) {}, file);
+            server->publish({honest.base, std::make_shared<const Database>(std::move(file))},
+                            {"trivial"});
+            server->take_transcript();
+            LookupOptions options;
+            if (honest.base->manifest().has_partitions()) options.partition = "x";
+            options.keys.are_prefixes = honest.base->manifest().table().page_keys() > 0;
+            const auto works = [&](const std::string& key) {
+              return succeeds([&] { get(*server, {key}, options); });
+            };
+            require(works("1") == works("2"), "no failure singles a key out");
+          }};
 }
 
 // The server's own reading of a request, in two pieces, against Protobuf's.
@@ -241,6 +271,16 @@ FuzzTarget request_target() {
 
 FuzzTargets message_targets() {
   FuzzTargets targets{{"description", description_target}, {"request", request_target}};
+  targets["delta_table"] = [] {
+    return delta_target("t.jsonl", R"({"k": 1, "p": "x"})", R"({"k": 2, "p": "x"})",
+                        {.key = "k", .partition = "p"});
+  };
+  targets["delta_sorted"] = [] {
+    return delta_target("t.csv", "k,v\n1,a\n", "k,v\n2,b\n", {.sorted = true});
+  };
+  targets["delta_ranges"] = [] {
+    return delta_target("t.csv", "k,v\n1,a\n", "k,v\n2,b\n", {.range = "k"});
+  };
   const auto add = [&](const std::string& name, const std::function<FuzzedStream()>& stream) {
     targets["query_" + name] = [stream] { return query_target(stream()); };
     targets["reply_" + name] = [stream] { return reply_target(stream()); };

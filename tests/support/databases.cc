@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "ingest/update.h"
 #include "layouts/registry.h"
 #include "tests/support/files.h"
 
@@ -30,6 +31,22 @@ SharedDatabase build_files(const std::map<std::string, std::string>& files,
 
 SharedDatabase build_array(std::string_view records, uint64_t record_size) {
   return build("records.bin", records, {.record_size = record_size});
+}
+
+Snapshot with_changes(const Snapshot& earlier, const std::string& name, std::string_view upserts,
+                      std::string_view deletes, const BuildOptions& options) {
+  const Folder folder;
+  File output = File::temporary();
+  const Changes changes{folder.write(name, upserts), folder.write("deletes", deletes), true};
+  if (!update_database(earlier, changes, options, {output}, std::cerr).is_written) return earlier;
+  const auto top = std::make_shared<const Database>(std::move(output));
+  return top->manifest().has_delta() ? Snapshot(earlier.base, top) : Snapshot(top);
+}
+
+SharedDatabase compacted(const Snapshot& earlier, const BuildOptions& options) {
+  File output = File::temporary();
+  compact_database(earlier, options, {output});
+  return std::make_shared<const Database>(std::move(output));
 }
 
 KeptAnswer read_key(const Database& database, std::string_view key, const KeyOptions& options) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "host/storage/database.h"
+#include "host/storage/snapshot.h"
 #include "ingest/build.h"
 
 namespace blindfetch::testing {
@@ -21,6 +21,11 @@ SharedDatabase build_files(const std::map<std::string, std::string>& files,
 SharedDatabase build(const std::string& name, std::string_view contents,
                      const BuildOptions& options = {});
 SharedDatabase build_array(std::string_view records, uint64_t record_size);
+
+// The version after `update --delta`, with the upserts as if in a file called `name`.
+Snapshot with_changes(const Snapshot& earlier, const std::string& name, std::string_view upserts,
+                      std::string_view deletes = "", const BuildOptions& options = {});
+SharedDatabase compacted(const Snapshot& earlier, const BuildOptions& options = {});
 
 // An Answer that holds its own bytes.
 struct KeptAnswer {

@@ -31,7 +31,7 @@ void write_forged(const Database& honest, uint64_t slot,
     writer.add(contents, true);
   }
   change_manifest(manifest);
-  writer.finish(manifest, honest.catalog().all());
+  writer.finish(manifest, honest.catalog().all(), honest.update_data());
 }
 
 }  // namespace blindfetch::testing

@@ -12,6 +12,7 @@ void LocalParties::start(size_t count, const std::vector<std::string>& schemes,
   for (offered.party = 1; offered.party <= count; ++offered.party) {
     LocalServer& server = servers.emplace_back();
     server.label = concat(connections.size());
+    server.registry.set_retention(retention);
     server.publish(database, schemes, offered);
     connections.push_back(borrowed(server));
   }

@@ -17,7 +17,8 @@ struct LocalParties {
   // Looks keys up, and checks the answers.
   LookupStats expect_right(size_t keys = 3);
 
-  SharedDatabase database = build("t.csv", numbered_csv(3000));
+  Retention retention;
+  Snapshot database = build("t.csv", numbered_csv(3000));
   std::deque<LocalServer> servers;
   Connections connections;
   LookupOptions options{.wait = std::chrono::minutes(1)};
