@@ -1,6 +1,7 @@
 #include "server/version_history.h"
 
 #include <algorithm>
+#include <map>
 
 namespace blindfetch {
 
@@ -34,17 +35,25 @@ void VersionHistory::add(std::shared_ptr<const ServedVersion> version, Clock::ti
 }
 
 bool VersionHistory::forget_expired(const Retention& retention, Clock::time_point now) {
-  const std::shared_ptr<const ServedFile> current_base = current().base;
-  const auto is_used = [&](const ServedVersion& version) {
-    const Clock::time_point idle_since = now - Retention::kIdleTime;
-    return version.top().last_use() > idle_since ||
-           (version.base != current_base && version.base->last_use() > idle_since);
-  };
   const size_t before = entries_.size();
-  std::erase_if(entries_, [&](const Entry& entry) {
-    return entry.replaced <= now - retention.always &&
-           (entry.replaced <= now - retention.while_used || !is_used(*entry.version));
-  });
+  std::multimap<Clock::time_point, const ServedVersion*, std::greater<>> by_use;
+  std::set<const ServedVersion*> kept;
+  for (const auto& [version, replaced] : entries_) {
+    if (replaced > now - retention.always) {
+      kept.insert(version.get());
+    } else if (replaced > now - retention.while_used) {
+      const ServedFile& own_base =
+          version->base == current().base ? version->top() : *version->base;
+      by_use.emplace(std::max(version->top().last_use(), own_base.last_use()), version.get());
+    }
+  }
+  size_t idle = 0;
+  for (const auto& [use, version] : by_use) {
+    if (use >= now || (use > now - Retention::kIdleTime && ++idle <= Retention::kMostIdle)) {
+      kept.insert(version);
+    }
+  }
+  std::erase_if(entries_, [&](const Entry& entry) { return !kept.contains(entry.version.get()); });
   entries_.resize(std::min(entries_.size(), retention.most_versions));
   return entries_.size() < before;
 }

@@ -25,6 +25,9 @@ struct ServedVersion {
 struct Retention {
   // A client that is between two streams opens the next within this time.
   static constexpr std::chrono::seconds kIdleTime{5};
+  // Of the versions that have no stream, those used last. Under `lwe` even a small delta has 16
+  // MiB.
+  static constexpr size_t kMostIdle = 3;
 
   std::chrono::milliseconds always{};
   std::chrono::milliseconds while_used{};  // and at most this long, until it has been idle

@@ -196,6 +196,23 @@ TEST_F(Versions, ALoneServerKeepsOnlyThoseInUse) {
   EXPECT_NE(servers[0].fetch(open_message(described, described.offers(0))), nullptr);
 }
 
+TEST_F(Versions, ALoneServerKeepsFewThatHaveNoStreamAndAllThatHaveOne) {
+  retention = {{}, hours(1)};
+  start_alone();
+  move_to(0, 1);
+  const v1::Database described = servers[0].describe({}).databases(0);
+  auto stream = servers[0].fetch(open_message(described, described.offers(0)));
+  for (size_t i = 0; i < 6; ++i) {
+    versions_.push_back(with_changes(versions_[1], "u.csv", concat("key,value\nother,", i)));
+    move_to(0, versions_.size() - 1);
+    servers[0].describe({});
+  }
+  EXPECT_EQ(servers[0].registry.statuses()[0].earlier_versions, Retention::kMostIdle + 1);
+  stream = nullptr;
+  servers[0].registry.forget_expired();
+  EXPECT_EQ(servers[0].registry.statuses()[0].earlier_versions, Retention::kMostIdle);
+}
+
 // Sends each call to the replica that `pick` says, as a load balancer does.
 class Balancer final : public Connection {
  public:
