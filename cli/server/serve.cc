@@ -130,6 +130,7 @@ void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
 }  // namespace
 
 void serve_command(ServeOptions options) {
+  limit_allocator_arenas();
   const std::unique_ptr<Ranks> ranks = join_ranks();
   const RankPlace place = ranks ? ranks->place() : RankPlace();
   log::start(options.log_format, place.rank);

@@ -11,6 +11,7 @@
 
 #include "base/cgroup.h"
 #include "base/sizes.h"
+#include "base/thread_pool.h"
 
 namespace blindfetch {
 namespace {
@@ -57,6 +58,11 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_TOP_PAD, 64 << 20);  // or a thread's empty heaps would be unmapped
   // NOLINTEND(concurrency-mt-unsafe)
+}
+
+void limit_allocator_arenas() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): it takes the allocator's own lock
+  mallopt(M_ARENA_MAX, std::max(2, static_cast<int>(available_threads())));
 }
 
 bool keep_memory_off_disk(const std::filesystem::path& root) {
