@@ -14,13 +14,16 @@ using CountVisitor = std::function<void(const Mixed& hash, uint64_t count)>;
 // Reads the entries' inputs to `home_slot`, in their order.
 class HomeReader {
  public:
-  explicit HomeReader(const Database& database) : rises_(database.update_data()) {}
+  explicit HomeReader(const Database& database)
+      : rises_(database.update_data()),
+        dropped_(hashes::dropped_home_bits(database.manifest().has_delta(),
+                                           database.manifest().has_batch())) {}
 
   uint64_t next() {
     for (uint32_t shift = 0; shift < 64; shift += 7) {
       const uint8_t byte = next_byte();
       home_ += uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return home_;
+      if (byte < 0x80) return home_ << dropped_;
     }
     refuse_inconsistent("its data for updates is malformed");
   }
@@ -35,6 +38,7 @@ class HomeReader {
   }
 
   ByteSource rises_;
+  uint32_t dropped_;
   Bytes piece_;
   uint64_t offset_ = 0;
   uint64_t home_ = 0;
@@ -78,6 +82,7 @@ class HashesUpdater final : public Updater {
            "release 0.1 kept too little of each hash to move it to another slot; build the list "
            "once more, and it can then be updated");
     }
+    whole_settings_.batch_keys = earlier.base->manifest().batch().keys();
     delta_settings_.is_delta = true;
     delta_settings_.slot_size = delta_settings_.batch_keys = 0;
   }

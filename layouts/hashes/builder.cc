@@ -55,13 +55,16 @@ Built Builder::finish(const SlotSink& sink) {
   const auto homes = std::make_shared<Spool>(kMiB, options().scratch_folder);
   uint64_t last_hash = 0;
   Bytes rise;
+  const uint32_t dropped = dropped_home_bits(options().is_delta, options().batch_keys != 0);
   sorted.for_each([&](uint64_t hash, ByteView entry) {
+    // The dropped bits may decide between two homes, and a look-up from either must find it.
     const uint64_t home = home_slot(hash, home_slots);
-    while (slots < home || slot.size() + entry.size() > capacity) flush();
+    const uint64_t last_home = home_slot(hash | ((uint64_t{1} << dropped) - 1), home_slots);
+    while (slots < last_home || slot.size() + entry.size() > capacity) flush();
     append(slot, entry);
     reach = std::max(reach, slots - home + 1);
     rise.clear();
-    append_varint(rise, hash - std::exchange(last_hash, hash));
+    append_varint(rise, (hash - std::exchange(last_hash, hash)) >> dropped);
     homes->append(rise);
     progress.advance(1);
   });

@@ -32,6 +32,11 @@ Collector::Collector(table::BuildOptions options, std::optional<Algorithm> algor
       algorithm_(algorithm),
       sorter_(options_.sort_memory, options_.scratch_folder) {}
 
+uint64_t Collector::kept_home(uint64_t home) const {
+  const uint32_t dropped = dropped_home_bits(options_.is_delta, options_.batch_keys != 0);
+  return home >> dropped << dropped;
+}
+
 void Collector::add(ByteView hash, uint64_t count, uint64_t line) {
   const bool is_first = !algorithm_;
   if (is_first) algorithm_ = hash.size() == kNtlm.bytes ? kNtlm : kSha1;
@@ -42,12 +47,12 @@ void Collector::add(ByteView hash, uint64_t count, uint64_t line) {
   }
   const Mixed mixed(hash);
   ++added_;
-  sorter_.add({mixed.home, count == 0 ? line_in(Layer::kRemoval, added_) : line,
+  sorter_.add({kept_home(mixed.home), count == 0 ? line_in(Layer::kRemoval, added_) : line,
                text_of(mixed.fingerprint), bytes_of(std::array{count})});
 }
 
 void Collector::carry_over(Layer layer, const Mixed& hash, std::optional<uint64_t> count) {
-  sorter_.add({hash.home, line_in(layer, ++added_), text_of(hash.fingerprint),
+  sorter_.add({kept_home(hash.home), line_in(layer, ++added_), text_of(hash.fingerprint),
                bytes_of(std::array{count.value_or(kNoEntry)})});
 }
 

@@ -9,6 +9,12 @@
 
 namespace blindfetch::hashes {
 
+// Returns how many low bits of each Mixed::home a database does without, so that the data for its
+// updates is small. A batch code needs every entry in its exact home, and a delta may go into one.
+constexpr uint32_t dropped_home_bits(bool is_delta, bool has_batch) {
+  return is_delta || has_batch ? 0 : 34;
+}
+
 // The entries of a list, in the order of their homes.
 struct Sorted {
   // Calls `visit` with each entry's input to `home_slot`, and its encoding.
@@ -48,6 +54,7 @@ class Collector {
  private:
   struct OpenEntry;
 
+  uint64_t kept_home(uint64_t home) const;
   void add_repeat(OpenEntry& open, const Entry& entry) const;
   void close(const OpenEntry& open, Sorted& sorted);
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "client/core/password.h"
+#include "layouts/hashes/collector.h"
 #include "layouts/hashes/reader.h"
 #include "layouts/registry.h"
 #include "tests/support/databases.h"
@@ -31,6 +32,24 @@ TEST(Hashes, EveryEntryComesBackFromUnderTwelveBytes) {
   for (size_t i = 0; i < kCount + 3000; ++i) {
     ASSERT_EQ(count_of(database, hash_of(i)), i < kCount ? concat(kCount / (i + 1) * 3) : "absent");
   }
+}
+
+// With slots this many and small, some hashes share their kept bits with the start of a home.
+TEST(Hashes, OneWhoseDroppedBitsDecideItsHomeIsFound) {
+  std::string text;
+  std::vector<std::string> all;
+  for (size_t i = 0; i < 400000; ++i) text += all.emplace_back(hash_of(i)) + ":1\n";
+  const auto database = build("pwned.txt", text, {.slot_size = 128});
+  const uint64_t homes = database->manifest().hashes().home_slots();
+  const uint64_t low = (uint64_t{1} << hashes::dropped_home_bits(false, false)) - 1;
+  size_t between = 0;
+  for (const std::string& hash : all) {
+    const uint64_t home = hashes::Mixed(hashes::parse_hash(hash)).home;
+    if (home_slot(home & ~low, homes) == home_slot(home | low, homes)) continue;
+    ++between;
+    EXPECT_EQ(count_of(database, hash), "1");
+  }
+  EXPECT_GE(between, 5);
 }
 
 TEST(Hashes, AFolderOfRangesIsTheSameList) {

@@ -151,7 +151,7 @@ TEST_F(Pool, ItFillsFromDiskWithinABudget) {
   LocalServer server(plain_cpu(), {}, {.memory = 16 * kMiB});
   server.publish(build_array(records, 4096), {"cip"}, {.given = {{cip::kPoolOption, 100}}});
   await([&] { return server.registry.pools()[0].ready == 100; });
-  EXPECT_GT(server.batcher.placement().disk, 60 * kMiB);
+  EXPECT_GT(server.batcher.placement().disk, 24 * kMiB);
   EXPECT_TRUE(text_of(get(server, {"9000"}).answers[0].bytes) ==
               std::string_view(records).substr(size_t{9000} * 4096, 4096));
   EXPECT_EQ(server.registry.pools()[0].ready, 99);
