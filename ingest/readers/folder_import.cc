@@ -25,14 +25,14 @@ Status status_of(const fs::path& path) {
 }
 
 // What must stay the same between finding a file and reading its last byte.
-struct Snapshot {
-  static Snapshot of(const Status& status) {
+struct FileState {
+  static FileState of(const Status& status) {
     return {{status.st_dev, status.st_ino},
             status.st_size,
             status.st_mtim.tv_sec,
             status.st_mtim.tv_nsec};
   }
-  bool operator==(const Snapshot&) const = default;
+  bool operator==(const FileState&) const = default;
 
   FileId id;
   off_t size;
@@ -46,10 +46,10 @@ File open_file(const std::string& path) {
   return {descriptor, path};
 }
 
-ByteSource open_unchanged(const std::string& path, const Snapshot& found) {
+ByteSource open_unchanged(const std::string& path, const FileState& found) {
   const auto file = std::make_shared<const File>(open_file(path));
   const auto check = [file, found] {
-    if (Status now{}; fstat(file->descriptor(), &now) != 0 || Snapshot::of(now) != found) {
+    if (Status now{}; fstat(file->descriptor(), &now) != 0 || FileState::of(now) != found) {
       fail(ErrorKind::kInput, file->name(), " changed during the build; build again");
     }
   };
@@ -129,7 +129,7 @@ class Walk {
   }
 
   void add(const std::string& name, const fs::path& path, const Status& status) {
-    const Snapshot found = Snapshot::of(status);
+    const FileState found = FileState::of(status);
     if (!S_ISREG(status.st_mode)) {
       options_.on_skip(name, "it is not a regular file");
     } else if (found.id == options_.output) {
