@@ -20,6 +20,7 @@ dependencies:
   - libidn2
   - libpcap
   - libprotobuf
+  - libsodium
   - libsqlite
   - libutf8proc
   - nlohmann_json

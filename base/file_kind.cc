@@ -25,9 +25,15 @@ bool has_private_key(std::string_view text) {
 }  // namespace
 
 std::string_view name_of(FileKind kind) {
-  constexpr std::array kNames{
-      "a database",        "a server's cache", "a filter's selector",   "a filter's key file",
-      "a filter's buffer", "a private key",    "a file of another kind"};
+  constexpr std::array kNames{"a database",
+                              "a server's cache",
+                              "a filter's selector",
+                              "a filter's key file",
+                              "a filter's buffer",
+                              "a renewed head",
+                              "the secret of hidden records",
+                              "a private key",
+                              "a file of another kind"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
@@ -39,7 +45,8 @@ FileKind kind_of(const File& file) {
 
 FileKind kind_of_start(std::string_view start) {
   using enum FileKind;
-  for (const FileKind kind : {kDatabase, kCache, kSelector, kFilterKey, kFilterBuffer}) {
+  for (const FileKind kind :
+       {kDatabase, kCache, kSelector, kFilterKey, kFilterBuffer, kHead, kHidingSecret}) {
     if (start.starts_with(magic_of(kind))) return kind;
   }
   return has_private_key(start) ? kPrivateKey : kOther;

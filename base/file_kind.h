@@ -15,6 +15,8 @@ enum class FileKind : uint8_t {
   kSelector,
   kFilterKey,
   kFilterBuffer,
+  kHead,
+  kHidingSecret,
   kPrivateKey,  // in PEM, or as OpenSSH or PGP write one
   kOther,
 };
@@ -34,6 +36,10 @@ constexpr std::string_view magic_of(FileKind kind) {
       return "blindfetch filter key ";
     case FileKind::kFilterBuffer:
       return "blindfetch filter buffer ";
+    case FileKind::kHead:
+      return "blindfetch head\n";
+    case FileKind::kHidingSecret:
+      return "blindfetch secret ";
     default:
       return "";
   }
@@ -41,6 +47,12 @@ constexpr std::string_view magic_of(FileKind kind) {
 
 // Returns the kind's name for a message, such as "a database".
 std::string_view name_of(FileKind kind);
+
+// Returns whether a file of this kind must stay private.
+constexpr bool is_secret(FileKind kind) {
+  return kind == FileKind::kPrivateKey || kind == FileKind::kFilterKey ||
+         kind == FileKind::kHidingSecret;
+}
 
 // Returns the kind of a regular file, judged from its first 16 KiB. Any other file is kOther.
 FileKind kind_of(const File& file);

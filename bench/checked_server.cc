@@ -5,6 +5,7 @@
 #include "bench/generated.h"
 #include "layouts/hashes/reader.h"
 #include "layouts/registry.h"
+#include "layouts/slot_verifier.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -17,11 +18,11 @@ std::string key_of(const v1::Manifest& manifest, uint64_t index) {
 
 bool is_right(const v1::Manifest& manifest, const Layout& layout, uint64_t index, Bytes slots) {
   const std::string key = key_of(manifest, index);
-  SlotVerifier verifier(layout.locate(key), manifest.slot_size());
+  SlotVerifier verifier(manifest, layout.locate(key));
   verifier.add(slots);
   if (verifier.first_damaged()) return false;
-  const Answer answer = layout.resolve(
-      key, slot_contents(ByteSource::holding(std::move(slots)), manifest.slot_size()));
+  const Answer answer =
+      layout.resolve(key, slot_contents(ByteSource::holding(std::move(slots)), manifest));
   if (manifest.has_ct_log()) return answer.proof && answer.proof->index == index;
   if (manifest.has_hashes())
     return answer.found && answer.records[0][1] == concat(generated_count(index));

@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import os
 import random
 import re
 import statistics
@@ -15,7 +14,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-Figures = dict[str, object]
+from programs import BUILT, Figures, Served, serving, timed
+
 Changes = dict[int, str | None]  # each changed row's source, or None if it is deleted
 
 SERIAL_ROW = 0  # its source is the number of the last update
@@ -34,29 +34,12 @@ def write_table(path: Path, rows: Iterable[tuple[int, str | None]]) -> Path:
     return path
 
 
-def timed(*command: str | Path) -> tuple[float, int]:
-    """Runs a command, and returns its seconds and the bytes that it wrote to the disk."""
-    start = time.monotonic()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"{command[1]} failed")
-    return time.monotonic() - start, usage.ru_oublock * 512
-
-
 class Server:
     """A server with its default options, and a client of it."""
 
-    def __init__(self, programs: Path, database: Path) -> None:
+    def __init__(self, programs: Path, served: Served) -> None:
         self.client = programs / "blindfetch"
-        self.process = subprocess.Popen(
-            [programs / "blindfetch-server", "serve", database, "--listen", "127.0.0.1:0"],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        assert self.process.stdout
-        self.address = self.process.stdout.readline().removeprefix("listening on ").strip()
+        self.address, self.pid = served
 
     def get(self, row: int) -> tuple[str | None, int]:
         """Returns a row's source, and the bytes that the look-up moved. A failure ends the run."""
@@ -71,7 +54,7 @@ class Server:
 
     def take_peak_memory(self) -> int:
         """Returns the most resident bytes since the last call."""
-        folder = Path(f"/proc/{self.process.pid}")
+        folder = Path(f"/proc/{self.pid}")
         kibibytes = re.findall(r"VmHWM:\s+(\d+)", (folder / "status").read_text())[0]
         (folder / "clear_refs").write_text("5")
         return int(kibibytes) * 1024
@@ -125,6 +108,7 @@ def measure_deltas(
         finally:
             done.set()
         lookups = watcher.result()
+    written = [cost.written_bytes for cost in costs]
     traffic = set()
     for row in [*list(pending)[:30], *range(1, 6), options.rows * 2]:
         source, moved = server.get(row)
@@ -133,8 +117,8 @@ def measure_deltas(
         traffic.add(moved)
     return {
         "pending_keys": len(pending),
-        "update_s": {"first": costs[0][0], "most": max(seconds for seconds, _ in costs)},
-        "written_bytes": {"first": costs[0][1], "most": max(written for _, written in costs)},
+        "update_s": {"first": costs[0].seconds, "most": max(cost.seconds for cost in costs)},
+        "written_bytes": {"first": written[0], "most": max(written)},
         "visible_s": {"median": statistics.median(delays), "most": max(delays)},
         "lookups_meanwhile": lookups,
         "peak_rss_bytes": {"before": plain_memory, "meanwhile": server.take_peak_memory()},
@@ -149,7 +133,7 @@ def measure(options: argparse.Namespace, folder: Path) -> Figures:
             folder / "table.csv",
             ((row, changes.get(row, "feed" if row < options.rows else None)) for row in rows),
         )
-        return folder / name, timed(options.server, "build", table, "-o", folder / name)[0]
+        return folder / name, timed(options.server, "build", table, "-o", folder / name).seconds
 
     def version(database: Path) -> str:
         shown = subprocess.check_output([options.server, "inspect", database, "--json"])
@@ -158,13 +142,9 @@ def measure(options: argparse.Namespace, folder: Path) -> Figures:
     database, build_seconds = build("served.bfdb", {})
     figures: Figures = {"build_s": build_seconds, "file_bytes": database.stat().st_size}
     pending: Changes = {}
-    server = Server(options.programs, database)
-    try:
-        figures |= measure_deltas(options, server, database, pending)
-    finally:
-        server.process.terminate()
-        server.process.wait()
-    figures["compact_s"] = timed(options.server, "compact", database)[0]
+    with serving(options.programs, database) as served:
+        figures |= measure_deltas(options, Server(options.programs, served), database, pending)
+    figures["compact_s"] = timed(options.server, "compact", database).seconds
     if version(database) != version(build("fresh.bfdb", pending)[0]):
         raise SystemExit("the compacted version is not that of a fresh build")
     return figures
@@ -175,7 +155,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=50_000_000, help="each needs 400 B in $TMPDIR")
     parser.add_argument("--changes", type=int, default=1000, help="the rows of each update")
     parser.add_argument("--updates", type=int, default=30)
-    parser.add_argument("--programs", type=Path, default=Path(__file__).parents[1] / "build/bin")
+    parser.add_argument("--programs", type=Path, default=BUILT)
     options = parser.parse_args()
     if not 0 < options.changes * options.updates <= options.rows or options.updates < 1:
         parser.error("the updates must change at least one row, and at most as many as --rows")

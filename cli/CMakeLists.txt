@@ -17,7 +17,7 @@ if(NOT BLINDFETCH_SERVER)
 endif()
 blindfetch_program(blindfetch-server
   SOURCES server/build_report.cc server/commands.cc server/filter_command.cc server/main.cc
-          server/plan.cc server/rank.cc server/replacing.cc server/serve.cc server/service_flags.cc
-          server/signals.cc server/update_commands.cc
-  USES blindfetch_filter_server blindfetch_kernels blindfetch_ranks blindfetch_server
-       blindfetch_summary CLI11::CLI11)
+          server/plan.cc server/protection_flags.cc server/rank.cc server/replacing.cc
+          server/serve.cc server/service_flags.cc server/signals.cc server/update_commands.cc
+  USES blindfetch_filter_server blindfetch_kernels blindfetch_key_files blindfetch_ranks
+       blindfetch_server blindfetch_summary CLI11::CLI11)

@@ -1,14 +1,15 @@
 # The core does no I/O, which the `layering` test checks.
 blindfetch_library(client_core
   SOURCES core/answers.cc core/backoff.cc core/batch_fetch.cc core/cached_downloads.cc core/call.cc
-          core/description.cc core/link.cc core/lookup.cc core/options.cc core/part_lookup.cc
-          core/parties.cc core/password.cc core/plan.cc core/proofs.cc core/round.cc
-          core/service_calls.cc core/survey.cc core/tree_head.cc core/version_quorum.cc
-          core/version_vote.cc
+          core/description.cc core/key_evaluation.cc core/link.cc core/lookup.cc core/options.cc
+          core/part_lookup.cc core/parties.cc core/password.cc core/plan.cc core/proofs.cc
+          core/publisher.cc core/round.cc core/serials.cc core/service_calls.cc core/survey.cc
+          core/tree_head.cc core/version_quorum.cc core/version_vote.cc
   USES blindfetch_layouts blindfetch_planner)
 blindfetch_library(client
-  SOURCES cache/folder_cache.cc grpc/driver.cc grpc/endpoint.cc grpc/grpc_call.cc grpc/proxy.cc
-  USES blindfetch_client_core blindfetch_credentials blindfetch_grpc)
+  SOURCES cache/folder_cache.cc cache/serial_folder.cc grpc/driver.cc grpc/endpoint.cc
+          grpc/grpc_call.cc grpc/proxy.cc
+  USES blindfetch_client_core blindfetch_credentials blindfetch_grpc blindfetch_key_files)
 
 # Shared, so that a program that uses it needs none of its libraries' headers or names.
 add_library(blindfetch_library SHARED library.cc)

@@ -5,9 +5,11 @@
 #include "base/spool.h"
 #include "base/text.h"
 #include "client/cache/folder_cache.h"
+#include "client/cache/serial_folder.h"
 #include "client/core/lookup.h"
 #include "client/grpc/driver.h"
 #include "client/include/blindfetch/client.h"
+#include "crypto/key_files.h"
 #include "crypto/security.h"
 #include "layouts/registry.h"
 
@@ -38,11 +40,14 @@ LookupOptions lookup_options(const ClientOptions& options) {
   if (options.servers.empty()) fail(ErrorKind::kInput, "no server was given");
   if (options.after && !options.prefix) fail(ErrorKind::kInput, "`after` needs `prefix`");
   if (options.threshold == 0U) fail(ErrorKind::kInput, "a threshold of 0 would hide nothing");
+  if (options.max_lag.count() < 0) fail(ErrorKind::kInput, "`max_lag` cannot be negative");
   return {.database = options.db,
           .partition = options.partition,
           .scheme = options.scheme,
           .security = options.security,
           .keys = {options.prefix, options.after, options.country},
+          .publisher = {read_publisher_keys(options.publisher_keys), options.max_lag,
+                        make_user_serials()},
           .threshold = options.threshold,
           .patience = options.patience,
           .most_download_bytes = options.max_download,

@@ -5,7 +5,8 @@ blindfetch_library(host
           scheduler/fair_queue.cc scheduler/pipeline.cc scheduler/prepared_tiles.cc
           scheduler/queue_limit.cc scheduler/scan.cc storage/base_file.cc storage/buckets.cc
           storage/data_blocks.cc storage/database.cc storage/database_writer.cc
-          storage/file_format.cc storage/slot_matrix.cc storage/snapshot.cc
+          storage/file_format.cc storage/head_file.cc storage/slot_matrix.cc
+          storage/slot_signatures.cc storage/snapshot.cc
   USES blindfetch_crypto blindfetch_kernels_cpu blindfetch_layout_builders blindfetch_proto
        PkgConfig::xxhash)
 

@@ -1,5 +1,6 @@
 blindfetch_library(ingest
-  SOURCES build.cc records.cc safeguards.cc table_writer.cc update.cc importers/importer.cc
+  SOURCES build.cc hidden_records.cc records.cc safeguards.cc sealed_source.cc secret_file.cc
+          table_writer.cc update.cc importers/importer.cc
           importers/record_settings.cc readers/archive_reader.cc readers/blocklist_import.cc
           readers/column_order.cc readers/columns.cc readers/comments.cc readers/copy_import.cc
           readers/delimited.cc
@@ -8,8 +9,8 @@ blindfetch_library(ingest
           readers/json_import.cc readers/json_records.cc readers/json_splitter.cc
           readers/log_import.cc readers/rejects.cc readers/secrets.cc readers/sqlite_database.cc
           readers/sqlite_import.cc readers/table_import.cc readers/tiles_import.cc readers/unpack.cc
-          updates/full_pages.cc updates/hashes_updater.cc updates/stored_table.cc
-          updates/table_updater.cc updates/updater.cc
+          updates/full_pages.cc updates/hashes_updater.cc updates/stored_hashes.cc
+          updates/stored_table.cc updates/table_updater.cc updates/updater.cc
   USES blindfetch_credentials blindfetch_host blindfetch_layout_builders PkgConfig::archive
        PkgConfig::sqlite)
 

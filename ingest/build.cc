@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "host/storage/database.h"
+#include "ingest/hidden_records.h"
 #include "ingest/importers/importer.h"
 #include "ingest/readers/secrets.h"
 #include "ingest/readers/sqlite_import.h"
@@ -48,6 +49,22 @@ void refuse_more_inputs(const BuildJob& job, std::string_view layout) {
                        : "; join them, as in `cat A B | blindfetch-server build -`");
 }
 
+v1::Manifest import_input(BuildJob job, bool is_for_hiding) {
+  const std::array importers{
+#define BLINDFETCH_LAYOUT(layout) std::pair(layout::layout_kind(), layout::importer()),
+#include "layouts/registry.inc"
+#undef BLINDFETCH_LAYOUT
+  };
+  const std::optional<std::string>& named = job.options.layout;
+  for (const auto& [kind, importer] : importers) {
+    if (named ? *named != kind.name : !importer.recognizes(job)) continue;
+    refuse_more_inputs(job, kind.name);
+    if (is_for_hiding) require_hideable(kind);
+    return importer.build(job);
+  }
+  fail(ErrorKind::kInput, "there is no layout ", quote(named.value_or("")));
+}
+
 }  // namespace
 
 table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch_folder) const {
@@ -58,6 +75,7 @@ table::BuildOptions BuildOptions::for_table(const std::filesystem::path& scratch
   settings.max_value = max_value.value_or(settings.max_value);
   settings.slot_size = slot_size.value_or(0);
   settings.batch_keys = batch.value_or(0);
+  settings.check_bytes = check_bytes();
   settings.scratch_folder = scratch_folder;
   return settings;
 }
@@ -120,19 +138,13 @@ v1::Manifest build_database(Input input, const BuildOptions& options, const Dest
   }
   if (input.file) require_publishable(*input.file, options);
   require_more_publishable(input, options);
-  BuildJob job(std::move(input), options, output, notices);
-  const std::array importers{
-#define BLINDFETCH_LAYOUT(layout) std::pair(layout::layout_kind().name, layout::importer()),
-#include "layouts/registry.inc"
-#undef BLINDFETCH_LAYOUT
-  };
-  for (const auto& [name, importer] : importers) {
-    if (options.layout ? *options.layout == name : importer.recognizes(job)) {
-      refuse_more_inputs(job, name);
-      return importer.build(job);
-    }
-  }
-  fail(ErrorKind::kInput, "there is no layout ", quote(options.layout.value_or("")));
+  if (!options.hiding_secret)
+    return import_input({std::move(input), options, output, notices}, false);
+  table::require_slot_size(options.for_table({}));
+  File plain = File::temporary(output.scratch_folder);
+  import_input({std::move(input), for_plain_form(options), {plain, output.scratch_folder}, notices},
+               true);
+  return write_hidden(Database(std::move(plain)), options, output);
 }
 
 }  // namespace blindfetch

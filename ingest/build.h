@@ -7,7 +7,9 @@
 #include <string>
 
 #include "base/file.h"
+#include "crypto/ed25519.h"
 #include "ingest/readers/table_import.h"
+#include "layouts/hiding/owner_secret.h"
 #include "layouts/layers.h"
 #include "layouts/table/builder.h"
 #include "proto/manifest.h"
@@ -50,6 +52,9 @@ struct BuildOptions {
 
   table::LookupPrice price;  // by which a table's shape is chosen
 
+  std::shared_ptr<const ed25519::SigningKey> signing_key;  // of the slots; the head comes later
+  std::shared_ptr<const hiding::OwnerSecret> hiding_secret;
+
   // These lift the checks that an input is all there.
   bool allow_empty = false;
   bool force = false;
@@ -68,6 +73,9 @@ struct BuildOptions {
   bool any() const {
     return layout || slot_size || batch || record_size || hidden || log_key || any_for_text();
   }
+
+  // Returns the size of what ends each slot.
+  uint64_t check_bytes() const { return signing_key ? kSlotSignatureBytes : kSlotCheckBytes; }
 
   // Returns the settings for a table's builder, with defaults for what is not set.
   table::BuildOptions for_table(const std::filesystem::path& scratch_folder) const;

@@ -6,7 +6,17 @@
 namespace blindfetch {
 namespace {
 
+std::string lost_protection(const v1::Manifest& earlier, const v1::Manifest& built) {
+  if (earlier.has_signing() && !built.has_signing()) return "without --sign it would be unsigned";
+  if (!earlier.has_hiding() || earlier.hiding().public_key() == built.hiding().public_key()) {
+    return "";
+  }
+  return built.has_hiding() ? "its records would be hidden with another secret"
+                            : "without --hide-records anyone could copy its records";
+}
+
 std::string difference(const v1::Manifest& earlier, const v1::Manifest& built) {
+  if (std::string lost = lost_protection(earlier, built); !lost.empty()) return lost;
   if (built.record_count() < earlier.record_count() - (earlier.record_count() / 2)) {
     return describe_change("records", earlier.record_count(), built.record_count());
   }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "host/storage/head_file.h"
+#include "ingest/hidden_records.h"
 #include "ingest/updates/updater.h"
 #include "layouts/registry.h"
 
@@ -18,12 +21,15 @@ constexpr uint64_t kMostDeltaBytes = 32 * kMiB;
 // Writing less than this takes no time either way.
 constexpr uint64_t kLeastBytesBeforeCompaction = 64 * kKiB;
 
-std::unique_ptr<Updater> make_updater(const Snapshot& earlier, BuildOptions options,
-                                      const Destination& output) {
+// An entry of hidden records takes up to about this many times the bytes of the plain ones.
+constexpr uint64_t kHiddenGrowth = 4;
+
+void require_updatable(const Snapshot& earlier, const BuildOptions& options) {
   const v1::Manifest& manifest = earlier.base->manifest();
   open_layout(manifest);
   open_layout(earlier.top().manifest());
-  if (!find_layout_kind(manifest)->has_deltas) {
+  const LayoutKind& kind = *find_layout_kind(manifest);
+  if (!kind.has_deltas) {
     fail(ErrorKind::kInput, "only a table, hashes or a sorted database can be updated, and this ",
          "one's layout is ", manifest.layout(), "; build it again");
   }
@@ -31,14 +37,39 @@ std::unique_ptr<Updater> make_updater(const Snapshot& earlier, BuildOptions opti
     fail(ErrorKind::kInput, "a table of keywords has no key to update by; build it again");
   }
   if (options.slot_size == 0U) fail(ErrorKind::kInput, "--slot-size cannot be 0");
-  if (manifest.has_batch()) options.batch = manifest.batch().keys();
-  return (manifest.has_hashes() ? make_hashes_updater : make_table_updater)(earlier, options,
-                                                                            output.scratch_folder);
+  if (manifest.has_signing() && !options.signing_key) {
+    fail(ErrorKind::kInput, earlier.top().file().name(), " is signed; give its key with --sign");
+  }
+  require_own_head(earlier);
+  if (!options.hiding_secret) return;
+  require_hideable(kind);
+  table::require_slot_size(options.for_table({}));
 }
 
-Updated write_whole(Updater& updater, const Snapshot& earlier, const Destination& output) {
-  DatabaseWriter writer(output.file, output.scratch_folder,
-                        earlier.base->manifest().batch().keys());
+using WriteNext = std::function<Updated(Updater&, const BuildOptions&, const Destination&)>;
+
+// Has `write` write the next version in the plain form, and then hides that if it is to be hidden.
+Updated write_next(const Snapshot& earlier, BuildOptions options, const Destination& output,
+                   const WriteNext& write) {
+  require_updatable(earlier, options);
+  const v1::Manifest& manifest = earlier.base->manifest();
+  if (manifest.has_batch()) options.batch = manifest.batch().keys();
+  const Snapshot plain = plain_form(earlier, options.hiding_secret.get());
+  const BuildOptions settings = options.hiding_secret ? for_plain_form(options) : options;
+  const std::unique_ptr<Updater> updater =
+      (manifest.has_hashes() ? make_hashes_updater : make_table_updater)(plain, settings,
+                                                                         output.scratch_folder);
+  if (!options.hiding_secret) return write(*updater, settings, output);
+  File file = File::temporary(output.scratch_folder);
+  Updated updated = write(*updater, settings, {file, output.scratch_folder});
+  updated.manifest = updated.is_written ? write_hidden(Database(std::move(file)), options, output)
+                                        : earlier.top().manifest();
+  return updated;
+}
+
+Updated write_whole(Updater& updater, const BuildOptions& options, const Destination& output) {
+  DatabaseWriter writer(output.file, output.scratch_folder, options.batch.value_or(0),
+                        options.signing_key);
   return updater.write_whole(writer);
 }
 
@@ -58,6 +89,7 @@ v1::Delta next_delta(const Snapshot& earlier) {
 
 bool fits_a_delta(const Snapshot& earlier, uint64_t change_bytes) {
   const uint64_t pending = earlier.delta ? database_bytes(earlier.delta->manifest()) : 0;
+  if (earlier.base->manifest().has_hiding()) change_bytes *= kHiddenGrowth;
   return pending + change_bytes <=
          std::clamp(database_bytes(earlier.base->manifest()) / kLeastBaseToDelta,
                     kHarmlessDeltaBytes, kMostDeltaBytes);
@@ -68,26 +100,36 @@ bool fits_a_delta(const Snapshot& earlier, uint64_t change_bytes) {
 Updated update_database(const Snapshot& earlier, const Changes& changes, BuildOptions options,
                         const Destination& output, std::ostream& notices) {
   if (changes.deletes) options.secret_paths.push_back(*changes.deletes);  // no place for rejects
-  const std::unique_ptr<Updater> updater = make_updater(earlier, std::move(options), output);
   if (!changes.upserts && !changes.deletes) {
     fail(ErrorKind::kInput, "give --upsert, --delete or both");
   }
   if (changes.upserts == "-" && changes.deletes == "-") {
     fail(ErrorKind::kInput, "only one of --upsert and --delete can be standard input");
   }
-  const uint64_t change_bytes = updater->read(changes, notices);
-  if (changes.as_delta && fits_a_delta(earlier, change_bytes)) {
-    DatabaseWriter writer(output.file, output.scratch_folder);
-    if (std::optional<Updated> updated = updater->write_delta(next_delta(earlier), writer)) {
-      return std::move(*updated);
+  const bool may_be_delta = changes.as_delta && !changes_protection(earlier, options);
+  const auto write = [&](Updater& updater, const BuildOptions& settings, const Destination& to) {
+    const uint64_t change_bytes = updater.read(changes, notices);
+    if (may_be_delta && fits_a_delta(earlier, change_bytes)) {
+      DatabaseWriter writer(to.file, to.scratch_folder, 0, settings.signing_key);
+      if (std::optional<Updated> updated = updater.write_delta(next_delta(earlier), writer)) {
+        return std::move(*updated);
+      }
     }
-  }
-  return write_whole(*updater, earlier, output);
+    return write_whole(updater, settings, to);
+  };
+  return write_next(earlier, std::move(options), output, write);
 }
 
 v1::Manifest compact_database(const Snapshot& earlier, BuildOptions options,
                               const Destination& output) {
-  return write_whole(*make_updater(earlier, std::move(options), output), earlier, output).manifest;
+  return write_next(earlier, std::move(options), output, write_whole).manifest;
+}
+
+bool changes_protection(const Snapshot& earlier, const BuildOptions& options) {
+  const v1::Manifest& manifest = earlier.base->manifest();
+  return (options.hiding_secret && !manifest.has_hiding()) ||
+         (options.signing_key &&
+          text_of(options.signing_key->public_key()) != manifest.signing().public_key());
 }
 
 // Whatever updates follow, this writes at most about twice as much as the best choice would have.

@@ -22,13 +22,18 @@ struct Updated {
 
 // Writes the database that building the changed input would give. If the changes ask for it, and
 // are small enough for that to pay, writes only a delta over the same base. The key and its format
-// are the database's own. Throws kInput for malformed changes, and for a database with no keys.
+// are the database's own. Throws kInput for malformed changes, and for a database with no keys, and
+// if the options lack the signing key or the secret that it needs.
 Updated update_database(const Snapshot& earlier, const Changes& changes, BuildOptions options,
                         const Destination& output, std::ostream& notices);
 
 // Writes the same records with no delta, as a fresh build would, and returns the manifest.
 v1::Manifest compact_database(const Snapshot& earlier, BuildOptions options,
                               const Destination& output);
+
+// Returns whether the options sign with another key than a version has, or hide what it does not.
+// The next version is then whole.
+bool changes_protection(const Snapshot& earlier, const BuildOptions& options);
 
 // Returns whether the deltas since the last whole version have cost as much to write as another
 // would. It follows from the manifests alone, so parties that update alike compact alike.

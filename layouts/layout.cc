@@ -15,6 +15,10 @@ Answer Layout::resolve_over(std::string_view /*key*/, const ByteSource& /*conten
   throw std::logic_error("this layout has no deltas");
 }
 
+Digest Layout::oprf_input(std::string_view /*key*/, size_t /*part*/) const {
+  throw std::logic_error("this layout hides no records");
+}
+
 void append_varint(Bytes& to, uint64_t value) {
   for (; value >= 0x80; value >>= 7U) to.push_back(static_cast<uint8_t>(value | 0x80U));
   to.push_back(static_cast<uint8_t>(value));

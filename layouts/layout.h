@@ -18,6 +18,10 @@
 
 namespace blindfetch {
 
+namespace hiding {
+class Outputs;
+}
+
 // A record is a list of cells: a table row's, in the manifest's column order; or one cell that
 // holds a JSON object; or a hash and its count.
 using Record = std::vector<std::string>;
@@ -82,6 +86,12 @@ class Layout {
   // `require_delta_of` must have accepted their manifests.
   virtual Answer resolve_over(std::string_view key, const ByteSource& contents, const Layout& base,
                               const ByteSource& base_contents) const;
+
+  // These two are for hidden records. The first returns what the OPRF must evaluate for one look-up
+  // of a key, fit or not. The second takes the results, and must come before `locate`. Resolving
+  // then throws kVerification if the key's own ciphertext is spoilt, which no other key can show.
+  virtual Digest oprf_input(std::string_view key, size_t part) const;
+  virtual void set_outputs(const std::shared_ptr<const hiding::Outputs>& /*outputs*/) {}
 };
 
 // Returns a hash's home, which is the first slot where its entry may lie, and is below
@@ -100,6 +110,12 @@ struct Built {
   Bytes catalog;
   ByteSource update_data;
 };
+
+// Returns the smallest slot for a builder to choose. A signature is a small part only of a wide
+// one, and a client verifies one for each slot of the row that it gets.
+constexpr uint64_t least_chosen_slot(uint64_t usual, uint64_t check_bytes) {
+  return check_bytes == kSlotSignatureBytes ? std::max(usual, 2 * kKiB) : usual;
+}
 
 // Appends a number as seven bits a byte from the lowest, with the high bit set in all but the last.
 void append_varint(Bytes& to, uint64_t value);

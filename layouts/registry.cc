@@ -26,11 +26,16 @@ std::unique_ptr<Layout> open_layout(const v1::Manifest& manifest) {
   if (const std::string fault = size_fault(manifest); !fault.empty()) refuse_inconsistent(fault);
   const LayoutKind* kind = find_layout_kind(manifest);
   if (kind == nullptr) refuse_unknown("layout", manifest.layout());
-  if (manifest.layout_revision() == 0 || manifest.layout_revision() > kind->revision) {
+  const uint32_t latest =
+      std::max(kind->revision, manifest.has_signing() ? kLeastSignedRevision : 1);
+  if (manifest.layout_revision() == 0 || manifest.layout_revision() > latest) {
     refuse_unknown("layout revision", std::to_string(manifest.layout_revision()));
   }
   if (manifest.has_delta() && (!kind->has_deltas || manifest.key_format() == kWordFormat)) {
     refuse_unknown("kind of delta", manifest.layout());
+  }
+  if (manifest.has_hiding() && !kind->can_hide) {
+    refuse_unknown("kind of hidden records", manifest.layout());
   }
   return kind->open(manifest);
 }
@@ -40,7 +45,8 @@ void require_delta_of(const v1::Manifest& base, const v1::Manifest& delta) {
     const v1::TableLayout& table = manifest.table();
     return std::tuple(manifest.layout(), manifest.key_format(), manifest.hashes().algorithm(),
                       table.record_format(), table.key_column(), table.partition_column(),
-                      table.country(), table.page_keys());
+                      table.country(), table.page_keys(), manifest.signing().public_key(),
+                      manifest.has_hiding(), manifest.hiding().public_key());
   };
   if (!delta.has_delta() || base.has_delta() || settings(base) != settings(delta) ||
       !std::ranges::equal(base.table().columns(), delta.table().columns()) ||

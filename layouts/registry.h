@@ -26,7 +26,7 @@ struct LayoutDescription {
 // may be given a manifest that has not been checked.
 struct LayoutKind {
   std::string_view name;
-  uint32_t revision;  // the latest; every one from 1 is read
+  uint32_t revision;  // the latest, less any that only signing adds; every one from 1 is read
   // Returns the reader of a database. Throws as `open_layout` does.
   std::unique_ptr<Layout> (*open)(const v1::Manifest& manifest);
   // Returns what to show a user of the database's contents.
@@ -42,6 +42,8 @@ struct LayoutKind {
                                            const ByteSource& contents) = nullptr;
   // Whether its readers have `resolve_over`.
   bool has_deltas = false;
+  // Whether they have `oprf_input` and `set_outputs`.
+  bool can_hide = false;
 };
 
 // Returns the layouts of registry.inc, in its order.

@@ -10,7 +10,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
-#include "base/user_cache.h"
+#include "base/user_folders.h"
 #include "crypto/damgard_jurik/montgomery.h"
 #include "crypto/secret_random.h"
 #include "kernels/buffer.h"

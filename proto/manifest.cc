@@ -34,29 +34,9 @@ uint64_t SlotCheck::finish() {
   return check;
 }
 
-void SlotVerifier::add(ByteView bytes) {
-  const auto take = [&](uint64_t most) {
-    const ByteView taken = bytes.first(std::min<uint64_t>(most, bytes.size()));
-    bytes = bytes.subspan(taken.size());
-    return taken;
-  };
-  while (!bytes.empty()) {
-    const ByteView contents = take(contents_size_ - seen_);
-    check_.add(contents);
-    seen_ += contents.size();
-    append(claimed_, take(kSlotCheckBytes - claimed_.size()));
-    if (claimed_.size() < kSlotCheckBytes) return;
-    const uint64_t index = check_.index();
-    if (check_.finish() != load_le<uint64_t>(claimed_.data()) && !first_damaged_) {
-      first_damaged_ = index;
-    }
-    claimed_.clear();
-    seen_ = 0;
-  }
-}
-
-ByteSource slot_contents(const ByteSource& slots, uint64_t slot_size) {
-  const uint64_t each = slot_size - kSlotCheckBytes;
+ByteSource slot_contents(const ByteSource& slots, const v1::Manifest& manifest) {
+  const uint64_t slot_size = manifest.slot_size();
+  const uint64_t each = contents_bytes(manifest);
   return {slots.size / slot_size * each, [=](uint64_t offset, ByteSpan into) {
             while (!into.empty()) {
               const size_t size = std::min<uint64_t>(into.size(), each - (offset % each));
@@ -68,7 +48,7 @@ ByteSource slot_contents(const ByteSource& slots, uint64_t slot_size) {
 }
 
 std::string size_fault(const v1::Manifest& manifest) {
-  if (manifest.slot_size() <= kSlotCheckBytes) return "its slots have no room for contents";
+  if (manifest.slot_size() <= check_bytes(manifest)) return "its slots have no room for contents";
   if (manifest.slots_per_lookup() == 0 || manifest.slots_per_lookup() > manifest.slot_count()) {
     return concat("a look-up takes ", manifest.slots_per_lookup(), " of its ",
                   manifest.slot_count(), " slots");
@@ -91,6 +71,9 @@ std::string size_fault(const v1::Manifest& manifest) {
   }
   if (manifest.update_data().bytes() > kMaxDatabaseBytes) {
     return "its data for updates is larger than the limit";
+  }
+  if (manifest.hiding().sealed_bytes() > manifest.update_data().bytes()) {
+    return "its data for updates is too short";
   }
   return manifest.has_batch() ? batch_fault(manifest) : "";
 }

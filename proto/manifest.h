@@ -16,6 +16,9 @@
 namespace blindfetch {
 
 inline constexpr size_t kSlotCheckBytes = 8;
+inline constexpr size_t kSlotSignatureBytes = 64;  // in place of those, where a database is signed
+// Release 0.1 reads revision 1 of each layout, and would take a signature for damage.
+inline constexpr uint32_t kLeastSignedRevision = 2;
 inline constexpr uint64_t kMaxLookupBytes = 16 * kGiB;
 inline constexpr uint64_t kMaxCatalogBytes = 256 * kMiB;
 inline constexpr uint64_t kMaxDatabaseBytes = uint64_t{1} << 48U;
@@ -23,6 +26,14 @@ inline constexpr uint64_t kMaxLookupsPerKey = 8;
 inline constexpr uint64_t kMinBatchKeys = 2;
 inline constexpr uint64_t kMaxBatchKeys = 4096;
 inline constexpr uint64_t kMaxBuckets = 3 * kMaxBatchKeys;
+
+// These return the size of the check or signature that ends each slot, and of what is before it.
+inline uint64_t check_bytes(const v1::Manifest& manifest) {
+  return manifest.has_signing() ? kSlotSignatureBytes : kSlotCheckBytes;
+}
+inline uint64_t contents_bytes(const v1::Manifest& manifest) {
+  return manifest.slot_size() - check_bytes(manifest);
+}
 
 // Computes the checks of consecutive slots. A check is the first 8 bytes of SHA-256 over the slot's
 // index, in 8 bytes, and its contents.
@@ -45,31 +56,9 @@ class SlotCheck {
   uint64_t index_;
 };
 
-// Compares consecutive slots with the checks that they end in.
-class SlotVerifier {
- public:
-  // Starts at the slot with this index. `slot_size` includes the check, and must be greater than
-  // it.
-  SlotVerifier(uint64_t first_index, uint64_t slot_size)
-      : check_(first_index), contents_size_(slot_size - kSlotCheckBytes) {}
-
-  // Takes the next bytes of the slots, which may be cut anywhere.
-  void add(ByteView bytes);
-
-  // Returns the index of the first complete slot whose check was wrong, if there has been one.
-  std::optional<uint64_t> first_damaged() const { return first_damaged_; }
-
- private:
-  SlotCheck check_;
-  uint64_t contents_size_;
-  uint64_t seen_ = 0;  // of this slot's contents
-  Bytes claimed_;
-  std::optional<uint64_t> first_damaged_;
-};
-
 // Takes a source of whole slots, and returns a source of their contents without the checks. It
 // verifies nothing.
-ByteSource slot_contents(const ByteSource& slots, uint64_t slot_size);
+ByteSource slot_contents(const ByteSource& slots, const v1::Manifest& manifest);
 
 // Returns what is wrong with a manifest's sizes, or an empty string. Once they pass, their products
 // cannot overflow.

@@ -116,7 +116,7 @@ AdmissionController::Admitted AdmissionController::admit_stream(const Caller& ca
             --held->streams;
             --counts->streams;
           }),
-          std::move(flow)};
+          std::move(flow), load_le<uint64_t>(client.data())};
 }
 
 size_t AdmissionController::open_streams() const {

@@ -45,6 +45,7 @@ class AdmissionController {
   struct Admitted {
     Reservation place;
     Flow flow;
+    uint64_t client;  // a hash of who it is, under a salt that lasts as long as the process
   };
 
   // Does as `admit_call`, and also counts an open stream.

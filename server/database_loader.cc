@@ -7,7 +7,9 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "host/shards/leader.h"
+#include "host/storage/head_file.h"
 #include "ingest/safeguards.h"
+#include "layouts/signing/head.h"
 #include "server/cache_folder.h"
 #include "server/log.h"
 
@@ -49,6 +51,15 @@ void read_through(const Database& database) {
   database.slots().for_each_piece([](ByteView /*checked*/) {});
   for (const auto& [value, partition] : database.partitions()) read_through(*partition);
   for (const auto& bucket : database.buckets()) read_through(*bucket);
+}
+
+// A version that clients with the publisher's key take does not give way to one that they refuse.
+void require_no_worse(const std::optional<v1::Head>& served, const Snapshot& next,
+                      const std::string& name) {
+  const WallTime now = std::chrono::system_clock::now();
+  if (!served || !next.head || !signing::term_fault(*served, name, now).empty()) return;
+  const std::string fault = signing::term_fault(next.head->head(), name, now);
+  if (!fault.empty()) fail(ErrorKind::kInput, fault);
 }
 
 }  // namespace
@@ -103,6 +114,7 @@ std::function<void()> DatabaseLoader::publish(DatabaseRegistry& registry, Served
   }
   const std::string schemes = join(registry.publish(name, snapshot, policy_, publication));
   served.manifest = manifest;
+  served.head = snapshot.head ? std::optional(snapshot.head->head()) : std::nullopt;
   served.checked_base = snapshot.base->file().id();
   served.base_version = snapshot.base->manifest().version();
   return [name, manifest, delta, schemes, seconds = watch.seconds()] {
@@ -179,6 +191,7 @@ void DatabaseLoader::replace(DatabaseRegistry& registry, Served& served, bool ch
     if (!served.source.is_built()) {
       require_like(served.manifest, snapshot.manifest(), name, served.source.options());
     }
+    require_no_worse(served.head, snapshot, name);
     const bool has_same_base = snapshot.delta &&
                                served.checked_base == snapshot.base->file().id() &&
                                served.base_version == snapshot.base->manifest().version();
@@ -201,6 +214,28 @@ void DatabaseLoader::replace(DatabaseRegistry& registry, Served& served, bool ch
   }
 }
 
+void DatabaseLoader::renew(DatabaseRegistry& registry, Served& served) {
+  const std::string& name = served.source.name();
+  if (served.next_try) served.next_try = std::chrono::steady_clock::now();  // it may be for that
+  if (!served.head) return;
+  try {
+    Snapshot snapshot = registry.snapshot(name);
+    const std::string fault = take_renewal(served.source.path(), snapshot);
+    if (!fault.empty()) fail(ErrorKind::kVerification, fault);
+    if (!snapshot.head || snapshot.head->head().serial() == served.head->serial()) return;
+    require_no_worse(served.head, snapshot, name);
+    registry.renew(name, *snapshot.head);
+    served.head = snapshot.head->head();
+    const std::string expires = format_time(served.head->expires());
+    log::write(log::Level::kInfo, "renewed", concat(name, ": signed until ", expires),
+               {{"database", name}, {"expires", expires}});
+  } catch (const std::exception& error) {
+    log::write(log::Level::kError, "renewal_failed",
+               concat(name, ": its head stays, since the new one failed: ", error.what()),
+               {{"database", name}});
+  }
+}
+
 void DatabaseLoader::watch(DatabaseRegistry& registry, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     std::unique_lock lock(mutex_);
@@ -209,7 +244,12 @@ void DatabaseLoader::watch(DatabaseRegistry& registry, const std::stop_token& st
     lock.unlock();
     registry.forget_expired();
     for (Served& served : served_) {
+      if (served.head) {
+        served.head_watch.check(served.source.name(), *served.head,
+                                std::chrono::system_clock::now());
+      }
       if (stop.stop_requested() || !served.source.can_reload()) continue;
+      if (served.source.has_new_renewal() || all) renew(registry, served);
       const bool changed =
           served.source.has_changed() ||
           (served.next_try && *served.next_try <= std::chrono::steady_clock::now());

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "server/database_registry.h"
+#include "server/head_watch.h"
 #include "server/serve_options.h"
 #include "server/source.h"
 
@@ -26,8 +27,9 @@ class DatabaseLoader {
   // this rank has no such database, or if neither of its files has that version.
   void prepare_on_follower(Batcher& batcher, const std::string& name, const std::string& version);
 
-  // Publishes database files again as they change, until `stop` is requested. A failure is logged,
-  // and leaves the old version serving. Unless the file is damaged, it is tried again later.
+  // Publishes database files and their renewals again as they change, until `stop` is requested. A
+  // failure is logged, and leaves the old version serving. Unless the file is damaged, it is tried
+  // again later.
   void watch(DatabaseRegistry& registry, const std::stop_token& stop);
 
   // Makes `watch` load every source again, changed or not. Any thread may call it.
@@ -44,11 +46,14 @@ class DatabaseLoader {
     std::chrono::steady_clock::duration wait{};                     // before that try
     // On a rank other than 0, the flags of the base and of the delta that were last prepared.
     std::array<std::shared_ptr<std::atomic<bool>>, 2> is_replaced;
+    std::optional<v1::Head> head;  // of the version that is served
+    HeadWatch head_watch;
   };
 
   // Returns a function that logs the publication.
   std::function<void()> publish(DatabaseRegistry& registry, Served& served,
                                 const Snapshot& snapshot);
+  static void renew(DatabaseRegistry& registry, Served& served);
   void replace(DatabaseRegistry& registry, Served& served, bool changed);
 
   OfferPolicy policy_;

@@ -64,7 +64,10 @@ std::vector<std::string> DatabaseRegistry::publish(const std::string& name,
                                                    const Snapshot& snapshot,
                                                    const OfferPolicy& policy,
                                                    const Publication& publication) {
-  ServedVersion version{.manifest = snapshot.manifest(), .partitions = snapshot.partitions()};
+  ServedVersion version{.manifest = snapshot.manifest(),
+                        .partitions = snapshot.partitions(),
+                        .head = snapshot.head,
+                        .partition_tree = snapshot.partition_tree()};
   if (const Shared history = find_if_there(name); history && publication.keeps_base) {
     const std::shared_ptr<const ServedFile>& base = history->current().base;
     const std::string& hash = base->whole().database->manifest().version();
@@ -92,6 +95,15 @@ std::vector<std::string> DatabaseRegistry::publish(const std::string& name,
   history.forget_expired(retention_, now);
   set_history(name, std::move(history));
   return scheme_names_of(whole.description);
+}
+
+void DatabaseRegistry::renew(const std::string& name, const v1::SignedHead& head) {
+  VersionHistory history = *find(name);
+  ServedVersion version = history.current();
+  version.head = head;
+  history.add(std::make_shared<const ServedVersion>(std::move(version)),
+              VersionHistory::Clock::now());
+  set_history(name, std::move(history));
 }
 
 // What it replaces is freed outside the lock, since that may take a while.
@@ -152,9 +164,7 @@ std::vector<DatabaseRegistry::Status> DatabaseRegistry::statuses() const {
   std::vector<Status> all;
   for (const auto& [name, history] : histories()) {
     const ServedVersion& version = history->current();
-    const Snapshot snapshot(version.base->whole().database,
-                            version.delta ? version.delta->whole().database : nullptr);
-    all.push_back({name, snapshot, version.published, history->size() - 1});
+    all.push_back({name, version.snapshot(), version.published, history->size() - 1});
   }
   return all;
 }

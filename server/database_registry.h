@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "layouts/hiding/owner_secret.h"
 #include "planner/offering.h"
 #include "schemes/api/server_stream.h"
 #include "server/client_driven.h"
@@ -40,6 +41,12 @@ class DatabaseRegistry {
   // publishing.
   void set_retention(const Retention& retention) { retention_ = retention; }
 
+  // These set and return the secret of hidden records, which may be null. Set it before listening.
+  void set_secret(std::shared_ptr<const hiding::OwnerSecret> secret) {
+    secret_ = std::move(secret);
+  }
+  const std::shared_ptr<const hiding::OwnerSecret>& secret() const { return secret_; }
+
   // Prepares a database for each scheme that `policy` chooses, and then offers it in place of any
   // other of that name. Streams that are open finish on the version that they have, if they can
   // within `grace`. Returns the schemes' names. Throws
@@ -47,6 +54,10 @@ class DatabaseRegistry {
   // current version stays; earlier ones may have gone to make room. One thread publishes at a time.
   std::vector<std::string> publish(const std::string& name, const Snapshot& snapshot,
                                    const OfferPolicy& policy, const Publication& publication = {});
+
+  // Gives the current version another head, and prepares nothing. The thread that publishes calls
+  // it.
+  void renew(const std::string& name, const v1::SignedHead& head);
 
   // Frees the earlier versions that are past their time. The thread that publishes should call it
   // often.
@@ -73,6 +84,9 @@ class DatabaseRegistry {
 
   // Returns the status of every database, in the order of their names.
   std::vector<Status> statuses() const;
+
+  // Returns the current version of a database, with its latest head.
+  Snapshot snapshot(const std::string& name) const { return find(name)->current().snapshot(); }
 
   // Records that the stream opened by `open` met damage, which may be in another rank's copy of the
   // file. If that version is still offered, it counts as damaged until it is published again.
@@ -112,6 +126,7 @@ class DatabaseRegistry {
   Batcher& batcher_;
   std::chrono::milliseconds grace_;
   Retention retention_;
+  std::shared_ptr<const hiding::OwnerSecret> secret_;
   Calibration calibration_ = Calibration::reference();
   ClientDriven client_driven_;
   mutable std::mutex mutex_;

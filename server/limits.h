@@ -25,7 +25,8 @@ struct ServiceLimits {
 
   // These apply to each client, and are off by default.
   std::optional<size_t> client_streams;
-  std::optional<double> rate;  // calls a second
+  std::optional<double> rate;            // calls a second
+  std::optional<uint64_t> keys_per_day;  // of hidden records
 };
 
 // The refusal of a call that is past a limit. The client sees RESOURCE_EXHAUSTED.

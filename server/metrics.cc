@@ -82,12 +82,16 @@ void read_databases(Registry& now, const DatabaseRegistry& databases) {
   auto& delta_keys = gauges(now, "database_delta_keys", "The keys that its delta changes");
   auto& delta_bytes = gauges(now, "database_delta_bytes", "The size of its delta's slots");
   auto& earlier = gauges(now, "database_earlier_versions", "Replaced versions that are kept");
+  auto& expiry = gauges(now, "database_expiry_timestamp_seconds", "When its signature expires");
   for (const DatabaseRegistry::Status& one : databases.statuses()) {
     const v1::Manifest manifest = one.snapshot.manifest();
     const std::string name = printable(one.name);
     const v1::Manifest delta = one.snapshot.delta ? one.snapshot.delta->manifest() : v1::Manifest();
     set(delta_keys, changed_keys(delta), {{"database", name}});
     set(delta_bytes, database_bytes(delta), {{"database", name}});
+    if (const std::optional<v1::SignedHead>& head = one.snapshot.head) {
+      set(expiry, head->head().expires(), {{"database", name}});
+    }
     set(earlier, one.earlier_versions, {{"database", name}});
     set(versions, 1, {{"database", name}, {"version", to_hex(bytes_of(manifest.version()))}});
     set(records, manifest.record_count(), {{"database", name}});
@@ -113,7 +117,7 @@ class Metrics::State final : public prometheus::Collectable {
     set(gauges(now, "build_info", "The program's version"), 1, {{"version", BLINDFETCH_VERSION}});
     set(gauges(now, "ready", "1 while look-ups are taken"), service.ready ? 1 : 0);
     set(gauges(now, "open_connections", "Of clients"), service.connections);
-    set(gauges(now, "open_streams", "Of Fetch and Catalog"), service.streams);
+    set(gauges(now, "open_streams", "Of Fetch, Catalog and Evaluate"), service.streams);
     read_host(now, databases_.batcher());
     read_databases(now, databases_);
     std::vector<prometheus::MetricFamily> all = now.Collect();
@@ -142,7 +146,7 @@ Metrics::Metrics(const DatabaseRegistry& databases, std::function<Service()> ser
     : state_(std::make_shared<State>(databases, std::move(service))) {
   // So that an alert on their rate sees the first.
   for (const char* limit :
-       {"connections", "streams", "client_streams", "rate", "queue", "queries"}) {
+       {"connections", "streams", "client_streams", "rate", "queue", "queries", "keys_per_day"}) {
     state_->refusals.Add({{"limit", limit}});
   }
 }

@@ -2,7 +2,9 @@
 
 #include <grpc/grpc_security_constants.h>
 
+#include "base/thread_pool.h"
 #include "server/catalog_stream.h"
+#include "server/evaluate_call.h"
 #include "server/fetch_stream.h"
 #include "server/unary_call.h"
 
@@ -12,6 +14,16 @@ namespace {
 std::string_view view_of(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 }  // namespace
+
+PirService::PirService(const DatabaseRegistry& registry, const ServiceLimits& limits,
+                       AdmissionController& admission, Metrics& metrics)
+    : registry_(registry),
+      limits_(limits),
+      admission_(admission),
+      metrics_(metrics),
+      key_quota_(limits.keys_per_day ? std::make_unique<KeyQuota>(*limits.keys_per_day) : nullptr),
+      few_keys_(registry.secret() ? available_threads() : 0),
+      many_keys_(registry.secret() ? available_threads() : 0) {}
 
 grpc::Status PirService::attempt(const grpc::ServerContext& context,
                                  const std::function<void(const Caller&)>& work) const {
@@ -42,6 +54,7 @@ void PirService::await_calls(EventLoop& loop) {
   for (size_t i = 0; i < 32; ++i) loop.add(make_fetch_stream(*this));
   for (size_t i = 0; i < 8; ++i) {
     loop.add(make_catalog_stream(*this));
+    loop.add(make_evaluate_call(*this));
     loop.add(std::make_unique<UnaryCall<PirService, v1::DescribeRequest, v1::DescribeResponse>>(
         *this, &PirService::RequestDescribe, &PirService::describe));
     loop.add(std::make_unique<UnaryCall<PirService, v1::ProbeRequest, v1::ProbeResponse>>(

@@ -8,13 +8,15 @@
 #include "server/admission_controller.h"
 #include "server/database_registry.h"
 #include "server/event_loop.h"
+#include "server/key_quota.h"
 #include "server/metrics.h"
 
 namespace blindfetch {
 
 // Every method runs on the event loops, and Fetch has its messages unparsed.
-using PirMethods = v1::Pir::WithAsyncMethod_Describe<v1::Pir::WithAsyncMethod_Probe<
-    v1::Pir::WithAsyncMethod_Catalog<v1::Pir::WithRawMethod_Fetch<v1::Pir::Service>>>>;
+using PirMethods = v1::Pir::WithAsyncMethod_Describe<
+    v1::Pir::WithAsyncMethod_Probe<v1::Pir::WithAsyncMethod_Catalog<
+        v1::Pir::WithRawMethod_Fetch<v1::Pir::WithAsyncMethod_Evaluate<v1::Pir::Service>>>>>;
 
 // Admits each call, answers it from the registry, and counts it in the metrics. StreamCall does the
 // same for streams, with the parts that this gives it.
@@ -22,8 +24,7 @@ class PirService final : public PirMethods {
  public:
   // Copies `limits`. The other arguments must outlive the service.
   PirService(const DatabaseRegistry& registry, const ServiceLimits& limits,
-             AdmissionController& admission, Metrics& metrics)
-      : registry_(registry), limits_(limits), admission_(admission), metrics_(metrics) {}
+             AdmissionController& admission, Metrics& metrics);
 
   // Has a loop wait for the service's calls.
   void await_calls(EventLoop& loop);
@@ -40,6 +41,12 @@ class PirService final : public PirMethods {
 
   // Returns a thread for slow work that no client waits for.
   TaskQueue& background() { return background_; }
+
+  // Returns the count of each client's keys, or null if they have no limit.
+  KeyQuota* key_quota() { return key_quota_.get(); }
+
+  // Returns the threads that evaluate that many keys. A few do not wait behind others' many.
+  TaskQueue& evaluators(size_t keys) { return keys <= 16 ? few_keys_ : many_keys_; }
 
   // Until this is set, every call is UNAVAILABLE.
   std::atomic<bool> prepared = false;
@@ -61,7 +68,10 @@ class PirService final : public PirMethods {
   ServiceLimits limits_;
   AdmissionController& admission_;
   Metrics& metrics_;
+  std::unique_ptr<KeyQuota> key_quota_;
   TaskQueue background_{1};
+  TaskQueue few_keys_;
+  TaskQueue many_keys_;
 };
 
 }  // namespace blindfetch

@@ -36,6 +36,9 @@ class Source {
   // since a half-written one looks whole.
   bool has_changed();
 
+  // Returns whether the renewal beside a database file has changed since the last call.
+  bool has_new_renewal();
+
  private:
   struct Stamp {
     bool operator==(const Stamp&) const = default;
@@ -58,6 +61,7 @@ class Source {
   BuildOptions options_;
   Stamps loaded_;
   Stamps seen_;
+  std::optional<Stamp> renewal_;
   std::optional<Input> opened_;  // until the first `load`
   std::string name_;
   bool built_;

@@ -17,6 +17,7 @@ void StreamCall::accept() {
     AdmissionController::Admitted admitted = service_.admission().admit_stream(caller);
     place_ = std::move(admitted.place);
     flow_ = std::move(admitted.flow);
+    client_ = admitted.client;
   });
   if (!status.ok()) end_with(status);
 }

@@ -1,4 +1,4 @@
-// What the Fetch and Catalog streams share: how one is accepted, admitted, timed and ended.
+// What the Fetch, Catalog and Evaluate calls share: how one is accepted, admitted, timed and ended.
 #pragma once
 
 #include <grpcpp/server_context.h>
@@ -8,8 +8,8 @@
 
 namespace blindfetch {
 
-// A streaming call of the service, from before it is accepted. Every failure, whoever causes it,
-// becomes its outcome, and the call finishes with that once no write is pending.
+// A call of the service that may take long, from before it is accepted. Every failure, whoever
+// causes it, becomes its outcome, and the call finishes with that once no write is pending.
 class StreamCall : public EventLoop::Call {
  protected:
   using Clock = EventLoop::Clock;
@@ -37,6 +37,7 @@ class StreamCall : public EventLoop::Call {
   grpc::ServerContext context_;
   Clock::duration patience_;  // with its client
   Flow flow_;
+  uint64_t client_ = 0;  // as AdmissionController names it
 
  private:
   // Asks gRPC for the next call of this method.

@@ -5,6 +5,12 @@
 
 namespace blindfetch {
 
+Snapshot ServedVersion::snapshot() const {
+  Snapshot snapshot(base->whole().database, delta ? delta->whole().database : nullptr);
+  snapshot.head = head;
+  return snapshot;
+}
+
 v1::Database ServedVersion::describe(const v1::DescribeRequest& request) const {
   const bool is_narrow =
       request.has_partition() && std::ranges::any_of(partitions.entries(), [&](const auto& entry) {
@@ -23,6 +29,10 @@ v1::Database ServedVersion::describe(const v1::DescribeRequest& request) const {
   }
   if (is_narrow) described.set_partition(request.partition());
   if (request.with_partitions()) *described.mutable_partitions() = partitions;
+  if (head) *described.mutable_head() = *head;
+  if (partition_tree && request.has_partition()) {
+    *described.mutable_partition_proof() = partition_tree->prove(request.partition());
+  }
   return described;
 }
 

@@ -11,6 +11,8 @@ namespace blindfetch {
 struct ServedVersion {
   const ServedFile& top() const { return delta ? *delta : *base; }
 
+  Snapshot snapshot() const;
+
   // Returns its description, or that of the partition which the request names if it has that.
   v1::Database describe(const v1::DescribeRequest& request) const;
 
@@ -18,6 +20,8 @@ struct ServedVersion {
   std::shared_ptr<const ServedFile> delta;  // null if there is none
   v1::Manifest manifest;                    // as Snapshot::manifest gives it
   v1::PartitionList partitions;
+  std::optional<v1::SignedHead> head;
+  std::optional<signing::PartitionTree> partition_tree;
   std::chrono::system_clock::time_point published;
 };
 

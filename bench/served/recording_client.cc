@@ -127,7 +127,7 @@ Recording RecordingClient::look_up() {
     Spool scratch;
     const Decoded decoded = batch->decoder()(replies, scratch);
     const ByteSource slots = decoded.runs[0].lookup_at(manifest, slot);
-    const Answer answer = layout_->resolve(key, slot_contents(slots, manifest.slot_size()));
+    const Answer answer = layout_->resolve(key, slot_contents(slots, manifest));
     if (answer.bytes.all() != generated(index, manifest.array().record_size())) {
       fail(ErrorKind::kVerification, "record ", index, " came back wrong");
     }

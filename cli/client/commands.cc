@@ -27,6 +27,7 @@ Summary summary_of(const v1::Database& database, const CostModel& cost_model,
     }
   }
   if (database.has_base()) summary.add_delta(database);
+  if (database.has_head()) summary.head = database.head();
   summary.cost_model = cost_model;
   summary.named_scheme = wanted.scheme;
   summary.link_is_given = wanted.preferences.up || wanted.preferences.down;

@@ -1,5 +1,6 @@
 // `blindfetch`: the client's command line.
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "base/file_kind.h"
 #include "base/terminal_progress.h"
@@ -10,6 +11,8 @@
 #include "cli/common/flags.h"
 #include "cli/common/preference_flags.h"
 #include "client/cache/folder_cache.h"
+#include "client/cache/serial_folder.h"
+#include "crypto/key_files.h"
 #include "crypto/security.h"
 #include "planner/calibration.h"
 #include "rpc/quiet_grpc.h"
@@ -95,6 +98,16 @@ std::pair<CLI::App*, CLI::App*> add_filter_commands(CLI::App& app, FilterArgumen
   return {make, open};
 }
 
+void trust_publisher(const std::vector<std::string>& key_paths, Arguments& arguments) {
+  arguments.input_paths.insert(arguments.input_paths.end(), key_paths.begin(), key_paths.end());
+  arguments.lookup.publisher.keys = read_publisher_keys(key_paths);
+  arguments.lookup.publisher.serials = make_user_serials([](const std::string& reason) {
+    std::cerr << "blindfetch: this version is not remembered, so an older one could be taken "
+                 "later: "
+              << printable(reason) << '\n';
+  });
+}
+
 int run(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Reads a record from a blindfetch server, which cannot learn which.", "blindfetch");
@@ -152,6 +165,14 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {get, proof, password, info}) {
     add_preference_flags(*command, arguments.lookup.preferences, "measured by default");
   }
+  std::vector<std::string> publisher_keys;
+  for (CLI::App* command : {get, proof, password, list}) {
+    CLI::Option* key = add_publisher_key(*command, publisher_keys);
+    add_seconds(*command, "--max-lag", 0, arguments.lookup.publisher.most_lag,
+                "Take an older version for this long after seeing a newer one")
+        ->default_str("600")
+        ->needs(key);
+  }
   for (CLI::App* command : {get, info}) {
     add_text(*command, "--partition", arguments.lookup.partition,
              "Search only this part of the database. The server learns which")
@@ -166,6 +187,7 @@ int run(int argc, char** argv) {
   show_progress_on_terminal();
   arguments.lookup.calibration = client_calibration;
   if (!no_cache) arguments.lookup.cache = make_user_cache();
+  trust_publisher(publisher_keys, arguments);
   if (const auto config = config_path(app)) {
     arguments.input_paths.push_back(*config);
     require_distinct(filter.output.value_or(""), *config);

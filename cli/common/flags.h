@@ -8,6 +8,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "base/error.h"
 #include "base/sizes.h"
@@ -30,6 +31,19 @@ auto* add_path(App& command, const std::string& name, std::string& path, const s
       ->type_name("FILE")
       ->each([name](const std::string& text) {
         if (text.empty()) fail(ErrorKind::kInput, name, " is empty; give a file");
+      });
+}
+
+// Adds --publisher-key, which may be repeated.
+template <class App>
+auto* add_publisher_key(App& command, std::vector<std::string>& paths) {
+  return command
+      .add_option("--publisher-key", paths,
+                  "Take only what this key signed; repeat it while a key is being replaced")
+      ->type_name("PUBLIC.pem")
+      ->allow_extra_args(false)
+      ->each([](const std::string& text) {
+        if (text.empty()) fail(ErrorKind::kInput, "--publisher-key is empty; give a file");
       });
 }
 

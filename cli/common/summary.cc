@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/times.h"
 #include "layouts/registry.h"
 
 namespace blindfetch {
@@ -139,6 +140,11 @@ v1::Manifest shown_manifest(const Summary& summary) {
 
 }  // namespace
 
+std::string head_text(const v1::SignedHead& head) {
+  return concat("as ", quote(head.head().name()), " until ", format_time(head.head().expires()),
+                ", with the key ", short_version(head.public_key()));
+}
+
 std::string delta_text(const v1::Manifest& delta) {
   const uint64_t keys = changed_keys(delta);
   const uint64_t updates = delta.delta().updates();
@@ -220,6 +226,13 @@ Json Summary::json() const {
                      {"bytes", database_bytes(*delta)},
                      {"base_version", to_hex(bytes_of(delta->delta().base_version()))}};
   }
+  if (head) {
+    json["signed"] = {{"name", head->head().name()},
+                      {"public_key", to_hex(bytes_of(head->public_key()))},
+                      {"serial", head->head().serial()},
+                      {"expires", format_time(head->head().expires())}};
+  }
+  if (manifest.has_hiding()) json["hidden_records"] = true;
   if (cost_model) {
     json["optimize"] = objective_name(cost_model->objective);
     json["bits_per_second_up"] = 8 * cost_model->link.up;
@@ -259,6 +272,8 @@ std::string Summary::text() const {
         manifest.batch().buckets(), " buckets");
   }
   if (delta) row("delta", delta_text(*delta));
+  if (head) row("signed", head_text(*head));
+  if (manifest.has_hiding()) row("hidden", "a client can read only the records of its own keys");
   if (database.party() != 0) row("party", database.party(), " of ", database.parties());
   if (cost_model) {
     row("link", format_rate(cost_model->link.up), " up, ", format_rate(cost_model->link.down),

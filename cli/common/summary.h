@@ -43,7 +43,11 @@ struct Summary {
   bool link_is_given = true;  // false if the link's rates were measured
   std::string named_scheme;   // as a client's --scheme
   std::optional<v1::Manifest> delta;
+  std::optional<v1::SignedHead> head;  // shown, and not checked
 };
+
+// Returns words such as: as "airports" until 2027-01-31T09:30:00Z, with the key 0a1b2c3d4e5f.
+std::string head_text(const v1::SignedHead& head);
 
 // Returns words such as "3 keys from 2 updates, 1 KiB, over version 0a1b2c3d4e5f".
 std::string delta_text(const v1::Manifest& delta);

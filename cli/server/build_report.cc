@@ -54,12 +54,13 @@ std::optional<std::string> sample_key(const Database& database) {
       manifest.slot_count(), (2 * manifest.slots_per_lookup()) + (kMiB / manifest.slot_size()));
   return kind->sample_key(
       manifest, database.catalog().all(),
-      slot_contents(database.slots().slice(0, slots * manifest.slot_size()), manifest.slot_size()));
+      slot_contents(database.slots().slice(0, slots * manifest.slot_size()), manifest));
 }
 
 std::string sample_command(const Database& database) {
   const v1::Manifest& manifest = database.manifest();
   if (manifest.has_hashes()) return "blindfetch password";
+  if (manifest.has_hiding()) return "blindfetch get KEY";
   const std::optional<std::string> key =
       manifest.record_count() == 0 ? std::nullopt : sample_key(database);
   if (!key) return "blindfetch info";
@@ -69,15 +70,18 @@ std::string sample_command(const Database& database) {
 
 }  // namespace
 
-std::string build_report(const std::string& path, const Database& database) {
-  const Summary summary = recommended(path, database.manifest());
+std::string build_report(const std::string& path, const Database& database,
+                         const std::optional<v1::SignedHead>& head) {
+  Summary summary = recommended(path, database.manifest());
+  summary.head = head;
   std::string text = summary.text();
   if (!summary.lines.empty()) {
     text += concat("  scheme    ", summary.lines[0].scheme,
                    " is recommended; `plan` shows the others\n");
   }
-  return concat(text, "  serve     blindfetch-server serve ", shell_word(path), "\n  try       ",
-                sample_command(database), '\n');
+  return concat(text, "  serve     blindfetch-server serve ", shell_word(path),
+                database.manifest().has_hiding() ? " --hide-records SECRET_FILE" : "",
+                "\n  try       ", sample_command(database), '\n');
 }
 
 }  // namespace blindfetch

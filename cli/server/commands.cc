@@ -9,8 +9,10 @@
 #include "cli/common/summary.h"
 #include "cli/server/delta_summary.h"
 #include "cli/server/replacing.h"
+#include "host/storage/head_file.h"
 #include "ingest/safeguards.h"
 #include "layouts/registry.h"
+#include "layouts/signing/head.h"
 #include "planner/batches.h"
 #include "schemes/api/scheme_server.h"
 #include "schemes/batch/server.h"
@@ -46,6 +48,7 @@ Summary describe(const std::string& path, const Snapshot& snapshot) {
     }
   }
   add_offered_delta(summary, snapshot, options);
+  summary.head = snapshot.head;
   return summary;
 }
 
@@ -63,8 +66,8 @@ std::optional<v1::Manifest> manifest_at(const std::string& path, const BuildOpti
 
 }  // namespace
 
-void build_command(const std::string& input, const std::string& output,
-                   const BuildOptions& options) {
+void build_command(const std::string& input, const std::string& output, const BuildOptions& options,
+                   const HeadTerms& terms) {
   Input source = Input::open(input);
   const std::string input_name = source.name();
   if (output == "-" || OutputFile::is_written_in_place(output)) {
@@ -87,7 +90,7 @@ void build_command(const std::string& input, const std::string& output,
       require_like(*earlier, manifest, output, options);
     }
   }
-  std::cout << publish(database, output);
+  std::cout << publish(database, output, options, terms);
   locked.reset();
   remove_unused_bases(output);
 }
@@ -108,8 +111,17 @@ void inspect_command(const std::string& path, bool json) {
   std::cout << json_line(summary);
 }
 
-void verify_command(const std::string& path) {
-  const Snapshot snapshot = Snapshot::open(path);
+void verify_command(const std::string& path, std::span<const ed25519::PublicKey> publisher_keys) {
+  Snapshot snapshot = Snapshot::open(path);
+  if (const std::string fault = take_renewal(path, snapshot); !fault.empty()) {
+    fail(ErrorKind::kVerification, fault);
+  }
+  require_own_head(snapshot);
+  const v1::SignedHead head = snapshot.head.value_or(v1::SignedHead());
+  const std::string name =
+      path == "-" ? head.head().name() : Input{path, File(-1, path)}.database_name();
+  const WallTime now = std::chrono::system_clock::now();
+  if (!publisher_keys.empty()) signing::require_trusted(head, publisher_keys, name, now);
   for (const auto& database : {snapshot.delta, snapshot.base}) {
     if (!database) continue;
     open_layout(database->manifest())->set_catalog(database->catalog().all());
@@ -118,6 +130,14 @@ void verify_command(const std::string& path) {
   const v1::Manifest& manifest = snapshot.top().manifest();
   std::cout << printable(path) << " is intact: version " << to_hex(bytes_of(manifest.version()))
             << '\n';
+  if (snapshot.head) {
+    const std::string fault = signing::term_fault(head.head(), name, now);
+    std::cout << printable(
+                     concat("it is signed ", head_text(head),
+                            publisher_keys.empty() ? "; --publisher-key checks whose that is" : "",
+                            fault.empty() ? "" : "; clients refuse it, since " + fault))
+              << '\n';
+  }
   if (!snapshot.delta) return;
   std::cout << "it is a delta of " << delta_text(manifest) << ", which is intact too in "
             << printable(snapshot.base->file().name()) << '\n';

@@ -13,9 +13,11 @@
 #include "cli/server/commands.h"
 #include "cli/server/filter_command.h"
 #include "cli/server/memory_flags.h"
+#include "cli/server/protection_flags.h"
 #include "cli/server/scheme_flags.h"
 #include "cli/server/service_flags.h"
 #include "cli/server/signals.h"
+#include "crypto/key_files.h"
 #include "layouts/registry.h"
 #include "planner/lookup_price.h"
 #include "schemes/api/threat_model.h"
@@ -67,7 +69,8 @@ void add_record_options(CLI::App& command, BuildOptions& options) {
                                                      table::kOnDuplicateNames.end())));
   add_size(command, "--max-value", options.max_value,
            "The most that one key may hold; 256KiB by default");
-  add_size(command, "--slot-size", options.slot_size, "Includes 8 check bytes; chosen by default");
+  add_size(command, "--slot-size", options.slot_size,
+           "Includes 8 check bytes, or a signature of 64; chosen by default");
 }
 
 void add_build_options(CLI::App& command, BuildOptions& options) {
@@ -211,7 +214,8 @@ std::pair<CLI::App*, CLI::App*> add_update_commands(CLI::App& app, std::string& 
       "closed.txt");
   CLI::App* compact = app.add_subcommand("compact", "Fold a database's delta into its base");
   compact->add_option("DB", path)->required();
-  add_size(*compact, "--slot-size", options.slot_size, "Includes 8 check bytes; chosen by default");
+  add_size(*compact, "--slot-size", options.slot_size,
+           "Includes 8 check bytes, or a signature of 64; chosen by default");
   compact->footer("Example: blindfetch-server compact airports.bfdb");
   return {update, compact};
 }
@@ -240,6 +244,16 @@ int run(int argc, char** argv) {
   Changes changes;
   const auto [update, compact] = add_update_commands(app, path, changes, options.build);
 
+  CLI::App* renew = app.add_subcommand("renew", "Put off the expiry of a signed database");
+  renew->add_option("DB", path)->required();
+  renew->footer("Example: blindfetch-server renew airports.bfdb --sign publisher.pem --expires 7d");
+  ProtectionFlags protection;
+  protection.add_signing(*renew)->required();
+  for (CLI::App* command : {build, update, compact}) {
+    protection.add_signing(*command);
+    protection.add_hiding(*command);
+  }
+
   CLI::App* serve = app.add_subcommand("serve", "Answer private look-ups over gRPC");
   serve->add_option("DB_OR_INPUT", options.paths, "Databases, or inputs to build first")
       ->required();
@@ -252,6 +266,7 @@ int run(int argc, char** argv) {
   add_seconds(*serve, "--keep-previous", 0, options.keep_previous,
               "Go on serving a replaced version for this long; by default 600 for a party, and "
               "else only while clients use it");
+  protection.add_hiding(*serve);
   add_client_limits(*serve, options);
   std::optional<std::string> party;
   add_offer_options(*serve, options, party);
@@ -275,6 +290,8 @@ int run(int argc, char** argv) {
   inspect->add_flag("--json", json, "Print JSON");
   CLI::App* verify = app.add_subcommand("verify", "Check every byte of a database");
   verify->add_option("DB", path)->required();
+  std::vector<std::string> publisher_keys;
+  add_publisher_key(*verify, publisher_keys);
   inspect->footer("Example: blindfetch-server inspect airports.bfdb --json");
   verify->footer("Example: blindfetch-server verify airports.bfdb");
   add_config_flags(app);
@@ -289,20 +306,22 @@ int run(int argc, char** argv) {
 
   options.build.token_file = options.token_file;
   options.build.price = lookup_price;
+  protection.apply(options.build, build->parsed());
 
   if (build->parsed()) {
     options.build.more_inputs.assign(inputs.begin() + 1, inputs.end());
-    build_command(inputs[0], output, options.build);
+    build_command(inputs[0], output, options.build, protection.terms);
   }
-  if (update->parsed()) update_command(path, changes, options.build);
-  if (compact->parsed()) compact_command(path, options.build);
+  if (update->parsed()) update_command(path, changes, options.build, protection.terms);
+  if (compact->parsed()) compact_command(path, options.build, protection.terms);
+  if (renew->parsed()) renew_command(path, *options.build.signing_key, protection.terms);
   options.scheme_options.threads = options.device.threads;
   if (party) set_party(*party, options.scheme_options);
   if (serve->parsed()) serve_command(options);
   if (plan->parsed()) plan_command(options, json);
   if (filter->parsed()) filter_command(filter_options);
   if (inspect->parsed()) inspect_command(path, json);
-  if (verify->parsed()) verify_command(path);
+  if (verify->parsed()) verify_command(path, read_publisher_keys(publisher_keys));
   return 0;
 }
 

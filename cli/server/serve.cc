@@ -91,6 +91,7 @@ void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
   if (leader != nullptr) leader->start();
   DatabaseRegistry registry(batcher);
   registry.set_retention(options.retention());
+  registry.set_secret(options.build.hiding_secret);
   std::unique_ptr<GrpcServer> server =
       options.listen_when_ready ? nullptr : listener_config.listen(registry);
   registry.set_calibration(server_calibration(batcher, options));
@@ -98,6 +99,10 @@ void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
   if (!server) server = listener_config.listen(registry);
   log_devices(batcher, available);
   listener_config.log();
+  if (options.build.hiding_secret && !options.service.limits.keys_per_day) {
+    log::write(log::Level::kWarning, "no_key_limit",
+               "without --max-keys-per-day, a client can guess keys as fast as they are answered");
+  }
 
   for (const int number : {SIGINT, SIGTERM}) std::ignore = std::signal(number, on_signal);
   server->start_serving();
@@ -130,6 +135,10 @@ void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
 }  // namespace
 
 void serve_command(ServeOptions options) {
+  if (options.service.limits.keys_per_day && !options.build.hiding_secret) {
+    fail(ErrorKind::kInput,
+         "--max-keys-per-day needs --hide-records, without which one reply holds many keys");
+  }
   limit_allocator_arenas();
   const std::unique_ptr<Ranks> ranks = join_ranks();
   const RankPlace place = ranks ? ranks->place() : RankPlace();

@@ -49,6 +49,11 @@ void add_limit_flags(CLI::App& group, ServeOptions& options) {
   add_number(
       group, "--max-rate", 0.01, 1e6, [&](double rate) { limits.rate = rate; },
       "Of one client, in calls a second; no limit by default");
+  group
+      .add_option("--max-keys-per-day", limits.keys_per_day,
+                  "That one client may ask of hidden records; no limit by default")
+      ->type_name("N")
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1'000'000'000'000}).description(""));
 }
 
 void add_monitoring_flags(CLI::App& group, ServeOptions& options) {

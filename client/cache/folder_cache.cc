@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/user_cache.h"
+#include "base/user_folders.h"
 
 namespace blindfetch {
 namespace {

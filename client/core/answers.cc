@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/progress.h"
+#include "layouts/slot_verifier.h"
 #include "layouts/table/partitions.h"
+#include "proto/version.h"
 
 namespace blindfetch {
 namespace {
@@ -15,22 +17,35 @@ ByteSource slots_of(const SlotRun& run, const v1::Manifest& manifest) {
                          std::min(run.bytes.size / size, manifest.slot_count() - run.first) * size);
 }
 
+// The version is a hash of all the slots, which is far quicker to check than their signatures.
+bool are_intact(const v1::Manifest& manifest, uint64_t first, const ByteSource& slots,
+                Progress* progress) {
+  const bool goes_by_version = manifest.has_signing() && slots.size == database_bytes(manifest);
+  Sha256 version;
+  SlotVerifier verifier(manifest, first);
+  slots.for_each_piece([&](ByteView piece) {
+    if (goes_by_version) {
+      version.add(piece);
+    } else {
+      verifier.add(piece);
+    }
+    if (progress != nullptr) progress->advance(piece.size());
+  });
+  return goes_by_version ? finish_version(version, manifest) == manifest.version()
+                         : !verifier.first_damaged();
+}
+
 void check_slots(const FetchedSlots& fetched, bool has_parties) {
   const v1::Manifest& manifest = fetched.manifest;
   const auto check = [&](const SlotRun& run, Progress* progress) {
     const ByteSource slots = slots_of(run, manifest);
-    SlotVerifier verifier(run.first, manifest.slot_size());
-    slots.for_each_piece([&](ByteView piece) {
-      verifier.add(piece);
-      if (progress != nullptr) progress->advance(piece.size());
-    });
-    if (verifier.first_damaged()) {
+    if (!are_intact(manifest, run.first, slots, progress)) {
       fail(ErrorKind::kVerification, "the reply failed its check: ",
            has_parties ? "more parties are wrong than the others can correct"
                        : "the server's data is damaged or was tampered with",
            kNoRetry);
     }
-    fetched.layout.check_slots(run.first, slot_contents(slots, manifest.slot_size()));
+    fetched.layout.check_slots(run.first, slot_contents(slots, manifest));
   };
   for (const ScatteredSlots& for_each_slot : fetched.scattered) {
     for_each_slot([&](const SlotRun& slot) { check(slot, nullptr); });
@@ -47,9 +62,8 @@ std::vector<ByteSource> contents_of(const FetchedSlots& fetched, std::string_vie
   std::vector<ByteSource> contents;
   for (size_t part = 0; part < lookups_per_key(fetched.manifest); ++part) {
     const SlotRun& run = fetched.runs[fetched.run_of_key.at(place + part)];
-    contents.push_back(
-        slot_contents(run.lookup_at(fetched.manifest, fetched.layout.locate_part(key, part)),
-                      fetched.manifest.slot_size()));
+    contents.push_back(slot_contents(
+        run.lookup_at(fetched.manifest, fetched.layout.locate_part(key, part)), fetched.manifest));
   }
   return contents;
 }
@@ -79,11 +93,16 @@ void give_answers(std::span<const FetchedSlots> parts, std::span<const std::stri
     fail(ErrorKind::kInput, layout.key_fault(keys[0]));
   }
   const size_t each = lookups_per_key(parts[0].manifest);
-  for (size_t i = 0; i + each <= parts[0].run_of_key.size(); i += each) {
-    Answer answer{.unfit = layout.key_fault(keys[i])};
-    if (answer.unfit.empty()) answer = answer_of(parts, keys[i], i, partition);
-    sink(parts[0].manifest, keys[i], answer);
-  }
+  const auto for_each_answer = [&](const AnswerSink& take) {
+    for (size_t i = 0; i + each <= parts[0].run_of_key.size(); i += each) {
+      Answer answer{.unfit = layout.key_fault(keys[i])};
+      if (answer.unfit.empty()) answer = answer_of(parts, keys[i], i, partition);
+      take(parts[0].manifest, keys[i], answer);
+    }
+  };
+  // Only its own key can check a hidden record, and none may fail once others have been given.
+  if (parts[0].manifest.has_hiding()) for_each_answer([](const auto&... /*dropped*/) {});
+  for_each_answer(sink);
 }
 
 }  // namespace blindfetch

@@ -16,7 +16,7 @@ namespace blindfetch {
 class Call {
  public:
   // The service's methods. Every one but kFetch has exactly one request.
-  enum class Method : uint8_t { kDescribe, kCatalog, kProbe, kFetch };
+  enum class Method : uint8_t { kDescribe, kCatalog, kProbe, kFetch, kEvaluate };
 
   enum class Step : uint8_t {
     kSend,         // send the action's request

@@ -106,6 +106,7 @@ bool DescriptionFetch::advance() {
 void DescriptionFetch::take_parts() {
   const v1::Database& database = described.database;
   const v1::Manifest& manifest = database.manifest();
+  if (target_.publisher != nullptr) require_signed(database, target_.request(), *target_.publisher);
   target_.require_partition(database);
   open_layout(manifest);
   if (database.has_base() || manifest.has_delta()) {

@@ -5,6 +5,7 @@
 
 #include "client/core/download_cache.h"
 #include "client/core/parties.h"
+#include "client/core/publisher.h"
 #include "client/core/service_calls.h"
 #include "client/core/version_tries.h"
 
@@ -26,6 +27,7 @@ struct Target {
   uint64_t most_catalog_bytes = UINT64_MAX;  // to download
   DownloadCache* cache = nullptr;            // where its catalog may be already
   bool lists_partitions = false;             // in place of fetching catalogs
+  const PublisherTrust* publisher = nullptr;
 };
 
 // A base or a delta, as one server has described it. A database with no delta is all base.
@@ -60,7 +62,8 @@ class DescriptionFetch {
   // Has the party describe one of those, unless it has already.
   void choose(const std::string& version);
 
-  // Returns true once `described` is whole. Throws if a call fails, or a manifest is invalid.
+  // Returns true once `described` is whole. Throws if a call fails, or a manifest is invalid or not
+  // the publisher's.
   bool advance();
 
   Described described;

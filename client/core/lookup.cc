@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "base/progress.h"
+#include "client/core/key_evaluation.h"
 #include "client/core/part_lookup.h"
+#include "client/core/serials.h"
 #include "proto/canonical.h"
 
 namespace blindfetch {
@@ -18,8 +20,9 @@ std::string threshold_advice(const ThreatModel& threat_model) {
                 " needs fewer parties under goldberg, and lets fewer learn the key together");
 }
 
-// It goes from agreeing to choosing to fetching, and back to agreeing if the database is replaced.
-// A delta is fetched before its base, so that only the base need last for a long look-up.
+// It goes from agreeing to choosing, then for hidden records to evaluating, then to fetching; and
+// back to agreeing if the database is replaced. A delta is fetched before its base, so that only
+// the base need last for a long look-up.
 class LookupTask final : public Lookup, public PartiesTask {
  public:
   LookupTask(const Driver& driver, const ThreatModel& threat_model, const LookupOptions& options,
@@ -28,8 +31,12 @@ class LookupTask final : public Lookup, public PartiesTask {
         options_(options),
         threat_model_(threat_model),
         given_keys_(keys),
-        target_{options.database, options.partition, options.most_download_bytes,
-                options.cache.get()},
+        target_{options.database,
+                options.partition,
+                options.most_download_bytes,
+                options.cache.get(),
+                false,
+                &options.publisher},
         backoff_(parties(), options.patience),
         quorum_(parties(), backoff_, target_,
                 {threat_model.needed(), options.needs_party_numbers,
@@ -43,10 +50,12 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   LookupStats decode(const AnswerSink& sink) override try {
     const std::unique_ptr<ByteStore> scratch = options_.make_store();
+    share_outputs();  // a plan may have been made again since
     std::set<size_t> liars;
     std::vector<FetchedSlots> fetched;
     fetched.reserve(parts_.size());
     for (const PartLookup& part : parts_) fetched.push_back(part.decode(*scratch, liars));
+    require_no_rollback(head_, parties(), options_);
     const v1::DescribeRequest request = target_.request();
     give_answers(fetched, keys_,
                  request.has_partition() ? std::optional(request.partition()) : std::nullopt,
@@ -59,8 +68,8 @@ class LookupTask final : public Lookup, public PartiesTask {
  private:
   bool step() override {
     try {
-      while (needs_plan_ || next_part() != nullptr) {
-        if (!(needs_plan_ ? advance_plan() : advance_stream(*next_part()))) return false;
+      while (needs_plan_ || needs_outputs() || next_part() != nullptr) {
+        if (!advance_stage()) return false;
       }
     } catch (const Error& error) {
       if (!has_answers() || error.kind() == ErrorKind::kVerification) throw;
@@ -73,6 +82,13 @@ class LookupTask final : public Lookup, public PartiesTask {
     return true;
   }
 
+  bool advance_stage() {
+    if (needs_plan_) return advance_plan();
+    return needs_outputs() ? advance_evaluation() : advance_stream(*next_part());
+  }
+
+  bool needs_outputs() const { return evaluation_ && !evaluation_->is_done(); }
+
   // Returns the part that is being fetched, or null once all have been.
   PartLookup* next_part() {
     for (PartLookup& part : std::views::reverse(parts_)) {
@@ -83,7 +99,7 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   bool has_answers() const {
     return !parts_.empty() && parts_[0].asked() > 0 && parts_[0].plan().layout &&
-           (parts_.size() == 1 || parts_[1].has_all(keys_.size()));
+           (parts_.size() == 1 || parts_[1].has_all(keys_.size())) && has_outputs_;
   }
 
   // Returns true once every part has a plan.
@@ -100,10 +116,49 @@ class LookupTask final : public Lookup, public PartiesTask {
     }
     agreed_.clear();
     needs_plan_ = false;
+    plan_evaluation();
     members_ = parties().present();
     if (!progress_ && !parts_[0].has_all(keys_.size()) &&
         parts_[0].next_stream(keys_.size()).lookups < keys_.size()) {
       progress_.emplace("fetching", keys_.size());
+    }
+    return true;
+  }
+
+  // The outputs outlast a change of version where they can, since a server may limit their number.
+  void plan_evaluation() {
+    const PartLookup& top = parts_.back();
+    if (!top.manifest().has_hiding()) {
+      evaluation_.reset();
+    } else if (!evaluation_ || !evaluation_->suits(top.manifest())) {
+      evaluation_ = std::make_unique<KeyEvaluation>(top.manifest(), *top.plan().layout, keys_);
+    }
+    if (!needs_outputs()) share_outputs();
+  }
+
+  void share_outputs() {
+    for (const PartLookup& part : parts_) {
+      if (evaluation_) part.plan().layout->set_outputs(evaluation_->outputs());
+    }
+    has_outputs_ = true;
+  }
+
+  // Returns true once a call has ended in a way that allows the next.
+  bool advance_evaluation() {
+    if (backoff_.is_waiting()) return false;
+    size_t needed = 1;
+    for (const PartLookup& part : parts_) {
+      if (part.plan().choice) needed = std::max(needed, part.plan().choice->scheme->needed());
+    }
+    try {
+      const size_t before = evaluation_->evaluated();
+      if (!evaluation_->advance(parties(), needed, replies_)) return false;
+      if (evaluation_->evaluated() == before) return true;
+      tries_.note_taken();
+      backoff_.note_answers();
+      if (evaluation_->is_done()) share_outputs();
+    } catch (const Error& error) {
+      if (!prepare_retry(error)) throw;
     }
     return true;
   }
@@ -128,12 +183,14 @@ class LookupTask final : public Lookup, public PartiesTask {
     const v1::Manifest& base = agreed_[0].manifest;
     backoff_.note_description();
     if (options_.check_manifest) options_.check_manifest(base);
+    head_ = latest_head(agreed_, parties());
     size_t same = 0;
     while (same < std::min(parts_.size(), agreed_.size()) &&
            canonical_encoding(agreed_[same].manifest) ==
                canonical_encoding(parts_[same].manifest())) {
       ++same;
     }
+    if (same < std::max(parts_.size(), agreed_.size())) has_outputs_ = false;
     while (parts_.size() > same) parts_.pop_back();
     while (parts_.size() < agreed_.size()) parts_.emplace_back(agreed_[parts_.size()].manifest);
     if (same > 0) return;
@@ -233,6 +290,10 @@ class LookupTask final : public Lookup, public PartiesTask {
   Parties::Indices members_;  // the parties that the plans are for
 
   VersionTries tries_;
+  v1::SignedHead head_;
+
+  std::unique_ptr<KeyEvaluation> evaluation_;  // null unless the records are hidden
+  bool has_outputs_ = false;                   // whether the layouts have all that they need of it
 
   std::vector<std::string> keys_;  // with the leading ones, each once for each of its look-ups
   std::vector<PartyReplies> replies_;

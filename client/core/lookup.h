@@ -45,7 +45,7 @@ class Lookup {
 
   // Gives `sink` an answer for each key, in order and from one version of the database, unless the
   // result says that it is unfinished. Every slot is checked before the first answer. Throws
-  // kVerification for damage, and kInput if every key is unfit.
+  // kVerification for damage or a version that is too old, and kInput if every key is unfit.
   //
   // The connections must have closed by now, or the time until they close would show a server how
   // long the answers are, or that they failed.

@@ -9,6 +9,7 @@
 
 #include "base/byte_store.h"
 #include "client/core/download_cache.h"
+#include "client/core/publisher.h"
 #include "layouts/layout.h"
 #include "proto/manifest.h"
 #include "schemes/api/cost_model.h"
@@ -23,6 +24,7 @@ struct LookupOptions {
   uint32_t security = 128;               // the least that is accepted, in bits
 
   KeyOptions keys;
+  PublisherTrust publisher;
 
   // These apply with several parties. ThreatModel explains the first three, and Round the wait.
   std::optional<size_t> threshold;

@@ -91,6 +91,13 @@ bool ProbeCall::on_response(std::string_view response) {
   return true;
 }
 
+bool BlindedKeysCall::on_response(std::string_view response) {
+  if (traffic_.down > 0) distrust("the server answered an evaluation twice");
+  parse_response(response, response_);
+  traffic_.down = wire_bytes(response_);
+  return true;
+}
+
 FetchCall::FetchCall(v1::Open open, const Schedule& schedule, std::shared_ptr<QueryBatch> batch,
                      size_t party, ByteStore& replies)
     : Call(Method::kFetch),

@@ -75,6 +75,25 @@ class ProbeCall final : public OneRequestCall {
   bool has_response_ = false;
 };
 
+// Has a server apply the secret of hidden records to blinded keys.
+class BlindedKeysCall final : public OneRequestCall {
+ public:
+  explicit BlindedKeysCall(const v1::EvaluateRequest& request)
+      : OneRequestCall(Method::kEvaluate, request), traffic_{wire_bytes(request), 0} {}
+
+  // Returns the response, once the call is done. Its proof has not been checked.
+  const v1::EvaluateResponse& response() const { return response_; }
+
+  // Returns the bytes that have passed so far.
+  const Traffic& traffic() const { return traffic_; }
+
+ private:
+  bool on_response(std::string_view response) override;
+
+  v1::EvaluateResponse response_;
+  Traffic traffic_;
+};
+
 // One party's stream for a batch of look-ups.
 class FetchCall final : public Call {
  public:

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "client/core/link.h"
+#include "client/core/serials.h"
 
 namespace blindfetch {
 namespace {
@@ -15,15 +16,17 @@ class VersionTask final : public PartiesTask {
         backoff_(parties(), options.patience),
         quorum_(parties(), backoff_,
                 {options.database, std::nullopt, options.most_download_bytes, options.cache.get(),
-                 lists_partitions},
+                 lists_partitions, &options.publisher},
                 {}) {}
 
   DescribedPart result;
+  v1::SignedHead head;
 
  private:
   bool step() override {
     std::optional<AgreedVersion> agreed = quorum_.advance();
     if (!agreed) return false;
+    head = latest_head(*agreed, parties());
     result = {agreed->back().databases[parties().present()[0]], std::move(agreed->back().catalog)};
     return true;
   }
@@ -117,18 +120,22 @@ class SurveyTask final : public PartiesTask {
   Round round_;
 };
 
+DescribedPart fetch_version(Driver& driver, const LookupOptions& options, bool lists_partitions) {
+  VersionTask task(driver, options, lists_partitions);
+  driver.run(task);
+  driver.disconnect();
+  require_no_rollback(task.head, task.parties(), options);
+  return std::move(task.result);
+}
+
 }  // namespace
 
 v1::Database fetch_partition_list(Driver& driver, const LookupOptions& options) {
-  VersionTask task(driver, options, true);
-  driver.run(task);
-  return std::move(task.result.database);
+  return fetch_version(driver, options, true).database;
 }
 
 DescribedPart fetch_public_version(Driver& driver, const LookupOptions& options) {
-  VersionTask task(driver, options, false);
-  driver.run(task);
-  return std::move(task.result);
+  return fetch_version(driver, options, false);
 }
 
 std::optional<Error> survey_servers(Driver& driver, const LookupOptions& options,

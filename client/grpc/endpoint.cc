@@ -135,6 +135,10 @@ Error Endpoint::error_of(const grpc::Status& status) const {
   if (const auto kind = kind_of_refusal(status.error_code())) {
     return {*kind, concat(name_, " says: ", reason)};
   }
+  if (status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED &&
+      reason.find("keys a day") != std::string::npos) {
+    return {ErrorKind::kUnavailable, concat(name_, " says: ", reason)};
+  }
   if (Clock::now() + std::chrono::milliseconds(10) >= deadline_) {
     return {ErrorKind::kUnavailable, name_ + " did not answer within --timeout; try again"};
   }

@@ -15,13 +15,13 @@ void flush_to_disk(const File& file) {
   fail(ErrorKind::kUnavailable, "cannot write ", file.name(), ": ", system_message(code));
 }
 
+}  // namespace
+
 std::filesystem::path without_links(const std::filesystem::path& path) {
   std::error_code error;
   std::filesystem::path real = std::filesystem::canonical(path, error);
   return error ? std::filesystem::absolute(path) : std::move(real);
 }
-
-}  // namespace
 
 std::filesystem::path base_path(const std::filesystem::path& path, std::string_view version) {
   return concat(without_links(path).string(), '.', short_version(version), ".base");

@@ -9,6 +9,9 @@
 
 namespace blindfetch {
 
+// Returns the absolute path of the file that a path leads to. Its companions lie beside that.
+std::filesystem::path without_links(const std::filesystem::path& path);
+
 // Returns where the base with this version lies for the database at `path`: DB.VERSION.base, beside
 // the file that any links lead to.
 std::filesystem::path base_path(const std::filesystem::path& path, std::string_view version);

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "host/storage/buckets.h"
+#include "host/storage/slot_signatures.h"
+#include "layouts/slot_verifier.h"
 #include "proto/canonical.h"
 #include "proto/parse.h"
 
@@ -35,7 +37,20 @@ Database::Database(File file) : blocks_(std::make_shared<const DataBlocks>(std::
 
 bool Database::looks_like_one(const File& file) { return DataBlocks::has_magic(file); }
 
-void Database::read(uint64_t offset, ByteSpan into) const { blocks_->read(start_ + offset, into); }
+std::optional<v1::SignedHead> Database::head() const {
+  if (blocks_->header().head.empty() || !manifest_.has_signing()) return std::nullopt;
+  v1::SignedHead head;
+  if (!parse_quietly(blocks_->header().head, head)) blocks_->damaged("in its head");
+  return head;
+}
+
+void Database::read(uint64_t offset, ByteSpan into) const {
+  if (unsealed_.size > 0) {
+    unsealed_.read(start_ + offset, into);
+  } else {
+    blocks_->read(start_ + offset, into);
+  }
+}
 
 ByteSpan Database::read_pages(uint64_t offset, size_t size, ByteSpan buffer, Access access) const {
   return blocks_->read_pages(start_ + offset, size, buffer, access);
@@ -53,7 +68,21 @@ ByteSource Database::catalog() const {
 
 ByteSource Database::update_data() const {
   const uint64_t size = manifest_.update_data().bytes();
+  return slots().slice(buckets_offset(manifest_) - size, size - manifest_.hiding().sealed_bytes());
+}
+
+ByteSource Database::sealed_data() const {
+  const uint64_t size = manifest_.hiding().sealed_bytes();
   return slots().slice(buckets_offset(manifest_) - size, size);
+}
+
+Database Database::unsealed(v1::Manifest manifest, ByteSource data) const {
+  if (!size_fault(manifest).empty() || data_bytes(manifest) != data.size) {
+    blocks_->damaged("in its data for updates");
+  }
+  Database inner(blocks_, 0, std::move(manifest));
+  inner.unsealed_ = std::move(data);
+  return inner;
 }
 
 std::map<std::string, std::shared_ptr<const Database>> Database::partitions() const {
@@ -75,7 +104,9 @@ std::map<std::string, std::shared_ptr<const Database>> Database::partitions() co
   for (const v1::PartitionIndex::Entry& entry : index.entries()) {
     v1::Manifest manifest = entry.manifest();
     *manifest.mutable_table()->mutable_columns() = manifest_.table().columns();
-    all[entry.value()] = std::make_shared<const Database>(Database(blocks_, start, manifest));
+    Database partition(blocks_, start, manifest);
+    partition.unsealed_ = unsealed_;
+    all[entry.value()] = std::make_shared<const Database>(std::move(partition));
     start += database_bytes(manifest);
   }
   return all;
@@ -92,12 +123,17 @@ std::vector<std::shared_ptr<const Database>> Database::buckets() const {
   return all;
 }
 
-void Database::verify() const {
-  Progress progress("verifying", database_bytes(manifest_) + all_bucket_bytes(manifest_));
+void Database::verify_slots(Progress& progress) const {
+  if (manifest_.has_signing()) {
+    ThreadPool pool(available_threads());
+    const auto index = find_unsigned_slot(manifest_, slots(), pool, progress);
+    if (index) blocks_->damaged(concat("in slot ", *index));
+  }
   Sha256 version;
-  SlotVerifier verifier(0, manifest_.slot_size());
+  SlotVerifier verifier(manifest_, 0);
   slots().for_each_piece([&](ByteView piece) {
     version.add(piece);
+    if (manifest_.has_signing()) return;
     verifier.add(piece);
     if (const auto index = verifier.first_damaged()) blocks_->damaged(concat("in slot ", *index));
     progress.advance(piece.size());
@@ -105,10 +141,17 @@ void Database::verify() const {
   if (finish_version(version, manifest_) != manifest_.version()) {
     blocks_->damaged("(its contents do not match its version)");
   }
+}
+
+void Database::verify() const {
+  Progress progress("verifying", database_bytes(manifest_) + all_bucket_bytes(manifest_));
+  verify_slots(progress);
   for (const auto& [value, partition] : partitions()) partition->verify();
   if (manifest_.has_update_data()) {
     Sha256 hash;
-    update_data().for_each_piece([&](ByteView piece) { hash.add(piece); });
+    for (const ByteSource& part : {update_data(), sealed_data()}) {
+      part.for_each_piece([&](ByteView piece) { hash.add(piece); });
+    }
     if (text_of(hash.finish()) != manifest_.update_data().hash()) {
       blocks_->damaged("in its data for updates");
     }

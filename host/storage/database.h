@@ -4,6 +4,8 @@
 #include <map>
 
 #include "base/byte_source.h"
+#include "base/progress.h"
+#include "blindfetch/v1/head.pb.h"
 #include "host/storage/data_blocks.h"
 #include "proto/manifest.h"
 #include "proto/version.h"
@@ -26,6 +28,10 @@ class Database {
   const File& file() const { return blocks_->file(); }
   uint64_t file_bytes() const { return blocks_->header().file_bytes(); }
 
+  // Returns the head that a signed file was written with, if any. Its signature is not checked.
+  // Throws kVerification on damage.
+  std::optional<v1::SignedHead> head() const;
+
   // Fills `into` from the slots, starting at byte `offset`. Throws kVerification on damage, and
   // kUnavailable if the file was overwritten while open. It is safe to call from several threads.
   void read(uint64_t offset, ByteSpan into) const;
@@ -45,6 +51,14 @@ class Database {
   // Returns a reader of what the layout keeps for updates, under the same rule.
   ByteSource update_data() const;
 
+  // These return readers of all the data, and of the sealed form in a file of hidden records.
+  ByteSource data() const { return slots().slice(0, blocks_->header().data_bytes); }
+  ByteSource sealed_data() const;
+
+  // Returns the database that is sealed in this one, given its manifest and its data. It can be
+  // read, but not served. Throws kVerification if those do not agree.
+  Database unsealed(v1::Manifest manifest, ByteSource data) const;
+
   // Returns two numbers that no other open database has, unless its slots are the same bytes of the
   // same open file.
   std::array<uint64_t, 2> place() const {
@@ -61,16 +75,19 @@ class Database {
   std::vector<std::shared_ptr<const Database>> buckets() const;
 
   // Reads every slot, including those of partitions and buckets, and also checks each slot's own
-  // check bytes and the version. Throws kVerification on damage.
+  // check bytes or signature, and the version. Throws kVerification on damage.
   void verify() const;
 
  private:
+  void verify_slots(Progress& progress) const;
+
   Database(std::shared_ptr<const DataBlocks> blocks, uint64_t start, v1::Manifest manifest)
       : blocks_(std::move(blocks)), start_(start), manifest_(std::move(manifest)) {}
 
   std::shared_ptr<const DataBlocks> blocks_;
   uint64_t start_ = 0;  // of the slots
   v1::Manifest manifest_;
+  ByteSource unsealed_;  // if it has any bytes, they are read in place of the blocks
 };
 
 // Returns the total size of the slots, any partitions and their index, any data for updates, any

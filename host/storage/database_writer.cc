@@ -7,6 +7,7 @@
 #include "base/spool_reader.h"
 #include "host/storage/buckets.h"
 #include "host/storage/database.h"
+#include "host/storage/slot_signatures.h"
 #include "layouts/batch/bound.h"
 
 namespace blindfetch {
@@ -15,10 +16,12 @@ using file_format::Header;
 using file_format::kBlockBytes;
 
 DatabaseWriter::DatabaseWriter(File& file, const std::filesystem::path& scratch_folder,
-                               uint64_t batch_keys)
+                               uint64_t batch_keys, std::shared_ptr<const ed25519::SigningKey> key)
     : file_(file),
       scratch_folder_(scratch_folder),
       batch_keys_(batch_keys),
+      key_(std::move(key)),
+      signers_(key_ ? available_threads() : 1),
       checksums_(kMiB, scratch_folder) {}
 
 void DatabaseWriter::add(ByteView piece, bool ends_slot) {
@@ -28,10 +31,12 @@ void DatabaseWriter::add(ByteView piece, bool ends_slot) {
     put(bytes);
     run.filled += bytes.size();
   };
-  run.check.add(piece);
+  if (!key_) run.check.add(piece);
   put_slots(piece);
   if (!ends_slot) return;
-  put_slots(bytes_of(std::array{run.check.finish()}));
+  const std::array check{run.check.finish()};
+  constexpr ed25519::Signature kUnsigned{};
+  put_slots(key_ ? kUnsigned : bytes_of(check));
   if (run.slot_size != 0 && run.filled != run.slot_size) throw std::logic_error("uneven slots");
   run.slot_size = std::exchange(run.filled, 0);
 }
@@ -44,11 +49,34 @@ void DatabaseWriter::Run::describe(v1::Manifest& manifest) const {
   }
 }
 
-void DatabaseWriter::start_partition() { partition_ = std::make_unique<Run>(); }
+// A signature is over the content id, which is over every slot, so signing is a second pass.
+void DatabaseWriter::complete(Run& run, v1::Manifest& manifest) {
+  manifest.clear_signing();
+  if (key_) {
+    manifest.mutable_signing()->set_public_key(std::string(text_of(key_->public_key())));
+    manifest.set_layout_revision(std::max(manifest.layout_revision(), kLeastSignedRevision));
+  }
+  run.describe(manifest);
+  if (key_) {
+    manifest.mutable_signing()->set_content_id(finish_version(run.version, manifest));
+    const ByteSource data{0, std::bind_front(&DatabaseWriter::read_back, this)};
+    uint64_t offset = run.start;
+    sign_slots(manifest, data.slice(run.start, database_bytes(manifest)), *key_, signers_,
+               [&](ByteView piece) {
+                 run.version.add(piece);
+                 overwrite(std::exchange(offset, offset + piece.size()), piece);
+               });
+  }
+  manifest.set_version(finish_version(run.version, manifest));
+}
+
+void DatabaseWriter::start_partition() {
+  partition_ = std::make_unique<Run>();
+  partition_->start = (blocks_ * kBlockBytes) + pending_.size();
+}
 
 void DatabaseWriter::end_partition(const std::string& value, v1::Manifest manifest) {
-  partition_->describe(manifest);
-  manifest.set_version(finish_version(partition_->version, manifest));
+  complete(*partition_, manifest);
   manifest.mutable_table()->clear_columns();
   v1::PartitionIndex::Entry& entry = *index_.add_entries();
   entry.set_value(value);
@@ -67,11 +95,17 @@ void DatabaseWriter::put(ByteView bytes) {
 void DatabaseWriter::write_pending() {
   pending_.resize(round_up(pending_.size(), kBlockBytes));
   file_.write_at(Header::block_offset(blocks_), pending_);
-  for (size_t start = 0; start < pending_.size(); start += kBlockBytes) {
-    const ByteView block = ByteView(pending_).subspan(start, kBlockBytes);
-    checksums_.append(bytes_of(std::array{file_format::checksum(block, blocks_++)}));
-  }
+  blocks_ += pending_.size() / kBlockBytes;
+  if (!key_) add_checksums(pending_);  // signed blocks are still to change
   pending_.clear();
+}
+
+void DatabaseWriter::add_checksums(ByteView blocks) {
+  for (; !blocks.empty(); blocks = blocks.subspan(kBlockBytes)) {
+    const uint64_t block = checksums_.size() / file_format::kChecksumBytes;
+    checksums_.append(
+        bytes_of(std::array{file_format::checksum(blocks.first(kBlockBytes), block)}));
+  }
 }
 
 void DatabaseWriter::read_back(uint64_t offset, ByteSpan into) const {
@@ -83,6 +117,17 @@ void DatabaseWriter::read_back(uint64_t offset, ByteSpan into) const {
     offset = written;
   }
   std::ranges::copy(ByteView(pending_).subspan(offset - written, into.size()), into.begin());
+}
+
+void DatabaseWriter::overwrite(uint64_t offset, ByteView bytes) {
+  const uint64_t written = blocks_ * kBlockBytes;
+  if (offset < written) {
+    const size_t size = std::min<uint64_t>(bytes.size(), written - offset);
+    file_.write_at(Header::block_offset(0) + offset, bytes.first(size));
+    bytes = bytes.subspan(size);
+    offset = written;
+  }
+  std::ranges::copy(bytes, ByteSpan(pending_).subspan(offset - written).begin());
 }
 
 v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog,
@@ -108,8 +153,7 @@ v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog,
   }
   manifest.set_catalog_bytes(catalog.size());
   if (!catalog.empty()) manifest.set_catalog_hash(std::string(text_of(sha256({catalog}))));
-  own_.describe(manifest);
-  manifest.set_version(finish_version(own_.version, manifest));
+  complete(own_, manifest);
   const std::string encoded = manifest.SerializeAsString();
   if (encoded.size() > file_format::kMaxManifestBytes) {
     fail(ErrorKind::kInput, "cannot build this database: its column names pass ",
@@ -122,6 +166,10 @@ v1::Manifest DatabaseWriter::finish(v1::Manifest manifest, ByteView catalog,
   }
   put(catalog);
   write_pending();
+  if (key_) {
+    const ByteSource data{blocks_ * kBlockBytes, std::bind_front(&DatabaseWriter::read_back, this)};
+    data.for_each_piece(std::bind_front(&DatabaseWriter::add_checksums, this));
+  }
   const Header header{data_bytes(manifest), encoded.size(),
                       file_format::checksum(bytes_of(encoded))};
   uint64_t offset = header.checksum_offset(0);

@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 #include "base/spool.h"
+#include "base/thread_pool.h"
+#include "crypto/ed25519.h"
 #include "layouts/layout.h"
 #include "proto/manifest.h"
 #include "proto/sha256.h"
@@ -15,8 +17,10 @@ class DatabaseWriter {
  public:
   // `file` must be empty. Checksums are kept in `scratch_folder` until the slots are written.
   // Unless `batch_keys` is zero, the database gets a batch code for that many keys, and its buckets
-  // are sorted in that folder too. The file must then be readable, and a look-up one slot.
-  DatabaseWriter(File& file, const std::filesystem::path& scratch_folder, uint64_t batch_keys = 0);
+  // are sorted in that folder too. The file must then be readable, and a look-up one slot. With
+  // a `key`, the slots are signed, for which the file must be readable too.
+  DatabaseWriter(File& file, const std::filesystem::path& scratch_folder, uint64_t batch_keys = 0,
+                 std::shared_ptr<const ed25519::SigningKey> key = nullptr);
 
   // Appends a piece of the current slot. With `ends_slot`, also appends the slot's check bytes.
   // Throws std::logic_error if the slot's size differs from that of the one before.
@@ -40,19 +44,25 @@ class DatabaseWriter {
     // Fills in the slots' size and count, and checks them against the limits.
     void describe(v1::Manifest& manifest) const;
 
+    uint64_t start = 0;
     Sha256 version;
     uint64_t slot_size = 0;
     uint64_t filled = 0;  // of the current slot
     SlotCheck check{0};
   };
 
+  void complete(Run& run, v1::Manifest& manifest);
   void put(ByteView bytes);
   void write_pending();
+  void add_checksums(ByteView blocks);
   void read_back(uint64_t offset, ByteSpan into) const;
+  void overwrite(uint64_t offset, ByteView bytes);
 
   File& file_;
   std::filesystem::path scratch_folder_;
   uint64_t batch_keys_;
+  std::shared_ptr<const ed25519::SigningKey> key_;
+  ThreadPool signers_;
   Spool checksums_;
   Bytes pending_;
   uint64_t blocks_ = 0;

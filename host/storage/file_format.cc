@@ -16,6 +16,7 @@ namespace {
 // The first byte is not text, so no text file is taken for a database.
 constexpr std::string_view kMagic = magic_of(FileKind::kDatabase);
 constexpr size_t kChecked = kBlockBytes - kChecksumBytes;
+constexpr size_t kHeadOffset = kHeaderFieldBytes + sizeof(uint32_t);  // after its size
 
 }  // namespace
 
@@ -33,8 +34,9 @@ Header Header::decode(ByteView block, const std::string& name) {
   if (block.size() < kBlockBytes) {
     fail(ErrorKind::kVerification, name, " is truncated within its header; copy or build it again");
   }
-  const Header header{load_le<uint64_t>(&block[16]), load_le<uint64_t>(&block[24]),
-                      load_le<uint64_t>(&block[32])};
+  const auto head_bytes = load_le<uint32_t>(&block[kHeaderFieldBytes]);
+  Header header{load_le<uint64_t>(&block[16]), load_le<uint64_t>(&block[24]),
+                load_le<uint64_t>(&block[32])};
   // Every format version keeps this checksum in place, so damage is not taken for a newer format.
   const bool intact = checksum(block.first(kChecked)) == load_le<uint64_t>(&block[kChecked]);
   if (const auto version = load_le<uint32_t>(&block[12]); intact && version != kVersion) {
@@ -42,9 +44,10 @@ Header Header::decode(ByteView block, const std::string& name) {
          kVersion, "; upgrade blindfetch");
   }
   if (!intact || header.data_bytes > kMaxDatabaseBytes ||
-      header.manifest_bytes > kMaxManifestBytes) {
+      header.manifest_bytes > kMaxManifestBytes || head_bytes > kChecked - kHeadOffset) {
     fail(ErrorKind::kVerification, name, " is damaged in its header; copy or build it again");
   }
+  header.head = text_of(block.subspan(kHeadOffset, head_bytes));
   return header;
 }
 
@@ -54,6 +57,9 @@ Bytes Header::encode() const {
   append_le(block, data_bytes);
   append_le(block, manifest_bytes);
   append_le(block, manifest_checksum);
+  append_le(block, static_cast<uint32_t>(head.size()));
+  append(block, bytes_of(head));
+  if (block.size() > kChecked) throw std::length_error("the head does not fit the header");
   block.resize(kChecked);
   append_le(block, checksum(block));
   return block;

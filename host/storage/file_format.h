@@ -12,7 +12,7 @@ namespace blindfetch::file_format {
 
 inline constexpr uint32_t kVersion = 1;
 inline constexpr size_t kBlockBytes = 4096;
-inline constexpr size_t kHeaderFieldBytes = 40;  // zeros follow
+inline constexpr size_t kHeaderFieldBytes = 40;  // any signed head follows, then zeros
 inline constexpr size_t kChecksumBytes = 8;
 inline constexpr uint64_t kMaxManifestBytes = kMiB;
 
@@ -44,6 +44,7 @@ struct Header {
   uint64_t data_bytes = 0;
   uint64_t manifest_bytes = 0;
   uint64_t manifest_checksum = 0;
+  std::string head;  // a serialized SignedHead, or empty
 };
 
 }  // namespace blindfetch::file_format

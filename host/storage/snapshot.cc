@@ -2,10 +2,20 @@
 
 #include "base/error.h"
 #include "host/storage/base_file.h"
+#include "host/storage/head_file.h"
 #include "layouts/registry.h"
+#include "layouts/signing/head.h"
 #include "proto/parse.h"
 
 namespace blindfetch {
+namespace {
+
+Snapshot renewed(const std::filesystem::path& path, Snapshot snapshot) {
+  take_renewal(path, snapshot);
+  return snapshot;
+}
+
+}  // namespace
 
 Snapshot Snapshot::open(const std::filesystem::path& path) {
   for (;;) {
@@ -21,7 +31,7 @@ Snapshot Snapshot::open(const std::filesystem::path& path) {
 
 Snapshot Snapshot::with_base(const std::filesystem::path& path,
                              const std::shared_ptr<const Database>& top) {
-  if (!top->manifest().has_delta()) return {top};
+  if (!top->manifest().has_delta()) return renewed(path, {top});
   const std::string& name = top->file().name();
   if (path == "-") {
     fail(ErrorKind::kInput, name, " is a delta, whose base lies beside its file; name that file");
@@ -38,7 +48,7 @@ Snapshot Snapshot::with_base(const std::filesystem::path& path,
          ", since it has version ", short_version(base->manifest().version()), "; copy it again");
   }
   require_delta_of(base->manifest(), top->manifest());
-  return {base, top};
+  return renewed(path, {base, top});
 }
 
 // A delta of a table keeps the list as its data for updates.
@@ -56,6 +66,20 @@ v1::PartitionList Snapshot::partitions() const {
          " is damaged in its list of partitions; copy or build it again");
   }
   return list;
+}
+
+// A partition that only the delta has is looked for in the whole base.
+std::optional<signing::PartitionTree> Snapshot::partition_tree() const {
+  const v1::Manifest& whole = base->manifest();
+  if (!whole.has_signing() || whole.table().partition_column().empty()) return std::nullopt;
+  const auto in_base = base->partitions();
+  std::map<std::string, std::string> hashes;
+  for (const v1::PartitionList list = partitions(); const auto& entry : list.entries()) {
+    const auto found = in_base.find(entry.value());
+    hashes[entry.value()] =
+        signing::hash_of(found == in_base.end() ? whole : found->second->manifest());
+  }
+  return signing::PartitionTree(hashes);
 }
 
 }  // namespace blindfetch

@@ -46,7 +46,8 @@ v1::Manifest build_from(BuildJob& job) {
   } else {
     read_entries(job, builder);
   }
-  const Built built = builder.finish(options.slot_size.value_or(0), job.sink());
+  const Built built =
+      builder.finish(options.slot_size.value_or(0), job.sink(), options.check_bytes());
   return job.writer.finish(built.manifest, built.catalog);
 }
 

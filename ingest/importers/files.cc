@@ -22,8 +22,8 @@ v1::Manifest build_from(BuildJob& job) {
                            options.hidden, [&](const std::string& name, std::string_view reason) {
                              job.notices << concat("skipped ", printable(name), ": ", reason, '\n');
                            }};
-  const Built built =
-      build(find_files(job.input.path, walk), options.slot_size.value_or(0), job.sink());
+  const Built built = build(find_files(job.input.path, walk), options.slot_size.value_or(0),
+                            job.sink(), options.check_bytes());
   return job.writer.finish(built.manifest, built.catalog);
 }
 

@@ -12,7 +12,7 @@ BuildJob::BuildJob(Input input, const BuildOptions& options, const Destination& 
       options(options),
       output(output),
       notices(notices),
-      writer(output.file, output.scratch_folder, options.batch.value_or(0)),
+      writer(output.file, output.scratch_folder, options.batch.value_or(0), options.signing_key),
       is_folder_(!this->input.file) {}
 
 InputStream& BuildJob::text() {
@@ -26,7 +26,7 @@ void BuildJob::prepare_text(InputStream& stream) const {
   open_as_text(stream, options.encoding, {output.scratch_folder, &notices});
   // The check of the file itself cannot see into an archive.
   const FileKind kind = kind_of_start(stream.start());
-  if ((kind == FileKind::kPrivateKey || kind == FileKind::kFilterKey) && !options.hidden) {
+  if (is_secret(kind) && !options.hidden) {
     fail(ErrorKind::kInput, stream.name(), " is not for publishing: it holds ", name_of(kind),
          "; --hidden takes it");
   }

@@ -56,7 +56,7 @@ std::optional<std::string> Secrets::reason_against(const File& file, bool allows
   const FileKind kind = kind_of(file);
   if (kind == FileKind::kDatabase || kind == FileKind::kCache)
     return concat("it is ", name_of(kind));
-  if ((kind == FileKind::kPrivateKey || kind == FileKind::kFilterKey) && !allows_keys) {
+  if (is_secret(kind) && !allows_keys) {
     return concat("it is ", name_of(kind), "; --hidden takes it");
   }
   return std::nullopt;

@@ -35,7 +35,7 @@ void StoredTable::for_each_record(const table::RecordVisitor& visit) const {
     ++records;
   };
   if (hashed_) {
-    hashed_->for_each_record(slot_contents(database_.slots(), manifest().slot_size()), count);
+    hashed_->for_each_record(slot_contents(database_.slots(), manifest()), count);
   }
   for (uint64_t slot = 0; catalog_ && slot < manifest().slot_count(); ++slot) {
     for_each_in_slot(slot, [&](std::string_view key, table::StoredCells cells) {

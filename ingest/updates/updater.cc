@@ -30,7 +30,7 @@ ByteSource lookup_contents(const Database& database, uint64_t first_slot) {
   const v1::Manifest& manifest = database.manifest();
   const ByteSource slots =
       database.slots().slice(first_slot * manifest.slot_size(), lookup_bytes(manifest));
-  return slot_contents(ByteSource::holding(slots.all()), manifest.slot_size());
+  return slot_contents(ByteSource::holding(slots.all()), manifest);
 }
 
 }  // namespace blindfetch

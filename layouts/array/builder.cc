@@ -6,19 +6,20 @@
 
 namespace blindfetch::array {
 
-Builder::Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink)
+Builder::Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink, uint64_t check_bytes)
     : record_size_(record_size), sink_(std::move(sink)) {
-  if (record_size == 0 || record_size > kMaxLookupBytes - kSlotCheckBytes) {
-    fail(ErrorKind::kInput, "--record-size must be from 1 to ", kMaxLookupBytes - kSlotCheckBytes);
+  if (record_size == 0 || record_size > kMaxLookupBytes - check_bytes) {
+    fail(ErrorKind::kInput, "--record-size must be from 1 to ", kMaxLookupBytes - check_bytes);
   }
   if (slot_size == 0) {
-    slot_size = (std::max<uint64_t>(1, 256 / record_size) * record_size) + kSlotCheckBytes;
+    const uint64_t room = least_chosen_slot(256 + kSlotCheckBytes, check_bytes) - check_bytes;
+    slot_size = (std::max<uint64_t>(1, room / record_size) * record_size) + check_bytes;
   }
-  if (slot_size < record_size + kSlotCheckBytes || slot_size > kMaxLookupBytes) {
-    fail(ErrorKind::kInput, "--slot-size must be from ", record_size + kSlotCheckBytes,
-         " (a record and ", kSlotCheckBytes, " check bytes) to ", format_size(kMaxLookupBytes));
+  if (slot_size < record_size + check_bytes || slot_size > kMaxLookupBytes) {
+    fail(ErrorKind::kInput, "--slot-size must be from ", record_size + check_bytes,
+         " (a record and ", check_bytes, " check bytes) to ", format_size(kMaxLookupBytes));
   }
-  contents_size_ = slot_size - kSlotCheckBytes;
+  contents_size_ = slot_size - check_bytes;
   capacity_ = contents_size_ / record_size * record_size;
 }
 

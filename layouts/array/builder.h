@@ -8,9 +8,10 @@ namespace blindfetch::array {
 // Writes records to a sink as they come. No record is split between slots.
 class Builder {
  public:
-  // With a `slot_size` of zero, a slot holds as many records as fit 256 bytes, and at least one.
-  // Throws kInput if either size is out of range.
-  Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink);
+  // With a `slot_size` of zero, a slot holds as many records as fit 256 bytes, or 2 KiB with a
+  // signature, and at least one. Throws kInput if either size is out of range.
+  Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink,
+          uint64_t check_bytes = kSlotCheckBytes);
 
   // Takes the next bytes of the records, which lie end to end and may be cut anywhere.
   void add(ByteView bytes);

@@ -16,7 +16,7 @@ class Array final : public Layout {
       : record_size_(manifest.array().record_size()), record_count_(manifest.record_count()) {
     if (!manifest.key_hash().empty()) refuse_unknown("key hash", manifest.key_hash());
     if (manifest.key_format() != "index") refuse_unknown("key format", manifest.key_format());
-    per_slot_ = record_size_ == 0 ? 0 : (manifest.slot_size() - kSlotCheckBytes) / record_size_;
+    per_slot_ = record_size_ == 0 ? 0 : contents_bytes(manifest) / record_size_;
     if (per_slot_ == 0 || manifest.slots_per_lookup() != 1 ||
         manifest.slot_count() != std::max<uint64_t>(1, divide_up(record_count_, per_slot_))) {
       refuse_inconsistent("its records do not fill its slots");

@@ -129,12 +129,16 @@ Digest Builder::root() const {
   return merkle::Tree(subtree_roots(hashes_, Shape(hashes_.size() / kHashBytes))).root();
 }
 
-Built Builder::finish(uint64_t slot_size, const SlotSink& sink) const {
+Built Builder::finish(uint64_t slot_size, const SlotSink& sink, uint64_t check_bytes) const {
   const Shape shape(hashes_.size() / kHashBytes);
-  if (slot_size == 0) slot_size = (kUsualEntries * shape.entry_bytes()) + kSlotCheckBytes;
-  if (slot_size < shape.entry_bytes() + kSlotCheckBytes || slot_size > kMostSlotBytes) {
-    fail(ErrorKind::kInput, "--slot-size must be from ", shape.entry_bytes() + kSlotCheckBytes,
-         " (a proof and ", kSlotCheckBytes, " check bytes) to ", format_size(kMostSlotBytes));
+  if (slot_size == 0) {
+    const uint64_t usual = (kUsualEntries * shape.entry_bytes()) + check_bytes;
+    const uint64_t room = least_chosen_slot(usual, check_bytes) - check_bytes;
+    slot_size = (room / shape.entry_bytes() * shape.entry_bytes()) + check_bytes;
+  }
+  if (slot_size < shape.entry_bytes() + check_bytes || slot_size > kMostSlotBytes) {
+    fail(ErrorKind::kInput, "--slot-size must be from ", shape.entry_bytes() + check_bytes,
+         " (a proof and ", check_bytes, " check bytes) to ", format_size(kMostSlotBytes));
   }
   const std::vector<Digest> nodes = subtree_roots(hashes_, shape);
   const Digest root = merkle::Tree(nodes).root();
@@ -149,10 +153,10 @@ Built Builder::finish(uint64_t slot_size, const SlotSink& sink) const {
   manifest.set_record_count(shape.leaves);
   manifest.mutable_ct_log()->set_root_hash(std::string(text_of(root)));
 
-  HashTable table(shape, slot_size - kSlotCheckBytes, sink);
+  HashTable table(shape, slot_size - check_bytes, sink);
   write_hash_table(hashes_, shape, root, {32 * kMiB, scratch_folder_}, table);
   table.finish(manifest);
-  write_blocks(hashes_, shape, slot_size - kSlotCheckBytes, sink);
+  write_blocks(hashes_, shape, slot_size - check_bytes, sink);
   return built;
 }
 

@@ -21,8 +21,10 @@ class Builder {
   // Returns the root of the leaves so far. It reads them all.
   Digest root() const;
   // Gives `sink` every slot, and returns the catalog and the layout's part of the manifest. With a
-  // `slot_size` of zero, a slot holds 16 entries. Throws kInput if the size is out of range.
-  Built finish(uint64_t slot_size, const SlotSink& sink) const;
+  // `slot_size` of zero, a slot holds 16 entries, or with a signature as many as fit 2 KiB if that
+  // is more. Throws kInput if the size is out of range.
+  Built finish(uint64_t slot_size, const SlotSink& sink,
+               uint64_t check_bytes = kSlotCheckBytes) const;
 
  private:
   std::filesystem::path scratch_folder_;

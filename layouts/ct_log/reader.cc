@@ -17,9 +17,7 @@ std::vector<Digest> digests_of(ByteView bytes) {
 class CtLog final : public Layout {
  public:
   explicit CtLog(const v1::Manifest& manifest)
-      : manifest_(manifest),
-        shape_(manifest.record_count()),
-        contents_(manifest.slot_size() - kSlotCheckBytes) {
+      : manifest_(manifest), shape_(manifest.record_count()), contents_(contents_bytes(manifest)) {
     if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
     if (manifest.key_format() != kKeyFormat) refuse_unknown("key format", manifest.key_format());
     const v1::CtLogLayout& log = manifest.ct_log();

@@ -12,21 +12,21 @@
 namespace blindfetch::files {
 namespace {
 
-uint64_t choose_capacity(const std::vector<Source>& sources, uint64_t slot_size) {
+uint64_t choose_capacity(const std::vector<Source>& sources, uint64_t slot_size,
+                         uint64_t check_bytes) {
   constexpr uint64_t kSmallestSlot = 256;
   const auto largest = std::ranges::max_element(sources, {}, &Source::size);
-  const uint64_t least = (sources.empty() ? 0 : largest->size) + kSlotCheckBytes;
+  const uint64_t least = (sources.empty() ? 0 : largest->size) + check_bytes;
   if (least > kMaxLookupBytes) {
     fail(ErrorKind::kInput, quote(largest->name), " has ", format_size(largest->size),
          ", and a file must be under ", format_size(kMaxLookupBytes), "; split it");
   }
-  if (slot_size == 0) slot_size = std::max(least, kSmallestSlot);
-  if (slot_size < std::max(least, kSlotCheckBytes + 1) || slot_size > kMaxLookupBytes) {
-    fail(ErrorKind::kInput, "--slot-size must be from ", std::max(least, kSlotCheckBytes + 1),
-         " (the largest file and ", kSlotCheckBytes, " check bytes) to ",
-         format_size(kMaxLookupBytes));
+  if (slot_size == 0) slot_size = std::max(least, least_chosen_slot(kSmallestSlot, check_bytes));
+  if (slot_size < std::max(least, check_bytes + 1) || slot_size > kMaxLookupBytes) {
+    fail(ErrorKind::kInput, "--slot-size must be from ", std::max(least, check_bytes + 1),
+         " (the largest file and ", check_bytes, " check bytes) to ", format_size(kMaxLookupBytes));
   }
-  return slot_size - kSlotCheckBytes;
+  return slot_size - check_bytes;
 }
 
 // From the largest down, each file goes where it leaves the least room. Returns each slot's files.
@@ -52,9 +52,10 @@ std::vector<std::vector<size_t>> fill_slots(const std::vector<Source>& sources, 
 
 }  // namespace
 
-Built build(std::vector<Source> sources, uint64_t slot_size, const SlotSink& sink) {
+Built build(std::vector<Source> sources, uint64_t slot_size, const SlotSink& sink,
+            uint64_t check_bytes) {
   std::ranges::sort(sources, {}, &Source::name);
-  const uint64_t capacity = choose_capacity(sources, slot_size);
+  const uint64_t capacity = choose_capacity(sources, slot_size, check_bytes);
   const std::vector<std::vector<size_t>> slots = fill_slots(sources, capacity);
 
   Progress progress("writing", slots.size() * capacity);

@@ -104,7 +104,7 @@ void append_entry(Bytes& catalog, const Entry& entry) {
 
 std::vector<Entry> read_catalog(const v1::Manifest& manifest, ByteView catalog) {
   if (!is_catalog_of(manifest, catalog)) refuse_catalog("it does not match the manifest");
-  const uint64_t capacity = manifest.slot_size() - kSlotCheckBytes;
+  const uint64_t capacity = contents_bytes(manifest);
   std::vector<Entry> entries;
   while (!catalog.empty()) {
     if (catalog.size() < kEntryHeaderBytes ||

@@ -10,38 +10,40 @@ namespace {
 
 // About 240 entries. With a tenth of the room free, hardly any overflow past the next slot.
 constexpr uint64_t kSlotSize = 2048;
-constexpr uint64_t kLeastSlotSize = 128;
+constexpr uint64_t kLeastContents = 120;
 
 }  // namespace
 
 Builder::Builder(table::BuildOptions options, std::optional<Algorithm> algorithm)
     : Collector(std::move(options), algorithm) {
+  const uint64_t least = kLeastContents + this->options().check_bytes;
   if (const uint64_t size = this->options().slot_size;
-      size != 0 && (size < kLeastSlotSize || size > kMaxSearchedBytes / 4)) {
-    fail(ErrorKind::kInput, "--slot-size for hashes must be from ", kLeastSlotSize, " to ",
+      size != 0 && (size < least || size > kMaxSearchedBytes / 4)) {
+    fail(ErrorKind::kInput, "--slot-size for hashes must be from ", least, " to ",
          format_size(kMaxSearchedBytes / 4));
   }
 }
 
 table::SlotShape Builder::shape_for(const Sorted& sorted) const {
+  const uint64_t check_bytes = options().check_bytes;
   if (options().batch_keys != 0) {
     return table::choose_batch_shape(sorted.groups, {options().batch_keys, options().slot_size,
-                                                     kMaxSearchedBytes, kSlotCheckBytes});
+                                                     kMaxSearchedBytes, check_bytes, check_bytes});
   }
-  const uint64_t snug = std::clamp(sorted.bytes + kSlotCheckBytes, kLeastSlotSize, kSlotSize);
-  const uint64_t capacity =
-      (options().slot_size == 0 ? snug : options().slot_size) - kSlotCheckBytes;
+  const uint64_t snug =
+      std::clamp(sorted.bytes + check_bytes, kLeastContents + check_bytes, kSlotSize);
+  const uint64_t capacity = (options().slot_size == 0 ? snug : options().slot_size) - check_bytes;
   // The end of a slot is half an entry short, on average.
   const uint64_t home_slots =
       sorted.bytes <= capacity ? 1
                                : divide_up(sorted.bytes * 10, (capacity - kFingerprintBytes) * 9);
-  return {capacity + kSlotCheckBytes, home_slots};
+  return {capacity + check_bytes, home_slots};
 }
 
 Built Builder::finish(const SlotSink& sink) {
   const Sorted sorted = sort();
   const auto [slot_size, home_slots] = shape_for(sorted);
-  const uint64_t capacity = slot_size - kSlotCheckBytes;
+  const uint64_t capacity = slot_size - options().check_bytes;
   Progress progress("writing", sorted.count);
   Bytes slot;
   uint64_t slots = 0;

@@ -12,7 +12,7 @@ namespace blindfetch::hashes {
 // Returns how many low bits of each Mixed::home a database does without, so that the data for its
 // updates is small. A batch code needs every entry in its exact home, and a delta may go into one.
 constexpr uint32_t dropped_home_bits(bool is_delta, bool has_batch) {
-  return is_delta || has_batch ? 0 : 34;
+  return is_delta || has_batch ? 0 : kDroppedHomeBits;
 }
 
 // The entries of a list, in the order of their homes.

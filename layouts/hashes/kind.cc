@@ -30,7 +30,8 @@ LayoutKind layout_kind() {
           .describe = describe,
           .cell_names = record_cells,
           .suspect_change = suspect_change,
-          .has_deltas = true};
+          .has_deltas = true,
+          .can_hide = true};
 }
 
 }  // namespace blindfetch::hashes

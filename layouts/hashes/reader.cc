@@ -5,20 +5,29 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "layouts/hiding/reader.h"
 #include "layouts/keys/key_format.h"
 
 namespace blindfetch::hashes {
 namespace {
 
+[[noreturn]] void refuse_entry() {
+  fail(ErrorKind::kVerification, "the server sent a malformed entry; do not trust this server");
+}
+
 class Hashes final : public Layout {
  public:
   explicit Hashes(const v1::Manifest& manifest)
       : manifest_(manifest), algorithm_(algorithm_of(manifest)) {
-    if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
     if (manifest.key_format() != kKeyFormat) refuse_unknown("key format", manifest.key_format());
     if (manifest.hashes().algorithm() != algorithm_.name) {
       refuse_unknown("hash algorithm", manifest.hashes().algorithm());
     }
+    if (manifest.has_hiding()) {
+      hidden_.emplace(manifest);
+      return;
+    }
+    if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
     if (const uint64_t homes = manifest.hashes().home_slots();
         homes == 0 || homes > manifest.slot_count()) {
       refuse_inconsistent("its hashes have no slots");
@@ -28,6 +37,7 @@ class Hashes final : public Layout {
   }
 
   uint64_t locate(std::string_view key) const override {
+    if (hidden_) return hidden_->locate(oprf_input(key, 0));
     return first_slot(manifest_, Mixed(parse_hash(key)));
   }
 
@@ -39,7 +49,11 @@ class Hashes final : public Layout {
   }
 
   void check_slots(uint64_t /*first_slot*/, const ByteSource& contents) const override {
-    for_each_entry(manifest_, contents, [](ByteView /*fingerprint*/, uint64_t /*count*/) {});
+    if (hidden_) {
+      hidden_->check_slots(contents);
+    } else {
+      for_each_entry(manifest_, contents, [](ByteView /*fingerprint*/, uint64_t /*count*/) {});
+    }
   }
 
   Answer resolve(std::string_view key, const ByteSource& contents) const override {
@@ -52,10 +66,27 @@ class Hashes final : public Layout {
     return changed ? std::move(*changed) : base.resolve(key, base_contents);
   }
 
+  Digest oprf_input(std::string_view key, size_t /*part*/) const override {
+    return hidden_input(Mixed(parse_hash(key)));
+  }
+
+  void set_outputs(const std::shared_ptr<const hiding::Outputs>& outputs) override {
+    if (hidden_) hidden_->set_outputs(outputs);
+  }
+
  private:
+  std::optional<uint64_t> count_of(const Mixed& hash, const ByteSource& contents) const {
+    if (!hidden_) return find_count(manifest_, contents, hash);
+    std::optional<Bytes> value = hidden_->find(hidden_input(hash), contents);
+    if (!value) return std::nullopt;
+    if (value->size() > sizeof(uint64_t)) refuse_entry();
+    value->resize(sizeof(uint64_t));
+    return load_le<uint64_t>(value->data());
+  }
+
   std::optional<Answer> find(std::string_view key, const ByteSource& contents) const {
     const Bytes hash = parse_hash(key);
-    const std::optional<uint64_t> count = find_count(manifest_, contents, Mixed(hash));
+    const std::optional<uint64_t> count = count_of(Mixed(hash), contents);
     if (!count) return std::nullopt;
     if (*count == 0) return Answer();
     std::string digits = to_hex(hash);
@@ -65,6 +96,7 @@ class Hashes final : public Layout {
 
   v1::Manifest manifest_;
   Algorithm algorithm_;
+  std::optional<hiding::Reader> hidden_;
 };
 
 }  // namespace
@@ -85,6 +117,20 @@ Bytes parse_hash(std::string_view key) {
   return from_hex(find_key_format(kKeyFormat)->normalize(key).value_or("")).value_or(Bytes());
 }
 
+Digest hidden_input(const Mixed& hash) {
+  Bytes kept;
+  append_le(kept, hash.home >> kDroppedHomeBits);
+  append(kept, hash.fingerprint);
+  return hiding::input_of(kept);
+}
+
+Bytes hidden_value(uint64_t count) {
+  Bytes value;
+  append_le(value, count);
+  while (value.size() > 1 && value.back() == 0) value.pop_back();
+  return value;
+}
+
 uint64_t first_slot(const v1::Manifest& manifest, const Mixed& hash) {
   return std::min(home_slot(hash.home, manifest.hashes().home_slots()),
                   manifest.slot_count() - manifest.slots_per_lookup());
@@ -100,7 +146,7 @@ void for_each_entry(ByteView slot, const EntryVisitor& visit) {
       slot = slot.subspan(1);
     }
     if (more || value == 0 || slot.size() < kFingerprintBytes) {
-      fail(ErrorKind::kVerification, "the server sent a malformed entry; do not trust this server");
+      refuse_entry();
     }
     visit(slot.first(kFingerprintBytes), value - 1);
     slot = slot.subspan(kFingerprintBytes);
@@ -110,7 +156,7 @@ void for_each_entry(ByteView slot, const EntryVisitor& visit) {
 void for_each_entry(const v1::Manifest& manifest, const ByteSource& contents,
                     const EntryVisitor& visit) {
   contents.for_each_piece([&](ByteView slot) { for_each_entry(slot, visit); },
-                          manifest.slot_size() - kSlotCheckBytes);
+                          contents_bytes(manifest));
 }
 
 std::optional<uint64_t> find_count(const v1::Manifest& manifest, const ByteSource& contents,

@@ -24,6 +24,9 @@ inline constexpr size_t kFingerprintBytes = 7;
 inline constexpr uint64_t kMaxSearchedBytes = 512 * kKiB;
 inline constexpr uint64_t kMaxCount = (uint64_t{1} << 63U) - 2;
 
+// The low bits of Mixed::home that a file may do without.
+inline constexpr uint32_t kDroppedHomeBits = 34;
+
 // A password hash function: its name in a manifest, and the size of its output.
 struct Algorithm {
   std::string_view name;
@@ -51,6 +54,11 @@ inline Algorithm algorithm_of(const v1::Manifest& manifest) {
 
 // Returns the bytes of a hash as a user types it, or none if it is not hex.
 Bytes parse_hash(std::string_view key);
+
+// These return, for a hidden list, a hash's input to the OPRF, and the form in which its count is
+// encrypted. The input has the 86 bits that every file keeps of a hash.
+Digest hidden_input(const Mixed& hash);
+Bytes hidden_value(uint64_t count);
 
 // Returns the first slot of a hash's look-up.
 uint64_t first_slot(const v1::Manifest& manifest, const Mixed& hash);

@@ -39,9 +39,11 @@ Builder::Builder(table::BuildOptions options, const v1::TableLayout& schema, uin
       page_keys_(this->options().key_format == kRangeFormat ? 0 : page_keys) {
   if (page_keys == 0 || page_keys > kMaxPageKeys)
     fail(ErrorKind::kInput, "--page must be from 1 to ", kMaxPageKeys);
+  const uint64_t least = 8 + this->options().check_bytes;
   if (const uint64_t size = this->options().slot_size;
-      size != 0 && (size < 16 || size > table::kMaxHeldBytes)) {
-    fail(ErrorKind::kInput, "--slot-size must be from 16 to ", format_size(table::kMaxHeldBytes));
+      size != 0 && (size < least || size > table::kMaxHeldBytes)) {
+    fail(ErrorKind::kInput, "--slot-size must be from ", least, " to ",
+         format_size(table::kMaxHeldBytes));
   }
   if (has_ranges() && schema.key_parts_size() > 2) {
     fail(ErrorKind::kInput, "--range takes two columns, START,END, or one of CIDR blocks");
@@ -52,8 +54,8 @@ Builder::Builder(table::BuildOptions options, const v1::TableLayout& schema, uin
 // for a key of the base that lies before the look-up's start.
 PagerLimits Builder::limits_for(uint64_t slot_size) const {
   const uint64_t spare = options().is_delta ? 2 : 1;
-  return {slot_size - kSlotCheckBytes, table::most_records(schema()),
-          has_ranges() ? 0 : page_keys_ + spare};
+  return {slot_size - options().check_bytes, table::most_records(schema()),
+          has_ranges() ? 0 : page_keys_ + spare, options().check_bytes};
 }
 
 // Ranges that start together are visited together, unless they are more than any slot holds.
@@ -108,7 +110,7 @@ void Builder::refuse_crowd(const KeyRecords& key, uint64_t slot_size) const {
 
 uint64_t Builder::choose_slot_size(const table::Grouped& grouped) const {
   const table::BuildOptions& options = this->options();
-  const uint64_t snug = std::max<uint64_t>(grouped.records.size(), 1) + kSlotCheckBytes;
+  const uint64_t snug = std::max<uint64_t>(grouped.records.size(), 1) + options.check_bytes;
   std::vector<Pager> trials;
   if (options.slot_size != 0) {
     trials.emplace_back(limits_for(options.slot_size));
@@ -118,7 +120,7 @@ uint64_t Builder::choose_slot_size(const table::Grouped& grouped) const {
     const uint64_t widest = std::min(
         table::kMaxHeldBytes,
         std::max(root, kMostValuesPerSlot * std::min(options.max_value, table::kMaxHeldBytes)));
-    for (uint64_t size = kLeastSortedSlot;
+    for (uint64_t size = least_chosen_slot(kLeastSortedSlot, options.check_bytes);
          trials.empty() || (size <= widest && trials.back().slot_size() < snug);
          size += size < 4 * kKiB ? size : std::bit_floor(size) / 2) {
       trials.emplace_back(limits_for(std::min(size, snug)));

@@ -26,7 +26,7 @@ std::optional<std::string> sample_key(const v1::Manifest& manifest, ByteView /*c
   const table::StoredRecords stored(manifest);
   const table::Column start = table::key_columns(manifest.table())[0];
   std::optional<std::string> sample;
-  const Bytes slot = contents.slice(0, manifest.slot_size() - kSlotCheckBytes).all();
+  const Bytes slot = contents.slice(0, contents_bytes(manifest)).all();
   for_each_record(stored, slot, [&](std::string_view key, table::StoredCells cells) {
     if (sample) return;
     if (manifest.key_format() != kRangeFormat) {

@@ -21,6 +21,7 @@ struct PagerLimits {
   uint64_t capacity;
   uint64_t most_records;
   uint64_t keys_ahead;  // that fill a page, after its own; zero for ranges
+  uint64_t check_bytes;
 };
 
 class Pager {
@@ -37,7 +38,7 @@ class Pager {
   void finish() { end_slot(); }
 
   // These return the results so far.
-  uint64_t slot_size() const { return limits_.capacity + kSlotCheckBytes; }
+  uint64_t slot_size() const { return limits_.capacity + limits_.check_bytes; }
   uint64_t slots() const { return slots_; }
   uint64_t catalog_bytes() const { return catalog_bytes_; }
 

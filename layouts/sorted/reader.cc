@@ -43,7 +43,7 @@ class SortedSlots : public Layout {
         table::require_answerable(++count, most);
       });
     };
-    contents.for_each_piece(check_slot, manifest_.slot_size() - kSlotCheckBytes);
+    contents.for_each_piece(check_slot, contents_bytes(manifest_));
   }
 
   Answer resolve(std::string_view key, const ByteSource& contents) const final {

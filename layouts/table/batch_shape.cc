@@ -68,7 +68,8 @@ class BatchShaper {
 
   SlotShape with_chosen_size() const {
     const uint64_t most_bytes = kMostPadding * bytes_;
-    const uint64_t least = std::bit_ceil(std::max(kSmallestBatchSlot, least_slot_size_));
+    const uint64_t least = std::bit_ceil(
+        std::max(least_chosen_slot(kSmallestBatchSlot, rules_.check_bytes), least_slot_size_));
     const uint64_t first = std::max(least, std::min(widest(most_bytes), rules_.most_slot_size));
     for (uint64_t size = first; size <= rules_.most_slot_size; size *= 2) {
       const auto shape = fit(size, most_bytes);

@@ -13,10 +13,11 @@ struct SlotShape {
 
 // What a layout and its user ask of the slots.
 struct BatchRules {
-  uint64_t keys;            // of the batch code
-  uint64_t slot_size;       // zero to choose
-  uint64_t most_slot_size;  // a power of two
-  uint64_t slot_overhead;   // the bytes of a slot that hold no records
+  uint64_t keys;                           // of the batch code
+  uint64_t slot_size;                      // zero to choose
+  uint64_t most_slot_size;                 // a power of two
+  uint64_t slot_overhead;                  // the bytes of a slot that hold no records
+  uint64_t check_bytes = kSlotCheckBytes;  // of those
 };
 
 // Returns a shape in which no home overflows, with the fewest slots that do it among counts about

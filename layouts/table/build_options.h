@@ -36,7 +36,8 @@ struct BuildOptions {
   uint64_t max_value = kDefaultMaxValue;  // the most bytes of records under one key
   uint64_t slot_size = 0;                 // zero to choose
   uint64_t batch_keys = 0;  // of a batch code, for which a look-up is one slot; zero for none
-  size_t sort_memory = 32 * kMiB;  // in bytes
+  uint64_t check_bytes = kSlotCheckBytes;  // that end each slot
+  size_t sort_memory = 32 * kMiB;          // in bytes
   std::filesystem::path scratch_folder;
 
   std::vector<std::string> show;  // the columns to keep in a table of keywords; empty for all

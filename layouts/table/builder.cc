@@ -12,14 +12,6 @@ namespace {
 // Up to this size, a look-up's own length is little of its price.
 constexpr uint64_t kShortLookupBytes = 8 * kKiB;
 
-PricedShape shape_for(const Grouped& grouped, const BuildOptions& options) {
-  if (options.batch_keys == 0) return choose_shape(grouped, options);
-  const SlotShape chosen = choose_batch_shape(
-      grouped.groups, {options.batch_keys, options.slot_size, kMaxHeldBytes, kSlotOverhead});
-  // No group leaves its home, so placing them would change none of the dimensions.
-  return {{chosen.slot_size, chosen.home_slots}};
-}
-
 uint32_t least_revision(const v1::Manifest& manifest) {
   if (manifest.has_delta()) return kRevision;
   const v1::TableLayout& schema = manifest.table();
@@ -31,14 +23,32 @@ uint32_t least_revision(const v1::Manifest& manifest) {
 
 }  // namespace
 
-Builder::Builder(BuildOptions options, const v1::TableLayout& schema)
-    : Collector(std::move(options), schema, Order::kByHash) {
-  constexpr uint64_t kLeast = 16;
-  if (const uint64_t size = this->options().slot_size;
-      size != 0 && (size < kLeast || size > kMaxHeldBytes)) {
-    fail(ErrorKind::kInput, "--slot-size for a table must be from ", kLeast, " to ",
+void require_slot_size(const BuildOptions& options) {
+  const uint64_t least = 8 + options.check_bytes;
+  if (const uint64_t size = options.slot_size;
+      size != 0 && (size < least || size > kMaxHeldBytes)) {
+    fail(ErrorKind::kInput, "--slot-size for a table must be from ", least, " to ",
          format_size(kMaxHeldBytes));
   }
+}
+
+PricedShape shape_for(const Grouped& grouped, const BuildOptions& options) {
+  if (options.batch_keys == 0) return choose_shape(grouped, options);
+  const SlotShape chosen = choose_batch_shape(
+      grouped.groups, {options.batch_keys, options.slot_size, kMaxHeldBytes,
+                       kSlotHeaderBytes + options.check_bytes, options.check_bytes});
+  // No group leaves its home, so placing them would change none of the dimensions.
+  return {{chosen.slot_size, chosen.home_slots, options.check_bytes}};
+}
+
+void require_held(const Shape& shape) {
+  if (product_within(shape.slots_per_lookup(), shape.slot_size(), kMaxHeldBytes)) return;
+  fail(ErrorKind::kInput, "a look-up would pass a table's limit of ", format_size(kMaxHeldBytes));
+}
+
+Builder::Builder(BuildOptions options, const v1::TableLayout& schema)
+    : Collector(std::move(options), schema, Order::kByHash) {
+  require_slot_size(this->options());
 }
 
 Built Builder::finish(const SlotSink& sink, const KeptSink& kept) {
@@ -58,9 +68,7 @@ Built Builder::finish(const SlotSink& sink, const KeptSink& kept) {
   }
   const Grouped& written = frames ? *frames : plain;
   const Shape& shape = chosen.shape;
-  if (!product_within(shape.slots_per_lookup(), shape.slot_size(), kMaxHeldBytes)) {
-    fail(ErrorKind::kInput, "a look-up would pass a table's limit of ", format_size(kMaxHeldBytes));
-  }
+  require_held(shape);
   if (is_long) costly_keys_ = find_costly_keys(plain, written, chosen, options(), stored());
 
   Built built{describe(written), write_slots(written, frames ? 1 : stored().width(), shape, sink)};

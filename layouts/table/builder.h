@@ -6,6 +6,13 @@
 
 namespace blindfetch::table {
 
+// These throw kInput if the options' slot size, or a shape's look-up, is past a table's limits.
+void require_slot_size(const BuildOptions& options);
+void require_held(const Shape& shape);
+
+// Returns the shape for records as they are, which suits a batch code if the options have one.
+PricedShape shape_for(const Grouped& grouped, const BuildOptions& options);
+
 class Builder : public Collector {
  public:
   // Throws as Collector does, and kInput for a slot size that is out of range.

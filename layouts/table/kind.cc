@@ -26,7 +26,8 @@ LayoutKind layout_kind() {
           .cell_names = record_cells,
           .suspect_change = suspect_change,
           .sample_key = sample_key,
-          .has_deltas = true};
+          .has_deltas = true,
+          .can_hide = true};
 }
 
 }  // namespace blindfetch::table

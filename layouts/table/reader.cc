@@ -40,6 +40,14 @@ class Table final : public Layout {
     return base.key_fault(key).empty() ? base.resolve(key, base_contents) : Answer();
   }
 
+  Digest oprf_input(std::string_view key, size_t /*part*/) const override {
+    return hiding::input_of(bytes_of(rules_.of_text(key).key));
+  }
+
+  void set_outputs(const std::shared_ptr<const hiding::Outputs>& outputs) override {
+    slots_.set_outputs(outputs);
+  }
+
  private:
   std::optional<Answer> find(std::string_view key, const ByteSource& contents) const {
     auto records = slots_.records_of(rules_.of_text(key).key, contents);

@@ -22,7 +22,6 @@ inline constexpr uint32_t kRevision = 3;
 inline constexpr std::string_view kKeyHash = "sha256";
 
 inline constexpr size_t kSlotHeaderBytes = 4;
-inline constexpr size_t kSlotOverhead = kSlotHeaderBytes + kSlotCheckBytes;
 inline constexpr uint64_t kMaxPackedSlots = 1U << 16U;
 
 // Returns the first 8 bytes of the SHA-256 of a key in normal form, as a little-endian number.

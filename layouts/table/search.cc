@@ -26,10 +26,16 @@ class Search final : public Layout {
 
   uint64_t locate(std::string_view key) const override { return locate_part(key, 0); }
 
-  // The longest word is likely to be the rarest.
   uint64_t locate_part(std::string_view key, size_t part) const override {
-    const std::vector<std::string> terms = search_terms(key);
-    return slots_.locate(terms.empty() ? "" : terms[part % terms.size()]);
+    return slots_.locate(term_of(key, part));
+  }
+
+  Digest oprf_input(std::string_view key, size_t part) const override {
+    return hiding::input_of(bytes_of(term_of(key, part)));
+  }
+
+  void set_outputs(const std::shared_ptr<const hiding::Outputs>& outputs) override {
+    slots_.set_outputs(outputs);
   }
 
   std::string key_fault(std::string_view key) const override {
@@ -86,6 +92,12 @@ class Search final : public Layout {
   }
 
  private:
+  // The longest word comes first, and is likely to be the rarest.
+  static std::string term_of(std::string_view key, size_t part) {
+    const std::vector<std::string> terms = search_terms(key);
+    return terms.empty() ? "" : terms[part % terms.size()];
+  }
+
   SlotReader slots_;
   size_t lookups_;
   Column column_;

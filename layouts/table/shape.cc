@@ -17,11 +17,12 @@ uint64_t widest_slot(uint64_t record_bytes) {
   return std::max(4 * kKiB, std::bit_floor(root));
 }
 
-Shape padded(uint64_t record_bytes, uint64_t slot_size, uint64_t percent) {
+Shape padded(uint64_t record_bytes, uint64_t slot_size, uint64_t percent, uint64_t check_bytes) {
   // Tiny slots are mostly overhead, and still need some free room to keep look-ups short.
   const uint64_t least =
-      divide_up(record_bytes * (percent - 13), 100 * (slot_size - kSlotOverhead));
-  return {slot_size, std::max(least, divide_up(record_bytes * percent, 100 * slot_size))};
+      divide_up(record_bytes * (percent - 13), 100 * (slot_size - kSlotHeaderBytes - check_bytes));
+  return {slot_size, std::max(least, divide_up(record_bytes * percent, 100 * slot_size)),
+          check_bytes};
 }
 
 // Look-ups up to 64 KiB count as equal, so short rows never buy more padding.
@@ -40,36 +41,42 @@ void for_each_group(const Grouped& grouped, uint64_t left_out_bytes, Visit visit
 
 // Returns one list of candidates for each amount of padding. Many long values queue up behind each
 // other, and then more room shortens every look-up by more than it adds to the scan.
-std::vector<std::vector<Shape>> hashed_shapes(uint64_t record_bytes, uint64_t slot_size) {
+std::vector<std::vector<Shape>> hashed_shapes(uint64_t record_bytes, uint64_t slot_size,
+                                              uint64_t check_bytes) {
+  const uint64_t overhead = kSlotHeaderBytes + check_bytes;
   std::vector<uint64_t> sizes{slot_size};
   if (slot_size == 0) {
     sizes.clear();
-    for (uint64_t size = kSmallestSlot; size <= widest_slot(record_bytes); size *= 2) {
+    for (uint64_t size = least_chosen_slot(kSmallestSlot, check_bytes);
+         size <= widest_slot(record_bytes); size *= 2) {
       sizes.push_back(size);
     }
   }
-  if (record_bytes + kSlotOverhead <= sizes.back()) {
-    const uint64_t snug = std::max<uint64_t>(record_bytes, 1) + kSlotOverhead;
-    return {{Shape(slot_size == 0 ? snug : slot_size, 1)}};
+  if (record_bytes + overhead <= sizes.back()) {
+    const uint64_t snug = std::max<uint64_t>(record_bytes, 1) + overhead;
+    return {{Shape(slot_size == 0 ? snug : slot_size, 1, check_bytes)}};
   }
   std::vector<std::vector<Shape>> candidates;
   for (const uint64_t percent : {125U, 160U, 200U}) {
     auto& shapes = candidates.emplace_back();
-    for (const uint64_t size : sizes) shapes.push_back(padded(record_bytes, size, percent));
+    for (const uint64_t size : sizes)
+      shapes.push_back(padded(record_bytes, size, percent, check_bytes));
   }
   return candidates;
 }
 
 // A wider slot has a shorter catalog, and less room left over.
-std::vector<Shape> packed_shapes(uint64_t record_bytes, uint64_t longest, uint64_t slot_size) {
+std::vector<Shape> packed_shapes(uint64_t record_bytes, uint64_t longest, uint64_t slot_size,
+                                 uint64_t check_bytes) {
   constexpr uint64_t kStep = 2 * kKiB;
-  const uint64_t least = longest + kSlotOverhead;
+  const uint64_t least = longest + kSlotHeaderBytes + check_bytes;
   if (slot_size != 0)
-    return slot_size < least ? std::vector<Shape>() : std::vector{Shape::packed(slot_size)};
+    return slot_size < least ? std::vector<Shape>()
+                             : std::vector{Shape::packed(slot_size, check_bytes)};
   std::vector<Shape> shapes;
   for (uint64_t size = round_up(std::max(least, record_bytes / kMaxPackedSlots), kStep);
        shapes.size() < 8; size = round_up(size + (size / 8), kStep)) {
-    shapes.push_back(Shape::packed(size));
+    shapes.push_back(Shape::packed(size, check_bytes));
   }
   return shapes;
 }
@@ -94,9 +101,12 @@ PricedShape choose_shape(const Grouped& grouped, const BuildOptions& options, bo
     record_bytes += group.bytes;
     longest = std::max(longest, group.bytes);
   });
-  std::vector<std::vector<Shape>> candidates = hashed_shapes(record_bytes, options.slot_size);
+  std::vector<std::vector<Shape>> candidates =
+      hashed_shapes(record_bytes, options.slot_size, options.check_bytes);
   const size_t paddings = candidates.size();
-  if (may_pack) candidates.push_back(packed_shapes(record_bytes, longest, options.slot_size));
+  if (may_pack)
+    candidates.push_back(
+        packed_shapes(record_bytes, longest, options.slot_size, options.check_bytes));
   for_each_group(grouped, left_out_bytes, [&](const Group& group) {
     for (auto& shapes : candidates) {
       for (Shape& shape : shapes) shape.place(group);

@@ -12,13 +12,16 @@ namespace blindfetch::table {
 class Shape {
  public:
   // The first `home_slots` slots are those that can be a key's home.
-  Shape(uint64_t slot_size, uint64_t home_slots) : slot_size_(slot_size), home_slots_(home_slots) {}
+  Shape(uint64_t slot_size, uint64_t home_slots, uint64_t check_bytes)
+      : slot_size_(slot_size), home_slots_(home_slots), check_bytes_(check_bytes) {}
 
   // Returns the shape of a packed table, whose slots must each have room for any group.
-  static Shape packed(uint64_t slot_size) { return {slot_size, 0}; }
+  static Shape packed(uint64_t slot_size, uint64_t check_bytes) {
+    return {slot_size, 0, check_bytes};
+  }
 
   // Returns the same shape with nothing placed.
-  Shape emptied() const { return {slot_size_, home_slots_}; }
+  Shape emptied() const { return {slot_size_, home_slots_, check_bytes_}; }
 
   // Places the next group, and returns the offset where it starts, counting only slots' capacity.
   uint64_t place(const Group& group) {
@@ -35,7 +38,7 @@ class Shape {
   // it has for records.
   bool is_packed() const { return home_slots_ == 0; }
   uint64_t slot_size() const { return slot_size_; }
-  uint64_t capacity() const { return slot_size_ - kSlotOverhead; }
+  uint64_t capacity() const { return slot_size_ - kSlotHeaderBytes - check_bytes_; }
   uint64_t home_slots() const { return is_packed() ? slot_count() : home_slots_; }
   uint64_t slot_count() const {
     return std::max({uint64_t{1}, home_slots_, divide_up(end_, capacity())});
@@ -53,6 +56,7 @@ class Shape {
 
   uint64_t slot_size_;
   uint64_t home_slots_;  // zero if it is packed
+  uint64_t check_bytes_;
   uint64_t end_ = 0;
   uint64_t reach_ = 1;
   uint64_t last_hash_ = 0;

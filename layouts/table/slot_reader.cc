@@ -4,81 +4,25 @@
 
 #include "layouts/table/frames.h"
 #include "layouts/table/reader.h"
+#include "layouts/table/record_reader.h"
 
 namespace blindfetch::table {
-namespace {
-
-// Reads the whole records in some consecutive slots. It fails unless every slot's header agrees
-// with where the records lie, so reading from any later slot would give the same records.
-class RecordReader {
- public:
-  explicit RecordReader(size_t capacity) : capacity_(capacity) {}
-
-  // Takes the contents of the next whole slots. Earlier cells are no longer valid.
-  void add(ByteView contents) {
-    const size_t finished = std::min(next_ / capacity_, checked_);
-    stream_.erase(stream_.begin(), stream_.begin() + static_cast<ptrdiff_t>(finished * capacity_));
-    firsts_.erase(firsts_.begin(), firsts_.begin() + static_cast<ptrdiff_t>(finished));
-    next_ -= finished * capacity_;
-    checked_ -= finished;
-    for (; !contents.empty(); contents = contents.subspan(kSlotHeaderBytes + capacity_)) {
-      const size_t first = firsts_.emplace_back(load_le<uint32_t>(contents.data()));
-      if (first > capacity_) malformed();
-      if (!has_started_) {
-        next_ += first;
-        ++checked_;
-        has_started_ = first < capacity_;
-      }
-      append(stream_, contents.subspan(kSlotHeaderBytes, capacity_));
-    }
-  }
-
-  // Fills `cells`. False at the end, or at a record that runs on past it.
-  bool next(std::span<std::string_view> cells) {
-    while (next_ < stream_.size() && stream_[next_] == 0) {
-      next_ = ((next_ / capacity_) + 1) * capacity_;
-    }
-    const size_t start = next_;
-    check_headers(start);
-    for (std::string_view& cell : cells) {
-      const std::optional<std::string_view> taken = take_cell(stream_, next_);
-      if (!taken) {
-        next_ = start;
-        check_headers(stream_.size());
-        return false;
-      }
-      cell = *taken;
-    }
-    return true;
-  }
-
- private:
-  // Checks the remaining headers, given that the next record starts no earlier than `position`.
-  void check_headers(size_t position) {
-    for (; checked_ < firsts_.size() && checked_ * capacity_ <= position; ++checked_) {
-      if (firsts_[checked_] != std::min(position - (checked_ * capacity_), capacity_)) malformed();
-    }
-  }
-
-  size_t capacity_;
-  Bytes stream_;
-  std::vector<uint32_t> firsts_;  // each slot's header
-  size_t checked_ = 0;            // of those
-  size_t next_ = 0;
-  bool has_started_ = false;
-};
-
-}  // namespace
 
 SlotReader::SlotReader(const v1::Manifest& manifest)
-    : manifest_(manifest), stored_(manifest), capacity_(manifest.slot_size() - kSlotOverhead) {
+    : manifest_(manifest),
+      stored_(manifest),
+      capacity_(contents_bytes(manifest) - kSlotHeaderBytes) {
   const v1::TableLayout& schema = manifest.table();
-  if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
   if (manifest.key_format() == kRangeFormat) refuse_unknown("key format", kRangeFormat);
+  if (manifest.has_hiding()) {
+    hidden_.emplace(manifest);
+    return;
+  }
+  if (manifest.key_hash() != kKeyHash) refuse_unknown("key hash", manifest.key_hash());
   if (!schema.compression().empty() && schema.compression() != kZstd) {
     refuse_unknown("compression", schema.compression());
   }
-  if (manifest.slot_size() <= kSlotOverhead || schema.home_slots() == 0 ||
+  if (contents_bytes(manifest) <= kSlotHeaderBytes || schema.home_slots() == 0 ||
       schema.home_slots() > manifest.slot_count()) {
     refuse_inconsistent("its keys have no slots");
   }
@@ -96,7 +40,12 @@ void SlotReader::set_catalog(ByteView catalog) {
   std::ranges::copy(catalog, writable_bytes_of(first_hashes_).begin());
 }
 
+void SlotReader::set_outputs(const std::shared_ptr<const hiding::Outputs>& outputs) {
+  if (hidden_) hidden_->set_outputs(outputs);
+}
+
 uint64_t SlotReader::locate(std::string_view key) const {
+  if (hidden_) return hidden_->locate(hiding::input_of(bytes_of(key)));
   const uint64_t hash = hash_key(key);
   // Every hash of a catalog is compared, so that no address depends on the key.
   uint64_t home =
@@ -106,6 +55,10 @@ uint64_t SlotReader::locate(std::string_view key) const {
 }
 
 void SlotReader::check_slots(const ByteSource& contents) const {
+  if (hidden_) {
+    hidden_->check_slots(contents);
+    return;
+  }
   const uint64_t most = most_records(manifest_.table());
   std::string last_key;
   uint64_t repeats = 0;
@@ -120,6 +73,7 @@ void SlotReader::check_slots(const ByteSource& contents) const {
 }
 
 void SlotReader::for_each_record(const ByteSource& contents, const RecordVisitor& visit) const {
+  if (hidden_) return;
   std::vector<std::string_view> cells(stored_.width());
   RecordReader reader(capacity_);
   FrameReader frames;
@@ -146,9 +100,29 @@ void SlotReader::for_each_record(const ByteSource& contents, const RecordVisitor
   contents.for_each_piece(take, round_up(kMiB, kSlotHeaderBytes + capacity_));
 }
 
+// They are checked here, since `check_slots` could not read them.
+void SlotReader::for_each_hidden_record(std::string_view key, ByteView records,
+                                        const std::function<void(StoredCells)>& visit) const {
+  const uint64_t most = most_records(manifest_.table());
+  std::vector<std::string_view> cells(stored_.width());
+  uint64_t count = 0;
+  for (size_t next = 0; next < records.size();) {
+    take_record(records, next, cells);
+    if (stored_.key_of(cells) != key) malformed();
+    stored_.check(cells);
+    require_answerable(++count, most);
+    visit(cells);
+  }
+}
+
 // A key's records lie together, and no others have been counted.
 void SlotReader::for_each_record_of(std::string_view key, const ByteSource& contents,
                                     const std::function<void(StoredCells)>& visit) const {
+  if (hidden_) {
+    const std::optional<Bytes> records = hidden_->find(hiding::input_of(bytes_of(key)), contents);
+    if (records) for_each_hidden_record(key, *records, visit);
+    return;
+  }
   bool has_begun = false;
   bool is_past = false;
   for_each_record(contents, [&](std::string_view found, StoredCells cells) {

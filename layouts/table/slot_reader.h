@@ -1,6 +1,7 @@
 // Finds a table's records in its slots.
 #pragma once
 
+#include "layouts/hiding/reader.h"
 #include "layouts/table/stored_records.h"
 
 namespace blindfetch::table {
@@ -14,11 +15,12 @@ class SlotReader {
 
   // These do as those of Layout. The key is in its normal form.
   void set_catalog(ByteView catalog);
+  void set_outputs(const std::shared_ptr<const hiding::Outputs>& outputs);
   uint64_t locate(std::string_view key) const;
   void check_slots(const ByteSource& contents) const;
 
   // Calls `visit` for every whole record in the contents of some consecutive slots, in their order.
-  // Throws kVerification if they are malformed.
+  // Throws kVerification if they are malformed. It finds none that are hidden.
   void for_each_record(const ByteSource& contents, const RecordVisitor& visit) const;
 
   // Calls `visit` for the records of one key.
@@ -31,10 +33,14 @@ class SlotReader {
                                                 const ByteSource& contents) const;
 
  private:
+  void for_each_hidden_record(std::string_view key, ByteView records,
+                              const std::function<void(StoredCells)>& visit) const;
+
   v1::Manifest manifest_;
   StoredRecords stored_;
   uint64_t capacity_;
   std::vector<uint64_t> first_hashes_;  // of each slot but the first, in a packed table
+  std::optional<hiding::Reader> hidden_;
 };
 
 }  // namespace blindfetch::table

@@ -63,7 +63,8 @@ TEST_F(StockClient, HealthFollowsPreparationAndNeitherItNorReflectionNeedsAToken
     return finished.out + finished.err;
   };
   const std::string services =
-      "blindfetch.v1.Pir: Describe Catalog Fetch Probe\ngrpc.health.v1.Health: Check Watch\n";
+      "blindfetch.v1.Pir: Describe Catalog Fetch Probe Evaluate\ngrpc.health.v1.Health: Check "
+      "Watch\n";
   EXPECT_EQ(inspect(), "NOT_SERVING NOT_SERVING\n" + services);
   server.start_serving();
   EXPECT_EQ(inspect(), "SERVING SERVING\n" + services);

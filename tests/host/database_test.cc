@@ -7,6 +7,7 @@
 #include "host/storage/database_writer.h"
 #include "ingest/update.h"
 #include "layouts/registry.h"
+#include "layouts/slot_verifier.h"
 #include "tests/support/databases.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
@@ -51,9 +52,10 @@ TEST_F(DatabaseFile, ReadsAnyRange) {
 }
 
 TEST_F(DatabaseFile, SlotsAreCheckedHoweverTheyAreCut) {
-  Bytes slots = Database(File::open(path_)).slots().all();
+  const Database database(File::open(path_));
+  Bytes slots = database.slots().all();
   const auto first_damaged = [&](uint64_t index, size_t piece) {
-    SlotVerifier verifier(index, 1008);
+    SlotVerifier verifier(database.manifest(), index);
     ByteSource::holding(slots).for_each_piece([&](ByteView bytes) { verifier.add(bytes); }, piece);
     return verifier.first_damaged();
   };

@@ -101,7 +101,7 @@ TEST(Hashes, BadInputNamesItsLine) {
 TEST(Hashes, AServersMalformedSlotIsRefused) {
   const v1::Manifest manifest = build("p.txt", hash_of(0) + ":1")->manifest();
   for (const int fill : {0xFF, 0x80}) {
-    const Bytes slot(manifest.slot_size() - kSlotCheckBytes, static_cast<uint8_t>(fill));
+    const Bytes slot(contents_bytes(manifest), static_cast<uint8_t>(fill));
     EXPECT_THAT([&] { open_layout(manifest)->check_slots(0, ByteSource::viewing(slot)); },
                 fails(ErrorKind::kVerification, "malformed"));
   }

@@ -210,7 +210,7 @@ TEST(Sorted, OptionsThatDoNotApplyAreRefused) {
 TEST(Sorted, AForgedCatalogOrSlotIsRefusedWhateverTheKey) {
   const SharedDatabase database = ranges_of("1,2,a\n");
   v1::Manifest manifest = database->manifest();
-  Bytes slot = slot_contents(database->slots(), manifest.slot_size()).all();
+  Bytes slot = slot_contents(database->slots(), manifest).all();
   slot[2] = 0x7F;  // the tag of the range's start
   EXPECT_THAT([&] { open_layout(manifest)->check_slots(0, ByteSource::viewing(slot)); },
               fails(ErrorKind::kVerification, "malformed"));

@@ -115,7 +115,7 @@ TEST(Table, SlotsDoNotDependOnHowMuchWasSortedOnDisk) {
 TEST(Table, NoiseInTheSlotsIsAnErrorOrAnAbsence) {
   const v1::Manifest manifest = build("t.csv", numbered_csv(2000))->manifest();
   const auto layout = open_layout(manifest);
-  const size_t size = manifest.slot_size() - kSlotCheckBytes;
+  const size_t size = contents_bytes(manifest);
   for (uint64_t seed = 0; seed < 500; ++seed) {
     std::string contents = random_bytes(size * manifest.slots_per_lookup(), seed);
     for (size_t at = 0; at < contents.size(); at += size) contents.replace(at + 1, 3, 3, '\0');
@@ -135,8 +135,8 @@ TEST(Table, SlotsThatPassTheirCheckTogetherFailNoKey) {
       build("t.csv", numbered_csv(40) + "long," + std::string(150, 'x'), {.slot_size = 48});
   const v1::Manifest& manifest = table->manifest();
   const auto layout = open_layout(manifest);
-  const size_t size = manifest.slot_size() - kSlotCheckBytes;
-  const Bytes honest = slot_contents(table->slots(), manifest.slot_size()).all();
+  const size_t size = contents_bytes(manifest);
+  const Bytes honest = slot_contents(table->slots(), manifest).all();
   size_t passed = 0;
   for (size_t at = 0; at < honest.size(); ++at) {
     for (const int value : {0, 1, 7, 0x85}) {

@@ -101,8 +101,8 @@ TEST(Frames, ASpoiledOneFailsEveryKeyOfItsSlot) {
   const SharedDatabase database = build("t.csv", dictionary(600), {.price = lookup_price});
   const v1::Manifest& manifest = database->manifest();
   const auto layout = open_layout(manifest);
-  std::string slot(text_of(
-      slot_contents(database->slots().slice(0, manifest.slot_size()), manifest.slot_size()).all()));
+  std::string slot(
+      text_of(slot_contents(database->slots().slice(0, manifest.slot_size()), manifest).all()));
   layout->check_slots(0, ByteSource::viewing(bytes_of(slot)));
   const size_t last_frame = slot.rfind("\x28\xB5\x2F\xFD");
   ASSERT_NE(last_frame, slot.find("\x28\xB5\x2F\xFD"));
@@ -121,7 +121,7 @@ TEST(Frames, OneKeyMayNotSpanSeveral) {
       for (const char* cell : {key, "0", "text"}) table::append_cell(frame, cell);
       table::append_cell(slot, text_of(frame));
     }
-    slot.resize(manifest.slot_size() - kSlotCheckBytes);
+    slot.resize(contents_bytes(manifest));
     open_layout(manifest)->check_slots(0, ByteSource::viewing(slot));
   };
   check({"a", "b"});

@@ -67,6 +67,8 @@ class LocalDriver::LocalCall {
       v1::CatalogResponse response;
       response.set_data(std::string(text_of(server_.catalog(parsed<v1::CatalogRequest>(bytes)))));
       response_ = response.SerializeAsString();
+    } else if (call->method() == Call::Method::kEvaluate) {
+      response_ = server_.evaluate(parsed<v1::EvaluateRequest>(bytes)).SerializeAsString();
     } else if (call->method() == Call::Method::kProbe) {
       const auto request = parsed<v1::ProbeRequest>(bytes);
       const auto seconds = server_.probe(request.padding().size(), request.reply_bytes());

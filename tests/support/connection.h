@@ -38,6 +38,9 @@ class Connection {
   }
   virtual Bytes catalog(const v1::CatalogRequest& request) = 0;
   virtual std::unique_ptr<Transport> fetch(const v1::Open& open) = 0;
+  virtual v1::EvaluateResponse evaluate(const v1::EvaluateRequest& /*request*/) {
+    fail(ErrorKind::kUnavailable, "no evaluations");
+  }
   virtual void close() {}
 
   bool is_silent = false;  // whether its Fetch streams never answer

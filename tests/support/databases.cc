@@ -61,7 +61,7 @@ KeptAnswer read_key(const Database& database, std::string_view key, const KeyOpt
     const uint64_t first = layout->locate_part(key, contents.size());
     const ByteSource slots =
         database.slots().slice(first * manifest.slot_size(), lookup_bytes(manifest));
-    layout->check_slots(first, contents.emplace_back(slot_contents(slots, manifest.slot_size())));
+    layout->check_slots(first, contents.emplace_back(slot_contents(slots, manifest)));
   }
   return kept(layout->resolve_parts(key, contents));
 }

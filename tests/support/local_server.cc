@@ -8,6 +8,7 @@
 #include "schemes/api/scheme_client.h"
 #include "schemes/dj/tree/params.h"
 #include "schemes/multiserver/cip/params.h"
+#include "server/evaluation.h"
 
 namespace blindfetch::testing {
 
@@ -132,6 +133,13 @@ v1::DescribeResponse LocalServer::describe(const v1::DescribeRequest& request) {
 std::unique_ptr<Transport> LocalServer::fetch(const v1::Open& open) {
   note(concat("open ", open.offer().scheme(), ' ', open.ByteSizeLong()));
   return std::make_unique<Stream>(*this, registry.open(open));
+}
+
+v1::EvaluateResponse LocalServer::evaluate(const v1::EvaluateRequest& request) {
+  note(concat("evaluate ", count_keys(request, registry.secret().get()), ' ', request.more()));
+  v1::EvaluateResponse response = evaluate_keys(request, *registry.secret());
+  if (on_evaluate) on_evaluate(request, response);
+  return response;
 }
 
 std::vector<std::string> Tap::take_transcript() {

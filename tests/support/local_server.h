@@ -46,6 +46,7 @@ class LocalServer final : public Connection, public Tap {
   v1::DescribeResponse describe(const v1::DescribeRequest& request) override;
   Bytes catalog(const v1::CatalogRequest& request) override;
   std::unique_ptr<Transport> fetch(const v1::Open& open) override;
+  v1::EvaluateResponse evaluate(const v1::EvaluateRequest& request) override;
 
   void close() override { note("close"); }
 
@@ -62,6 +63,7 @@ class LocalServer final : public Connection, public Tap {
   std::filesystem::path cache_folder;
   std::function<void(v1::DescribeResponse&)> on_describe;
   std::function<void(Bytes&)> on_catalog;
+  std::function<void(const v1::EvaluateRequest&, v1::EvaluateResponse&)> on_evaluate;
 
  private:
   class Stream;

@@ -41,6 +41,9 @@ struct ClientOptions {
   bool prefix = false;
   std::optional<std::string> after{};
   std::string country{};
+
+  std::vector<std::string> publisher_keys{};  // paths
+  std::chrono::milliseconds max_lag = std::chrono::minutes(10);
 };
 // NOLINTEND(readability-redundant-member-init)
 
