@@ -111,6 +111,10 @@ struct Built {
   ByteSource update_data;
 };
 
+// A batch's reply has a slot from every bucket, so there a wider slot costs more than its
+// signature.
+inline constexpr uint64_t kLeastSignedBatchSlot = kKiB;
+
 // Returns the smallest slot for a builder to choose. A signature is a small part only of a wide
 // one, and a client verifies one for each slot of the row that it gets.
 constexpr uint64_t least_chosen_slot(uint64_t usual, uint64_t check_bytes) {

@@ -19,7 +19,7 @@ add_compile_options(-O0) # tests spend their time in the product, and compile fa
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/certificates.cc support/connection.cc support/remote_server.cc support/databases.cc support/files.cc
           support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
-          support/logs.cc support/programs.cc support/batches.cc
+          support/logs.cc support/programs.cc support/publishers.cc support/batches.cc
   USES blindfetch_client blindfetch_filter_server blindfetch_server blindfetch_shards GTest::gmock)
 # These make and compare the data of most tests.
 target_compile_options(blindfetch_test_support PRIVATE -O1)
@@ -81,6 +81,13 @@ add_dependencies(data-tests blindfetch blindfetch-server)
 blindfetch_suite(update-tests
   SOURCES updates/delta_test.cc updates/property_test.cc updates/versions_test.cc
   USES blindfetch_kernels GTest::gtest_main)
+
+# Those of signed databases and hidden records.
+blindfetch_suite(protection-tests
+  SOURCES ../client/library.cc crypto/keys_test.cc crypto/voprf_test.cc protection/hiding_test.cc
+          protection/programs_test.cc protection/serials_test.cc protection/signing_test.cc
+  USES blindfetch_kernels GTest::gtest_main)
+add_dependencies(protection-tests blindfetch blindfetch-server)
 
 add_subdirectory(fuzz)
 
@@ -147,6 +154,9 @@ add_test(NAME the_systemd_unit_renews_secrets
 add_test(NAME the_benchmark_of_updates_runs
   COMMAND ${PROJECT_SOURCE_DIR}/bench/updates.py --rows 20000 --changes 100 --updates 3
           --programs ${PROJECT_BINARY_DIR}/bin)
+add_test(NAME the_benchmark_of_protection_runs
+  COMMAND ${PROJECT_SOURCE_DIR}/bench/protection.py table --records 2000 --forms signed hidden
+          --schemes lwe chor --lookups 2 --programs ${PROJECT_BINARY_DIR}/bin)
 foreach(way install debian git)
   add_test(NAME a_program_uses_the_library_from_${way}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/packages.sh ${way} ${PROJECT_BINARY_DIR})

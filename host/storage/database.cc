@@ -71,6 +71,8 @@ ByteSource Database::update_data() const {
   return slots().slice(buckets_offset(manifest_) - size, size - manifest_.hiding().sealed_bytes());
 }
 
+ByteSource Database::data() const { return slots().slice(0, data_bytes(manifest_)); }
+
 ByteSource Database::sealed_data() const {
   const uint64_t size = manifest_.hiding().sealed_bytes();
   return slots().slice(buckets_offset(manifest_) - size, size);

@@ -52,7 +52,7 @@ class Database {
   ByteSource update_data() const;
 
   // These return readers of all the data, and of the sealed form in a file of hidden records.
-  ByteSource data() const { return slots().slice(0, blocks_->header().data_bytes); }
+  ByteSource data() const;
   ByteSource sealed_data() const;
 
   // Returns the database that is sealed in this one, given its manifest and its data. It can be

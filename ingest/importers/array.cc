@@ -17,7 +17,7 @@ v1::Manifest build_from(BuildJob& job) {
   }
   if (!options.record_size) fail(ErrorKind::kInput, "an array needs --record-size");
   Builder builder(*options.record_size, options.slot_size.value_or(0), job.sink(),
-                  options.check_bytes());
+                  options.check_bytes(), options.batch.has_value());
   const std::string name = file.name();
   // Binary records may start with any bytes, so only the name can say that they are zipped.
   InputStream input(std::move(file), {.may_be_gzip = named_gzip(name), .limits_expansion = false});

@@ -6,13 +6,16 @@
 
 namespace blindfetch::array {
 
-Builder::Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink, uint64_t check_bytes)
+Builder::Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink, uint64_t check_bytes,
+                 bool has_batch)
     : record_size_(record_size), sink_(std::move(sink)) {
   if (record_size == 0 || record_size > kMaxLookupBytes - check_bytes) {
     fail(ErrorKind::kInput, "--record-size must be from 1 to ", kMaxLookupBytes - check_bytes);
   }
   if (slot_size == 0) {
-    const uint64_t room = least_chosen_slot(256 + kSlotCheckBytes, check_bytes) - check_bytes;
+    const uint64_t usual = least_chosen_slot(256 + kSlotCheckBytes, check_bytes);
+    const uint64_t room =
+        (has_batch ? std::min(usual, kLeastSignedBatchSlot) : usual) - check_bytes;
     slot_size = (std::max<uint64_t>(1, room / record_size) * record_size) + check_bytes;
   }
   if (slot_size < record_size + check_bytes || slot_size > kMaxLookupBytes) {

@@ -8,10 +8,11 @@ namespace blindfetch::array {
 // Writes records to a sink as they come. No record is split between slots.
 class Builder {
  public:
-  // With a `slot_size` of zero, a slot holds as many records as fit 256 bytes, or 2 KiB with a
-  // signature, and at least one. Throws kInput if either size is out of range.
+  // With a `slot_size` of zero, a slot holds at least one record, and as many as fit 256 bytes; or
+  // with a signature 2 KiB, or 1 KiB for a batch code. Throws kInput if either size is out of
+  // range.
   Builder(uint64_t record_size, uint64_t slot_size, SlotSink sink,
-          uint64_t check_bytes = kSlotCheckBytes);
+          uint64_t check_bytes = kSlotCheckBytes, bool has_batch = false);
 
   // Takes the next bytes of the records, which lie end to end and may be cut anywhere.
   void add(ByteView bytes);

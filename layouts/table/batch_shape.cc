@@ -68,8 +68,7 @@ class BatchShaper {
 
   SlotShape with_chosen_size() const {
     const uint64_t most_bytes = kMostPadding * bytes_;
-    const uint64_t least = std::bit_ceil(
-        std::max(least_chosen_slot(kSmallestBatchSlot, rules_.check_bytes), least_slot_size_));
+    const uint64_t least = std::bit_ceil(std::max(kSmallestBatchSlot, least_slot_size_));
     const uint64_t first = std::max(least, std::min(widest(most_bytes), rules_.most_slot_size));
     for (uint64_t size = first; size <= rules_.most_slot_size; size *= 2) {
       const auto shape = fit(size, most_bytes);
@@ -81,6 +80,13 @@ class BatchShaper {
     }
     fail(ErrorKind::kInput, "with --batch no slot may overflow, and these records need slots past ",
          "the limit of ", format_size(rules_.most_slot_size));
+  }
+
+  // A slot of twice the size needs less free room, which pays for its signature.
+  SlotShape widened(const SlotShape& usual) const {
+    if (usual.slot_size >= least_chosen_slot(0, rules_.check_bytes)) return usual;
+    return fit(std::max(kLeastSignedBatchSlot, 2 * usual.slot_size), kMostPadding * bytes_)
+        .value_or(usual);
   }
 
  private:
@@ -129,7 +135,8 @@ class BatchShaper {
 
 SlotShape choose_batch_shape(const Spool& groups, const BatchRules& rules) {
   const BatchShaper shaper(groups, rules);
-  return rules.slot_size == 0 ? shaper.with_chosen_size() : shaper.with_given_size();
+  return rules.slot_size == 0 ? shaper.widened(shaper.with_chosen_size())
+                              : shaper.with_given_size();
 }
 
 }  // namespace blindfetch::table

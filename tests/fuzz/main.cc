@@ -26,6 +26,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   targets.merge(blindfetch::testing::input_targets());
   targets.merge(blindfetch::testing::log_targets());
   targets.merge(blindfetch::testing::message_targets());
+  targets.merge(blindfetch::testing::protection_targets());
   const char* name = secure_getenv("FUZZ_TARGET");
   if (name == nullptr) {
     for (const auto& [known, make] : targets) std::cout << known << '\n' << std::flush;

@@ -7,6 +7,7 @@
 #include "tests/support/forgery.h"
 #include "tests/support/local_server.h"
 #include "tests/support/logs.h"
+#include "tests/support/publishers.h"
 
 namespace blindfetch::testing {
 namespace {
@@ -195,6 +196,8 @@ FuzzTarget description_target() {
   add_seed("xpir", build_files({{"0", "x"}, {"b", "yy"}}));
   add_seed("trivial", build_log(numbered_leaves(9)));
   add_seed("trivial", build("h.txt", std::string(40, 'A') + ":7\n"));
+  add_seed("lwe", with_head(build("t.csv", numbered_csv(30), with_hiding(with_signing()))));
+  add_seed("trivial", build("h.txt", std::string(40, 'A') + ":7\n", with_hiding()));
   for (const char* scheme : {"lwe", "goldberg"}) {
     add_seed(scheme, with_changes(build("t.csv", numbered_csv(300)), "u.csv", "", "key1"));
   }
@@ -205,6 +208,7 @@ FuzzTarget description_target() {
       succeeds([&] {
         Summary summary = Summary::of(database.has_base() ? database.base() : database);
         if (database.has_base()) summary.add_delta(database);
+        if (database.has_head()) summary.head = database.head();
         summary.cost_model = cost_model_for(description, {});
         require(summary.text().find('\x1B') == std::string::npos, "a summary is inert");
       });
@@ -227,7 +231,7 @@ FuzzTarget description_target() {
 FuzzTarget delta_target(const std::string& name, const std::string& records,
                         const std::string& upserts, const BuildOptions& options) {
   const Snapshot honest = with_changes(build(name, records, options), name, upserts, "1");
-  const uint64_t size = honest.delta->manifest().slot_size() - kSlotCheckBytes;
+  const uint64_t size = contents_bytes(honest.delta->manifest());
   const std::string seed(text_of(honest.delta->slots().slice(0, size).all()));
   return {{seed}, [honest, server = std::make_shared<LocalServer>()](std::string_view input) {
             File file = File::temporary();

@@ -23,6 +23,7 @@ FuzzTargets file_targets();
 FuzzTargets input_targets();
 FuzzTargets log_targets();
 FuzzTargets message_targets();
+FuzzTargets protection_targets();
 
 inline void require(bool holds, const char* what) {
   if (holds) return;

@@ -7,6 +7,11 @@
 
 namespace blindfetch::testing {
 
+// With its data changed in place, under the same manifest and under checksums that let the server
+// read it.
+SharedDatabase with_changed_data(const Database& honest,
+                                 const std::function<void(ByteSpan)>& change);
+
 // With one bit of a slot flipped, under checksums that let the server read it.
 void write_with_damaged_slot(const Database& honest, uint64_t slot, File& to);
 

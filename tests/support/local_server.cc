@@ -132,6 +132,7 @@ v1::DescribeResponse LocalServer::describe(const v1::DescribeRequest& request) {
 
 std::unique_ptr<Transport> LocalServer::fetch(const v1::Open& open) {
   note(concat("open ", open.offer().scheme(), ' ', open.ByteSizeLong()));
+  if (open.batch()) ++batches_opened;
   return std::make_unique<Stream>(*this, registry.open(open));
 }
 

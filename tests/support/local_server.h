@@ -58,6 +58,7 @@ class LocalServer final : public Connection, public Tap {
   DatabaseRegistry second_party;
   std::atomic<bool> is_weak = false;  // whether it offers a small modulus
   std::string scheme_to_name;         // its first, if a client takes that only by name
+  std::atomic<size_t> batches_opened = 0;
   std::string label = "the server";
 
   std::filesystem::path cache_folder;

@@ -32,8 +32,6 @@ Command serve_command(const Command& arguments) {
   return command;
 }
 
-constexpr const char* kCacheHome = "XDG_CACHE_HOME";
-
 // The one that the test presets name.
 fs::path shared_cache_home() { return program_path("../cache"); }
 
@@ -57,16 +55,17 @@ std::vector<char*> pointers_to(Command& words) {
 }  // namespace
 
 // NOLINTBEGIN(concurrency-mt-unsafe): tests set it before they start any look-up
-ScopedCacheHome::ScopedCacheHome(const std::string& folder) {
-  if (const char* old = std::getenv(kCacheHome)) old_ = old;
-  setenv(kCacheHome, folder.c_str(), 1);
+ScopedCacheHome::ScopedCacheHome(const std::string& folder, const char* variable)
+    : variable_(variable) {
+  if (const char* old = std::getenv(variable)) old_ = old;
+  setenv(variable, folder.c_str(), 1);
 }
 
 ScopedCacheHome::~ScopedCacheHome() {
   if (old_) {
-    setenv(kCacheHome, old_->c_str(), 1);
+    setenv(variable_, old_->c_str(), 1);
   } else {
-    unsetenv(kCacheHome);
+    unsetenv(variable_);
   }
 }
 // NOLINTEND(concurrency-mt-unsafe)
@@ -93,10 +92,12 @@ Process::Process(const Command& command, std::string_view input, ErrorStream err
   const std::vector<char*> arguments = pointers_to(words);
 
   copy_speeds(shared_cache_home(), folder_ / "cache");
-  const std::string assignment = concat(kCacheHome, '=');
-  Command variables{assignment + (folder_ / "cache")};
+  Command variables{"XDG_CACHE_HOME=" + (folder_ / "cache"),
+                    "XDG_STATE_HOME=" + (folder_ / "state")};
   for (const char* const* variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with(assignment)) variables.emplace_back(*variable);
+    const std::string_view text = *variable;
+    if (text.starts_with("XDG_CACHE_HOME=") || text.starts_with("XDG_STATE_HOME=")) continue;
+    variables.emplace_back(text);
   }
   const std::vector<char*> environment = pointers_to(variables);
 

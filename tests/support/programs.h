@@ -31,8 +31,8 @@ struct Finished {
 enum class ErrorStream : uint8_t { kFile, kTerminal };
 
 // The command's first word names a program in the build's bin folder, or is a whole path. It is
-// killed if it outlives this object or the test. It has a cache folder of its own, with nothing
-// from other processes but the machine's speeds, which are slow to measure.
+// killed if it outlives this object or the test. It has folders of its own for cache and state,
+// with nothing from other processes but the machine's speeds, which are slow to measure.
 class Process {
  public:
   explicit Process(const Command& command, std::string_view input = "",
@@ -62,15 +62,17 @@ inline Finished run(const Command& command, std::string_view input = "") {
   return Process(command, input).wait();
 }
 
-// Sets this process's XDG_CACHE_HOME while it lives, for tests that call the client library.
+// Sets this process's XDG_CACHE_HOME, or another such variable, while it lives, for tests that call
+// the client library.
 class ScopedCacheHome {
  public:
-  explicit ScopedCacheHome(const std::string& folder);
+  explicit ScopedCacheHome(const std::string& folder, const char* variable = "XDG_CACHE_HOME");
   ScopedCacheHome(const ScopedCacheHome&) = delete;
   ScopedCacheHome& operator=(const ScopedCacheHome&) = delete;
   ~ScopedCacheHome();
 
  private:
+  const char* variable_;
   std::optional<std::string> old_;
 };
 
