@@ -1,108 +1,128 @@
-// The installed header's functions, over the client's own.
-#include <algorithm>
-
-#include "base/error.h"
-#include "base/spool.h"
-#include "base/text.h"
-#include "client/cache/folder_cache.h"
-#include "client/cache/serial_folder.h"
-#include "client/core/lookup.h"
-#include "client/grpc/driver.h"
-#include "client/include/blindfetch/client.h"
-#include "crypto/key_files.h"
-#include "crypto/security.h"
-#include "layouts/registry.h"
+// The functions of blindfetch/client.h.
+#include "client/api/session.h"
 
 namespace blindfetch {
 namespace {
 
-Result result_of(const v1::Manifest& manifest, const Answer& answer) {
-  Result result{.found = answer.found, .too_many = answer.too_many};
-  if (answer.has_more.value_or(false)) result.more_after = answer.last_key;
-  const std::vector<std::string> names = cell_names(manifest);
-  for (const Record& record : answer.records) {
-    auto& cells = result.records.emplace_back();
-    for (size_t i = 0; i < record.size(); ++i) cells.emplace(names.at(i), record[i]);
+using api::KeyOutcome;
+using api::Outcome;
+using api::Request;
+using api::Session;
+
+// Does the work, and turns any failure into a ClientError.
+template <class Work>
+auto as_client(const Work& work) {
+  try {
+    return work();
+  } catch (const ClientError&) {
+    throw;
+  } catch (const std::exception&) {
+    throw api::current_client_error();
   }
-  result.bytes.resize(answer.bytes.size);
-  if (answer.bytes.size > 0) answer.bytes.read(0, writable_bytes_of(result.bytes));
+}
+
+Result result_of(KeyOutcome key, const std::vector<std::string>& columns) {
+  Result result{key.found, {}, std::move(key.bytes), key.too_many, std::move(key.more_after)};
+  for (Record& record : key.records) {
+    auto& cells = result.records.emplace_back();
+    for (size_t i = 0; i < record.size(); ++i) cells.emplace(columns.at(i), std::move(record[i]));
+  }
   return result;
 }
 
-ClientError::Kind kind_of(const Error& error) {
-  return static_cast<ClientError::Kind>(exit_code(error.kind()));
+std::vector<Result> results_of(Outcome outcome) {
+  if (outcome.failure) {
+    PartialResults::Results some(outcome.keys.size());
+    for (size_t i = 0; i < some.size(); ++i) {
+      KeyOutcome& key = outcome.keys[i];
+      if (key.error.empty()) some[i] = result_of(std::move(key), outcome.columns);
+    }
+    throw PartialResults(static_cast<ClientError::Kind>(exit_code(outcome.failure->kind())),
+                         outcome.failure->what(), std::move(some));
+  }
+  std::vector<Result> results;
+  results.reserve(outcome.keys.size());
+  for (KeyOutcome& key : outcome.keys)
+    results.push_back(result_of(std::move(key), outcome.columns));
+  return results;
 }
 
-LookupOptions lookup_options(const ClientOptions& options) {
-  if (std::ranges::count(kSecurityLevels, options.security) == 0) {
-    fail(ErrorKind::kInput, "the security level is 128, 192 or 256, not ", options.security);
-  }
-  if (options.servers.empty()) fail(ErrorKind::kInput, "no server was given");
-  if (options.after && !options.prefix) fail(ErrorKind::kInput, "`after` needs `prefix`");
-  if (options.threshold == 0U) fail(ErrorKind::kInput, "a threshold of 0 would hide nothing");
-  if (options.max_lag.count() < 0) fail(ErrorKind::kInput, "`max_lag` cannot be negative");
-  return {.database = options.db,
-          .partition = options.partition,
-          .scheme = options.scheme,
-          .security = options.security,
-          .keys = {options.prefix, options.after, options.country},
-          .publisher = {read_publisher_keys(options.publisher_keys), options.max_lag,
-                        make_user_serials()},
-          .threshold = options.threshold,
-          .patience = options.patience,
-          .most_download_bytes = options.max_download,
-          .make_store = Spool::factory(),
-          .cache = options.no_cache ? nullptr : make_user_cache(),
-          .check_manifest = [](const v1::Manifest& manifest) {
-            if (!manifest.has_ct_log()) return;
-            fail(ErrorKind::kInput,
-                 "the database is a log, whose proofs `blindfetch proof` verifies");
-          }};
+// Returns one member of every key's outcome.
+template <class Value>
+std::vector<Value> each_of(Outcome outcome, Value KeyOutcome::* member) {
+  if (outcome.failure) throw Error(*outcome.failure);
+  std::vector<Value> values;
+  values.reserve(outcome.keys.size());
+  for (KeyOutcome& key : outcome.keys) values.push_back(std::move(key.*member));
+  return values;
 }
 
 }  // namespace
 
 std::vector<Result> get_many(const std::vector<std::string>& keys, const ClientOptions& options) {
-  try {
-    const LookupOptions lookup = lookup_options(options);
-    const std::unique_ptr<Driver> driver =
-        make_grpc_driver(options.servers, {.allow_plaintext = options.allow_plaintext,
-                                           .tls = options.tls,
-                                           .authorities = options.tls_ca,
-                                           .certificate = options.tls_cert,
-                                           .key = options.tls_key,
-                                           .tokens = options.tokens,
-                                           .total_timeout = options.timeout});
-    PartialResults::Results some;
-    some.reserve(keys.size());
-    std::optional<Error> failure;
-    const auto take = [&](const v1::Manifest& manifest, const std::string& /*key*/,
-                          const Answer& answer) {
-      some.push_back(answer.unfit.empty() ? std::optional(result_of(manifest, answer))
-                                          : std::nullopt);
-      if (!answer.unfit.empty() && !failure) failure = {ErrorKind::kInput, answer.unfit};
-    };
-    if (const LookupStats stats = look_up(*driver, lookup, keys, take); stats.unfinished) {
-      failure = stats.unfinished;
-    }
-    some.resize(keys.size());
-    if (failure)
-      throw PartialResults(kind_of(*failure), printable(failure->what()), std::move(some));
-    std::vector<Result> results;
-    results.reserve(some.size());
-    for (std::optional<Result>& one : some) results.push_back(std::move(one).value_or(Result()));
-    return results;
-  } catch (const ClientError&) {
-    throw;
-  } catch (const Error& error) {
-    throw ClientError(kind_of(error), printable(error.what()));
-  } catch (const std::exception& error) {
-    throw ClientError(ClientError::Kind::kUnavailable, printable(error.what()));
-  }
+  return as_client(
+      [&] { return results_of(Session({options}, Session::Use::kOnce).run({.keys = keys})); });
 }
 
 Result get(const std::string& key, const ClientOptions& options) {
   return std::move(get_many({key}, options).at(0));
+}
+
+struct [[gnu::visibility("hidden")]] Client::State : Session {
+  using Session::Session;
+
+  static State& of(const std::unique_ptr<State>& state) {
+    if (!state) fail(ErrorKind::kInput, "the client has been moved from");
+    return *state;
+  }
+};
+
+Client::Client(const ClientOptions& options)
+    : state_(as_client(
+          [&] { return std::make_unique<State>(api::Settings{options}, Session::Use::kMany); })) {}
+Client::Client(Client&& other) noexcept = default;
+Client& Client::operator=(Client&& other) noexcept = default;
+Client::~Client() = default;
+
+Result Client::get(const std::string& key) const { return std::move(get_many({key}).at(0)); }
+
+std::vector<Result> Client::get_many(const std::vector<std::string>& keys) const {
+  return as_client([&] { return results_of(State::of(state_).run({.keys = keys})); });
+}
+
+Result Client::get_prefix(const std::string& prefix,
+                          const std::optional<std::string>& after) const {
+  return as_client([&] {
+    return results_of(State::of(state_).run({Request::Kind::kPrefixes, {prefix}, after})).at(0);
+  });
+}
+
+std::vector<std::uint64_t> Client::password_counts(
+    const std::vector<std::string>& passwords) const {
+  return as_client([&] {
+    return each_of(State::of(state_).run({Request::Kind::kPasswords, passwords}),
+                   &KeyOutcome::count);
+  });
+}
+
+std::vector<std::optional<InclusionProof>> Client::proofs(const std::vector<std::string>& keys,
+                                                          const TrustedHead& head) const {
+  return as_client([&] {
+    return each_of(State::of(state_).run({Request::Kind::kProofs, keys, {}, head}),
+                   &KeyOutcome::proof);
+  });
+}
+
+std::vector<ListEntry> Client::list_files() const {
+  return as_client([&] { return State::of(state_).run({Request::Kind::kListFiles}).entries; });
+}
+
+std::vector<ListEntry> Client::list_partitions() const {
+  return as_client([&] { return State::of(state_).run({Request::Kind::kListPartitions}).entries; });
+}
+
+void Client::close() const {
+  if (state_) state_->close();
 }
 
 }  // namespace blindfetch

@@ -1,6 +1,6 @@
 # What is installed, and the two Debian packages that CPack makes of it.
 include(GNUInstallDirs)
-install(TARGETS blindfetch_library EXPORT blindfetch
+install(TARGETS blindfetch_library blindfetch_core_library EXPORT blindfetch
   LIBRARY COMPONENT client INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

@@ -103,4 +103,12 @@ std::vector<std::string> read_tokens(const std::string& path, const PassOver& pa
   return tokens;
 }
 
+std::string read_token(const std::string& path) {
+  std::vector<std::string> tokens = read_tokens(path);
+  if (tokens.size() > 1) {
+    fail(ErrorKind::kInput, path, " has ", tokens.size(), " tokens; keep only your own in it");
+  }
+  return std::move(tokens[0]);
+}
+
 }  // namespace blindfetch

@@ -38,4 +38,7 @@ using PassOver = std::function<void(const std::string& fault)>;
 // skipped. Without `pass_over`, a bad line throws a kInput Error, and so does a file with no token.
 std::vector<std::string> read_tokens(const std::string& path, const PassOver& pass_over = nullptr);
 
+// Does the same for a client's file, and also throws if it has several.
+std::string read_token(const std::string& path);
+
 }  // namespace blindfetch

@@ -223,6 +223,7 @@ ByteSource DatabaseRegistry::catalog(const v1::CatalogRequest& request) const {
 
 std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request,
                                                      const Flow& flow) const {
+  if (!request.if_current().empty()) use(request.database(), request.if_current(), false);
   const VersionHistory::Found found =
       use(request.database(), request.version(), request.accepts_replaced());
   const ServedDatabase& served = *found.database;

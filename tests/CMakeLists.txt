@@ -47,7 +47,7 @@ if(BLINDFETCH_SANITIZE STREQUAL "thread")
 endif()
 
 blindfetch_suite(unit-tests
-  SOURCES ../client/library.cc base/file_test.cc base/text_test.cc cli/access_test.cc
+  SOURCES base/file_test.cc base/text_test.cc cli/access_test.cc
           cli/batch_test.cc cli/bench_test.cc cli/cache_test.cc cli/client_test.cc cli/config_test.cc
           cli/files_test.cc cli/memory_test.cc cli/monitoring_test.cc cli/parties_test.cc
           cli/proof_test.cc
@@ -65,16 +65,16 @@ blindfetch_suite(unit-tests
           schemes/rlwe/fold/fold_test.cc schemes/rlwe/fold/unfold_test.cc
           schemes/rlwe/hypercube/hypercube_test.cc schemes/rlwe/hypercube/noise_test.cc
           rpc/frame_codec_test.cc server/search_test.cc
-  USES blindfetch_filter_client blindfetch_kernels GTest::gtest_main rapidcheck)
+  USES blindfetch_client_exports blindfetch_filter_client blindfetch_kernels GTest::gtest_main rapidcheck)
 add_dependencies(unit-tests blindfetch blindfetch-bench blindfetch-server)
 
 # Those of the kinds of data that users bring.
 blindfetch_suite(data-tests
-  SOURCES ../client/library.cc cli/real_data_test.cc ingest/hashes_import_test.cc
+  SOURCES cli/real_data_test.cc ingest/hashes_import_test.cc
           ingest/inputs_test.cc ingest/packed_inputs_test.cc
           ingest/tiles_import_test.cc layouts/keys_test.cc layouts/sorted_test.cc
           layouts/uneven_test.cc
-  USES blindfetch_kernels GTest::gtest_main PkgConfig::archive PkgConfig::sqlite)
+  USES blindfetch_client_exports blindfetch_kernels GTest::gtest_main PkgConfig::archive PkgConfig::sqlite)
 add_dependencies(data-tests blindfetch blindfetch-server)
 
 # Those of deltas, and of the versions that servers keep.
@@ -84,10 +84,16 @@ blindfetch_suite(update-tests
 
 # Those of signed databases and hidden records.
 blindfetch_suite(protection-tests
-  SOURCES ../client/library.cc crypto/keys_test.cc crypto/voprf_test.cc protection/hiding_test.cc
+  SOURCES crypto/keys_test.cc crypto/voprf_test.cc protection/hiding_test.cc
           protection/programs_test.cc protection/serials_test.cc protection/signing_test.cc
-  USES blindfetch_kernels GTest::gtest_main)
+  USES blindfetch_client_exports blindfetch_kernels GTest::gtest_main)
 add_dependencies(protection-tests blindfetch blindfetch-server)
+
+# Those of the installed interfaces for many look-ups.
+blindfetch_suite(interface-tests
+  SOURCES client/c_interface_test.cc client/kept_client_test.cc client/server_memory_test.cc
+  USES blindfetch_client_exports blindfetch_core_exports blindfetch_kernels GTest::gtest_main)
+add_dependencies(interface-tests blindfetch-server)
 
 add_subdirectory(fuzz)
 
@@ -161,5 +167,14 @@ foreach(way install debian git)
   add_test(NAME a_program_uses_the_library_from_${way}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deployment/packages.sh ${way} ${PROJECT_BINARY_DIR})
 endforeach()
-# So that the linter has its compile command.
+if(BLINDFETCH_PYTHON)
+  add_test(NAME the_wheel_works_in_a_fresh_environment
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/wheel.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(the_wheel_works_in_a_fresh_environment PROPERTIES TIMEOUT 1800 COST 400)
+endif()
+# So that the linter has their compile commands.
+enable_language(C)
+blindfetch_program(example-lookup-c SOURCES ../docs/examples/lookup.c USES blindfetch::client)
+set_target_properties(example-lookup-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(example-lookup-c PRIVATE -Wall -Wextra -pedantic-errors)
 blindfetch_program(example-lookup SOURCES ../docs/examples/lookup.cc USES blindfetch::client)

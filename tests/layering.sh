@@ -12,7 +12,7 @@ cd "$(dirname "$0")/.."
 status=0
 
 # A folder may include only from those before it.
-folders=(base proto rpc kernels crypto layouts host ingest schemes planner filter server client cli)
+folders=(base proto rpc kernels crypto layouts host ingest schemes planner filter server client cli bindings)
 grpc='<grpc|[.]grpc[.]pb[.]h'
 
 fault() {
@@ -103,7 +103,7 @@ done
 never_reaches 'proto/|crypto/|layouts/|host/|ingest/|schemes/|planner/|filter/' "$grpc" 'gRPC is out of place'
 never_reaches layouts/ '^kernels/' 'a layout uses the kernels'
 never_reaches host/scheduler/ '^host/shards/' 'the scheduler uses the shards'
-never_reaches client/core/ "$grpc|^client/grpc/|^base/(file|spool|thread_pool|input/)|<(thread|future|[fi]o?stream|filesystem|unistd.h|sys/)" \
+never_reaches 'client/core/|client/api/(c_lookup|c_types|operation|settings)' "$grpc|^client/grpc/|^base/(file|spool|thread_pool|input/)|<(thread|future|[fi]o?stream|filesystem|unistd.h|sys/)" \
   "the client's core can do I/O"
 # The build of kernels/ alone has no libraries but CUDA's.
 never_reaches kernels/ '<(utf8proc|unicode/|google/|grpc|openssl/)' 'the kernels need a library'
@@ -123,7 +123,7 @@ server_sources=$(find "${shared[@]}" -name CMakeLists.txt -exec awk '
   } }' {} +)
 declare -A is_servers
 for file in $server_sources; do is_servers[$file]=1; done
-select_files "client/|cli/(client|common)/|($(IFS='|' && echo "${shared[*]}"))/.*[.]cc\$"
+select_files "bindings/|client/|cli/(client|common)/|($(IFS='|' && echo "${shared[*]}"))/.*[.]cc\$"
 client_sources=()
 for file in "${selected[@]}"; do
   if [[ -z ${is_servers[$file]:-} ]]; then client_sources+=("$file"); fi

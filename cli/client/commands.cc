@@ -57,35 +57,19 @@ std::string info_of(const ServerSurvey& survey, const std::string& server,
   return text;
 }
 
-void list_partitions(const v1::Database& database, bool json) {
-  if (database.manifest().table().partition_column().empty()) {
-    fail(ErrorKind::kInput, quote(database.name()),
-         " has no partitions; a table gets them from `build --partition`");
-  }
-  if (!database.has_partitions()) {
-    fail(ErrorKind::kInput, "the server does not list partitions; it needs release 0.2 or later");
-  }
-  for (const auto& entry : database.partitions().entries())
-    std::cout << partition_line(entry, json);
-}
-
 }  // namespace
 
 int list_command(const Arguments& arguments) {
   const std::unique_ptr<Driver> driver = make_grpc_driver(arguments.servers, arguments.connection);
   if (arguments.lists_partitions) {
-    list_partitions(fetch_partition_list(*driver, arguments.lookup), arguments.json);
+    const v1::Database listed = fetch_partition_list(*driver, arguments.lookup);
+    for (const auto& entry : partitions_of(listed).entries()) {
+      std::cout << partition_line(entry, arguments.json);
+    }
     return 0;
   }
   const DescribedPart listed = fetch_public_version(*driver, arguments.lookup);
-  const v1::Manifest& manifest = listed.database.manifest();
-  if (!manifest.has_files()) {
-    fail(ErrorKind::kInput, quote(listed.database.name()), " has the layout ", manifest.layout(),
-         ", and only files has a catalog to list; ",
-         manifest.table().partition_column().empty() ? "see `blindfetch info`"
-                                                     : "give --partitions");
-  }
-  for (const files::Entry& entry : files::read_catalog(manifest, listed.catalog)) {
+  for (const files::Entry& entry : files_of(listed)) {
     std::cout << catalog_line(entry, arguments.json);
   }
   return 0;

@@ -4,17 +4,6 @@
 #include "rpc/credentials.h"
 
 namespace blindfetch {
-namespace {
-
-std::string read_token(const std::string& path) {
-  std::vector<std::string> tokens = read_tokens(path);
-  if (tokens.size() > 1) {
-    fail(ErrorKind::kInput, path, " has ", tokens.size(), " tokens; keep only your own in it");
-  }
-  return std::move(tokens[0]);
-}
-
-}  // namespace
 
 void add_connection_flags(CLI::App& command, Arguments& arguments) {
   CLI::App& group = *command.add_option_group("Connection");

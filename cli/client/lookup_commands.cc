@@ -173,21 +173,7 @@ int password_command(Arguments arguments) {
   Printer printer(arguments);
   require_distinct(arguments.output.value_or(""), "-");
   arguments.lookup.make_store = Spool::factory();
-  std::string algorithm;
-  arguments.lookup.check_manifest = [&](const v1::Manifest& manifest) {
-    if (!manifest.has_hashes()) {
-      fail(ErrorKind::kInput, "the database has the layout ", manifest.layout(),
-           ", and passwords are checked against hashes; see `blindfetch info`");
-    }
-    algorithm = manifest.hashes().algorithm();
-  };
-  arguments.lookup.leading_keys = [&](const v1::Manifest& /*manifest*/) {
-    std::vector<std::string> hashes;
-    hashes.reserve(passwords.size());
-    for (const std::string& password : passwords)
-      hashes.push_back(hash_password(password, algorithm));
-    return hashes;
-  };
+  ask_for_passwords(passwords, arguments.lookup);
 
   const Stopwatch watch;
   const LookupStats stats =

@@ -52,7 +52,7 @@ std::string format_seconds(double seconds) {
 }
 
 const char* objective_name(Objective objective) {
-  return std::array{"latency", "resources", "cost"}.at(static_cast<size_t>(objective));
+  return kObjectiveNames.at(static_cast<size_t>(objective));
 }
 
 ThreatModel threat_model_for(const v1::Offer& offer, size_t parties) {

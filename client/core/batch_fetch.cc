@@ -3,7 +3,8 @@
 namespace blindfetch {
 
 BatchFetch::BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
-                       std::span<const uint64_t> first_slots, std::span<PartyReplies> replies)
+                       std::span<const uint64_t> first_slots, std::span<PartyReplies> replies,
+                       const std::string& if_current)
     : parties_(parties),
       needed_(way.scheme->needed()),
       lookups_(first_slots.size()),
@@ -19,6 +20,7 @@ BatchFetch::BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
     starts_[party] = store.size();
     v1::Open open = way.open;
     open.set_database(plan.database_names[party]);
+    open.set_if_current(if_current);
     calls_[party] =
         parties.start<FetchCall>(party, std::move(open), schedule, batch_, party, store);
   }

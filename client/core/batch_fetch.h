@@ -26,7 +26,8 @@ class BatchFetch {
   // Throws, and starts none, if too few are. `way` is the plan's choice, or that one's `batch`.
   // `replies` has an item for each party. It and `plan` must outlive the fetch.
   BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
-             std::span<const uint64_t> first_slots, std::span<PartyReplies> replies);
+             std::span<const uint64_t> first_slots, std::span<PartyReplies> replies,
+             const std::string& if_current = "");
   BatchFetch(const BatchFetch&) = delete;
   BatchFetch& operator=(const BatchFetch&) = delete;
   // Cancels the streams that are still open, and adds up the traffic.

@@ -1,6 +1,15 @@
 #include "client/core/call.h"
 
+#include <array>
+
 namespace blindfetch {
+
+const char* path_of(Call::Method method) {
+  constexpr std::array kPaths{"/blindfetch.v1.Pir/Describe", "/blindfetch.v1.Pir/Catalog",
+                              "/blindfetch.v1.Pir/Probe", "/blindfetch.v1.Pir/Fetch",
+                              "/blindfetch.v1.Pir/Evaluate"};
+  return kPaths.at(static_cast<size_t>(method));
+}
 
 Call::Action Call::next() {
   try {

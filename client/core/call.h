@@ -70,4 +70,7 @@ class Call {
   std::optional<Error> failure_;
 };
 
+// Returns a method's path in gRPC, such as "/blindfetch.v1.Pir/Describe".
+const char* path_of(Call::Method method);
+
 }  // namespace blindfetch

@@ -9,6 +9,7 @@
 #include "client/core/key_evaluation.h"
 #include "client/core/part_lookup.h"
 #include "client/core/serials.h"
+#include "client/core/version_source.h"
 #include "proto/canonical.h"
 
 namespace blindfetch {
@@ -42,7 +43,8 @@ class LookupTask final : public Lookup, public PartiesTask {
                 {threat_model.needed(), options.needs_party_numbers,
                  [this](const v1::Database& database) {
                    return fewest_parties(database, threat_model_, options_);
-                 }}) {
+                 }}),
+        versions_(quorum_, backoff_, options) {
     while (replies_.size() < parties().size()) replies_.push_back({options.make_store()});
   }
 
@@ -72,19 +74,37 @@ class LookupTask final : public Lookup, public PartiesTask {
         if (!advance_stage()) return false;
       }
     } catch (const Error& error) {
-      if (!has_answers() || error.kind() == ErrorKind::kVerification) throw;
+      if (versions_.forget() || !has_answers() || error.kind() == ErrorKind::kVerification) throw;
       const PartLookup& base = parts_[0];
       unfinished_ = {error.kind(), concat(divide_up(keys_.size() - base.asked(),
                                                     lookups_per_key(base.manifest())),
                                           " keys at the end have no answer: ", error.what())};
     }
+    if (parties().present().size() < parties().size()) versions_.forget();
     progress_.reset();
     return true;
   }
 
   bool advance_stage() {
-    if (needs_plan_) return advance_plan();
-    return needs_outputs() ? advance_evaluation() : advance_stream(*next_part());
+    if (!needs_plan_) return needs_outputs() ? advance_evaluation() : advance_stream(*next_part());
+    try {
+      if (!advance_plan()) return false;
+      // What the cache answers whole has no stream to confirm its version.
+      if (next_part() == nullptr && !versions_.unconfirmed().empty()) describe_again();
+    } catch (const Error&) {
+      if (!describe_again()) throw;
+    }
+    return true;
+  }
+
+  // Returns false, and changes nothing in this look-up, unless its version is from memory and
+  // unconfirmed.
+  bool describe_again() {
+    if (!versions_.forget()) return false;
+    choice_.reset();
+    agreed_.clear();
+    needs_plan_ = true;
+    return true;
   }
 
   bool needs_outputs() const { return evaluation_ && !evaluation_->is_done(); }
@@ -105,7 +125,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   // Returns true once every part has a plan.
   bool advance_plan() {
     if (agreed_.empty()) {
-      std::optional<AgreedVersion> agreed = quorum_.advance();
+      std::optional<AgreedVersion> agreed = versions_.advance();
       if (!agreed) return false;
       agreed_ = std::move(*agreed);
       take_version();
@@ -212,10 +232,13 @@ class LookupTask final : public Lookup, public PartiesTask {
       require_budget(traffic().down + coming, options_.most_download_bytes);
     }
     try {
-      if (!fetch_) fetch_.emplace(parties(), part.plan(), way, part.locate(keys_, count), replies_);
+      if (!fetch_)
+        fetch_.emplace(parties(), part.plan(), way, part.locate(keys_, count), replies_,
+                       versions_.unconfirmed());
       std::optional<FetchedBatch> batch = fetch_->advance();
       if (!batch) return false;
       fetch_.reset();
+      versions_.confirm();
       part.take_batch(std::move(*batch));
       if (progress_ && &part == parts_.data()) progress_->advance(count);
       tries_.note_taken();
@@ -237,6 +260,7 @@ class LookupTask final : public Lookup, public PartiesTask {
     if (error.kind() == ErrorKind::kVerification) {
       if (!backoff_.retry_after(error)) return false;
     } else if (std::ranges::any_of(members_, is_stale)) {
+      if (describe_again()) return true;
       if (!tries_.retry()) return restart();
     } else if (quorum_.has_left_any_behind() &&
                (error.remedy() == Remedy::kNone || error.remedy() == Remedy::kReconnect)) {
@@ -282,6 +306,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   Target target_;
   Backoff backoff_;
   VersionQuorum quorum_;
+  VersionSource versions_;
 
   bool needs_plan_ = true;
   AgreedVersion agreed_;  // while its parts are planned

@@ -47,8 +47,8 @@ class Lookup {
   // result says that it is unfinished. Every slot is checked before the first answer. Throws
   // kVerification for damage or a version that is too old, and kInput if every key is unfit.
   //
-  // The connections must have closed by now, or the time until they close would show a server how
-  // long the answers are, or that they failed.
+  // Every stream must have closed by now. So must the connections, unless they are kept whatever
+  // this gives, or the time until they close would show a server how long the answers are.
   virtual LookupStats decode(const AnswerSink& sink) = 0;
 };
 

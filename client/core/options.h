@@ -16,6 +16,8 @@
 
 namespace blindfetch {
 
+class ServerMemory;
+
 // The settings of a look-up. Those of its connections belong to the Driver.
 struct LookupOptions {
   std::string database;                  // may be empty where the server has only one
@@ -46,6 +48,8 @@ struct LookupOptions {
   ByteStoreFactory make_store = make_memory_store;
   // Keeps catalogs and whole databases for later look-ups. With none, nothing is kept.
   std::shared_ptr<DownloadCache> cache;
+  // Keeps the description for later look-ups. With none, each asks for its own.
+  std::shared_ptr<ServerMemory> memory;
 
   // May refuse a database, by throwing, before any query is sent. It must not look at the keys.
   std::function<void(const v1::Manifest&)> check_manifest;

@@ -5,6 +5,7 @@
 #include <openssl/md4.h>
 #include <openssl/sha.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "crypto/secret_random.h"
 #include "layouts/hashes/reader.h"
@@ -33,6 +34,22 @@ std::string hash_password(std::string_view password, std::string_view algorithm)
   Secret<uint8_t> hash(hashes::kSha1.bytes);
   SHA1(bytes_of(password).data(), password.size(), hash.data());
   return to_hex(hash);
+}
+
+void ask_for_passwords(std::span<const std::string> passwords, LookupOptions& options) {
+  options.check_manifest = [](const v1::Manifest& manifest) {
+    if (manifest.has_hashes()) return;
+    fail(ErrorKind::kInput, "the database has the layout ", manifest.layout(),
+         ", and passwords are checked against hashes; see `blindfetch info`");
+  };
+  options.leading_keys = [passwords](const v1::Manifest& manifest) {
+    std::vector<std::string> hashes;
+    hashes.reserve(passwords.size());
+    for (const std::string& password : passwords) {
+      hashes.push_back(hash_password(password, manifest.hashes().algorithm()));
+    }
+    return hashes;
+  };
 }
 
 }  // namespace blindfetch

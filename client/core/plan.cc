@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "client/core/server_memory.h"
 #include "layouts/registry.h"
 #include "proto/canonical.h"
 
@@ -89,7 +90,11 @@ SchemeChoice::SchemeChoice(AgreedPart agreed, Parties& parties, ThreatModel thre
   cost_model_ = cost_model_for(agreed_.server, options.preferences);
   cost_model_.client = options.calibration();
   if (may_shape_ || link_matters(candidates_, cost_model_, options.preferences)) {
-    probe_.emplace(parties, parties.present()[0], options.preferences);
+    if (const std::optional<Link> link = options.memory ? options.memory->link() : std::nullopt) {
+      cost_model_.link = *link;
+    } else {
+      probe_.emplace(parties, parties.present()[0], options.preferences);
+    }
   }
 }
 
@@ -98,6 +103,7 @@ std::optional<Plan> SchemeChoice::advance() {
     const std::optional<Link> link = probe_->advance();
     if (!link) return std::nullopt;
     cost_model_.link = *link;
+    if (options_.memory) options_.memory->keep_link(*link);
   }
   if (may_shape_) add_own_candidates();
   const bool link_is_given = options_.preferences.up || options_.preferences.down;

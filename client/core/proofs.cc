@@ -36,30 +36,38 @@ merkle::Proof verified(merkle::Proof proof, const TreeHead& head) {
 
 }  // namespace
 
+ProofCheck::ProofCheck(const TreeHead& head, LookupOptions& options) : head_(head) {
+  options.check_manifest = [this](const v1::Manifest& manifest) { check_log(manifest, head_); };
+  options.leading_keys = [this](const v1::Manifest& manifest) {
+    last_is_next_ = head_.size > 0 && manifest.record_count() > head_.size;
+    return std::vector<std::string>(last_is_next_ ? 1 : 0, std::to_string(head_.size - 1));
+  };
+}
+
+std::optional<Answer> ProofCheck::take(Answer answer) {
+  const std::optional<merkle::Proof> proof = std::exchange(answer.proof, std::nullopt);
+  if (std::exchange(last_is_next_, false)) {
+    if (!proof) refuse_log(head_);
+    last_ = verified(merkle::shrink(*proof, *proof), head_);
+    return std::nullopt;
+  }
+  if (proof && proof->index < head_.size) {
+    answer.proof = verified(last_ ? merkle::shrink(*proof, *last_) : *proof, head_);
+  }
+  answer.found = answer.proof.has_value();
+  return answer;
+}
+
 FetchedProofs fetch_proofs(Driver& driver, LookupOptions options, std::span<const std::string> keys,
                            const TreeHead& head) {
-  bool last_is_next = false;
-  options.check_manifest = [&](const v1::Manifest& manifest) { check_log(manifest, head); };
-  options.leading_keys = [&](const v1::Manifest& manifest) {
-    last_is_next = head.size > 0 && manifest.record_count() > head.size;
-    return std::vector<std::string>(last_is_next ? 1 : 0, std::to_string(head.size - 1));
-  };
+  ProofCheck check(head, options);
   FetchedProofs fetched;
-  std::optional<merkle::Proof> last;
   const auto take = [&](const v1::Manifest& /*manifest*/, const std::string& /*key*/,
                         const Answer& answer) {
-    const std::optional<merkle::Proof>& proof = answer.proof;
-    if (std::exchange(last_is_next, false)) {
-      if (!proof) refuse_log(head);
-      last = verified(merkle::shrink(*proof, *proof), head);
-      return;
-    }
-    fetched.unfit.push_back(answer.unfit);
-    if (proof && proof->index < head.size) {
-      fetched.proofs.emplace_back(verified(last ? merkle::shrink(*proof, *last) : *proof, head));
-    } else {
-      fetched.proofs.emplace_back();
-    }
+    const std::optional<Answer> checked = check.take(answer);
+    if (!checked) return;
+    fetched.unfit.push_back(checked->unfit);
+    fetched.proofs.push_back(checked->proof);
   };
   fetched.stats = look_up(driver, options, keys, take);
   return fetched;

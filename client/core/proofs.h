@@ -15,6 +15,24 @@ struct FetchedProofs {
   LookupStats stats;
 };
 
+// Turns the answers of a look-up in a log into proofs under a head, as `fetch_proofs` describes.
+class ProofCheck {
+ public:
+  // Sets the options of the look-up, which then refer to this.
+  ProofCheck(const TreeHead& head, LookupOptions& options);
+  ProofCheck(const ProofCheck&) = delete;
+  ProofCheck& operator=(const ProofCheck&) = delete;
+
+  // Takes the next answer, and returns it with its proof in the head's tree; or nothing, if it was
+  // not for one of the user's keys.
+  std::optional<Answer> take(Answer answer);
+
+ private:
+  TreeHead head_;
+  bool last_is_next_ = false;
+  std::optional<merkle::Proof> last_;  // of the head's last leaf, if the log has grown
+};
+
 // Looks up leaves by hash or index, and verifies each proof against `head`. If the server's log has
 // grown since the head, that takes one more look-up. Besides what `look_up` throws, it throws
 // kInput if the database is not a log, kUnavailable if the log is shorter than the head, and

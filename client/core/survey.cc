@@ -3,37 +3,13 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/text.h"
 #include "client/core/link.h"
 #include "client/core/serials.h"
+#include "client/core/server_memory.h"
 
 namespace blindfetch {
 namespace {
-
-class VersionTask final : public PartiesTask {
- public:
-  VersionTask(const Driver& driver, const LookupOptions& options, bool lists_partitions)
-      : PartiesTask({driver, options.wait}),
-        backoff_(parties(), options.patience),
-        quorum_(parties(), backoff_,
-                {options.database, std::nullopt, options.most_download_bytes, options.cache.get(),
-                 lists_partitions, &options.publisher},
-                {}) {}
-
-  DescribedPart result;
-  v1::SignedHead head;
-
- private:
-  bool step() override {
-    std::optional<AgreedVersion> agreed = quorum_.advance();
-    if (!agreed) return false;
-    head = latest_head(*agreed, parties());
-    result = {agreed->back().databases[parties().present()[0]], std::move(agreed->back().catalog)};
-    return true;
-  }
-
-  Backoff backoff_;
-  VersionQuorum quorum_;
-};
 
 // One server's part: its description, those of the databases that this left out, and the link.
 class Surveyor {
@@ -121,14 +97,60 @@ class SurveyTask final : public PartiesTask {
 };
 
 DescribedPart fetch_version(Driver& driver, const LookupOptions& options, bool lists_partitions) {
-  VersionTask task(driver, options, lists_partitions);
-  driver.run(task);
+  Listing listing(driver, options, lists_partitions);
+  driver.run(listing);
   driver.disconnect();
-  require_no_rollback(task.head, task.parties(), options);
-  return std::move(task.result);
+  return listing.take();
 }
 
 }  // namespace
+
+Listing::Listing(const Driver& driver, const LookupOptions& options, bool lists_partitions)
+    : PartiesTask({driver, options.wait}),
+      options_(options),
+      backoff_(parties(), options.patience),
+      quorum_(parties(), backoff_,
+              {options.database, std::nullopt, options.most_download_bytes, options.cache.get(),
+               lists_partitions, &options.publisher},
+              {}) {
+  if (options.memory && options.memory->was_reached) backoff_.note_description();
+}
+
+bool Listing::step() {
+  std::optional<AgreedVersion> agreed = quorum_.advance();
+  if (!agreed) return false;
+  if (options_.memory) options_.memory->was_reached = true;
+  head_ = latest_head(*agreed, parties());
+  result_ = {agreed->back().databases[parties().present()[0]], std::move(agreed->back().catalog)};
+  return true;
+}
+
+DescribedPart Listing::take() {
+  require_no_rollback(head_, parties(), options_);
+  return std::move(result_);
+}
+
+std::vector<files::Entry> files_of(const DescribedPart& listed) {
+  const v1::Manifest& manifest = listed.database.manifest();
+  if (!manifest.has_files()) {
+    fail(ErrorKind::kInput, quote(listed.database.name()), " has the layout ", manifest.layout(),
+         ", and only files has a catalog to list; ",
+         manifest.table().partition_column().empty() ? "see `blindfetch info`"
+                                                     : "give --partitions");
+  }
+  return files::read_catalog(manifest, listed.catalog);
+}
+
+const v1::PartitionList& partitions_of(const v1::Database& listed) {
+  if (listed.manifest().table().partition_column().empty()) {
+    fail(ErrorKind::kInput, quote(listed.name()),
+         " has no partitions; a table gets them from `build --partition`");
+  }
+  if (!listed.has_partitions()) {
+    fail(ErrorKind::kInput, "the server does not list partitions; it needs release 0.2 or later");
+  }
+  return listed.partitions();
+}
 
 v1::Database fetch_partition_list(Driver& driver, const LookupOptions& options) {
   return fetch_version(driver, options, true).database;

@@ -42,6 +42,9 @@ class VersionQuorum {
   // Returns whether the last agreement left out a party because it lacked the version.
   bool has_left_any_behind() const { return has_left_any_behind_; }
 
+  // Returns whether every party had the last agreement's version as its current one.
+  bool is_unanimous() const { return !chosen_ && parties_.present().size() == parties_.size(); }
+
   // Records which of the last agreement's `members` have failed since. Later agreements prefer a
   // version that enough of the others have, so that no party can insist on one and not serve it.
   void note_faults(const Parties::Indices& members);

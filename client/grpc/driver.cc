@@ -85,7 +85,11 @@ class GrpcDriver final : public Driver {
   }
 
   TimePoint now() const override { return clock_.now(); }
-  void run(Task& task) override { EventLoop(endpoints_, clock_).run(task); }
+
+  void run(Task& task) override {
+    for (Endpoint& endpoint : endpoints_) endpoint.start_timeout();
+    EventLoop(endpoints_, clock_).run(task);
+  }
 
   void disconnect() override {
     for (Endpoint& endpoint : endpoints_) endpoint.disconnect();

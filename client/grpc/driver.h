@@ -22,7 +22,7 @@ struct ConnectionOptions {
   // How long a server may take to describe itself, and to make progress in a stream.
   std::chrono::milliseconds describe_timeout = std::chrono::seconds(15);
   std::chrono::milliseconds stream_timeout = std::chrono::minutes(5);
-  // The limit for all calls together, counted from the making of the driver.
+  // The limit for all the calls of one task together.
   std::optional<std::chrono::milliseconds> total_timeout;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/sizes.h"
+#include "client/core/status.h"
 #include "proto/base64.h"
 #include "rpc/credentials.h"
 
@@ -29,41 +30,6 @@ std::shared_ptr<grpc::ChannelCredentials> tls_credentials(const ConnectionOption
   return grpc::SslCredentials(files);
 }
 
-std::optional<ErrorKind> kind_of_refusal(grpc::StatusCode code) {
-  switch (code) {
-    case grpc::StatusCode::INVALID_ARGUMENT:
-    case grpc::StatusCode::UNAUTHENTICATED:
-    case grpc::StatusCode::PERMISSION_DENIED:
-      return ErrorKind::kInput;
-    case grpc::StatusCode::NOT_FOUND:
-      return ErrorKind::kNotFound;
-    case grpc::StatusCode::FAILED_PRECONDITION:
-      return ErrorKind::kStale;
-    case grpc::StatusCode::DATA_LOSS:
-      return ErrorKind::kVerification;
-    default:
-      return std::nullopt;
-  }
-}
-
-Remedy remedy_of(const grpc::Status& status) {
-  const auto has = [&](const char* words) {
-    return status.error_message().find(words) != std::string::npos;
-  };
-  switch (status.error_code()) {
-    case grpc::StatusCode::RESOURCE_EXHAUSTED:
-      if (has("larger than max")) return Remedy::kNone;  // gRPC's own limit on a message
-      return has("queue") || has("queries") ? Remedy::kAskLess : Remedy::kWait;
-    case grpc::StatusCode::ABORTED:
-    case grpc::StatusCode::CANCELLED:
-    case grpc::StatusCode::INTERNAL:
-    case grpc::StatusCode::UNAVAILABLE:
-      return Remedy::kReconnect;
-    default:
-      return Remedy::kNone;
-  }
-}
-
 }  // namespace
 
 bool could_not_connect(const grpc::Status& status) {
@@ -78,8 +44,8 @@ Endpoint::Endpoint(const Address& server, const ConnectionOptions& options)
                  !options.key.empty() || (!server.is_loopback() && !options.allow_plaintext)),
       credentials_(encrypted_ ? tls_credentials(options) : grpc::InsecureChannelCredentials()),
       describe_timeout_(options.describe_timeout),
-      stream_timeout_(options.stream_timeout) {
-  if (options.total_timeout) deadline_ = Clock::now() + *options.total_timeout;
+      stream_timeout_(options.stream_timeout),
+      total_timeout_(options.total_timeout) {
   if (options.tokens.empty()) return;
   token_ = options.tokens[0];
   if (const std::string fault = token_fault(token_); !fault.empty()) fail(ErrorKind::kInput, fault);
@@ -118,6 +84,10 @@ std::shared_ptr<grpc::Channel> Endpoint::new_channel() const {
                                    credentials_, arguments);
 }
 
+void Endpoint::start_timeout() {
+  if (total_timeout_) deadline_ = Clock::now() + *total_timeout_;
+}
+
 std::shared_ptr<grpc::Channel> Endpoint::channel() {
   if (!channel_) channel_ = new_channel();
   return channel_;
@@ -131,23 +101,12 @@ std::unique_ptr<grpc::ClientContext> Endpoint::make_context(Clock::time_point de
 }
 
 Error Endpoint::error_of(const grpc::Status& status) const {
-  const std::string reason = status.error_message().substr(0, 300);
-  if (const auto kind = kind_of_refusal(status.error_code())) {
-    return {*kind, concat(name_, " says: ", reason)};
-  }
-  if (status.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED &&
-      reason.find("keys a day") != std::string::npos) {
-    return {ErrorKind::kUnavailable, concat(name_, " says: ", reason)};
-  }
+  const Error error = error_of_status(name_, status.error_code(), status.error_message());
+  if (error.kind() != ErrorKind::kUnavailable) return error;
   if (Clock::now() + std::chrono::milliseconds(10) >= deadline_) {
     return {ErrorKind::kUnavailable, name_ + " did not answer within --timeout; try again"};
   }
-  if (could_not_connect(status)) return unconnected(reason);
-  return {
-      ErrorKind::kUnavailable,
-      concat("no answer from ", name_, ": ",
-             reason.empty() ? concat("gRPC status ", status.error_code()) : reason, "; try again"),
-      remedy_of(status)};
+  return could_not_connect(status) ? unconnected(status.error_message().substr(0, 300)) : error;
 }
 
 // gRPC tells these apart only in its words, and OpenSSL's.

@@ -24,6 +24,9 @@ class Endpoint {
   std::chrono::milliseconds describe_timeout() const { return describe_timeout_; }
   std::chrono::milliseconds stream_timeout() const { return stream_timeout_; }
 
+  // Starts the total timeout afresh.
+  void start_timeout();
+
   // Returns the connection, which is made if there is none.
   std::shared_ptr<grpc::Channel> channel();
 
@@ -48,6 +51,7 @@ class Endpoint {
   std::string token_;
   std::chrono::milliseconds describe_timeout_;
   std::chrono::milliseconds stream_timeout_;
+  std::optional<std::chrono::milliseconds> total_timeout_;
   Clock::time_point deadline_ = Clock::time_point::max();
   std::shared_ptr<grpc::Channel> channel_;
 };

@@ -1,18 +1,9 @@
 #include "client/grpc/grpc_call.h"
 
-#include <array>
-
 #include "base/bytes.h"
 
 namespace blindfetch {
 namespace {
-
-const char* path_of(Call::Method method) {
-  constexpr std::array kPaths{"/blindfetch.v1.Pir/Describe", "/blindfetch.v1.Pir/Catalog",
-                              "/blindfetch.v1.Pir/Probe", "/blindfetch.v1.Pir/Fetch",
-                              "/blindfetch.v1.Pir/Evaluate"};
-  return kPaths.at(static_cast<size_t>(method));
-}
 
 // Hands the bytes to gRPC without copying them.
 grpc::ByteBuffer buffer_of(std::string bytes) {

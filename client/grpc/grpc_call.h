@@ -3,8 +3,8 @@
 
 #include <grpcpp/generic/generic_stub.h>
 
+#include "client/core/network_clock.h"
 #include "client/grpc/endpoint.h"
-#include "client/grpc/network_clock.h"
 
 namespace blindfetch {
 

@@ -1,6 +1,6 @@
 # A project that uses blindfetch: the installed one, or with -DBLINDFETCH_GIT=URL, one from git.
 cmake_minimum_required(VERSION 3.24)
-project(lookup LANGUAGES CXX)
+project(lookup LANGUAGES C CXX)
 
 if(BLINDFETCH_GIT)
   include(FetchContent)
@@ -13,3 +13,6 @@ endif()
 add_executable(lookup lookup.cc)
 target_compile_features(lookup PRIVATE cxx_std_20)
 target_link_libraries(lookup PRIVATE blindfetch::client)
+
+add_executable(lookup-c lookup.c)
+target_link_libraries(lookup-c PRIVATE blindfetch::client)

@@ -2,6 +2,7 @@
 // link. The three objectives are those of the XPIR paper. Nothing here knows a key.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <optional>
 #include <string_view>
@@ -47,6 +48,8 @@ std::string format_rate(double bytes_per_second);
 // What to minimize: Forecast::round_trip, the sum of a forecast's five times, or the price of the
 // computing and the traffic in a public cloud.
 enum class Objective : uint8_t { kLatency, kResources, kCost };
+
+inline constexpr std::array kObjectiveNames{"latency", "resources", "cost"};
 
 // What a user has said about the link and the objective. The rates are in bytes a second.
 struct Preferences {

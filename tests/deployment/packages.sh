@@ -35,16 +35,21 @@ fetch_with() {
   server=$!
   read -r _ _ address <&3
   expect $'code: LHR\nname: Heathrow' example/build/lookup "$address" LHR
+  expect $'code: LHR\nname: Heathrow' example/build/lookup-c "$address" LHR
 }
 
 case $1 in
   install)
     cmake --install "$build" --prefix first
     mv first prefix
-    expect prefix/include/blindfetch/client.h find prefix/include -type f
+    expect $'blindfetch.h\nclient.h' ls prefix/include/blindfetch
+    expect blindfetch ls prefix/include
     nm --dynamic --defined-only --demangle prefix/lib*/libblindfetch.so >symbols
     grep 'blindfetch::get' symbols
-    expect '' sed --regexp-extended '/blindfetch::(get|ClientError)/d' symbols
+    expect '' sed --regexp-extended '/blindfetch::(get|Client::|ClientError)| blindfetch_/d' symbols
+    lacks 'grpc' ldd prefix/lib*/libblindfetch-core.so
+    lacks ' U (f?open(at)?(64)?|p?read|p?write|socket|connect|pthread_create)(@|$)' \
+      nm --dynamic prefix/lib*/libblindfetch-core.so
     fetch_with prefix/bin/blindfetch-server -DCMAKE_PREFIX_PATH="$work/prefix"
     ;;
   debian)

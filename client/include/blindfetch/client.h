@@ -1,6 +1,6 @@
 // Reads records from a blindfetch server, which cannot learn which.
 //
-// This is the one installed header. Later releases add to it, and change nothing in it.
+// Later releases add to this header, and change nothing in it. blindfetch.h has the same for C.
 #pragma once
 
 #include <chrono>
@@ -44,6 +44,24 @@ struct ClientOptions {
 
   std::vector<std::string> publisher_keys{};  // paths
   std::chrono::milliseconds max_lag = std::chrono::minutes(10);
+
+  unsigned ramp = 1;
+  std::optional<std::uint64_t> cover{};
+  std::chrono::milliseconds wait = std::chrono::seconds(2);
+  std::string up{};  // these two are rates, such as "20Mbit"
+  std::string down{};
+  std::string optimize{};
+};
+
+// The tree head against which a log's proofs are verified. Give `root` and `tree_size`; or
+// `checkpoint` or `sth`, with `log_key`. Those three are the contents of the files that `blindfetch
+// proof` takes.
+struct TrustedHead {
+  std::string root{};  // in hex or base64
+  std::uint64_t tree_size = 0;
+  std::string checkpoint{};
+  std::string sth{};
+  std::string log_key{};
 };
 // NOLINTEND(readability-redundant-member-init)
 
@@ -59,6 +77,20 @@ struct Result {
   std::uint64_t too_many = 0;
   // For a prefix that more keys have than a page holds, what to give as `after` for the next page.
   std::optional<std::string> more_after;
+};
+
+// A leaf's audit path, which has been verified. Hashes are 32 bytes each, and not text.
+struct InclusionProof {
+  std::uint64_t leaf_index = 0;
+  std::uint64_t tree_size = 0;
+  std::string leaf_hash;
+  std::vector<std::string> path;  // from the leaf up
+};
+
+// A file and its size in bytes, or a partition's value and its number of records.
+struct ListEntry {
+  std::string name;
+  std::uint64_t size = 0;
 };
 
 // The failure of a look-up. A key that is absent is not a failure.
@@ -102,6 +134,44 @@ Result get(const std::string& key, const ClientOptions& options = {});
 // and the server's scans of the database. Throws ClientError, or PartialResults.
 std::vector<Result> get_many(const std::vector<std::string>& keys,
                              const ClientOptions& options = {});
+
+// A client for many look-ups. It keeps its connections and the database's description, so a server
+// can tell that they come from one client. Its answers are still from the version that is current.
+// Several threads may use it at once. Its functions throw ClientError.
+class Client {
+ public:
+  // Checks the options and reads their files. It connects when it is first used.
+  explicit Client(const ClientOptions& options = {});
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) noexcept;
+  ~Client();
+
+  // These do as the functions above.
+  Result get(const std::string& key) const;
+  std::vector<Result> get_many(const std::vector<std::string>& keys) const;
+
+  // Returns a page of a sorted database's records whose keys start so, and follow `after` if given.
+  Result get_prefix(const std::string& prefix, const std::optional<std::string>& after = {}) const;
+
+  // Returns how often each UTF-8 password is in a list of hashes, which is zero if it is not.
+  std::vector<std::uint64_t> password_counts(const std::vector<std::string>& passwords) const;
+
+  // Returns the proof of each leaf, given by its hash or index, or nothing if the head's tree does
+  // not have it.
+  std::vector<std::optional<InclusionProof>> proofs(const std::vector<std::string>& keys,
+                                                    const TrustedHead& head) const;
+
+  // These return what is public: the files of a folder, or the partitions of a table.
+  std::vector<ListEntry> list_files() const;
+  std::vector<ListEntry> list_partitions() const;
+
+  // Hangs up for good. Calls that other threads have begun soon fail as kUnavailable.
+  void close() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace blindfetch
 

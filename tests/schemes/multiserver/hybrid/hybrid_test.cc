@@ -45,6 +45,18 @@ TEST_F(Hybrid, OverGoldbergItOutlastsAFailureAndNamesALiar) {
   EXPECT_THAT([&] { expect_right(); }, fails(ErrorKind::kInput, "no --ramp"));
 }
 
+// The inner scheme's last element then ends in padding, which is not the next block's slots.
+TEST_F(Hybrid, TheEndOfABlockThatItsElementsDoNotDivideCanBeRead) {
+  constexpr size_t kRecord = 8184;
+  const std::string records = random_bytes(2208 * kRecord);
+  database = build("a", records, {.slot_size = 8192, .record_size = kRecord});
+  LocalParties::start(2, {"hybrid"});
+  for (const size_t index : {125U, 126U, 129U, 130U, 259U, 2207U}) {
+    EXPECT_EQ(text_of(get(connections, {concat(index)}, options).answers[0].bytes),
+              records.substr(index * kRecord, kRecord));
+  }
+}
+
 // What colluding parties can work out is what their outer queries share.
 TEST_F(Hybrid, TogetherThePartiesSeeTheBlockAndNoMore) {
   database = build_array(random_bytes(size_t{248} * 640), 248);

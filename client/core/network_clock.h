@@ -1,4 +1,4 @@
-// The time by which the gRPC driver judges its servers.
+// The time by which a driver judges its servers.
 #pragma once
 
 #include "client/core/driver.h"
