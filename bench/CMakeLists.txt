@@ -18,3 +18,5 @@ blindfetch_program(blindfetch-bench
 if(NOT BLINDFETCH_SANITIZE)
   add_subdirectory(baselines)
 endif()
+
+blindfetch_program(warm-get SOURCES warm_get.cc USES blindfetch::client)

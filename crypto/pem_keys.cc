@@ -29,7 +29,7 @@ std::vector<PemBlock> read_pem(std::string_view text, const std::string& name,
   char* label = nullptr;
   char* headers = nullptr;
   uint8_t* der = nullptr;
-  long size = 0;  // NOLINT(google-runtime-int): OpenSSL's type
+  long size = 0;
   while (PEM_read_bio(input.get(), &label, &headers, &der, &size) == 1) {
     blocks.push_back({label, {der, der + size}});
     OPENSSL_free(label);

@@ -8,6 +8,9 @@ namespace {
 
 std::string lost_protection(const v1::Manifest& earlier, const v1::Manifest& built) {
   if (earlier.has_signing() && !built.has_signing()) return "without --sign it would be unsigned";
+  if (earlier.has_signing() && earlier.signing().public_key() != built.signing().public_key()) {
+    return "it would be signed with another key";
+  }
   if (!earlier.has_hiding() || earlier.hiding().public_key() == built.hiding().public_key()) {
     return "";
   }

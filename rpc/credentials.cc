@@ -67,6 +67,23 @@ TlsIdentity TlsIdentity::read(const std::string& chain_path, const std::string& 
   return identity;
 }
 
+// It reads only two headers, where parsing the whole would take longer than most calls do.
+std::string signed_part_of(std::string_view certificate) {
+  const std::shared_ptr<BIO> input(
+      BIO_new_mem_buf(certificate.data(), static_cast<int>(certificate.size())), BIO_free);
+  uint8_t* der = nullptr;
+  long size = 0;
+  PEM_bytes_read_bio(&der, &size, nullptr, PEM_STRING_X509, input.get(), nullptr, nullptr);
+  const std::shared_ptr<uint8_t> owner(der, [](uint8_t* held) { OPENSSL_free(held); });
+  const uint8_t* next = der;
+  bool is_sound = der != nullptr;
+  for (int depth = 0, tag = 0, tag_class = 0; depth < 2 && is_sound; ++depth) {
+    is_sound = ASN1_get_object(&next, &size, &tag, &tag_class, size) == V_ASN1_CONSTRUCTED;
+  }
+  ERR_clear_error();
+  return is_sound ? std::string(next, next + size) : std::string(certificate);
+}
+
 std::string token_fault(std::string_view token) {
   if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
     return "a token is printable ASCII with no spaces";

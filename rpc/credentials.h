@@ -24,6 +24,11 @@ struct TlsIdentity {
 // cut short or damaged.
 std::string read_certificates(const std::string& path);
 
+// Returns the part of a certificate in PEM that its authority signed, or the text itself if it is
+// malformed. The rest does not name a client, since anyone can turn one ECDSA signature into
+// another.
+std::string signed_part_of(std::string_view certificate);
+
 inline constexpr size_t kLeastTokenBytes = 16;
 inline constexpr size_t kMostTokenBytes = 4096;
 

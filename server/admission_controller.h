@@ -19,7 +19,7 @@ namespace blindfetch {
 // tokens, or else by its certificate, or else by its address.
 struct Caller {
   std::string_view authorization;  // the value of the authorization header
-  std::string_view certificate;    // the client's verified certificate, or empty
+  std::string_view certificate;    // what was signed of the client's verified certificate, or empty
   std::string_view peer;           // as gRPC writes it, such as "ipv4:127.0.0.1:5000"
 };
 

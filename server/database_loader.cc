@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "host/shards/leader.h"
 #include "host/storage/head_file.h"
+#include "ingest/hidden_records.h"
 #include "ingest/safeguards.h"
 #include "layouts/signing/head.h"
 #include "server/cache_folder.h"
@@ -43,6 +44,14 @@ Snapshot load(Source& source) {
   for (std::string line; std::getline(notices, line);) {
     log::write(log::Level::kWarning, "build_notice", line, {{"database", source.name()}});
   }
+  require_own_head(snapshot);
+  const hiding::OwnerSecret* secret = source.options().hiding_secret.get();
+  require_secret_of(snapshot, secret);
+  if (secret != nullptr && !snapshot.base->manifest().has_hiding()) {
+    fail(ErrorKind::kInput, source.path().string(),
+         " was built without --hide-records, so anyone could copy its records; build it with "
+         "that, or serve it without");
+  }
   return snapshot;
 }
 
@@ -57,9 +66,17 @@ void read_through(const Database& database) {
 void require_no_worse(const std::optional<v1::Head>& served, const Snapshot& next,
                       const std::string& name) {
   const WallTime now = std::chrono::system_clock::now();
-  if (!served || !next.head || !signing::term_fault(*served, name, now).empty()) return;
-  const std::string fault = signing::term_fault(next.head->head(), name, now);
+  if (!served || !signing::term_fault(*served, name, now).empty()) return;
+  if (!next.head) fail(ErrorKind::kInput, "it is not signed; if that is meant, restart the server");
+  const v1::Head& head = next.head->head();
+  const std::string fault = signing::term_fault(head, name, now);
   if (!fault.empty()) fail(ErrorKind::kInput, fault);
+  if (head.serial() < served->serial() &&
+      (head.base_hash() != served->base_hash() || head.delta_hash() != served->delta_hash())) {
+    fail(ErrorKind::kInput,
+         "it was signed earlier than the one that is served; its publisher must run "
+         "`blindfetch-server renew`");
+  }
 }
 
 }  // namespace

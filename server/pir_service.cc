@@ -3,6 +3,7 @@
 #include <grpc/grpc_security_constants.h>
 
 #include "base/thread_pool.h"
+#include "rpc/credentials.h"
 #include "server/catalog_stream.h"
 #include "server/evaluate_call.h"
 #include "server/fetch_stream.h"
@@ -37,9 +38,11 @@ grpc::Status PirService::attempt(const grpc::ServerContext& context,
       caller.authorization = view_of(header->second);
     }
     const std::shared_ptr<const grpc::AuthContext> secured = context.auth_context();
+    std::string certificate;
     if (secured) {
       for (const auto& pem : secured->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME)) {
-        caller.certificate = view_of(pem);
+        certificate = signed_part_of(view_of(pem));
+        caller.certificate = certificate;
       }
     }
     work(caller);

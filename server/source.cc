@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "host/storage/base_file.h"
 #include "host/storage/head_file.h"
-#include "ingest/hidden_records.h"
 #include "ingest/safeguards.h"
 
 namespace blindfetch {
@@ -65,13 +64,6 @@ Snapshot Source::load(std::ostream& notices) {
   if (built_) {
     Snapshot snapshot =
         open_built(first && first->file ? std::move(*first->file) : File::open(path_));
-    require_own_head(snapshot);
-    require_secret_of(snapshot, options_.hiding_secret.get());
-    if (options_.hiding_secret && !snapshot.base->manifest().has_hiding()) {
-      fail(ErrorKind::kInput, path_.string(),
-           " was built without --hide-records, so anyone could copy its records; build it with "
-           "that, or serve it without");
-    }
     if (options_.batch && *options_.batch != snapshot.base->manifest().batch().keys()) {
       notices << printable(path_.string()) << " is already built, so --batch " << *options_.batch
               << " does not apply to it; give that to `blindfetch-server build`\n";

@@ -216,8 +216,18 @@ std::pair<CLI::App*, CLI::App*> add_update_commands(CLI::App& app, std::string& 
   compact->add_option("DB", path)->required();
   add_size(*compact, "--slot-size", options.slot_size,
            "Includes 8 check bytes, or a signature of 64; chosen by default");
+  compact->add_flag("--force", options.force, "Sign with another key than the database has");
   compact->footer("Example: blindfetch-server compact airports.bfdb");
   return {update, compact};
+}
+
+// A secret that is missing is then a slip, and not one to make.
+bool has_hidden_records(const std::string& path) try {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) &&
+         Database(File::open(path)).manifest().has_hiding();
+} catch (const Error&) {
+  return false;
 }
 
 int run(int argc, char** argv) {
@@ -280,6 +290,7 @@ int run(int argc, char** argv) {
   CLI::App* plan = app.add_subcommand("plan", "Show what each scheme would take, and the choice");
   plan->add_option("DB_OR_INPUT", options.paths)->required()->expected(1);
   plan->add_flag("--json", json, "Print JSON");
+  protection.add_hiding(*plan);
   add_offer_options(*plan, options, party);
   plan->footer("Example: blindfetch-server plan airports.bfdb --up 1Mbit --down 20Mbit");
   FilterOptions filter_options;
@@ -306,7 +317,8 @@ int run(int argc, char** argv) {
 
   options.build.token_file = options.token_file;
   options.build.price = lookup_price;
-  protection.apply(options.build, build->parsed());
+  protection.apply(options.build,
+                   build->parsed() && (options.build.force || !has_hidden_records(output)));
 
   if (build->parsed()) {
     options.build.more_inputs.assign(inputs.begin() + 1, inputs.end());

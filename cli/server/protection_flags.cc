@@ -24,7 +24,7 @@ CLI::Option* ProtectionFlags::add_signing(CLI::App& command) {
       ->type_name("NAME")
       ->each([](const std::string& name) {
         if (!name.empty() && name.size() <= signing::kMostNameBytes && printable(name) == name &&
-            name.find('/') == std::string::npos) {
+            name.find('/') == std::string::npos && !name.ends_with(".bfdb")) {
           return;
         }
         fail(ErrorKind::kInput, "--name must be a file's name, without its folder or extension");

@@ -108,7 +108,7 @@ std::string renew(const std::string& path, const Snapshot& snapshot, const ed255
   const v1::Manifest& manifest = snapshot.top().manifest();
   if (manifest.signing().public_key() != text_of(key.public_key())) {
     fail(ErrorKind::kInput, path, manifest.has_signing() ? " has another key" : " is not signed",
-         "; `build` or `compact` with this --sign signs it all");
+         "; `build` with this --sign signs it all");
   }
   require_own_head(snapshot);
   const v1::SignedHead head = next_head(path, snapshot, key, terms, &snapshot);

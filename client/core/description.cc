@@ -107,7 +107,8 @@ void DescriptionFetch::take_parts() {
   const v1::Database& database = described.database;
   const v1::Manifest& manifest = database.manifest();
   if (target_.publisher != nullptr) require_signed(database, target_.request(), *target_.publisher);
-  target_.require_partition(database);
+  const bool is_signed = target_.publisher != nullptr && !target_.publisher->keys.empty();
+  if (!is_signed || database.has_partition()) target_.require_partition(database);
   open_layout(manifest);
   if (database.has_base() || manifest.has_delta()) {
     const v1::Manifest& base = database.base().manifest();
@@ -123,7 +124,8 @@ void DescriptionFetch::take_parts() {
 
 bool DescriptionFetch::advance_catalog(DescribedPart& part) {
   const uint64_t size = part.database.manifest().catalog_bytes();
-  if (size == 0 || target_.lists_partitions) return true;
+  const bool lacks_partition = target_.partition && !described.database.has_partition();
+  if (size == 0 || target_.lists_partitions || lacks_partition) return true;
   if (!catalog_) {
     if (auto catalog = CachedDownloads(target_.cache, parties_, part.database).find_catalog()) {
       part.catalog = std::move(*catalog);

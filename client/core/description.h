@@ -63,7 +63,8 @@ class DescriptionFetch {
   void choose(const std::string& version);
 
   // Returns true once `described` is whole. Throws if a call fails, or a manifest is invalid or not
-  // the publisher's.
+  // the publisher's. Where it is signed that there is no such partition, the whole is described
+  // without its catalogs, since that word may yet be too old.
   bool advance();
 
   Described described;

@@ -1,5 +1,6 @@
 #include "client/core/key_evaluation.h"
 
+#include "client/core/status.h"
 #include "proto/canonical.h"
 
 namespace blindfetch {
@@ -70,6 +71,7 @@ bool KeyEvaluation::advance(Parties& parties, size_t needed, std::span<PartyRepl
     if (!call_->is_done()) return false;
     take_response();
   } catch (const Error& error) {
+    if (is_past_quota(error)) throw;  // leaving the party out would invite a lower threshold
     parties.leave_out(party_, error);
   }
   replies[party_].traffic += std::exchange(call_, nullptr)->traffic();

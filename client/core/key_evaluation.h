@@ -22,7 +22,8 @@ class KeyEvaluation {
   bool is_done() const { return evaluated_ == inputs_.size(); }
 
   // Returns true once a call has ended, with a right answer or by its party being left out. Adds
-  // its traffic to `replies`. Throws unless `needed` parties are present.
+  // its traffic to `replies`. Throws unless `needed` parties are present, and if the client is past
+  // its keys for the day.
   bool advance(Parties& parties, size_t needed, std::span<PartyReplies> replies);
 
   // Returns how many outputs it has so far, and those.

@@ -9,6 +9,7 @@
 #include "client/core/key_evaluation.h"
 #include "client/core/part_lookup.h"
 #include "client/core/serials.h"
+#include "client/core/status.h"
 #include "client/core/version_source.h"
 #include "proto/canonical.h"
 
@@ -51,6 +52,10 @@ class LookupTask final : public Lookup, public PartiesTask {
   Task& task() override { return *this; }
 
   LookupStats decode(const AnswerSink& sink) override try {
+    if (without_partition_) {
+      require_no_rollback(head_, parties(), options_);
+      target_.require_partition(*without_partition_);
+    }
     const std::unique_ptr<ByteStore> scratch = options_.make_store();
     share_outputs();  // a plan may have been made again since
     std::set<size_t> liars;
@@ -70,7 +75,7 @@ class LookupTask final : public Lookup, public PartiesTask {
  private:
   bool step() override {
     try {
-      while (needs_plan_ || needs_outputs() || next_part() != nullptr) {
+      while (!without_partition_ && (needs_plan_ || needs_outputs() || next_part() != nullptr)) {
         if (!advance_stage()) return false;
       }
     } catch (const Error& error) {
@@ -90,7 +95,8 @@ class LookupTask final : public Lookup, public PartiesTask {
     try {
       if (!advance_plan()) return false;
       // What the cache answers whole has no stream to confirm its version.
-      if (next_part() == nullptr && !versions_.unconfirmed().empty()) describe_again();
+      if ((without_partition_ || next_part() == nullptr) && !versions_.unconfirmed().empty())
+        describe_again();
     } catch (const Error&) {
       if (!describe_again()) throw;
     }
@@ -102,6 +108,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   bool describe_again() {
     if (!versions_.forget()) return false;
     choice_.reset();
+    without_partition_.reset();
     agreed_.clear();
     needs_plan_ = true;
     return true;
@@ -122,12 +129,18 @@ class LookupTask final : public Lookup, public PartiesTask {
            (parts_.size() == 1 || parts_[1].has_all(keys_.size())) && has_outputs_;
   }
 
-  // Returns true once every part has a plan.
+  // Returns true once every part has a plan, or there is nothing to fetch.
   bool advance_plan() {
     if (agreed_.empty()) {
       std::optional<AgreedVersion> agreed = versions_.advance();
       if (!agreed) return false;
       agreed_ = std::move(*agreed);
+      head_ = latest_head(agreed_, parties());
+      const v1::Database& described = agreed_.back().databases[parties().present()[0]];
+      if (target_.partition && !described.has_partition()) {
+        without_partition_ = described;
+        return true;
+      }
       take_version();
       planned_ = 0;
     }
@@ -178,7 +191,7 @@ class LookupTask final : public Lookup, public PartiesTask {
       backoff_.note_answers();
       if (evaluation_->is_done()) share_outputs();
     } catch (const Error& error) {
-      if (!prepare_retry(error)) throw;
+      if (is_past_quota(error) || !prepare_retry(error)) throw;
     }
     return true;
   }
@@ -203,7 +216,6 @@ class LookupTask final : public Lookup, public PartiesTask {
     const v1::Manifest& base = agreed_[0].manifest;
     backoff_.note_description();
     if (options_.check_manifest) options_.check_manifest(base);
-    head_ = latest_head(agreed_, parties());
     size_t same = 0;
     while (same < std::min(parts_.size(), agreed_.size()) &&
            canonical_encoding(agreed_[same].manifest) ==
@@ -316,6 +328,7 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   VersionTries tries_;
   v1::SignedHead head_;
+  std::optional<v1::Database> without_partition_;  // if it is signed that there is no such one
 
   std::unique_ptr<KeyEvaluation> evaluation_;  // null unless the records are hidden
   bool has_outputs_ = false;                   // whether the layouts have all that they need of it

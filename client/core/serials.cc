@@ -11,7 +11,9 @@ namespace {
 // Of one database, within the lag. Past this, the latest takes the place of the one before it.
 constexpr size_t kMostSightings = 32;
 
-// The first time that a serial was seen. They are kept end to end, oldest first, before their hash.
+// The first time that a serial was seen. One with a `name` of zeros has instead, as its `version`,
+// the name of the database that was taken when none was given. They are kept end to end, oldest
+// first, before their hash.
 struct Sighting {
   ed25519::PublicKey key;
   Digest name;
@@ -58,6 +60,20 @@ void admit(const Sighting& now, uint64_t lag, Sightings& earlier) {
   earlier.push_back(now);
 }
 
+void admit_unnamed(const Sighting& now, const std::string& name,
+                   const std::function<bool(const Sighting&)>& is_trusted, Sightings& all) {
+  bool is_noted = false;
+  for (const Sighting& one : all) {
+    if (one.name != Digest() || !is_trusted(one)) continue;
+    is_noted = is_noted || one.key == now.key;
+    if (one.version == now.name) continue;
+    signing::refuse(concat("it is ", quote(name),
+                           ", where the server had another of this publisher's before; if that is "
+                           "meant, name it with --db"));
+  }
+  if (!is_noted) all.push_back({now.key, {}, now.name, 0, now.time});
+}
+
 }  // namespace
 
 v1::SignedHead latest_head(const AgreedVersion& agreed, const Parties& parties) {
@@ -89,10 +105,8 @@ void require_no_rollback(const v1::SignedHead& signed_head, const Parties& parti
     for (const Sighting& one : decode_sightings(kept)) {
       (is_trusted(one) && one.name == now.name ? own : others).push_back(one);
     }
-    if (options.database.empty() && own.empty() && std::ranges::any_of(others, is_trusted)) {
-      signing::refuse(concat("it is ", quote(head.name()),
-                             ", where the server had another of this publisher's before; if that "
-                             "is meant, name it with --db"));
+    if (options.database.empty()) {
+      admit_unnamed(now, head.name(), is_trusted, others);
     }
     std::ranges::sort(own, {}, &Sighting::serial);
     admit(now, static_cast<uint64_t>(trust.most_lag.count()), own);

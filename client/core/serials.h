@@ -12,7 +12,8 @@ v1::SignedHead latest_head(const AgreedVersion& agreed, const Parties& parties);
 
 // Remembers a head that `require_signed` has taken, for each of the servers. Throws kVerification
 // if one of them showed a later version more than the allowed lag ago; or if the options name no
-// database, and it has shown only others of this publisher. Without a key it does nothing.
+// database, and it gave another of this publisher's the first time that none was named. Without a
+// key it does nothing.
 //
 // The connections must have closed by now, or a server could tell what the client remembers.
 void require_no_rollback(const v1::SignedHead& head, const Parties& parties,

@@ -3,6 +3,8 @@
 namespace blindfetch {
 namespace {
 
+constexpr const char* kQuotaWords = "keys a day";
+
 enum StatusNumber : uint8_t {
   kCancelled = 1,
   kInvalidArgument = 3,
@@ -18,6 +20,11 @@ enum StatusNumber : uint8_t {
 };
 
 }  // namespace
+
+bool is_past_quota(const Error& error) {
+  return error.kind() == ErrorKind::kUnavailable &&
+         std::string_view(error.what()).find(kQuotaWords) != std::string_view::npos;
+}
 
 Error error_of_status(const std::string& server, int code, std::string_view message) {
   const std::string_view reason = message.substr(0, 300);
@@ -38,7 +45,7 @@ Error error_of_status(const std::string& server, int code, std::string_view mess
     case kDataLoss:
       return refusal(ErrorKind::kVerification);
     case kResourceExhausted:
-      if (has("keys a day")) return refusal(ErrorKind::kUnavailable);
+      if (has(kQuotaWords)) return refusal(ErrorKind::kUnavailable);
       if (has("larger than max")) break;  // gRPC's own limit on a message
       remedy = has("queue") || has("queries") ? Remedy::kAskLess : Remedy::kWait;
       break;

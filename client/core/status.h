@@ -11,4 +11,7 @@ inline constexpr int kDeadlineExceeded = 4;
 // Returns the error for a gRPC status other than OK, by its number and message, from that server.
 Error error_of_status(const std::string& server, int code, std::string_view message);
 
+// Returns whether an error is a server's refusal of more keys today.
+bool is_past_quota(const Error& error);
+
 }  // namespace blindfetch

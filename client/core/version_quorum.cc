@@ -118,7 +118,8 @@ void VersionQuorum::choose_version() {
 bool VersionQuorum::advance_describing() {
   const auto describe = [&](size_t party) {
     if (!fetches_[party].advance()) return false;
-    if (parties_.size() == 1 || target_.lists_partitions) return true;
+    const bool lacks_partition = target_.partition && !database_of(party).has_partition();
+    if (parties_.size() == 1 || target_.lists_partitions || lacks_partition) return true;
     // A party whose catalog is forged must not be the one whose catalog is used.
     for (const DescribedPart& part : fetches_[party].described.parts) {
       open_layout(part.database.manifest())->set_catalog(Bytes(part.catalog));

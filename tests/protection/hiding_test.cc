@@ -262,6 +262,8 @@ TEST(HiddenParties, OneEvaluatesAndAnotherStandsInForALiar) {
     reply.clear_proof();
   };
   EXPECT_THAT(parties.expect_right().liars, ElementsAre("0"));
+  parties.servers[0].on_evaluate = [](const auto&... /*call*/) { KeyQuota(1).spend(1, 2, 0); };
+  EXPECT_THAT([&] { parties.expect_right(); }, fails(ErrorKind::kUnavailable, "keys a day"));
 }
 
 TEST(Evaluation, ARequestOfAWrongSizeOrKeyIsRefused) {

@@ -2,7 +2,9 @@
 #include <ctime>
 
 #include "client/include/blindfetch/client.h"
+#include "ingest/secret_file.h"
 #include "tests/defaults/fixture.h"
+#include "tests/support/certificates.h"
 #include "tests/support/publishers.h"
 
 namespace blindfetch::testing {
@@ -17,10 +19,10 @@ class Protected : public Defaults {
   }
 
   // With a memory of serials that lasts for the test.
-  Finished trusting_client(const Served& served, const Command& arguments) const {
+  Finished trusting_client(const std::string& address, const Command& arguments) const {
     return run(Command{"/usr/bin/env", "XDG_STATE_HOME=" + (folder_ / "state"),
                        program_path("blindfetch")} +
-               arguments + trust_ + Command{"--server", served.address});
+               arguments + trust_ + Command{"--server", address});
   }
 
   Command upsert(const std::string& rows) const {
@@ -73,18 +75,27 @@ TEST_F(Protected, TheLibraryTakesKeysAndNeedsNoOptionForHiddenRecords) {
 TEST_F(Protected, AnOlderVersionOrADroppedDeltaIsRefused) {
   ASSERT_EQ(build("t.csv", csv_, sign_).code, 0);
   fs::copy_file(database_, folder_ / "old");
-  Served served({database_});
+  const Command listen{"blindfetch-server", "serve", database_, "--listen", free_address()};
+  auto server = std::make_unique<Process>(listen);
+  const auto ask = [&](const Command& options) {
+    return trusting_client(server->address(), Command{"get", "key1"} + options);
+  };
+  server->address();
   ASSERT_EQ(update(upsert("key1,new\n") + sign_).code, 0);
-  served.process.await_log("serving version", 2);
-  EXPECT_THAT(trusting_client(served, {"get", "key1"}).out, HasSubstr("new"));
+  server->await_log("serving version", 2);
   fs::rename(folder_ / "old", database_);
-  served.process.await_log("serving version", 3);
-  EXPECT_THAT(trusting_client(served, {"get", "key1"}).out, HasSubstr("value1"));
-  expect_error(trusting_client(served, {"get", "key1", "--max-lag", "0", "--no-cache"}), 4,
-               "was seen here");
+  server->await_log("it was signed earlier than the one that is served");
+  EXPECT_THAT(ask({}).out, HasSubstr("new"));
+  server = nullptr;
+  server = std::make_unique<Process>(listen);
+  EXPECT_THAT(ask({}).out, HasSubstr("value1"));
+  expect_error(ask({"--max-lag", "0", "--no-cache"}), 4, "was seen here");
   ASSERT_EQ(on_database("renew", sign_).code, 0);
-  served.process.await_log("signed until");
-  EXPECT_EQ(trusting_client(served, {"get", "key1", "--max-lag", "0"}).code, 0);
+  server->await_log("signed until");
+  EXPECT_EQ(ask({"--max-lag", "0"}).code, 0);
+  ASSERT_EQ(build("t.csv", csv_, {"--force"}).code, 0);
+  server->await_log("it is not signed");
+  EXPECT_EQ(ask({}).code, 0);
 }
 
 TEST_F(Protected, TheServerWarnsOfAnExpiryAndARenewalPreparesNothing) {
@@ -100,20 +111,20 @@ TEST_F(Protected, TheServerWarnsOfAnExpiryAndARenewalPreparesNothing) {
   ASSERT_EQ(on_database("renew", sign_ + Command{"--expires", "6s"}).code, 0);
   served.process.await_log("its signature expires at");
   served.process.await_log("its signature expired at");
-  expect_error(trusting_client(served, {"get", "key1"}), 4, "expired");
+  expect_error(trusting_client(served.address, {"get", "key1"}), 4, "expired");
   expect_error(on_database("verify", trust_), 4, "expired");
   EXPECT_EQ(served.client({"get", "key1"}).code, 0);
   // An update that changes nothing renews too.
   EXPECT_THAT(update(upsert("key1,value1\n") + sign_).out, HasSubstr("live.bfdb.head"));
   served.process.await_log("signed until", 2);
-  EXPECT_EQ(trusting_client(served, {"get", "key1"}).code, 0);
-  EXPECT_EQ(trusting_client(Served({database_}), {"get", "key1"}).code, 0);
+  EXPECT_EQ(trusting_client(served.address, {"get", "key1"}).code, 0);
+  EXPECT_EQ(trusting_client(Served({database_}).address, {"get", "key1"}).code, 0);
   EXPECT_EQ(read_file(database_), file);
   EXPECT_EQ(served.process.log().find("serving version"),
             served.process.log().rfind("serving version"));
   flip_bit(database_ + ".head", 40);
   served.process.await_log("live.bfdb.head is damaged");
-  EXPECT_EQ(trusting_client(served, {"get", "key1"}).code, 0);
+  EXPECT_EQ(trusting_client(served.address, {"get", "key1"}).code, 0);
   expect_error(on_database("verify", {}), 4, "live.bfdb.head is damaged");
   ASSERT_EQ(update(upsert("key1,new\n") + sign_).code, 0);
   EXPECT_FALSE(fs::exists(database_ + ".head"));
@@ -132,14 +143,14 @@ TEST_F(Protected, AFileThatWasSignedUnderAnotherNameDoesNotReplaceASoundOne) {
   };
   move_in("first", {});
   served.process.await_log("it was signed as \"next\"");
-  EXPECT_EQ(trusting_client(served, {"get", "key"}).code, 1);
+  EXPECT_EQ(trusting_client(served.address, {"get", "key"}).code, 1);
   expect_error(on_database("verify", trust_), 4, "signed as");
-  expect_error(trusting_client(Served({database_}), {"get", "key"}), 4, "signed as");
+  expect_error(trusting_client(Served({database_}).address, {"get", "key"}), 4, "signed as");
   ASSERT_EQ(on_database("renew", sign_ + Command{"--name", "live"}).code, 0);
   served.process.await_log("serving version", 2);
   move_in("second", {"--name", "live"});
   served.process.await_log("serving version", 3);
-  EXPECT_THAT(trusting_client(served, {"get", "key"}).out, HasSubstr("second"));
+  EXPECT_THAT(trusting_client(served.address, {"get", "key"}).out, HasSubstr("second"));
 }
 
 TEST_F(Protected, AKeyIsReplacedByCompactingWithTheNewOne) {
@@ -152,7 +163,8 @@ TEST_F(Protected, AKeyIsReplacedByCompactingWithTheNewOne) {
   ASSERT_EQ(update(upsert("a,1\n") + sign_).code, 0);
   EXPECT_EQ(on_database("verify", trust_).code, 0);
   expect_error(on_database("renew", resign), 2, "another key");
-  EXPECT_THAT(update(upsert("b,2\n") + resign).out, HasSubstr("compacted"));
+  expect_error(on_database("compact", resign), 2, "another key; if that is meant, give --force");
+  EXPECT_THAT(update(upsert("b,2\n") + resign + Command{"--force"}).out, HasSubstr("compacted"));
   expect_error(on_database("verify", trust_), 4, "another key");
   EXPECT_EQ(on_database("verify", trust_ + Command{"--publisher-key", next.public_path}).code, 0);
   EXPECT_EQ(inspect().at("signed").at("name"), "live");
@@ -166,7 +178,10 @@ TEST_F(Protected, NoCommandDropsAProtectionByASlip) {
   const Command missing{"--hide-records", folder_ / "missing"};
   expect_error(build("t.csv", csv_, hide_), 2, "without --sign");
   expect_error(build("t.csv", csv_, sign_), 2, "without --hide-records");
-  EXPECT_THAT(build("t.csv", csv_, sign_ + other).err, HasSubstr("another secret"));
+  make_secret_file(other[1]);
+  expect_error(build("t.csv", csv_, sign_ + other), 2, "another secret");
+  expect_error(build("t.csv", csv_, sign_ + missing), 2, "cannot open");
+  EXPECT_EQ(on_database("plan", {}).code, 0);
   for (const Command& command : {Command{"update"} + upsert("b,2\n"), Command{"compact"}}) {
     const auto attempt = [&](const Command& options) {
       return run(Command{"blindfetch-server"} + command + Command{database_} + options);
@@ -226,6 +241,23 @@ TEST_F(Protected, AServerOfHiddenRecordsServesNoOthers) {
   EXPECT_EQ(served.client({"get", "key", "--db", "live"}).code, 1);
   expect_error(on_database("serve", hide_), 2, "was built without --hide-records");
   expect_error(on_database("serve", {"--max-keys-per-day", "5"}), 2, "needs --hide-records");
+}
+
+// An ECDSA signature (r, s) has a twin, (r, -s), that anyone can make.
+TEST_F(Protected, ACertificateWithAnotherSignatureIsTheSameClient) {
+  Authority authority;
+  const Command own = authority.sign();
+  const Command twin{own[0], folder_.write("twin.pem", with_twin_signature(read_file(own[1]))),
+                     own[2], own[3]};
+  ASSERT_NE(read_file(twin[1]), read_file(own[1]));
+  ASSERT_EQ(build("t.csv", csv_, hide_).code, 0);
+  const Served served(
+      Command{database_, "--max-keys-per-day", "1", "--tls-client-ca", authority.certificate()} +
+      authority.sign() + hide_);
+  const Command ask{"get", "key1", "--tls-ca", authority.certificate()};
+  EXPECT_EQ(served.client(ask + own).code, 0);
+  expect_error(served.client(ask + twin), 3, "has 0 left");
+  EXPECT_EQ(served.client(ask + authority.sign()).code, 0);
 }
 
 TEST_F(Protected, EachClientHasItsKeysADayAndThenAClearError) {

@@ -123,6 +123,25 @@ TEST_F(Serials, WithNoNameGivenAnotherDatabaseCannotStandIn) {
   EXPECT_THAT([&] { get(other, {"a"}, options_); }, fails(ErrorKind::kVerification, "--db"));
   options_.database = "empty";
   EXPECT_TRUE(get(other, {"a"}, options_).answers[0].found);
+  options_.database = "";
+  EXPECT_THAT([&] { get(other, {"a"}, options_); }, fails(ErrorKind::kVerification, "--db"));
+  EXPECT_TRUE(takes(version(1)));
+}
+
+TEST_F(Serials, AnOlderVersionCannotDenyAPartition) {
+  options_.publisher.most_lag = {};
+  options_.partition = "new";
+  const auto with_rows = [&](const std::string& rows, int number) {
+    return with_head(build("t.csv", "k,p\n" + rows, with_signing({.partition = "p"})),
+                     start_ + seconds(number));
+  };
+  server_.publish(with_rows("b,old\n", 1), {"trivial"});
+  EXPECT_THAT([&] { get(server_, {"a"}, options_); }, fails(ErrorKind::kNotFound, "no such"));
+  const std::vector<std::string> usual = server_.take_transcript();
+  EXPECT_TRUE(takes(with_rows("b,old\na,new\n", 2)));
+  server_.take_transcript();
+  EXPECT_FALSE(takes(with_rows("b,old\n", 1)));
+  EXPECT_EQ(server_.take_transcript(), usual);
 }
 
 TEST_F(Serials, DamageIsForgottenAndAnUnusableFolderIsReported) {

@@ -15,3 +15,4 @@ cp "$source"/tests/python/*.py "$source/bench/programs.py" .
 # pytest comes from the tools' environment, which does not have the package.
 PYTHONPATH=$("$tools" -c 'import sysconfig; print(sysconfig.get_path("purelib"))') \
   BLINDFETCH_PROGRAMS=$1/bin environment/bin/python -m pytest -p no:cacheprovider --quiet ./*_test.py
+environment/bin/python -B "$source/bench/warm_get.py" --rows 100 --lookups 3 --programs "$1/bin"

@@ -18,4 +18,7 @@ class Authority {
   size_t signed_ = 0;
 };
 
+// Returns a certificate of such an authority's in PEM, with the other signature that is as valid.
+std::string with_twin_signature(const std::string& certificate);
+
 }  // namespace blindfetch::testing

@@ -14,8 +14,11 @@ namespace {
 class Nested final : public QueryBatch {
  public:
   // Each party's inner queries are under secrets of their own.
-  Nested(std::shared_ptr<const rows::Scheme> outer, const SchemeClient& inner, rows::Wanted wanted)
+  Nested(std::shared_ptr<const rows::Scheme> outer, const SchemeClient& inner,
+         const v1::Manifest& block, rows::Wanted wanted)
       : outer_(std::move(outer)),
+        slot_size_(block.slot_size()),
+        block_slots_(block.slot_count()),
         queries_(wanted.rows.size()),
         block_starts_(std::move(wanted.row_starts)),
         sharing_(outer_->share(std::move(wanted.rows))) {
@@ -45,8 +48,9 @@ class Nested final : public QueryBatch {
     std::vector<Decoder> inner;
     inner.reserve(inner_.size());
     for (const auto& one : inner_) inner.push_back(one->decoder());
-    return [outer = outer_, inner, starts = block_starts_](
-               std::span<const std::optional<ByteSource>> replies, ByteStore& scratch) {
+    return [outer = outer_, inner, starts = block_starts_, slot_size = slot_size_,
+            block_slots = block_slots_](std::span<const std::optional<ByteSource>> replies,
+                                        ByteStore& scratch) {
       size_t answered = 0;
       while (!replies[answered]) ++answered;
       const uint64_t size = replies[answered].value_or(ByteSource()).size;
@@ -54,13 +58,21 @@ class Nested final : public QueryBatch {
       std::vector<size_t> liars = outer->combine(replies, 1, size, scratch);
       const std::optional<ByteSource> plain = scratch.source().slice(start, size);
       std::vector<SlotRun> runs = inner[answered]({&plain, 1}, scratch).runs;
-      for (size_t i = 0; i < runs.size(); ++i) runs[i].first += starts[i];
+      for (size_t i = 0; i < runs.size(); ++i) {
+        SlotRun& run = runs[i];
+        // What lies past the block's end is padding, and not the slots that follow it.
+        run.bytes =
+            run.bytes.slice(0, std::min(run.bytes.size, (block_slots - run.first) * slot_size));
+        run.first += starts[i];
+      }
       return Decoded{std::move(runs), std::move(liars)};
     };
   }
 
  private:
   std::shared_ptr<const rows::Scheme> outer_;
+  uint64_t slot_size_;
+  uint64_t block_slots_;
   size_t queries_;
   Secret<uint64_t> block_starts_;
   std::unique_ptr<rows::Sharing> sharing_;
@@ -73,7 +85,8 @@ class Client final : public SchemeClient {
       : outer_((params.outer.scheme() == "cip" ? cip::row_scheme : goldberg::row_scheme)(
             manifest, params.outer.parameters(), threat_model)),
         sizes_(outer_->sizes()),
-        inner_(open_offer(block_manifest(manifest, params.shape), params.inner)) {}
+        block_(block_manifest(manifest, params.shape)),
+        inner_(open_offer(block_, params.inner)) {}
 
   std::optional<uint32_t> security() const override {
     return std::min(sizes_.security.value_or(UINT32_MAX), inner_->security().value_or(0));
@@ -110,12 +123,14 @@ class Client final : public SchemeClient {
   }
 
   std::unique_ptr<QueryBatch> make_batch(std::span<const uint64_t> first_slots) const override {
-    return std::make_unique<Nested>(outer_, *inner_, rows::wanted_rows(sizes_.shape, first_slots));
+    return std::make_unique<Nested>(outer_, *inner_, block_,
+                                    rows::wanted_rows(sizes_.shape, first_slots));
   }
 
  private:
   std::shared_ptr<const rows::Scheme> outer_;
   const rows::Sizes& sizes_;
+  v1::Manifest block_;
   std::unique_ptr<SchemeClient> inner_;
 };
 
