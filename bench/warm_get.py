@@ -19,7 +19,9 @@ def measure(programs: Path, address: str, keys: list[str]) -> Figures:
     pipe = subprocess.PIPE
     with (
         blindfetch.Client(address, no_cache=True) as client,
-        subprocess.Popen([programs / "warm-get", address], stdin=pipe, stdout=pipe, text=True) as cpp,
+        subprocess.Popen(
+            [programs / "warm-get", address], stdin=pipe, stdout=pipe, text=True
+        ) as cpp,
     ):
         assert cpp.stdin and cpp.stdout
         for key in keys:

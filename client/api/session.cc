@@ -74,7 +74,15 @@ Session::Session(const Settings& settings, Use use)
   idle_.push_back(make_grpc_driver(servers_, connection_));
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): freeing them in a fork would hang
+Session::~Session() {
+  if (getpid() != process_) std::ignore = new (std::nothrow) std::vector(std::move(idle_));
+}
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
+
 std::shared_ptr<Driver> Session::take_driver() {
+  if (getpid() != process_)
+    fail(ErrorKind::kInput, "the client was made before this process was forked");
   std::unique_lock lock(mutex_);
   if (is_closed_) fail(ErrorKind::kInput, "the client is closed");
   if (idle_.empty()) {
@@ -111,6 +119,7 @@ Outcome Session::run(Request request, const std::function<void()>& check) {
 }
 
 void Session::close() {
+  if (getpid() != process_) return;
   const std::scoped_lock lock(mutex_);
   is_closed_ = true;
   idle_.clear();

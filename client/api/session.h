@@ -1,6 +1,8 @@
 // Runs requests over gRPC, for the installed interfaces.
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <mutex>
 
@@ -10,7 +12,9 @@
 
 namespace blindfetch::api {
 
-// Several threads may use it at once, and each then has connections of its own.
+// Several threads may use it at once, and each then has connections of its own. A fork of the
+// process lacks gRPC's threads, so there it refuses every request, and leaves the connections
+// alone.
 class Session {
  public:
   // Whether it keeps its connections and the description between requests.
@@ -18,6 +22,9 @@ class Session {
 
   // Reads the settings' files, and does not connect. Throws kInput if anything in them is wrong.
   Session(const Settings& settings, Use use);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
 
   // Returns the results of a request, and throws as an Operation and a Driver do. While it waits
   // for the servers, it calls `check` some twenty times a second, which may throw to give up.
@@ -31,6 +38,7 @@ class Session {
   void put_back(const std::shared_ptr<Driver>& driver);
 
   Use use_;
+  pid_t process_ = getpid();
   std::vector<std::string> servers_;
   ConnectionOptions connection_;
   LookupOptions options_;

@@ -28,7 +28,7 @@ class AsyncClient:
 
     async def _run(self, call: Call[Value]) -> Value:
         self._connection.require_owner()
-        if not self._connection.close.alive:
+        if self._connection.is_closed:
             raise InputError("the client is closed")
         abandoned = threading.Event()
 
@@ -37,7 +37,9 @@ class AsyncClient:
                 raise asyncio.CancelledError
 
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._connection.run, call, check))
+            return await asyncio.wrap_future(
+                self._threads.submit(self._connection.run, call, check)
+            )
         finally:
             abandoned.set()
 

@@ -1,7 +1,6 @@
 """The native session under both clients."""
 
 import os
-import weakref
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -19,12 +18,11 @@ class Connection:
         Connection.owner = Connection.owner or os.getpid()
         self.require_owner()
         self.session = Session(settings_of(servers, options))
-        self.close = weakref.finalize(self, self.hang_up, self.session)
+        self.is_closed = False
 
-    @staticmethod
-    def hang_up(session: Session) -> None:
-        if Connection.owner == os.getpid():
-            session.close()
+    def close(self) -> None:
+        self.is_closed = True
+        self.session.close()
 
     @staticmethod
     def require_owner() -> None:
