@@ -25,7 +25,7 @@ SEVERAL_PARTIES = {"goldberg", "cip", "hybrid", "raid", "chor"}
 class Input(NamedTuple):
     options: Options
     key: Callable[[int], str]  # of a record, by its number
-    count: int
+    records: int
 
 
 def make_table(folder: Path, count: int) -> Input:
@@ -103,7 +103,7 @@ def look_up(
         if len(set(records)) > 1:
             raise SystemExit("the forms give different records")
         times: dict[str, list[float]] = {name: [] for name in commands}
-        for row in random.Random(2).choices(range(given.count), k=options.lookups):
+        for row in random.Random(2).choices(range(given.records), k=options.lookups):
             for name, command in commands.items():
                 times[name].append(timed(*command, given.key(row)).cpu_seconds)
     for name, seconds in times.items():

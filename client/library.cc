@@ -1,4 +1,6 @@
 // The functions of blindfetch/client.h.
+#include <algorithm>
+
 #include "client/api/session.h"
 
 namespace blindfetch {
@@ -31,19 +33,21 @@ Result result_of(KeyOutcome key, const std::vector<std::string>& columns) {
 }
 
 std::vector<Result> results_of(Outcome outcome) {
-  if (outcome.failure) {
-    PartialResults::Results some(outcome.keys.size());
-    for (size_t i = 0; i < some.size(); ++i) {
+  PartialResults::Results some = api::without_retry([&] {
+    PartialResults::Results all(outcome.keys.size());
+    for (size_t i = 0; i < all.size(); ++i) {
       KeyOutcome& key = outcome.keys[i];
-      if (key.error.empty()) some[i] = result_of(std::move(key), outcome.columns);
+      if (key.error.empty()) all[i] = result_of(std::move(key), outcome.columns);
     }
+    return all;
+  });
+  if (outcome.failure) {
     throw PartialResults(static_cast<ClientError::Kind>(exit_code(outcome.failure->kind())),
                          outcome.failure->what(), std::move(some));
   }
   std::vector<Result> results;
-  results.reserve(outcome.keys.size());
-  for (KeyOutcome& key : outcome.keys)
-    results.push_back(result_of(std::move(key), outcome.columns));
+  results.reserve(some.size());
+  for (std::optional<Result>& one : some) results.push_back(std::move(one).value_or(Result()));
   return results;
 }
 
@@ -57,29 +61,40 @@ std::vector<Value> each_of(Outcome outcome, Value KeyOutcome::* member) {
   return values;
 }
 
+// A session that passes its warnings on.
+struct WarningSession {
+  WarningSession(const ClientOptions& options, Session::Use use)
+      : session({options}, use), warn(options.warn) {}
+
+  static WarningSession& in(const std::shared_ptr<void>& state) {
+    if (!state) fail(ErrorKind::kInput, "the client has been moved from");
+    return *static_cast<WarningSession*>(state.get());
+  }
+
+  Outcome run(Request request) {
+    Outcome outcome = session.run(std::move(request));
+    if (warn) std::ranges::for_each(outcome.warnings, std::cref(warn));
+    return outcome;
+  }
+
+  Session session;
+  std::function<void(const std::string&)> warn;
+};
+
 }  // namespace
 
 std::vector<Result> get_many(const std::vector<std::string>& keys, const ClientOptions& options) {
   return as_client(
-      [&] { return results_of(Session({options}, Session::Use::kOnce).run({.keys = keys})); });
+      [&] { return results_of(WarningSession(options, Session::Use::kOnce).run({.keys = keys})); });
 }
 
 Result get(const std::string& key, const ClientOptions& options) {
   return std::move(get_many({key}, options).at(0));
 }
 
-struct [[gnu::visibility("hidden")]] Client::State : Session {
-  using Session::Session;
-
-  static State& of(const std::unique_ptr<State>& state) {
-    if (!state) fail(ErrorKind::kInput, "the client has been moved from");
-    return *state;
-  }
-};
-
 Client::Client(const ClientOptions& options)
     : state_(as_client(
-          [&] { return std::make_unique<State>(api::Settings{options}, Session::Use::kMany); })) {}
+          [&] { return std::make_shared<WarningSession>(options, Session::Use::kMany); })) {}
 Client::Client(Client&& other) noexcept = default;
 Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
@@ -87,20 +102,21 @@ Client::~Client() = default;
 Result Client::get(const std::string& key) const { return std::move(get_many({key}).at(0)); }
 
 std::vector<Result> Client::get_many(const std::vector<std::string>& keys) const {
-  return as_client([&] { return results_of(State::of(state_).run({.keys = keys})); });
+  return as_client([&] { return results_of(WarningSession::in(state_).run({.keys = keys})); });
 }
 
 Result Client::get_prefix(const std::string& prefix,
                           const std::optional<std::string>& after) const {
   return as_client([&] {
-    return results_of(State::of(state_).run({Request::Kind::kPrefixes, {prefix}, after})).at(0);
+    return results_of(WarningSession::in(state_).run({Request::Kind::kPrefixes, {prefix}, after}))
+        .at(0);
   });
 }
 
 std::vector<std::uint64_t> Client::password_counts(
     const std::vector<std::string>& passwords) const {
   return as_client([&] {
-    return each_of(State::of(state_).run({Request::Kind::kPasswords, passwords}),
+    return each_of(WarningSession::in(state_).run({Request::Kind::kPasswords, passwords}),
                    &KeyOutcome::count);
   });
 }
@@ -108,21 +124,23 @@ std::vector<std::uint64_t> Client::password_counts(
 std::vector<std::optional<InclusionProof>> Client::proofs(const std::vector<std::string>& keys,
                                                           const TrustedHead& head) const {
   return as_client([&] {
-    return each_of(State::of(state_).run({Request::Kind::kProofs, keys, {}, head}),
+    return each_of(WarningSession::in(state_).run({Request::Kind::kProofs, keys, {}, head}),
                    &KeyOutcome::proof);
   });
 }
 
 std::vector<ListEntry> Client::list_files() const {
-  return as_client([&] { return State::of(state_).run({Request::Kind::kListFiles}).entries; });
+  return as_client(
+      [&] { return WarningSession::in(state_).run({Request::Kind::kListFiles}).entries; });
 }
 
 std::vector<ListEntry> Client::list_partitions() const {
-  return as_client([&] { return State::of(state_).run({Request::Kind::kListPartitions}).entries; });
+  return as_client(
+      [&] { return WarningSession::in(state_).run({Request::Kind::kListPartitions}).entries; });
 }
 
 void Client::close() const {
-  if (state_) state_->close();
+  if (state_) WarningSession::in(state_).session.close();
 }
 
 }  // namespace blindfetch

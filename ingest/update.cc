@@ -40,6 +40,11 @@ void require_updatable(const Snapshot& earlier, const BuildOptions& options) {
   if (manifest.has_signing() && !options.signing_key) {
     fail(ErrorKind::kInput, earlier.top().file().name(), " is signed; give its key with --sign");
   }
+  if (manifest.has_signing() && !options.force &&
+      text_of(options.signing_key->public_key()) != manifest.signing().public_key()) {
+    fail(ErrorKind::kInput, earlier.top().file().name(),
+         " would be signed with another key; if that is meant, give --force");
+  }
   require_own_head(earlier);
   if (!options.hiding_secret) return;
   require_hideable(kind);
@@ -62,8 +67,11 @@ Updated write_next(const Snapshot& earlier, BuildOptions options, const Destinat
   if (!options.hiding_secret) return write(*updater, settings, output);
   File file = File::temporary(output.scratch_folder);
   Updated updated = write(*updater, settings, {file, output.scratch_folder});
-  updated.manifest = updated.is_written ? write_hidden(Database(std::move(file)), options, output)
-                                        : earlier.top().manifest();
+  if (updated.is_written) {
+    updated.manifest = write_hidden(Database(std::move(file)), options, output);
+  } else {
+    updated.manifest = earlier.top().manifest();
+  }
   return updated;
 }
 

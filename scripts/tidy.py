@@ -129,7 +129,8 @@ def join(sources: list[str]) -> tuple[Path, list[str]]:
 
 
 def check(unit: Unit, prefixes: dict[str, Prefix]) -> bool:
-    flags = unit.flags + flags_for(system_prefix(unit.sources[0]))
+    is_c = unit.sources[0].endswith(".c")  # the precompiled headers are C++
+    flags = unit.flags + flags_for(None if is_c else system_prefix(unit.sources[0]))
     if len(unit.sources) == 1:
         report = failure_of(TIDY, "--quiet", ROOT / unit.sources[0], "--", *flags)
     else:

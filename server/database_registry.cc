@@ -227,6 +227,9 @@ std::unique_ptr<ServerStream> DatabaseRegistry::open(const v1::Open& request,
   const VersionHistory::Found found =
       use(request.database(), request.version(), request.accepts_replaced());
   const ServedDatabase& served = *found.database;
+  if (!request.if_current().empty() && request.party() != served.description.party()) {
+    fail(ErrorKind::kStale, "this is not the party that was described; try again");
+  }
   const v1::Offer& wanted = request.offer();
   std::unique_ptr<Session> session =
       request.own_parameters()

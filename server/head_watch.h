@@ -16,7 +16,7 @@ class HeadWatch {
   void check(const std::string& name, const v1::Head& head, WallTime now);
 
  private:
-  std::pair<uint64_t, bool> last_said_{};  // the serial, and whether it was an error
+  std::pair<uint64_t, bool> last_said_;  // the serial, and whether it was an error
   WallTime next_time_;
 };
 

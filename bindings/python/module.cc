@@ -50,6 +50,7 @@ nb::dict to_python(const Outcome& outcome) {
     entries.append(nb::make_tuple(to_python(entry.name), entry.size));
   }
   result["keys"] = keys;
+  result["warnings"] = to_python(outcome.warnings);
   result["entries"] = entries;
   result["columns"] = to_python(outcome.columns);
   result["has_json_records"] = outcome.has_json_records;
@@ -98,7 +99,7 @@ nb::dict run_request(Session& session, nb::handle given, nb::handle check) {
   const auto poll = [check] {
     const nb::gil_scoped_acquire acquire;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!check.is_none()) check();
+    check();
   };
   return to_python(without_gil([&] { return session.run(std::move(request), poll); }));
 }
@@ -116,8 +117,8 @@ void define_module(const nb::module_& module) {
       .value("LIST_PARTITIONS", Request::Kind::kListPartitions);
   nb::class_<Session>(module, "Session")
       .def("__init__", start_session)
-      .def("run", run_request, nb::arg("request"), nb::arg("check").none())
-      .def("close", &Session::close, nb::call_guard<nb::gil_scoped_release>());
+      .def("run", run_request, nb::arg("request"), nb::arg("check"))
+      .def("close", &Session::close);
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ Snapshot locked_snapshot(const std::string& path) {
 std::string compact(const std::string& path, const Snapshot& earlier, const BuildOptions& options,
                     const HeadTerms& terms) {
   OutputFile output(path);
-  require_like(earlier.manifest(),
-               compact_database(earlier, options, {output.file(), output.folder()}), path, options);
+  compact_database(earlier, options, {output.file(), output.folder()});
   return publish(output, path, options, terms, &earlier);
 }
 

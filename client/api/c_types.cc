@@ -29,10 +29,12 @@ class OwnedResults : public blindfetch_results {
     for (const std::string& column : outcome_.columns) columns_.push_back(c_bytes(column));
     for (const ListEntry& entry : outcome_.entries)
       entries_.push_back({c_bytes(entry.name), entry.size});
+    for (const std::string& warning : outcome_.warnings) warnings_.push_back(warning.c_str());
     const LookupStats& stats = outcome_.stats;
     *static_cast<blindfetch_results*>(this) = {
-        answers_.data(), answers_.size(),      columns_.data(),  columns_.size(),   entries_.data(),
-        entries_.size(), stats.scheme.c_str(), stats.traffic.up, stats.traffic.down};
+        answers_.data(),    answers_.size(),  columns_.data(),      columns_.size(),
+        entries_.data(),    entries_.size(),  stats.scheme.c_str(), stats.traffic.up,
+        stats.traffic.down, warnings_.data(), warnings_.size()};
   }
 
  private:
@@ -61,6 +63,7 @@ class OwnedResults : public blindfetch_results {
   std::vector<blindfetch_entry> entries_;
   std::deque<std::vector<blindfetch_bytes>> cells_;
   std::deque<std::string> paths_;
+  std::vector<const char*> warnings_;
 };
 
 }  // namespace
@@ -101,11 +104,7 @@ Request request_of(const blindfetch_request& request) {
 
 void give(Outcome outcome, blindfetch_results*& results) {
   const std::optional<Error> failure = outcome.failure;
-  try {
-    results = new OwnedResults(std::move(outcome));
-  } catch (const std::bad_alloc&) {
-    fail(ErrorKind::kVerification, "what the server sent does not fit in memory");
-  }
+  results = without_retry([&] { return new OwnedResults(std::move(outcome)); });
   if (failure) throw Error(*failure);
 }
 

@@ -49,6 +49,10 @@ Operation::Operation(const Driver& driver, LookupOptions options, Request reques
     : options_(std::move(options)), request_(std::move(request)) {
   const Kind kind = request_.kind;
   if (request_.after && kind != Kind::kPrefixes) fail(ErrorKind::kInput, "`after` needs a prefix");
+  if (const TrustedHead& head = request_.head;
+      kind != Kind::kProofs && !(head.root + head.checkpoint + head.sth + head.log_key).empty()) {
+    fail(ErrorKind::kInput, "a tree head is only for proofs");
+  }
   if (kind == Kind::kListFiles || kind == Kind::kListPartitions) {
     if (!request_.keys.empty()) fail(ErrorKind::kInput, "a list takes no keys");
     listing_ = std::make_unique<Listing>(driver, options_, kind == Kind::kListPartitions);
@@ -57,10 +61,6 @@ Operation::Operation(const Driver& driver, LookupOptions options, Request reques
   configure();
   lookup_ = make_lookup(driver, options_,
                         kind == Kind::kPasswords ? std::span<const std::string>() : request_.keys);
-}
-
-Operation::~Operation() {
-  for (std::string& key : request_.keys) wipe(key.data(), key.size());
 }
 
 void Operation::configure() {
@@ -110,6 +110,10 @@ void Operation::add_entries(Outcome& outcome) {
 }
 
 Outcome Operation::finish() {
+  return without_retry([&] { return decode(); });
+}
+
+Outcome Operation::decode() {
   Outcome outcome;
   if (listing_) {
     add_entries(outcome);
@@ -133,6 +137,13 @@ Outcome Operation::finish() {
   if (const std::optional<Error>& cause = outcome.stats.unfinished) {
     outcome.failure = {cause->kind(), printable(cause->what())};
     outcome.keys.resize(request_.keys.size(), {.error = "the look-up ended before this key"});
+  }
+  for (const std::string& liar : outcome.stats.liars) {
+    outcome.warnings.push_back(
+        printable(liar + " gave wrong replies; the answer is from the others"));
+  }
+  for (const auto& [server, reason] : outcome.stats.left_out) {
+    outcome.warnings.push_back(printable(concat("did without ", server, ": ", reason)));
   }
   return outcome;
 }

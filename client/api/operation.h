@@ -2,6 +2,7 @@
 // their own bytes. It does no I/O.
 #pragma once
 
+#include "client/core/answers.h"
 #include "client/core/proofs.h"
 #include "client/core/survey.h"
 #include "client/include/blindfetch/client.h"
@@ -45,7 +46,8 @@ struct Outcome {
   bool has_json_records = false;
   std::vector<ListEntry> entries;
   LookupStats stats;
-  std::optional<Error> failure;  // if any key has an error
+  std::vector<std::string> warnings;  // a line for each party that lied or was left out
+  std::optional<Error> failure;       // if any key has an error
 };
 
 class Operation {
@@ -56,7 +58,6 @@ class Operation {
   Operation(const Driver& driver, LookupOptions options, Request request);
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
-  ~Operation();
 
   Task& task();
 
@@ -64,16 +65,40 @@ class Operation {
   Outcome finish();
 
  private:
+  // Its keys may be passwords.
+  struct WipedRequest : Request {
+    explicit WipedRequest(Request request) : Request(std::move(request)) {}
+    WipedRequest(const WipedRequest&) = delete;
+    WipedRequest& operator=(const WipedRequest&) = delete;
+    ~WipedRequest() {
+      for (std::string& key : keys) wipe(key.data(), key.size());
+    }
+  };
+
   void configure();
+  Outcome decode();
   void add_entries(Outcome& outcome);
   KeyOutcome outcome_of(const Answer& answer) const;
 
   LookupOptions options_;
-  Request request_;
+  WipedRequest request_;
   std::optional<ProofCheck> proofs_;
   std::unique_ptr<Lookup> lookup_;  // it has one of these two
   std::unique_ptr<Listing> listing_;
 };
+
+// Returns what `work` makes of a look-up's results. Its failure may be caused by what the replies
+// held, so unless it is an Error it becomes one of kVerification, which invites no retry.
+template <class Work>
+auto without_retry(const Work& work) {
+  try {
+    return work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail(ErrorKind::kVerification, "what the server sent cannot be held: ", error.what(), kNoRetry);
+  }
+}
 
 // Returns the error that a caller should see for the exception that is being handled.
 ClientError current_client_error();

@@ -1,5 +1,7 @@
 #include "client/api/session.h"
 
+#include <utility>
+
 #include "base/spool.h"
 #include "client/cache/folder_cache.h"
 #include "client/cache/serial_folder.h"
@@ -62,16 +64,14 @@ ConnectionOptions connection_of(const Settings& settings) {
 
 Session::Session(const Settings& settings, Use use)
     : use_(use),
-      servers_(settings.options.servers),
-      connection_(connection_of(settings)),
-      options_(settings.for_lookup()) {
+      options_(settings.for_lookup()),
+      make_driver_(make_grpc_drivers(settings.options.servers, connection_of(settings))) {
   std::ranges::copy(read_publisher_keys(settings.options.publisher_keys),
                     std::back_inserter(options_.publisher.keys));
   options_.publisher.serials = make_user_serials();
   options_.make_store = Spool::factory();
   if (!settings.options.no_cache) options_.cache = make_user_cache();
   if (use == Use::kMany) options_.memory = std::make_shared<ServerMemory>();
-  idle_.push_back(make_grpc_driver(servers_, connection_));
 }
 
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): freeing them in a fork would hang
@@ -83,12 +83,9 @@ Session::~Session() {
 std::shared_ptr<Driver> Session::take_driver() {
   if (getpid() != process_)
     fail(ErrorKind::kInput, "the client was made before this process was forked");
-  std::unique_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (is_closed_) fail(ErrorKind::kInput, "the client is closed");
-  if (idle_.empty()) {
-    lock.unlock();
-    return make_grpc_driver(servers_, connection_);
-  }
+  if (idle_.empty()) return make_driver_();
   std::shared_ptr<Driver> driver = std::move(idle_.back());
   idle_.pop_back();
   return driver;
@@ -104,25 +101,32 @@ void Session::put_back(const std::shared_ptr<Driver>& driver) {
   driver->disconnect();
 }
 
-// What becomes of the connections is settled before anything is decoded. A failure before that
-// drops them.
+// What becomes of the connections is settled before anything is decoded, and never by a key. They
+// are closed by hand, since a thread that still decodes may share the driver.
 Outcome Session::run(Request request, const std::function<void()>& check) {
   const std::shared_ptr<Driver> driver = take_driver();
-  Operation operation(*driver, options_, std::move(request));
-  CheckedTask task(operation.task(), *driver, [&] {
-    if (is_closed_) fail(ErrorKind::kUnavailable, "the client was closed during the look-up");
-    if (check) check();
-  });
-  driver->run(task);
+  std::unique_ptr<Operation> operation;
+  try {
+    operation = std::make_unique<Operation>(*driver, options_, std::move(request));
+    CheckedTask task(operation->task(), *driver, [&] {
+      if (is_closed_) fail(ErrorKind::kUnavailable, "the client was closed during the look-up");
+      if (check) check();
+    });
+    driver->run(task);
+  } catch (const std::exception&) {
+    if (operation) driver->disconnect();
+    put_back(driver);
+    throw;
+  }
   put_back(driver);
-  return operation.finish();
+  return operation->finish();
 }
 
 void Session::close() {
   if (getpid() != process_) return;
   const std::scoped_lock lock(mutex_);
   is_closed_ = true;
-  idle_.clear();
+  for (const std::shared_ptr<Driver>& driver : std::exchange(idle_, {})) driver->disconnect();
 }
 
 }  // namespace blindfetch::api

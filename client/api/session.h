@@ -39,9 +39,8 @@ class Session {
 
   Use use_;
   pid_t process_ = getpid();
-  std::vector<std::string> servers_;
-  ConnectionOptions connection_;
   LookupOptions options_;
+  DriverFactory make_driver_;
   std::atomic<bool> is_closed_ = false;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Driver>> idle_;

@@ -85,6 +85,10 @@ void add_server(Settings& settings, const OptionValue& value) {
   settings.options.servers.push_back(std::move(server));
 }
 
+void add_token(Settings& settings, const OptionValue& value) {
+  settings.options.tokens.push_back(OptionValue{value.name, trim_ascii(value.text)}.filled());
+}
+
 void add_token_file(Settings& settings, const OptionValue& value) {
   settings.token_files.push_back(value.filled());
 }
@@ -124,7 +128,7 @@ const std::map<std::string_view, Setter>& io_setters() {
       {"tls-cert", set_path<&ClientOptions::tls_cert>},
       {"tls-key", set_path<&ClientOptions::tls_key>},
       {"allow-plaintext", set_member<&ClientOptions::allow_plaintext>},
-      {"token", add_item<&ClientOptions::tokens>},
+      {"token", add_token},
       {"token-file", add_token_file},
       {"timeout", set_member<&ClientOptions::timeout>},
       {"publisher-key", add_item<&ClientOptions::publisher_keys>}};

@@ -21,6 +21,7 @@ BatchFetch::BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
     v1::Open open = way.open;
     open.set_database(plan.database_names[party]);
     open.set_if_current(if_current);
+    if (!if_current.empty()) open.set_party(plan.party_numbers[party]);
     calls_[party] =
         parties.start<FetchCall>(party, std::move(open), schedule, batch_, party, store);
   }

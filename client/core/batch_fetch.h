@@ -24,7 +24,8 @@ class BatchFetch {
  public:
   // Draws fresh secrets for the keys, and starts a stream with each party that is present.
   // Throws, and starts none, if too few are. `way` is the plan's choice, or that one's `batch`.
-  // `replies` has an item for each party. It and `plan` must outlive the fetch.
+  // `replies` has an item for each party. It and `plan` must outlive the fetch. `if_current` is as
+  // in Open.
   BatchFetch(Parties& parties, const Plan& plan, const Candidate& way,
              std::span<const uint64_t> first_slots, std::span<PartyReplies> replies,
              const std::string& if_current = "");

@@ -53,8 +53,9 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   LookupStats decode(const AnswerSink& sink) override try {
     if (without_partition_) {
+      const v1::Database whole = *without_partition_;
       require_no_rollback(head_, parties(), options_);
-      target_.require_partition(*without_partition_);
+      target_.require_partition(whole);
     }
     const std::unique_ptr<ByteStore> scratch = options_.make_store();
     share_outputs();  // a plan may have been made again since
@@ -107,6 +108,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   // unconfirmed.
   bool describe_again() {
     if (!versions_.forget()) return false;
+    may_answer_ = false;
     choice_.reset();
     without_partition_.reset();
     agreed_.clear();
@@ -126,7 +128,7 @@ class LookupTask final : public Lookup, public PartiesTask {
 
   bool has_answers() const {
     return !parts_.empty() && parts_[0].asked() > 0 && parts_[0].plan().layout &&
-           (parts_.size() == 1 || parts_[1].has_all(keys_.size())) && has_outputs_;
+           (parts_.size() == 1 || parts_[1].has_all(keys_.size())) && may_answer_;
   }
 
   // Returns true once every part has a plan, or there is nothing to fetch.
@@ -173,7 +175,7 @@ class LookupTask final : public Lookup, public PartiesTask {
     for (const PartLookup& part : parts_) {
       if (evaluation_) part.plan().layout->set_outputs(evaluation_->outputs());
     }
-    has_outputs_ = true;
+    may_answer_ = true;
   }
 
   // Returns true once a call has ended in a way that allows the next.
@@ -222,7 +224,7 @@ class LookupTask final : public Lookup, public PartiesTask {
                canonical_encoding(parts_[same].manifest())) {
       ++same;
     }
-    if (same < std::max(parts_.size(), agreed_.size())) has_outputs_ = false;
+    if (same < std::max(parts_.size(), agreed_.size())) may_answer_ = false;
     while (parts_.size() > same) parts_.pop_back();
     while (parts_.size() < agreed_.size()) parts_.emplace_back(agreed_[parts_.size()].manifest);
     if (same > 0) return;
@@ -250,6 +252,10 @@ class LookupTask final : public Lookup, public PartiesTask {
       std::optional<FetchedBatch> batch = fetch_->advance();
       if (!batch) return false;
       fetch_.reset();
+      // It takes every party, since the few that a scheme needs may all be behind the others.
+      if (!versions_.unconfirmed().empty() && parties().present().size() < parties().size()) {
+        return describe_again();
+      }
       versions_.confirm();
       part.take_batch(std::move(*batch));
       if (progress_ && &part == parts_.data()) progress_->advance(count);
@@ -331,7 +337,7 @@ class LookupTask final : public Lookup, public PartiesTask {
   std::optional<v1::Database> without_partition_;  // if it is signed that there is no such one
 
   std::unique_ptr<KeyEvaluation> evaluation_;  // null unless the records are hidden
-  bool has_outputs_ = false;                   // whether the layouts have all that they need of it
+  bool may_answer_ = false;  // false until the parts are of a version that stands, with all outputs
 
   std::vector<std::string> keys_;  // with the leading ones, each once for each of its look-ups
   std::vector<PartyReplies> replies_;

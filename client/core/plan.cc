@@ -216,8 +216,10 @@ Plan SchemeChoice::adopt(size_t choice) {
   Plan plan{agreed_.manifest, std::move(layout_), candidate.offer.scheme(),
             std::make_shared<const Candidate>(candidate)};
   plan.database_names.resize(parties_.size());
+  plan.party_numbers.resize(parties_.size());
   for (const size_t party : parties_.present()) {
     plan.database_names[party] = agreed_.databases[party].name();
+    plan.party_numbers[party] = agreed_.databases[party].party();
     if (makers_[choice].contains(party)) continue;
     parties_.leave_out(party,
                        {ErrorKind::kNotFound,

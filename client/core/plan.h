@@ -18,6 +18,7 @@ struct Plan {
   std::string scheme_name;
   std::shared_ptr<const Candidate> choice;
   std::vector<std::string> database_names;  // as each party has it
+  std::vector<uint32_t> party_numbers;
 };
 
 // Returns the fewest parties whose replies can be decoded under any offer of a description that the

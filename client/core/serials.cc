@@ -42,9 +42,9 @@ Bytes encode_sightings(const Sightings& sightings) {
 // `earlier` are of the same database, with rising serials. A time in the future counts as long
 // past, so that setting the clock back allows nothing.
 void admit(const Sighting& now, uint64_t lag, Sightings& earlier) {
-  const auto binding = std::find_if(earlier.rbegin(), earlier.rend(), [&](const Sighting& one) {
-    return one.time > now.time + lag || one.time + lag <= now.time;
-  });
+  const auto binding = std::ranges::find_if(
+      earlier.rbegin(), earlier.rend(),
+      [&](const Sighting& one) { return one.time > now.time + lag || one.time + lag <= now.time; });
   if (binding != earlier.rend()) {
     earlier.erase(earlier.begin(), binding.base() - 1);
     // A renewal has a higher serial, and makes its own version no older.

@@ -92,6 +92,7 @@ void Stepper::receive(size_t party, std::string_view response) {
 void Stepper::end(size_t party, int code, std::string_view message) {
   if (is_closing(party)) return;
   Call& call = *open_call(party, code == 0).call;
+  std::erase_if(steps_, [&](const Step& step) { return step.party == party; });
   const bool is_slow_probe = call.method() == Call::Method::kProbe && code == kDeadlineExceeded;
   call.end(code == 0 || is_slow_probe
                ? std::nullopt

@@ -104,7 +104,14 @@ class GrpcDriver final : public Driver {
 
 std::unique_ptr<Driver> make_grpc_driver(std::span<const std::string> servers,
                                          const ConnectionOptions& options) {
-  return std::make_unique<GrpcDriver>(make_endpoints(servers, options));
+  return make_grpc_drivers(servers, options)();
+}
+
+DriverFactory make_grpc_drivers(std::span<const std::string> servers,
+                                const ConnectionOptions& options) {
+  return [endpoints = make_endpoints(servers, options)] {
+    return std::make_unique<GrpcDriver>(endpoints);
+  };
 }
 
 }  // namespace blindfetch

@@ -1,6 +1,7 @@
 // Reaching servers over gRPC.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "client/core/driver.h"
@@ -31,5 +32,11 @@ struct ConnectionOptions {
 // credential or token, and for a list that names one server twice.
 std::unique_ptr<Driver> make_grpc_driver(std::span<const std::string> servers,
                                          const ConnectionOptions& options = {});
+
+// Does all the same checks and reading once, and returns a function that makes such drivers, each
+// with connections of its own. Several threads may call that.
+using DriverFactory = std::function<std::unique_ptr<Driver>()>;
+DriverFactory make_grpc_drivers(std::span<const std::string> servers,
+                                const ConnectionOptions& options);
 
 }  // namespace blindfetch

@@ -101,7 +101,7 @@ std::unique_ptr<grpc::ClientContext> Endpoint::make_context(Clock::time_point de
 }
 
 Error Endpoint::error_of(const grpc::Status& status) const {
-  const Error error = error_of_status(name_, status.error_code(), status.error_message());
+  Error error = error_of_status(name_, status.error_code(), status.error_message());
   if (error.kind() != ErrorKind::kUnavailable) return error;
   if (Clock::now() + std::chrono::milliseconds(10) >= deadline_) {
     return {ErrorKind::kUnavailable, name_ + " did not answer within --timeout; try again"};

@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
     for (size_t i = 0; i < answer->record_count * results->column_count; ++i) {
       printf("%s: %s\n", results->columns[i % results->column_count].data, answer->cells[i].data);
     }
-    code = answer->found ? 0 : 1;
+    if (!answer->found) code = 1;
   }
   blindfetch_error_free(error);
   blindfetch_results_free(results);

@@ -128,6 +128,7 @@ TEST_F(CInterface, WrongArgumentsAreErrors) {
   blindfetch_client_close(client);
   EXPECT_EQ(said(blindfetch_client_get(client, "a", &results)), "2: the client is closed");
   blindfetch_client_free(client);
+  EXPECT_THAT(ask({}, {"a"}, {.root = bytes_in("00")}).error, HasSubstr("only for proofs"));
   EXPECT_THAT(ask({{"optimize", "fast"}}, {"a"}).error, HasSubstr("latency"));
   EXPECT_THAT(ask({{"server", free_address()}}, {"a"}).error, StartsWith("3: cannot connect"));
 }
@@ -159,7 +160,8 @@ class Carrier {
   }
 
   std::string serials;
-  int busy_calls = 0;  // that are refused before any is answered
+  int unopened_calls = 0;  // that fail as they are opened
+  int busy_calls = 0;      // that are refused before any is answered
 
  private:
   struct Open {
@@ -167,6 +169,7 @@ class Carrier {
     std::unique_ptr<Transport> stream;
     std::optional<std::string> response;
     bool has_ended_requests = false;
+    bool has_failed = false;
     bool awaits = false;
   };
 
@@ -175,7 +178,14 @@ class Carrier {
     if (step.kind < BLINDFETCH_STEP_WAIT) {
       ASSERT_EQ(call.method.empty(), step.kind == BLINDFETCH_STEP_OPEN);
     }
+    if (step.kind < BLINDFETCH_STEP_CLOSE) {
+      ASSERT_FALSE(call.has_failed);
+    }
     if (step.kind == BLINDFETCH_STEP_OPEN) call.method = step.method;
+    if (step.kind == BLINDFETCH_STEP_OPEN && unopened_calls-- > 0) {
+      call.has_failed = true;
+      EXPECT_EQ(said(blindfetch_lookup_end(lookup_, step.server, 14, "no route")), "");
+    }
     if (step.kind == BLINDFETCH_STEP_SEND)
       send(*servers_[step.server], call, string_of(step.message));
     if (step.kind == BLINDFETCH_STEP_END_REQUESTS) call.has_ended_requests = true;
@@ -275,6 +285,8 @@ TEST_F(CInterface, ACarriedLookUpHasItsCallerKeepTheSerials) {
   EXPECT_THAT(carrier.look_up({{"publisher-key", pair.public_path}}, "key0").error,
               HasSubstr("give publisher-key-pem"));
   EXPECT_THAT(carrier.look_up({{"tls", "true"}}, "key0").error, HasSubstr("cannot honour tls"));
+  carrier.unopened_calls = 1;
+  EXPECT_THAT(carrier.look_up({}, "key0").error, HasSubstr("no route"));
   carrier.busy_calls = 1;
   EXPECT_THAT(carrier.look_up({{"patience", "0"}}, "key0").error, StartsWith("3: "));
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "client/include/blindfetch/client.h"
+#include "tests/support/certificates.h"
 #include "tests/support/local_server.h"
 #include "tests/support/logs.h"
 #include "tests/support/programs.h"
@@ -67,15 +68,28 @@ TEST_F(KeptClient, ItOutlastsAnIdleConnectionItsTimeoutAndARestart) {
   }
 }
 
-TEST_F(KeptClient, ThreadsShareIt) {
-  const Served served({table_, "--scheme", "lwe"});
-  const Client client({.servers = {served.address}});
+TEST_F(KeptClient, ThreadsShareItAndNoneReadsItsFilesAgain) {
+  Authority authority;
+  const Served served(Command{table_, "--scheme", "lwe"} + authority.sign());
+  const Client client({.servers = {served.address}, .tls_ca = authority.certificate()});
+  std::filesystem::remove(authority.certificate());
   std::vector<std::future<std::string>> values(8);
   for (size_t i = 0; i < values.size(); ++i) {
     values[i] =
         std::async(std::launch::async, [&, i] { return value_of(client, concat("key", i)); });
   }
   for (size_t i = 0; i < values.size(); ++i) EXPECT_EQ(values[i].get(), concat("value", i));
+}
+
+TEST_F(KeptClient, ItWarnsOfAPartyThatItDidWithout) {
+  const Served first({table_, "--party", "1/3"});
+  const Served second({table_, "--party", "2/3"});
+  std::vector<std::string> warnings;
+  const Client client({.servers = {first.address, second.address, free_address()},
+                       .threshold = 1,
+                       .warn = [&](const std::string& line) { warnings.push_back(line); }});
+  EXPECT_EQ(value_of(client, "key1"), "value1");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("did without")));
 }
 
 TEST_F(KeptClient, ItAsksForEveryKindOfThing) {

@@ -77,6 +77,17 @@ TEST_F(KeptDescription, WhatTheCacheHasIsStillConfirmed) {
   expect_fresh_then_kept("4");
 }
 
+TEST_F(KeptDescription, TheCacheGivesNoAnswerWhereNothingConfirmsIt) {
+  const Folder folder;
+  options_.cache = make_folder_cache(folder.path(), kMiB);
+  server_.publish(table("1"), {"trivial"});
+  ask();
+  server_.on_describe = [](v1::DescribeResponse& /*all*/) {
+    fail(ErrorKind::kUnavailable, "gone");
+  };
+  EXPECT_THAT([&] { ask(); }, fails(ErrorKind::kUnavailable, "gone"));
+}
+
 TEST_F(KeptDescription, ARefusalOfAnOldOneIsNotTheLookUps) {
   server_.publish(table("1"), {"trivial"});
   ask();
@@ -110,6 +121,30 @@ TEST_F(KeptDescription, NothingThatIsDecodedChangesTheNextLookUp) {
   server_.on_response = nullptr;
   ask();
   EXPECT_EQ(transcript_, usual);
+}
+
+TEST(KeptDescriptionOfParties, AMinorityThatLagsCannotConfirmIt) {
+  LocalParties parties;
+  parties.options.memory = std::make_shared<ServerMemory>();
+  parties.options.threshold = 1;
+  parties.start(5, {"goldberg"});
+  parties.expect_right();
+  const Snapshot next = with_changes(parties.database, "u.csv", "key,value\nnew,x\n");
+  for (uint32_t party = 1; party <= 3; ++party) {
+    parties.servers[party - 1].publish(next, {"goldberg"}, {.party = party, .parties = 5});
+  }
+  EXPECT_TRUE(get(parties.connections, {"new"}, parties.options).answers[0].found);
+}
+
+TEST(KeptDescriptionOfParties, PartiesThatSwapTheirNumbersAreDescribedAgain) {
+  LocalParties parties;
+  parties.options.memory = std::make_shared<ServerMemory>();
+  parties.start(2, {"raid"});
+  parties.expect_right();
+  std::swap(parties.connections[0], parties.connections[1]);
+  parties.servers[0].take_transcript();
+  parties.expect_right();
+  EXPECT_THAT(parties.servers[0].take_transcript(), Contains("describe"));
 }
 
 TEST(KeptDescriptionOfParties, NoneIsKeptWhileOneLags) {

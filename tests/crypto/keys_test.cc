@@ -79,7 +79,7 @@ TEST(SealedSource, AnyPartCanBeReadAndNoChunkMovedOrDropped) {
     EXPECT_THAT([&] { opened({sealed.begin(), sealed.begin() + size}).all(); },
                 fails(ErrorKind::kVerification, "db is damaged"));
   }
-  std::rotate(sealed.begin(), sealed.begin() + kChunk, sealed.end());
+  std::ranges::rotate(sealed, sealed.begin() + kChunk);
   EXPECT_THAT([&] { opened(sealed).all(); }, fails(ErrorKind::kVerification));
 }
 

@@ -122,7 +122,7 @@ TEST(Voprf, NoBitOfAReplyCanChange) {
     *part = honest;
   }
   EXPECT_TRUE(is_taken());
-  std::rotate(reply.elements.begin(), reply.elements.begin() + 32, reply.elements.end());
+  std::ranges::rotate(reply.elements, reply.elements.begin() + 32);
   EXPECT_FALSE(is_taken());
   reply = voprf::PrivateKey(Bytes(32, 1), "").blind_evaluate(request.blinded()).value_or(reply);
   EXPECT_FALSE(is_taken());

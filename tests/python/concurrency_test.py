@@ -84,6 +84,24 @@ def test_ctrl_c(silent, call):
     assert b"UnavailableError" not in errors
 
 
+def test_a_process_exits_while_a_daemon_thread_waits(silent):
+    listener, address = silent
+    script = f"""
+import sys, threading, time, blindfetch
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+slow = Slow()
+client = blindfetch.Client({address!r})
+threading.Thread(target=client.get, args=["k"], daemon=True).start()
+sys.stdin.read()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as process:
+        with listener.accept()[0]:
+            process.communicate(timeout=10)
+    assert process.returncode == 0
+
+
 def test_a_fork_is_refused_and_harms_no_parent(serve):
     script = f"""
 import os, sys, blindfetch

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import importlib.resources
 import re
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -57,6 +58,15 @@ def test_schemes_and_parties(serve, scheme):
     client = blindfetch.Client(servers, scheme=scheme)
     for _ in range(2):
         assert client.get("CDG") == [ROISSY]
+
+
+def test_a_party_that_is_left_out_is_logged(serve, caplog):
+    parties = [serve("a.csv", AIRPORTS, "--party", f"{i}/3", "--allow-swap") for i in (1, 2)]
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        down = f"127.0.0.1:{refusing.getsockname()[1]}"
+        assert blindfetch.Client([*parties, down], threshold=1).get("CDG") == [ROISSY]
+    assert f"did without {down}" in caplog.text
 
 
 def test_passwords(serve):
@@ -140,7 +150,7 @@ def test_tokens_and_timeouts(serve, silent):
     Path("token").write_text("a" * 32)
     address = serve("airports.csv", AIRPORTS, "--token-file", "token")
     assert blindfetch.Client(address, token_file="token").get("CDG") == [ROISSY]
-    assert blindfetch.Client(address, token="a" * 32).get("CDG") == [ROISSY]
+    assert blindfetch.Client(address, token="a" * 32 + "\n").get("CDG") == [ROISSY]
     with pytest.raises(blindfetch.InputError, match="token"):
         blindfetch.Client(address).get("CDG")
     with pytest.raises(blindfetch.UnavailableError, match="timeout") as raised:

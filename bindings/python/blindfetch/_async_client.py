@@ -8,7 +8,7 @@ from typing import Self, Unpack
 
 from . import _calls as calls
 from ._calls import Call, Key, Page, Proof, Record, Value
-from ._connection import Connection
+from ._connection import NATIVE_CALLS, Connection
 from ._errors import InputError
 from ._native import Kind
 from ._options import Options
@@ -27,7 +27,7 @@ class AsyncClient:
         self._threads = ThreadPoolExecutor(MOST_AT_ONCE, thread_name_prefix="blindfetch")
 
     async def _run(self, call: Call[Value]) -> Value:
-        self._connection.require_owner()
+        NATIVE_CALLS.require_usable()
         if self._connection.is_closed:
             raise InputError("the client is closed")
         abandoned = threading.Event()
@@ -85,7 +85,7 @@ class AsyncClient:
         return await self._run(calls.listing(Kind.LIST_PARTITIONS))
 
     async def close(self) -> None:
-        """Hangs up for good. Look-ups that have begun soon raise UnavailableError."""
+        """Hangs up for good. Look-ups that have begun or are queued soon raise an Error."""
         self._connection.close()
         self._threads.shutdown(wait=False)
 

@@ -51,8 +51,8 @@ void blindfetch_options_free(blindfetch_options* options);
 
 // Sets an option of `blindfetch get`, named without its dashes, as in ("server",
 // "example.org:443"). A flag is "true" or "false". Set "server", "token-file" and "publisher-key"
-// once for each value. The options "token" and "publisher-key-pem" take what those last two files
-// would hold.
+// once for each value. In place of those last two files, "token" takes the token itself, and
+// "publisher-key-pem" the file's text.
 blindfetch_error* blindfetch_options_set(blindfetch_options* options, const char* name,
                                          const char* value);
 
@@ -125,6 +125,9 @@ typedef struct blindfetch_results {
   const char* scheme;  // these three are as `--stats` prints them
   uint64_t bytes_up;
   uint64_t bytes_down;
+
+  const char* const* warnings;  // a line for each party that lied or was left out
+  size_t warning_count;
 } blindfetch_results;
 
 void blindfetch_results_free(blindfetch_results* results);
@@ -132,7 +135,7 @@ void blindfetch_results_free(blindfetch_results* results);
 // ---- A client
 
 // It keeps its connections and the database's description, so a server can tell that its look-ups
-// come from one client. Its answers are still from the version that is current. Several threads may
+// come from one client. It checks the description in each look-up. Several threads may
 // use it at once.
 typedef struct blindfetch_client blindfetch_client;
 
@@ -194,8 +197,9 @@ blindfetch_error* blindfetch_lookup_new(const blindfetch_options* options,
 blindfetch_error* blindfetch_lookup_next(blindfetch_lookup* lookup, blindfetch_step* step);
 
 // Each BLINDFETCH_STEP_RECEIVE takes one of these: a response, or gRPC's status and its message,
-// which may be NULL. A status other than 0 may also be given unasked; use 14 for a failed
-// connection.
+// which may be NULL. A status other than 0 may also be given unasked, and the call's only further
+// step is then to close it. If sending fails, give the status that the call ended with; 14 is for a
+// failed connection.
 blindfetch_error* blindfetch_lookup_receive(blindfetch_lookup* lookup, size_t server,
                                             blindfetch_bytes response);
 blindfetch_error* blindfetch_lookup_end(blindfetch_lookup* lookup, size_t server, int status,
@@ -206,7 +210,8 @@ blindfetch_error* blindfetch_lookup_end(blindfetch_lookup* lookup, size_t server
 // them regardless.
 blindfetch_error* blindfetch_lookup_finish(blindfetch_lookup* lookup, blindfetch_results** results);
 
-// Returns the serials to keep for the next look-up. They are valid until it finishes or is freed.
+// Returns the serials to keep for the next look-up. Call it after blindfetch_lookup_finish, even if
+// that failed. They are valid until the look-up is freed.
 blindfetch_bytes blindfetch_lookup_serials(const blindfetch_lookup* lookup);
 
 void blindfetch_lookup_free(blindfetch_lookup* lookup);

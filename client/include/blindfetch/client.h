@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -51,6 +52,9 @@ struct ClientOptions {
   std::string up{};  // these two are rates, such as "20Mbit"
   std::string down{};
   std::string optimize{};
+
+  // If set, it is given a line for each party that lied or was left out, before the call returns.
+  std::function<void(const std::string& warning)> warn{};
 };
 
 // The tree head against which a log's proofs are verified. Give `root` and `tree_size`; or
@@ -136,7 +140,7 @@ std::vector<Result> get_many(const std::vector<std::string>& keys,
                              const ClientOptions& options = {});
 
 // A client for many look-ups. It keeps its connections and the database's description, so a server
-// can tell that they come from one client. Its answers are still from the version that is current.
+// can tell that they come from one client. It checks the description in each look-up.
 // Several threads may use it at once. Its functions throw ClientError.
 class Client {
  public:
@@ -169,8 +173,7 @@ class Client {
   void close() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<void> state_;
 };
 
 }  // namespace blindfetch
