@@ -6,7 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir tests
-cp -r "$source"/{base,cli,client,crypto,filter,host,ingest,kernels,layouts,planner,proto,rpc,schemes,server} .
+cp -r "$source"/{base,bindings,cli,client,crypto,filter,host,ingest,kernels,layouts,planner,proto,rpc,schemes,server} .
 cp -r "$source"/tests/{emulation,layering.sh} tests
 
 # Usage: object NAME CODE
@@ -46,7 +46,7 @@ tests/layering.sh plain.o plain.o plain.o
 
 # A wrong include in every folder.
 previous=''
-for folder in base proto rpc kernels crypto layouts host ingest schemes planner filter server client cli; do
+for folder in base proto rpc kernels crypto layouts host ingest schemes planner filter server client cli bindings; do
   [[ -z $previous ]] || plant "$previous/planted.h" "#include \"$folder/x.h\"" "$previous/planted.h includes $folder/x.h"
   previous=$folder
 done
