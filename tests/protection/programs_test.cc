@@ -82,7 +82,7 @@ TEST_F(Protected, AnOlderVersionOrADroppedDeltaIsRefused) {
   };
   server->address();
   ASSERT_EQ(update(upsert("key1,new\n") + sign_).code, 0);
-  server->await_log("serving version", 2);
+  server->await_log("live: serving version", 2);
   fs::rename(folder_ / "old", database_);
   server->await_log("it was signed earlier than the one that is served");
   EXPECT_THAT(ask({}).out, HasSubstr("new"));
@@ -147,9 +147,9 @@ TEST_F(Protected, AFileThatWasSignedUnderAnotherNameDoesNotReplaceASoundOne) {
   expect_error(on_database("verify", trust_), 4, "signed as");
   expect_error(trusting_client(Served({database_}).address, {"get", "key"}), 4, "signed as");
   ASSERT_EQ(on_database("renew", sign_ + Command{"--name", "live"}).code, 0);
-  served.process.await_log("serving version", 2);
+  served.process.await_log("live: serving version", 2);
   move_in("second", {"--name", "live"});
-  served.process.await_log("serving version", 3);
+  served.process.await_log("live: serving version", 3);
   EXPECT_THAT(trusting_client(served.address, {"get", "key"}).out, HasSubstr("second"));
 }
 
