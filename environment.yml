@@ -8,6 +8,7 @@ channels:
 dependencies:
   - ccache
   - cmake
+  - esbuild
   - gxx
   - ninja
   - pkg-config
@@ -16,6 +17,7 @@ dependencies:
   - gmp
   - icu
   - libarchive
+  - libboost-devel
   - libgrpc
   - libidn2
   - libpcap

@@ -15,8 +15,8 @@
 #include "bench/percentile.h"
 #include "client/core/lookup.h"
 #include "client/grpc/driver.h"
-#include "server/grpc_server.h"
 #include "server/listener.h"
+#include "server/network_server.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -139,7 +139,7 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
   // Several parties share the one batcher, which therefore answers a query for each.
   raise_descriptor_limit();
   const ServiceOptions roomy{{.streams = 2 * (load.clients + load.bad_clients) + 1024}};
-  std::deque<GrpcServer> servers;
+  std::deque<NetworkServer> servers;
   std::vector<std::string> addresses;
   for (size_t party = 0; party < deployment.parties(); ++party) {
     servers.emplace_back(Address{"127.0.0.1", 0}, deployment.registry(party), roomy)

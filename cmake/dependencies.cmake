@@ -38,6 +38,8 @@ if(NOT BLINDFETCH_SERVER)
   return()
 endif()
 
+find_package(Boost 1.74 CONFIG REQUIRED) # the headers of Asio and Beast
+find_program(BLINDFETCH_ESBUILD esbuild REQUIRED) # for the demo page
 find_package(spdlog CONFIG REQUIRED)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)

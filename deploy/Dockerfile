@@ -19,7 +19,7 @@ ENV BLINDFETCH_CUDA=ON
 
 FROM tools-${DEVICE} AS build
 COPY . /source
-RUN /source/scripts/package
+RUN /source/scripts/package debian
 
 FROM debian:12-slim AS runtime-cpu
 

@@ -7,14 +7,14 @@ namespace {
 
 class CatalogStream final : public StreamCall {
  public:
-  explicit CatalogStream(PirService& service) : StreamCall(service, "Catalog") {}
+  explicit CatalogStream(GrpcService& methods) : StreamCall(methods, "Catalog") {}
 
  private:
   void request(void* tag) override {
-    service_.RequestCatalog(&context_, &request_, &writer_, loop().queue(), loop().queue(), tag);
+    methods_.RequestCatalog(&context_, &request_, &writer_, loop().queue(), loop().queue(), tag);
   }
 
-  std::unique_ptr<StreamCall> successor() const override { return make_catalog_stream(service_); }
+  std::unique_ptr<StreamCall> successor() const override { return make_catalog_stream(methods_); }
   void on_written() override { part_ = {}; }
   void release(const grpc::Status& /*outcome*/) override { catalog_ = nullptr; }
   void finish(const grpc::Status& status, void* tag) override { writer_.Finish(status, tag); }
@@ -48,8 +48,8 @@ class CatalogStream final : public StreamCall {
 
 }  // namespace
 
-std::unique_ptr<StreamCall> make_catalog_stream(PirService& service) {
-  return std::make_unique<CatalogStream>(service);
+std::unique_ptr<StreamCall> make_catalog_stream(GrpcService& methods) {
+  return std::make_unique<CatalogStream>(methods);
 }
 
 }  // namespace blindfetch

@@ -6,6 +6,6 @@
 namespace blindfetch {
 
 // Returns a call that waits for the next Catalog request, and sends the catalog that it names.
-std::unique_ptr<StreamCall> make_catalog_stream(PirService& service);
+std::unique_ptr<StreamCall> make_catalog_stream(GrpcService& methods);
 
 }  // namespace blindfetch

@@ -6,6 +6,6 @@
 namespace blindfetch {
 
 // Returns a call that waits for the next Evaluate. `service` must outlive it.
-std::unique_ptr<StreamCall> make_evaluate_call(PirService& service);
+std::unique_ptr<StreamCall> make_evaluate_call(GrpcService& methods);
 
 }  // namespace blindfetch

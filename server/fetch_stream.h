@@ -6,6 +6,6 @@
 namespace blindfetch {
 
 // Returns a call that waits for the next Fetch stream, and answers it from the service's databases.
-std::unique_ptr<StreamCall> make_fetch_stream(PirService& service);
+std::unique_ptr<StreamCall> make_fetch_stream(GrpcService& methods);
 
 }  // namespace blindfetch

@@ -25,11 +25,6 @@ void set_option(int socket, int level, int name, int value) {
   setsockopt(socket, level, name, &value, sizeof value);
 }
 
-[[noreturn]] void cannot_listen(const Address& address, const std::string& cause) {
-  fail(ErrorKind::kUnavailable, "cannot listen on ", address.to_string(), ": ", cause,
-       "; choose another with --listen (port 0 picks a free one)");
-}
-
 // Sets errno where it fails. A port of zero becomes the real one.
 bool listen_at(const File& socket, const addrinfo& where, uint16_t& port) {
   sockaddr_in6 storage{};  // the port has the same place in both families
@@ -57,16 +52,24 @@ uint64_t inode_of(int descriptor) {
 
 }  // namespace
 
-Listener::Listener(Address address, size_t most_connections)
-    : address_(std::move(address)), most_connections_(most_connections) {
+Listener::Listener(Address address, size_t most_connections) : most_connections_(most_connections) {
   if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
     most_connections_ = std::min<size_t>(
         most_connections, limit.rlim_cur - std::min<size_t>(kSpareDescriptors, limit.rlim_cur / 2));
   }
-  std::vector<std::string> names{address_.bare_host()};
+  address_ = add_port(std::move(address), "--listen", nullptr);
+}
+
+Address Listener::add_port(Address address, const char* option, const Take& take) {
+  const auto cannot_listen = [&](const std::string& cause) {
+    fail(ErrorKind::kUnavailable, "cannot listen on ", address.to_string(), ": ", cause,
+         "; choose another with ", option, " (port 0 picks a free one)");
+  };
+  const size_t earlier = sockets_.size();
+  std::vector<std::string> names{address.bare_host()};
   // Either wildcard means both families, where the machine has them.
   if (names[0] == "0.0.0.0" || names[0] == "::") names = {"::", "0.0.0.0"};
-  for (size_t i = 0; i < names.size() && sockets_.empty(); ++i) {
+  for (size_t i = 0; i < names.size() && sockets_.size() == earlier; ++i) {
     const addrinfo wanted{.ai_socktype = SOCK_STREAM};
     addrinfo* first = nullptr;
     if (getaddrinfo(names[i].c_str(), nullptr, &wanted, &first) != 0) continue;
@@ -76,41 +79,45 @@ Listener::Listener(Address address, size_t most_connections)
       if (!seen.emplace(reinterpret_cast<const char*>(one->ai_addr), one->ai_addrlen).second)
         continue;
       File socket(::socket(one->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-                  address_.host);
-      if (listen_at(socket, *one, address_.port)) {
-        sockets_.push_back(std::move(socket));
+                  address.host);
+      if (listen_at(socket, *one, address.port)) {
+        sockets_.push_back({std::move(socket), take});
       } else if (errno != EADDRNOTAVAIL && errno != EAFNOSUPPORT) {
-        cannot_listen(address_, system_message(errno));
+        cannot_listen(system_message(errno));
       }
     }
   }
-  if (sockets_.empty()) cannot_listen(address_, "no such address on this machine");
+  if (sockets_.size() == earlier) cannot_listen("no such address on this machine");
+  return address;
 }
 
 void Listener::stop() {
   acceptor_.request_stop();
-  for (const File& socket : sockets_) shutdown(socket.descriptor(), SHUT_RDWR);  // ends the poll
+  // This ends the poll.
+  for (const Socket& socket : sockets_) shutdown(socket.file.descriptor(), SHUT_RDWR);
   acceptor_ = {};
   sockets_.clear();
 }
 
-void Listener::start(std::function<void(int, int)> take, std::function<void()> refused) {
-  take_ = std::move(take);
+void Listener::start(const Take& take, std::function<void()> refused) {
+  for (Socket& socket : sockets_) {
+    if (!socket.take) socket.take = take;
+  }
   refused_ = std::move(refused);
   acceptor_ = std::jthread([this](const std::stop_token& stop) {
     std::vector<pollfd> watched;
     watched.reserve(sockets_.size());
-    for (const File& socket : sockets_) watched.push_back({socket.descriptor(), POLLIN, 0});
+    for (const Socket& socket : sockets_) watched.push_back({socket.file.descriptor(), POLLIN, 0});
     while (!stop.stop_requested()) {
       poll(watched.data(), watched.size(), 1000);
-      for (const File& socket : sockets_) accept_from(socket);
+      for (const Socket& socket : sockets_) accept_from(socket);
     }
   });
 }
 
-void Listener::accept_from(const File& socket) {
+void Listener::accept_from(const Socket& socket) {
   const int connection =
-      accept4(socket.descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+      accept4(socket.file.descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
   if (connection < 0) {
     if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -130,7 +137,7 @@ void Listener::accept_from(const File& socket) {
   set_option(connection, IPPROTO_TCP, TCP_NODELAY, 1);
   // A write that is stuck in a socket cannot be cancelled, so the system must give up on it.
   set_option(connection, IPPROTO_TCP, TCP_USER_TIMEOUT, 30'000);
-  take_(socket.descriptor(), connection);
+  socket.take(socket.file.descriptor(), connection);
 }
 
 // Counting takes a system call for each connection, so under a flood it gets a tenth of the time.

@@ -9,8 +9,9 @@ ListenerConfig::ListenerConfig(const ServeOptions& options)
     : options_(options), address_(Address::parse(options.listen)) {
   const ServerTls& tls = options.service.tls;
   const bool encrypts = !tls.certificate.empty();
-  if (!address_.is_loopback() && !encrypts && !options.allow_plaintext) {
-    fail(ErrorKind::kInput, "listening on ", address_.to_string(),
+  for (const Address& address : {address_, options.service.http.address.value_or(address_)}) {
+    if (address.is_loopback() || encrypts || options.allow_plaintext) continue;
+    fail(ErrorKind::kInput, "listening on ", address.to_string(),
          " would serve other machines without encryption; pass --tls-cert and --tls-key, or "
          "--allow-plaintext to accept that");
   }
@@ -26,14 +27,24 @@ ListenerConfig::ListenerConfig(const ServeOptions& options)
   raise_descriptor_limit();
 }
 
-std::unique_ptr<GrpcServer> ListenerConfig::listen(const DatabaseRegistry& registry) {
-  auto server = std::make_unique<GrpcServer>(address_, registry, options_.service);
+std::unique_ptr<NetworkServer> ListenerConfig::listen(const DatabaseRegistry& registry) {
+  auto server = std::make_unique<NetworkServer>(address_, registry, options_.service);
   if (!tokens_.empty()) server->set_tokens(std::exchange(tokens_, {}));
   if (metrics_) metrics_ = server->expose_metrics(*metrics_);
+  http_ = server->http_address();
   return server;
 }
 
 void ListenerConfig::log() const {
+  if (http_) {
+    const std::string url = concat(options_.service.tls.certificate.empty() ? "http" : "https",
+                                   "://", http_->to_string());
+    log::write(
+        log::Level::kInfo, "http",
+        concat(options_.service.http.files.empty() ? "HTTP at " : "HTTP and the demo page at ",
+               url),
+        {{"address", http_->to_string()}, {"url", url}});
+  }
   if (metrics_) {
     const std::string address = metrics_->to_string();
     log::write(log::Level::kInfo, "metrics", "metrics at http://" + address + "/metrics",
@@ -46,7 +57,7 @@ void ListenerConfig::log() const {
   }
 }
 
-void ListenerConfig::reload_tokens(GrpcServer& server) const {
+void ListenerConfig::reload_tokens(NetworkServer& server) const {
   if (options_.token_file.empty()) return;
   // A pipe gave its tokens once, and nobody can have changed them.
   if (std::error_code ignored; std::filesystem::is_other(options_.token_file, ignored)) return;

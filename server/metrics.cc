@@ -6,7 +6,6 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
-#include <array>
 #include <bit>
 
 #include "base/text.h"
@@ -17,12 +16,6 @@ namespace blindfetch {
 namespace {
 
 using prometheus::Registry;
-
-constexpr std::array kCodes{
-    "OK",        "CANCELLED",      "UNKNOWN",           "INVALID_ARGUMENT",   "DEADLINE_EXCEEDED",
-    "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION",
-    "ABORTED",   "OUT_OF_RANGE",   "UNIMPLEMENTED",     "INTERNAL",           "UNAVAILABLE",
-    "DATA_LOSS", "UNAUTHENTICATED"};
 
 template <class Builder>
 auto& family(Registry& registry, Builder builder, const std::string& name, const char* help) {
@@ -171,7 +164,7 @@ Address Metrics::expose(const Address& address) {
 void Metrics::hide() { state_->exposer = nullptr; }
 
 void Metrics::count_call(const char* method, const grpc::Status& status) {
-  state_->calls.Add({{"method", method}, {"code", kCodes.at(status.error_code())}}).Increment();
+  state_->calls.Add({{"method", method}, {"code", status_name(status.error_code())}}).Increment();
 }
 
 void Metrics::count_refusal(const char* limit) {

@@ -4,25 +4,17 @@
 
 namespace blindfetch {
 
-RawRequest::RawRequest(grpc::ByteBuffer& buffer) : wire_bytes_(kGrpcPrefix + buffer.Length()) {
+RawRequest::RawRequest(grpc::ByteBuffer& buffer) {
   buffer_.Swap(&buffer);
-  const bool is_readable = buffer_.Dump(&slices_).ok();
+  if (!buffer_.Dump(&slices_).ok())
+    fail(ErrorKind::kInput, "malformed query: a request is not a FetchRequest");
   std::vector<ByteView> pieces;
   pieces.reserve(slices_.size());
   for (const grpc::Slice& slice : slices_) pieces.emplace_back(slice.begin(), slice.size());
-  frame_ = view_frame(pieces);
-  if (frame_) return;
-  std::string whole;
-  for (const ByteView piece : pieces) whole += text_of(piece);
+  view_ = std::make_unique<FetchRequestView>(pieces);
+  if (view_->refers_to_pieces()) return;
   slices_.clear();
   buffer_.Clear();
-  v1::FetchRequest request;
-  if (!is_readable || !request.ParseFromString(whole)) {
-    fail(ErrorKind::kInput, "malformed query: a request is not a FetchRequest");
-  }
-  request.DiscardUnknownFields();
-  parsed_.CopyFrom(request);  // a copy has none of their memory
-  if (parsed_.has_frame()) frame_ = FrameView::of(parsed_.frame());
 }
 
 grpc::ByteBuffer raw_response(const SharedFrame& frame) {

@@ -8,8 +8,8 @@
 #include "host/scheduler/batcher.h"
 #include "ingest/build.h"
 #include "planner/offering.h"
-#include "server/grpc_server.h"
 #include "server/log.h"
+#include "server/network_server.h"
 
 namespace blindfetch {
 

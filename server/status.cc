@@ -1,11 +1,34 @@
 #include "server/status.h"
 
+#include <array>
+
 #include "base/error.h"
 #include "host/scheduler/batcher.h"
 #include "server/limits.h"
 #include "server/log.h"
 
 namespace blindfetch {
+
+const char* status_name(grpc::StatusCode code) {
+  static constexpr std::array kNames{"OK",
+                                     "CANCELLED",
+                                     "UNKNOWN",
+                                     "INVALID_ARGUMENT",
+                                     "DEADLINE_EXCEEDED",
+                                     "NOT_FOUND",
+                                     "ALREADY_EXISTS",
+                                     "PERMISSION_DENIED",
+                                     "RESOURCE_EXHAUSTED",
+                                     "FAILED_PRECONDITION",
+                                     "ABORTED",
+                                     "OUT_OF_RANGE",
+                                     "UNIMPLEMENTED",
+                                     "INTERNAL",
+                                     "UNAVAILABLE",
+                                     "DATA_LOSS",
+                                     "UNAUTHENTICATED"};
+  return kNames.at(code);
+}
 
 grpc::Status current_exception_status() {
   const auto logged = [](const std::exception& error, grpc::StatusCode code, const char* message) {

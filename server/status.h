@@ -10,4 +10,7 @@ namespace blindfetch {
 // details, such as paths, are not sent.
 grpc::Status current_exception_status();
 
+// Returns gRPC's name for a code, such as "NOT_FOUND".
+const char* status_name(grpc::StatusCode code);
+
 }  // namespace blindfetch

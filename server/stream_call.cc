@@ -13,7 +13,7 @@ void StreamCall::accept() {
   begin(Operation::kDone);
   loop().add(successor());
   note_progress(Clock::now());
-  const grpc::Status status = service_.attempt(context_, [&](const Caller& caller) {
+  const grpc::Status status = methods_.attempt(context_, [&](const Caller& caller) {
     AdmissionController::Admitted admitted = service_.admission().admit_stream(caller);
     place_ = std::move(admitted.place);
     flow_ = std::move(admitted.flow);

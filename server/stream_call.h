@@ -4,7 +4,7 @@
 #include <grpcpp/server_context.h>
 
 #include "server/event_loop.h"
-#include "server/pir_service.h"
+#include "server/grpc_service.h"
 
 namespace blindfetch {
 
@@ -14,9 +14,12 @@ class StreamCall : public EventLoop::Call {
  protected:
   using Clock = EventLoop::Clock;
 
-  // `method` names it in the metrics, and must be a string literal. `service` must outlive it.
-  StreamCall(PirService& service, const char* method)
-      : service_(service), patience_(service.limits().idle), method_(method) {}
+  // `method` names it in the metrics, and must be a string literal. `methods` must outlive it.
+  StreamCall(GrpcService& methods, const char* method)
+      : methods_(methods),
+        service_(methods.service()),
+        patience_(service_.limits().idle),
+        method_(method) {}
 
   // Sets the outcome, unless it has one.
   void end_with(const grpc::Status& status);
@@ -33,6 +36,7 @@ class StreamCall : public EventLoop::Call {
   // Returns how long the call has waited on its client with no progress.
   Clock::duration waited(Clock::time_point now) const { return now - waiting_since_; }
 
+  GrpcService& methods_;
   PirService& service_;
   grpc::ServerContext context_;
   Clock::duration patience_;  // with its client

@@ -1,9 +1,6 @@
 #include "server/tls_files.h"
 
 #include <grpc/grpc_security.h>
-#include <openssl/err.h>
-#include <openssl/pem.h>
-#include <openssl/ssl.h>
 
 #include <functional>
 #include <mutex>
@@ -13,24 +10,6 @@
 
 namespace blindfetch {
 namespace {
-
-// Also refuses what OpenSSL would not serve with, such as a key that is too short.
-TlsIdentity read_identity(const ServerTls& paths) {
-  TlsIdentity identity = TlsIdentity::read(paths.certificate, paths.key);
-  const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  const std::shared_ptr<BIO> text(
-      BIO_new_mem_buf(identity.chain.data(), static_cast<int>(identity.chain.size())), BIO_free);
-  const std::shared_ptr<X509> first(PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr),
-                                    X509_free);
-  const bool is_usable = SSL_CTX_use_certificate(context.get(), first.get()) == 1;
-  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
-  ERR_clear_error();
-  if (!is_usable) {
-    fail(ErrorKind::kInput, paths.certificate,
-         " cannot be used: ", reason != nullptr ? reason : "OpenSSL refuses it");
-  }
-  return identity;
-}
 
 // Logs a fault once, however long it lasts.
 void attempt(const std::function<void()>& work, std::string& last_fault, const char* outcome) {
@@ -74,6 +53,7 @@ struct TlsFiles::Shared {
   std::mutex mutex;  // `refresh` alone writes the rest, and so reads it without
   TlsIdentity identity;
   std::string authorities;
+  std::shared_ptr<SSL_CTX> context;
   bool is_new = true;
 };
 
@@ -104,10 +84,16 @@ class TlsFiles::Credentials final : public Shared::BareCredentials<grpc::ServerC
 };
 
 TlsFiles::TlsFiles(const ServerTls& paths) : paths_(paths), shared_(std::make_shared<Shared>()) {
-  shared_->identity = read_identity(paths);
+  shared_->identity = TlsIdentity::read(paths.certificate, paths.key);
   if (!paths.client_authorities.empty()) {
     shared_->authorities = read_certificates(paths.client_authorities);
   }
+  shared_->context = make_tls_context(shared_->identity, paths.certificate, shared_->authorities);
+}
+
+std::shared_ptr<SSL_CTX> TlsFiles::context() const {
+  const std::scoped_lock lock(shared_->mutex);
+  return shared_->context;
 }
 
 std::shared_ptr<grpc::ServerCredentials> TlsFiles::credentials() const {
@@ -116,14 +102,16 @@ std::shared_ptr<grpc::ServerCredentials> TlsFiles::credentials() const {
 
 bool TlsFiles::refresh() {
   const auto renew_pair = [&] {
-    TlsIdentity identity = read_identity(paths_);
+    TlsIdentity identity = TlsIdentity::read(paths_.certificate, paths_.key);
     TlsIdentity& earlier = shared_->identity;
     if (identity.chain == earlier.chain && identity.key == earlier.key) return;
+    auto context = make_tls_context(identity, paths_.certificate, shared_->authorities);
     if (!identity.is_current) {
       fail(ErrorKind::kInput, paths_.certificate, " has expired or is not yet valid");
     }
     std::unique_lock lock(shared_->mutex);
     earlier = std::move(identity);
+    shared_->context = std::move(context);
     shared_->is_new = true;
     lock.unlock();
     log::write(log::Level::kInfo, "certificate", paths_.certificate + " is in force");
@@ -134,7 +122,9 @@ bool TlsFiles::refresh() {
   const auto renew_authorities = [&] {
     std::string authorities = read_certificates(paths_.client_authorities);
     if (authorities == shared_->authorities) return;
+    auto context = make_tls_context(shared_->identity, paths_.certificate, authorities);
     const std::scoped_lock lock(shared_->mutex);
+    shared_->context = std::move(context);
     shared_->authorities = std::move(authorities);
     shared_->is_new = true;
   };

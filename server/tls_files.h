@@ -6,7 +6,8 @@
 #include <memory>
 #include <string>
 
-#include "server/grpc_server.h"
+#include "server/network_server.h"
+#include "server/tls_context.h"
 
 namespace blindfetch {
 
@@ -18,6 +19,9 @@ class TlsFiles {
 
   // Returns credentials that give each new connection the set that is then in force.
   std::shared_ptr<grpc::ServerCredentials> credentials() const;
+
+  // Returns the set that is now in force, for a connection of HTTP. Any thread may call it.
+  std::shared_ptr<SSL_CTX> context() const;
 
   // Reads the files again, and logs what has changed. A pair that is half written, does not match
   // or is out of date leaves the earlier one in force. Returns false while the authorities' file is

@@ -18,7 +18,7 @@ add_compile_options(-O0) # tests spend their time in the product, and compile fa
 
 blindfetch_library(test_support
   SOURCES schemes/samples.cc support/certificates.cc support/connection.cc support/remote_server.cc support/databases.cc support/files.cc
-          support/forgery.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
+          support/forgery.cc support/http.cc support/local_parties.cc support/local_ranks.cc support/local_server.cc
           support/logs.cc support/programs.cc support/publishers.cc support/batches.cc
   USES blindfetch_client blindfetch_filter_server blindfetch_server blindfetch_shards GTest::gmock)
 # These make and compare the data of most tests.
@@ -39,7 +39,7 @@ blindfetch_suite(threaded-tests
           host/message_pool_test.cc host/placement_test.cc host/queue_limit_test.cc
           host/shards_test.cc schemes/dj/tree/tree_test.cc
           schemes/multiserver/cip/pool_test.cc server/admission_controller_test.cc
-          server/crowd_test.cc server/grpc_test.cc server/health_test.cc
+          server/crowd_test.cc server/grpc_test.cc server/health_test.cc server/http_test.cc
           server/limits_test.cc server/stream_end_test.cc support/grpc_ordering.cc
   USES blindfetch_kernels GTest::gtest_main)
 if(BLINDFETCH_SANITIZE STREQUAL "thread")
@@ -50,7 +50,7 @@ blindfetch_suite(unit-tests
   SOURCES base/file_test.cc base/text_test.cc cli/access_test.cc
           cli/batch_test.cc cli/bench_test.cc cli/cache_test.cc cli/client_test.cc cli/config_test.cc
           cli/files_test.cc cli/memory_test.cc cli/monitoring_test.cc cli/parties_test.cc
-          cli/proof_test.cc
+          cli/http_test.cc cli/proof_test.cc
           cli/replace_test.cc cli/search_test.cc cli/server_test.cc client/library_test.cc
           client/lookup_test.cc crypto/damgard_jurik_test.cc crypto/field_test.cc
           crypto/random_test.cc filter/filter_test.cc host/database_test.cc host/memory_test.cc
@@ -171,6 +171,24 @@ if(BLINDFETCH_PYTHON)
   add_test(NAME the_wheel_works_in_a_fresh_environment
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/wheel.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(the_wheel_works_in_a_fresh_environment PROPERTIES TIMEOUT 1800 COST 400)
+endif()
+# Those of the web module, in Node and in Chromium.
+blindfetch_program(core-answers SOURCES web/core_answers.cc
+  USES blindfetch_client_core nlohmann_json::nlohmann_json PkgConfig::utf8proc)
+blindfetch_program(levels-server SOURCES web/levels_server.cc USES blindfetch_test_support blindfetch_kernels)
+add_test(NAME the_web_package_builds
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/web/install.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(the_web_package_builds PROPERTIES FIXTURES_SETUP web_package)
+foreach(part browser cryptography lookups lying_server signing vectors)
+  add_test(NAME web_${part} COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/web/${part}_test.mjs)
+  set_tests_properties(web_${part} PROPERTIES FIXTURES_REQUIRED web_package
+    ENVIRONMENT BLINDFETCH_BUILD=${PROJECT_BINARY_DIR} SKIP_REGULAR_EXPRESSION "SKIP no Chromium")
+endforeach()
+find_program(BLINDFETCH_CHROMEDRIVER chromedriver)
+if(BLINDFETCH_CHROMEDRIVER)
+  add_test(NAME the_benchmark_of_the_web_module_runs COMMAND ${PROJECT_SOURCE_DIR}/bench/web/main.mjs 1 2)
+  set_tests_properties(the_benchmark_of_the_web_module_runs PROPERTIES FIXTURES_REQUIRED web_package
+    ENVIRONMENT BLINDFETCH_BUILD=${PROJECT_BINARY_DIR})
 endif()
 # So that the linter has their compile commands.
 enable_language(C)

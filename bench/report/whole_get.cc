@@ -5,7 +5,7 @@
 #include "bench/generated.h"
 #include "bench/median.h"
 #include "bench/report/child.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 
 namespace blindfetch::bench {
 
@@ -14,7 +14,7 @@ Json time_whole_get(const std::string& client, SchemeBench options,
   options.scheme = "lwe";
   CheckedServer server(options, {});
   server.prepare(database);
-  GrpcServer service({"127.0.0.1", 0}, server.deployment.registry(0));
+  NetworkServer service({"127.0.0.1", 0}, server.deployment.registry(0));
   service.start_serving();
   const v1::Manifest& manifest = database->manifest();
   std::vector<double> servers;

@@ -6,8 +6,8 @@
 #include "bench/report/child.h"
 #include "bench/served/comparison.h"
 #include "bench/served/simulated_device.h"
-#include "server/grpc_server.h"
 #include "server/listener.h"
+#include "server/network_server.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -44,7 +44,7 @@ std::pair<Json, Json> measure_served(const SchemeBench& options, const ServedBen
 
   raise_descriptor_limit();
   const ServiceOptions roomy = room_for(std::ranges::max(served.streams));
-  std::deque<GrpcServer> servers;
+  std::deque<NetworkServer> servers;
   std::vector<std::string> addresses;
   for (size_t party = 0; party < deployment.parties(); ++party) {
     servers.emplace_back(Address{"127.0.0.1", 0}, deployment.registry(party), roomy)

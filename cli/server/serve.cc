@@ -92,7 +92,7 @@ void lead(const ServeOptions& options, DatabaseLoader& loader, Leader* leader) {
   DatabaseRegistry registry(batcher);
   registry.set_retention(options.retention());
   registry.set_secret(options.build.hiding_secret);
-  std::unique_ptr<GrpcServer> server =
+  std::unique_ptr<NetworkServer> server =
       options.listen_when_ready ? nullptr : listener_config.listen(registry);
   registry.set_calibration(server_calibration(batcher, options));
   loader.publish_all(registry, leader);

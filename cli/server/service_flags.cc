@@ -1,6 +1,7 @@
 #include "cli/server/service_flags.h"
 
 #include "cli/common/flags.h"
+#include "cli/server/demo_files.h"
 
 namespace blindfetch {
 namespace {
@@ -24,6 +25,26 @@ void add_access_flags(CLI::App& group, ServeOptions& options) {
                  "Go beyond loopback without encryption");
   group.add_flag("--allow-swap", options.allow_swap,
                  "Be a party although memory cannot be kept out of swap");
+}
+
+void add_http_flags(CLI::App& group, http::Options& options) {
+  CLI::Option* address =
+      group.add_option("--http")
+          ->description("Also answer over HTTP here, for browsers and curl")
+          ->type_name("HOST:PORT")
+          ->each([&](const std::string& text) { options.address = Address::parse(text); });
+  group.add_option("--allow-origin")
+      ->description("Let the pages of this site ask; repeat it for others")
+      ->type_name("ORIGIN")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each([&](const std::string& text) {
+        options.allowed_origins.push_back(http::parse_origin(text));
+      })
+      ->needs(address);
+  group
+      .add_flag_callback(
+          "--demo", [&] { options.files = demo_files(); }, "Serve a page on which to try a look-up")
+      ->needs(address);
 }
 
 void add_limit_flags(CLI::App& group, ServeOptions& options) {
@@ -73,6 +94,7 @@ void add_monitoring_flags(CLI::App& group, ServeOptions& options) {
 
 void add_service_flags(CLI::App& serve, ServeOptions& options) {
   add_access_flags(*serve.add_option_group("Access"), options);
+  add_http_flags(*serve.add_option_group("HTTP"), options.service.http);
   add_limit_flags(*serve.add_option_group("Limits"), options);
   add_monitoring_flags(*serve.add_option_group("Monitoring"), options);
 }

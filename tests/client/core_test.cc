@@ -1,7 +1,7 @@
 // The client's core as its caller sees it, and the gRPC driver's threads.
 #include <gtest/gtest.h>
 
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_parties.h"
 #include "tests/support/remote_server.h"
@@ -147,7 +147,7 @@ class ThreadNotingStore final : public ByteStore {
 TEST(GrpcDriver, OneThreadServesEveryPartyAndItsWorkMakesNoneLate) {
   LocalParties local;
   local.start(6, {"cip"});
-  std::deque<GrpcServer> servers;
+  std::deque<NetworkServer> servers;
   std::vector<std::string> addresses;
   for (const LocalServer& server : local.servers) {
     servers.emplace_back(Address{"127.0.0.1", 0}, server.registry).start_serving();

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "client/core/password.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/defaults/fixture.h"
 #include "tests/support/forgery.h"
 #include "tests/support/local_server.h"
@@ -26,7 +26,7 @@ class LyingServer : public Defaults {
     forge(file);
     LocalServer server;
     server.publish(std::make_shared<const Database>(std::move(file)), {"trivial"});
-    GrpcServer service({"127.0.0.1", 0}, server.registry);
+    NetworkServer service({"127.0.0.1", 0}, server.registry);
     service.start_serving();
     std::set<Outcome> all;
     for (const std::string& key : keys) {

@@ -1,7 +1,7 @@
 // Python's stock gRPC against the server.
 #include <gtest/gtest.h>
 
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/cli/expect.h"
 #include "tests/support/local_server.h"
 
@@ -55,7 +55,7 @@ TEST_F(StockClient, HealthFollowsPreparationAndNeitherItNorReflectionNeedsAToken
   make_stubs("/usr/share/grpc-proto/grpc/health/v1", "health.proto");
   make_stubs("/usr/share/grpc-proto/grpc/reflection/v1alpha", "reflection.proto");
   const LocalServer local;
-  GrpcServer server({"127.0.0.1", 0}, local.registry);
+  NetworkServer server({"127.0.0.1", 0}, local.registry);
   server.set_tokens({"0123456789abcdef"});
   const auto inspect = [&] {
     const Finished finished =

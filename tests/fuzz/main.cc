@@ -27,6 +27,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   targets.merge(blindfetch::testing::log_targets());
   targets.merge(blindfetch::testing::message_targets());
   targets.merge(blindfetch::testing::protection_targets());
+  targets["http"] = blindfetch::testing::http_target;
   const char* name = secure_getenv("FUZZ_TARGET");
   if (name == nullptr) {
     for (const auto& [known, make] : targets) std::cout << known << '\n' << std::flush;

@@ -24,6 +24,7 @@ FuzzTargets input_targets();
 FuzzTargets log_targets();
 FuzzTargets message_targets();
 FuzzTargets protection_targets();
+FuzzTarget http_target();
 
 inline void require(bool holds, const char* what) {
   if (holds) return;

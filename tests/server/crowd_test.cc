@@ -7,7 +7,7 @@
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/lwe/params.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/remote_server.h"
@@ -23,8 +23,8 @@ class Crowd : public ::testing::Test {
 
   void start(const ServiceLimits& limits = {}, const std::string& scheme = "lwe") {
     local_.publish(database_, {scheme});
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.registry,
-                                           ServiceOptions{limits});
+    server_ = std::make_unique<NetworkServer>(Address{"127.0.0.1", 0}, local_.registry,
+                                              ServiceOptions{limits});
     server_->start_serving();
     const v1::Database described = local_.describe({}).databases(0);
     open_ = open_message(described, described.offers(0));
@@ -71,7 +71,7 @@ class Crowd : public ::testing::Test {
 
   SharedDatabase database_ = build("t.csv", numbered_csv(3000));
   LocalServer local_{plain_cpu(), {}, {kQueue}};
-  std::unique_ptr<GrpcServer> server_;
+  std::unique_ptr<NetworkServer> server_;
   v1::Open open_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<std::unique_ptr<Transport>> streams_;

@@ -11,7 +11,7 @@
 #include "schemes/api/elements.h"
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/xpir/params.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
@@ -37,8 +37,8 @@ class Grpc : public ::testing::Test {
   void start(const SharedDatabase& database, const std::string& scheme,
              std::chrono::milliseconds patience = 30s) {
     local_.publish(database, {scheme});
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.registry,
-                                           ServiceOptions{{.idle = patience}});
+    server_ = std::make_unique<NetworkServer>(Address{"127.0.0.1", 0}, local_.registry,
+                                              ServiceOptions{{.idle = patience}});
     server_->start_serving();
     client_ = connect(server_->address());
     grpc::ChannelArguments arguments;
@@ -60,7 +60,7 @@ class Grpc : public ::testing::Test {
   }
 
   LocalServer local_;
-  std::unique_ptr<GrpcServer> server_;
+  std::unique_ptr<NetworkServer> server_;
   std::unique_ptr<Connection> client_;
   std::unique_ptr<v1::Pir::Stub> stub_;
   v1::FetchRequest open_;
@@ -106,7 +106,7 @@ TEST_F(Grpc, RepliesPassTheStockMessageLimit) {
   for (const ServerScheme& scheme : server_schemes()) {
     if (scheme.name == "paillier" || scheme.name == "dj") continue;  // too slow at this size
     start(database, std::string(scheme.name));
-    GrpcServer second({"127.0.0.1", 0}, local_.second_party);
+    NetworkServer second({"127.0.0.1", 0}, local_.second_party);
     second.start_serving();
     std::vector<std::string> parties{server_->address().to_string()};
     if (scheme.several_parties) parties.push_back(second.address().to_string());
@@ -251,7 +251,7 @@ TEST_F(Grpc, AStaleClientRecovers) {
 }
 
 TEST_F(Grpc, AServerThatIsPreparingSaysSo) {
-  const GrpcServer server({"127.0.0.1", 0}, local_.registry);
+  const NetworkServer server({"127.0.0.1", 0}, local_.registry);
   EXPECT_THAT([&] { get(*driver_for(server.address()), {"a"}); },
               fails(ErrorKind::kUnavailable, "preparing"));
 }

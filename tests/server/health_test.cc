@@ -4,7 +4,7 @@
 
 #include "blindfetch/internal/health.grpc.pb.h"
 #include "client/grpc/endpoint.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/support/local_server.h"
 
 namespace blindfetch::testing {
@@ -39,7 +39,7 @@ class HealthChecks : public ::testing::Test {
   }
 
   LocalServer local_;
-  std::unique_ptr<GrpcServer> server_ = std::make_unique<GrpcServer>(
+  std::unique_ptr<NetworkServer> server_ = std::make_unique<NetworkServer>(
       Address{"127.0.0.1", 0}, local_.registry, ServiceOptions{{.connections = 2}});
   grpc::health::v1::Health::Stub stub_{Endpoint(server_->address(), {}).channel()};
 };

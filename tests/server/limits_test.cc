@@ -5,7 +5,7 @@
 
 #include "blindfetch/v1/pir.grpc.pb.h"
 #include "schemes/api/scheme_client.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
@@ -20,8 +20,8 @@ class Limits : public ::testing::Test {
  protected:
   void start(const ServiceLimits& limits, const std::string& scheme = "lwe") {
     local_.publish(build("t.csv", numbered_csv(3000)), {scheme});
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, local_.registry,
-                                           ServiceOptions{limits});
+    server_ = std::make_unique<NetworkServer>(Address{"127.0.0.1", 0}, local_.registry,
+                                              ServiceOptions{limits});
     server_->start_serving();
     client_ = connect(server_->address());
     const v1::Database described = local_.describe({}).databases(0);
@@ -61,7 +61,7 @@ class Limits : public ::testing::Test {
   }
 
   LocalServer local_;
-  std::unique_ptr<GrpcServer> server_;
+  std::unique_ptr<NetworkServer> server_;
   std::unique_ptr<Connection> client_;
   v1::Open open_;
 };

@@ -5,8 +5,8 @@
 
 #include "schemes/api/scheme_client.h"
 #include "schemes/rlwe/xpir/params.h"
-#include "server/grpc_server.h"
 #include "server/listener.h"
+#include "server/network_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/local_server.h"
 #include "tests/support/remote_server.h"
@@ -22,7 +22,7 @@ class StreamEnd : public ::testing::Test {
   void start(std::chrono::milliseconds grace = 60s) {
     registry_ = std::make_unique<DatabaseRegistry>(batcher_, grace);
     publish(first_);
-    server_ = std::make_unique<GrpcServer>(Address{"127.0.0.1", 0}, *registry_);
+    server_ = std::make_unique<NetworkServer>(Address{"127.0.0.1", 0}, *registry_);
     server_->start_serving();
     client_ = connect(server_->address());
     const v1::Database described = client_->describe({}).databases(0);
@@ -61,7 +61,7 @@ class StreamEnd : public ::testing::Test {
   SharedDatabase first_ = build("t.csv", "k,v\na,old\n");
   Batcher batcher_{plain_cpu(), {}, {1}};
   std::unique_ptr<DatabaseRegistry> registry_;
-  std::unique_ptr<GrpcServer> server_;
+  std::unique_ptr<NetworkServer> server_;
   std::unique_ptr<Connection> client_;
   v1::Open open_;
 };

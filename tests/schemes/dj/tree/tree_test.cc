@@ -10,7 +10,7 @@
 #include "schemes/api/elements.h"
 #include "schemes/dj/tree/client.h"
 #include "schemes/dj/tree/params.h"
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 #include "tests/support/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/local_server.h"
@@ -166,7 +166,7 @@ TEST_F(TreeServer, AQueryEndsWithItsVersionAndItsClientMayBeSlow) {
   const v1::Open open = open_message(described, described.offers(0));
   EXPECT_GT(static_cast<uint64_t>(registry.open(open)->extra_patience().count()) * 1250,
             params.query_bytes() + params.reply_bytes());
-  GrpcServer server({"127.0.0.1", 0}, registry);
+  NetworkServer server({"127.0.0.1", 0}, registry);
   server.start_serving();
   const auto client = connect(server.address());
   const auto stream = client->fetch(open);

@@ -1,4 +1,4 @@
-// The look-up service on a port, with gRPC's health and reflection services beside it.
+// The look-up service on its ports: gRPC, with its health and reflection services, and HTTP.
 #pragma once
 
 #include <memory>
@@ -6,6 +6,7 @@
 
 #include "base/address.h"
 #include "server/database_registry.h"
+#include "server/http/options.h"
 #include "server/limits.h"
 
 namespace blindfetch {
@@ -17,24 +18,28 @@ struct ServerTls {
   std::string client_authorities;  // with these, every client needs a certificate
 };
 
-// How a GrpcServer limits and secures its connections.
+// How a NetworkServer limits and secures its connections.
 struct ServiceOptions {
   ServiceLimits limits;
   ServerTls tls;
+  http::Options http;
 };
 
-// Serves a registry's databases over gRPC.
-class GrpcServer {
+// Serves a registry's databases over gRPC, and over HTTP if asked.
+class NetworkServer {
  public:
-  // Binds the port at once, so that a clash shows before any long work, and answers UNAVAILABLE
+  // Binds its ports at once, so that a clash shows before any long work, and answers UNAVAILABLE
   // until `start_serving`. Throws kUnavailable if it cannot listen, and kInput for bad TLS files.
-  GrpcServer(const Address& address, const DatabaseRegistry& registry,
-             const ServiceOptions& options = {});
+  NetworkServer(const Address& address, const DatabaseRegistry& registry,
+                const ServiceOptions& options = {});
   // Takes no new calls, and gives open streams 25 s to finish, counted from any `drain`.
-  ~GrpcServer();
+  ~NetworkServer();
 
   // Returns the address, with the real port if 0 was asked for.
   const Address& address() const;
+
+  // Returns the same of the HTTP port, if it has one.
+  const std::optional<Address>& http_address() const;
 
   // Serves /metrics at `address`, and returns it with the real port. Throws as Metrics::expose
   // does.

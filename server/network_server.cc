@@ -1,4 +1,4 @@
-#include "server/grpc_server.h"
+#include "server/network_server.h"
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/resource_quota.h>
@@ -10,10 +10,11 @@
 #include <thread>
 
 #include "rpc/quiet_grpc.h"
+#include "server/grpc_service.h"
 #include "server/health_service.h"
+#include "server/http/server.h"
 #include "server/listener.h"
 #include "server/log.h"
-#include "server/pir_service.h"
 #include "server/tls_files.h"
 
 namespace blindfetch {
@@ -22,6 +23,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kGrace(25);
+constexpr std::chrono::milliseconds kPause(20);
 
 void set_limits(grpc::ServerBuilder& builder, const ServiceLimits& limits) {
   const auto idle_ms = static_cast<int>(limits.idle.count());
@@ -43,7 +45,7 @@ void set_limits(grpc::ServerBuilder& builder, const ServiceLimits& limits) {
 
 }  // namespace
 
-struct GrpcServer::Parts {
+struct NetworkServer::Parts {
   Parts(const Address& wanted, const DatabaseRegistry& registry, const ServiceLimits& limits)
       : registry(registry),
         listener(wanted, limits.connections),
@@ -54,7 +56,19 @@ struct GrpcServer::Parts {
                   return Metrics::Service{health.is_serving, listener.open_connections(),
                                           admission.open_streams()};
                 }),
-        service(registry, limits, admission, metrics) {}
+        service(registry, limits, admission, metrics),
+        grpc_service(service) {}
+
+  void serve_http(const Address& address, const http::Options& options) {
+    router = std::make_unique<http::Router>(service, options,
+                                            [this] { return health.is_serving.load(); });
+    http::Server::TlsSource tls_source;
+    if (tls) tls_source = [files = &*tls] { return files->context(); };
+    http_server = std::make_unique<http::Server>(*router, tls_source, event_loop_count());
+    http_address = listener.add_port(address, "--http", [this](int /*listening*/, int connection) {
+      http_server->take(connection);
+    });
+  }
 
   const DatabaseRegistry& registry;
   std::optional<TlsFiles> tls;
@@ -65,15 +79,21 @@ struct GrpcServer::Parts {
   HealthService health;
   Metrics metrics;
   PirService service;
+  GrpcService grpc_service;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::deque<EventLoop> loops;
   std::unique_ptr<grpc::Server> server;
+
+  std::optional<Address> http_address;
+  std::unique_ptr<http::Router> router;
+  std::unique_ptr<http::Server> http_server;
 };
 
-GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
-                       const ServiceOptions& options)
+NetworkServer::NetworkServer(const Address& address, const DatabaseRegistry& registry,
+                             const ServiceOptions& options)
     : parts_(std::make_unique<Parts>(address, registry, options.limits)) {
   if (!options.tls.certificate.empty()) parts_->tls.emplace(options.tls);
+  if (options.http.address) parts_->serve_http(*options.http.address, options.http);
   quiet_grpc();
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -82,7 +102,7 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
   parts_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
       parts_->tls ? parts_->tls->credentials() : grpc::InsecureServerCredentials());
-  builder.RegisterService(&parts_->service);
+  builder.RegisterService(&parts_->grpc_service);
   builder.RegisterService(&parts_->health);
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues(event_loop_count());
   for (auto& queue : queues) queue = builder.AddCompletionQueue();
@@ -90,7 +110,7 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
   if (!parts_->server) fail(ErrorKind::kUnavailable, "gRPC could not start its server");
   for (auto& queue : queues) {
     parts_->loops.emplace_back(std::move(queue), [this](EventLoop& loop) {
-      parts_->service.await_calls(loop);
+      parts_->grpc_service.await_calls(loop);
       parts_->health.await_calls(loop);
     });
   }
@@ -104,27 +124,33 @@ GrpcServer::GrpcServer(const Address& address, const DatabaseRegistry& registry,
       [this] { parts_->metrics.count_refusal("connections"); });
 }
 
-GrpcServer::~GrpcServer() {
+NetworkServer::~NetworkServer() {
   parts_->health.is_serving = false;
   parts_->health.is_stopping = true;
   parts_->listener.stop();
-  const Clock::duration left = parts_->stop_by.value_or(Clock::now() + kGrace) - Clock::now();
-  parts_->server->Shutdown(std::chrono::system_clock::now() + left);
+  const Clock::time_point stop_by = parts_->stop_by.value_or(Clock::now() + kGrace);
+  parts_->server->Shutdown(std::chrono::system_clock::now() + (stop_by - Clock::now()));
   parts_->loops.clear();
+  // Any streams that are still open are of HTTP.
+  while (parts_->admission.open_streams() > 0 && Clock::now() < stop_by)
+    std::this_thread::sleep_for(kPause);
+  parts_->http_server = nullptr;
   parts_->metrics.hide();
 }
 
-const Address& GrpcServer::address() const { return parts_->listener.address(); }
+const Address& NetworkServer::address() const { return parts_->listener.address(); }
 
-Address GrpcServer::expose_metrics(const Address& address) {
+const std::optional<Address>& NetworkServer::http_address() const { return parts_->http_address; }
+
+Address NetworkServer::expose_metrics(const Address& address) {
   return parts_->metrics.expose(address);
 }
 
-void GrpcServer::set_tokens(const std::vector<std::string>& tokens) {
+void NetworkServer::set_tokens(const std::vector<std::string>& tokens) {
   parts_->admission.set_tokens(tokens);
 }
 
-void GrpcServer::refresh() {
+void NetworkServer::refresh() {
   if (parts_->tls) parts_->admission.set_closed(!parts_->tls->refresh());
   const std::vector<DatabaseRegistry::Status> all = parts_->registry.statuses();
   const auto damaged = std::ranges::find_if(
@@ -140,7 +166,7 @@ void GrpcServer::refresh() {
   }
 }
 
-void GrpcServer::drain() {
+void NetworkServer::drain() {
   // Longer than a client takes between two streams, even one that is being slowed down.
   constexpr std::chrono::seconds kQuiet(5);
   const Clock::time_point stop_by = parts_->stop_by.emplace(Clock::now() + kGrace);
@@ -151,11 +177,11 @@ void GrpcServer::drain() {
   while (Clock::now() < stop_by && parts_->listener.open_connections() > 0) {
     if (parts_->admission.open_streams() > 0) last_stream = Clock::now();
     if (Clock::now() > std::max(last_stream, parts_->service.last_call.load()) + kQuiet) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(kPause);
   }
 }
 
-void GrpcServer::start_serving() {
+void NetworkServer::start_serving() {
   parts_->service.prepared = true;
   parts_->health.is_serving = true;
 }
