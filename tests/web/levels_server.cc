@@ -11,7 +11,8 @@ int main() try {
   const SchemeOptions options{
       .given = {{lwe::kColumnsOption, 12 * lwe::kDegree}, {lwe::kLevelsOption, 3}}};
   testing::LocalServer local;
-  local.publish(testing::build("t.csv", testing::numbered_csv(30000)), {"lwe"}, options);
+  local.publish(testing::build("t.csv", testing::numbered_csv(30000), {.slot_size = 200}), {"lwe"},
+                options);
   const Address any_port{"127.0.0.1", 0};
   NetworkServer server(any_port, local.registry, {.http = {.address = any_port}});
   server.start_serving();

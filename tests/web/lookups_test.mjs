@@ -1,7 +1,10 @@
 // Every layout under both schemes, against real servers.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { test } from "node:test";
 import {
   Client,
@@ -14,6 +17,7 @@ import {
   Site,
   seededBytes,
   sha1,
+  until,
 } from "./support.mjs";
 
 const row = (i) => [{ key: `key${i}`, value: `value${i}` }];
@@ -378,6 +382,38 @@ test("options are checked, and a token is sent", async (t) => {
   for (const [server, options, message] of refusals) {
     assert.throws(() => new Client(server, options), failure(2, message));
   }
+});
+
+test("nginx carries look-ups with the settings in the manual", async (t) => {
+  const site = new Site(t);
+  const { url } = await site.serve(site.write("t.csv", numberedCsv(3000)), "--scheme", "lwe");
+  const manual = readFileSync(new URL("../../docs/operating/http.md", import.meta.url), "utf8");
+  const location = /location .*?}/s.exec(manual)[0].replace("http://127.0.0.1:8080", url);
+  const spare = createServer().listen(0, "127.0.0.1");
+  await once(spare, "listening");
+  const address = `127.0.0.1:${spare.address().port}`;
+  await once(spare.close(), "close");
+  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (kind) => `${kind}_temp_path ${kind};`,
+  );
+  site.write(
+    "nginx.conf",
+    `daemon off; master_process off; pid nginx.pid; events {} http { access_log off; ${folders.join(" ")} server { listen ${address}; ${location} } }`,
+  );
+  site.children.push(
+    spawn("/usr/sbin/nginx", ["-p", site.folder, "-c", "nginx.conf", "-e", "errors"]),
+  );
+  await until(() =>
+    fetch(`http://${address}/pir/healthz`).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+  const some = numbers(64);
+  assert.deepEqual(
+    await new Client(`http://${address}/pir`).getMany(some.map((i) => `key${i}`)),
+    some.map(row),
+  );
 });
 
 test("the databases of the first release open", async (t) => {
