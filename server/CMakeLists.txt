@@ -7,8 +7,8 @@ blindfetch_library(server
           served_file.cc source.cc status.cc stream_call.cc tls_context.cc tls_files.cc
           version_history.cc
   USES blindfetch_ingest blindfetch_offering blindfetch_shards blindfetch_health_stubs)
-target_sources(blindfetch_server PRIVATE http/connect.cc http/methods.cc http/options.cc
-  http/router.cc http/server.cc http/service_call.cc http/session.cc)
+target_sources(blindfetch_server PRIVATE http/connect.cc http/connection.cc http/methods.cc
+  http/options.cc http/router.cc http/server.cc http/service_call.cc http/session.cc)
 target_link_libraries(blindfetch_server
   PRIVATE Boost::headers gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL
           PkgConfig::prometheus spdlog::spdlog)

@@ -1,4 +1,4 @@
-// The sockets, TLS and timers of the HTTP port.
+// The threads of the HTTP port.
 #pragma once
 
 #include "server/http/router.h"

@@ -48,6 +48,10 @@ FuzzTarget http_target() {
   v1::CatalogRequest catalog;
   catalog.set_database(described.name());
   catalog.set_version(described.manifest().version());
+  const std::string chunked =
+      "\x02POST /blindfetch.v1.Pir/Describe HTTP/1.1\r\nExpect: 100-continue\r\nContent-Type: "
+      "application/proto\r\nTransfer-Encoding: chunked\r\n\r\n2;a=b\r\n\x20\x01\r\n0\r\nA: "
+      "b\r\n\r\nHEAD / HTTP/1.0\r\n\r\n";
   return {{"\x05" + post("Fetch", fetch_body(open_message(described, described.offers(0)),
                                              {"\x01", "\x01"})),
            "\xFF" + post("Fetch", fetch_body(open_message(described, described.offers(1))),
@@ -56,9 +60,7 @@ FuzzTarget http_target() {
                post("Evaluate", ""),
            "\x09" + post("Describe", R"({"database":"test","withVersions":true})",
                          "Content-Type: application/json\r\n"),
-           "\x02POST /blindfetch.v1.Pir/Describe HTTP/1.1\r\nExpect: 100-continue\r\nContent-Type: "
-           "application/proto\r\nTransfer-Encoding: chunked\r\n\r\n2;a=b\r\n\x20\x01\r\n0\r\nA: "
-           "b\r\n\r\nHEAD / HTTP/1.0\r\n\r\n"},
+           chunked},
           [served](std::string_view input) {
             converse(*served, input);
             require(served->admission.open_streams() == 0, "a closed connection has no stream");

@@ -8,10 +8,11 @@
 
 int main() try {
   using namespace blindfetch;
+  namespace support = blindfetch::testing;
   const SchemeOptions options{
       .given = {{lwe::kColumnsOption, 12 * lwe::kDegree}, {lwe::kLevelsOption, 3}}};
-  testing::LocalServer local;
-  local.publish(testing::build("t.csv", testing::numbered_csv(30000), {.slot_size = 200}), {"lwe"},
+  support::LocalServer local;
+  local.publish(support::build("t.csv", support::numbered_csv(30000), {.slot_size = 200}), {"lwe"},
                 options);
   const Address any_port{"127.0.0.1", 0};
   NetworkServer server(any_port, local.registry, {.http = {.address = any_port}});

@@ -114,6 +114,10 @@ for (const scheme of ["lwe", "trivial"]) {
     assert.deepEqual(await db("hashes").get(sha1("pass1\u00e9").toLowerCase()), [
       { hash: sha1("pass1\u00e9"), count: "1001" },
     ]);
+    await assert.rejects(db("hashes").passwordCounts(["other", "\ud800"]), {
+      exitCode: 2,
+      results: [0, undefined],
+    });
     await assert.rejects(db("hashes").get("hunter2"), failure(2, /passwordCounts/));
     assert.deepEqual(await db("ntlm").passwordCounts(["password", "Password"]), [7, 0]);
 

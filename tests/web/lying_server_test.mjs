@@ -56,6 +56,12 @@ test("damage, framing and statuses under lwe", async (t) => {
     [(body) => Buffer.concat([body.subarray(5 + body.readUInt32BE(1))]), 4, /malformed frame/],
     [(body) => Buffer.concat([body, Buffer.alloc(20_000)]), 4, /too long/],
     [(body) => void body.fill(1, 0, 1), 4, /envelope/],
+    // An empty frame of the preamble that is not its last.
+    [
+      (body) => Buffer.concat([Buffer.from("00000000040a021003", "hex"), body]),
+      4,
+      /malformed frame/,
+    ],
     [() => endOfStream("data_loss"), 4, /says: no\\u001b/],
     [() => endOfStream("invalid_argument"), 2, /says/],
   ];
@@ -81,6 +87,52 @@ test("damage, framing and statuses under lwe", async (t) => {
     );
   await assert.rejects(new Client(proxy.url).get("key1"), failure(4, /their ring is another/));
   assert.equal(fetches().length, 0);
+});
+
+test("what is kept is its version's own, and does not depend on whether a reply decodes", async (t) => {
+  const site = new Site(t);
+  site.run("build", site.write("t.csv", numberedCsv(30_000)), "-o", "t.bfdb");
+  const change = (value) =>
+    site.run(
+      "update",
+      "t.bfdb",
+      "--delta",
+      "--upsert",
+      site.write("new.csv", `key,value\nkey1,${value}\n`),
+    );
+  change("old");
+  const server = await site.serve("t.bfdb", "--scheme", "lwe");
+  const proxy = await proxyTo(t, server.url);
+  const isDelta = (method, body) => method === "Fetch" && body.length < 1000;
+  let earlier;
+  const transcripts = [];
+  for (const spoils of [false, true]) {
+    const client = new Client(proxy.url);
+    proxy.alter = (method, body) => {
+      if (isDelta(method, body)) earlier = body;
+      else if (spoils) spoilReply(method, body);
+    };
+    assert.equal(
+      await client.get("key2").then(
+        () => 0,
+        ({ exitCode }) => exitCode,
+      ),
+      spoils ? 4 : 0,
+    );
+    proxy.takeTranscript();
+    proxy.alter = () => {};
+    await client.get("key3");
+    transcripts.push(proxy.takeTranscript());
+  }
+  assert.deepEqual(transcripts[1], transcripts[0]);
+
+  change("new");
+  await server.logged("serving version", 2);
+  const client = new Client(proxy.url);
+  proxy.alter = (method, body) => (isDelta(method, body) ? earlier : undefined);
+  assert.equal((await client.get("key1"))[0].value, "old"); // an unsigned database can be forged
+  proxy.alter = () => {};
+  assert.equal((await client.get("key1"))[0].value, "new");
 });
 
 // The check bytes are made right again, as a lying server would make them.
@@ -194,6 +246,7 @@ test("redirects, floods, trickles and other servers", async (t) => {
       response.write(Buffer.alloc(bytes), (error) => error || setTimeout(repeat, 5, bytes));
     if (path === "redirect") start(307, { Location: "/elsewhere" }).end();
     if (path === "page") start(200, { "Content-Type": "text/html" }).end("<p>");
+    if (path === "fields") start(200).end(Buffer.alloc(2 ** 22, "0a00", "hex"));
     if (path === "small") start(413).end("<p>");
     if (path === "flood" || path === "trickle") {
       start(200);
@@ -206,6 +259,7 @@ test("redirects, floods, trickles and other servers", async (t) => {
   await assert.rejects(ask("small"), failure(2, /HTTP 413/));
   await assert.rejects(ask("flood"), failure(4, /too long/));
   assert.deepEqual(paths, ["redirect", "page", "small", "flood"]);
+  await assert.rejects(ask("fields"), failure(4, /too many fields/));
   await assert.rejects(ask("trickle", { timeout: 200 }), failure(3, /timeout/));
   await assert.rejects(ask("silent", {}, { signal: AbortSignal.timeout(100) }), {
     name: "TimeoutError",

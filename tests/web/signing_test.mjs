@@ -132,4 +132,9 @@ test("a rollback is refused once the lag has passed, and only after the same req
   const usual = proxy.takeTranscript();
   await assert.rejects(fresh({ maxLag: 0 }).get("key1"), failure(4, /the later/));
   assert.deepEqual(proxy.takeTranscript(), usual);
+
+  for (const name of items.keys()) items.set(name, "[null");
+  assert.equal(await lookUp(fresh({ maxLag: 0 }), "key1"), "value1");
+  const full = { getItem: () => null, setItem: () => assert.fail("no room") };
+  await assert.rejects(fresh({ serials: full }).get("key1"), failure(2, /cannot be written/));
 });

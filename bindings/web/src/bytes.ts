@@ -32,9 +32,10 @@ export function isWellFormed(text: string): boolean {
 }
 
 export function toByteString(bytes: Bytes): ByteString {
-  let text = "";
-  for (const byte of bytes) text += String.fromCharCode(byte);
-  return text;
+  const pieces = [];
+  for (let i = 0; i < bytes.length; i += 4 * KIB)
+    pieces.push(String.fromCharCode(...bytes.subarray(i, i + 4 * KIB)));
+  return pieces.join("");
 }
 
 export function fromByteString(text: ByteString): Bytes {

@@ -10,7 +10,7 @@ import { type Options, settingsOf } from "./options.js";
 import { Session } from "./session.js";
 
 export interface CallOptions {
-  /** Aborting it ends the call, which then throws the signal's reason. */
+  /** Aborting it ends the call's requests, and the call then throws the signal's reason. */
   signal?: AbortSignal;
 }
 
@@ -107,14 +107,18 @@ export class Client {
   /** Returns how often each password was breached. No part of one, or of its hash, is sent. */
   async passwordCounts(passwords: readonly string[], call: CallOptions = {}): Promise<number[]> {
     const asked = strings(passwords, "the passwords as an array of strings");
-    if (!asked.every(isWellFormed)) throw new InputError("a password has a lone surrogate");
+
     if (asked.length === 0) return [];
     const keysFor = async (manifest: Manifest): Promise<string[]> => {
       requireLayout(manifest, "hashes");
       return Promise.all(asked.map((one) => hashPassword(one, manifest.hashes?.algorithm ?? "")));
     };
     const outcomes = await this.session.lookUp(keysFor, {}, call.signal);
-    return resultsOf(outcomes, ({ records }) => Number(records[0]?.count ?? 0));
+    const unfit = { fault: "a password has a lone surrogate, which is not text" };
+    return resultsOf(
+      outcomes.map((outcome, i) => (isWellFormed(asked[i]) ? outcome : unfit)),
+      ({ records }) => Number(records[0]?.count ?? 0),
+    );
   }
 
   /** Returns a file by its name, or `undefined` if it is absent; or an array's record by its index. */

@@ -47,8 +47,12 @@ export async function fetchMessages(
     if (!frame || !owed || frame.kind !== owed.kind || frame.query !== owed.query) {
       refuseMalformed("frame");
     }
-    const end = offset + frame.data.length;
-    if (frame.offset !== offset || end > owed.bytes || frame.last !== (end === owed.bytes)) {
+    const end = Math.min(offset + FRAME_BYTES, owed.bytes);
+    if (
+      frame.offset !== offset ||
+      frame.data.length !== end - offset ||
+      frame.last !== (end === owed.bytes)
+    ) {
       refuseMalformed("frame");
     }
     if (offset === 0) message = new Uint8Array(owed.bytes);

@@ -1,7 +1,7 @@
 // One attempt at some keys in one description: first every request, and only then any decoding.
 
 import type { Connection } from "./connect.js";
-import type { Description, Part } from "./description.js";
+import type { Description, Part, Version } from "./description.js";
 import { InputError } from "./errors.js";
 import { fetchMessages } from "./frames.js";
 import type { Answer, KeyOptions, Matches, Question } from "./layouts/layout.js";
@@ -29,18 +29,15 @@ function cheapestOffer(part: Part, lookups: number): Part["offers"][number] {
 // Returns the slots of each look-up. It checks all that was decoded, wanted or not.
 async function checkedSlotsOf({ part, questions, source }: PartLookup): Promise<CheckedSlots[]> {
   if ("slots" in source) return questions.map(() => source.slots);
-  const { version } = part;
-  const checked = new Map<Run, CheckedSlots>();
   const all = [];
-  for (const run of source.batch.decode()) {
-    const slots = checked.get(run) ?? (await version.checkSlots(run));
-    if (!checked.has(run)) version.layout.check?.(slots.contents());
-    checked.set(run, slots);
-    all.push(slots);
-  }
-  // Under any other scheme, a server could make what is decoded depend on a key.
-  if (source.offer.scheme === "trivial") version.slots = all[0];
+  for (const run of source.batch.decode()) all.push(await checkRun(part.version, run));
   return all;
+}
+
+async function checkRun(version: Version, run: Run): Promise<CheckedSlots> {
+  const slots = await version.checkSlots(run);
+  version.layout.check?.(slots.contents());
+  return slots;
 }
 
 export class Lookup {
@@ -64,7 +61,9 @@ export class Lookup {
       traffic += slots ? 0 : scheme.traffic(keys.length);
       if (traffic > mostBytes) {
         throw new InputError(
-          `${keys.length} look-ups would move ${traffic} bytes, past maxTraffic`,
+          Number.isFinite(traffic)
+            ? `${keys.length} look-ups would move ${traffic} bytes, past maxTraffic`
+            : "the database's shape is past this module's limits",
         );
       }
       const questions = await Promise.all(keys.map((key) => layout.ask(key, options)));
@@ -104,7 +103,20 @@ export class Lookup {
     await Promise.all(fetches);
   }
 
-  /** Returns an outcome for each key, once `fetch` has ended well. */
+  /**
+   * Checks and keeps what was downloaded whole, once `fetch` has ended well. It must come before
+   * `decode`, whose failure could depend on a key, since the server sees what is not asked for again.
+   */
+  async keepDownloads(): Promise<void> {
+    for (const one of this.parts) {
+      if ("slots" in one.source || one.source.offer.scheme !== "trivial") continue;
+      const slots = await checkRun(one.part.version, one.source.batch.decode()[0]);
+      one.source = { slots };
+      if (slots.isWholeVersion) one.part.version.slots = slots;
+    }
+  }
+
+  /** Returns an outcome for each key. */
   async decode(): Promise<Outcome[]> {
     const slots: CheckedSlots[][] = [];
     for (const part of this.parts) slots.push(await checkedSlotsOf(part));

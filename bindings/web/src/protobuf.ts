@@ -42,6 +42,16 @@ const FIXED_64 = 1;
 const SIZED = 2;
 const FIXED_32 = 5;
 
+// Counts the fields of one message and of all within it. Each takes far more memory than its bytes.
+class Budget {
+  private left = 2 ** 18;
+
+  spend(fields: number): void {
+    this.left -= fields;
+    if (this.left < 0) refuseMalformed("message, which has too many fields");
+  }
+}
+
 class Reader {
   private next = 0;
 
@@ -79,9 +89,10 @@ function isInteger(type: FieldType): boolean {
   return type === "uint32" || type === "uint64" || type === "bool";
 }
 
-function exactOf(type: FieldType, value: bigint | Bytes): Exact {
+function exactOf(type: FieldType, value: bigint | Bytes, budget: Budget): Exact {
   if (isInteger(type) !== (typeof value === "bigint")) refuseMalformed("message");
-  if (typeof value !== "bigint") return typeof type === "object" ? decode(type, value) : value;
+  if (typeof value !== "bigint")
+    return typeof type === "object" ? decode(type, value, budget) : value;
   if (type === "bool") return value === 0n ? 0n : 1n;
   return type === "uint32" ? BigInt.asUintN(32, value) : value;
 }
@@ -93,17 +104,24 @@ function plainOf(type: FieldType, value: Exact | undefined): unknown {
   return type === "bytes" ? bytes : (textOf(bytes) ?? refuseMalformed("message"));
 }
 
-function unpack(packed: Bytes): bigint[] {
+function unpack(packed: Bytes, budget: Budget): bigint[] {
+  budget.spend(packed.length);
   const values = [];
   for (const reader = new Reader(packed); !reader.isAtEnd; ) values.push(reader.varint());
   return values;
 }
 
 /** Skips unknown fields. Throws a VerificationError for what is malformed. */
-export function decode<S extends Schema>(schema: S, bytes: Bytes): Message<S> {
+export function decode<S extends Schema>(
+  schema: S,
+  bytes: Bytes,
+  budget = new Budget(),
+): Message<S> {
+  budget.spend(Object.keys(schema).length);
   const found = new Map<number, (bigint | Bytes)[]>();
   for (const [number] of Object.values(schema)) found.set(number, []);
   for (const reader = new Reader(bytes); !reader.isAtEnd; ) {
+    budget.spend(1);
     const tag = Number(reader.varint());
     const value = reader.value(tag % 8);
     found.get(Math.floor(tag / 8))?.push(value);
@@ -112,9 +130,11 @@ export function decode<S extends Schema>(schema: S, bytes: Bytes): Message<S> {
   for (const [name, [number, type, repeated]] of Object.entries(schema)) {
     const all = found.get(number) ?? [];
     const given = repeated
-      ? all.flatMap((one) => (isInteger(type) && typeof one !== "bigint" ? unpack(one) : [one]))
+      ? all.flatMap((one) =>
+          isInteger(type) && typeof one !== "bigint" ? unpack(one, budget) : [one],
+        )
       : all.slice(-1);
-    const values = given.map((one) => exactOf(type, one));
+    const values = given.map((one) => exactOf(type, one, budget));
     message[name] = repeated ? values.map((one) => plainOf(type, one)) : plainOf(type, values[0]);
     for (const value of values) {
       const isEmpty = value === 0n || (value instanceof Uint8Array && value.length === 0);

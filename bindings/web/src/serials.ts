@@ -1,6 +1,7 @@
 // Refuses a signed version that is older than one which this client saw some time ago.
 
 import { toHex } from "./bytes.js";
+import { InputError } from "./errors.js";
 import { refuseUnsigned, type TrustedHead } from "./signatures.js";
 
 /** Where serials are kept, such as `localStorage`. */
@@ -50,17 +51,27 @@ export class Serials {
     const own = this.read(key);
     const ownLeast = Math.max(0, ...own.filter(isBinding).map(({ serial }) => serial));
     const kept = own.filter(({ serial }) => serial >= ownLeast).slice(0, MOST_SIGHTINGS - 1);
-    this.store.setItem(
-      this.nameOf(key),
-      JSON.stringify([...kept, { serial: head.serial, version, time: now }]),
-    );
+    kept.push({ serial: head.serial, version, time: now });
+    try {
+      this.store.setItem(this.nameOf(key), JSON.stringify(kept));
+    } catch (cause) {
+      throw new InputError("the store given as `serials` cannot be written, and may be full", {
+        cause,
+      });
+    }
   }
 
   private nameOf(key: string): string {
     return `blindfetch serials ${key} ${this.scope}`;
   }
 
+  // What is damaged counts as nothing, and is then written afresh.
   private read(key: string): Sighting[] {
-    return JSON.parse(this.store.getItem(this.nameOf(key)) ?? "[]");
+    try {
+      const all: Sighting[] = JSON.parse(this.store.getItem(this.nameOf(key)) ?? "[]");
+      return all.filter(({ serial, time }) => Number.isFinite(serial) && Number.isFinite(time));
+    } catch {
+      return [];
+    }
   }
 }

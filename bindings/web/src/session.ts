@@ -66,15 +66,15 @@ export class Session {
   async lookUp(keysFor: KeysFor, options: KeyOptions, signal?: AbortSignal): Promise<Outcome[]> {
     const connection = new Connection(this.settings, signal);
     const lookup = await retrying(() => this.fetch(connection, keysFor, options), signal);
-    // From here on nothing is sent, and no failure changes what a later call sends.
+    // From here on nothing is sent, and all that is kept is settled before any reply is decrypted.
     try {
-      const outcomes = await lookup.decode().catch((cause) => {
-        if (cause instanceof BlindfetchError) throw cause;
-        throw new VerificationError("what the server sent cannot be read; do not retry", { cause });
-      });
+      await lookup.keepDownloads();
       const { trusted } = lookup.description;
       if (trusted) this.settings.serials.admit(trusted);
-      return outcomes;
+      return await lookup.decode();
+    } catch (cause) {
+      if (cause instanceof BlindfetchError) throw cause;
+      throw new VerificationError("what the server sent cannot be read; do not retry", { cause });
     } finally {
       lookup.wipe();
     }

@@ -32,6 +32,8 @@ export class CheckedSlots {
   constructor(
     private readonly manifest: Manifest,
     private readonly run: Run,
+    /** Whether they are all the slots, and have the hash that is the version. */
+    readonly isWholeVersion: boolean,
   ) {}
 
   /** Returns the contents of `count` slots from the one with this index, or else of all. */
@@ -81,9 +83,8 @@ export async function slotCheckerOf(manifest: Manifest): Promise<SlotChecker> {
 
   return async ({ first, bytes }) => {
     const run = { first, bytes: bytes.subarray(0, (slotCount - first) * slotSize) };
-    if ((await isWholeVersion(run.bytes)) || (await areIntact(run))) {
-      return new CheckedSlots(manifest, run);
-    }
+    const isWhole = await isWholeVersion(run.bytes);
+    if (isWhole || (await areIntact(run))) return new CheckedSlots(manifest, run, isWhole);
     throw new VerificationError(
       "the reply failed its check: the server's data is damaged or was tampered with; do not retry",
     );

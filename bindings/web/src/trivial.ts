@@ -4,10 +4,13 @@ import type { Bytes } from "./bytes.js";
 import { KIND_PREAMBLE, type Manifest } from "./messages.js";
 import type { Scheme } from "./scheme.js";
 
+// Each costs some memory and time however small it is.
+const MOST_SLOTS = 2 ** 21;
+
 export function trivialScheme(manifest: Manifest): Scheme {
   const size = manifest.slotSize * manifest.slotCount;
   return {
-    traffic: () => size,
+    traffic: () => (manifest.slotCount <= MOST_SLOTS ? size : Number.POSITIVE_INFINITY),
     batch(firstSlots) {
       let slots: Bytes[] = [];
       return {
