@@ -61,6 +61,7 @@ bool FetchHandler::poll_take_frame(const FrameView& frame, Urgency urgency, uint
   if (progress_.add(frame.bytes, frame.header.last())) has_progress_ = true;
   if (std::optional<Outgoing> reply = stream_->take(frame)) {
     outgoing_.push_back(std::move(*reply));
+    ++messages_;
     ++unanswered_;
   }
   return true;

@@ -71,6 +71,9 @@ class FetchHandler {
   // Returns whether as many messages are unanswered as the scheme allows.
   bool is_window_full() const { return stream_ && unanswered_ >= stream_->window(); }
 
+  // Returns whether it has taken that many in all.
+  bool has_had_whole_window() const { return stream_ && messages_ >= stream_->window(); }
+
   // Returns how long the call may wait on its client.
   Clock::duration patience() const;
 
@@ -98,6 +101,7 @@ class FetchHandler {
   Traffic traffic_;
   ProgressTracker progress_;
   size_t queries_ = 0;
+  size_t messages_ = 0;  // that have a reply
   size_t unanswered_ = 0;
   bool has_progress_ = false;
 };

@@ -138,8 +138,8 @@ class Metrics::State final : public prometheus::Collectable {
 Metrics::Metrics(const DatabaseRegistry& databases, std::function<Service()> service)
     : state_(std::make_shared<State>(databases, std::move(service))) {
   // So that an alert on their rate sees the first.
-  for (const char* limit :
-       {"connections", "streams", "client_streams", "rate", "queue", "queries", "keys_per_day"}) {
+  for (const char* limit : {"connections", "streams", "client_streams", "rate", "queue", "queries",
+                            "keys_per_day", "origin", "http_request"}) {
     state_->refusals.Add({{"limit", limit}});
   }
 }

@@ -72,64 +72,63 @@ class CatalogPost final : public ServiceCall {
   uint64_t sent_ = 0;
 };
 
-// Each query starts as soon as it is whole, and its reply waits for the end of the request.
+// Each query starts as soon as it is whole and has room, and its reply waits for the end of the
+// request. So the body is read on even while a message waits: otherwise calls that each held the
+// room of one reply could wait for each other.
 class FetchPost final : public ServiceCall {
  public:
   explicit FetchPost(const Context& context)
       : ServiceCall(context, true), handler_(service_, flow_) {}
 
  private:
-  bool is_waiting_for_room() const override { return request_ != nullptr; }
-
   std::optional<ResponsePart> serve(Clock::time_point now, const Waker& wake) override {
     handler_.require_in_time(now);
-    if (!poll_take_requests(now, wake) || !has_whole_body()) return std::nullopt;
-    if (!unread().empty()) fail(ErrorKind::kInput, "malformed request: it ends within a message");
-    handler_.end_requests();
-    std::vector<SharedBytes> data;
-    Reservation room;
-    if (handler_.owes_response()) {
-      std::optional<FetchHandler::Response> next = handler_.poll_response(wake);
-      if (!next) return std::nullopt;
-      const std::string prefix = next->frame.response_prefix();
-      data = std::move(next->frame.data);
-      data.insert(data.begin(), shared_text(envelope(prefix.size() + next->frame.bytes) + prefix));
-      room = std::move(next->room);
+    const bool has_taken_all = poll_take_requests(now, wake);
+    if (has_whole_body() && handler_.owes_response()) wants_room_since_ = Clock::time_point::max();
+    // The client can then try again, or elsewhere, before it gives the server up.
+    if (now - (service_.limits().idle / 3) > wants_room_since_) throw QueueFull();
+    if (!has_whole_body()) return std::nullopt;
+    if (has_taken_all) {
+      if (!unread().empty()) fail(ErrorKind::kInput, "malformed request: it ends within a message");
+      handler_.end_requests();
     }
-    if (!handler_.owes_response()) handler_.note_success();
-    return stream(std::move(data), std::move(room), !handler_.owes_response());
+    std::optional<FetchHandler::Response> next = handler_.poll_response(wake);
+    const bool is_last = has_taken_all && !handler_.owes_response();
+    if (is_last) handler_.note_success();
+    if (!next) return is_last ? std::optional(stream({}, {}, true)) : std::nullopt;
+    const std::string prefix = next->frame.response_prefix();
+    std::vector<SharedBytes>& data = next->frame.data;
+    data.insert(data.begin(), shared_text(envelope(prefix.size() + next->frame.bytes) + prefix));
+    return stream(std::move(data), std::move(next->room), is_last);
   }
 
   // Returns true once it has taken every whole request that has come.
   bool poll_take_requests(Clock::time_point now, const Waker& wake) {
-    while (request_ || read_next_request(now)) {
-      if (!handler_.poll_take(*request_, Urgency::kSetup, kMostSmallBodyBytes, wake)) {
-        // The client can then try again, or elsewhere, before it gives the server up.
-        if (now - wants_room_since_ > service_.limits().idle / 3) throw QueueFull();
+    while (!unread().empty()) {
+      if (handler_.has_had_whole_window()) {
+        fail(ErrorKind::kInput,
+             "oversized request: a POST may hold no more messages than its scheme's window");
+      }
+      const std::optional<ByteView> message = enveloped_message(unread(), kMiB);
+      if (!message) break;
+      const FetchRequestView request({&*message, 1});
+      if (!handler_.poll_take(request, has_whole_body() ? Urgency::kReadAhead : Urgency::kSetup, 0,
+                              wake)) {
+        wants_room_since_ = std::min(wants_room_since_, now);
+        note_progress(now);
         return false;
       }
-      drop(std::exchange(request_, nullptr)->wire_bytes());
+      drop(request.wire_bytes());
+      wants_room_since_ = Clock::time_point::max();
       patience_ = handler_.patience();
       if (handler_.take_progress()) note_progress(now);
     }
     return true;
   }
 
-  bool read_next_request(Clock::time_point now) {
-    if (handler_.is_window_full() && !unread().empty()) {
-      fail(ErrorKind::kInput,
-           "oversized request: a POST may hold no more messages than its scheme's window");
-    }
-    const std::optional<ByteView> message = enveloped_message(unread(), kMiB);
-    if (!message) return false;
-    request_ = std::make_unique<FetchRequestView>(std::span(&*message, 1));
-    wants_room_since_ = now;
-    return true;
-  }
-
   FetchHandler handler_;
-  std::unique_ptr<FetchRequestView> request_;  // that has been read and not taken
-  Clock::time_point wants_room_since_;
+  Clock::time_point wants_room_since_ =
+      Clock::time_point::max();  // with no reply of its own to send
 };
 
 static_assert(kEnvelopeBytes == kGrpcPrefix, "traffic is counted alike");

@@ -57,6 +57,7 @@ Route Router::route(const RequestHead& head) const {
   });
   const bool is_named = allowed != options_.allowed_origins.end();
   if (!origin.empty() && !is_named && head.header("sec-fetch-site") != "same-origin") {
+    service_.metrics().count_refusal("origin");
     return {.response = refusal(403, grpc::StatusCode::PERMISSION_DENIED,
                                 concat("pages of ", quote(origin),
                                        " may not ask; the server needs --allow-origin for that"))};
@@ -76,12 +77,14 @@ Route Router::route_method(const RequestHead& head, std::string_view name) const
   if (head.method != "POST") return {.response = wrong_method("POST")};
   const std::optional<Codec> codec = codec_of(head, *method);
   if (!codec) {
+    count_bad_request();
     const std::string types =
         method->is_stream ? kStreamType : concat(kJsonType, " or ", kProtoType);
     return {.response = refusal(415, grpc::StatusCode::INVALID_ARGUMENT,
                                 concat(method->name, " takes the Content-Type ", types))};
   }
   if (head.content_length.value_or(0) > method->most_body_bytes) {
+    count_bad_request();
     return {.response = error_response(oversized_body(method->most_body_bytes), 413)};
   }
   return {.call = method->make({service_, head, method->name, *codec, method->most_body_bytes})};

@@ -23,6 +23,9 @@ class Router {
 
   Route route(const RequestHead& head) const;
 
+  // Counts a request that was slow, oversized or malformed as HTTP, and so became no call.
+  void count_bad_request() const { service_.metrics().count_refusal("http_request"); }
+
   const ServiceLimits& limits() const { return service_.limits(); }
 
  private:

@@ -1,6 +1,7 @@
 #include "server/http/server.h"
 
 #include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 #include "server/http/connection.h"
 
@@ -20,6 +21,8 @@ class Server::Loop {
   std::shared_ptr<Poster> poster = std::make_shared<Poster>(context);
 
  private:
+  // The first timer makes the loop open its descriptors, which could fail later.
+  boost::asio::steady_timer first_timer_{context};
   std::jthread thread_{[this] {
     const auto keeps_running = boost::asio::make_work_guard(context);
     context.run();

@@ -72,10 +72,12 @@ void ServiceCall::end_body() {
 
 // What has come is counted, and not what was announced, so a few bytes cannot take up the queue.
 void ServiceCall::count_body() {
+  if (dropped_ > 0 && dropped_ >= unread().size()) {
+    body_ = Bytes(unread().begin(), unread().end());
+    dropped_ = 0;
+  }
+  if (std::exchange(counted_bytes_, body_.size()) == body_.size()) return;
   body_counted_ = {};
-  if (is_waiting_for_room()) return;  // its claim counts it
-  if (dropped_ > 0) body_ = Bytes(unread().begin(), unread().end());
-  dropped_ = 0;
   if (body_.size() <= kUncountedBodyBytes) return;
   body_counted_ = service_.registry().batcher().queue().hold_waiting(body_.size());
 }
@@ -87,9 +89,9 @@ std::optional<ResponsePart> ServiceCall::poll(Clock::time_point now, const Waker
         {grpc::StatusCode::DEADLINE_EXCEEDED, "the call passed its Connect-Timeout-Ms"});
   }
   if (!wants_body()) note_progress(now);
-  if (std::optional<ResponsePart> part = serve(now, wake)) return part;
-  count_body();
-  if (now < deadline()) return std::nullopt;
+  std::optional<ResponsePart> part = serve(now, wake);
+  if (!has_ended_) count_body();
+  if (part || now < deadline()) return part;
   return fail_with({grpc::StatusCode::DEADLINE_EXCEEDED, "the request came too slowly"});
 } catch (const std::exception&) {
   return fail_with(service_.metrics().failure());

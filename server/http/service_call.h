@@ -26,7 +26,7 @@ class ServiceCall : public Call {
   ServiceCall& operator=(const ServiceCall&) = delete;
   ~ServiceCall() override;
 
-  bool wants_body() const final { return !has_whole_body_ && !is_waiting_for_room(); }
+  bool wants_body() const final { return !has_whole_body_; }
   void take_body(ByteView bytes) final;
   void end_body() final;
   std::optional<ResponsePart> poll(Clock::time_point now, const Waker& wake) final;
@@ -37,7 +37,7 @@ class ServiceCall : public Call {
   ServiceCall(const Context& context, bool is_counted);
 
   // Returns the part of the body that has come and has not been dropped. It stays where it is
-  // until `wants_body` is next true.
+  // until `serve` returns.
   ByteView unread() const { return ByteView(body_).subspan(dropped_); }
   void drop(size_t bytes) { dropped_ += bytes; }
   bool has_whole_body() const { return has_whole_body_; }
@@ -66,8 +66,6 @@ class ServiceCall : public Call {
   // Does what can be done now, and returns the next part if it is ready. An exception ends the
   // call.
   virtual std::optional<ResponsePart> serve(Clock::time_point now, const Waker& wake) = 0;
-  // Returns whether it has a message for which the queue has no room yet.
-  virtual bool is_waiting_for_room() const { return false; }
 
   void count_body();
   ResponsePart fail_with(const grpc::Status& error);
@@ -85,6 +83,7 @@ class ServiceCall : public Call {
   Bytes body_;
   size_t dropped_ = 0;       // from its start
   uint64_t body_bytes_ = 0;  // ever
+  size_t counted_bytes_ = 0;
   Reservation body_counted_;
   bool has_whole_body_ = false;
   bool has_ended_ = false;

@@ -34,13 +34,14 @@ class Session::Exchange {
   // Parses some of `input`, removes that, and returns whether it was any. A fault goes to `error`.
   bool parse(Bytes& input) {
     if (input.empty()) return false;
+    const bool is_in_head = !parser.is_header_done();
     const size_t used = parser.put(boost::asio::buffer(input), error);
     input.erase(input.begin(), input.begin() + static_cast<ptrdiff_t>(used));
-    if (error == beast_http::error::need_more) {
-      // The parser limits the head, but not a chunk's line or the trailers.
-      error = input.size() > kMostHeadBytes ? beast_http::error::header_limit
-                                            : boost::beast::error_code();
-    }
+    const size_t incomplete = error == beast_http::error::need_more ? input.size() : 0;
+    if (error == beast_http::error::need_more) error = {};
+    // The parser limits only parts of the head, and neither a chunk's line nor the trailers.
+    head_bytes = is_in_head ? head_bytes + used : 0;
+    if (head_bytes + incomplete > kMostHeadBytes) error = beast_http::error::header_limit;
     return used > 0;
   }
 
@@ -89,6 +90,7 @@ class Session::Exchange {
   beast_http::request_parser<beast_http::buffer_body> parser;
   boost::beast::error_code error;
   Route route;
+  size_t head_bytes = 0;
   bool has_begun = false;     // whether any byte of the request has come
   bool is_continued = false;  // whether the client has been told to send its body
   bool must_close = false;
@@ -124,6 +126,12 @@ Session::Next Session::advance(Clock::time_point now) {
 
 Session::Next Session::await_head(Clock::time_point now) {
   Exchange& exchange = *exchange_;
+  if (!exchange.has_begun) {
+    // Some clients send an empty line after a body.
+    input_.erase(input_.begin(), std::ranges::find_if(input_, [](uint8_t byte) {
+                   return byte != '\r' && byte != '\n';
+                 }));
+  }
   if (!input_.empty() && !std::exchange(exchange.has_begun, true)) {
     // The parser may wait for a whole head, which a client that speaks TLS would never send.
     if (std::isalpha(input_[0]) == 0) {
@@ -179,6 +187,7 @@ Session::Next Session::advance_call(Clock::time_point now) {
 }
 
 Session::Next Session::refuse(unsigned status, const std::string& message, Clock::time_point now) {
+  router_.count_bad_request();
   exchange_->must_close = true;
   const auto code =
       status == 408 ? grpc::StatusCode::DEADLINE_EXCEEDED : grpc::StatusCode::INVALID_ARGUMENT;

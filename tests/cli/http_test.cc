@@ -74,6 +74,24 @@ TEST_F(HttpPrograms, ClientCertificatesAreRequiredAndTellClientsApart) {
   EXPECT_THAT(curl(url, as(authority_.sign())).out, ::testing::HasSubstr("recordCount"));
 }
 
+TEST_F(HttpPrograms, HiddenKeysAreEvaluatedWithinTheirQuota) {
+  const std::string database = folder_ / "t.bfdb";
+  const Command hiding{"--hide-records", folder_ / "secret"};
+  ASSERT_EQ(run(Command{"blindfetch-server", "build", serve_[0], "-o", database} + hiding).code, 0);
+  const Served served(
+      Command{database, "--scheme", "trivial", "--http", "127.0.0.1:0", "--max-keys-per-day", "1"} +
+      hiding);
+  const std::string url = url_after(served, "HTTP at");
+  const std::string described = curl(url + describe_, json_).out;
+  // The public key is an element of the group too.
+  const std::string key = described.substr(described.find(R"("publicKey":)") + 12, 46);
+  const Command request{"--json", R"({"publicKey":)" + key + R"(,"blinded":)" + key + "}"};
+  EXPECT_THAT(curl(url + "/blindfetch.v1.Pir/Evaluate", request).out,
+              ::testing::ContainsRegex("evaluated.*proof"));
+  EXPECT_THAT(curl(url + "/blindfetch.v1.Pir/Evaluate", request).out,
+              ::testing::HasSubstr("keys a day"));
+}
+
 TEST_F(HttpPrograms, OptionsMayComeFromAFile) {
   const std::string config = folder_.write("server.toml",
                                            "http = \"127.0.0.1:0\"\ndemo = true\nallow-origin = "

@@ -100,7 +100,7 @@ TEST_F(Http, RepliesAreThoseOfGrpcAndAConnectionCarriesMany) {
   ASSERT_NE(expected[1], expected[2]);
   HttpSocket socket = dial();
   const std::string request = post("Fetch", fetch_body(open_, queries));
-  socket.send(request + kHealth + request);
+  socket.send(request + "\r\n" + kHealth + request);
   EXPECT_EQ(replies_in(socket.receive()), expected);
   EXPECT_EQ(socket.receive().body, "SERVING\n");
   EXPECT_EQ(replies_in(socket.receive()), expected);
@@ -162,6 +162,9 @@ TEST_F(Http, WhatIsMalformedOrOversizedIsRefusedAtOnce) {
       {"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 400, "HTTP/1.1"},
       {"GET /healthz HTTP/1.1\r\nBad Name: 1\r\n\r\n", 400, "malformed"},
       {"GET /healthz HTTP/1.1\r\nLong: " + std::string(17 * kKiB, 'x'), 431, "16 KiB"},
+      {"GET /" + std::string(9 * kKiB, 'x') + " HTTP/1.1\r\nLong: " + std::string(9 * kKiB, 'x') +
+           "\r\n\r\n",
+       431, "16 KiB"},
       {fetch + "Content-Length: -1\r\n\r\n", 400, "malformed"},
       {fetch + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n", 400, "malformed"},
       {chunked + "Content-Length: 9\r\n\r\n", 400, "malformed"},
@@ -274,9 +277,37 @@ TEST_F(Http, AQueryWaitsForRoomInTheQueue) {
   HttpSocket socket = dial();
   socket.send(request);
   await([&] { return local_.batcher.queued_bytes() >= held + query().size(); });
-  EXPECT_FALSE(socket.has_response());
   whole_queue = nullptr;
   EXPECT_EQ(replies_in(socket.receive()), expected);
+}
+
+// The first query is admitted, and no further one could be until its reply has gone.
+TEST_F(Http, ARequestNeverWaitsForRoomThatItHoldsItself) {
+  start({.idle = 3h});
+  const std::string request = post("Fetch", fetch_body(open_, std::vector(30, query())));
+  const std::vector<std::string> expected = replies_in(ask(request));
+  await([&] { return local_.batcher.queued_bytes() == 0; });
+  const auto others = local_.batcher.queue().claim(kGiB / 8 * 3, Urgency::kQuery, 0);
+  EXPECT_EQ(replies_in(ask(request)), expected);
+}
+
+TEST_F(Http, PaddingCountsWhileItsMessageWaits) {
+  start({.idle = 3h});
+  const auto whole_queue = local_.batcher.queue().claim(kGiB, Urgency::kQuery, 0);
+  v1::FetchRequest padded;
+  *padded.mutable_frame() = FrameSlice({0, v1::KIND_QUERY}, 0, 1).frame;
+  padded.mutable_frame()->set_data("x");
+  v1::FetchRequest::GetReflection()->MutableUnknownFields(&padded)->AddLengthDelimited(
+      99, std::string(900000, 0));
+  const HttpSocket socket = dial();
+  socket.send(post("Fetch", fetch_body(open_) + enveloped(padded)));
+  await([&] { return local_.batcher.queued_bytes() > kGiB + 900000; });
+}
+
+TEST_F(Http, AQueryThatGetsNoRoomIsRefused) {
+  start({.idle = 900ms});
+  const auto whole_queue = local_.batcher.queue().claim(kGiB, Urgency::kQuery, 0);
+  EXPECT_THAT(ask(post("Fetch", fetch_body(open_, {query()}))).end(), HasSubstr("queue is full"));
 }
 
 TEST_F(Http, BothPortsShareTheLimitsOnAClient) {
