@@ -53,6 +53,13 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
     all.push_back({cases::xor_product(xor_rows, 8 * kKiB, batch),
                    cases::xor_product(300, 192, batch), batch, "query", xor_rows * 8 * kKiB});
   }
+  const size_t narrow_rows = divide_up(tile_rows * tile_columns, 256);
+  for (const size_t batch : {1U, 16U, 64U, 256U}) {
+    all.push_back({cases::xor_product(narrow_rows, 256, batch), cases::xor_product(300, 256, batch),
+                   batch, "query", narrow_rows * 256});
+  }
+  all.push_back({cases::expand_points(256, 15, 0, 4096), cases::expand_points(3, 15, 0, 40), 256,
+                 "key", 256 * kKiB});
   all.push_back({cases::expand_keys(1024, 128), cases::expand_keys(3, 128), 1024, "key", 8 * kKiB});
 
   // Enough polynomials to fill a GPU; on a CPU they stay in the second-level cache.

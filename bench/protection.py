@@ -19,7 +19,7 @@ from programs import BUILT, Figures, serving, timed
 Options = list[str | Path]
 
 RECORD_BYTES = 256
-SEVERAL_PARTIES = {"goldberg", "cip", "hybrid", "raid", "chor"}
+SEVERAL_PARTIES = {"dpf", "goldberg", "cip", "hybrid", "raid", "chor"}
 
 
 class Input(NamedTuple):

@@ -5,17 +5,18 @@ set(CMAKE_UNITY_BUILD OFF)
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
   SOURCES ring.cc strassen.cc transfers.cc cpu/bit_fields.cc cpu/cmux.cc cpu/cpu_device.cc
-          cpu/dispatch.cc cpu/panel_matrix.cc cpu/poly_arithmetic.cc cpu/portable.cc
-          cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
+          cpu/dispatch.cc cpu/panel_matrix.cc cpu/point_function.cc cpu/poly_arithmetic.cc
+          cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT
-    cpu/avx2.cc cpu/avx2_field.cc cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc
-    cpu/avx512_ifma.cc)
+    cpu/aes_ni.cc cpu/avx2.cc cpu/avx2_field.cc cpu/avx512.cc cpu/avx512_gfni.cc
+    cpu/avx512_gfni_xor.cc cpu/avx512_ifma.cc)
   target_link_libraries(blindfetch_kernels_x86 PRIVATE blindfetch_options)
   # Interleaving independent butterflies before registers are assigned speeds the NTT by up to 20%.
   target_compile_options(blindfetch_kernels_x86
     PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  set_source_files_properties(cpu/aes_ni.cc PROPERTIES COMPILE_OPTIONS "-maes;-mavx2")
   set_source_files_properties(cpu/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(cpu/avx512.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
@@ -44,9 +45,9 @@ blindfetch_library(kernels_check
 
 # The tests compile these same files against their emulation of CUDA.
 set(cuda_sources cuda/cmux.cu cuda/cuda_device.cc cuda/elementwise.cu cuda/events.cc
-                 cuda/field_product.cu cuda/movement.cu cuda/product_tuner.cc cuda/resources.cc
-                 cuda/ring_product.cu cuda/staging.cc cuda/transforms.cu cuda/word_product.cu
-                 cuda/xor_product.cu)
+                 cuda/field_product.cu cuda/movement.cu cuda/point_function.cu cuda/product_tuner.cc
+                 cuda/resources.cc cuda/ring_product.cu cuda/staging.cc cuda/transforms.cu
+                 cuda/word_product.cu cuda/xor_product.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BLINDFETCH_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "kernels/buffer.h"
+#include "kernels/point_function.h"
 #include "kernels/reference/reference_device.h"
 #include "kernels/strassen.h"
 #include "kernels/transfers.h"
@@ -369,6 +370,21 @@ KernelCase expand_keys(size_t count, size_t blocks) {
         const KeyStreams streams{
             count, keys, 5, blocks, {reinterpret_cast<uint32_t*>(to.data), to.stride / 4}};
         return [=](Device& device) { device.expand_keys(streams); };
+      });
+}
+
+KernelCase expand_points(size_t count, uint32_t levels, uint32_t first_leaf, uint32_t leaves) {
+  return make_case(
+      "expand_points",
+      concat(count, " x ", leaves, " leaves from ", first_leaf, ", ", levels, " levels"),
+      Fill::kRandom, [=](Bench& bench) {
+        const auto keys =
+            bench.rows<const uint32_t>(count, point_function::key_words(levels), UINT32_MAX);
+        const Rows<uint8_t> to = bench.lines(count, size_t{leaves} * point_function::kLeafRows / 8);
+        const PointKeys points{count,  keys,
+                               levels, first_leaf,
+                               leaves, {reinterpret_cast<uint32_t*>(to.data), to.stride / 4}};
+        return [=](Device& device) { device.expand_points(points); };
       });
 }
 

@@ -62,6 +62,7 @@ KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, s
 KernelCase xor_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom,
                        bool reads_every_row = false);
 KernelCase expand_keys(size_t count, size_t blocks);
+KernelCase expand_points(size_t count, uint32_t levels, uint32_t first_leaf, uint32_t leaves);
 KernelCase pack(const BitFields& fields);
 KernelCase unpack(const BitFields& fields);
 KernelCase ntt(const RingShape& shape);

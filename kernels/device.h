@@ -192,6 +192,9 @@ class Device {
   // Writes the ChaCha20 key stream of each key; see KeyStreams.
   virtual void expand_keys(const KeyStreams& streams) = 0;
 
+  // Expands keys of distributed point functions into selections; see PointKeys.
+  virtual void expand_points(const PointKeys& points) = 0;
+
   // Adds or subtracts two sets of rows, item by item; see RowSum.
   virtual void add_rows(const RowSum& sum) = 0;
 

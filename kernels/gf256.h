@@ -14,7 +14,7 @@ BLINDFETCH_ANYWHERE constexpr uint32_t times_x(uint32_t bytes) {
 }
 
 // Returns the product of two elements, which must be below 256.
-constexpr uint8_t multiply(uint32_t a, uint32_t b) {
+BLINDFETCH_ANYWHERE constexpr uint8_t multiply(uint32_t a, uint32_t b) {
   uint32_t product = 0;
   for (uint32_t bit = 0; bit < 8; ++bit, a = times_x(a)) product ^= a & (0 - ((b >> bit) & 1U));
   return static_cast<uint8_t>(product);

@@ -41,7 +41,7 @@ struct RowSum {
 // The operands of Device::xor_product, which XORs into sums[q] each row r of the matrix for which
 // bit r % 8 of selections[q][r / 8] is set. Selections are read in whole, aligned 32-bit words, and
 // bits past the last row are ignored. Columns are a multiple of 64, and the rows of the matrix and
-// of the sums are 16-byte aligned. Both sizes are under 2^31.
+// of the sums are 16-byte aligned. Both sizes, and the matrix's stride, are under 2^31.
 struct XorProduct {
   Rows<const uint8_t> matrix;
   size_t rows;
@@ -60,6 +60,18 @@ struct KeyStreams {
   Rows<const uint32_t> keys;
   uint32_t nonce;
   size_t blocks;
+  Rows<uint32_t> to;
+};
+
+// The operands of Device::expand_points, which writes the selections of `leaves` leaves from
+// `first_leaf`, for each of `count` keys of trees with `levels` levels; see point_function.h. The
+// rows of `to` are 16-byte aligned.
+struct PointKeys {
+  size_t count;
+  Rows<const uint32_t> keys;
+  uint32_t levels;
+  uint32_t first_leaf;
+  uint32_t leaves;
   Rows<uint32_t> to;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "crypto/security.h"
 #include "planner/candidates.h"
 
 namespace blindfetch {
@@ -107,7 +108,12 @@ void drop_oversized(std::vector<ServerScheme>& schemes, Shortlist& list,
 std::vector<ServerScheme> schemes_named_by_options(const OfferPolicy& policy) {
   const SchemeOptions& options = policy.options;
   if (!policy.schemes.empty()) return policy.schemes;
-  if (options.party != 0) return named_schemes({"goldberg"}, options);
+  if (options.party != 0) {
+    const bool suits_dpf =
+        options.parties == 2 && options.given.empty() && options.security == kSecurityLevels[0];
+    return suits_dpf ? named_schemes({"dpf", "goldberg"}, options)
+                     : named_schemes({"goldberg"}, options);
+  }
   for (const SchemeOption* option : all_scheme_options()) {
     if (!options.has(*option) || option->implies.empty()) continue;
     std::vector<std::string> names{std::string(option->implies)};
@@ -134,6 +140,9 @@ Offering choose_offering(const OfferPolicy& policy, const v1::Manifest& manifest
   if (is_partition && bytes < 16 * kMiB) options.may_precompute = false;
   Shortlist list(manifest, cost_model);
   std::vector<ServerScheme> named = schemes_named_by_options(policy);
+  // Beside `dpf`, `goldberg` is for clients that will not rest on AES. It needs a copy of its own.
+  if (policy.schemes.empty() && options.party != 0 && bytes * policy.databases > memory / 4)
+    named.resize(1);
   if (is_partition) drop_oversized(named, list, options, bytes, partitions);
   for (const ServerScheme& scheme : named) options.offered.push_back(scheme.name);
   if (!named.empty()) return {named, options};

@@ -60,7 +60,8 @@ blindfetch_suite(unit-tests
           layouts/array_test.cc layouts/ct_log_test.cc layouts/files_test.cc layouts/hashes_test.cc
           layouts/table_test.cc planner/planner_test.cc schemes/batch/batch_test.cc
           schemes/lwe/levels_test.cc schemes/lwe/lwe_test.cc schemes/lwe/noise_test.cc
-          schemes/multiserver/chunks/chunks_test.cc schemes/multiserver/goldberg/goldberg_test.cc
+          schemes/multiserver/chunks/chunks_test.cc schemes/multiserver/dpf/dpf_test.cc
+          schemes/multiserver/goldberg/goldberg_test.cc
           schemes/multiserver/hybrid/hybrid_test.cc schemes/properties_test.cc
           schemes/rlwe/fold/fold_test.cc schemes/rlwe/fold/unfold_test.cc
           schemes/rlwe/hypercube/hypercube_test.cc schemes/rlwe/hypercube/noise_test.cc

@@ -116,6 +116,12 @@ class SimulatedDevice final : public Device {
     touch(streams.count * streams.blocks * 64);
   }
 
+  // No card has been timed. This takes a shared-memory look-up for each lane in each cycle, at half
+  // of an H100's 132 x 32 lanes and 1.7 GHz. A leaf has about 1,300.
+  void expand_points(const PointKeys& points) override {
+    compute(1300.0 * static_cast<double>(points.count * points.leaves) / (0.5 * 132 * 32 * 1.7e9));
+  }
+
   void add_rows(const RowSum& sum) override { touch(3 * sum.rows * sum.count * sizeof(uint64_t)); }
 
   void pack(const BitFields& fields, Rows<uint8_t> /*to*/, Rows<const uint32_t> /*from*/) override {

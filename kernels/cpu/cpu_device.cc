@@ -7,6 +7,7 @@
 #include "kernels/cpu/cmux.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/panel_matrix.h"
+#include "kernels/cpu/point_function.h"
 #include "kernels/cpu/poly_arithmetic.h"
 #include "kernels/cpu/ring_matrix.h"
 #include "kernels/cpu/workers.h"
@@ -60,6 +61,7 @@ class CpuDevice final : public HostMemoryDevice {
 
   void xor_product(const XorProduct& product) override { cpu::xor_product(workers_, product); }
   void expand_keys(const KeyStreams& streams) override { cpu::expand_keys(workers_, streams); }
+  void expand_points(const PointKeys& points) override { cpu::expand_points(workers_, points); }
 
   void add_rows(const RowSum& sum) override {
     workers_.for_each(sum.rows, 1 + (32768 / sum.count), [&](size_t row, Scratch& /*scratch*/) {

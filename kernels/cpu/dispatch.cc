@@ -13,6 +13,11 @@ bool has_avx512() {
   return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
          __builtin_cpu_supports("avx512vnni");
 }
+
+IsaKernels with_aes(IsaKernels kernels) {
+  if (__builtin_cpu_supports("aes")) kernels.expand_leaves = aes_ni_expand_leaves;
+  return kernels;
+}
 #endif
 
 std::vector<const IsaKernels*> supported() {
@@ -20,7 +25,7 @@ std::vector<const IsaKernels*> supported() {
 #ifdef __x86_64__
   if (has_avx512()) {
     static const IsaKernels kAvx512 = [] {
-      IsaKernels kernels = avx512_kernels();
+      IsaKernels kernels = with_aes(avx512_kernels());
       if (__builtin_cpu_supports("avx512ifma")) kernels.ring_product = ifma_ring_product;
       if (__builtin_cpu_supports("gfni")) {
         kernels.field_product = gfni_field_product;
@@ -32,7 +37,10 @@ std::vector<const IsaKernels*> supported() {
     }();
     sets.push_back(&kAvx512);
   }
-  if (__builtin_cpu_supports("avx2")) sets.push_back(&avx2_kernels());
+  if (__builtin_cpu_supports("avx2")) {
+    static const IsaKernels kAvx2 = with_aes(avx2_kernels());
+    sets.push_back(&kAvx2);
+  }
 #endif
   sets.push_back(&portable_kernels());
   return sets;

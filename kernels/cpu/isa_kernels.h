@@ -84,7 +84,18 @@ struct XorStrip {
 };
 
 // How many rows past the last that `xor_rows` may prefetch.
-inline constexpr size_t kXorRowsAhead = 8;
+inline constexpr size_t kXorRowsAhead = 20;
+
+// The operands for expanding from 1 to kMostLeaves leaves of one key, as PointKeys has them.
+struct LeafRange {
+  const uint32_t* key;
+  uint32_t levels;
+  uint32_t first;
+  uint32_t count;
+  uint32_t* to;
+};
+
+inline constexpr uint32_t kMostLeaves = 256;
 
 // Each byte's products in GF(2^8) with every low nibble, and then with every high one.
 struct NibbleProducts {
@@ -252,6 +263,9 @@ struct IsaKernels {
   // Computes the word product of a lone query on two panels at once, which is faster because memory
   // serves two distant streams sooner than one. It is null if the instruction set has no such loop.
   void (*word_product_of_pair)(const BandPair& pair) = nullptr;
+
+  // Expands leaves with the processor's AES instructions. It is null if there are none.
+  void (*expand_leaves)(const LeafRange& range) = nullptr;
 };
 
 // The side of the square that `transpose_block` takes.
@@ -275,5 +289,8 @@ void avx2_field_product(const FieldBand& band);
 // These replace the AVX-512 table's `field_product` and `xor_strip` where the processor has GFNI.
 void gfni_field_product(const FieldBand& band);
 void gfni_xor_strip(const XorStrip& strip);
+
+// Is `expand_leaves` in the AVX2 and AVX-512 tables where the processor has AES-NI.
+void aes_ni_expand_leaves(const LeafRange& range);
 
 }  // namespace blindfetch::cpu

@@ -33,6 +33,7 @@ class VectorXor {
   static constexpr size_t kLine = 64;
   static constexpr size_t kRowsAtOnce = 4;
   static constexpr size_t kLeadBytes = 1024;
+  static constexpr size_t kNarrowRowsAhead = kXorRowsAhead - kRowsAtOnce;
   static constexpr size_t kTables = kXorRowUnit / 4;
 
   static Words load(const uint8_t* from) {
@@ -43,12 +44,13 @@ class VectorXor {
   static void store(uint8_t* to, Words words) { __builtin_memcpy(to, &words, sizeof words); }
 
   // The processor cannot guess where a row starts, so prefetching runs on from the end of each row
-  // into the row that will be read after it.
+  // into the row that will be read after it, or if rows are narrow into a later one.
   template <size_t Count>
   static void add_some(uint8_t* sum, const uint8_t* const* rows, size_t columns) {
     const size_t lead = columns < kLeadBytes ? columns : kLeadBytes;
     add_lines<Count>(sum, rows, 0, columns - lead, rows, lead);
-    add_lines<Count>(sum, rows, columns - lead, lead, rows + Count, 0);
+    add_lines<Count>(sum, rows, columns - lead, lead,
+                     rows + (columns < kLeadBytes ? kNarrowRowsAhead : Count), 0);
   }
 
   // Adds `size` bytes from `start`, and prefetches as many of the `wanted` rows from

@@ -12,6 +12,7 @@ namespace {
 
 // From this many queries, sharing work among them pays for reading every row.
 constexpr size_t kLargeBatch = 16;
+constexpr size_t kWidestNarrowRow = 2 * kKiB;
 
 // The bits of 32 rows from `top`, after `flip`, with zeros past the last.
 uint32_t selection_word(const XorProduct& product, size_t query, size_t top, uint32_t flip = 0) {
@@ -77,39 +78,111 @@ void add_selected_rows(Workers& workers, const XorProduct& product) {
   });
 }
 
+// The bits of a large batch, in the order that XorStrip takes them.
+struct BatchBits {
+  // Has room for this many rows.
+  BatchBits(const XorProduct& product, size_t rows)
+      : queries(round_up(product.batch, kXorQueryUnit)),
+        stride(round_up(queries, 128) + 64),
+        bytes(round_up(rows, kSliceRows) / 8 * stride) {}
+
+  size_t queries;  // with padding
+  size_t stride;   // an odd number of lines, to spread a band's bits over the cache's sets
+  size_t bytes;
+};
+
+// Writes the bits of a slice of the rows from `top`, sixteen words of sixteen queries at a time.
+void transpose_slice(const IsaKernels& isa, const XorProduct& product, size_t top,
+                     Rows<uint8_t> to) {
+  static_assert(kSliceRows == 32 * kBlockWords && kXorQueryUnit == kBlockWords);
+  for (size_t first = 0; first < product.batch; first += kBlockWords) {
+    alignas(64) uint32_t words[kBlockWords][kBlockWords];
+    if (first + kBlockWords <= product.batch && top + kSliceRows <= product.rows) {
+      isa.poly.transpose_block(
+          words[0], kBlockWords,
+          reinterpret_cast<const uint32_t*>(product.selections[first] + (top / 8)),
+          product.selections.stride / sizeof(uint32_t));
+    } else {
+      for (size_t i = 0; i < kBlockWords * kBlockWords; ++i) {
+        const size_t row = top + (32 * (i / kBlockWords));
+        const size_t query = first + (i % kBlockWords);
+        words[i / kBlockWords][i % kBlockWords] =
+            query < product.batch && row < product.rows ? selection_word(product, query, row) : 0;
+      }
+    }
+    for (size_t i = 0; i < kBlockWords; ++i) {
+      uint8_t bytes[4][kBlockWords];
+      for (size_t query = 0; query < kBlockWords; ++query) {
+        for (size_t j = 0; j < 4; ++j)
+          bytes[j][query] = reinterpret_cast<const uint8_t*>(words[i])[(4 * query) + j];
+      }
+      for (size_t j = 0; j < 4; ++j) std::memcpy(to[(4 * i) + j] + first, bytes[j], kBlockWords);
+    }
+  }
+}
+
+// A task is a strip of the columns, for all the rows.
 void add_strips(Workers& workers, const XorProduct& product) {
-  const size_t queries = round_up(product.batch, kXorQueryUnit);
-  const size_t words = divide_up(product.rows, kXorRowUnit);
-  // An odd number of lines, to spread a band's bits over the cache's sets.
-  const size_t stride = round_up(queries, 128) + 64;
-  const Rows<uint8_t> bits{workers.shared_scratch().get<uint8_t>(4 * words * stride), stride};
-  workers.for_each(
-      divide_up(queries, 64), 1 + (256 / words), [&](size_t line, Scratch& /*scratch*/) {
-        const XorProduct local = product;  // a local copy cannot alias the output
-        for (size_t i = 0; i < words; ++i) {
-          uint8_t* to = bits[4 * i];
-          for (size_t query = 64 * line; query < 64 * (line + 1); ++query) {
-            const uint32_t word = query < local.batch ? selection_word(local, query, 32 * i) : 0;
-            for (size_t j = 0; j < 4; ++j)
-              to[(j * stride) + query] = static_cast<uint8_t>(word >> (8 * j));
-          }
-        }
-      });
-  workers.for_each(
-      divide_up(product.columns, kXorColumns), 1 + (4096 / (words * queries)),
-      [&](size_t strip, Scratch& scratch) {
-        const size_t left = strip * kXorColumns;
-        workers.isa().xor_strip({product.matrix.data + left, product.matrix.stride, product.rows,
-                                 std::min(kXorColumns, product.columns - left), bits.data, stride,
-                                 product.batch, product.sums.data + left, product.sums.stride,
-                                 scratch.get<uint8_t>(queries * kXorColumns)});
-      });
+  const BatchBits order(product, product.rows);
+  const Rows<uint8_t> bits{workers.shared_scratch().get<uint8_t>(order.bytes), order.stride};
+  workers.for_each(divide_up(product.rows, kSliceRows), 1 + (1024 / order.queries),
+                   [&](size_t slice, Scratch& /*scratch*/) {
+                     transpose_slice(workers.isa(), product, slice * kSliceRows,
+                                     {bits[slice * kSliceRows / 8], bits.stride});
+                   });
+  workers.for_each(divide_up(product.columns, kXorColumns),
+                   1 + (4096 * kXorRowUnit / (product.rows * order.queries + 1)),
+                   [&](size_t strip, Scratch& scratch) {
+                     const size_t left = strip * kXorColumns;
+                     workers.isa().xor_strip(
+                         {product.matrix.data + left, product.matrix.stride, product.rows,
+                          std::min(kXorColumns, product.columns - left), bits.data, bits.stride,
+                          product.batch, product.sums.data + left, product.sums.stride,
+                          scratch.get<uint8_t>(order.queries * kXorColumns)});
+                   });
+}
+
+// Narrow rows have too few strips to share among threads, so a task is a range of the rows, with
+// sums of its own. It takes a band at a time, which all strips but the first find in the
+// second-level cache.
+void add_narrow_rows(Workers& workers, const XorProduct& product) {
+  const size_t band_rows = round_up(256 * kKiB / product.columns, kSliceRows);
+  const size_t task_rows = round_up(divide_up(product.rows, 4 * workers.threads()), band_rows);
+  const BatchBits order(product, band_rows);
+  std::mutex merging;
+  workers.for_each(divide_up(product.rows, task_rows), 1, [&](size_t task, Scratch& scratch) {
+    const size_t sum_bytes = product.batch * product.columns;
+    const Rows<uint8_t> bits{
+        scratch.get<uint8_t>(order.bytes + sum_bytes + (order.queries * kXorColumns)),
+        order.stride};
+    const Rows<uint8_t> sums{bits.data + order.bytes, product.columns};
+    std::fill_n(sums.data, sum_bytes, 0);
+    const size_t end = std::min(product.rows, (task + 1) * task_rows);
+    for (size_t top = task * task_rows; top < end; top += band_rows) {
+      const size_t rows = std::min(band_rows, end - top);
+      for (size_t done = 0; done < rows; done += kSliceRows)
+        transpose_slice(workers.isa(), product, top + done, {bits[done / 8], bits.stride});
+      for (size_t left = 0; left < product.columns; left += kXorColumns) {
+        workers.isa().xor_strip({product.matrix[top] + left, product.matrix.stride, rows,
+                                 std::min(kXorColumns, product.columns - left), bits.data,
+                                 bits.stride, product.batch, sums.data + left, sums.stride,
+                                 sums.data + sum_bytes});
+      }
+    }
+    const std::scoped_lock lock(merging);
+    for (size_t query = 0; query < product.batch; ++query)
+      xor_into({product.sums[query], product.columns}, {sums[query], product.columns});
+  });
 }
 
 }  // namespace
 
 void xor_product(Workers& workers, const XorProduct& product) {
-  (product.batch < kLargeBatch ? add_selected_rows : add_strips)(workers, product);
+  if (product.batch < kLargeBatch) {
+    add_selected_rows(workers, product);
+  } else {
+    (product.columns <= kWidestNarrowRow ? add_narrow_rows : add_strips)(workers, product);
+  }
 }
 
 // Under a bound of all ones, an attempt at uniform residues is the plain key stream.

@@ -156,6 +156,7 @@ class CudaDevice final : public Device {
 
   void xor_product(const XorProduct& product) override { gpu::xor_product(product, stream()); }
   void expand_keys(const KeyStreams& streams) override { gpu::expand_keys(streams, stream()); }
+  void expand_points(const PointKeys& points) override { gpu::expand_points(points, stream()); }
 
   void add_rows(const RowSum& sum) override { gpu::add_rows(sum, stream()); }
 

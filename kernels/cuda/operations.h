@@ -66,6 +66,7 @@ void field_product(Resources& resources, std::span<const ByteMatrix> terms, size
 // xor_product.cu
 void xor_product(const XorProduct& product, cudaStream_t stream);
 void expand_keys(const KeyStreams& streams, cudaStream_t stream);
+void expand_points(const PointKeys& points, cudaStream_t stream);
 
 // ring_product.cu
 void ring_product(const RingView& ring, const Polys& to, const Polys& vectors,

@@ -1,5 +1,6 @@
 // The XOR product, and the key streams that select its rows. A warp spans 512 columns, 16 a lane,
 // and all its lanes serve one query at a time: so loads coalesce and no look-up meets a bank twice.
+// For narrow rows it is cut into 2 or 4 parts, which span the same columns of different rows.
 #include <algorithm>
 
 #include "kernels/chacha.h"
@@ -10,10 +11,9 @@ namespace blindfetch::gpu {
 namespace {
 
 constexpr uint32_t kLanes = 32;
-constexpr uint32_t kStripColumns = kLanes * sizeof(uint4);
+constexpr uint32_t kXorWarpColumns = kLanes * sizeof(uint4);
 constexpr uint32_t kXorStepRows = 32;  // a word of selection bits
 constexpr uint32_t kTables = kXorStepRows / 4;
-constexpr uint32_t kWarpQueries = 16;
 
 struct XorJob {
   XorProduct product;
@@ -26,18 +26,36 @@ __device__ uint4 plus(uint4 a, uint4 b) { return {a.x ^ b.x, a.y ^ b.y, a.z ^ b.
 
 // A slice of the rows of a strip, for a group of queries. Groups vary fastest, so that they find
 // each other's rows in the cache.
+template <uint32_t Parts>
 struct XorTask {
+  static constexpr uint32_t kPartLanes = kLanes / Parts;
+  static constexpr uint32_t kStepRows = Parts * kXorStepRows;
+  // In a large batch. Each lane of a part reads the selection of one.
+  static constexpr uint32_t kWarpQueries = kPartLanes < 16 ? kPartLanes : 16;
+
   __device__ XorTask(const XorJob& job, uint32_t index)
       : group(index % job.groups),
-        column((index / job.groups % job.strips * kStripColumns) + (threadIdx.x % kLanes * 16)),
+        column(((index / job.groups % job.strips * kPartLanes) + (threadIdx.x % kPartLanes)) * 16),
+ 
         begin(index / job.groups / job.strips * job.slice_rows),
         end(begin + job.slice_rows < job.product.rows ? begin + job.slice_rows
                                                       : static_cast<uint32_t>(job.product.rows)) {}
 
-  // Zeros outside the task.
+  // Returns where this lane's part starts within a step.
+  __device__ static uint32_t own_row() { return Parts == 1 ? 0 : threadIdx.x % kLanes / kPartLanes * kXorStepRows; }
+
+  // These two take a row of the warp's first part, and read for this lane's. They give zeros outside the task.
+  __device__ uint32_t selection_word(const XorProduct& product, uint32_t query, uint32_t top) const {
+    top += own_row();
+    if (query >= product.batch || (Parts > 1 && top >= end)) return 0;
+    return __ldg(reinterpret_cast<const uint32_t*>(product.selections[query] + (top / 8)));
+  }
+
   __device__ uint4 load(const XorProduct& product, uint32_t row) const {
+    row += own_row();
     if (row >= end || column >= product.columns) return {};
-    return __ldg(reinterpret_cast<const uint4*>(product.matrix[row] + column));
+    // A stride of 64 bits would take more registers than there are.
+ return __ldg(reinterpret_cast<const uint4*>(product.matrix.data + column + (size_t{row} * static_cast<uint32_t>(product.matrix.stride))));
   }
 
   __device__ void add(const XorProduct& product, uint32_t query, uint4 sum) const {
@@ -55,19 +73,15 @@ struct XorTask {
   uint32_t end;
 };
 
-__device__ uint32_t selection_word(const XorProduct& product, uint32_t query, uint32_t top) {
-  if (query >= product.batch) return 0;
-  return __ldg(reinterpret_cast<const uint32_t*>(product.selections[query] + (top / 8)));
-}
-
 // A warp has one query, and reads the rows that it selects.
+template <uint32_t Parts>
 __global__ void __launch_bounds__(kBlockThreads) selected_rows_kernel(XorJob job) {
-  const XorTask task(job, (blockIdx.x * (kBlockThreads / kLanes)) + (threadIdx.x / kLanes));
+  const XorTask<Parts> task(job, (blockIdx.x * (kBlockThreads / kLanes)) + (threadIdx.x / kLanes));
   if (task.begin >= task.end) return;
   constexpr uint32_t kInFlight = 8;
   uint4 sum{};
-  for (uint32_t top = task.begin; top < task.end; top += kXorStepRows) {
-    const uint32_t word = selection_word(job.product, task.group, top);
+  for (uint32_t top = task.begin; top < task.end; top += XorTask<Parts>::kStepRows) {
+    const uint32_t word = task.selection_word(job.product, task.group, top);
     const uint32_t read = job.product.reads_every_row ? UINT32_MAX : word;
     for (uint32_t first = 0; first < kXorStepRows; first += kInFlight) {
       uint4 rows[kInFlight];
@@ -88,19 +102,19 @@ __global__ void __launch_bounds__(kBlockThreads) selected_rows_kernel(XorJob job
 
 // Four Russians. In each step every warp tabulates the 16 sums of four rows, and then looks up all
 // the block's tables for its own queries while its next rows arrive.
+template <uint32_t Parts>
 __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) {
-  const XorTask task(job, blockIdx.x);
+  const XorTask<Parts> task(job, blockIdx.x);
   const uint32_t warp = threadIdx.x / kLanes;
   const uint32_t lane = threadIdx.x % kLanes;
-  // A lane reads the selection of one of the warp's queries.
+  constexpr uint32_t kWarpQueries = XorTask<Parts>::kWarpQueries;
   const uint32_t query = (((task.group * kTables) + warp) * kWarpQueries) + (lane % kWarpQueries);
   uint4* tables = reinterpret_cast<uint4*>(blindfetch_shared_words) + lane;
   uint4 sums[kWarpQueries] = {};
   uint4 rows[4];
 #pragma unroll
   for (uint32_t i = 0; i < 4; ++i) rows[i] = task.load(job.product, task.begin + (4 * warp) + i);
-  for (uint32_t top = task.begin; top < task.end; top += kXorStepRows) {
-    const uint32_t words = selection_word(job.product, query, top);
+  for (uint32_t top = task.begin; top < task.end; top += XorTask<Parts>::kStepRows) {
     // In Gray-code order, each entry is the previous entry plus one row.
     uint4 entry{};
 #pragma unroll
@@ -111,13 +125,14 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
           plus(entry, rows[static_cast<uint32_t>(e % 2 == 1) + static_cast<uint32_t>(e % 4 == 3) +
                            static_cast<uint32_t>(e % 8 == 7)]);
     }
-    __syncthreads();
+    const uint32_t words = task.selection_word(job.product, query, top);
+__syncthreads();
 #pragma unroll
     for (uint32_t i = 0; i < 4; ++i)
-      rows[i] = task.load(job.product, top + kXorStepRows + (4 * warp) + i);
+      rows[i] = task.load(job.product, top + XorTask<Parts>::kStepRows + (4 * warp) + i);
 #pragma unroll
     for (uint32_t q = 0; q < kWarpQueries; ++q) {
-      const uint32_t word = __shfl_sync(~0U, words, static_cast<int>(q));
+      const uint32_t word = __shfl_sync(~0U, words, static_cast<int>(q), XorTask<Parts>::kPartLanes);
 #pragma unroll
       for (uint32_t t = 0; t < kTables; ++t) {
         const uint32_t at = ((16 * t) + ((word >> (4 * t)) % 16)) * kLanes;
@@ -147,26 +162,39 @@ struct ExpandKeys {
   KeyStreams streams;
 };
 
-}  // namespace
-
-void xor_product(const XorProduct& product, cudaStream_t stream) {
+template <uint32_t Parts>
+void launch_xor_product(const XorProduct& product, cudaStream_t stream) {
   constexpr size_t kLargeBatch = 24;
   constexpr size_t kLeastSlice = 256;
   const bool large = product.batch >= kLargeBatch;
   const size_t groups =
-      large ? divide_up(product.batch, size_t{kTables} * kWarpQueries) : product.batch;
-  const size_t strips = divide_up(product.columns, kStripColumns);
+      large ? divide_up(product.batch, size_t{kTables} * XorTask<Parts>::kWarpQueries) : product.batch;
+  const size_t strips = divide_up(product.columns, kXorWarpColumns / Parts);
   const size_t enough_tasks = large ? 2048 : 16384;
   const size_t slice_rows = std::max(
-      kLeastSlice, round_up(product.rows / divide_up(enough_tasks, groups * strips), kXorStepRows));
+      kLeastSlice, round_up(product.rows / divide_up(enough_tasks, groups * strips), XorTask<Parts>::kStepRows));
   const size_t tasks = groups * strips * divide_up(product.rows, slice_rows);
   const XorJob job{product, static_cast<uint32_t>(slice_rows), static_cast<uint32_t>(groups),
                    static_cast<uint32_t>(strips)};
   if (large) {
-    launch(tables_kernel, {tasks, kTables * kLanes, size_t{kTables} * 16 * kStripColumns / 4}, job,
+    launch(tables_kernel<Parts>, {tasks, kTables * kLanes, size_t{kTables} * 16 * kXorWarpColumns / 4}, job,
            stream);
   } else {
-    launch(selected_rows_kernel, {divide_up(tasks, kBlockThreads / kLanes)}, job, stream);
+    launch(selected_rows_kernel<Parts>, {divide_up(tasks, kBlockThreads / kLanes)}, job, stream);
+  }
+}
+
+}  // namespace
+
+// It takes the fewest parts that leave at most an eighth of the lanes idle.
+void xor_product(const XorProduct& product, cudaStream_t stream) {
+  const auto fills = [&](size_t strip) { return 8 * product.columns >= 7 * round_up(product.columns, strip); };
+  if (fills(kXorWarpColumns)) {
+    launch_xor_product<1>(product, stream);
+  } else if (fills(kXorWarpColumns / 2)) {
+    launch_xor_product<2>(product, stream);
+  } else {
+    launch_xor_product<4>(product, stream);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "kernels/cmux.h"
 #include "kernels/gf256.h"
 #include "kernels/host_memory_device.h"
+#include "kernels/table_aes.h"
 
 namespace blindfetch {
 namespace {
@@ -176,6 +177,23 @@ class ReferenceDevice final : public HostMemoryDevice {
         uint32_t words[kChachaWords];
         chacha20(words, streams.keys[i], block, streams.nonce, 0);
         std::copy_n(words, kChachaWords, streams.to[i] + (size_t{block} * kChachaWords));
+      }
+    }
+  }
+
+  void expand_points(const PointKeys& points) override {
+    using namespace point_function;
+    for (size_t i = 0; i < points.count; ++i) {
+      for (uint32_t leaf = 0; leaf < points.leaves; ++leaf) {
+        Node node = root_of(points.keys[i]);
+        for (uint32_t depth = 0; depth < points.levels; ++depth) {
+          Node children[2];
+          split(host_table_aes(), points.keys[i], depth, node, children);
+          node = children[((points.first_leaf + leaf) >> (points.levels - 1 - depth)) % 2];
+        }
+        Block blocks[4];
+        select(host_table_aes(), points.keys[i], points.levels, node, blocks);
+        std::memcpy(points.to[i] + (size_t{leaf} * kLeafWords), blocks, sizeof blocks);
       }
     }
   }

@@ -146,7 +146,7 @@ TEST_F(PartyPrograms, ServeRefusesAPartyThatCannotBe) {
     expect_error(run({"blindfetch-server", "serve", honest_, "--party", party}), 2, "--party");
   }
   expect_error(run({"blindfetch-server", "serve", honest_, "--party", "1/2", "--scheme", "lwe"}), 2,
-               "applies to goldberg");
+               "applies to dpf, goldberg");
 }
 
 TEST_F(PartyPrograms, ThreeServeTheXorSchemesAndHybrid) {

@@ -137,7 +137,7 @@ TEST_F(Mpi, EachOfThreeRanksHoldsAboutAThird) {
 }
 
 TEST_F(Mpi, SchemesGiveTheSameAnswersAcrossAReplacementAndARestart) {
-  const Command options{"--scheme", "lwe,xpir,seal,fold,trivial,goldberg,cip,hybrid,raid,chor",
+  const Command options{"--scheme", "lwe,xpir,seal,fold,trivial,dpf,goldberg,cip,hybrid,raid,chor",
                         "--party"};
   build_records(200);
   start(options + Command{"1/2"});
@@ -146,7 +146,7 @@ TEST_F(Mpi, SchemesGiveTheSameAnswersAcrossAReplacementAndARestart) {
     for (const std::string scheme : {"lwe", "xpir", "seal", "fold", "trivial"}) {
       EXPECT_TRUE(is_record(get(199, {"--scheme", scheme}), 199)) << scheme;
     }
-    for (const std::string scheme : {"goldberg", "cip", "hybrid", "raid", "chor"}) {
+    for (const std::string scheme : {"dpf", "goldberg", "cip", "hybrid", "raid", "chor"}) {
       EXPECT_TRUE(is_record(get(99, {"--scheme", scheme, "--server", second.address}), 99))
           << scheme;
     }

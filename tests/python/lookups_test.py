@@ -14,7 +14,7 @@ import pytest
 
 AIRPORTS = "code,name,country\nLHR,Heathrow,GB\nCDG,Roissy–Charles de Gaulle,FR\nLHR,Again,GB\n"
 ROISSY = {"code": "CDG", "name": "Roissy–Charles de Gaulle", "country": "FR"}
-SEVERAL = ["goldberg", "cip", "hybrid", "raid", "chor"]
+SEVERAL = ["dpf", "goldberg", "cip", "hybrid", "raid", "chor"]
 
 
 def test_the_wheel_brings_its_libraries_and_types():

@@ -65,16 +65,7 @@ std::vector<uint32_t> Scheme::own_chunks() const {
 
 std::vector<size_t> Scheme::combine(std::span<const std::optional<ByteSource>> replies,
                                     uint64_t count, uint64_t width, ByteStore& rows) const {
-  for (uint64_t row = 0; row < count; ++row) {
-    for (uint64_t column = 0; column < width; column += kMiB) {
-      Bytes sum(std::min(kMiB, width - column));
-      for (const std::optional<ByteSource>& reply : replies) {
-        if (!reply) throw std::logic_error("an XOR needs every party's reply");
-        xor_into(sum, reply->slice((row * round_up(width, 64)) + column, sum.size()).all());
-      }
-      rows.append(sum);
-    }
-  }
+  rows::xor_replies(replies, count, width, rows);
   return {};
 }
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "schemes/multiserver/rows/xor_scan.h"
+
 namespace blindfetch::chunks {
 namespace {
-
-// Another party may know this one's selection but for the wanted bit, and could tell that from the
-// time of one row more or less, if a row took longer than a few microseconds.
-constexpr uint64_t kWidestSkipped = 64 * kKiB;
 
 Rows<uint8_t> bytes_at(const BatchState& batch_state, size_t offset) {
   return {reinterpret_cast<uint8_t*>(batch_state.words.data) + offset,
@@ -23,7 +21,7 @@ Evaluator::Evaluator(const DeviceContext& device_context,
       range_(std::move(range)),
       chunk_rows_(params.chunk_rows()),
       selection_bytes_(round_up(params.selection_bytes(), 64)),
-      reads_every_row_(!range_.by_keys && params.columns() > kWidestSkipped),
+      reads_every_row_(!range_.by_keys && params.columns() > rows::kWidestSkipped),
       reservation_(
           device_context.memory_manager.reserve(range_.reserved_bytes / device_context.devices)) {
   const uint64_t rows = params.chunk_rows();

@@ -5,6 +5,7 @@
 
 #include "schemes/api/striped_reply.h"
 #include "schemes/multiserver/chunks/evaluator.h"
+#include "schemes/multiserver/rows/xor_scan.h"
 
 namespace blindfetch::chunks {
 namespace {
@@ -59,12 +60,7 @@ class CombinedReply final : public Reply {
 
 Party::Party(const ServerContext& context, const Params& params, uint64_t reserved_bytes)
     : params_(params), manifest_(context.database->manifest()), batcher_(context.batcher) {
-  const size_t devices = batcher_.devices();
-  // Short of a power of two, whose rows would all fall in the same sets of a cache.
-  constexpr uint64_t kWidest = 124 * kKiB;
-  const std::vector<Stripe> stripes =
-      cut_stripes(params.columns(), 64,
-                  std::min(kWidest * devices, context.options.stripe_output_bytes / 2), devices);
+  const std::vector<Stripe> stripes = rows::xor_stripes(params.columns(), context);
   stripe_bytes_.reserve(stripes.size());
   for (const Stripe& stripe : stripes) stripe_bytes_.push_back(stripe.columns);
   const Params tiled = params.variant().is_cut

@@ -125,6 +125,20 @@ Estimate Scheme::estimate(size_t queries) const {
           .working_bytes = sizes_.query_bytes + sizes_.reply_bytes};
 }
 
+void xor_replies(std::span<const std::optional<ByteSource>> replies, uint64_t count, uint64_t width,
+                 ByteStore& rows) {
+  for (uint64_t row = 0; row < count; ++row) {
+    for (uint64_t column = 0; column < width; column += kMiB) {
+      Bytes sum(std::min(kMiB, width - column));
+      for (const std::optional<ByteSource>& reply : replies) {
+        if (!reply) throw std::logic_error("an XOR needs every party's reply");
+        xor_into(sum, reply->slice((row * round_up(width, 64)) + column, sum.size()).all());
+      }
+      rows.append(sum);
+    }
+  }
+}
+
 Wanted wanted_rows(const Shape& shape, std::span<const uint64_t> first_slots) {
   Wanted wanted;
   for (const uint64_t slot : first_slots) {

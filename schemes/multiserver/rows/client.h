@@ -76,6 +76,10 @@ using SchemeFactory = std::shared_ptr<const Scheme> (*)(const v1::Manifest& mani
                                                         std::string_view parameters,
                                                         const ThreatModel& threat_model);
 
+// Does as Scheme::combine where a row is the XOR of all the replies, each padded to 64 bytes.
+void xor_replies(std::span<const std::optional<ByteSource>> replies, uint64_t count, uint64_t width,
+                 ByteStore& rows);
+
 // Where some look-ups lie among the rows.
 struct Wanted {
   Secret<uint32_t> rows;        // `rows_per_lookup` for each look-up, in order

@@ -26,8 +26,8 @@ extern constinit thread_local uint3 threadIdx, blockIdx, gridDim;
 
 void __syncthreads();
 uint32_t __shfl_xor_sync(uint32_t mask, uint32_t value, int lanes);
-inline uint32_t __shfl_sync(uint32_t mask, uint32_t value, int lane) {
-  return __shfl_xor_sync(mask, value, lane ^ static_cast<int>(threadIdx.x % 32));
+inline uint32_t __shfl_sync(uint32_t mask, uint32_t value, int lane, uint32_t width = 32) {
+  return __shfl_xor_sync(mask, value, lane ^ static_cast<int>(threadIdx.x % width));
 }
 
 template <class Item>

@@ -200,8 +200,8 @@ TEST_P(BucketsUnder, KeysWithNoMatchingSendTheSameAndThenFail) {
 INSTANTIATE_TEST_SUITE_P(Schemes, BucketsUnder,
                          ::testing::Values(std::tuple("lwe", 1), std::tuple("lwe", 3),
                                            std::tuple("goldberg", 1), std::tuple("goldberg", 2),
-                                           std::tuple("chor", 1), std::tuple("raid", 1),
-                                           std::tuple("cip", 1)),
+                                           std::tuple("chor", 1), std::tuple("dpf", 1),
+                                           std::tuple("raid", 1), std::tuple("cip", 1)),
                          [](const auto& test) {
                            return concat(std::get<0>(test.param), "_on_", std::get<1>(test.param));
                          });
