@@ -145,7 +145,7 @@ void add_offer_options(CLI::App& command, ServeOptions& options,
       ->delimiter(',')
       ->allow_extra_args(false);
   add_text(command, "--party", party,
-           "Which of N parties this is, from 1; serves goldberg by default")
+           "Which of N parties this is, from 1; by default two serve dpf, and more goldberg")
       ->type_name("I/N");
   command.add_option("--device", options.device.kind, "auto, cpu or cuda")->capture_default_str();
   command.add_option("--isa", options.device.isa, "auto, avx512, avx2 or portable")

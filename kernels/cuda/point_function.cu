@@ -71,11 +71,12 @@ __global__ void __launch_bounds__(kBlockThreads) expand_points_kernel(PointJob j
 
 }  // namespace
 
-// A few keys have smaller subtrees, which repeat more of the walk but keep more threads busy.
+// A few keys have smaller subtrees, which repeat more of the walk but keep more threads busy. Even
+// the self-test's have two levels, so that it covers the way back up.
 void expand_points(const PointKeys& points, cudaStream_t stream) {
   constexpr size_t kEnoughThreads = size_t{1} << 15U;
   if (points.leaves == 0) return;
-  uint32_t levels = 0;
+  uint32_t levels = std::min(points.levels, 2U);
   while (levels < std::min(points.levels, kMostSubtreeLevels) && (points.count * points.leaves) >> (levels + 1) >= kEnoughThreads) ++levels;
   const uint32_t subtrees = ((points.first_leaf + points.leaves - 1) >> levels) - (points.first_leaf >> levels) + 1;
   launch(expand_points_kernel,

@@ -77,8 +77,9 @@ TEST_F(BatchProgram, GetMovesWhatPlanAndInfoSaid) {
 TEST_F(BatchProgram, TwoPartiesAnswerABatch) {
   const Served first({database_, "--party", "1/2", "--allow-swap"});
   const Served second({database_, "--party", "2/2", "--allow-swap"});
-  const Command other{"--server", second.address};
+  const Command other{"--server", second.address, "--scheme", "goldberg"};
   EXPECT_LT(moved(first, kKeys, other), kKeys * moved(first, 1, other) / 2);
+  EXPECT_LE(moved(first, kKeys, {"--server", second.address}), moved(first, kKeys, other));
 }
 
 TEST_F(BatchProgram, AServerWithoutRoomDoesNotStart) {

@@ -77,23 +77,27 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
 // group, and of the change of method.
 void add_xor_cases(std::vector<KernelCase>& all, bool fast) {
   std::vector<std::array<size_t, 3>> shapes{
-      {1, 64, 1},    {31, 128, 2},  {513, 576, 1},  {70, 12352, 3},  {300, 192, 23}, {33, 64, 24},
-      {65, 128, 15}, {65, 128, 16}, {1, 64, 32},    {256, 128, 48},  {529, 576, 33}, {40, 192, 131},
-      {131, 256, 2}, {97, 256, 40}, {1300, 320, 3}, {1100, 320, 25}, {300, 4160, 17}};
+      {1, 64, 1},      {31, 128, 2},    {513, 576, 1}, {70, 12352, 3}, {300, 192, 23},
+      {33, 64, 24},    {65, 128, 15},   {65, 128, 16}, {1, 64, 32},    {256, 128, 48},
+      {529, 576, 33},  {40, 192, 131},  {131, 256, 2}, {97, 256, 40},  {1300, 320, 3},
+      {1100, 320, 25}, {300, 4160, 17}, {529, 960, 33}};
   if (fast)
-    shapes.insert(shapes.end(),
-                  {{9000, 8256, 5}, {2100, 1088, 1024}, {70001, 256, 1}, {40001, 320, 70}});
+    shapes.insert(shapes.end(), {{9000, 8256, 5},
+                                 {2100, 1088, 1024},
+                                 {70001, 256, 1},
+                                 {40001, 320, 70},
+                                 {2100, 1024, 300}});
   for (const auto& [rows, columns, batch] : shapes) {
     for (const Fill fill : kFills) all.push_back(cases::xor_product(rows, columns, batch, fill));
     if (batch < 24) all.push_back(cases::xor_product(rows, columns, batch, Fill::kRandom, true));
   }
   for (const size_t blocks : {1U, 15U, 16U, 17U, 300U})
     all.push_back(cases::expand_keys(5, blocks));
-  // Ranges either side of a CPU's piece and of the tree's ends. The last three have enough leaves
-  // for a GPU's thread to take a subtree, of one level, of the whole tree, and of five levels.
+  // Ranges either side of a CPU's piece and of the tree's ends. The last has enough leaves
+  // for a GPU's thread to take a subtree of five levels.
   std::vector<std::array<uint32_t, 4>> trees{
-      {2, 0, 0, 1},       {3, 1, 1, 1},          {1, 9, 0, 512},  {2, 9, 1, 257},
-      {2, 12, 1791, 256}, {2, 22, 4194001, 303}, {22000, 2, 1, 3}};
+      {2, 0, 0, 1},       {3, 1, 1, 1},          {1, 9, 0, 512}, {2, 9, 1, 257},
+      {2, 12, 1791, 256}, {2, 22, 4194001, 303}, {300, 2, 1, 3}};
   if (fast) trees.insert(trees.end(), {{70000, 2, 0, 4}, {4100, 9, 19, 260}});
   for (const auto& [count, levels, first, leaves] : trees)
     all.push_back(cases::expand_points(count, levels, first, leaves));

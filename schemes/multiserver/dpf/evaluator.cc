@@ -10,7 +10,9 @@ using point_function::kLeafWords;
 Evaluator::Evaluator(const DeviceContext& device_context,
                      const std::shared_ptr<const Database>& database, const Params& params,
                      std::span<const Stripe> stripes)
-    : StripedEvaluator(device_context), params_(params) {
+    : StripedEvaluator(device_context),
+      pool_(device_context.memory_manager.batch_state()),
+      params_(params) {
   MemoryManager& memory_manager = device_context.memory_manager;
   const SlotView view{params.row_bytes(), params.row_bytes(), params.rows(), params.columns()};
   for (const Stripe& stripe : stripes) {
@@ -48,13 +50,16 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
   const uint64_t top = part.cut.first_row(tile);
   const uint64_t end = top + part.cut.rows(tile);
   const uint64_t most_leaves =
-      std::max<uint64_t>(1, most_selection_bytes_ / batch_state.count / (kLeafRows / 8));
+      std::clamp<uint64_t>(most_selection_bytes_ / batch_state.count / (kLeafRows / 8), 1,
+                           divide_up(end, kLeafRows) - (top / kLeafRows));
+  const size_t stride = (most_leaves | 1U) * kLeafWords;
+  const size_t selection_bytes = batch_state.count * stride * sizeof(uint32_t);
+  const Allocation selections = pool_.take(selection_bytes);
+  auto* words = selections.data<uint32_t>();
   for (uint64_t row = top; row < end;) {
     const uint64_t first_leaf = row / kLeafRows;
     const uint64_t leaves = std::min(most_leaves, divide_up(end, kLeafRows) - first_leaf);
     const uint64_t rows = std::min(end, (first_leaf + leaves) * kLeafRows) - row;
-    const size_t stride = (leaves | 1U) * kLeafWords;
-    uint32_t* words = selections_.reserve(device_, batch_state.count * stride);
     device_.expand_points({batch_state.count,
                            {batch_state.words.data, batch_state.words.stride},
                            params_.levels(),
@@ -72,12 +77,14 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
          params_.columns() > rows::kWidestSkipped});
     row += rows;
   }
+  device_.zero(words, selection_bytes);
 }
 
 void Evaluator::end_queries(size_t stripe, std::span<const Query> /*queries*/,
                             const BatchState& batch_state, Answers& answers) {
   const auto [sums, stride] = sums_of(batch_state);
   answers.add({sums, stride}, batch_state.count, stripes_[stripe].columns);
+  clear(batch_state);
 }
 
 }  // namespace blindfetch::dpf

@@ -1,8 +1,8 @@
 // Answering a batch of `dpf` keys on one device.
 #pragma once
 
+#include "host/memory/buffer_pool.h"
 #include "host/memory/slot_tiles.h"
-#include "kernels/buffer.h"
 #include "schemes/api/striped_evaluator.h"
 #include "schemes/multiserver/dpf/params.h"
 
@@ -34,9 +34,9 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
  private:
   Rows<uint8_t> sums_of(const BatchState& batch_state) const;
 
+  BufferPool& pool_;  // of the selections, so that all a device's databases share them
   Params params_;
   uint64_t most_selection_bytes_;  // of all a batch's queries for one band
-  Buffer<uint32_t> selections_;
 };
 
 }  // namespace blindfetch::dpf
