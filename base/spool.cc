@@ -1,5 +1,7 @@
 #include "base/spool.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -32,6 +34,12 @@ void Spool::read_at(uint64_t offset, ByteSpan into) const {
     offset = spilled_;
   }
   std::ranges::copy(ByteView(tail_).subspan(offset - spilled_, into.size()), into.begin());
+}
+
+void Spool::discard(uint64_t offset, uint64_t size) {
+  if (!file_) return;
+  std::ignore = fallocate(file_->descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                          static_cast<off_t>(offset), static_cast<off_t>(size));
 }
 
 }  // namespace blindfetch

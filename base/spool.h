@@ -27,6 +27,9 @@ class Spool final : public ByteStore {
   void append(ByteView bytes) override;
   void read_at(uint64_t offset, ByteSpan into) const override;
 
+  // Gives the disk back for bytes that will not be read again, where the file system can.
+  void discard(uint64_t offset, uint64_t size);
+
  private:
   size_t memory_;
   std::filesystem::path folder_;

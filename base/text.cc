@@ -89,12 +89,19 @@ std::string to_hex(ByteView bytes) {
 
 std::optional<Bytes> from_hex(std::string_view text) {
   if (text.size() % 2 != 0) return std::nullopt;
+  // std::from_chars branches on each digit, which takes a fifth of the time of reading a list of
+  // hashes.
+  uint32_t wrong = 0;
+  const auto value_of = [&](char character) {
+    const uint32_t code = static_cast<uint8_t>(character);
+    wrong |=
+        static_cast<uint32_t>(code - '0' > 9) & static_cast<uint32_t>((code | 0x20U) - 'a' > 5);
+    return (code & 15U) + (9 * (code >> 6U));
+  };
   Bytes bytes(text.size() / 2);
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    const char* digits = &text[2 * i];
-    if (std::from_chars(digits, digits + 2, bytes[i], 16).ptr != digits + 2) return std::nullopt;
-  }
-  return bytes;
+  for (size_t i = 0; i < bytes.size(); ++i)
+    bytes[i] = static_cast<uint8_t>((value_of(text[2 * i]) << 4U) | value_of(text[(2 * i) + 1]));
+  return wrong == 0 ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 std::optional<uint64_t> from_decimal(std::string_view text) {

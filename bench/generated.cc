@@ -1,5 +1,7 @@
 #include "bench/generated.h"
 
+#include <charconv>
+
 #include "base/error.h"
 #include "base/progress.h"
 #include "host/storage/database_writer.h"
@@ -93,6 +95,26 @@ std::shared_ptr<const Database> generate_hashes(uint64_t count) {
   DatabaseWriter writer(file, {});
   writer.finish(builder.finish(std::bind_front(&DatabaseWriter::add, &writer)));
   return std::make_shared<const Database>(std::move(file));
+}
+
+void print_hashes(uint64_t count, std::ostream& out) {
+  std::array<uint8_t, hashes::kSha1.bytes> hash{};
+  std::string text;
+  for (uint64_t index = 0; index < count && out; ++index) {
+    fill(index, hash);
+    std::array<char, 64> line{};
+    char* end = line.data();
+    for (const uint8_t byte : hash) {
+      for (const int digit : {byte / 16, byte % 16}) *end++ = "0123456789ABCDEF"[digit];
+    }
+    *end++ = ':';
+    end = std::to_chars(end, line.end(), generated_count(index)).ptr;
+    text.append(line.data(), end).append("\r\n");
+    if (text.size() < kMiB && index + 1 < count) continue;
+    out << text << std::flush;
+    text.clear();
+  }
+  if (!out) fail(ErrorKind::kUnavailable, "cannot write the list");
 }
 
 }  // namespace blindfetch::bench

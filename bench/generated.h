@@ -32,4 +32,7 @@ uint64_t generated_count(uint64_t index);
 // Returns a list of that many SHA-1 hashes, each `generated` from its index.
 std::shared_ptr<const Database> generate_hashes(uint64_t count);
 
+// Prints the same list as Pwned Passwords has it, but in no order.
+void print_hashes(uint64_t count, std::ostream& out);
+
 }  // namespace blindfetch::bench

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "bench/batch_bench.h"
 #include "bench/filter_bench.h"
+#include "bench/generated.h"
 #include "bench/kernel_timings.h"
 #include "bench/load_bench.h"
 #include "bench/plan_bench.h"
@@ -197,6 +198,13 @@ int run(int argc, char** argv) {
   BatchBench batch;
   CLI::App* batched = add_batch_command(app, batch, options);
   CLI::App* kernels = app.add_subcommand("kernels", "Each kernel by itself");
+  uint64_t hash_count = 0;
+  CLI::App* hashes = app.add_subcommand("hashes", "Print a generated list of breached passwords");
+  hashes->add_option("COUNT", hash_count)
+      ->required()
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 40U));
+  hashes->footer(
+      "Example: blindfetch-bench hashes 1000000 | blindfetch-server build - -o pwned.bfdb");
   Sweep sweep;
   CLI::App* swept = add_sweep_command(app, sweep);
   CLI::App* planned =
@@ -246,6 +254,8 @@ int run(int argc, char** argv) {
     for (const std::string& text : texts.slot_sizes)
       report.slot_sizes.push_back(parse_size(text, "--slot-size"));
     run_report(report, json, std::cout);
+  } else if (hashes->parsed()) {
+    print_hashes(hash_count, std::cout);
   } else if (trees->parsed()) {
     run_tree_bench(tree, json, std::cout);
   } else if (filters->parsed()) {

@@ -45,16 +45,32 @@ bool precedes(const Entry& a, const Entry& b) {
   return std::tie(a.hash, a.key, a.line) < std::tie(b.hash, b.key, b.line);
 }
 
-struct Run {
+// Reads one run, and discards it as it goes. So a merge needs little more disk than its input had.
+class Run {
+ public:
+  Run(Spool& spool, uint64_t begin, uint64_t end)
+      : spool_(&spool), reader_(spool, begin, end), kept_from_(begin), end_(end) {}
+
   bool advance() {
-    if (reader.remaining() == 0) return false;
-    const auto header = load_le<EntryHeader>(reader.take(sizeof(EntryHeader)).data());
-    entry = header.with(reader.take(size_t{header.key_bytes} + header.value_bytes).data());
+    constexpr uint64_t kDiscardBytes = 2 * kMiB;
+    if (const uint64_t done = end_ - reader_.remaining();
+        done - kept_from_ >= kDiscardBytes || done == end_) {
+      spool_->discard(kept_from_, done - kept_from_);
+      kept_from_ = done;
+    }
+    if (reader_.remaining() == 0) return false;
+    const auto header = load_le<EntryHeader>(reader_.take(sizeof(EntryHeader)).data());
+    entry = header.with(reader_.take(size_t{header.key_bytes} + header.value_bytes).data());
     return true;
   }
 
-  SpoolReader reader;
   Entry entry{};
+
+ private:
+  Spool* spool_;
+  SpoolReader reader_;
+  uint64_t kept_from_;
+  uint64_t end_;
 };
 
 }  // namespace
@@ -87,20 +103,29 @@ void EntrySorter::spill() {
   bounds_.push_back(runs_.size());
 }
 
-void EntrySorter::merge(size_t first_run, size_t count, const Visit& visit) const {
+void EntrySorter::merge(size_t first_run, size_t count, const Visit& visit) {
   std::vector<Run> runs;
   runs.reserve(count);
-  std::vector<Run*> heap;
+  // A run and the hash of its next entry, which nearly always decides.
+  struct Head {
+    uint64_t hash;
+    Run* run;
+  };
+  std::vector<Head> heap;
   for (size_t i = first_run; i < first_run + count; ++i) {
-    Run& run = runs.emplace_back(Run{{runs_, bounds_[i], bounds_[i + 1]}});
-    if (run.advance()) heap.push_back(&run);
+    Run& run = runs.emplace_back(runs_, bounds_[i], bounds_[i + 1]);
+    if (run.advance()) heap.push_back({run.entry.hash, &run});
   }
-  const auto later = [](const Run* a, const Run* b) { return precedes(b->entry, a->entry); };
+  const auto later = [](const Head& a, const Head& b) {
+    return a.hash != b.hash ? a.hash > b.hash : precedes(b.run->entry, a.run->entry);
+  };
   std::ranges::make_heap(heap, later);
   while (!heap.empty()) {
     std::ranges::pop_heap(heap, later);
-    visit(heap.back()->entry);
-    if (heap.back()->advance()) {
+    Run& run = *heap.back().run;
+    visit(run.entry);
+    if (run.advance()) {
+      heap.back().hash = run.entry.hash;
       std::ranges::push_heap(heap, later);
     } else {
       heap.pop_back();

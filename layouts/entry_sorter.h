@@ -40,7 +40,7 @@ class EntrySorter {
 
   void drain_held(const Visit& visit);
   void spill();
-  void merge(size_t first_run, size_t count, const Visit& visit) const;
+  void merge(size_t first_run, size_t count, const Visit& visit);
 
   size_t memory_;
   size_t largest_ = 1;  // of the entries

@@ -1,5 +1,7 @@
 #include "layouts/hashes/collector.h"
 
+#include <bit>
+
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/spool_reader.h"
@@ -9,6 +11,17 @@ namespace blindfetch::hashes {
 namespace {
 
 constexpr uint64_t kNoEntry = UINT64_MAX;  // in place of a count
+
+// Most counts are small, so they are sorted without their high bytes of zero.
+ByteView short_form(const uint64_t& count) {
+  return bytes_of(std::span(&count, 1)).first(divide_up(std::bit_width(count), 8));
+}
+
+uint64_t count_in(const Entry& entry) {
+  std::array<uint8_t, sizeof(uint64_t)> bytes{};
+  std::ranges::copy(entry.value, bytes.begin());
+  return load_le<uint64_t>(bytes.data());
+}
 
 }  // namespace
 
@@ -48,17 +61,17 @@ void Collector::add(ByteView hash, uint64_t count, uint64_t line) {
   const Mixed mixed(hash);
   ++added_;
   sorter_.add({kept_home(mixed.home), count == 0 ? line_in(Layer::kRemoval, added_) : line,
-               text_of(mixed.fingerprint), bytes_of(std::array{count})});
+               text_of(mixed.fingerprint), short_form(count)});
 }
 
 void Collector::carry_over(Layer layer, const Mixed& hash, std::optional<uint64_t> count) {
   sorter_.add({kept_home(hash.home), line_in(layer, ++added_), text_of(hash.fingerprint),
-               bytes_of(std::array{count.value_or(kNoEntry)})});
+               short_form(count.value_or(kNoEntry))});
 }
 
 void Collector::add_repeat(OpenEntry& open, const Entry& entry) const {
   using table::OnDuplicate;
-  const auto count = load_le<uint64_t>(entry.value.data());
+  const auto count = count_in(entry);
   if (layer_of(entry.line) != Layer::kInput) {
     if (!open.had_earlier) open.had_earlier = count > 0;
   } else if (options_.on_duplicate == OnDuplicate::kError ||
@@ -102,7 +115,7 @@ Sorted Collector::sort() {
       return;
     }
     if (open) close(*open, sorted);
-    open = {{entry.hash, bytes_of(entry.key)}, entry.line, load_le<uint64_t>(entry.value.data())};
+    open = {{entry.hash, bytes_of(entry.key)}, entry.line, count_in(entry)};
   });
   if (open) close(*open, sorted);
   return sorted;

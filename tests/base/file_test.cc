@@ -69,6 +69,16 @@ TEST(File, FailuresNameThePath) {
               fails(ErrorKind::kUnavailable, "No space"));
 }
 
+TEST(Spool, DiscardingLeavesTheBytesAroundAsTheyWere) {
+  const std::string text = random_bytes(100000);
+  Spool spool(1000);
+  for (size_t i = 0; i < text.size(); i += 100) spool.append(bytes_of(text).subspan(i, 100));
+  spool.discard(5001, 50000);
+  const std::string all(text_of(spool.source().all()));
+  EXPECT_EQ(all.substr(0, 5001), text.substr(0, 5001));
+  EXPECT_EQ(all.substr(55001), text.substr(55001));
+}
+
 TEST(Spool, ReadsAcrossMemoryAndDisk) {
   const std::string bytes = random_bytes(10000);
   Spool spool(1000);

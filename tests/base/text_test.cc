@@ -65,5 +65,19 @@ TEST(Progress, NeverPassesTheWhole) {
   EXPECT_EQ(progress.line(), "reading: 100%");
 }
 
+TEST(Text, HexTakesItsDigitsAndNoOtherByte) {
+  for (int code = 0; code < 256; ++code) {
+    const std::string digit(1, static_cast<char>(code));
+    const size_t value = std::string_view("0123456789abcdef").find(ascii_lower(digit));
+    const bool is_digit = value != std::string_view::npos;
+    EXPECT_EQ(from_hex("f" + digit),
+              is_digit ? std::optional(Bytes{static_cast<uint8_t>(0xF0 + value)}) : std::nullopt)
+        << code;
+    EXPECT_EQ(from_hex(digit + "0"),
+              is_digit ? std::optional(Bytes{static_cast<uint8_t>(16 * value)}) : std::nullopt)
+        << code;
+  }
+}
+
 }  // namespace
 }  // namespace blindfetch::testing

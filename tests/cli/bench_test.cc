@@ -13,6 +13,14 @@ using nlohmann::json;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+TEST(BenchProgram, PrintsAListOfHashesThatBuilds) {
+  const Folder folder;
+  const Finished list = run({"blindfetch-bench", "hashes", "30000"});
+  const Finished built =
+      run({"blindfetch-server", "build", "-", "-o", folder / "list.bfdb"}, list.out);
+  EXPECT_THAT(built.out, HasSubstr("30000 sha1 hashes")) << built.err;
+}
+
 TEST(BenchProgram, ReportsItsFigures) {
   const Finished finished = run({"blindfetch-bench", "scheme", "--scheme", "lwe", "--size", "4MiB",
                                  "--slot-size", "1KiB", "--batch", "3", "--json"});
