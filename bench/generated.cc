@@ -15,6 +15,9 @@ namespace {
 
 void fill(uint64_t seed, ByteSpan bytes) {
   uint64_t state = (seed + 1) * 0x9E3779B97F4A7C15;
+  // Were it linear in the seed, a billion hashes would lie on a lattice, and leave gaps.
+  state = (state ^ (state >> 30U)) * 0xBF58476D1CE4E5B9;
+  state ^= state >> 27U;
   const auto next = [&] {
     state = (state * 6364136223846793005) + 1442695040888963407;
     return state ^ (state >> 32U);
