@@ -1,10 +1,11 @@
 // The expansion of point functions. A thread walks from the root to a subtree of its own, and then
 // through that depth first. Each lane has its own copy of AES's table, in its own bank of shared
 // memory, so no look-up waits for another and their time does not depend on a key.
+#include <algorithm>
+
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/operations.h"
 #include "kernels/table_aes.h"
-#include <algorithm>
 
 namespace blindfetch::gpu {
 namespace {
@@ -35,7 +36,9 @@ __global__ void __launch_bounds__(kBlockThreads) expand_points_kernel(PointJob j
   const TableAes<kWarp> aes{blindfetch_shared_words + (threadIdx.x % kWarp)};
   const uint32_t* key = points.keys[index / job.subtrees];
   const uint32_t top = points.levels - job.subtree_levels;
-  const uint32_t first = ((points.first_leaf >> job.subtree_levels) + static_cast<uint32_t>(index % job.subtrees)) << job.subtree_levels;
+  const uint32_t first =
+      ((points.first_leaf >> job.subtree_levels) + static_cast<uint32_t>(index % job.subtrees))
+      << job.subtree_levels;
   // The right child that each level of the subtree has yet to visit: its seed, and its bit.
   uint4* seeds = reinterpret_cast<uint4*>(blindfetch_shared_words + kAesTableWords) + threadIdx.x;
   uint32_t bits = 0;
@@ -55,7 +58,8 @@ __global__ void __launch_bounds__(kBlockThreads) expand_points_kernel(PointJob j
     if (leaf - points.first_leaf < points.leaves) {
       Block blocks[4];
       select(aes, key, points.levels, node, blocks);
-      auto* to = reinterpret_cast<uint4*>(points.to[index / job.subtrees] + (size_t{leaf - points.first_leaf} * kLeafWords));
+      auto* to = reinterpret_cast<uint4*>(points.to[index / job.subtrees] +
+                                          (size_t{leaf - points.first_leaf} * kLeafWords));
 #pragma unroll
       for (uint32_t i = 0; i < 4; ++i) {
         const auto [a, b, c, d] = blocks[i].words;
@@ -77,10 +81,14 @@ void expand_points(const PointKeys& points, cudaStream_t stream) {
   constexpr size_t kEnoughThreads = size_t{1} << 15U;
   if (points.leaves == 0) return;
   uint32_t levels = std::min(points.levels, 2U);
-  while (levels < std::min(points.levels, kMostSubtreeLevels) && (points.count * points.leaves) >> (levels + 1) >= kEnoughThreads) ++levels;
-  const uint32_t subtrees = ((points.first_leaf + points.leaves - 1) >> levels) - (points.first_leaf >> levels) + 1;
+  while (levels < std::min(points.levels, kMostSubtreeLevels) &&
+         (points.count * points.leaves) >> (levels + 1) >= kEnoughThreads)
+    ++levels;
+  const uint32_t subtrees =
+      ((points.first_leaf + points.leaves - 1) >> levels) - (points.first_leaf >> levels) + 1;
   launch(expand_points_kernel,
-         {divide_up(points.count * subtrees, kBlockThreads), kBlockThreads, kAesTableWords + (size_t{4} * levels * kBlockThreads)},
+         {divide_up(points.count * subtrees, kBlockThreads), kBlockThreads,
+          kAesTableWords + (size_t{4} * levels * kBlockThreads)},
          PointJob{points, levels, subtrees}, stream);
 }
 

@@ -36,16 +36,20 @@ struct XorTask {
   __device__ XorTask(const XorJob& job, uint32_t index)
       : group(index % job.groups),
         column(((index / job.groups % job.strips * kPartLanes) + (threadIdx.x % kPartLanes)) * 16),
- 
+
         begin(index / job.groups / job.strips * job.slice_rows),
         end(begin + job.slice_rows < job.product.rows ? begin + job.slice_rows
                                                       : static_cast<uint32_t>(job.product.rows)) {}
 
   // Returns where this lane's part starts within a step.
-  __device__ static uint32_t own_row() { return Parts == 1 ? 0 : threadIdx.x % kLanes / kPartLanes * kXorStepRows; }
+  __device__ static uint32_t own_row() {
+    return Parts == 1 ? 0 : threadIdx.x % kLanes / kPartLanes * kXorStepRows;
+  }
 
-  // These two take a row of the warp's first part, and read for this lane's. They give zeros outside the task.
-  __device__ uint32_t selection_word(const XorProduct& product, uint32_t query, uint32_t top) const {
+  // These two take a row of the warp's first part, and read for this lane's. They give zeros
+  // outside the task.
+  __device__ uint32_t selection_word(const XorProduct& product, uint32_t query,
+                                     uint32_t top) const {
     top += own_row();
     if (query >= product.batch || (Parts > 1 && top >= end)) return 0;
     return __ldg(reinterpret_cast<const uint32_t*>(product.selections[query] + (top / 8)));
@@ -55,7 +59,9 @@ struct XorTask {
     row += own_row();
     if (row >= end || column >= product.columns) return {};
     // A stride of 64 bits would take more registers than there are.
- return __ldg(reinterpret_cast<const uint4*>(product.matrix.data + column + (size_t{row} * static_cast<uint32_t>(product.matrix.stride))));
+    return __ldg(reinterpret_cast<const uint4*>(
+        product.matrix.data + column +
+        (size_t{row} * static_cast<uint32_t>(product.matrix.stride))));
   }
 
   __device__ void add(const XorProduct& product, uint32_t query, uint4 sum) const {
@@ -126,13 +132,14 @@ __global__ void __launch_bounds__(kTables* kLanes, 2) tables_kernel(XorJob job) 
                            static_cast<uint32_t>(e % 8 == 7)]);
     }
     const uint32_t words = task.selection_word(job.product, query, top);
-__syncthreads();
+    __syncthreads();
 #pragma unroll
     for (uint32_t i = 0; i < 4; ++i)
       rows[i] = task.load(job.product, top + XorTask<Parts>::kStepRows + (4 * warp) + i);
 #pragma unroll
     for (uint32_t q = 0; q < kWarpQueries; ++q) {
-      const uint32_t word = __shfl_sync(~0U, words, static_cast<int>(q), XorTask<Parts>::kPartLanes);
+      const uint32_t word =
+          __shfl_sync(~0U, words, static_cast<int>(q), XorTask<Parts>::kPartLanes);
 #pragma unroll
       for (uint32_t t = 0; t < kTables; ++t) {
         const uint32_t at = ((16 * t) + ((word >> (4 * t)) % 16)) * kLanes;
@@ -168,17 +175,19 @@ void launch_xor_product(const XorProduct& product, cudaStream_t stream) {
   constexpr size_t kLeastSlice = 256;
   const bool large = product.batch >= kLargeBatch;
   const size_t groups =
-      large ? divide_up(product.batch, size_t{kTables} * XorTask<Parts>::kWarpQueries) : product.batch;
+      large ? divide_up(product.batch, size_t{kTables} * XorTask<Parts>::kWarpQueries)
+            : product.batch;
   const size_t strips = divide_up(product.columns, kXorWarpColumns / Parts);
   const size_t enough_tasks = large ? 2048 : 16384;
   const size_t slice_rows = std::max(
-      kLeastSlice, round_up(product.rows / divide_up(enough_tasks, groups * strips), XorTask<Parts>::kStepRows));
+      kLeastSlice,
+      round_up(product.rows / divide_up(enough_tasks, groups * strips), XorTask<Parts>::kStepRows));
   const size_t tasks = groups * strips * divide_up(product.rows, slice_rows);
   const XorJob job{product, static_cast<uint32_t>(slice_rows), static_cast<uint32_t>(groups),
                    static_cast<uint32_t>(strips)};
   if (large) {
-    launch(tables_kernel<Parts>, {tasks, kTables * kLanes, size_t{kTables} * 16 * kXorWarpColumns / 4}, job,
-           stream);
+    launch(tables_kernel<Parts>,
+           {tasks, kTables * kLanes, size_t{kTables} * 16 * kXorWarpColumns / 4}, job, stream);
   } else {
     launch(selected_rows_kernel<Parts>, {divide_up(tasks, kBlockThreads / kLanes)}, job, stream);
   }
@@ -188,7 +197,9 @@ void launch_xor_product(const XorProduct& product, cudaStream_t stream) {
 
 // It takes the fewest parts that leave at most an eighth of the lanes idle.
 void xor_product(const XorProduct& product, cudaStream_t stream) {
-  const auto fills = [&](size_t strip) { return 8 * product.columns >= 7 * round_up(product.columns, strip); };
+  const auto fills = [&](size_t strip) {
+    return 8 * product.columns >= 7 * round_up(product.columns, strip);
+  };
   if (fills(kXorWarpColumns)) {
     launch_xor_product<1>(product, stream);
   } else if (fills(kXorWarpColumns / 2)) {

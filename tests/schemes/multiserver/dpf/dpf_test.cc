@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "base/text.h"
 #include "blindfetch/v1/dpf.pb.h"
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/table_aes.h"
@@ -32,7 +33,7 @@ TEST(Dpf, TheTableCipherIsAes) {
 TEST(Dpf, TwoKeysSelectAlikeButForOneRow) {
   const std::unique_ptr<Device> device = make_cpu_device(2);
   for (const uint32_t levels : {0U, 1U, 2U, 7U, point_function::kMostLevels}) {
-    const uint32_t last = static_cast<uint32_t>((uint64_t{kLeafRows} << levels) - 1);
+    const auto last = static_cast<uint32_t>((uint64_t{kLeafRows} << levels) - 1);
     for (const uint32_t row : {0U, 31U, 32U, last / 3, last / 2, (last / 2) + 1, last}) {
       const uint32_t leaves = std::min(1U << levels, 300U);
       const uint32_t first =
