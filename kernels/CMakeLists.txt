@@ -6,7 +6,8 @@ set(CMAKE_UNITY_BUILD OFF)
 blindfetch_library(kernels_cpu
   SOURCES ring.cc strassen.cc transfers.cc cpu/bit_fields.cc cpu/cmux.cc cpu/cpu_device.cc
           cpu/dispatch.cc cpu/panel_matrix.cc cpu/point_function.cc cpu/poly_arithmetic.cc
-          cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/xor_product.cc
+          cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/subfield.cc
+          cpu/xor_product.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT

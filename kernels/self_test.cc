@@ -23,7 +23,7 @@ void self_test(Device& device) {
       cases::streamed_product(301, 150),
       cases::strassen(0, 300, 64, 1, 0),
       cases::strassen(0, 600, 192, 7, 1),
-      cases::strassen(0, 130, 192, 19, 0),
+      cases::strassen(0, 130, 192, 35, 0),
       cases::strassen(1073741789, 600, 192, 3, 1),
       cases::xor_product(601, 576, 3),
       cases::xor_product(301, 192, 37),

@@ -15,7 +15,7 @@ struct InstructionAes {
     constexpr int kConstants[10]{1, 2, 4, 8, 16, 32, 64, 128, 27, 54};
     // The last word, turned by a byte, in all four places. ShiftRows then leaves it as it is.
     const __m128i last_turned = _mm_set1_epi32(0x0C0F0E0D);
-    __m128i key = __builtin_bit_cast(__m128i, first_key);
+    auto key = __builtin_bit_cast(__m128i, first_key);
     __m128i states[Count];
     for (uint32_t i = 0; i < Count; ++i) states[i] = __builtin_bit_cast(__m128i, blocks[i]) ^ key;
 #pragma GCC unroll 10

@@ -291,7 +291,6 @@ const IsaKernels& avx2_kernels() {
                                  .split_words = split_words,
                                  .word_product = word_product,
                                  .exact_word_product = batch_band<int64_t>,
-
                                  .word_product_of_pair = word_product_of_pair},
                                 avx2_field_product);
   return kKernels;

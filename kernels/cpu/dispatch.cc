@@ -18,6 +18,12 @@ IsaKernels with_aes(IsaKernels kernels) {
   if (__builtin_cpu_supports("aes")) kernels.expand_leaves = aes_ni_expand_leaves;
   return kernels;
 }
+
+IsaKernels with_pairs(IsaKernels kernels) {
+  kernels.pair_factors = avx2_pair_factors;
+  kernels.paired_field_product = avx2_paired_field_product;
+  return kernels;
+}
 #endif
 
 std::vector<const IsaKernels*> supported() {
@@ -30,6 +36,8 @@ std::vector<const IsaKernels*> supported() {
       if (__builtin_cpu_supports("gfni")) {
         kernels.field_product = gfni_field_product;
         kernels.xor_strip = gfni_xor_strip;
+      } else {
+        kernels = with_pairs(kernels);
       }
       // Zen 4's own prefetcher keeps up with such a scan, and hints slow it by a quarter.
       kernels.prefetches_scan = !__builtin_cpu_is("amdfam19h");
@@ -38,7 +46,7 @@ std::vector<const IsaKernels*> supported() {
     sets.push_back(&kAvx512);
   }
   if (__builtin_cpu_supports("avx2")) {
-    static const IsaKernels kAvx2 = with_aes(avx2_kernels());
+    static const IsaKernels kAvx2 = with_pairs(with_aes(avx2_kernels()));
     sets.push_back(&kAvx2);
   }
 #endif

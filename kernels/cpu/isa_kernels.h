@@ -61,6 +61,11 @@ struct FieldBand {
   bool prefetches_scan;
 };
 
+// Without GFNI, a large batch multiplies pairs of queries in the subfield, as subfield.h explains.
+// It is padded to whole groups, and a pair's factors for one band are this many offsets in a table.
+inline constexpr size_t kPairedGroupQueries = 8;
+inline constexpr size_t kPairOffsets = 3 * kBandRows;
+
 // The XOR product of a large batch takes a strip of columns at a time, so that the batch's sums
 // stay in the second-level cache.
 inline constexpr size_t kXorColumns = 128;
@@ -250,6 +255,11 @@ struct IsaKernels {
 
   void (*field_product)(const FieldBand& band);
 
+  // Either both of these are null or neither. The first turns a band's factors into the offsets of
+  // their pairs, and the second is `field_product` with those in place of `band.factors`.
+  void (*pair_factors)(uint16_t* offsets, const uint8_t* factors, size_t batch);
+  void (*paired_field_product)(const FieldBand& band, const uint16_t* offsets);
+
   // XORs `columns` bytes of each of `count` rows into `sum`. `rows` must have kXorRowsAhead more
   // pointers, which are only prefetched.
   void (*xor_rows)(uint8_t* sum, const uint8_t* const* rows, size_t count, size_t columns);
@@ -283,8 +293,10 @@ const IsaKernels& avx512_kernels();
 // Replaces the AVX-512 table's ring product where the processor also has IFMA.
 void ifma_ring_product(const RingBand& band);
 
-// Computes the field product for the AVX2 and AVX-512 tables.
+// These compute the field product for the AVX2 and AVX-512 tables.
 void avx2_field_product(const FieldBand& band);
+void avx2_pair_factors(uint16_t* offsets, const uint8_t* factors, size_t batch);
+void avx2_paired_field_product(const FieldBand& band, const uint16_t* offsets);
 
 // These replace the AVX-512 table's `field_product` and `xor_strip` where the processor has GFNI.
 void gfni_field_product(const FieldBand& band);

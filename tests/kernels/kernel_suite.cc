@@ -63,7 +63,11 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
                                             {700, 192, 11, 1}, {1030, 320, 5, 2}, {2048, 512, 8, 3},
                                             {70, 192, 33, 0},  {512, 128, 34, 1}};
   if (fast)
-    shapes.insert(shapes.end(), {{2500, 1088, 75, 3}, {1024, 4096, 70, 2}, {9000, 320, 130, 0}});
+    shapes.insert(shapes.end(), {{2500, 1088, 75, 3},
+                                 {1024, 4096, 70, 2},
+                                 {9000, 320, 130, 0},
+                                 {300, 2624, 41, 0},
+                                 {700, 4224, 71, 1}});
   for (const auto& [rows, columns, batch, depth] : shapes) {
     for (const uint32_t prime : {0U, 1073741789U}) {
       all.push_back(cases::strassen(prime, rows, columns, batch, depth));
