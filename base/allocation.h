@@ -46,6 +46,9 @@ class Allocation {
   std::shared_ptr<std::byte> block_;
 };
 
+// A block that only makes some work faster. Its source empties it when it needs the room.
+using OptionalMemory = std::shared_ptr<Allocation>;
+
 // Returns zeroed host memory that is aligned for vector loads, in huge pages if it is large. A
 // multiple of kPageBytes starts on a page, as direct reads need. Throws if memory has run out.
 Allocation allocate_aligned(size_t bytes);

@@ -39,9 +39,13 @@ std::vector<Timed> timed_cases(const DeviceInfo& info, size_t size) {
   const auto add_depths = [&](uint32_t prime, size_t batch, size_t deepest) {
     for (size_t depth = 0; depth <= deepest; ++depth) {
       all.push_back({cases::strassen(prime, tile_rows, tile_columns, batch, depth),
-                     cases::strassen(prime, 2048, 512, std::min<size_t>(batch, 8), depth), batch,
+                     cases::strassen(prime, 2048, 512, std::min<size_t>(batch, 40), depth), batch,
                      "query", tile_rows * tile_columns});
     }
+    if (prime != 0 || deepest == 0) return;
+    all.push_back({cases::prepared_strassen(tile_rows, tile_columns, batch),
+                   cases::prepared_strassen(512, 256, batch), batch, "query",
+                   tile_rows * tile_columns});
   };
   add_depths(0, 1, 0);
   add_depths(0, 64, 3);

@@ -4,8 +4,8 @@ set(CMAKE_UNITY_BUILD OFF)
 
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
-  SOURCES ring.cc strassen.cc transfers.cc cpu/bit_fields.cc cpu/cmux.cc cpu/cpu_device.cc
-          cpu/dispatch.cc cpu/panel_matrix.cc cpu/point_function.cc cpu/poly_arithmetic.cc
+  SOURCES ring.cc strassen.cc strassen_tuner.cc transfers.cc cpu/bit_fields.cc cpu/cmux.cc
+          cpu/cpu_device.cc cpu/dispatch.cc cpu/panel_matrix.cc cpu/point_function.cc cpu/poly_arithmetic.cc
           cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc cpu/subfield.cc
           cpu/xor_product.cc
   USES blindfetch_base)
@@ -41,12 +41,13 @@ if(BLINDFETCH_SANITIZE)
 endif()
 
 blindfetch_library(kernels_check
-  SOURCES cases.cc reference/reference_device.cc self_test.cc
+  SOURCES cases.cc reference/reference_device.cc ring_cases.cc self_test.cc
   USES blindfetch_kernels_cpu)
 
 # The tests compile these same files against their emulation of CUDA.
 set(cuda_sources cuda/cmux.cu cuda/cuda_device.cc cuda/elementwise.cu cuda/events.cc
-                 cuda/field_product.cu cuda/movement.cu cuda/point_function.cu cuda/product_tuner.cc
+                 cuda/field_karatsuba.cu cuda/field_product.cu cuda/field_scan.cu
+                 cuda/field_tensor.cu cuda/movement.cu cuda/point_function.cu cuda/product_tuner.cc
                  cuda/resources.cc cuda/ring_product.cu cuda/staging.cc cuda/transforms.cu
                  cuda/word_product.cu cuda/xor_product.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

@@ -59,6 +59,8 @@ KernelCase streamed_product(size_t rows, size_t columns);
 // Covers field_product, or with a prime exact_word_product on blocks; and add_rows.
 KernelCase strassen(uint32_t prime, size_t rows, size_t columns, size_t batch, size_t depth,
                     Fill fill = Fill::kRandom);
+// Covers add_blocks.
+KernelCase prepared_strassen(size_t rows, size_t columns, size_t batch);
 KernelCase xor_product(size_t rows, size_t columns, size_t batch, Fill fill = Fill::kRandom,
                        bool reads_every_row = false);
 KernelCase expand_keys(size_t count, size_t blocks);

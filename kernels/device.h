@@ -180,10 +180,14 @@ class Device {
 
   // Computes the field product, in the GF(2^8) of gf256.h: adds to sums[q][c], in each of `sums`,
   // the sum over r of factors[q][r] * matrix[r][c]. The matrix is the sum of `terms`, blocks of one
-  // matrix and one shape, and is never stored. Columns are a multiple of 64, and sums 4-byte
-  // aligned.
+  // matrix and one shape. Columns are a multiple of 64, rows are fewer than 2^31, and sums are
+  // 4-byte aligned.
   virtual void field_product(std::span<const ByteMatrix> terms, size_t batch,
                              Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums) = 0;
+
+  // Sets a block to the sum, in that field, of such terms. Its sides are multiples of kBlockRows
+  // and kBlockColumns, and it is part of another matrix than theirs.
+  virtual void add_blocks(const ByteMatrix& to, std::span<const ByteMatrix> terms) = 0;
 
   // XORs each query's selected rows into its sum; see XorProduct. This matrix is row-major on every
   // device, so that a row can be skipped.

@@ -1,10 +1,10 @@
 #include "kernels/strassen.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/sizes.h"
-#include "base/stopwatch.h"
 
 namespace blindfetch {
 namespace {
@@ -23,8 +23,14 @@ constexpr std::array<std::array<Signs, 3>, 7> kProducts{{
 }};
 static_assert(size_t{1} << StrassenProduct::kMaxDepth <= kMaxFieldTerms);
 
-// std::bit_width returns its argument's type in GCC 12, and int from GCC 13.
-size_t bit_count(size_t value) { return static_cast<size_t>(std::bit_width(value)); }
+// The prepared sums stand side by side, in the order of their products.
+constexpr size_t kPreparedSums = 5;
+
+ByteMatrix prepared_matrix(const ByteMatrix& matrix, Allocation memory) {
+  const auto half = [](size_t size, size_t unit) { return size / (2 * unit) * unit; };
+  return {std::move(memory), half(matrix.rows, ByteMatrix::kBlockRows),
+          kPreparedSums * half(matrix.columns, ByteMatrix::kBlockColumns)};
+}
 
 template <class To, class From>
 Rows<To> as(Rows<From> rows) {
@@ -42,12 +48,44 @@ size_t StrassenProduct::deepest(const ByteMatrix& matrix, size_t batch) {
   const size_t units =
       std::min({batch, matrix.rows / ByteMatrix::kBlockRows,
                 matrix.columns / ByteMatrix::kBlockColumns, size_t{1} << kMaxDepth});
-  return bit_count(units / 2);
+  return static_cast<size_t>(std::bit_width(units / 2));
+}
+
+void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors,
+                          Rows<uint8_t> sums, size_t depth) {
+  add_in_parts({matrix, factors, sums}, batch, depth);
+}
+
+size_t StrassenProduct::prepared_bytes(const ByteMatrix& matrix) const {
+  const ByteMatrix prepared = prepared_matrix(matrix, {});
+  return device_.matrix_bytes(prepared.rows, prepared.columns);
+}
+
+void StrassenProduct::prepare(const ByteMatrix& matrix, const Allocation& prepared) {
+  const ByteMatrix all = prepared_matrix(matrix, prepared);
+  const size_t width = all.columns / kPreparedSums;
+  size_t column = 0;
+  for (const auto& [of_factors, of_matrix, of_sums] : kProducts) {
+    std::vector<ByteMatrix> terms;
+    for (size_t i = 0; i < of_matrix.size(); ++i) {
+      if (of_matrix[i] == 0) continue;
+      terms.push_back(matrix.block(i / 2 * all.rows, i % 2 * width, all.rows, width));
+    }
+    if (terms.size() == 1) continue;
+    device_.add_blocks(all.block(0, column, all.rows, width), terms);
+    column += width;
+  }
+}
+
+void StrassenProduct::add_prepared(const ByteMatrix& matrix, const Allocation& prepared,
+                                   size_t batch, Rows<const uint8_t> factors, Rows<uint8_t> sums) {
+  const ByteMatrix all = prepared_matrix(matrix, prepared);
+  add_in_parts({matrix, factors, sums, &all}, batch, 1);
 }
 
 // What does not halve that often is peeled off, and multiplied plainly.
-void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors,
-                          Rows<uint8_t> sums, size_t depth) {
+void StrassenProduct::add_in_parts(const Operands& operands, size_t batch, size_t depth) {
+  const ByteMatrix& matrix = operands.matrix;
   const auto even = [&](size_t size, size_t unit) {
     return depth == 0 ? size : size / (unit << depth) * (unit << depth);
   };
@@ -59,36 +97,12 @@ void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uin
     step.factors.push_back({query, row, false});
     step.matrix.push_back({row, column, false});
     step.sums.push_back({query, column, false});
-    run({matrix, factors, sums}, step, levels);
+    run(operands, step, levels);
   };
   part(0, 0, 0, {queries, rows, columns}, depth);
   part(0, rows, 0, {queries, matrix.rows - rows, columns}, 0);
   part(0, 0, columns, {queries, matrix.rows, matrix.columns - columns}, 0);
   part(queries, 0, 0, {batch - queries, matrix.rows, matrix.columns}, 0);
-}
-
-void StrassenProduct::add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors,
-                          Rows<uint8_t> sums) {
-  constexpr size_t kTriesEach = 3;
-  // With fewer queries to a product, reading the matrix again costs more than a level saves.
-  constexpr size_t kLeastBatch = 4;
-  Trials& trials = trials_[{bit_count(batch), matrix.rows, matrix.columns}];
-  const size_t depths = std::min(trials.depths, 1 + deepest(matrix, batch / kLeastBatch));
-  const std::span<double> seconds = std::span(trials.least_seconds).first(depths);
-  if (depths == 1 || trials.count >= kTriesEach * depths) {
-    add(matrix, batch, factors, sums,
-        static_cast<size_t>(std::ranges::min_element(seconds) - seconds.begin()));
-    return;
-  }
-  const size_t depth = trials.count % depths;
-  device_.wait();
-  const Stopwatch watch;
-  add(matrix, batch, factors, sums, depth);
-  device_.wait();
-  const double each = watch.seconds() / static_cast<double>(batch);
-  seconds[depth] = trials.count++ < depths ? each : std::min(seconds[depth], each);
-  // A level that loses by this much is no accident, and those below it lose more.
-  if (depth > 0 && seconds[depth] > 1.5 * seconds[depth - 1]) trials.depths = depth;
 }
 
 void StrassenProduct::run(const Operands& operands, const Step& step, size_t depth) {
@@ -108,12 +122,19 @@ void StrassenProduct::run(const Operands& operands, const Step& step, size_t dep
     }
     return parts;
   };
+  size_t prepared_column = 0;
   for (const auto& [of_factors, of_matrix, of_sums] : kProducts) {
     Step half{step.batch / 2, step.rows / 2, step.columns / 2};
     half.factors = quarters(step.factors, of_factors, half.batch, half.rows);
     half.matrix = quarters(step.matrix, of_matrix, half.rows, half.columns);
     half.sums = quarters(step.sums, of_sums, half.batch, half.columns);
-    run(operands, half, depth - 1);
+    if (operands.prepared != nullptr && half.matrix.size() > 1) {
+      half.matrix = {{0, prepared_column, false}};
+      prepared_column += half.columns;
+      multiply_bytes({*operands.prepared, operands.factors, operands.sums}, half);
+    } else {
+      run(operands, half, depth - 1);
+    }
   }
 }
 
@@ -134,7 +155,6 @@ Rows<const uint8_t> StrassenProduct::add_factors(const Operands& operands, const
   return as<const uint8_t>(total);
 }
 
-// The device forms the matrix's sum in its cache or registers, as it reads the blocks.
 void StrassenProduct::multiply_bytes(const Operands& operands, const Step& step) {
   std::vector<ByteMatrix> terms;
   std::vector<Rows<uint8_t>> sums;

@@ -2,8 +2,7 @@
 // half-sized products do for eight.
 #pragma once
 
-#include <array>
-#include <map>
+#include <vector>
 
 #include "kernels/buffer.h"
 
@@ -21,6 +20,9 @@ class StrassenProduct {
   // are words below the prime, which is below 2^30, and sums are int64 that are right modulo it.
   StrassenProduct(Device& device, uint32_t prime) : device_(device), prime_(prime) {}
 
+  // Returns whether the field is GF(2^8).
+  bool is_binary() const { return prime_ == 0; }
+
   // These return the sizes of one factor and of one sum.
   size_t factor_bytes() const { return prime_ == 0 ? 1 : sizeof(uint32_t); }
   size_t sum_bytes() const { return prime_ == 0 ? 1 : sizeof(int64_t); }
@@ -33,9 +35,18 @@ class StrassenProduct {
   void add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors, Rows<uint8_t> sums,
            size_t depth);
 
-  // Computes sums += factors * matrix, at the depth that has been fastest for this shape and
-  // batches of about this size. The first calls time each depth in turn, and wait for the device.
-  void add(const ByteMatrix& matrix, size_t batch, Rows<const uint8_t> factors, Rows<uint8_t> sums);
+  // Five of the first level's seven products take a sum of two quarters of the matrix. Over
+  // GF(2^8), those sums can be prepared once. The next three functions need `deepest` to be over 0.
+
+  // Returns the memory that a matrix's prepared sums take, which is about 5/4 of its own.
+  size_t prepared_bytes(const ByteMatrix& matrix) const;
+
+  // Writes the matrix's sums to that much of the device's memory.
+  void prepare(const ByteMatrix& matrix, const Allocation& prepared);
+
+  // Does what `add` does at depth 1, with the sums that `prepare` wrote.
+  void add_prepared(const ByteMatrix& matrix, const Allocation& prepared, size_t batch,
+                    Rows<const uint8_t> factors, Rows<uint8_t> sums);
 
  private:
   struct Corner {
@@ -59,14 +70,10 @@ class StrassenProduct {
     const ByteMatrix& matrix;
     Rows<const uint8_t> factors;
     Rows<uint8_t> sums;
+    const ByteMatrix* prepared = nullptr;
   };
 
-  struct Trials {
-    size_t count = 0;
-    size_t depths = kMaxDepth + 1;  // that are still worth trying
-    std::array<double, kMaxDepth + 1> least_seconds{};
-  };
-
+  void add_in_parts(const Operands& operands, size_t batch, size_t depth);
   void run(const Operands& operands, const Step& step, size_t depth);
   Rows<const uint8_t> add_factors(const Operands& operands, const Step& step);
   void multiply_bytes(const Operands& operands, const Step& step);
@@ -77,7 +84,6 @@ class StrassenProduct {
   Buffer<uint64_t> factors_;
   Buffer<uint64_t> negated_;
   Buffer<uint64_t> product_;
-  std::map<std::array<size_t, 3>, Trials> trials_;
 };
 
 }  // namespace blindfetch

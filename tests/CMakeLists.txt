@@ -126,7 +126,7 @@ add_subdirectory(emulation)
 blindfetch_program(emulated-kernel-suite USES kernel_suite blindfetch_emulated_devices)
 set(emulated avx512)
 if(BLINDFETCH_HAS_CUDA)
-  list(APPEND emulated cuda_forward cuda_reversed cuda_shuffled)
+  list(APPEND emulated cuda_forward cuda_reversed cuda_shuffled blackwell_path)
 endif()
 foreach(device ${emulated})
   add_test(NAME kernels_on_emulated_${device} COMMAND emulated-kernel-suite emulated_${device})
@@ -141,6 +141,7 @@ add_test(NAME layering COMMAND_EXPAND_LISTS
 add_test(NAME layering_finds_planted_faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.sh)
 
 blindfetch_suite(emulated-scheme-suite SOURCES kernels/scattered_sums_test.cc
+  kernels/strassen_tuner_test.cc
   USES conformance blindfetch_emulated_devices)
 if(BLINDFETCH_HAS_CUDA)
   target_sources(emulated-scheme-suite PRIVATE host/gpus_test.cc schemes/failover_test.cc

@@ -105,6 +105,10 @@ class SimulatedDevice final : public Device {
             h100::memory_seconds((terms.size() - 1) * bytes));
   }
 
+  void add_blocks(const ByteMatrix& to, std::span<const ByteMatrix> terms) override {
+    compute(h100::memory_seconds((terms.size() + 1) * bytes_in(to)));
+  }
+
   // The timed product of one query skipped half of the rows.
   void xor_product(const XorProduct& product) override {
     const size_t bytes = product.rows * product.columns;

@@ -53,10 +53,26 @@ Allocation MemoryManager::allocate_pinned(size_t bytes) {
   return device_->allocate_pinned(bytes).holding(std::move(charged));
 }
 
+OptionalMemory MemoryManager::allocate_optional(size_t bytes) {
+  if (!gpu_ || gpu_->room() < bytes + (gpu_->limit() / 2)) return nullptr;
+  if (const Placement placed = placement(); placed.ram + placed.disk > 0) return nullptr;
+  std::erase_if(optional_, [](const OptionalEntry& entry) { return entry.memory.expired(); });
+  auto memory = std::make_shared<Allocation>(device_->allocate(bytes));
+  optional_.push_back({memory, bytes});
+  return memory;
+}
+
+void MemoryManager::free_optional() {
+  for (const OptionalEntry& entry : std::exchange(optional_, {})) {
+    if (const OptionalMemory memory = entry.memory.lock()) *memory = {};
+  }
+}
+
 // Evicts tiles of the first `entries` until the budget has that much room. Returns the first
 // failure to save one, if there was any.
 std::exception_ptr MemoryManager::evict(const Budget& budget, uint64_t bytes, size_t entries) {
   const bool on_device = &budget == &device_budget();
+  if (on_device && budget.room() < bytes) free_optional();
   std::exception_ptr unsaved;
   for (size_t i = 0; i < entries && budget.room() < bytes; ++i) {
     const std::shared_ptr<Tile> tile = entries_[i].tile.lock();
@@ -92,6 +108,7 @@ Reservation MemoryManager::charge(Budget& budget, size_t bytes) {
 // Priorities follow bit-reversed order. However many tiles fit, they are then spread evenly, so
 // that a scan computes on tiles in memory while it reads the others.
 void MemoryManager::add(const Tiles& tiles) {
+  free_optional();
   if (std::erase_if(entries_, [](const Entry& entry) { return entry.tile.expired(); }) > 0) {
     std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
   }
@@ -170,7 +187,9 @@ Placement MemoryManager::placement() const {
 uint64_t MemoryManager::spare(const Budget& budget) const {
   const Placement placed = placement();
   const uint64_t device_pools = device_buffers_.bytes() + batch_state_.bytes();
-  if (&budget != &host_) return budget.room() + placed.gpu + device_pools;
+  uint64_t optional = 0;
+  for (const OptionalEntry& entry : optional_) optional += entry.memory.expired() ? 0 : entry.bytes;
+  if (&budget != &host_) return budget.room() + placed.gpu + device_pools + optional;
   return budget.room() + placed.ram + host_buffers_.bytes() + (gpu_ ? 0 : device_pools);
 }
 

@@ -74,6 +74,11 @@ class MemoryManager {
   // does not make room for it.
   Allocation allocate_pinned(size_t bytes);
 
+  // Returns memory for data that only makes a GPU's scans faster, or null. It is given only while
+  // every tile is on the GPU and half of the budget stays free. It is emptied before anything is
+  // evicted, and when tiles are added. A CPU gets none: its host has other uses for memory.
+  OptionalMemory allocate_optional(size_t bytes);
+
   // Counts host memory that was allocated elsewhere, until the result is dropped. It evicts and
   // throws as `allocate_pinned` does.
   Reservation reserve(size_t bytes) { return charge(host_, bytes); }
@@ -109,8 +114,8 @@ class MemoryManager {
   // Returns where the tiles are kept at present.
   Placement placement() const;
 
-  // Returns the bytes of a budget that a scan could get: its room, and all that tiles and pools
-  // hold.
+  // Returns the bytes of a budget that a scan could get: its room, and all that tiles, pools and
+  // optional memory hold.
   uint64_t spare(const Budget& budget) const;
 
   // Returns whether memory has been freed, or tiles added or evicted, since `set_changed(false)`.
@@ -130,6 +135,12 @@ class MemoryManager {
     bool is_demoted = false;
   };
 
+  struct OptionalEntry {
+    std::weak_ptr<Allocation> memory;
+    size_t bytes;
+  };
+
+  void free_optional();
   Reservation charge(Budget& budget, size_t bytes);
   std::exception_ptr evict(const Budget& budget, uint64_t bytes, size_t entries);
   uint64_t all_room() const { return host_.room() + (gpu_ ? gpu_->room() : 0); }
@@ -145,6 +156,7 @@ class MemoryManager {
   std::unique_ptr<Transfers> transfers_;
   std::vector<Entry> entries_;  // lowest priority first, which is the order of eviction
   std::map<TileKey, std::weak_ptr<Tile>> shared_;
+  std::vector<OptionalEntry> optional_;
   uint64_t added_ = 0;
   uint64_t least_room_ = 0;
   bool changed_ = false;

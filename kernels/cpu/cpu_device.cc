@@ -59,6 +59,10 @@ class CpuDevice final : public HostMemoryDevice {
     cpu::field_product(workers_, terms, batch, factors, sums);
   }
 
+  void add_blocks(const ByteMatrix& to, std::span<const ByteMatrix> terms) override {
+    cpu::add_blocks(workers_, to, terms);
+  }
+
   void xor_product(const XorProduct& product) override { cpu::xor_product(workers_, product); }
   void expand_keys(const KeyStreams& streams) override { cpu::expand_keys(workers_, streams); }
   void expand_points(const PointKeys& points) override { cpu::expand_points(workers_, points); }

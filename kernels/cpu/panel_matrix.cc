@@ -279,6 +279,18 @@ void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t b
   });
 }
 
+void add_blocks(Workers& workers, const ByteMatrix& to, std::span<const ByteMatrix> terms) {
+  const auto panel_of = [](const ByteMatrix& block, size_t panel) {
+    return ByteSpan(reinterpret_cast<uint8_t*>(Panels(block).quad(0, panel * kPanelColumns)),
+                    block.rows * kPanelColumns);
+  };
+  workers.for_each(to.columns / kPanelColumns, 1, [&](size_t panel, Scratch& /*scratch*/) {
+    const ByteSpan sum = panel_of(to, panel);
+    std::ranges::copy(panel_of(terms[0], panel), sum.begin());
+    for (const ByteMatrix& term : terms.subspan(1)) xor_into(sum, panel_of(term, panel));
+  });
+}
+
 void column_product(Workers& workers, const RingView& ring, const Polys& to,
                     const ByteMatrix& matrix, size_t first_column, const Polys& factors,
                     Output output) {

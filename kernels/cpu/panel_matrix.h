@@ -19,6 +19,7 @@ void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums);
 void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t batch,
                    Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums);
+void add_blocks(Workers& workers, const ByteMatrix& to, std::span<const ByteMatrix> terms);
 void column_product(Workers& workers, const RingView& ring, const Polys& to,
                     const ByteMatrix& matrix, size_t first_column, const Polys& factors,
                     Output output);

@@ -55,7 +55,8 @@ void queue_row_copy(const RowCopy& copy, cudaMemcpyKind kind, cudaStream_t strea
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int ordinal) : info_(describe_gpu(ordinal)), resources_(ordinal) {}
+  CudaDevice(int ordinal, BitProducts bit_products)
+      : info_(describe_gpu(ordinal)), resources_(ordinal, bit_products) {}
 
   DeviceInfo info() const override { return info_; }
 
@@ -152,6 +153,10 @@ class CudaDevice final : public Device {
   void field_product(std::span<const ByteMatrix> terms, size_t batch, Rows<const uint8_t> factors,
                      std::span<const Rows<uint8_t>> sums) override {
     gpu::field_product(resources_, terms, batch, factors, sums);
+  }
+
+  void add_blocks(const ByteMatrix& to, std::span<const ByteMatrix> terms) override {
+    gpu::add_blocks(to, terms, stream());
   }
 
   void xor_product(const XorProduct& product) override { gpu::xor_product(product, stream()); }
@@ -276,9 +281,9 @@ CudaStatus cuda_status() {
                  "; upgrade the driver, or rebuild with an older toolkit")};
 }
 
-std::unique_ptr<Device> open_gpu(int ordinal) {
+std::unique_ptr<Device> open_gpu(int ordinal, BitProducts bit_products) {
   if (const CudaStatus cuda = cuda_status(); cuda.gpus == 0) fail(ErrorKind::kDevice, cuda.cause);
-  return std::make_unique<gpu::CudaDevice>(ordinal);
+  return std::make_unique<gpu::CudaDevice>(ordinal, bit_products);
 }
 
 }  // namespace blindfetch

@@ -31,8 +31,12 @@ CudaStatus cuda_status();
 // driver.
 inline int gpu_count() { return cuda_status().gpus; }
 
+// Whether a GPU uses its 1-bit tensor instructions. With kNever, an older GPU can check and time
+// the kernels that Blackwell runs.
+enum class BitProducts : uint8_t { kWhereFast, kNever };
+
 // Opens the GPU with this CUDA device number, without running its self-test. Throws a kDevice Error
 // with the reason if it cannot be used.
-std::unique_ptr<Device> open_gpu(int ordinal);
+std::unique_ptr<Device> open_gpu(int ordinal, BitProducts bit_products = BitProducts::kWhereFast);
 
 }  // namespace blindfetch

@@ -9,6 +9,8 @@ CudaStatus cuda_status() {
           "this build is CPU-only; rebuild with the CUDA toolkit installed"};
 }
 
-std::unique_ptr<Device> open_gpu(int /*ordinal*/) { fail(ErrorKind::kDevice, cuda_status().cause); }
+std::unique_ptr<Device> open_gpu(int /*ordinal*/, BitProducts /*bit_products*/) {
+  fail(ErrorKind::kDevice, cuda_status().cause);
+}
 
 }  // namespace blindfetch

@@ -60,6 +60,7 @@ void word_product(Resources& resources, ProductTuner& tuner, const ByteMatrix& m
                   Rows<const uint32_t> words, Rows<int64_t> sums);
 
 // field_product.cu
+void add_blocks(const ByteMatrix& to, std::span<const ByteMatrix> terms, cudaStream_t stream);
 void field_product(Resources& resources, std::span<const ByteMatrix> terms, size_t batch,
                    Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums);
 

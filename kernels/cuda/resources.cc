@@ -46,8 +46,14 @@ Allocation allocate_pinned(int ordinal, size_t bytes) {
   return pinned.holding(std::move(pages));
 }
 
-Resources::Resources(int ordinal)
-    : ordinal_(ordinal), streams_{make_stream(), make_stream(), make_stream()} {}
+Resources::Resources(int ordinal, BitProducts bit_products)
+    : ordinal_(ordinal), streams_{make_stream(), make_stream(), make_stream()} {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+  multiprocessors_ = static_cast<size_t>(properties.multiProcessorCount);
+  // From sm_100 on, each of those instructions is a subroutine of more than a hundred others.
+  uses_bit_products_ = bit_products == BitProducts::kWhereFast && properties.major < 10;
+}
 
 Resources::Stream Resources::make_stream() const {
   select_gpu(ordinal_);

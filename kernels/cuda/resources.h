@@ -9,7 +9,7 @@
 
 #include "base/allocation.h"
 #include "kernels/cuda/cublas.h"
-#include "kernels/device.h"
+#include "kernels/cuda/cuda_device.h"
 
 namespace blindfetch::gpu {
 
@@ -42,10 +42,14 @@ Allocation allocate_pinned(int ordinal, size_t bytes);
 class Resources {
  public:
   // Creates the streams on the GPU with this CUDA device number.
-  explicit Resources(int ordinal);
+  Resources(int ordinal, BitProducts bit_products);
 
   // Returns the GPU's CUDA device number.
   int ordinal() const { return ordinal_; }
+
+  // These return its number of multiprocessors, and whether to use its 1-bit tensor instructions.
+  size_t multiprocessors() const { return multiprocessors_; }
+  bool uses_bit_products() const { return uses_bit_products_; }
 
   // Selects the GPU, and returns one of its streams.
   cudaStream_t stream(DeviceStream which = DeviceStream::kCompute) const {
@@ -80,6 +84,8 @@ class Resources {
   int ordinal_;
   std::array<Stream, 3> streams_;  // in the order of DeviceStream
   std::array<Area, 2> areas_;
+  size_t multiprocessors_;
+  bool uses_bit_products_;
 };
 
 }  // namespace blindfetch::gpu

@@ -162,6 +162,16 @@ class ReferenceDevice final : public HostMemoryDevice {
     }
   }
 
+  void add_blocks(const ByteMatrix& to, std::span<const ByteMatrix> terms) override {
+    for (size_t row = 0; row < to.rows; ++row) {
+      for (size_t column = 0; column < to.columns; ++column) {
+        int sum = 0;
+        for (const ByteMatrix& term : terms) sum ^= static_cast<uint8_t>(entry(term, row, column));
+        entry(to, row, column) = static_cast<int8_t>(sum);
+      }
+    }
+  }
+
   void xor_product(const XorProduct& product) override {
     for (size_t query = 0; query < product.batch; ++query) {
       for (size_t row = 0; row < product.rows; ++row) {

@@ -47,6 +47,31 @@ class Gpus : public ::testing::Test {
   SchemeOptions flat_{.given = {{kDimensionsOption, 1}, {kAggregationOption, 1}}};
 };
 
+TEST_F(Gpus, OptionalMemoryNeverCostsATileItsPlace) {
+  const SlotView view{97, 97, 4900, 100};
+  MemoryManager memory_manager(open_gpu(0), 4 * kMiB, 4 * kMiB, nullptr);
+  const SlotTiles slots(memory_manager, database_, view, {0, 100});
+  EXPECT_EQ(memory_manager.allocate_optional(kKiB), nullptr) << "the tiles are not loaded yet";
+  load_resident_tiles(memory_manager, 0, [] {});
+  const uint64_t resident = memory_manager.placement().gpu;
+  const uint64_t spare = memory_manager.spare(memory_manager.device_budget());
+
+  OptionalMemory optional = memory_manager.allocate_optional(kMiB);
+  ASSERT_TRUE(optional && *optional);
+  EXPECT_EQ(memory_manager.allocate_optional(kMiB), nullptr) << "half must stay free";
+  EXPECT_EQ(memory_manager.spare(memory_manager.device_budget()), spare);
+  memory_manager.device().allocate(kMiB);
+  EXPECT_TRUE(*optional);
+  memory_manager.device().allocate(3 * kMiB);
+  EXPECT_FALSE(*optional);
+  EXPECT_EQ(memory_manager.placement().gpu, resident);
+
+  optional = memory_manager.allocate_optional(kMiB);
+  ASSERT_TRUE(optional && *optional);
+  const SlotTiles next_version(memory_manager, database_, view, {0, 50});
+  EXPECT_FALSE(*optional);
+}
+
 TEST_F(Gpus, SlotsStreamFromEveryPlaceWithCopiesBesideProducts) {
   constexpr size_t kColumns = 100;
   const SlotView view{97, 97, 4900, kColumns};
@@ -97,6 +122,28 @@ TEST_F(Gpus, TooSmallABudgetIsNoFailureOfTheDevice) {
               fails(ErrorKind::kUnavailable, "raise --gpu-memory"));
   expect_right(server);
   EXPECT_FALSE(failed);
+}
+
+// The first six batches time the two depths, and each of the next three prepares sums.
+TEST_F(Gpus, GoldbergTriesPreparedSumsAndStaysRight) {
+  constexpr size_t kBytes = 700;
+  LocalServer server({make_cuda_device});
+  server.publish(build_array(records_.substr(0, 600 * kBytes), kBytes), {"goldberg"});
+  const auto allocations_in = [&](size_t batches) {
+    const uint64_t before = emulation::activity().allocations;
+    for (size_t batch = 0; batch < batches; ++batch) {
+      std::vector<std::string> keys;
+      for (size_t i = 0; i < 9; ++i) keys.push_back(std::to_string((73 * i) + batch));
+      const std::vector<KeptAnswer> answers = get(server, keys).answers;
+      for (size_t i = 0; i < keys.size(); ++i) {
+        EXPECT_TRUE(text_of(answers[i].bytes) ==
+                    records_.substr(((73 * i) + batch) * kBytes, kBytes));
+      }
+    }
+    return emulation::activity().allocations - before;
+  };
+  allocations_in(6);
+  EXPECT_GE(allocations_in(4), 3);
 }
 
 class GpusWith : public Gpus, public ::testing::WithParamInterface<const char*> {};

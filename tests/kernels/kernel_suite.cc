@@ -58,10 +58,10 @@ void add_copy_cases(std::vector<KernelCase>& all) {
 // Rows, columns, batch and depth: either side of a pair of quads, a band and a group of queries,
 // and with every dimension peeled.
 void add_field_cases(std::vector<KernelCase>& all, bool fast) {
-  std::vector<std::array<size_t, 4>> shapes{{1, 64, 1, 0},     {9, 192, 2, 0},    {130, 64, 3, 0},
-                                            {257, 128, 9, 0},  {1100, 64, 4, 0},  {512, 128, 2, 1},
-                                            {700, 192, 11, 1}, {1030, 320, 5, 2}, {2048, 512, 8, 3},
-                                            {70, 192, 33, 0},  {512, 128, 34, 1}};
+  std::vector<std::array<size_t, 4>> shapes{
+      {1, 64, 1, 0},     {9, 192, 2, 0},    {130, 64, 3, 0},   {257, 128, 9, 0},  {1100, 64, 4, 0},
+      {512, 128, 2, 1},  {700, 192, 11, 1}, {1030, 320, 5, 2}, {2048, 512, 8, 3}, {70, 192, 33, 0},
+      {512, 128, 34, 1}, {2100, 64, 17, 0}, {33, 576, 7, 0}};
   if (fast)
     shapes.insert(shapes.end(), {{2500, 1088, 75, 3},
                                  {1024, 4096, 70, 2},
@@ -74,6 +74,7 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
       if (depth < 2)
         all.push_back(cases::strassen(prime, rows, columns, batch, depth, Fill::kMost));
     }
+    if (depth > 0) all.push_back(cases::prepared_strassen(rows, columns, batch));
   }
 }
 

@@ -115,7 +115,7 @@ TEST_F(GpuProductTuner, BatchesFallIntoFewClasses) {
 
 TEST_F(GpuProductTuner, ItForgetsTheShapeThatWasUsedLongestAgo) {
   constexpr size_t kMost = gpu::ProductTuner::kMostShapes;
-  const gpu::Resources resources(0);
+  const gpu::Resources resources(0, BitProducts::kWhereFast);
   gpu::ProductTuner tuner(resources);
   const Allocation bytes = resources.allocate(256 * (kMost + 2));
   const Allocation sums = resources.allocate(kKiB);

@@ -22,5 +22,6 @@ struct TestDevice {
 std::vector<TestDevice> test_devices();
 
 inline std::unique_ptr<Device> make_cuda_device() { return open_gpu(0); }
+inline std::unique_ptr<Device> make_cuda_as_blackwell() { return open_gpu(0, BitProducts::kNever); }
 
 }  // namespace blindfetch::testing

@@ -23,6 +23,7 @@ std::vector<testing::TestDevice> testing::test_devices() {
       {"emulated_cuda_reversed", in_order(emulation::Order::kReversed), Effort::kBrief});
   devices.push_back(
       {"emulated_cuda_shuffled", in_order(emulation::Order::kShuffled), Effort::kSmall});
+  devices.push_back({"emulated_blackwell_path", make_cuda_as_blackwell, Effort::kKernelsOnly});
 #endif
   return devices;
 }

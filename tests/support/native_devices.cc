@@ -12,7 +12,10 @@ std::vector<TestDevice> test_devices() {
     devices.push_back({"cpu_" + isa, [isa] { return make_cpu_device(3, isa); },
                        isa == "portable" ? Effort::kSmall : Effort::kLarge});
   }
-  if (gpu_count() > 0) devices.push_back({"cuda", make_cuda_device, Effort::kLarge});
+  if (gpu_count() > 0) {
+    devices.push_back({"cuda", make_cuda_device, Effort::kLarge});
+    devices.push_back({"blackwell_path", make_cuda_as_blackwell, Effort::kKernelsOnly});
+  }
   return devices;
 }
 

@@ -1,6 +1,7 @@
 #include "schemes/multiserver/goldberg/evaluator.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/error.h"
 #include "kernels/gf256.h"
@@ -61,7 +62,8 @@ Evaluator::Evaluator(const DeviceContext& device_context,
     : StripedEvaluator(device_context),
       params_(params),
       planes_each_(params.field().element_bytes() == 2 ? 2 : 1),
-      product_(device_, params.field().is_prime() ? Field::kPrime : 0) {
+      tuner_(device_, params.field().is_prime() ? Field::kPrime : 0,
+             std::bind_front(&MemoryManager::allocate_optional, &device_context.memory_manager)) {
   const SlotView view{params.row_bytes(), params.row_bytes(), params.rows(), params.columns()};
   constexpr uint64_t kRowsToHalve = 2 * ByteMatrix::kBlockRows;
   for (const Stripe& stripe : stripes) {
@@ -98,9 +100,10 @@ void Evaluator::process_tile(size_t stripe, size_t tile, const Allocation& memor
                              const BatchState& batch_state) {
   const SlotTiles& data = stripes_[stripe].data;
   const auto [first, stride] = planes(batch_state);
-  product_.add(data.matrix(tile, memory), batch_state.count * planes_each_,
-               {first + (data.first_row(tile) * product_.factor_bytes()), stride},
-               {first + sums_start(), stride});
+  tuner_.add(data.matrix(tile, memory), stripes_[stripe].prepared_sums[tile],
+             batch_state.count * planes_each_,
+             {first + (data.first_row(tile) * tuner_.product().factor_bytes()), stride},
+             {first + sums_start(), stride});
 }
 
 void Evaluator::end_queries(size_t stripe, std::span<const Query> /*queries*/,

@@ -3,7 +3,7 @@
 
 #include "host/memory/slot_tiles.h"
 #include "kernels/buffer.h"
-#include "kernels/strassen.h"
+#include "kernels/strassen_tuner.h"
 #include "schemes/api/striped_evaluator.h"
 #include "schemes/multiserver/goldberg/params.h"
 
@@ -17,6 +17,7 @@ struct PreparedStripe {
   uint64_t columns;
   SlotTiles data;
   Tiles tiles = data.tiles();
+  std::vector<OptionalMemory> prepared_sums{tiles.size()};  // for Strassen's first level
 };
 
 // The workload of `goldberg` on one device. A query has a field element for each row, and its
@@ -39,12 +40,16 @@ class Evaluator final : public StripedEvaluator<PreparedStripe> {
   // A plane is a row of the product: a factor for each row of data, and then a sum for each column.
   // A query over GF(2^16) has two, for its low and its high bytes; any other has one.
   Rows<uint8_t> planes(const BatchState& batch_state) const;
-  size_t sums_start() const { return round_up(params_.rows() * product_.factor_bytes(), 64); }
-  size_t sums_bytes(size_t stripe) const { return stripes_[stripe].columns * product_.sum_bytes(); }
+  size_t sums_start() const {
+    return round_up(params_.rows() * tuner_.product().factor_bytes(), 64);
+  }
+  size_t sums_bytes(size_t stripe) const {
+    return stripes_[stripe].columns * tuner_.product().sum_bytes();
+  }
 
   Params params_;
   size_t planes_each_;
-  StrassenProduct product_;
+  StrassenTuner tuner_;
   Buffer<uint8_t> pair_;  // scratch for the sums of two planes, end to end
 };
 

@@ -101,6 +101,19 @@ class Scheduler {
     pause(State::kAtShuffle);
   }
 
+  // The asynchronous copies that a thread has not waited for.
+  struct Copies {
+    struct Copy {
+      uint4* to;
+      const uint4* from;
+      size_t group;
+    };
+
+    std::vector<Copy> pending;
+    size_t groups = 0;
+  };
+  Copies& copies() { return threads_[threadIdx.x].copies; }
+
  private:
   struct Fiber {
     context::fiber self;
@@ -111,6 +124,7 @@ class Scheduler {
     State state = State::kReady;
     Fiber* fiber = nullptr;
     Offer offered{};
+    Copies copies;
   };
 
   std::vector<unsigned> in_order(unsigned count) {
@@ -152,7 +166,9 @@ class Scheduler {
         if (thread.fiber == nullptr) thread.fiber = idle_fiber();
         threadIdx.x = index;
         thread.fiber->self = std::move(thread.fiber->self).resume();
-        if (thread.state == State::kDone) idle_.push_back(thread.fiber);
+        if (thread.state != State::kDone) continue;
+        if (!thread.copies.pending.empty()) misuse("a thread ends before its copies");
+        idle_.push_back(thread.fiber);
       }
     } while (release());
   }
@@ -211,6 +227,23 @@ void mma_and_popcount(uint32_t (&counts)[4], uint4 a, uint2 b) {
       }
     }
   });
+}
+
+void start_copy(uint4* to, const uint4* from) {
+  Scheduler::Copies& copies = Scheduler::instance().copies();
+  *to = {0xCDCDCDCD, 0xCDCDCDCD, 0xCDCDCDCD, 0xCDCDCDCD};
+  copies.pending.push_back({to, from, copies.groups});
+}
+
+void end_copy_group() { ++Scheduler::instance().copies().groups; }
+
+void wait_for_copy_groups(size_t pending) {
+  Scheduler::Copies& copies = Scheduler::instance().copies();
+  const auto is_due = [&](const auto& copy) { return copy.group + pending < copies.groups; };
+  for (const auto& copy : copies.pending) {
+    if (is_due(copy)) *copy.to = *copy.from;
+  }
+  std::erase_if(copies.pending, is_due);
 }
 
 cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,

@@ -10,6 +10,7 @@
 #include <cuda_runtime_api.h>
 #include <thrust/system/cpp/execution_policy.h>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -34,6 +35,7 @@ template <class Item>
 Item __ldg(const Item* from) {
   return *from;
 }
+inline int __popc(uint32_t word) { return std::popcount(word); }
 inline void atomicXor(uint32_t* word, uint32_t value) { *word ^= value; }
 inline void atomicOr(uint32_t* word, uint32_t value) { *word |= value; }
 
@@ -47,6 +49,10 @@ void enqueue_product(cudaStream_t stream, float milliseconds, std::function<void
 bool is_device_memory(const void* start, size_t bytes);
 // mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc
 void mma_and_popcount(uint32_t (&counts)[4], uint4 a, uint2 b);
+// cp.async, with commit_group and wait_group. The target holds garbage until the thread has waited.
+void start_copy(uint4* to, const uint4* from);
+void end_copy_group();
+void wait_for_copy_groups(size_t pending);
 cudaError_t allow_shared_bytes(const void* kernel, int bytes);
 cudaError_t enqueue_kernel(const cudaLaunchConfig_t& config, const void* kernel,
                            std::function<void()> thread);
