@@ -11,8 +11,8 @@ blindfetch_library(kernels_cpu
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT
-    cpu/aes_ni.cc cpu/avx2.cc cpu/avx2_field.cc cpu/avx512.cc cpu/avx512_gfni.cc
-    cpu/avx512_gfni_xor.cc cpu/avx512_ifma.cc)
+    cpu/aes_ni.cc cpu/avx2.cc cpu/avx2_field.cc cpu/avx2_strassen.cc cpu/avx2_word.cc
+    cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc cpu/avx512_ifma.cc)
   target_link_libraries(blindfetch_kernels_x86 PRIVATE blindfetch_options)
   # Interleaving independent butterflies before registers are assigned speeds the NTT by up to 20%.
   target_compile_options(blindfetch_kernels_x86
@@ -23,7 +23,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
   # Here any reordering makes GCC spill the sums.
   set(in_order "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns$<SEMICOLON>-fno-tree-ter>")
-  set_source_files_properties(cpu/avx2_field.cc PROPERTIES COMPILE_OPTIONS "-mavx2;${in_order}")
+  set_source_files_properties(cpu/avx2_field.cc cpu/avx2_strassen.cc cpu/avx2_word.cc PROPERTIES
+    COMPILE_OPTIONS "-mavx2;${in_order}")
   set_source_files_properties(cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni;${in_order}")
   set_source_files_properties(cpu/avx512_ifma.cc PROPERTIES

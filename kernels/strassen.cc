@@ -1,26 +1,14 @@
 #include "kernels/strassen.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "base/sizes.h"
+#include "kernels/strassen_signs.h"
 
 namespace blindfetch {
 namespace {
 
-// For each of the seven products, the sign of each quarter of the factors, the matrix and the sums.
-// Quarters go row by row.
-using Signs = std::array<int, 4>;
-constexpr std::array<std::array<Signs, 3>, 7> kProducts{{
-    {{{1, 0, 0, 1}, {1, 0, 0, 1}, {1, 0, 0, 1}}},
-    {{{0, 0, 1, 1}, {1, 0, 0, 0}, {0, 0, 1, -1}}},
-    {{{1, 0, 0, 0}, {0, 1, 0, -1}, {0, 1, 0, 1}}},
-    {{{0, 0, 0, 1}, {-1, 0, 1, 0}, {1, 0, 1, 0}}},
-    {{{1, 1, 0, 0}, {0, 0, 0, 1}, {-1, 1, 0, 0}}},
-    {{{-1, 0, 1, 0}, {1, 1, 0, 0}, {0, 0, 0, 1}}},
-    {{{0, 1, 0, -1}, {0, 0, 1, 1}, {1, 0, 0, 0}}},
-}};
 static_assert(size_t{1} << StrassenProduct::kMaxDepth <= kMaxFieldTerms);
 
 // The prepared sums stand side by side, in the order of their products.
@@ -65,9 +53,9 @@ void StrassenProduct::prepare(const ByteMatrix& matrix, const Allocation& prepar
   const ByteMatrix all = prepared_matrix(matrix, prepared);
   const size_t width = all.columns / kPreparedSums;
   size_t column = 0;
-  for (const auto& [of_factors, of_matrix, of_sums] : kProducts) {
+  for (const auto& [of_factors, of_matrix, of_sums] : kStrassenProducts) {
     std::vector<ByteMatrix> terms;
-    for (size_t i = 0; i < of_matrix.size(); ++i) {
+    for (size_t i = 0; i < 4; ++i) {
       if (of_matrix[i] == 0) continue;
       terms.push_back(matrix.block(i / 2 * all.rows, i % 2 * width, all.rows, width));
     }
@@ -110,11 +98,11 @@ void StrassenProduct::run(const Operands& operands, const Step& step, size_t dep
     prime_ == 0 ? multiply_bytes(operands, step) : multiply_words(operands, step);
     return;
   }
-  const auto quarters = [](const Corners& corners, const Signs& signs, size_t height,
+  const auto quarters = [](const Corners& corners, const int(&signs)[4], size_t height,
                            size_t width) {
     Corners parts;
     for (const Corner& corner : corners) {
-      for (size_t i = 0; i < signs.size(); ++i) {
+      for (size_t i = 0; i < 4; ++i) {
         if (signs[i] == 0) continue;
         parts.push_back({corner.row + (i / 2 * height), corner.column + (i % 2 * width),
                          corner.negative != (signs[i] < 0)});
@@ -123,7 +111,7 @@ void StrassenProduct::run(const Operands& operands, const Step& step, size_t dep
     return parts;
   };
   size_t prepared_column = 0;
-  for (const auto& [of_factors, of_matrix, of_sums] : kProducts) {
+  for (const auto& [of_factors, of_matrix, of_sums] : kStrassenProducts) {
     Step half{step.batch / 2, step.rows / 2, step.columns / 2};
     half.factors = quarters(step.factors, of_factors, half.batch, half.rows);
     half.matrix = quarters(step.matrix, of_matrix, half.rows, half.columns);

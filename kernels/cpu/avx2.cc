@@ -1,7 +1,4 @@
-// The inner loops for AVX2.
-//
-// Its byte multiply saturates, so the word product widens the matrix to 16 bits and splits each
-// word into two signed 16-bit limbs.
+// The inner loops for AVX2, but for its word and field products.
 #include <immintrin.h>
 
 #include "kernels/cpu/isa_kernels.h"
@@ -35,6 +32,20 @@ struct Avx2 {
   static Vector top_bit(Vector x) { return Vector(Words(x) >> 31U); }
   static Vector pick(Vector x, Vector lanes) { return _mm256_permutevar8x32_epi32(x, lanes); }
   static Vector odd_lanes(Vector x) { return _mm256_shuffle_epi32(x, 0xF5); }
+
+  // This shuffle is done by the load itself. A compiler would share the load, and use a port.
+  static Vector load_odd_lanes(const uint32_t* from) {
+    Vector x;
+    asm volatile("vmovshdup %1, %0" : "=x"(x) : "m"(*reinterpret_cast<const __m256i_u*>(from)));
+    return x;
+  }
+
+  // Keeps the compiler from loading a value again for each use, and from regrouping sums.
+  template <class Any>
+  static Any in_register(Any x) {
+    asm volatile("" : "+x"(x));
+    return x;
+  }
 
   static Wide multiply_wide(Vector a, Vector b) { return Wide(_mm256_mul_epu32(a, b)); }
   static Wide repeat_wide(uint64_t x) { return Wide{} + x; }
@@ -109,7 +120,6 @@ struct Avx2 {
 };
 
 using Vector = Avx2::Vector;
-constexpr size_t kQuadVectors = kQuadBytes / sizeof(Vector);
 
 uint32_t read(const uint32_t* words, size_t count) {
   Vector chains[4] = {};
@@ -122,138 +132,6 @@ uint32_t read(const uint32_t* words, size_t count) {
   uint32_t result = 0;
   for (const uint32_t lane : lanes) result ^= lane;
   return result;
-}
-
-// A quad's words become: the low limbs of rows 0 and 2, of rows 1 and 3, then the high limbs alike.
-void split_words(uint32_t* limbs, const uint32_t* words) {
-  const Vector order = _mm256_broadcastsi128_si256(
-      _mm_setr_epi8(0, 1, 8, 9, 4, 5, 12, 13, 2, 3, 10, 11, 6, 7, 14, 15));
-  const Vector half = Avx2::repeat(0x8000);
-  for (size_t i = 0; i < kBandRows; i += 8) {
-    const Vector balanced = Avx2::add(Avx2::load(words + i), half) ^ half;
-    Avx2::store(limbs + i, _mm256_shuffle_epi8(balanced, order));
-  }
-}
-
-Vector even_rows(Vector bytes) { return _mm256_maddubs_epi16(_mm256_set1_epi16(1), bytes); }
-Vector odd_rows(Vector bytes) { return _mm256_srai_epi16(bytes, 8); }
-
-// Keeps the compiler from regrouping a chain of sums, which would spill them.
-void pin(Vector& x) { asm("" : "+x"(x)); }
-
-// Does what `pin` does, and also keeps the compiler from starting later loads before this sum,
-// which would spill the sums too.
-void fence(Vector& x) { asm volatile("" : "+x"(x) : : "memory"); }
-
-// Multiplies one query by `Quads` quads, widening them as it goes, and prefetches `Ahead` bytes on.
-template <size_t Quads, size_t Ahead>
-void stream_quads(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
-  Vector totals[kQuadVectors];
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kQuadVectors; ++i) totals[i] = Avx2::load(sums + (8 * i));
-#pragma GCC unroll 1
-  for (size_t quad = 0; quad < Quads; ++quad, band += kQuadBytes, limbs += 4) {
-    const Vector low_even = Avx2::repeat(limbs[0]);
-    const Vector low_odd = Avx2::repeat(limbs[1]);
-    const Vector high_even = Avx2::repeat(limbs[2]);
-    const Vector high_odd = Avx2::repeat(limbs[3]);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kQuadVectors; ++i) {
-      if (i % 2 == 0) __builtin_prefetch(band + Ahead + (32 * i));
-      const Vector bytes = Avx2::load(band + (32 * i));
-      const Vector even = even_rows(bytes);
-      const Vector odd = odd_rows(bytes);
-      const Vector low =
-          Avx2::add(_mm256_madd_epi16(even, low_even), _mm256_madd_epi16(odd, low_odd));
-      const Vector high =
-          Avx2::add(_mm256_madd_epi16(even, high_even), _mm256_madd_epi16(odd, high_odd));
-      totals[i] = Avx2::add(totals[i], Avx2::add(low, _mm256_slli_epi32(high, 16)));
-      fence(totals[i]);
-    }
-  }
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kQuadVectors; ++i) Avx2::store(sums + (8 * i), totals[i]);
-}
-
-void add_limb_sums(uint32_t* sums, Vector low, Vector high) {
-  Avx2::store(sums, Avx2::add(Avx2::load(sums), Avx2::add(low, _mm256_slli_epi32(high, 16))));
-}
-
-// A band's limb sums are exact: 256 rows of 2^15 * 2^7 stay within 2^30.
-void add_limb_sums(int64_t* sums, Vector low, Vector high) {
-  const auto add_half = [](int64_t* to, __m128i low_half, __m128i high_half) {
-    Avx2::store(to, Avx2::load(to) + _mm256_cvtepi32_epi64(low_half) +
-                        _mm256_slli_epi64(_mm256_cvtepi32_epi64(high_half), 16));
-  };
-  add_half(sums, _mm256_castsi256_si128(low), _mm256_castsi256_si128(high));
-  add_half(sums + 4, _mm256_extracti128_si256(low, 1), _mm256_extracti128_si256(high, 1));
-}
-
-// Widens half the columns once, then runs every query over them.
-template <class Sum>
-void batch_band(const BandProduct<Sum>& product) {
-  constexpr size_t kWidth = kQuadVectors / 2;
-  const size_t lines = kBandBytes / 64;
-  const size_t lines_a_turn = (lines + (2 * product.batch) - 1) / (2 * product.batch);
-  size_t fetched = 0;
-  Vector wide[2 * kBandQuads][kWidth];
-  for (size_t half = 0; half < 2; ++half) {
-    for (size_t quad = 0; quad < kBandQuads; ++quad) {
-#pragma GCC unroll 4
-      for (size_t i = 0; i < kWidth; ++i) {
-        const Vector bytes =
-            Avx2::load(product.band + (quad * kQuadBytes) + (32 * ((half * kWidth) + i)));
-        wide[2 * quad][i] = even_rows(bytes);
-        wide[(2 * quad) + 1][i] = odd_rows(bytes);
-      }
-    }
-    for (size_t query = 0; query < product.batch; ++query) {
-      for (size_t i = 0; i < lines_a_turn && fetched < lines; ++i, ++fetched) {
-        __builtin_prefetch(product.next_band + (64 * fetched), 0, 2);
-      }
-      const uint32_t* limbs = product.limbs + (query * kBandRows);
-      Vector low[kWidth] = {};
-      Vector high[kWidth] = {};
-#pragma GCC unroll 4
-      for (size_t step = 0; step < 2 * kBandQuads; ++step) {
-        const Vector low_limbs = Avx2::repeat(limbs[(4 * (step / 2)) + (step % 2)]);
-        const Vector high_limbs = Avx2::repeat(limbs[(4 * (step / 2)) + (step % 2) + 2]);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < kWidth; ++i) {
-          Vector values = wide[step][i];
-          pin(values);
-          low[i] = Avx2::add(low[i], _mm256_madd_epi16(values, low_limbs));
-          high[i] = Avx2::add(high[i], _mm256_madd_epi16(values, high_limbs));
-          pin(low[i]);
-          pin(high[i]);
-        }
-      }
-      Sum* sums = product.sums + (query * kPanelColumns) + (half * kPanelColumns / 2);
-#pragma GCC unroll 4
-      for (size_t i = 0; i < kWidth; ++i) add_limb_sums(sums + (8 * i), low[i], high[i]);
-    }
-  }
-}
-
-void word_product(const BandProduct<uint32_t>& product) {
-  if (product.batch > 2) {
-    batch_band(product);
-    return;
-  }
-  for (size_t query = 0; query < product.batch; ++query) {
-    stream_quads<kBandQuads, kPrefetchBytes>(product.band, product.limbs + (query * kBandRows),
-                                             product.sums + (query * kPanelColumns));
-  }
-}
-
-[[gnu::flatten]] void word_product_of_pair(const BandPair& pair) {
-  constexpr size_t kTurn = 4;  // in quads
-  for (size_t quad = 0; quad < kBandQuads; quad += kTurn) {
-    for (size_t i = 0; i < 2; ++i) {
-      stream_quads<kTurn, kPrefetchBytes / 2>(pair.bands[i] + (quad * kQuadBytes),
-                                              pair.limbs + (4 * quad), pair.sums[i]);
-    }
-  }
 }
 
 void transpose_block(uint32_t* to, size_t to_stride, const uint32_t* from, size_t from_stride) {
@@ -288,10 +166,12 @@ const IsaKernels& avx2_kernels() {
   static constexpr IsaKernels kKernels =
       with_shared_kernels<Avx2>({.poly = kPolyKernels,
                                  .read = read,
-                                 .split_words = split_words,
-                                 .word_product = word_product,
-                                 .exact_word_product = batch_band<int64_t>,
-                                 .word_product_of_pair = word_product_of_pair},
+                                 .split_words = avx2_split_words,
+                                 .word_product = avx2_word_product,
+                                 .exact_word_product = avx2_exact_word_product,
+                                 .word_product_of_pair = avx2_word_product_of_pair,
+                                 .split_for_strassen = avx2_split_for_strassen,
+                                 .strassen_word_product = avx2_strassen_word_product},
                                 avx2_field_product);
   return kKernels;
 }

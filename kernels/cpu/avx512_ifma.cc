@@ -11,8 +11,8 @@ struct FusedTerms {
   using Wide = Avx512::Wide;
 
   // The instruction reads 52 bits of a lane, so the upper word must be clear.
-  static Vector even(Vector x) { return Vector(Wide(x) & UINT32_MAX); }
-  static Vector odd(Vector x) { return Vector(Wide(x) >> 32U); }
+  static Vector even(const uint32_t* from) { return Vector(Wide(Avx512::load(from)) & UINT32_MAX); }
+  static Vector odd(const uint32_t* from) { return Vector(Wide(Avx512::load(from)) >> 32U); }
   static Wide add(Wide sum, Vector x, Vector y) {
     return Wide(_mm512_madd52lo_epu64(Vector(sum), x, y));
   }

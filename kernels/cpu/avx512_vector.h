@@ -34,6 +34,11 @@ struct Avx512 {
   static Vector top_bit(Vector x) { return Vector(Words(x) >> 31U); }
   static Vector pick(Vector x, Vector lanes) { return _mm512_permutexvar_epi32(lanes, x); }
   static Vector odd_lanes(Vector x) { return _mm512_shuffle_epi32(x, _MM_PERM_DDBB); }
+  template <class Any>
+  static Any in_register(Any x) {
+    return x;
+  }
+  static Vector load_odd_lanes(const uint32_t* from) { return odd_lanes(load(from)); }
 
   static Wide multiply_wide(Vector a, Vector b) { return Wide(_mm512_mul_epu32(a, b)); }
   static Wide repeat_wide(uint64_t x) { return Wide{} + x; }

@@ -34,6 +34,11 @@ struct BandProduct {
   bool prefetches_scan;  // as in IsaKernels
 };
 
+// Under Strassen's algorithm, a batch is padded to a multiple of this many queries, and each has
+// this many words of limbs for a band.
+inline constexpr size_t kStrassenQueryUnit = 2;
+inline constexpr size_t kStrassenLimbWords = kBandRows / 4 * 7;
+
 // The operands of the word product of one query and the same band of two panels.
 struct BandPair {
   const int8_t* bands[2];
@@ -274,6 +279,11 @@ struct IsaKernels {
   // serves two distant streams sooner than one. It is null if the instruction set has no such loop.
   void (*word_product_of_pair)(const BandPair& pair) = nullptr;
 
+  // Either both of these are null or neither. The first is `split_words` for a whole padded batch,
+  // and the second is `word_product` by Strassen's algorithm, on those limbs.
+  void (*split_for_strassen)(uint32_t* limbs, const uint32_t* words, size_t batch) = nullptr;
+  void (*strassen_word_product)(const BandProduct<uint32_t>& product) = nullptr;
+
   // Expands leaves with the processor's AES instructions. It is null if there are none.
   void (*expand_leaves)(const LeafRange& range) = nullptr;
 };
@@ -292,6 +302,14 @@ const IsaKernels& avx512_kernels();
 
 // Replaces the AVX-512 table's ring product where the processor also has IFMA.
 void ifma_ring_product(const RingBand& band);
+
+// These are the word products of the AVX2 table.
+void avx2_split_words(uint32_t* limbs, const uint32_t* words);
+void avx2_word_product(const BandProduct<uint32_t>& product);
+void avx2_exact_word_product(const BandProduct<int64_t>& product);
+void avx2_word_product_of_pair(const BandPair& pair);
+void avx2_split_for_strassen(uint32_t* limbs, const uint32_t* words, size_t batch);
+void avx2_strassen_word_product(const BandProduct<uint32_t>& product);
 
 // These compute the field product for the AVX2 and AVX-512 tables.
 void avx2_field_product(const FieldBand& band);

@@ -78,9 +78,13 @@ void interleave(uint32_t* to, const uint8_t* from, size_t stride, size_t rows, s
   }
 }
 
-// The batch's limbs, band by band, so that a band's product reads them in one run.
-const uint32_t* split_batch(Workers& workers, size_t rows, size_t batch,
-                            Rows<const uint32_t> words) {
+// A batch's limbs, band by band, so that a band's product reads them in one run.
+struct Limbs {
+  Rows<const uint32_t> bands;
+  size_t padded_batch;
+};
+
+Limbs split_batch(Workers& workers, size_t rows, size_t batch, Rows<const uint32_t> words) {
   const size_t bands = divide_up(rows, kBandRows);
   auto* limbs = workers.shared_scratch().get<uint32_t>(bands * batch * kBandRows);
   workers.for_each(bands * batch, 1024, [&](size_t index, Scratch& /*scratch*/) {
@@ -96,20 +100,36 @@ const uint32_t* split_batch(Workers& workers, size_t rows, size_t batch,
       workers.isa().split_words(to, padded.data());
     }
   });
-  return limbs;
+  return {{limbs, batch * kBandRows}, batch};
+}
+
+Limbs split_for_strassen(Workers& workers, size_t rows, size_t batch, Rows<const uint32_t> words) {
+  const size_t bands = divide_up(rows, kBandRows);
+  const size_t padded = round_up(batch, kStrassenQueryUnit);
+  const size_t stride = padded * kStrassenLimbWords;
+  auto* limbs = workers.shared_scratch().get<uint32_t>(bands * stride);
+  workers.for_each(bands, 1, [&](size_t band, Scratch& scratch) {
+    const size_t first = band * kBandRows;
+    auto* gathered = scratch.get<uint32_t>(padded * kBandRows);
+    std::fill_n(gathered, padded * kBandRows, 0);
+    for (size_t query = 0; query < batch; ++query) {
+      std::copy_n(words[query] + first, std::min(kBandRows, rows - first),
+                  gathered + (query * kBandRows));
+    }
+    workers.isa().split_for_strassen(limbs + (band * stride), gathered, padded);
+  });
+  return {{limbs, stride}, padded};
 }
 
 template <class Sum>
-void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
-                 Rows<const uint32_t> words, Rows<Sum> sums,
-                 void (*kernel)(const BandProduct<Sum>&)) {
+void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch, const Limbs& limbs,
+                 Rows<Sum> sums, void (*kernel)(const BandProduct<Sum>&)) {
   const Panels panels(matrix);
-  const uint32_t* limbs = split_batch(workers, matrix.rows, batch, words);
   // A small batch reads one panel from end to end. A large one's limbs outgrow the cache, so
   // several panels use each band of them while it is there.
   const size_t width =
       std::clamp<size_t>(std::min(batch / 4, panels.count() / (2 * workers.threads())), 1, 8);
-  const size_t panel_sums = batch * kPanelColumns;
+  const size_t panel_sums = limbs.padded_batch * kPanelColumns;
   workers.for_each(divide_up(panels.count(), width), 1, [&](size_t task, Scratch& scratch) {
     const size_t first = task * width;
     const size_t count = std::min(width, panels.count() - first);
@@ -120,9 +140,9 @@ void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
     };
     const size_t steps = panels.bands() * count;
     for (size_t step = 0; step < steps; ++step) {
-      kernel({band_at(step), band_at(std::min(step + 1, steps - 1)),
-              limbs + (step / count * batch * kBandRows), batch,
-              local + (step % count * panel_sums), workers.isa().prefetches_scan});
+      kernel({band_at(step), band_at(std::min(step + 1, steps - 1)), limbs.bands[step / count],
+              limbs.padded_batch, local + (step % count * panel_sums),
+              workers.isa().prefetches_scan});
     }
     for (size_t panel = 0; panel < count; ++panel) {
       const size_t start = (first + panel) * kPanelColumns;
@@ -140,14 +160,14 @@ void run_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
 void scan_in_pairs(Workers& workers, const ByteMatrix& matrix, Rows<const uint32_t> words,
                    uint32_t* sums) {
   const Panels panels(matrix);
-  const uint32_t* limbs = split_batch(workers, matrix.rows, 1, words);
+  const Limbs limbs = split_batch(workers, matrix.rows, 1, words);
   const size_t pairs = panels.count() / 2;
   workers.for_each(pairs, 1, [&](size_t first, Scratch& /*scratch*/) {
     const size_t second = first + pairs;
     for (size_t band = 0; band < panels.bands(); ++band) {
       workers.isa().word_product_of_pair(
           {{panels.band(first, band), panels.band(second, band)},
-           limbs + (band * kBandRows),
+           limbs.bands[band],
            {sums + (first * kPanelColumns), sums + (second * kPanelColumns)}});
     }
   });
@@ -213,17 +233,26 @@ bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, si
 
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<uint32_t> sums) {
-  if (batch == 1 && workers.isa().word_product_of_pair != nullptr &&
-      matrix.columns % (2 * kPanelColumns) == 0) {
+  // Below these sizes, Strassen's sums of the matrix or of the words cost more than they save.
+  constexpr size_t kLeastStrassenBatch = 10;
+  constexpr size_t kLeastStrassenColumns = 512;
+  if (workers.isa().strassen_word_product != nullptr && batch >= kLeastStrassenBatch &&
+      matrix.columns >= kLeastStrassenColumns) {
+    run_product(workers, matrix, batch, split_for_strassen(workers, matrix.rows, batch, words),
+                sums, workers.isa().strassen_word_product);
+  } else if (batch == 1 && workers.isa().word_product_of_pair != nullptr &&
+             matrix.columns % (2 * kPanelColumns) == 0) {
     scan_in_pairs(workers, matrix, words, sums[0]);
   } else {
-    run_product(workers, matrix, batch, words, sums, workers.isa().word_product);
+    run_product(workers, matrix, batch, split_batch(workers, matrix.rows, batch, words), sums,
+                workers.isa().word_product);
   }
 }
 
 void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
                   Rows<const uint32_t> words, Rows<int64_t> sums) {
-  run_product(workers, matrix, batch, words, sums, workers.isa().exact_word_product);
+  run_product(workers, matrix, batch, split_batch(workers, matrix.rows, batch, words), sums,
+              workers.isa().exact_word_product);
 }
 
 void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t batch,

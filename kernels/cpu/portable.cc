@@ -30,6 +30,11 @@ struct OneLane {
 
   // There is no odd lane: what is computed for it is never used, and so is optimized away.
   static Vector odd_lanes(Vector x) { return x; }
+  template <class Any>
+  static Any in_register(Any x) {
+    return x;
+  }
+  static Vector load_odd_lanes(const uint32_t* from) { return odd_lanes(load(from)); }
   static Wide multiply_wide(Vector a, Vector b) { return uint64_t{a} * b; }
   static Wide repeat_wide(uint64_t x) { return x; }
   static Vector high_halves(Wide x) { return static_cast<uint32_t>(x >> 32U); }

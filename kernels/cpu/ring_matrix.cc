@@ -23,16 +23,14 @@ uint32_t* entry(const RingMatrix& matrix, size_t row, size_t column) {
 }
 
 // Copies one line of some rows of every vector, in the order that RingBand describes. Each comes
-// from a different page, so this also prefetches the next band's.
+// from a different page, at the same offset. So they share a few sets of each cache, and only a
+// prefetch of the next few rows can survive.
 void gather(uint32_t* to, const Polys& vectors, size_t start, size_t top, size_t rows) {
-  const bool more = top + rows < vectors.columns;
-  const ptrdiff_t ahead = more ? static_cast<ptrdiff_t>(rows) * vectors.column_stride
-                               : static_cast<ptrdiff_t>(kLineWords) -
-                                     (static_cast<ptrdiff_t>(top) * vectors.column_stride);
+  const ptrdiff_t ahead = 6 * vectors.column_stride;
   for (size_t pair = 0; pair < vectors.rows; pair += 2) {
     for (size_t i = 0; i < 2 * rows; ++i, to += kLineWords) {
       const uint32_t* line = vectors.at(pair + (i % 2), top + (i / 2)) + start;
-      __builtin_prefetch(line + ahead, 0, 1);
+      __builtin_prefetch(line + ahead);
       std::memcpy(to, line, kLineBytes);
     }
   }

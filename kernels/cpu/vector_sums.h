@@ -16,9 +16,11 @@ struct WideTerms {
   using Vector = Simd::Vector;
   using Wide = Simd::Wide;
 
-  static Vector even(Vector x) { return x; }
-  static Vector odd(Vector x) { return Simd::odd_lanes(x); }
-  static Wide add(Wide sum, Vector x, Vector y) { return sum + Simd::multiply_wide(x, y); }
+  static Vector even(const uint32_t* from) { return Simd::in_register(Simd::load(from)); }
+  static Vector odd(const uint32_t* from) { return Simd::load_odd_lanes(from); }
+  static Wide add(Wide sum, Vector x, Vector y) {
+    return Simd::in_register(sum + Simd::multiply_wide(x, y));
+  }
 };
 
 // Each public function implements the member of PolyKernels or IsaKernels that has its name.
@@ -87,15 +89,15 @@ class VectorSums {
   static constexpr size_t kLineBytes = kLineWords * sizeof(uint32_t);
   static constexpr size_t kAheadBytes = Simd::kTileColumns * kRingBandRows * kLineBytes;
 
+  // Rows that are unrolled. Only AVX2 is short of slots to issue the loop's own instructions.
+  static constexpr size_t kTurnRows = kLanes == 8 ? 4 : 1;
+
   struct Split {
     Vector even;
     Vector odd;
   };
 
-  static Split split(const uint32_t* from) {
-    const Vector x = Simd::load(from);
-    return {Terms::even(x), Terms::odd(x)};
-  }
+  static Split split(const uint32_t* from) { return {Terms::even(from), Terms::odd(from)}; }
 
   struct Sum {
     void add(const Split& x, const Split& y) {
@@ -165,8 +167,10 @@ class VectorSums {
       const size_t lane = turn % kParts * kLanes;
       if (pace > kLineBytes) {
         tile<Columns, Columns>(column, turn / kParts, lane, ahead, pace);
-      } else {
+      } else if (kTurnRows * pace > kLineBytes) {
         tile<Columns, 1>(column, turn / kParts, lane, ahead, pace);
+      } else {
+        tile<Columns, 0>(column, turn / kParts, lane, ahead, pace);
       }
     }
   }
@@ -178,7 +182,7 @@ class VectorSums {
     for (size_t i = 0; i < 2 * Columns; ++i) visit(sums[i % 2][i / 2], i % 2, i / 2);
   }
 
-  // Each row prefetches `Lines` lines.
+  // Each row prefetches `Lines` lines. If that is zero, each turn prefetches one.
   template <size_t Columns, size_t Lines>
   void tile(size_t column, size_t pair, size_t lane, const char* ahead, size_t pace) const {
     const size_t rows = band_.rows;
@@ -207,25 +211,33 @@ class VectorSums {
         __builtin_prefetch(place(v, c + Columns) + (kLineWords / 2));
       });
     }
+    const auto add_rows = [&]<size_t Rows>() {
+#pragma GCC unroll 4
+      for (size_t row = 0; row < Rows; ++row) {
+        const Split first = split(vectors + (2 * row * kLineWords));
+        const Split second = split(vectors + (((2 * row) + 1) * kLineWords));
+#pragma GCC unroll 4
+        for (size_t c = 0; c < Columns; ++c) {
+          if (c + 1 <= Lines || (c == 0 && row == 0))
+            __builtin_prefetch(ahead + (row * pace) + (c * kLineBytes), 0, 2);
+          const Split entry = split(matrix + (((c * rows) + row) * kLineWords));
+          sums[0][c].add(first, entry);
+          sums[1][c].add(second, entry);
+        }
+      }
+      ahead += Rows * pace;
+      matrix += Rows * kLineWords;
+      vectors += 2 * Rows * kLineWords;
+    };
     for (size_t left = rows; left > 0;) {
       if (band_.rows_before + rows > band_.lazy_terms) {
         for_each(sums, [&](Sum& sum, size_t /*v*/, size_t /*c*/) { sum.fold(multiple); });
       }
       size_t terms = left < band_.lazy_terms ? left : band_.lazy_terms;
-      for (left -= terms; terms > 0; --terms) {
-        const Split first = split(vectors);
-        const Split second = split(vectors + kLineWords);
-#pragma GCC unroll 4
-        for (size_t c = 0; c < Columns; ++c) {
-          if (c < Lines) __builtin_prefetch(ahead + (c * kLineBytes), 0, 2);
-          const Split entry = split(matrix + (c * rows * kLineWords));
-          sums[0][c].add(first, entry);
-          sums[1][c].add(second, entry);
-        }
-        ahead += pace;
-        matrix += kLineWords;
-        vectors += 2 * kLineWords;
+      for (left -= terms; terms >= kTurnRows; terms -= kTurnRows) {
+        add_rows.template operator()<kTurnRows>();
       }
+      for (; terms > 0; --terms) add_rows.template operator()<1>();
     }
     if (band_.to == nullptr) {
       for_each(sums, [&](Sum& sum, size_t v, size_t c) {

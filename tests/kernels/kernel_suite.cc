@@ -21,9 +21,9 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
   for (const size_t words : {64U, 4160U, 2100032U}) all.push_back(cases::read(words));
   // Rows, columns and batches either side of every tile, padding and piece size.
   std::vector<std::array<size_t, 3>> shapes{
-      {1, 1, 1},       {3, 5, 2},      {255, 63, 3},    {256, 64, 4},  {257, 65, 5},
-      {1030, 130, 1},  {515, 2100, 9}, {130, 3300, 33}, {70, 17, 300}, {130944, 3, 1},
-      {131073, 17, 2}, {262200, 2, 1}, {5, 128, 1},     {1030, 384, 1}};
+      {1, 1, 1},       {3, 5, 2},      {255, 63, 3},    {256, 64, 4},   {257, 65, 5},
+      {1030, 130, 1},  {515, 2100, 9}, {130, 3300, 33}, {70, 17, 300},  {130944, 3, 1},
+      {131073, 17, 2}, {262200, 2, 1}, {5, 128, 1},     {300, 520, 12}, {1030, 384, 1}};
   if (fast) shapes.insert(shapes.end(), {{8192, 4096, 17}, {16, 70000, 260}});
   for (const auto& [rows, columns, batch] : shapes) {
     for (const Fill fill : kFills) {
