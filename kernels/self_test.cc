@@ -25,7 +25,7 @@ void self_test(Device& device) {
       cases::strassen(0, 300, 64, 1, 0),
       cases::strassen(0, 600, 192, 7, 1),
       cases::strassen(0, 130, 192, 35, 0),
-      cases::strassen(0, 700, 64, 17, 0),
+      cases::strassen(0, 700, 64, 33, 0),
       cases::prepared_strassen(512, 128, 3),
       cases::strassen(1073741789, 600, 192, 3, 1),
       cases::xor_product(601, 576, 3),

@@ -14,6 +14,7 @@ struct Avx2 {
   static constexpr size_t kLanes = 8;
   static constexpr size_t kTileColumns = 2;  // of the ring product: 8 sums in 16 registers
   static constexpr size_t kRunLevels = 3;
+  static constexpr bool kOneLevelAPass = true;
 
   static Vector load(const void* from) {
     return _mm256_loadu_si256(static_cast<const Vector*>(from));

@@ -33,14 +33,25 @@ __m512i fold(const Sums (&sums)[kVectors]) {
       _mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0));
 }
 
-// `load(offset, bytes)` fills two quads.
-template <size_t Queries, class Load>
-void run_group(const FieldBand& band, size_t first, Load load) {
+void prefetch_outputs(const FieldBand& band, size_t first, size_t queries) {
   for (size_t i = 0; i < band.output_count; ++i) {
-    for (size_t q = 0; q < Queries; ++q) {
+    for (size_t q = 0; q < queries; ++q) {
       __builtin_prefetch(band.outputs[i].sums + ((first + q) * band.outputs[i].stride), 1);
     }
   }
+}
+
+void add_to_outputs(const FieldBand& band, size_t query, __m512i total) {
+  for (size_t i = 0; i < band.output_count; ++i) {
+    uint8_t* to = band.outputs[i].sums + (query * band.outputs[i].stride);
+    Avx512::store(to, Avx512::load(to) ^ total);
+  }
+}
+
+// `load(offset, bytes)` fills two quads.
+template <size_t Queries, class Load>
+void run_group(const FieldBand& band, size_t first, Load load) {
+  prefetch_outputs(band, first, Queries);
   Sums sums[Queries][kVectors] = {};
   const uint8_t* factors = band.factors + (first * kBandRows);
   const size_t size = band.quads * kQuadBytes;
@@ -60,13 +71,7 @@ void run_group(const FieldBand& band, size_t first, Load load) {
     }
   }
 #pragma GCC unroll 4
-  for (size_t q = 0; q < Queries; ++q) {
-    const __m512i total = fold(sums[q]);
-    for (size_t i = 0; i < band.output_count; ++i) {
-      uint8_t* to = band.outputs[i].sums + ((first + q) * band.outputs[i].stride);
-      Avx512::store(to, Avx512::load(to) ^ total);
-    }
-  }
+  for (size_t q = 0; q < Queries; ++q) add_to_outputs(band, first + q, fold(sums[q]));
 }
 
 template <class Load>
@@ -110,6 +115,106 @@ size_t run_and_prefetch(const FieldBand& band, size_t first, const uint8_t* from
   return first;
 }
 
+// A large batch is bound by the multiplier, while other ports are idle. So two quads of every three
+// go by Winograd's identity, a x + b y = (a + y)(b + x) + a b + x y, where the last term is the
+// same for all queries and the one before it for all columns. Quad j goes with j + kThird.
+constexpr size_t kThird = kBandQuads / 3;
+static_assert((3 * kThird) + 1 == kBandQuads && kThird > 16 && kThird <= 32);
+
+class WinogradBand {
+ public:
+  explicit WinogradBand(const uint8_t* band) : band_(band) {
+    for (size_t quad = 0; quad < kThird; ++quad) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i)
+        of_columns_[i] ^= Sums(_mm512_gf2p8mul_epi8(at(quad, i), at(kThird + quad, i)));
+    }
+  }
+
+  // Meanwhile it prefetches kThird * Lines lines from `next`.
+  template <size_t Lines>
+  void run_group(const FieldBand& band, size_t first, const uint8_t* next) const {
+    prefetch_outputs(band, first, kGroup);
+    const auto factors = [&](size_t q, size_t quad) {
+      uint32_t word = 0;
+      __builtin_memcpy(&word, band.factors + ((first + q) * kBandRows) + (4 * quad), 4);
+      return Avx512::repeat(word);
+    };
+    Sums sums[kGroup][kVectors];
+#pragma GCC unroll 4
+    for (size_t q = 0; q < kGroup; ++q) {
+      const __m512i common = of_query(band.factors + ((first + q) * kBandRows));
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) {
+        sums[q][i] = add3(of_columns_[i], common,
+                          _mm512_gf2p8mul_epi8(at(3 * kThird, i), factors(q, 3 * kThird)));
+      }
+    }
+#pragma GCC unroll 1
+    for (size_t quad = 0; quad < kThird; ++quad) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < Lines; ++i, next += 64) __builtin_prefetch(next, 0, 2);
+      __m512i x[kVectors];
+      __m512i y[kVectors];
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) {
+        x[i] = at(quad, i);
+        y[i] = at(kThird + quad, i);
+      }
+#pragma GCC unroll 4
+      for (size_t q = 0; q < kGroup; ++q) {
+        const __m512i a = factors(q, quad);
+        const __m512i b = factors(q, kThird + quad);
+        const __m512i c = factors(q, (2 * kThird) + quad);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < kVectors; ++i) {
+          sums[q][i] = add3(sums[q][i], _mm512_gf2p8mul_epi8(a ^ y[i], b ^ x[i]),
+                            _mm512_gf2p8mul_epi8(c, at((2 * kThird) + quad, i)));
+        }
+        asm volatile("" : : : "memory");  // or the third quad is kept in registers, and sums spill
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t q = 0; q < kGroup; ++q) add_to_outputs(band, first + q, fold(sums[q]));
+  }
+
+ private:
+  __m512i at(size_t quad, size_t vector) const {
+    return Avx512::load(band_ + (quad * kQuadBytes) + (64 * vector));
+  }
+
+  // Returns the sum of a b over the quads, in every word.
+  static __m512i of_query(const uint8_t* factors) {
+    const auto product = [&](size_t offset) {
+      return Avx512::Words(_mm512_gf2p8mul_epi8(Avx512::load(factors + offset),
+                                                Avx512::load(factors + offset + (4 * kThird))));
+    };
+    const Avx512::Words lanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Avx512::Words sum = product(0) ^ (product(64) & Avx512::Words(lanes < kThird - 16));
+#pragma GCC unroll 4
+    for (uint32_t gap = 1; gap < 16; gap *= 2)
+      sum ^= Avx512::Words(Avx512::pick(__m512i(sum), __m512i(lanes ^ gap)));
+    return __m512i(sum);
+  }
+
+  const uint8_t* band_;
+  Sums of_columns_[kVectors] = {};
+};
+
+// Runs the whole groups from `first`, and returns the first query that is left.
+template <size_t Lines>
+size_t run_by_winograd(const FieldBand& band, size_t first, const uint8_t* from) {
+  constexpr size_t kTurnBytes = kThird * Lines * 64;
+  constexpr size_t kTurns = kBandBytes / kTurnBytes;  // to prefetch all but the end of a band
+  const WinogradBand winograd(from);
+  for (size_t turn = 0; first + kGroup <= band.batch; first += kGroup, ++turn) {
+    const bool is_due = turn / kTurns < band.term_count;
+    winograd.run_group<Lines>(
+        band, first, is_due ? band.next_terms[turn / kTurns] + (turn % kTurns * kTurnBytes) : from);
+  }
+  return first;
+}
+
 }  // namespace
 
 [[gnu::flatten]] void gfni_field_product(const FieldBand& band) {
@@ -143,8 +248,9 @@ size_t run_and_prefetch(const FieldBand& band, size_t first, const uint8_t* from
   }
   const uint8_t* from = band.term_count > 1 ? sum : band.terms[0];
   const size_t groups = band.batch > first ? (band.batch - first) / kGroup : 0;
-  if (groups >= 8 * band.term_count) {
-    first = run_and_prefetch<1>(band, first, from);
+  if (groups >= 8 && band.quads == kBandQuads) {
+    first = (groups >= 12 * band.term_count ? run_by_winograd<1> : run_by_winograd<4>)(band, first,
+                                                                                       from);
   } else if (groups >= 4 * band.term_count) {
     first = run_and_prefetch<2>(band, first, from);
   } else if (groups >= 2 * band.term_count) {

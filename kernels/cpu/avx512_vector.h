@@ -18,6 +18,7 @@ struct Avx512 {
   static constexpr size_t kLanes = 16;
   static constexpr size_t kTileColumns = 4;  // of the ring product: 16 sums in 32 registers
   static constexpr size_t kRunLevels = 4;
+  static constexpr bool kOneLevelAPass = false;
 
   static Vector load(const void* from) { return _mm512_loadu_si512(from); }
   static Vector widen(const void* from) {

@@ -17,6 +17,7 @@ struct OneLane {
   static constexpr size_t kLanes = 1;
   static constexpr size_t kTileColumns = 2;
   static constexpr size_t kRunLevels = 3;
+  static constexpr bool kOneLevelAPass = false;
 
   static Vector load(const uint32_t* from) { return *from; }
   static Vector widen(const int8_t* from) { return static_cast<uint32_t>(int32_t{*from}); }

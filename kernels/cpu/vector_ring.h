@@ -6,7 +6,8 @@
 // that partners face each other when the pair holds Count blocks; roots<Count>, the roots in that
 // order, and odd_roots<Count>, their odd lanes; and zip_end, which restores the order after the
 // last level. unzip and unzip_end undo them. Its registers hold 2^kRunLevels vectors with room to
-// spare.
+// spare. With kOneLevelAPass, values go back to memory after each level: where few butterflies fit
+// the registers, a core cannot hide the latency of several levels that depend on each other.
 #pragma once
 
 #include <cstddef>
@@ -41,9 +42,9 @@ class VectorRing {
     const auto load = [&](size_t at) { return Simd::add(Simd::widen(bytes + at), ring.prime_); };
     const auto add = [&](size_t at, Vector value) { ring.add_product(sums, value, factor, at); };
     if (has_headroom(transform)) {
-      ring.forward<true>(scratch, load, add);
+      ring.forward<true>(scratch, load, add, sums);
     } else {
-      ring.forward<false>(scratch, load, add);
+      ring.forward<false>(scratch, load, add, sums);
     }
   }
 
@@ -269,16 +270,33 @@ class VectorRing {
   }
 
   template <bool Lazy, size_t Count>
+  void forward_zipped_level(Vector* v, size_t block) const {
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < kRunVectors / 2; ++pair) {
+      Vector& a = v[2 * pair];
+      Vector& b = v[(2 * pair) + 1];
+      Simd::template zip<Count>(a, b);
+      butterfly<Lazy>(a, b, zipped_roots<Count>(((kRunVectors / 2 * block) + pair) * Count));
+      if constexpr (Count == kLanes) Simd::zip_end(a, b);
+    }
+  }
+
+  template <size_t Count>
+  void inverse_zipped_level(Vector* v, size_t block) const {
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < kRunVectors / 2; ++pair) {
+      Vector& a = v[2 * pair];
+      Vector& b = v[(2 * pair) + 1];
+      if constexpr (Count == kLanes) Simd::unzip_end(a, b);
+      inverse_butterfly(a, b, zipped_roots<Count>(((kRunVectors / 2 * block) + pair) * Count));
+      Simd::template unzip<Count>(a, b);
+    }
+  }
+
+  template <bool Lazy, size_t Count>
   void forward_within_pairs(Vector* v, size_t block) const {
     if constexpr (Count <= kLanes) {
-#pragma GCC unroll 8
-      for (size_t pair = 0; pair < kRunVectors / 2; ++pair) {
-        Vector& a = v[2 * pair];
-        Vector& b = v[(2 * pair) + 1];
-        Simd::template zip<Count>(a, b);
-        butterfly<Lazy>(a, b, zipped_roots<Count>(((kRunVectors / 2 * block) + pair) * Count));
-        if constexpr (Count == kLanes) Simd::zip_end(a, b);
-      }
+      forward_zipped_level<Lazy, Count>(v, block);
       forward_within_pairs<Lazy, 2 * Count>(v, block);
     }
   }
@@ -286,27 +304,94 @@ class VectorRing {
   template <size_t Count>
   void inverse_within_pairs(Vector* v, size_t block) const {
     if constexpr (Count >= 2) {
-#pragma GCC unroll 8
-      for (size_t pair = 0; pair < kRunVectors / 2; ++pair) {
-        Vector& a = v[2 * pair];
-        Vector& b = v[(2 * pair) + 1];
-        if constexpr (Count == kLanes) Simd::unzip_end(a, b);
-        inverse_butterfly(a, b, zipped_roots<Count>(((kRunVectors / 2 * block) + pair) * Count));
-        Simd::template unzip<Count>(a, b);
-      }
+      inverse_zipped_level<Count>(v, block);
       inverse_within_pairs<Count / 2>(v, block);
     }
   }
 
-  // `first` gives the coefficients, under two primes. `last` takes the results, not reduced.
+  // One level whose partners lie `gap` apart, which is at least half a run. Calls `beside` for each
+  // run.
+  template <class Load, class Butterfly, class Store, class Beside>
+  void level_pass(size_t gap, Load load, Butterfly butterfly, Store store, Beside beside) const {
+    size_t block = degree_ / (2 * gap);
+    for (size_t start = 0; start < degree_; start += 2 * gap, ++block) {
+      const Multiplier by = root(block);
+      for (size_t first = start; first < start + gap; first += kRun / 2) {
+        beside();
+        Vector v[kRunVectors];
+        const auto place = [&](size_t i) { return first + (i / 2 * kLanes) + (i % 2 * gap); };
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kRunVectors; ++i) v[i] = load(place(i));
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kRunVectors; i += 2) butterfly(v[i], v[i + 1], by);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kRunVectors; ++i) store(place(i), v[i]);
+      }
+    }
+  }
+
+  // These do what `forward` and `inverse` do, under kOneLevelAPass.
   template <bool Lazy, class First, class Last>
-  void forward(uint32_t* x, First first, Last last) const {
+  void forward_by_levels(uint32_t* x, First first, Last last, const uint32_t* ahead) const {
+    static_assert(kLanes == 8 && kRunVectors == 8);
+    const auto load = [&](size_t at) { return Simd::load(x + at); };
+    const auto keep = [&](size_t at, Vector value) { Simd::store(x + at, value); };
+    const auto step = [&](Vector& a, Vector& b, const Multiplier& by) {
+      butterfly<Lazy>(a, b, by);
+    };
+    const auto runs = [&](auto work) { pass<kRunVectors>(kLanes, load, work, keep); };
+    level_pass(degree_ / 2, first, step, keep, [] {});
+    // Each of four levels fetches a quarter.
+    for (size_t gap = degree_ / 4, line = 0; gap >= kRun / 2; gap /= 2, line = (line + 1) % 4) {
+      const uint32_t* next = ahead + (line * degree_ / 4);
+      level_pass(gap, load, step, keep, [&] {
+        prefetch(next, 0);
+        next += kLineWords;
+      });
+    }
+    runs([&](Vector* v, size_t block) { level<kRunVectors, 2>(v, block, step); });
+    runs([&](Vector* v, size_t block) { level<kRunVectors, 1>(v, block, step); });
+    runs([&](Vector* v, size_t block) { forward_zipped_level<Lazy, 2>(v, block); });
+    runs([&](Vector* v, size_t block) { forward_zipped_level<Lazy, 4>(v, block); });
+    runs([&](Vector* v, size_t block) { forward_zipped_level<Lazy, 8>(v, block); });
+    pass<kRunVectors>(kLanes, load, [](Vector* /*v*/, size_t /*block*/) {}, last);
+  }
+
+  template <class First, class Last>
+  void inverse_by_levels(uint32_t* x, First first, Last last) const {
+    const auto load = [&](size_t at) { return Simd::load(x + at); };
+    const auto keep = [&](size_t at, Vector value) { Simd::store(x + at, value); };
+    const auto step = [&](Vector& a, Vector& b, const Multiplier& by) {
+      inverse_butterfly(a, b, by);
+    };
+    const auto runs = [&](auto work) { pass<kRunVectors>(kLanes, load, work, keep); };
+    pass<kRunVectors>(
+        kLanes, first, [&](Vector* v, size_t block) { inverse_zipped_level<8>(v, block); }, keep);
+    runs([&](Vector* v, size_t block) { inverse_zipped_level<4>(v, block); });
+    runs([&](Vector* v, size_t block) { inverse_zipped_level<2>(v, block); });
+    runs([&](Vector* v, size_t block) { level<kRunVectors, 1>(v, block, step); });
+    runs([&](Vector* v, size_t block) { level<kRunVectors, 2>(v, block, step); });
+    for (size_t gap = kRun / 2; gap < degree_; gap *= 2) level_pass(gap, load, step, keep, [] {});
+    pass<kRunVectors>(kLanes, load, [](Vector* /*v*/, size_t /*block*/) {}, last);
+  }
+
+  // `first` gives the coefficients, under two primes. `last` takes the results, not reduced.
+  // `ahead` is what `last` will read, if that may have to come from memory.
+  template <bool Lazy, class First, class Last>
+  void forward(uint32_t* x, First first, Last last, const uint32_t* ahead = nullptr) const {
     const auto load = [&](size_t at) { return Simd::load(x + at); };
     size_t gap = degree_ / 8;
     const Vector bias = Simd::multiply(prime_, Simd::repeat(Lazy ? kBias : 0));
     const auto biased = [&](size_t at) { return Simd::add(first(at), bias); };
+    if constexpr (Simd::kOneLevelAPass) {
+      forward_by_levels<Lazy>(x, biased, last, ahead != nullptr ? ahead : x);
+      return;
+    }
     if (gap >= kRun) {
-      forward_pass<Lazy, 3>(x, gap, biased);
+      forward_pass<Lazy, 3>(x, gap, [&](size_t at) {
+        if (ahead != nullptr) prefetch(ahead, at);
+        return biased(at);
+      });
     } else {
       forward_pass<Lazy, 2>(x, kRun, biased);  // the least degree is four of the longest runs
     }
@@ -337,6 +422,14 @@ class VectorRing {
   // `first` gives the values, under two primes. The coefficients are left in `x`, reduced.
   template <class First>
   void inverse(uint32_t* x, Factor scale, First first) const {
+    const Multiplier by = repeated(*scale.values, *scale.quotients);
+    const auto finish = [&](size_t at, Vector value) {
+      Simd::store(x + at, reduce(times(value, by), prime_));
+    };
+    if constexpr (Simd::kOneLevelAPass) {
+      inverse_by_levels(x, first, finish);
+      return;
+    }
     const auto keep = [&](size_t at, Vector value) { Simd::store(x + at, value); };
     const auto low_levels = [&](Vector* v, size_t block) {
       inverse_within_pairs<kLanes>(v, block);
@@ -345,10 +438,6 @@ class VectorRing {
     pass<kRunVectors>(kLanes, first, low_levels, keep);
     size_t gap = kRun;
     for (; 4 * gap < degree_; gap *= 4) inverse_pass<2>(x, gap, keep);
-    const Multiplier by = repeated(*scale.values, *scale.quotients);
-    const auto finish = [&](size_t at, Vector value) {
-      Simd::store(x + at, reduce(times(value, by), prime_));
-    };
     if (4 * gap == degree_) {
       inverse_pass<2>(x, gap, finish);
     } else {

@@ -15,9 +15,6 @@ constexpr uint32_t kOrder = 2 * kDegree;     // of the roots of unity
 constexpr size_t kStride = kPolyWords + 16;  // padded to spread over the cache's sets
 constexpr size_t kSquareWords = kDegree * kStride;
 
-// The rows that are loaded at a time. Each slab reads and writes the squares once.
-constexpr size_t kSlabRows = 8 * kDegree;
-
 uint32_t negated(uint32_t exponent) { return kOrder - exponent; }
 
 // exponent(u) for the polynomial at each position, where u is that position's own exponent.
@@ -229,7 +226,10 @@ class Sweeps {
         sink_(sink),
         // A step of `fold_rotations` has four transforms a group, so a large device takes many
         // groups at once.
-        at_once_(std::max<size_t>(1, memory_manager.device().info().parallel_transforms / 4)) {}
+        at_once_(std::max<size_t>(1, memory_manager.device().info().parallel_transforms / 4)),
+        // Each slab costs a pass over the hashes. A CPU hides that behind its transforms, and pays
+        // more for the fresh pages of a tall slab.
+        slab_rows_((memory_manager.is_gpu() ? 8 : 4) * kDegree) {}
 
   void run(std::span<const Stripe> ranges) {
     uint64_t groups = 0;
@@ -242,7 +242,7 @@ class Sweeps {
     }
     Preparation progress(work, sink_.yield);
     const uint64_t each =
-        (kSquareWords * sizeof(uint32_t)) + (std::min(kSlabRows, params_.rows()) * kDegree);
+        (kSquareWords * sizeof(uint32_t)) + (std::min(slab_rows_, params_.rows()) * kDegree);
     const uint64_t sweeps =
         divide_up(groups, std::max<uint64_t>(1, memory_manager_.preparing_bytes() / each));
     // A bucket is read by itself, so there a wider sweep would only take memory.
@@ -290,8 +290,8 @@ class Sweeps {
     const uint64_t columns = piece.columns.columns;
     packer.start_bucket(piece.bucket);
     ByteMatrix slab;
-    for (uint64_t top = 0; top < params_.rows(); top += kSlabRows) {
-      if (const size_t rows = std::min(kSlabRows, params_.rows() - top); rows != slab.rows) {
+    for (uint64_t top = 0; top < params_.rows(); top += slab_rows_) {
+      if (const size_t rows = std::min(slab_rows_, params_.rows() - top); rows != slab.rows) {
         slab = {};
         slab = device.make_matrix(rows, columns);
       }
@@ -310,6 +310,7 @@ class Sweeps {
   const Params& params_;
   const TileSink& sink_;
   size_t at_once_;
+  uint64_t slab_rows_;  // that are loaded at a time
 };
 
 }  // namespace
