@@ -127,7 +127,7 @@ class WinogradBand {
     for (size_t quad = 0; quad < kThird; ++quad) {
 #pragma GCC unroll 4
       for (size_t i = 0; i < kVectors; ++i)
-        of_columns_[i] ^= Sums(_mm512_gf2p8mul_epi8(at(quad, i), at(kThird + quad, i)));
+        of_columns_[i] ^= Sums(_mm512_gf2p8mul_epi8(at(band, quad, i), at(band, kThird + quad, i)));
     }
   }
 
@@ -135,41 +135,45 @@ class WinogradBand {
   template <size_t Lines>
   void run_group(const FieldBand& band, size_t first, const uint8_t* next) const {
     prefetch_outputs(band, first, kGroup);
+    // Both move on a quad at a time.
+    const uint8_t* matrix = band_;
+    const uint8_t* words = band.factors + (first * kBandRows);
     const auto factors = [&](size_t q, size_t quad) {
       uint32_t word = 0;
-      __builtin_memcpy(&word, band.factors + ((first + q) * kBandRows) + (4 * quad), 4);
+      __builtin_memcpy(&word, words + (q * kBandRows) + (4 * quad), 4);
       return Avx512::repeat(word);
     };
     Sums sums[kGroup][kVectors];
 #pragma GCC unroll 4
     for (size_t q = 0; q < kGroup; ++q) {
-      const __m512i common = of_query(band.factors + ((first + q) * kBandRows));
+      const __m512i common = of_query(words + (q * kBandRows));
 #pragma GCC unroll 4
       for (size_t i = 0; i < kVectors; ++i) {
         sums[q][i] = add3(of_columns_[i], common,
-                          _mm512_gf2p8mul_epi8(at(3 * kThird, i), factors(q, 3 * kThird)));
+                          _mm512_gf2p8mul_epi8(at(matrix, 3 * kThird, i), factors(q, 3 * kThird)));
       }
     }
 #pragma GCC unroll 1
-    for (size_t quad = 0; quad < kThird; ++quad) {
+    for (const uint8_t* end = words + (4 * kThird); words != end;
+         words += 4, matrix += kQuadBytes) {
 #pragma GCC unroll 4
       for (size_t i = 0; i < Lines; ++i, next += 64) __builtin_prefetch(next, 0, 2);
       __m512i x[kVectors];
       __m512i y[kVectors];
 #pragma GCC unroll 4
       for (size_t i = 0; i < kVectors; ++i) {
-        x[i] = at(quad, i);
-        y[i] = at(kThird + quad, i);
+        x[i] = at(matrix, 0, i);
+        y[i] = at(matrix, kThird, i);
       }
 #pragma GCC unroll 4
       for (size_t q = 0; q < kGroup; ++q) {
-        const __m512i a = factors(q, quad);
-        const __m512i b = factors(q, kThird + quad);
-        const __m512i c = factors(q, (2 * kThird) + quad);
+        const __m512i a = factors(q, 0);
+        const __m512i b = factors(q, kThird);
+        const __m512i c = factors(q, 2 * kThird);
 #pragma GCC unroll 4
         for (size_t i = 0; i < kVectors; ++i) {
           sums[q][i] = add3(sums[q][i], _mm512_gf2p8mul_epi8(a ^ y[i], b ^ x[i]),
-                            _mm512_gf2p8mul_epi8(c, at((2 * kThird) + quad, i)));
+                            _mm512_gf2p8mul_epi8(c, at(matrix, 2 * kThird, i)));
         }
         asm volatile("" : : : "memory");  // or the third quad is kept in registers, and sums spill
       }
@@ -179,8 +183,8 @@ class WinogradBand {
   }
 
  private:
-  __m512i at(size_t quad, size_t vector) const {
-    return Avx512::load(band_ + (quad * kQuadBytes) + (64 * vector));
+  static __m512i at(const uint8_t* from, size_t quad, size_t vector) {
+    return Avx512::load(from + (quad * kQuadBytes) + (64 * vector));
   }
 
   // Returns the sum of a b over the quads, in every word.
