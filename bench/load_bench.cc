@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <deque>
 #include <fstream>
 #include <random>
 
@@ -12,11 +11,11 @@
 #include "bench/fault_injector.h"
 #include "bench/figures.h"
 #include "bench/generated.h"
+#include "bench/loopback_servers.h"
 #include "bench/percentile.h"
 #include "client/core/lookup.h"
 #include "client/grpc/driver.h"
 #include "server/listener.h"
-#include "server/network_server.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -139,13 +138,8 @@ void run_load_bench(const SchemeBench& served, const Load& load, bool json, std:
   // Several parties share the one batcher, which therefore answers a query for each.
   raise_descriptor_limit();
   const ServiceOptions roomy{{.streams = 2 * (load.clients + load.bad_clients) + 1024}};
-  std::deque<NetworkServer> servers;
-  std::vector<std::string> addresses;
-  for (size_t party = 0; party < deployment.parties(); ++party) {
-    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.registry(party), roomy)
-        .start_serving();
-    addresses.push_back(servers.back().address().to_string());
-  }
+  const LoopbackServers servers(deployment, roomy);
+  const std::vector<std::string>& addresses = servers.addresses();
 
   // Nothing is tried again, so that every failure is counted.
   const LookupOptions options{.scheme = served.scheme,

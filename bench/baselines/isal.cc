@@ -21,6 +21,12 @@ class Isal final : public Baseline {
         bytes_(noise(size)),
         matrix_(cpu.make_matrix(rows_, kColumns)) {
     cpu.write_rows(matrix_, 0, bytes_);
+#ifdef __x86_64__
+    if (cpu.info().isa == "avx2") {
+      update_ = ec_encode_data_update_avx2;
+      encode_ = ec_encode_data_avx2;
+    }
+#endif
   }
 
   void ask(size_t batch) override {
@@ -79,14 +85,16 @@ class Isal final : public Baseline {
       }
       ec_init_tables(sources, outputs, factors.data(), tables.data());
       if (height == 1) {
-        ec_encode_data_update(kColumns, 1, outputs, 0, tables.data(), from[top], to.data());
+        update_(kColumns, 1, outputs, 0, tables.data(), from[top], to.data());
       } else {
-        ec_encode_data(kColumns, sources, outputs, tables.data(), &from[top], to.data());
+        encode_(kColumns, sources, outputs, tables.data(), &from[top], to.data());
         std::ranges::transform(theirs_, partial_, theirs_.begin(), std::bit_xor<>());
       }
     }
   }
 
+  decltype(&ec_encode_data_update) update_ = ec_encode_data_update;
+  decltype(&ec_encode_data) encode_ = ec_encode_data;
   Device& cpu_;
   size_t rows_;
   Bytes bytes_;

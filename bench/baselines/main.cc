@@ -65,7 +65,7 @@ int run(int argc, char** argv) {
   bool json = false;
   app.option_defaults()->always_capture_default();
   app.add_option("--size", size_text, "Of each matrix, up to 1 GiB")->type_name("SIZE");
-  app.add_option("--isa", isa, "Ours: auto, avx512, avx2 or portable");
+  app.add_option("--isa", isa, "auto, avx512, avx2 or portable; avx2 also limits oneDNN and ISA-L");
   app.add_option("--rounds", rounds, "Turns to take the median of")->check(CLI::Range(1, 1000));
   app.add_flag("--json", json, "Print JSON");
   if (!parse_command_line<CLI::ParseError>(app, argc, argv)) return 0;

@@ -125,6 +125,7 @@ class OneDnn final : public Baseline {
 
 std::unique_ptr<Baseline> against_onednn(Device& cpu, size_t size) {
   omp_set_num_threads(1);
+  if (cpu.info().isa == "avx2") dnnl::set_max_cpu_isa(dnnl::cpu_isa::avx2);
   return std::make_unique<OneDnn>(cpu, size);
 }
 

@@ -2,12 +2,12 @@
 
 #include "base/progress.h"
 #include "bench/generated.h"
+#include "bench/loopback_servers.h"
 #include "bench/report/charts.h"
 #include "bench/report/child.h"
 #include "bench/served/comparison.h"
 #include "bench/served/simulated_device.h"
 #include "server/listener.h"
-#include "server/network_server.h"
 
 namespace blindfetch::bench {
 namespace {
@@ -44,13 +44,8 @@ std::pair<Json, Json> measure_served(const SchemeBench& options, const ServedBen
 
   raise_descriptor_limit();
   const ServiceOptions roomy = room_for(std::ranges::max(served.streams));
-  std::deque<NetworkServer> servers;
-  std::vector<std::string> addresses;
-  for (size_t party = 0; party < deployment.parties(); ++party) {
-    servers.emplace_back(Address{"127.0.0.1", 0}, deployment.registry(party), roomy)
-        .start_serving();
-    addresses.push_back(servers.back().address().to_string());
-  }
+  const LoopbackServers servers(deployment, roomy);
+  const std::vector<std::string>& addresses = servers.addresses();
   // The load ends before the servers do, since they would wait for its connections to close.
   const std::unique_ptr<LoadProcess, void (*)(LoadProcess*)> ending(
       &load, [](LoadProcess* process) { process->end(); });

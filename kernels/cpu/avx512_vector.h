@@ -1,4 +1,4 @@
-// The vector operations that vector_ring.h asks for, in AVX-512.
+// The vector operations that vector_ntt.h asks for, in AVX-512.
 #pragma once
 
 #include <immintrin.h>

@@ -1,4 +1,4 @@
-// The loops that add up 64-bit products, written once over the operations of vector_ring.h: the
+// The loops that add up 64-bit products, written once over the operations of vector_ntt.h: the
 // ring product, which reduces only when a sum could overflow, the switch of modulus, digits and
 // quotients.
 #pragma once

@@ -132,8 +132,8 @@ TEST_F(Gpus, GoldbergTriesPreparedSumsAndStaysRight) {
   const auto allocations_in = [&](size_t batches) {
     const uint64_t before = emulation::activity().allocations;
     for (size_t batch = 0; batch < batches; ++batch) {
-      std::vector<std::string> keys;
-      for (size_t i = 0; i < 9; ++i) keys.push_back(std::to_string((73 * i) + batch));
+      std::vector<std::string> keys(9);
+      for (size_t i = 0; i < keys.size(); ++i) keys[i] = std::to_string((73 * i) + batch);
       const std::vector<KeptAnswer> answers = get(server, keys).answers;
       for (size_t i = 0; i < keys.size(); ++i) {
         EXPECT_TRUE(text_of(answers[i].bytes) ==
