@@ -52,6 +52,7 @@ class Timer {
 // Any bytes will do for a matrix, but fresh pages of zeros would all be one page.
 void time_scans(Timer& timer, Device& device, const RingView& ring, size_t bytes) {
   constexpr size_t kColumns = 8 * kKiB;
+  constexpr size_t kBatch = 16;
   const size_t rows = bytes / kColumns;
   const Allocation memory = device.allocate(bytes);
   auto* start = memory.data<uint8_t>();
@@ -59,13 +60,17 @@ void time_scans(Timer& timer, Device& device, const RingView& ring, size_t bytes
   for (size_t at = 0; at < bytes; at += pattern.size()) device.upload(start + at, pattern);
   const size_t height = 32;
   const size_t width = bytes / sizeof(uint32_t) / ring.poly_words() / height;
-  const Buffer<uint32_t> sums(device, std::max(kColumns, 2 * width * ring.poly_words()));
+  const Buffer<uint32_t> sums(device, std::max(kBatch * kColumns, 2 * width * ring.poly_words()));
   const Rows<uint8_t> byte_sums{reinterpret_cast<uint8_t*>(sums.data()), 0};
   auto* words = memory.data<uint32_t>();
 
   const ByteMatrix matrix{memory, rows, kColumns};
   timer.time(Unit::kWordScan, bytes,
              [&] { device.word_product(matrix, 1, {words, 0}, {sums.data(), 0}); });
+  // A batch is bound by arithmetic, so a part of the matrix will do.
+  const ByteMatrix part = matrix.block(0, 0, divide_up(rows, 4), kColumns);
+  timer.time(Unit::kWordBatch, kBatch * part.rows * kColumns,
+             [&] { device.word_product(part, kBatch, {words, 0}, {sums.data(), kColumns}); });
   timer.time(Unit::kFieldScan, bytes,
              [&] { device.field_product({&matrix, 1}, 1, {start, 0}, {&byte_sums, 1}); });
   // The pattern selects three rows in eight, and a query one in two.

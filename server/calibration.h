@@ -18,7 +18,8 @@ inline Calibration server_calibration(Batcher& batcher, const ServeOptions& opti
     const Batcher::DeviceLock device_lock = batcher.lock_devices();
     Calibration calibration =
         (options.no_cache ? calibrate : cached_calibration)(device_lock.device, bytes);
-    for (const Unit unit : {Unit::kWordScan, Unit::kFieldScan, Unit::kXorScan, Unit::kRingScan}) {
+    for (const Unit unit :
+         {Unit::kWordScan, Unit::kFieldScan, Unit::kXorScan, Unit::kRingScan, Unit::kWordBatch}) {
       calibration.each[unit] /= static_cast<double>(batcher.devices());
     }
     return calibration;

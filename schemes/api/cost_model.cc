@@ -22,6 +22,7 @@ constexpr std::array<Known, kUnits> kReference{{{Unit::kWordScan, "word_scan", 0
                                                 {Unit::kFieldScan, "field_scan", 0.05},
                                                 {Unit::kXorScan, "xor_scan", 0.025},
                                                 {Unit::kRingScan, "ring_scan", 0.06},
+                                                {Unit::kWordBatch, "word_batch", 0.025},
                                                 {Unit::kTransform, "transform", 1.2},
                                                 {Unit::kMultiply, "multiply", 0.25},
                                                 {Unit::kUniform, "uniform", 1.2},

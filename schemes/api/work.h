@@ -16,6 +16,7 @@ enum class Unit : uint8_t {
   kFieldScan,
   kXorScan,
   kRingScan,
+  kWordBatch,  // one such byte in the word product, for each further query of a batch
   // One 32-bit word of a polynomial on the device, in an NTT, a pointwise product, or the expansion
   // of a seed.
   kTransform,
@@ -64,8 +65,8 @@ class Work {
   std::array<double, kUnits> counts_{};
 };
 
-// Returns the cost of one scan for this many queries, in scans for one query. Each query after the
-// first adds a half.
+// Returns the cost of one scan for this many queries, in scans for one query. Where no unit
+// measures it, each query after the first is taken to add a half.
 inline double shared_scans(uint64_t queries) { return (static_cast<double>(queries) + 1) / 2; }
 
 // What one batch of look-ups takes, in one stream with each party. The client's work and the

@@ -153,9 +153,11 @@ Estimate Params::estimate(size_t lookups) const {
       Work(kCall, 30 + (4 * buckets_) + shape_.levels) +
       Work(kPack,
            ((groups() + gates + (6 * keys)) * kPolyWords) + all_rows + (reply_groups() * kDegree));
+  const Work scans = Work(kWordScan, resident_bytes()) +
+                     Work(kWordBatch, resident_bytes()) * (std::max<uint64_t>(queries, 1) - 1);
   const uint64_t masks = shape_.levels > 0 ? queries : 1;
   return {.ask = ask * queries + Work(kPack, 3 * polys * kPolyWords),
-          .answer = Work(kWordScan, resident_bytes()) * shared_scans(queries) + answer * queries,
+          .answer = scans + answer * queries,
           .decode = (product + Work(kPack, 3 * kPolyWords)) * ((queries + masks) * reply_groups()),
           .bytes_up = queries * query_bytes(),
           .bytes_down = preamble_bytes() + (queries * reply_bytes()),
