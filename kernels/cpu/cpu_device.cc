@@ -18,6 +18,21 @@ namespace blindfetch {
 namespace cpu {
 namespace {
 
+// Writes RingView::source_position of every position. An automorphism moves aligned runs of sixteen
+// as wholes, and the order within one follows from where its first value comes from.
+void write_source_positions(uint32_t* positions, const RingView& ring, uint32_t exponent) {
+  constexpr uint32_t kReversed[16] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
+  uint32_t orders[16][16];
+  for (uint32_t first = 0; first < 16; ++first) {
+    for (uint32_t i = 0; i < 16; ++i)
+      orders[first][i] = kReversed[(kReversed[first] + (kReversed[i] * exponent)) % 16];
+  }
+  for (size_t run = 0; run < ring.degree(); run += 16) {
+    const uint32_t first = ring.source_position(run, exponent);
+    for (size_t i = 0; i < 16; ++i) positions[run + i] = (first / 16 * 16) + orders[first % 16][i];
+  }
+}
+
 class CpuDevice final : public HostMemoryDevice {
  public:
   CpuDevice(size_t threads, const IsaKernels& isa)
@@ -149,12 +164,16 @@ class CpuDevice final : public HostMemoryDevice {
         const size_t column = poly / to.rows;
         if (exponent != exponents[column]) {
           exponent = exponents[column];
-          for (size_t i = 0; i < degree; ++i) positions[i] = local.source_position(i, exponent);
+          write_source_positions(positions, local, exponent);
         }
         for (size_t start = 0; start < local.poly_words(); start += degree) {
           std::copy_n(from.at(row, column) + start, degree, source);
           uint32_t* moved = to.at(row, column) + start;
-          for (size_t i = 0; i < degree; ++i) moved[i] = source[positions[i]];
+          const uint32_t* next = from.at(row, column) + start + degree;
+          for (size_t line = 0; line < degree; line += kLineWords) {
+            __builtin_prefetch(next + line);
+            for (size_t i = line; i < line + kLineWords; ++i) moved[i] = source[positions[i]];
+          }
         }
       }
     });
@@ -175,6 +194,11 @@ class CpuDevice final : public HostMemoryDevice {
       for (size_t left = 0; left <= top; left += kTile) {
         for (size_t i = top; i < top + kTile; i += kBlockWords) {
           for (size_t j = left; j < left + kTile && j <= i; j += kBlockWords) {
+            // The same blocks of the next tile.
+            for (size_t k = 0; k < kBlockWords && left < top; ++k) {
+              __builtin_prefetch(square[i + k] + j + kTile, 1, 2);
+              __builtin_prefetch(square[j + kTile + k] + i, 1, 2);
+            }
             swap_blocks(square, i, j);
           }
         }
