@@ -57,7 +57,12 @@ OptionalMemory MemoryManager::allocate_optional(size_t bytes) {
   if (!gpu_ || gpu_->room() < bytes + (gpu_->limit() / 2)) return nullptr;
   if (const Placement placed = placement(); placed.ram + placed.disk > 0) return nullptr;
   std::erase_if(optional_, [](const OptionalEntry& entry) { return entry.memory.expired(); });
-  auto memory = std::make_shared<Allocation>(device_->allocate(bytes));
+  OptionalMemory memory;
+  try {
+    memory = std::make_shared<Allocation>(device_->allocate(bytes));
+  } catch (const Error&) {
+    return nullptr;  // another program may have taken it; a failed GPU shows at the next call
+  }
   optional_.push_back({memory, bytes});
   return memory;
 }

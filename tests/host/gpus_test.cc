@@ -72,6 +72,14 @@ TEST_F(Gpus, OptionalMemoryNeverCostsATileItsPlace) {
   EXPECT_FALSE(*optional);
 }
 
+TEST_F(Gpus, OptionalMemoryThatCudaRefusesIsNoFailure) {
+  MemoryManager memory_manager(open_gpu(0), 4 * kMiB, 4 * kMiB, nullptr);
+  EXPECT_NE(memory_manager.allocate_optional(kKiB), nullptr);
+  memory_manager.device().set_allocation_hook(
+      [](size_t /*bytes*/) -> Reservation { fail(ErrorKind::kDevice, "out of memory"); });
+  EXPECT_EQ(memory_manager.allocate_optional(kKiB), nullptr);
+}
+
 TEST_F(Gpus, SlotsStreamFromEveryPlaceWithCopiesBesideProducts) {
   constexpr size_t kColumns = 100;
   const SlotView view{97, 97, 4900, kColumns};
