@@ -13,12 +13,22 @@ namespace blindfetch::cpu {
 namespace {  // NOLINT(cert-dcl59-cpp,misc-anonymous-namespace-in-header)
 
 // Eight sums, or eight words; and one step of eight columns.
-using Words = uint32_t __attribute__((vector_size(32), may_alias, aligned(4)));
+using Words = uint32_t __attribute__((vector_size(32)));
 using Shorts = int16_t __attribute__((vector_size(32)));
 
 inline constexpr size_t kQuadVectors = kQuadBytes / sizeof(Words);
 inline constexpr size_t kLimbVectors = kQuadVectors / 2;
 inline constexpr size_t kLimbSteps = 2 * kBandQuads;  // in a band
+
+inline Words load_words(const uint32_t* from) {
+  return Words(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+}
+
+inline void store_words(uint32_t* to, Words words) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), __m256i(words));
+}
+
+inline void add_words(uint32_t* to, Words words) { store_words(to, load_words(to) + words); }
 
 // Returns the limbs of two quads' words: for each step, its low limbs and then its high ones.
 inline Words limbs_of(Words words) {

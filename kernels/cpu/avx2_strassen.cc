@@ -43,14 +43,14 @@ constexpr void (*kAddQuarters[7])(Quarter&, const int8_t*) = {
 }  // namespace
 
 void avx2_split_for_strassen(uint32_t* limbs, const uint32_t* words, size_t batch) {
-  constexpr size_t kLength = kBandRows / 2 / 8;
-  auto* to = reinterpret_cast<Words*>(limbs);
+  constexpr size_t kLength = kBandRows / 2;
   for (const StrassenSigns& signs : kStrassenProducts) {
     for (size_t query = 0; query < batch; query += 2) {
-      const auto* pair = reinterpret_cast<const Words*>(words + (query * kBandRows));
-      for (size_t at = 0; at < kLength; ++at) {
-        *to++ = limbs_of(
-            signed_sum(signs.factors, [&](size_t i) -> Words { return pair[(i * kLength) + at]; }));
+      const uint32_t* pair = words + (query * kBandRows);
+      for (size_t at = 0; at < kLength; at += 8, limbs += 8) {
+        const Words sum = signed_sum(
+            signs.factors, [&](size_t i) { return load_words(pair + (i * kLength) + at); });
+        store_words(limbs, limbs_of(sum));
       }
     }
   }
@@ -66,17 +66,17 @@ void avx2_split_for_strassen(uint32_t* limbs, const uint32_t* words, size_t batc
     for (size_t query = 0; query < product.batch; query += 2, limbs += kBandRows / 2) {
       prefetcher.take_turn();
       const LimbSums limb_sums = multiply_steps(matrix, limbs);
-      auto* sums = reinterpret_cast<Words*>(product.sums + (query * kPanelColumns));
+      uint32_t* sums = product.sums + (query * kPanelColumns);
 #pragma GCC unroll 4
       for (const int sign : kStrassenProducts[k].sums) {
         if (sign > 0) {
 #pragma GCC unroll 4
-          for (size_t i = 0; i < kLimbVectors; ++i) sums[i] += limb_sums.total(i);
+          for (size_t i = 0; i < kLimbVectors; ++i) add_words(sums + (8 * i), limb_sums.total(i));
         } else if (sign < 0) {
 #pragma GCC unroll 4
-          for (size_t i = 0; i < kLimbVectors; ++i) sums[i] -= limb_sums.total(i);
+          for (size_t i = 0; i < kLimbVectors; ++i) add_words(sums + (8 * i), -limb_sums.total(i));
         }
-        sums += kLimbVectors;
+        sums += 8 * kLimbVectors;
       }
     }
   }

@@ -9,7 +9,7 @@ template <size_t Quads, size_t Ahead>
 void stream_quads(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
   Words totals[kQuadVectors];
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kQuadVectors; ++i) totals[i] = reinterpret_cast<Words*>(sums)[i];
+  for (size_t i = 0; i < kQuadVectors; ++i) totals[i] = load_words(sums + (8 * i));
 #pragma GCC unroll 1
   for (size_t quad = 0; quad < Quads; ++quad, band += kQuadBytes, limbs += 4) {
     const Words factors[4] = {Words{} + limbs[0], Words{} + limbs[1], Words{} + limbs[2],
@@ -25,12 +25,10 @@ void stream_quads(const int8_t* band, const uint32_t* limbs, uint32_t* sums) {
     }
   }
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kQuadVectors; ++i) reinterpret_cast<Words*>(sums)[i] = totals[i];
+  for (size_t i = 0; i < kQuadVectors; ++i) store_words(sums + (8 * i), totals[i]);
 }
 
-void add_limb_sums(uint32_t* sums, Words low, Words high) {
-  *reinterpret_cast<Words*>(sums) += low + (high << 16U);
-}
+void add_limb_sums(uint32_t* sums, Words low, Words high) { add_words(sums, low + (high << 16U)); }
 
 void add_limb_sums(int64_t* sums, Words low, Words high) {
   const auto add_half = [](int64_t* half, __m128i low_half, __m128i high_half) {
@@ -70,8 +68,7 @@ void batch_band(const BandProduct<Sum>& product) {
 }  // namespace
 
 void avx2_split_words(uint32_t* limbs, const uint32_t* words) {
-  for (size_t i = 0; i < kBandRows / 8; ++i)
-    reinterpret_cast<Words*>(limbs)[i] = limbs_of(reinterpret_cast<const Words*>(words)[i]);
+  for (size_t i = 0; i < kBandRows; i += 8) store_words(limbs + i, limbs_of(load_words(words + i)));
 }
 
 [[gnu::flatten]] void avx2_word_product(const BandProduct<uint32_t>& product) {
