@@ -267,12 +267,13 @@ class Device {
   virtual void cmux(const RingView& ring, const CmuxGates& gates) = 0;
 
   // Divides each centred coefficient by `gadget` in place, and rounds it, halves upward. The ring
-  // must have two primes, and the results must be smaller in magnitude than both.
+  // must have two primes, and the results must be smaller in magnitude than both, and than 2^27.
   virtual void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) = 0;
 
   // Writes each centred coefficient, in a ring of two primes, as four signed bytes. Byte p of
   // coefficient k of polynomial (g, t) goes to row p * polys.columns + t and column first_column +
-  // g * degree + k. Returns whether all of them fit. `polys.columns` is a multiple of 16.
+  // g * degree + k. Returns whether all of them fit. `polys.columns` is a multiple of 16, and
+  // `first_column` of 64.
   virtual bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
                             const Polys& polys) = 0;
 

@@ -1,4 +1,4 @@
-// The element-wise steps of Device, written once for the CPU's loops and for Thrust.
+// The element-wise steps of Device, for Thrust, and for a CPU where it has no vector loop.
 #pragma once
 
 #include <cstdint>

@@ -172,11 +172,21 @@ KernelCase cmux(const RingShape& shape, uint32_t mask_base, uint32_t body_base, 
 }
 
 KernelCase round_to_digit(const RingShape& shape, uint64_t gadget) {
-  return ring_case("round_to_digit", shape, concat(", by ", gadget),
-                   [=](Inputs& inputs, const RingView& ring) {
-                     const Polys polys = inputs.polys(shape);
-                     return [=](Device& device) { device.round_to_digit(ring, polys, gadget); };
-                   });
+  return ring_case(
+      "round_to_digit", shape, concat(", by ", gadget), [=](Inputs& inputs, const RingView& ring) {
+        // Two in three are moved to either side of a half, where rounding turns.
+        const uint64_t modulus = uint64_t{shape.primes[0]} * shape.primes[1];
+        size_t count = 0;
+        const Polys polys = inputs.polys(shape, 1, [&] {
+          const uint64_t x = inputs.draw(modulus - 1);
+          const uint64_t half = ((x / 2 / gadget) * gadget) + ((gadget + (x % 2 == 0 ? 1 : 0)) / 2);
+          const size_t kind = count++ % 3;
+          return kind == 2 ? static_cast<int64_t>(x)
+                           : (static_cast<int64_t>(half) * (x % 2 == 0 ? 1 : -1)) -
+                                 static_cast<int64_t>(kind);
+        });
+        return [=](Device& device) { device.round_to_digit(ring, polys, gadget); };
+      });
 }
 
 KernelCase write_planes(const RingShape& shape, int64_t bound) {

@@ -17,7 +17,7 @@ void self_test(Device& device) {
       cases::word_product(700, 150, 1),
       cases::word_product(700, 150, 21),
       cases::word_product(200, 50, 37),
-      cases::word_product(300, 520, 13),
+      cases::word_product(300, 520, 21),
       cases::word_product(1024, 1024, 2),  // large enough for a GPU to time its kernels
       cases::word_product(131500, 16, 1, Fill::kLeast),
       cases::exact_word_product(700, 150, 3),

@@ -172,7 +172,8 @@ const IsaKernels& avx2_kernels() {
                                  .exact_word_product = avx2_exact_word_product,
                                  .word_product_of_pair = avx2_word_product_of_pair,
                                  .split_for_strassen = avx2_split_for_strassen,
-                                 .strassen_word_product = avx2_strassen_word_product},
+                                 .strassen_products = avx2_strassen_products,
+                                 .combine_products = avx2_combine_products},
                                 avx2_field_product);
   return kKernels;
 }

@@ -56,6 +56,23 @@ Vector fenced(Vector x) {
   return x;
 }
 
+// Adds the products of one vector of a step with its low and its high limbs. It is assembly because
+// compilers add copies and spills to a long run of these.
+inline void multiply_add(Words& low, Words& high, const Shorts& values, Words low_limbs,
+                         Words high_limbs) {
+  Words first;
+  Words second;
+  asm volatile(
+      "vmovdqa %[values], %[second]\n\t"
+      "vpmaddwd %[low_limbs], %[second], %[first]\n\t"
+      "vpaddd %[first], %[low], %[low]\n\t"
+      "vpmaddwd %[high_limbs], %[second], %[second]\n\t"
+      "vpaddd %[second], %[high], %[high]"
+      : [low] "+x"(low), [high] "+x"(high), [first] "=&x"(first), [second] "=&x"(second)
+      : [values] "m"(values), [low_limbs] "x"(low_limbs), [high_limbs] "x"(high_limbs)
+      : "memory");
+}
+
 // The sums of each limb of one query, over as many vectors of columns as fill the registers. They
 // are exact for a band of bytes: 256 rows of 2^15 * 2^7 stay within 2^30.
 struct LimbSums {
@@ -65,42 +82,48 @@ struct LimbSums {
   Words high[kLimbVectors];
 };
 
-template <size_t Steps>
-LimbSums multiply_steps(const Shorts (&matrix)[Steps][kLimbVectors], const uint32_t* limbs) {
-  constexpr size_t kTurn = 8;
+using LimbStep = Shorts[kLimbVectors];
+
+// The steps of one run of the inner loop. Unrolling it whole saves 4%, and it still fits the cache
+// of decoded instructions.
+inline constexpr size_t kRunSteps = 32;
+
+// Returns the product of `runs` runs of steps and one query's limbs.
+[[gnu::always_inline]] inline LimbSums multiply_steps(const LimbStep* steps, const uint32_t* limbs,
+                                                      size_t runs) {
   Words low[kLimbVectors] = {};
   Words high[kLimbVectors] = {};
 #pragma GCC unroll 1
-  for (const auto* steps = matrix; steps != matrix + Steps; steps += kTurn, limbs += 2 * kTurn) {
-#pragma GCC unroll 8
-    for (size_t step = 0; step < kTurn; ++step) {
+  for (; runs > 0; --runs, steps += kRunSteps, limbs += 2 * kRunSteps) {
+    asm volatile("" : "+r"(steps));  // or each step's address would be kept on the stack
+#pragma GCC unroll 32
+    for (size_t step = 0; step < kRunSteps; ++step) {
       const Words low_limbs = Words{} + limbs[2 * step];
       const Words high_limbs = Words{} + limbs[(2 * step) + 1];
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kLimbVectors; ++i) {
-        const Shorts values = fenced(steps[step][i]);
-        low[i] = fenced(low[i] + multiply(values, low_limbs));
-        high[i] = fenced(high[i] + multiply(values, high_limbs));
-      }
+      for (size_t i = 0; i < kLimbVectors; ++i)
+        multiply_add(low[i], high[i], steps[step][i], low_limbs, high_limbs);
     }
   }
   return {{low[0], low[1], low[2], low[3]}, {high[0], high[1], high[2], high[3]}};
 }
 
-// Fetches the next band at an even pace, over a number of turns.
+// Fetches two bands, which may be the same, at an even pace over a number of turns.
 class BandPrefetcher {
  public:
-  BandPrefetcher(const int8_t* band, size_t turns)
-      : next_(band), end_(band + kBandBytes), lines_(((kBandBytes / 64) + turns - 1) / turns) {}
+  BandPrefetcher(const int8_t* first, const int8_t* second, size_t turns)
+      : bands_{first, second}, lines_(((kBandBytes / 64) + turns - 1) / turns) {}
 
   void take_turn() {
-    for (size_t i = 0; i < lines_ && next_ != end_; ++i, next_ += 64)
-      __builtin_prefetch(next_, 0, 2);
+    for (size_t i = 0; i < lines_ && at_ != kBandBytes; ++i, at_ += 64) {
+      __builtin_prefetch(bands_[0] + at_, 0, 2);
+      __builtin_prefetch(bands_[1] + at_, 0, 2);
+    }
   }
 
  private:
-  const int8_t* next_;
-  const int8_t* end_;
+  const int8_t* bands_[2];
+  size_t at_ = 0;
   size_t lines_;
 };
 

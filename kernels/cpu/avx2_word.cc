@@ -44,19 +44,21 @@ void add_limb_sums(int64_t* sums, Words low, Words high) {
 // Widens half the columns once, then runs every query over them.
 template <class Sum>
 void batch_band(const BandProduct<Sum>& product) {
-  BandPrefetcher prefetcher(product.next_band, 2 * product.batch);
-  Shorts wide[kLimbSteps][kLimbVectors];
+  BandPrefetcher prefetcher(product.next_band, product.next_band, 2 * product.batch);
+  alignas(64) LimbStep wide[kLimbSteps];
   for (size_t left = 0; left < kQuadVectors; left += kLimbVectors) {
     for (size_t quad = 0; quad < kBandQuads; ++quad) {
 #pragma GCC unroll 8
       for (size_t i = 0; i < 2 * kLimbVectors; ++i) {
-        wide[(2 * quad) + (i % 2)][i / 2] =
-            widen(product.band + (quad * kQuadBytes), i % 2, left + (i / 2));
+        const size_t step = i / kLimbVectors;
+        wide[(2 * quad) + step][i % kLimbVectors] =
+            widen(product.band + (quad * kQuadBytes), step, left + (i % kLimbVectors));
       }
     }
     for (size_t query = 0; query < product.batch; ++query) {
       prefetcher.take_turn();
-      const LimbSums limb_sums = multiply_steps(wide, product.limbs + (query * kBandRows));
+      const LimbSums limb_sums =
+          multiply_steps(wide, product.limbs + (query * kBandRows), kLimbSteps / kRunSteps);
       Sum* sums = product.sums + (query * kPanelColumns) + (8 * left);
 #pragma GCC unroll 4
       for (size_t i = 0; i < kLimbVectors; ++i)

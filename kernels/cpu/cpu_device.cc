@@ -4,12 +4,14 @@
 #include <atomic>
 
 #include "kernels/cpu/bit_fields.h"
+#include "kernels/cpu/centred.h"
 #include "kernels/cpu/cmux.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/panel_matrix.h"
 #include "kernels/cpu/point_function.h"
 #include "kernels/cpu/poly_arithmetic.h"
 #include "kernels/cpu/ring_matrix.h"
+#include "kernels/cpu/word_product.h"
 #include "kernels/cpu/workers.h"
 #include "kernels/cpu/xor_product.h"
 #include "kernels/elementwise.h"
@@ -218,7 +220,7 @@ class CpuDevice final : public HostMemoryDevice {
   }
 
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
-    for_each_coefficient(ring, polys, elementwise::RoundToDigit(ring, polys, gadget));
+    cpu::round_to_digit(workers_, ring, polys, gadget);
   }
 
   bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
@@ -231,15 +233,6 @@ class CpuDevice final : public HostMemoryDevice {
   void for_each_poly(const Polys& polys, Visit visit) {
     workers_.for_each_poly(
         polys, [&](size_t row, size_t column, Scratch& /*scratch*/) { visit(row, column); });
-  }
-
-  template <class Step>
-  void for_each_coefficient(const RingView& ring, const Polys& polys, const Step& step) {
-    const size_t degree = ring.degree();
-    workers_.for_each_poly(polys, [&](size_t row, size_t column, Scratch& /*scratch*/) {
-      const Step local = step;  // a local copy cannot alias the output
-      for (size_t i = 0; i < degree; ++i) local(row, column, i);
-    });
   }
 
   template <class Visit>

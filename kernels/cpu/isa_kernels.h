@@ -34,10 +34,21 @@ struct BandProduct {
   bool prefetches_scan;  // as in IsaKernels
 };
 
-// Under Strassen's algorithm, a batch is padded to a multiple of this many queries, and each has
-// this many words of limbs for a band.
-inline constexpr size_t kStrassenQueryUnit = 2;
-inline constexpr size_t kStrassenLimbWords = kBandRows / 4 * 7;
+// Under Strassen's algorithm, a batch is padded to a multiple of this many queries. Each has this
+// many words of limbs for a band, and of the algorithm's products for a pair of panels.
+inline constexpr size_t kStrassenQueryUnit = 4;
+inline constexpr size_t kStrassenLimbWords = kBandRows / 16 * 49;
+inline constexpr size_t kStrassenProductWords = 2 * kPanelColumns / 16 * 49;
+
+// The operands of those products, for the same band of two panels.
+struct StrassenBands {
+  const int8_t* bands[2];
+  const int8_t* next_bands[2];  // to prefetch
+  const uint32_t* limbs;
+  size_t batch;
+  uint32_t* products;
+  bool is_first;  // whether to write the products, or add to them
+};
 
 // The operands of the word product of one query and the same band of two panels.
 struct BandPair {
@@ -119,6 +130,26 @@ struct Transform {
   size_t degree;
   uint32_t prime;
   const uint32_t* roots;
+};
+
+// A ring of two primes. The members after `degree` mean what those of PrimePair do.
+struct TwoPrimes {
+  size_t degree;
+  uint32_t first;
+  uint32_t second;
+  uint32_t cover;
+  uint32_t inverse;
+  uint32_t inverse_quotient;
+};
+
+// A divisor of centred coefficients. Adding `lift` times its value makes each a positive x, whose
+// quotient is about (x >> dropped) * reciprocal >> scale, a product of two words.
+struct Gadget {
+  uint64_t value;
+  uint64_t lift;
+  uint32_t dropped;
+  uint32_t reciprocal;
+  uint32_t scale;
 };
 
 // The format of one packed field. The members mean what those of BitFields do.
@@ -239,6 +270,13 @@ struct IsaKernels {
   void (*add_byte_product)(const Transform& transform, uint32_t* sums, const int8_t* bytes,
                            Factor factor, uint32_t* scratch);
 
+  // Does Device::round_to_digit on one polynomial.
+  void (*round_to_digit)(const TwoPrimes& primes, uint32_t* residues, const Gadget& gadget);
+  // Does Device::write_planes on kPanelColumns coefficients of four polynomials, which make one
+  // quad of each plane. Strides are in words.
+  bool (*write_planes)(const TwoPrimes& primes, uint32_t* to, size_t plane_stride,
+                       const uint32_t* residues, ptrdiff_t stride);
+
   // The next four are the steps of Device::cmux. This writes the signed digits of second - first.
   void (*difference_digits)(size_t degree, uint32_t* to, const uint32_t* first,
                             const uint32_t* second, uint32_t base);
@@ -279,10 +317,14 @@ struct IsaKernels {
   // serves two distant streams sooner than one. It is null if the instruction set has no such loop.
   void (*word_product_of_pair)(const BandPair& pair) = nullptr;
 
-  // Either both of these are null or neither. The first is `split_words` for a whole padded batch,
-  // and the second is `word_product` by Strassen's algorithm, on those limbs.
+  // These are the word product by Strassen's algorithm, and need `word_product_of_pair`. Either all
+  // are null or none. The first is `split_words` for a whole padded batch. The second takes each
+  // band of two panels in turn, and the third then adds the result to their sums, which are
+  // `stride` words from query to query.
   void (*split_for_strassen)(uint32_t* limbs, const uint32_t* words, size_t batch) = nullptr;
-  void (*strassen_word_product)(const BandProduct<uint32_t>& product) = nullptr;
+  void (*strassen_products)(const StrassenBands& bands) = nullptr;
+  void (*combine_products)(uint32_t* sums, size_t stride, const uint32_t* products,
+                           size_t batch) = nullptr;
 
   // Expands leaves with the processor's AES instructions. It is null if there are none.
   void (*expand_leaves)(const LeafRange& range) = nullptr;
@@ -309,7 +351,8 @@ void avx2_word_product(const BandProduct<uint32_t>& product);
 void avx2_exact_word_product(const BandProduct<int64_t>& product);
 void avx2_word_product_of_pair(const BandPair& pair);
 void avx2_split_for_strassen(uint32_t* limbs, const uint32_t* words, size_t batch);
-void avx2_strassen_word_product(const BandProduct<uint32_t>& product);
+void avx2_strassen_products(const StrassenBands& bands);
+void avx2_combine_products(uint32_t* sums, size_t stride, const uint32_t* products, size_t batch);
 
 // These compute the field product for the AVX2 and AVX-512 tables.
 void avx2_field_product(const FieldBand& band);

@@ -1,4 +1,5 @@
-// Byte matrices in panel order (see isa_kernels.h): filling them, and the products that read them.
+// Byte matrices in panel order (see isa_kernels.h): filling them, and their field and column
+// products.
 #pragma once
 
 #include "kernels/cpu/workers.h"
@@ -7,16 +8,8 @@
 namespace blindfetch::cpu {
 
 // Each function here does what Device's function of that name does, and is done when it returns.
-// The `word_product` with 64-bit sums is Device::exact_word_product.
 size_t matrix_bytes(size_t rows, size_t columns);
 void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView rows);
-bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,
-                  const Polys& polys);
-
-void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
-                  Rows<const uint32_t> words, Rows<uint32_t> sums);
-void word_product(Workers& workers, const ByteMatrix& matrix, size_t batch,
-                  Rows<const uint32_t> words, Rows<int64_t> sums);
 void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t batch,
                    Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums);
 void add_blocks(Workers& workers, const ByteMatrix& to, std::span<const ByteMatrix> terms);

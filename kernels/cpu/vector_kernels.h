@@ -3,6 +3,7 @@
 
 #include "kernels/chacha.h"
 #include "kernels/cpu/isa_kernels.h"
+#include "kernels/cpu/vector_centred.h"
 #include "kernels/cpu/vector_ring.h"
 #include "kernels/cpu/vector_sums.h"
 #include "kernels/cpu/vector_xor.h"
@@ -79,6 +80,8 @@ constexpr IsaKernels with_shared_kernels(IsaKernels kernels,
                                          void (*field_product)(const FieldBand&)) {
   kernels.field_product = field_product;
   kernels.add_byte_product = VectorRing<Simd>::add_byte_product;
+  kernels.round_to_digit = VectorCentred<Simd>::round_to_digit;
+  kernels.write_planes = VectorCentred<Simd>::write_planes;
   kernels.difference_digits = VectorSums<Simd>::difference_digits;
   kernels.digit_ntt = VectorRing<Simd>::digit_ntt;
   kernels.inverse_ntt_of_products = VectorRing<Simd>::inverse_ntt_of_products;

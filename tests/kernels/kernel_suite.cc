@@ -23,7 +23,8 @@ void add_word_cases(std::vector<KernelCase>& all, bool fast) {
   std::vector<std::array<size_t, 3>> shapes{
       {1, 1, 1},       {3, 5, 2},      {255, 63, 3},    {256, 64, 4},   {257, 65, 5},
       {1030, 130, 1},  {515, 2100, 9}, {130, 3300, 33}, {70, 17, 300},  {130944, 3, 1},
-      {131073, 17, 2}, {262200, 2, 1}, {5, 128, 1},     {300, 520, 12}, {1030, 384, 1}};
+      {131073, 17, 2}, {262200, 2, 1}, {5, 128, 1},     {300, 520, 12}, {1030, 384, 1},
+      {700, 640, 22},  {513, 570, 31}};
   if (fast) shapes.insert(shapes.end(), {{8192, 4096, 17}, {16, 70000, 260}});
   for (const auto& [rows, columns, batch] : shapes) {
     for (const Fill fill : kFills) {
@@ -130,7 +131,9 @@ void add_ring_cases(std::vector<KernelCase>& all, const RingShape& shape) {
 
 void add_two_prime_cases(std::vector<KernelCase>& all, const RingShape& shape) {
   const uint64_t modulus = uint64_t{shape.primes[0]} * shape.primes[1];
-  for (const uint64_t gadget : {modulus >> 23U, (modulus >> 23U) + 1, modulus / 3}) {
+  for (const uint64_t gadget :
+       {modulus / (2 * std::min({shape.primes[0], shape.primes[1], 1U << 27U}) - 4), modulus >> 23U,
+        (modulus >> 23U) + 1, modulus / 3}) {
     all.push_back(cases::round_to_digit(shape, gadget));
   }
   for (const int64_t bound : {kMostInSignedBytes, kMostInSignedBytes + 1, -kLeastInSignedBytes,
