@@ -45,24 +45,20 @@ class Mpi : public ::testing::Test {
             "lo"};
   }
 
-  static Command ranks(size_t count, const Command& options) {
-    return Command{"-n",    concat(count), program_path("blindfetch-server"),
-                   "serve", "--listen",    "127.0.0.1:0"} +
-           options;
+  static Command ranks(size_t count, const Command& options, const Command& wrapper = {}) {
+    return Command{"-n", concat(count)} + wrapper +
+           Command{program_path("blindfetch-server"), "serve", "--listen", "127.0.0.1:0"} + options;
   }
 
+  // Each rank writes down its own id. Only root may read the environment of a server that holds
+  // secrets.
   void start(const Command& options) {
-    job_ = std::make_unique<Process>(mpirun() + ranks(3, Command{database_} + options));
+    const Command noting{"/bin/sh", "-c", R"(echo $$ > "$0$OMPI_COMM_WORLD_RANK" && exec "$@")",
+                         folder_ / "rank"};
+    job_ = std::make_unique<Process>(mpirun() + ranks(3, Command{database_} + options, noting));
     address_ = job_->address();
-    std::ifstream children(concat("/proc/", job_->id(), "/task/", job_->id(), "/children"));
-    for (pid_t id = 0; children >> id;) {
-      const std::string environment = read_file(concat("/proc/", id, "/environ"));
-      for (size_t rank = 0; rank < 3; ++rank) {
-        if (environment.find(concat("OMPI_COMM_WORLD_RANK=", rank)) != std::string::npos)
-          ids_[rank] = id;
-      }
-    }
-    ASSERT_THAT(ids_, ::testing::Each(::testing::Gt(0)));
+    for (size_t rank = 0; rank < 3; ++rank)
+      ids_[rank] = std::stoi(read_file(folder_ / concat("rank", rank)));
   }
 
   Finished get(size_t index, const Command& more = {}) const {
