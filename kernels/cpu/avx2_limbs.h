@@ -112,17 +112,18 @@ inline constexpr size_t kRunSteps = 32;
 class BandPrefetcher {
  public:
   BandPrefetcher(const int8_t* first, const int8_t* second, size_t turns)
-      : bands_{first, second}, lines_(((kBandBytes / 64) + turns - 1) / turns) {}
+      : first_(first), second_(second), lines_(((kBandBytes / 64) + turns - 1) / turns) {}
 
   void take_turn() {
     for (size_t i = 0; i < lines_ && at_ != kBandBytes; ++i, at_ += 64) {
-      __builtin_prefetch(bands_[0] + at_, 0, 2);
-      __builtin_prefetch(bands_[1] + at_, 0, 2);
+      __builtin_prefetch(first_ + at_, 0, 2);
+      __builtin_prefetch(second_ + at_, 0, 2);
     }
   }
 
  private:
-  const int8_t* bands_[2];
+  const int8_t* first_;
+  const int8_t* second_;
   size_t at_ = 0;
   size_t lines_;
 };
