@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <utility>
 
+#include "base/plural.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "host/shards/leader.h"
@@ -127,7 +128,7 @@ std::function<void()> DatabaseLoader::publish(DatabaseRegistry& registry, Served
   std::string delta;
   if (snapshot.delta) {
     snapshot.delta->verify();
-    delta = concat(" with a delta of ", changed_keys(snapshot.delta->manifest()), " keys");
+    delta = concat(" with a delta of ", counted(changed_keys(snapshot.delta->manifest()), "key"));
   }
   const std::string schemes = join(registry.publish(name, snapshot, policy_, publication));
   served.manifest = manifest;
@@ -139,7 +140,7 @@ std::function<void()> DatabaseLoader::publish(DatabaseRegistry& registry, Served
         manifest.has_table() ? " keyed by " + quote(manifest.table().key_column()) : "";
     log::write(log::Level::kInfo, "serving",
                concat(name, ": serving version ", short_version(manifest.version()), ", ",
-                      manifest.record_count(), " records", key, " in ",
+                      counted(manifest.record_count(), "record"), key, " in ",
                       format_size(database_bytes(manifest)), delta, ", ",
                       format_size(lookup_bytes(manifest)), " a look-up, prepared for ", schemes,
                       " in ", std::fixed, std::setprecision(1), seconds, " s"),

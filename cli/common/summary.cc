@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/plural.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "layouts/registry.h"
@@ -146,11 +147,10 @@ std::string head_text(const v1::SignedHead& head) {
 }
 
 std::string delta_text(const v1::Manifest& delta) {
-  const uint64_t keys = changed_keys(delta);
-  const uint64_t updates = delta.delta().updates();
-  return concat(keys, keys == 1 ? " key from " : " keys from ", updates,
-                updates == 1 ? " update, " : " updates, ", format_size(database_bytes(delta)),
-                ", over version ", short_version(delta.delta().base_version()));
+  return concat(counted(changed_keys(delta), "key"), " from ",
+                counted(delta.delta().updates(), "update"), ", ",
+                format_size(database_bytes(delta)), ", over version ",
+                short_version(delta.delta().base_version()));
 }
 
 void Summary::add_delta(const v1::Database& described) {
@@ -264,8 +264,7 @@ std::string Summary::text() const {
   if (database.has_partition()) row("part", column, " is ", quote(database.partition()));
   row("slots", manifest.slot_count(), " of ", format_size(manifest.slot_size()), ", ",
       format_size(database_bytes(manifest)), " in all");
-  row("look-up", manifest.slots_per_lookup(),
-      manifest.slots_per_lookup() == 1 ? " slot, " : " slots, ",
+  row("look-up", counted(manifest.slots_per_lookup(), "slot"), ", ",
       format_size(lookup_bytes(manifest)), ", whatever the key");
   if (manifest.has_batch()) {
     row("batch", "up to ", manifest.batch().keys(), " keys at once, from ",

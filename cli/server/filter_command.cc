@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "base/file_kind.h"
+#include "base/plural.h"
 #include "base/text.h"
 
 namespace blindfetch {
@@ -52,8 +53,8 @@ void filter_command(FilterOptions options) {
          " is left as it was; if that is meant, give --allow-empty");
   }
   output.publish();
-  std::cerr << "filtered " << filtered.records << " records into " << filtered.buffers
-            << (filtered.buffers == 1 ? " buffer\n" : " buffers\n");
+  std::cerr << "filtered " << counted(filtered.records, "record") << " into "
+            << counted(filtered.buffers, "buffer") << '\n';
   if (filtered.passed_over > 0) {
     std::cerr << "passed over " << filtered.passed_over
               << " that could not be read; the first: " << printable(filtered.first_fault) << '\n';

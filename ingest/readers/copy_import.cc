@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/plural.h"
 #include "base/text.h"
 #include "ingest/readers/columns.h"
 #include "ingest/readers/header.h"
@@ -83,8 +84,8 @@ void import_copy(LineReader& lines, const TableSource& source, const RecordSink&
     }
     const std::vector<std::string> cells = copy_cells(lines);
     if (cells.size() != header.size()) {
-      fail_at_line(lines.number(), "it has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
-                   ", and there are ", header.size(), " columns");
+      fail_at_line(lines.number(), "it has ", counted(cells.size(), "cell"), ", and there are ",
+                   header.size(), " columns");
     }
     sink.add(key.text(cells), cells, lines.number());
   }

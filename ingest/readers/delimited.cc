@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/plural.h"
 #include "base/text.h"
 
 namespace blindfetch {
@@ -79,7 +80,7 @@ std::string DelimitedReader::read_row(std::vector<std::string>& cells, Quoting q
   cells.resize(count);
   if (may_lack_last_ && count + 1 == width_) cells.resize(++count);
   if (width_ == 0 || count == width_ || std::ranges::all_of(cells, &std::string::empty)) return "";
-  return concat("it has ", count, count == 1 ? " cell" : " cells", ", and ", width_advice_);
+  return concat("it has ", counted(count, "cell"), ", and ", width_advice_);
 }
 
 std::string DelimitedReader::read_quoted(std::string& cell) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 
+#include "kernels/centred_limits.h"
 #include "kernels/cpu/panels.h"
 
 namespace blindfetch::cpu {
@@ -25,6 +26,7 @@ Gadget gadget_of(uint64_t value, uint64_t modulus) {
 }  // namespace
 
 void round_to_digit(Workers& workers, const RingView& ring, const Polys& polys, uint64_t gadget) {
+  require_digits_fit(ring, gadget);
   const TwoPrimes primes = two_primes(ring);
   const Gadget divisor = gadget_of(gadget, ring.pair.modulus());
   workers.for_each_poly(polys, [&](size_t row, size_t column, Scratch& /*scratch*/) {
@@ -34,6 +36,7 @@ void round_to_digit(Workers& workers, const RingView& ring, const Polys& polys, 
 
 bool write_planes(Workers& workers, const RingView& ring, ByteMatrix& matrix, size_t first_column,
                   const Polys& polys) {
+  require_planes_aligned(first_column, polys);
   const Panels panels(matrix);
   const TwoPrimes primes = two_primes(ring);
   const size_t quads = polys.columns / 4;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "kernels/centred_limits.h"
 #include "kernels/cuda/events.h"
 #include "kernels/cuda/operations.h"
 #include "kernels/cuda/staging.h"
@@ -230,11 +231,13 @@ class CudaDevice final : public Device {
   }
 
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
+    require_digits_fit(ring, gadget);
     gpu::round_to_digit(ring, polys, gadget, stream());
   }
 
   bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
                     const Polys& polys) override {
+    require_planes_aligned(first_column, polys);
     return gpu::write_planes(resources_, ring, matrix, first_column, polys);
   }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/sizes.h"
+#include "kernels/centred_limits.h"
 #include "kernels/chacha.h"
 #include "kernels/cmux.h"
 #include "kernels/gf256.h"
@@ -422,6 +423,7 @@ class ReferenceDevice final : public HostMemoryDevice {
   }
 
   void round_to_digit(const RingView& ring, const Polys& polys, uint64_t gadget) override {
+    require_digits_fit(ring, gadget);
     const auto divisor = static_cast<int64_t>(gadget);
     for_each_poly(polys, [&](size_t row, size_t column) {
       uint32_t* poly = polys.at(row, column);
@@ -436,6 +438,7 @@ class ReferenceDevice final : public HostMemoryDevice {
 
   bool write_planes(const RingView& ring, ByteMatrix& matrix, size_t first_column,
                     const Polys& polys) override {
+    require_planes_aligned(first_column, polys);
     bool fits = true;
     for_each_poly(polys, [&](size_t group, size_t t) {
       for (size_t k = 0; k < ring.degree(); ++k) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/plural.h"
 #include "base/text.h"
 
 namespace blindfetch::array {
@@ -33,7 +34,7 @@ class Array final : public Layout {
     if (!index) return quote(key) + " is not an index; an array takes whole numbers from 0";
     if (*index < record_count_) return "";
     return concat("index ", printable(trim_ascii(key)), " is out of range: the array has ",
-                  record_count_, " records, counted from 0");
+                  counted(record_count_, "record"), ", counted from 0");
   }
 
   Answer resolve(std::string_view key, const ByteSource& contents) const override {

@@ -1,4 +1,5 @@
 // The `ct-log` layout's entry in the registry.
+#include "base/plural.h"
 #include "base/text.h"
 #include "layouts/ct_log/reader.h"
 #include "layouts/registry.h"
@@ -8,8 +9,7 @@ namespace {
 
 LayoutDescription describe(const v1::Manifest& manifest) {
   const std::string root = to_hex(bytes_of(manifest.ct_log().root_hash()));
-  return {.records =
-              concat(manifest.record_count(), manifest.record_count() == 1 ? " leaf" : " leaves"),
+  return {.records = counted(manifest.record_count(), "leaf", "leaves"),
           .lines = {{"root", root}},
           .members = {{"root_hash", root}, {"catalog_bytes", manifest.catalog_bytes()}}};
 }

@@ -1,4 +1,5 @@
 // The `files` layout's entry in the registry.
+#include "base/plural.h"
 #include "base/text.h"
 #include "layouts/files/reader.h"
 #include "layouts/registry.h"
@@ -8,9 +9,8 @@ namespace {
 
 LayoutDescription describe(const v1::Manifest& manifest) {
   const uint64_t bytes = manifest.files().file_bytes();
-  return {.records = concat(
-              manifest.record_count(), manifest.record_count() == 1 ? " file, " : " files, ",
-              format_size(bytes), ", in a catalog of ", format_size(manifest.catalog_bytes())),
+  return {.records = concat(counted(manifest.record_count(), "file"), ", ", format_size(bytes),
+                            ", in a catalog of ", format_size(manifest.catalog_bytes())),
           .members = {{"record_bytes", bytes}, {"catalog_bytes", manifest.catalog_bytes()}}};
 }
 

@@ -1,4 +1,5 @@
 // The `hashes` layout's entry in the registry.
+#include "base/plural.h"
 #include "base/text.h"
 #include "layouts/hashes/reader.h"
 #include "layouts/registry.h"
@@ -8,7 +9,7 @@ namespace {
 
 LayoutDescription describe(const v1::Manifest& manifest) {
   const std::string& algorithm = manifest.hashes().algorithm();
-  return {.records = concat(manifest.record_count(), ' ', algorithm, " hashes"),
+  return {.records = counted(manifest.record_count(), algorithm + " hash", algorithm + " hashes"),
           .members = {{"algorithm", algorithm}}};
 }
 

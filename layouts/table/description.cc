@@ -1,5 +1,6 @@
 #include "layouts/table/description.h"
 
+#include "base/plural.h"
 #include "base/text.h"
 #include "layouts/keys/key_rules.h"
 #include "layouts/table/cells.h"
@@ -10,9 +11,10 @@ LayoutDescription describe_records(const v1::Manifest& manifest) {
   const v1::TableLayout& table = manifest.table();
   const std::vector<std::string> columns(table.columns().begin(), table.columns().end());
   LayoutDescription all{
-      .records = concat(manifest.record_count(), " under ", table.key_count(),
-                        manifest.key_format() == kWordFormat ? " words, " : " keys, ",
-                        format_size(table.record_bytes())),
+      .records =
+          concat(manifest.record_count(), " under ",
+                 counted(table.key_count(), manifest.key_format() == kWordFormat ? "word" : "key"),
+                 ", ", format_size(table.record_bytes())),
       .lines = {{"key", concat(table.key_column(), " (", manifest.key_format(), ')')}},
       .members = {{"key_column", table.key_column()},
                   {"columns", columns},

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/address.h"
+#include "base/plural.h"
 #include "base/progress.h"
 #include "base/sizes.h"
 #include "tests/support/errors.h"
@@ -20,6 +21,13 @@ TEST(Text, PrintableEscapesWhatSteersATerminal) {
 TEST(Text, QuoteCutsBetweenCharacters) {
   const std::string quoted = quote(std::string(79, 'a') + "\u6771\u4EAC");
   EXPECT_EQ(quoted, '"' + std::string(79, 'a') + "...\"");
+}
+
+TEST(Text, OnlyOneIsSingular) {
+  EXPECT_EQ(counted(0, "key"), "0 keys");
+  EXPECT_EQ(counted(1, "key"), "1 key");
+  EXPECT_EQ(counted(1, "leaf", "leaves"), "1 leaf");
+  EXPECT_EQ(counted(21, "leaf", "leaves"), "21 leaves");
 }
 
 TEST(Text, Utf8IsStrict) {

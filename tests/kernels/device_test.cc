@@ -156,6 +156,25 @@ TEST(Cmux, RefusesRingsAndBasesPastItsLimits) {
   expect_refusal(Ring(kDegree, std::array{kPrime, 65537U}), 2, 65537, "bases up to 65536");
 }
 
+TEST(Centred, RefusesGadgetsAndPlanesPastItsLimits) {
+  const Ring ring(kDegree, std::array{kPrime, 1073479681U});
+  Poly residues(kDegree * 2 * 16);
+  const Polys one{residues.data()};
+  const Polys sixteen{residues.data(), 1, 16, 0, 2 * kDegree};
+  const std::array<std::unique_ptr<Device>, 2> devices{make_reference_device(), make_cpu_device(1)};
+  for (const auto& device : devices) {
+    for (const uint64_t gadget : {uint64_t{0}, ring.view().pair.modulus() >> 28U}) {
+      EXPECT_THAT([&] { device->round_to_digit(ring.view(), one, gadget); },
+                  fails(ErrorKind::kInput, "does not give digits below"));
+    }
+    ByteMatrix unused;
+    EXPECT_THAT([&] { device->write_planes(ring.view(), unused, 32, sixteen); },
+                fails(ErrorKind::kInput, "16 rows at column 32"));
+    EXPECT_THAT([&] { device->write_planes(ring.view(), unused, 64, one); },
+                fails(ErrorKind::kInput, "at column 64 are not aligned"));
+  }
+}
+
 // Nearly half the words are past the second prime, so later attempts are tested too.
 TEST(Reference, UniformResiduesComeFromChacha20AsOpensslHasIt) {
   const Ring ring(kDegree, std::array{kPrime, 65537U});

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <future>
 
+#include "base/plural.h"
 #include "base/stopwatch.h"
 #include "base/task_queue.h"
 #include "schemes/dj/tree/evaluator.h"
@@ -162,8 +163,8 @@ std::unique_ptr<SchemeServer> make_server(const ServerContext& context, Params p
       params.products() * measured_product_seconds(params) / static_cast<double>(working) / 3600;
   if (hours > 1) {
     fail(ErrorKind::kInput, params.variant().name, " would take about ",
-         std::round(10 * hours) / 10, " hours a query on ", working,
-         working == 1 ? " thread" : " threads", "; serve this database with seal or lwe");
+         std::round(10 * hours) / 10, " hours a query on ", counted(working, "thread"),
+         "; serve this database with seal or lwe");
   }
   return std::make_unique<Server>(
       Served{std::move(params), context.database, context.database->slots(), threads});
