@@ -24,6 +24,14 @@ IsaKernels with_pairs(IsaKernels kernels) {
   kernels.paired_field_product = avx2_paired_field_product;
   return kernels;
 }
+
+IsaKernels with_hints(IsaKernels kernels) {
+  // Zen 4's own prefetcher keeps up with a scan, and hints slow it by a quarter.
+  kernels.prefetches_scan = !__builtin_cpu_is("amdfam19h");
+  // This was measured on Zen 5, and the other choice was tuned on Ice Lake.
+  kernels.prefetches_ring_to_first_level = __builtin_cpu_is("amd");
+  return kernels;
+}
 #endif
 
 std::vector<const IsaKernels*> supported() {
@@ -31,7 +39,7 @@ std::vector<const IsaKernels*> supported() {
 #ifdef __x86_64__
   if (has_avx512()) {
     static const IsaKernels kAvx512 = [] {
-      IsaKernels kernels = with_aes(avx512_kernels());
+      IsaKernels kernels = with_hints(with_aes(avx512_kernels()));
       if (__builtin_cpu_supports("avx512ifma")) kernels.ring_product = ifma_ring_product;
       if (__builtin_cpu_supports("gfni")) {
         kernels.field_product = gfni_field_product;
@@ -39,14 +47,12 @@ std::vector<const IsaKernels*> supported() {
       } else {
         kernels = with_pairs(kernels);
       }
-      // Zen 4's own prefetcher keeps up with such a scan, and hints slow it by a quarter.
-      kernels.prefetches_scan = !__builtin_cpu_is("amdfam19h");
       return kernels;
     }();
     sets.push_back(&kAvx512);
   }
   if (__builtin_cpu_supports("avx2")) {
-    static const IsaKernels kAvx2 = with_pairs(with_aes(avx2_kernels()));
+    static const IsaKernels kAvx2 = with_hints(with_pairs(with_aes(avx2_kernels())));
     sets.push_back(&kAvx2);
   }
 #endif

@@ -195,6 +195,7 @@ struct RingBand {
   ptrdiff_t vector_stride;
   ptrdiff_t column_stride;
   bool add;
+  bool prefetches_to_first_level;  // as `prefetches_ring_to_first_level` in IsaKernels
 };
 
 // One term of ScatteredSums. Its polynomial is multiplied by the pair of factors with this index,
@@ -312,6 +313,10 @@ struct IsaKernels {
 
   // Whether AVX-512 products should prefetch a matrix that they read only once.
   bool prefetches_scan = true;
+
+  // Whether the ring product of a lone query prefetches its matrix into the first-level cache, and
+  // not the second.
+  bool prefetches_ring_to_first_level = false;
 
   // Computes the word product of a lone query on two panels at once, which is faster because memory
   // serves two distant streams sooner than one. It is null if the instruction set has no such loop.

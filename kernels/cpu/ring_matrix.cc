@@ -23,10 +23,9 @@ uint32_t* entry(const RingMatrix& matrix, size_t row, size_t column) {
 }
 
 // Copies one line of some rows of every vector, in the order that RingBand describes. Each comes
-// from a different page, at the same offset. So they share a few sets of each cache, and only a
-// prefetch of the next few rows can survive.
+// from a different page, where the processor's own prefetcher does not look.
 void gather(uint32_t* to, const Polys& vectors, size_t start, size_t top, size_t rows) {
-  const ptrdiff_t ahead = 6 * vectors.column_stride;
+  const ptrdiff_t ahead = 24 * vectors.column_stride;
   for (size_t pair = 0; pair < vectors.rows; pair += 2) {
     for (size_t i = 0; i < 2 * rows; ++i, to += kLineWords) {
       const uint32_t* line = vectors.at(pair + (i % 2), top + (i / 2)) + start;
@@ -88,11 +87,11 @@ void ring_product(Workers& workers, const RingView& ring, const Polys& to, const
     for (size_t top = 0; top < matrix.rows; top += kRingBandRows) {
       const size_t height = band_rows(matrix, top);
       gather(near, rows, start, top, height);
-      workers.isa().ring_product({entry(matrix, top, 0) + (line * line_stride(matrix)), height,
-                                  matrix.columns, near, to.rows / 2, prime.value, prime.lazy_terms,
-                                  sums, top,
-                                  top + height == matrix.rows ? to.data + start : nullptr,
-                                  to.row_stride, to.column_stride, output == Output::kAdd});
+      workers.isa().ring_product(
+          {entry(matrix, top, 0) + (line * line_stride(matrix)), height, matrix.columns, near,
+           to.rows / 2, prime.value, prime.lazy_terms, sums, top,
+           top + height == matrix.rows ? to.data + start : nullptr, to.row_stride, to.column_stride,
+           output == Output::kAdd, workers.isa().prefetches_ring_to_first_level});
     }
   });
 }

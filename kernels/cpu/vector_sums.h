@@ -30,6 +30,9 @@ class VectorSums {
   [[gnu::flatten]] static void ring_product(const RingBand& band) {
     const VectorSums product(band);
     size_t column = 0;
+    if (band.pairs == 1 && band.prefetches_to_first_level) {
+      for (; column + kParts <= band.columns; column += kParts) product.lone_pair(column);
+    }
     for (; column + Simd::kTileColumns <= band.columns; column += Simd::kTileColumns) {
       product.all_pairs<Simd::kTileColumns>(column);
     }
@@ -88,6 +91,13 @@ class VectorSums {
   static constexpr size_t kParts = kLineWords / kLanes;
   static constexpr size_t kLineBytes = kLineWords * sizeof(uint32_t);
   static constexpr size_t kAheadBytes = Simd::kTileColumns * kRingBandRows * kLineBytes;
+
+  // A tile of `lone_pair`, and what it prefetches, fit the first-level cache together.
+  static constexpr size_t kLoneAheadBytes = 3 * kRingBandRows * kLineBytes;
+
+  // The values of __builtin_prefetch's last argument.
+  static constexpr int kFirstLevel = 3;
+  static constexpr int kSecondLevel = 2;
 
   // Rows that are unrolled. Only AVX2 is short of slots to issue the loop's own instructions.
   static constexpr size_t kTurnRows = kLanes == 8 ? 4 : 1;
@@ -156,6 +166,16 @@ class VectorSums {
     Simd::store(to, band_.add ? Simd::reduce_once(Simd::add(x, Simd::load(to)), prime_) : x);
   }
 
+  // Is `all_pairs` for one pair. It takes kParts columns, so that each row of a turn prefetches one
+  // line into the first-level cache.
+  void lone_pair(size_t column) const {
+    const uint32_t* matrix = band_.matrix + (column * band_.rows * kLineWords);
+    const char* ahead = reinterpret_cast<const char*>(matrix) + kLoneAheadBytes;
+    for (size_t part = 0; part < kParts; ++part, ahead += kLineBytes * band_.rows) {
+      tile<kParts, 1, kFirstLevel>(column, 0, part * kLanes, ahead, kLineBytes);
+    }
+  }
+
   // The next columns arrive at an even pace while every pair works on these.
   template <size_t Columns>
   void all_pairs(size_t column) const {
@@ -183,7 +203,7 @@ class VectorSums {
   }
 
   // Each row prefetches `Lines` lines. If that is zero, each turn prefetches one.
-  template <size_t Columns, size_t Lines>
+  template <size_t Columns, size_t Lines, int Level = kSecondLevel>
   void tile(size_t column, size_t pair, size_t lane, const char* ahead, size_t pace) const {
     const size_t rows = band_.rows;
     const uint32_t* matrix = band_.matrix + (column * rows * kLineWords) + lane;
@@ -219,7 +239,7 @@ class VectorSums {
 #pragma GCC unroll 4
         for (size_t c = 0; c < Columns; ++c) {
           if (c + 1 <= Lines || (c == 0 && row == 0))
-            __builtin_prefetch(ahead + (row * pace) + (c * kLineBytes), 0, 2);
+            __builtin_prefetch(ahead + (row * pace) + (c * kLineBytes), 0, Level);
           const Split entry = split(matrix + (((c * rows) + row) * kLineWords));
           sums[0][c].add(first, entry);
           sums[1][c].add(second, entry);

@@ -12,6 +12,7 @@
 #include "kernels/cpu/avx512_ifma.cc"
 // NOLINTEND(readability-identifier-naming,bugprone-suspicious-include)
 
+#include "kernels/cpu/dispatch.h"
 #include "tests/emulation/avx512/emulated_avx512.h"
 
 const blindfetch::cpu::IsaKernels& blindfetch::cpu::emulated_avx512_kernels() {
@@ -20,6 +21,8 @@ const blindfetch::cpu::IsaKernels& blindfetch::cpu::emulated_avx512_kernels() {
     kernels.ring_product = emulated_ifma_ring_product;
     kernels.field_product = emulated_gfni_field_product;
     kernels.xor_strip = emulated_gfni_xor_strip;
+    // With the processor's own tables, the tests then run both loops.
+    kernels.prefetches_ring_to_first_level = !select_isa("auto").prefetches_ring_to_first_level;
     return kernels;
   }();
   return kKernels;
