@@ -10,9 +10,12 @@
 namespace blindfetch::cpu {
 namespace {
 
-// From this many queries, sharing work among them pays for reading every row.
-constexpr size_t kLargeBatch = 16;
 constexpr size_t kWidestNarrowRow = 2 * kKiB;
+constexpr size_t kCachedBytes = 256 * kKiB;  // of rows that stay in the second-level cache
+
+// From this many queries, sharing work among them pays for reading every row. It pays sooner for
+// the narrowest rows, where finding a selected row costs as much as adding it.
+size_t large_batch(size_t columns) { return std::clamp<size_t>(columns / 32, 3, 16); }
 
 // The bits of 32 rows from `top`, after `flip`, with zeros past the last.
 uint32_t selection_word(const XorProduct& product, size_t query, size_t top, uint32_t flip = 0) {
@@ -50,8 +53,10 @@ void add_selected_rows(Workers& workers, const XorProduct& product) {
       round_up(divide_up(product.columns, divide_up(product.columns, 12 * kKiB)), 64);
   const size_t pieces = divide_up(product.columns, width);
   const size_t tasks = pieces * divide_up(product.rows, kSliceRows);
-  // Queries take a band in turn, which all but the first find in the second-level cache.
-  const size_t band_rows = product.batch == 1 ? kSliceRows : 32;
+  // Queries take a band in turn, which all but the first find in the second-level cache. It is
+  // as long as fits there, since prefetching stops at its end.
+  const size_t band_rows =
+      product.batch == 1 ? kSliceRows : std::min(kSliceRows, round_up(kCachedBytes / width, 32));
   std::mutex merging;
   workers.for_each(tasks, 1 + (2 * kKiB / width), [&](size_t task, Scratch& scratch) {
     const size_t left = task % pieces * width;
@@ -146,7 +151,7 @@ void add_strips(Workers& workers, const XorProduct& product) {
 // sums of its own. It takes a band at a time, which all strips but the first find in the
 // second-level cache.
 void add_narrow_rows(Workers& workers, const XorProduct& product) {
-  const size_t band_rows = round_up(256 * kKiB / product.columns, kSliceRows);
+  const size_t band_rows = round_up(kCachedBytes / product.columns, kSliceRows);
   const size_t task_rows = round_up(divide_up(product.rows, 4 * workers.threads()), band_rows);
   const BatchBits order(product, band_rows);
   std::mutex merging;
@@ -178,7 +183,7 @@ void add_narrow_rows(Workers& workers, const XorProduct& product) {
 }  // namespace
 
 void xor_product(Workers& workers, const XorProduct& product) {
-  if (product.batch < kLargeBatch) {
+  if (product.batch < large_batch(product.columns)) {
     add_selected_rows(workers, product);
   } else {
     (product.columns <= kWidestNarrowRow ? add_narrow_rows : add_strips)(workers, product);
