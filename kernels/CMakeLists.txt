@@ -5,14 +5,15 @@ set(CMAKE_UNITY_BUILD OFF)
 # What a client may use: the interface, the rings and the CPU.
 blindfetch_library(kernels_cpu
   SOURCES ring.cc strassen.cc strassen_tuner.cc transfers.cc cpu/bit_fields.cc cpu/centred.cc
-          cpu/cmux.cc cpu/cpu_device.cc cpu/dispatch.cc cpu/panel_matrix.cc cpu/point_function.cc
-          cpu/poly_arithmetic.cc cpu/portable.cc cpu/ring_matrix.cc cpu/scattered_sums.cc
-          cpu/subfield.cc cpu/word_product.cc cpu/xor_product.cc
+          cpu/cmux.cc cpu/cpu_device.cc cpu/dispatch.cc cpu/field_product.cc cpu/panel_matrix.cc
+          cpu/point_function.cc cpu/poly_arithmetic.cc cpu/portable.cc cpu/ring_matrix.cc
+          cpu/scattered_sums.cc cpu/subfield.cc cpu/word_product.cc cpu/xor_product.cc
   USES blindfetch_base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(blindfetch_kernels_x86 OBJECT
-    cpu/aes_ni.cc cpu/avx2.cc cpu/avx2_field.cc cpu/avx2_strassen.cc cpu/avx2_word.cc
-    cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc cpu/avx512_ifma.cc)
+    cpu/aes_ni.cc cpu/avx2.cc cpu/avx2_field.cc cpu/avx2_sliced.cc cpu/avx2_strassen.cc
+    cpu/avx2_word.cc cpu/avx512.cc cpu/avx512_gfni.cc cpu/avx512_gfni_sliced.cc
+    cpu/avx512_gfni_xor.cc cpu/avx512_ifma.cc)
   target_link_libraries(blindfetch_kernels_x86 PRIVATE blindfetch_options)
   # Interleaving independent butterflies before registers are assigned speeds the NTT by up to 20%.
   target_compile_options(blindfetch_kernels_x86
@@ -21,18 +22,19 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(cpu/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(cpu/avx512.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vnni")
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # GCC 12 raises this inside its own <immintrin.h>.
-    set_property(SOURCE cpu/avx512.cc APPEND PROPERTY COMPILE_OPTIONS -Wno-uninitialized)
-  endif()
   # Here any reordering makes GCC spill the sums.
   set(in_order "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns$<SEMICOLON>-fno-tree-ter>")
-  set_source_files_properties(cpu/avx2_field.cc cpu/avx2_strassen.cc cpu/avx2_word.cc PROPERTIES
-    COMPILE_OPTIONS "-mavx2;${in_order}")
-  set_source_files_properties(cpu/avx512_gfni.cc cpu/avx512_gfni_xor.cc PROPERTIES
-    COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni;${in_order}")
+  set_source_files_properties(cpu/avx2_field.cc cpu/avx2_sliced.cc cpu/avx2_strassen.cc
+    cpu/avx2_word.cc PROPERTIES COMPILE_OPTIONS "-mavx2;${in_order}")
+  set_source_files_properties(cpu/avx512_gfni.cc cpu/avx512_gfni_sliced.cc cpu/avx512_gfni_xor.cc
+    PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mgfni;${in_order}")
   set_source_files_properties(cpu/avx512_ifma.cc PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512ifma")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 raises this inside its own <immintrin.h>.
+    set_property(SOURCE cpu/avx512.cc cpu/avx512_gfni_sliced.cc
+      APPEND PROPERTY COMPILE_OPTIONS -Wno-uninitialized)
+  endif()
   target_sources(blindfetch_kernels_cpu PRIVATE $<TARGET_OBJECTS:blindfetch_kernels_x86>)
 endif()
 

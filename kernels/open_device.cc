@@ -74,7 +74,10 @@ std::string why_gpu_is_unusable(const CudaStatus& cuda, const fs::path& root) {
 DeviceChoice choose_device(const DeviceOptions& options, const fs::path& root) {
   const cpu::IsaKernels* isa = &cpu::select_isa(options.isa);
   const size_t threads = options.threads == 0 ? available_threads() : options.threads;
-  const DeviceFactory cpu = [=] { return tested(make_cpu_device(threads, *isa)); };
+  const DeviceFactory cpu = [=] {
+    self_test_slicing(*isa);
+    return tested(make_cpu_device(threads, *isa));
+  };
   if (options.kind != "auto" && options.kind != "cpu" && options.kind != "cuda") {
     fail(ErrorKind::kInput, "unknown device ", quote(options.kind), "; choose auto, cpu or cuda");
   }

@@ -2,8 +2,18 @@
 
 #include "base/error.h"
 #include "kernels/cases.h"
+#include "kernels/cpu/cpu_device.h"
 
 namespace blindfetch {
+namespace {
+
+void require_agreement(Device& device, const KernelCase& one) {
+  if (agrees_with_reference(device, one)) return;
+  fail(ErrorKind::kDevice, "the ", device.info().kind, " device failed its self-test: ", one.kernel,
+       " (", one.shape, ") differs from the reference");
+}
+
+}  // namespace
 
 void self_test(Device& device) {
   // Transforms take one path for primes under 2^26 and another above.
@@ -56,13 +66,13 @@ void self_test(Device& device) {
       cases::round_to_digit(narrow, 134135823),
       cases::write_planes({narrow.degree, narrow.primes, 1, 16}, kMostInSignedBytes),
   };
-  for (const KernelCase& one : all) {
-    if (!agrees_with_reference(device, one)) {
-      fail(ErrorKind::kDevice, "the ", device.info().kind,
-           " device failed its self-test: ", one.kernel, " (", one.shape,
-           ") differs from the reference");
-    }
-  }
+  for (const KernelCase& one : all) require_agreement(device, one);
+}
+
+void self_test_slicing(const cpu::IsaKernels& isa) {
+  cpu::IsaKernels slicing = isa;
+  slicing.sliced.takes_every_shape = true;
+  require_agreement(*make_cpu_device(1, slicing), cases::strassen(0, 260, 512, 17, 0));
 }
 
 }  // namespace blindfetch

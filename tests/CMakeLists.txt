@@ -141,7 +141,7 @@ add_test(NAME layering COMMAND_EXPAND_LISTS
 add_test(NAME layering_finds_planted_faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.sh)
 
 blindfetch_suite(emulated-scheme-suite SOURCES kernels/scattered_sums_test.cc
-  kernels/strassen_tuner_test.cc
+  kernels/sliced_product_test.cc kernels/strassen_tuner_test.cc
   USES conformance blindfetch_emulated_devices)
 if(BLINDFETCH_HAS_CUDA)
   target_sources(emulated-scheme-suite PRIVATE host/gpus_test.cc schemes/failover_test.cc

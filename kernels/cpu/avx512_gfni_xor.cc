@@ -1,7 +1,7 @@
 // The XOR product with GFNI. Eight rows of one column are the 8 x 8 bit matrix of an affine
 // transform, and a query's bits for those rows are the byte that it transforms. So one instruction
 // multiplies eight rows of eight columns by eight queries.
-#include "kernels/cpu/avx512_vector.h"
+#include "kernels/cpu/avx512_affine.h"
 #include "kernels/cpu/isa_kernels.h"
 
 namespace blindfetch::cpu {
@@ -9,43 +9,12 @@ namespace {
 
 // The matrices of 256 rows and 64 columns fill half the first-level cache.
 constexpr size_t kOctets = 32;
-using Octet = __m512i[8];
-
-// GCC 12 copies sums of any other type round each instruction.
-using Parities = int32_t __attribute__((vector_size(64)));
-
-// Within each 16-byte lane, a round rotates the bits of (vector, byte) left by one.
-template <size_t Rounds>
-void shuffle_bytes(Octet& v) {
-#pragma GCC unroll 4
-  for (size_t round = 0; round < Rounds; ++round) {
-    Octet next;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; ++i) {
-      next[2 * i] = _mm512_unpacklo_epi8(v[i], v[i + 4]);
-      next[(2 * i) + 1] = _mm512_unpackhi_epi8(v[i], v[i + 4]);
-    }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < 8; ++i) v[i] = next[i];
-  }
-}
-
-__m512i affine(__m512i bytes, __m512i matrices) {
-  return _mm512_gf2p8affine_epi64_epi8(bytes, matrices, 0);
-}
-
-__m512i repeat_eight(const uint8_t* bytes) {
-  int64_t word = 0;
-  __builtin_memcpy(&word, bytes, sizeof word);
-  return _mm512_set1_epi64(word);
-}
 
 const uint8_t* row_or_last(const XorStrip& strip, size_t row) {
   return strip.matrix + ((row < strip.rows ? row : strip.rows - 1) * strip.stride);
 }
 
-// The instruction counts a matrix's rows from its last byte, and transposes one when it is given
-// the unit vectors.
+// The instruction counts a matrix's rows from its last byte.
 void make_matrices(const XorStrip& strip, size_t top, Octet& matrices) {
   Octet rows;
 #pragma GCC unroll 8

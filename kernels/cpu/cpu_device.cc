@@ -7,6 +7,7 @@
 #include "kernels/cpu/centred.h"
 #include "kernels/cpu/cmux.h"
 #include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/field_product.h"
 #include "kernels/cpu/panel_matrix.h"
 #include "kernels/cpu/point_function.h"
 #include "kernels/cpu/poly_arithmetic.h"

@@ -19,9 +19,10 @@ IsaKernels with_aes(IsaKernels kernels) {
   return kernels;
 }
 
-IsaKernels with_pairs(IsaKernels kernels) {
+IsaKernels without_gfni(IsaKernels kernels) {
   kernels.pair_factors = avx2_pair_factors;
   kernels.paired_field_product = avx2_paired_field_product;
+  kernels.sliced = avx2_sliced_kernels();
   return kernels;
 }
 
@@ -43,16 +44,17 @@ std::vector<const IsaKernels*> supported() {
       if (__builtin_cpu_supports("avx512ifma")) kernels.ring_product = ifma_ring_product;
       if (__builtin_cpu_supports("gfni")) {
         kernels.field_product = gfni_field_product;
+        kernels.sliced = gfni_sliced_kernels();
         kernels.xor_strip = gfni_xor_strip;
       } else {
-        kernels = with_pairs(kernels);
+        kernels = without_gfni(kernels);
       }
       return kernels;
     }();
     sets.push_back(&kAvx512);
   }
   if (__builtin_cpu_supports("avx2")) {
-    static const IsaKernels kAvx2 = with_hints(with_pairs(with_aes(avx2_kernels())));
+    static const IsaKernels kAvx2 = with_hints(without_gfni(with_aes(avx2_kernels())));
     sets.push_back(&kAvx2);
   }
 #endif

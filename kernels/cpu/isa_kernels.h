@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cpu/bit_products.h"
+
 namespace blindfetch::cpu {
 
 // A matrix is a sequence of panels of 64 columns. A panel is a sequence of quads: four rows,
@@ -81,6 +83,48 @@ struct FieldBand {
 // It is padded to whole groups, and a pair's factors for one band are this many offsets in a table.
 inline constexpr size_t kPairedGroupQueries = 8;
 inline constexpr size_t kPairOffsets = 3 * kBandRows;
+
+// The field product of a still larger batch is "sliced": it is one product of bit matrices for each
+// entry of bit_products.h. It takes a strip of panels at a time, whose row of bits fills a cache
+// line. Within the sizes given here, each instruction set has its own order of the bits.
+inline constexpr size_t kStripPanels = 8;
+inline constexpr size_t kStripColumns = kStripPanels * kPanelColumns;
+inline constexpr size_t kSlicedQueryUnit = 64;
+
+// A query's bytes of sliced factors for a band, and of sums for a strip.
+inline constexpr size_t kSlicedFactorBytes = kBitProductCount * kBandRows / 8;
+inline constexpr size_t kSlicedSumBytes = kBitProductCount * kStripColumns / 8;
+
+// From one slice of a band to the next. It is padded to spread over the cache's sets.
+inline constexpr size_t kSliceStride = (kBandRows + 1) * kStripColumns / 8;
+
+// The operands of the sliced product of one whole band of a strip, which is the sum of `term_count`
+// bands. The last three pointers are aligned to cache lines.
+struct SlicedBand {
+  const uint8_t* terms[8];       // in the strip's first panel
+  const uint8_t* next_terms[8];  // to prefetch
+  size_t term_count;
+  size_t panels[kStripPanels];  // each one's distance in bytes from the first
+  size_t batch;
+  size_t padded_batch;  // a multiple of kSlicedQueryUnit
+  const uint8_t* factors;
+  uint8_t* slices;  // scratch, for kBitProductCount of them
+  uint8_t* sums;
+};
+
+// The steps of the sliced product.
+struct SlicedKernels {
+  // Writes a band's factors as SlicedBand takes them. They are given as a matrix of one band, with
+  // a column for each query.
+  void (*slice_factors)(uint8_t* to, const uint32_t* panels, size_t padded_batch);
+  // Adds one band's products to the sums, which start as zeros.
+  void (*multiply)(const SlicedBand& band);
+  // Turns the sums into kStripColumns bytes for each query.
+  void (*combine)(uint8_t* to, const uint8_t* sums, size_t padded_batch);
+
+  // Whether to slice even where that is slower, so that small tests reach these loops.
+  bool takes_every_shape = false;
+};
 
 // The XOR product of a large batch takes a strip of columns at a time, so that the batch's sums
 // stay in the second-level cache.
@@ -304,6 +348,9 @@ struct IsaKernels {
   void (*pair_factors)(uint16_t* offsets, const uint8_t* factors, size_t batch);
   void (*paired_field_product)(const FieldBand& band, const uint16_t* offsets);
 
+  // Its functions are null if the instruction set has no sliced product.
+  SlicedKernels sliced;
+
   // XORs `columns` bytes of each of `count` rows into `sum`. `rows` must have kXorRowsAhead more
   // pointers, which are only prefetched.
   void (*xor_rows)(uint8_t* sum, const uint8_t* const* rows, size_t count, size_t columns);
@@ -363,9 +410,11 @@ void avx2_combine_products(uint32_t* sums, size_t stride, const uint32_t* produc
 void avx2_field_product(const FieldBand& band);
 void avx2_pair_factors(uint16_t* offsets, const uint8_t* factors, size_t batch);
 void avx2_paired_field_product(const FieldBand& band, const uint16_t* offsets);
+SlicedKernels avx2_sliced_kernels();
 
-// These replace the AVX-512 table's `field_product` and `xor_strip` where the processor has GFNI.
+// These replace the AVX-512 table's members where the processor has GFNI.
 void gfni_field_product(const FieldBand& band);
+SlicedKernels gfni_sliced_kernels();
 void gfni_xor_strip(const XorStrip& strip);
 
 // Is `expand_leaves` in the AVX2 and AVX-512 tables where the processor has AES-NI.

@@ -78,59 +78,6 @@ void write_rows(Workers& workers, ByteMatrix& matrix, size_t first_row, ByteView
   });
 }
 
-void field_product(Workers& workers, std::span<const ByteMatrix> terms, size_t batch,
-                   Rows<const uint8_t> factors, std::span<const Rows<uint8_t>> sums) {
-  constexpr size_t kLeastPairedBatch = 32;
-  const std::vector<Panels> panels(terms.begin(), terms.end());
-  const size_t rows = terms[0].rows;
-  const size_t bands = panels[0].bands();
-  const size_t band_factors = batch * kBandRows;
-  auto* by_band = workers.shared_scratch().get<uint8_t>(bands * band_factors);
-  workers.for_each(batch, 1 + (kMiB / rows), [&](size_t query, Scratch& /*scratch*/) {
-    for (size_t top = 0; top < rows; top += kBandRows) {
-      uint8_t* to = by_band + (top * batch) + (query * kBandRows);
-      std::fill(std::copy_n(factors[query] + top, std::min(kBandRows, rows - top), to),
-                to + kBandRows, 0);
-    }
-  });
-  const IsaKernels& isa = workers.isa();
-  const size_t count = panels[0].count();
-  // Pairing a band's factors takes a tenth as long as one panel's product, so panels share it.
-  const bool pairs = isa.pair_factors != nullptr && batch >= kLeastPairedBatch;
-  const size_t shared = pairs ? std::clamp<size_t>(count / (4 * workers.threads()), 1, 16) : 1;
-  const size_t grain = 1 + (16 * kKiB / (shared * rows * (batch + 8) / 8));
-  workers.for_each(divide_up(count, shared), grain, [&](size_t task, Scratch& scratch) {
-    auto* offsets =
-        scratch.get<uint16_t>(pairs ? round_up(batch, kPairedGroupQueries) / 2 * kPairOffsets : 0);
-    FieldBand product{.term_count = terms.size(),
-                      .batch = batch,
-                      .output_count = sums.size(),
-                      .prefetches_scan = isa.prefetches_scan};
-    for (size_t band = 0; band < bands; ++band) {
-      const bool last = band + 1 == bands;
-      product.quads = std::min(kBandQuads, 2 * divide_up(rows - (band * kBandRows), 8));
-      product.factors = by_band + (band * band_factors);
-      if (pairs) isa.pair_factors(offsets, product.factors, batch);
-      for (size_t panel = task * shared; panel < std::min(count, (task + 1) * shared); ++panel) {
-        for (size_t i = 0; i < sums.size(); ++i) {
-          product.outputs[i] = {sums[i].data + (panel * kPanelColumns), sums[i].stride};
-        }
-        for (size_t i = 0; i < terms.size(); ++i) {
-          product.terms[i] = reinterpret_cast<const uint8_t*>(panels[i].band(panel, band));
-          product.next_terms[i] = reinterpret_cast<const uint8_t*>(
-              last ? panels[i].band(std::min(panel + 1, count - 1), 0)
-                   : panels[i].band(panel, band + 1));
-        }
-        if (pairs) {
-          isa.paired_field_product(product, offsets);
-        } else {
-          isa.field_product(product);
-        }
-      }
-    }
-  });
-}
-
 void add_blocks(Workers& workers, const ByteMatrix& to, std::span<const ByteMatrix> terms) {
   const auto panel_of = [](const ByteMatrix& block, size_t panel) {
     return ByteSpan(reinterpret_cast<uint8_t*>(Panels(block).quad(0, panel * kPanelColumns)),

@@ -69,7 +69,8 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
                                  {1024, 4096, 70, 2},
                                  {9000, 320, 130, 0},
                                  {300, 2624, 41, 0},
-                                 {700, 4224, 71, 1}});
+                                 {700, 4224, 71, 1},
+                                 {1000, 2112, 65, 0}});
   for (const auto& [rows, columns, batch, depth] : shapes) {
     for (const uint32_t prime : {0U, 1073741789U}) {
       all.push_back(cases::strassen(prime, rows, columns, batch, depth));
@@ -248,6 +249,7 @@ int run_suite(std::vector<std::string> wanted) {
 }  // namespace blindfetch::testing
 
 int main(int argc, char** argv) {
-  return blindfetch::run_main(
-      "kernel-suite", [&] { return blindfetch::testing::run_suite({argv + 1, argv + argc}); });
+  return blindfetch::run_main("kernel-suite", [&] {
+    return blindfetch::testing::run_suite({argv + 1, argv + argc});
+  });
 }

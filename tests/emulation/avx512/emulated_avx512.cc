@@ -5,9 +5,11 @@
 #define avx512_kernels emulated_vnni_kernels
 #define ifma_ring_product emulated_ifma_ring_product
 #define gfni_field_product emulated_gfni_field_product
+#define gfni_sliced_kernels emulated_gfni_sliced_kernels
 #define gfni_xor_strip emulated_gfni_xor_strip
 #include "kernels/cpu/avx512.cc"
 #include "kernels/cpu/avx512_gfni.cc"
+#include "kernels/cpu/avx512_gfni_sliced.cc"
 #include "kernels/cpu/avx512_gfni_xor.cc"
 #include "kernels/cpu/avx512_ifma.cc"
 // NOLINTEND(readability-identifier-naming,bugprone-suspicious-include)
@@ -20,6 +22,7 @@ const blindfetch::cpu::IsaKernels& blindfetch::cpu::emulated_avx512_kernels() {
     IsaKernels kernels = emulated_vnni_kernels();
     kernels.ring_product = emulated_ifma_ring_product;
     kernels.field_product = emulated_gfni_field_product;
+    kernels.sliced = emulated_gfni_sliced_kernels();
     kernels.xor_strip = emulated_gfni_xor_strip;
     // With the processor's own tables, the tests then run both loops.
     kernels.prefetches_ring_to_first_level = !select_isa("auto").prefetches_ring_to_first_level;
