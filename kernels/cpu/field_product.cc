@@ -140,17 +140,24 @@ void multiply_slices(Workers& workers, const Operands& given, size_t first, size
     kernels.combine(results.data, product.sums, padded);
     const size_t columns = panels * kPanelColumns;
     for (const Rows<uint8_t>& sums : given.sums) {
-      for (size_t query = 0; query < given.batch; ++query)
+      for (size_t query = 0; query < given.batch; ++query) {
+        // Each query's sums are in another page, where the processor's own prefetcher does not
+        // look.
+        const uint8_t* later = sums[std::min(query + 8, given.batch - 1)] + (left * kPanelColumns);
+        for (size_t at = 0; at < columns; at += kPanelColumns) __builtin_prefetch(later + at, 1);
         xor_into({sums[query] + (left * kPanelColumns), columns}, {results[query], columns});
+      }
     }
   });
 }
 
-// Slicing the matrix pays for enough queries, slicing the factors for enough panels, and combining
-// the sums for enough bands; the numbers were measured on Zen 5. Every thread needs a strip.
+// Slicing the matrix pays for enough queries, and slicing the factors for enough panels; the
+// numbers were measured on Zen 5. A part of a band costs a whole one, and every thread needs a
+// strip.
 bool should_slice(const Workers& workers, const Operands& given) {
   const SlicedKernels& kernels = workers.isa().sliced;
-  const bool pays = given.batch >= 64 && given.panels >= 32 && given.bands >= 4 &&
+  const bool pays = given.batch >= 64 && given.panels >= 32 &&
+                    5 * given.rows >= 4 * given.bands * kBandRows &&
                     divide_up(given.panels, kStripPanels) >= workers.threads();
   return kernels.multiply != nullptr && (pays || kernels.takes_every_shape);
 }

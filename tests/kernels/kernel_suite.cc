@@ -70,7 +70,7 @@ void add_field_cases(std::vector<KernelCase>& all, bool fast) {
                                  {9000, 320, 130, 0},
                                  {300, 2624, 41, 0},
                                  {700, 4224, 71, 1},
-                                 {1000, 2112, 65, 0}});
+                                 {500, 2112, 65, 0}});
   for (const auto& [rows, columns, batch, depth] : shapes) {
     for (const uint32_t prime : {0U, 1073741789U}) {
       all.push_back(cases::strassen(prime, rows, columns, batch, depth));
