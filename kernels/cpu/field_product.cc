@@ -141,8 +141,7 @@ void multiply_slices(Workers& workers, const Operands& given, size_t first, size
     const size_t columns = panels * kPanelColumns;
     for (const Rows<uint8_t>& sums : given.sums) {
       for (size_t query = 0; query < given.batch; ++query) {
-        // Each query's sums are in another page, where the processor's own prefetcher does not
-        // look.
+        // The processor's own prefetcher does not cross to the next query's page.
         const uint8_t* later = sums[std::min(query + 8, given.batch - 1)] + (left * kPanelColumns);
         for (size_t at = 0; at < columns; at += kPanelColumns) __builtin_prefetch(later + at, 1);
         xor_into({sums[query] + (left * kPanelColumns), columns}, {results[query], columns});
@@ -152,8 +151,7 @@ void multiply_slices(Workers& workers, const Operands& given, size_t first, size
 }
 
 // Slicing the matrix pays for enough queries, and slicing the factors for enough panels; the
-// numbers were measured on Zen 5. A part of a band costs a whole one, and every thread needs a
-// strip.
+// numbers were measured on Zen 5. Part of a band costs a whole one, and each thread needs a strip.
 bool should_slice(const Workers& workers, const Operands& given) {
   const SlicedKernels& kernels = workers.isa().sliced;
   const bool pays = given.batch >= 64 && given.panels >= 32 &&
