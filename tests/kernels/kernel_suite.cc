@@ -249,7 +249,6 @@ int run_suite(std::vector<std::string> wanted) {
 }  // namespace blindfetch::testing
 
 int main(int argc, char** argv) {
-  return blindfetch::run_main("kernel-suite", [&] {
-    return blindfetch::testing::run_suite({argv + 1, argv + argc});
-  });
+  return blindfetch::run_main(
+      "kernel-suite", [&] { return blindfetch::testing::run_suite({argv + 1, argv + argc}); });
 }
