@@ -14,7 +14,8 @@ const uint8_t* row_or_last(const XorStrip& strip, size_t row) {
   return strip.matrix + ((row < strip.rows ? row : strip.rows - 1) * strip.stride);
 }
 
-// The instruction counts a matrix's rows from its last byte.
+// The instruction counts a matrix's rows from its last byte, and transposes one when it is given
+// the unit vectors.
 void make_matrices(const XorStrip& strip, size_t top, Octet& matrices) {
   Octet rows;
 #pragma GCC unroll 8
